@@ -1,0 +1,1 @@
+//! OpenCL zones for the Tracy profiler.
