@@ -1,0 +1,128 @@
+/* The scripted driver: an OpenCL ICD for tests. This header is its manual.
+ *
+ *     cargo build -p tracy-opencl-scripted-driver
+ *     OCL_ICD_VENDORS=$PWD/target/debug/libtracy_opencl_scripted_driver.so \
+ *         SCRIPTED_DRIVER=ppm=100,offset=1.8e18,audit ./program
+ *
+ * It has no threads and runs no kernels. A command's state follows from its script and the host
+ * clock, CLOCK_MONOTONIC_RAW. Transfers move their bytes during the enqueue call. A program's
+ * kernels are the names after "kernel void" in its source, and a source with "#error" fails to
+ * build. Images, samplers, pipes, rectangles and event callbacks answer CL_INVALID_OPERATION, as
+ * does clGetDeviceAndHostTimer.
+ *
+ * Settings and scripts are lists of "key=value" joined by commas. A switch is "key", or "key=0" to
+ * turn it off. A TIME is in nanoseconds, or ends in us, ms, s or h. A CODE is negative.
+ *
+ * SETTINGS, in SCRIPTED_DRIVER only. A bad one is named on stderr, and there is no platform.
+ *   devices=N               how many devices, each of 8 compute units (1)
+ *   name=TEXT               their name ("Scripted Device")
+ *   offset=TIME             device clock minus host clock when the driver loads (0)
+ *   tick=TIME               stamps are rounded down to a multiple of this (1)
+ *   audit, audit=FILE       write the audit's line to stderr, or append it to FILE, after the
+ *                           atexit handlers. A forked child writes none.
+ *   fast                    for soak tests and benchmarks: commands complete at once, last 10 ns,
+ *                           ascend without overlap on each queue, and ignore scripts and wait
+ *                           lists. No lock is taken. Dead objects are freed, so using one is
+ *                           undefined rather than a fault. Build with --release.
+ *
+ * SETTINGS, in SCRIPTED_DRIVER or through configure()
+ *   ppm=X                   the device clock's rate error from now on, without a jump (0)
+ *   duration=TIME           how long a command runs (1us)
+ *   enqueue=TIME            how long an enqueue call takes at least (0)
+ *   queued_at=PERCENT       how far into that time QUEUED is stamped (50)
+ *   reuse_addresses         a new object takes the address of the latest dead one of its kind
+ *   unfinished_times_zero   an unfinished command's times are CL_SUCCESS and 0 (NVIDIA)
+ *   unfinished_times_stale  ... or CL_SUCCESS and plausible, from 1 ms before it was enqueued
+ *   failed_looks_complete   a failed command has status CL_COMPLETE and START 0 (Intel)
+ *   failed_times_zero       a failed command's times are CL_SUCCESS and 0 (Oclgrind)
+ *   marker_queued_zero      a marker's QUEUED is 0 (Intel)
+ *   needs_flush             nothing starts before its queue is flushed, waited on or released
+ *   refuse_profiling        creating a profiling queue gives CL_INVALID_QUEUE_PROPERTIES
+ *   queue_creation_fails    creating any queue gives CL_OUT_OF_RESOURCES
+ *   retain_event_fails      clRetainEvent gives CL_OUT_OF_RESOURCES
+ *
+ * SCRIPT of one command
+ *   duration=TIME, enqueue=TIME   as above
+ *   delay=TIME              it starts this long after it could
+ *   hold=N                  it cannot start before release(N)
+ *   fail=CODE               it ends with this status. Commands with it in their wait list fail
+ *                           too; those merely behind it in the queue do not.
+ *   status_error=CODE       asking for its status gives this error
+ *   profiling_error=CODE    asking for its times gives this error
+ * These change what it reports, not when it runs:
+ *   unset                   all four stamps are 0
+ *   reversed                START and END are swapped
+ *   absurd                  START and END are just below 2^64
+ *   queued=TIME, submit=TIME, start=TIME, end=TIME
+ *                           that stamp is this value
+ *   queued_shift=TIME, submit_shift=TIME, start_shift=TIME, end_shift=TIME, shift=TIME
+ *                           that stamp, or all four, is moved, forwards or back. "end_shift=1h" is
+ *                           a command that claims an hour; "queued_shift=-5s" is one stray stamp.
+ *
+ * AUDIT. The line is "scripted-driver: name=count name=count ...", and count() takes the same names.
+ *   faults                  uses, retains and releases of dead handles or handles of another kind,
+ *                           and bad text given to this header's functions; each is told on stderr
+ *   live                    objects that somebody still has a reference to
+ *   live.K, created.K, retains.K, releases.K
+ *                           K is device, context, queue, buffer, program, kernel, event or
+ *                           allocation (SVM and USM). Only sub-devices are created or live.
+ *   calls                   calls into the driver, but for this header's functions
+ *   calls.clFlush, ...      calls of one entry point; the line leaves out those never called
+ *   queueN.commands         commands enqueued on the Nth queue created, from 0
+ *   queueN.flushes          its clFlush calls
+ *   queueN.waits            its clFinish calls, blocking commands, and clWaitForEvents calls
+ * An event is dead after its last release. A queue lasts until its commands have ended as well, a
+ * program as long as its kernels, and a context as long as anything made in it.
+ */
+#ifndef SCRIPTED_DRIVER_H
+#define SCRIPTED_DRIVER_H
+
+#include <CL/cl.h>
+#include <string.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* When a command really ran, on the host clock. `start` and `end` are 0 while it waits for a
+ * release, a flush or a user event, and may lie in the future after that. */
+typedef struct ScriptedTimes {
+    cl_ulong queued, start, end;
+} ScriptedTimes;
+
+/* Any thread may call these. */
+typedef struct ScriptedDriver {
+    /* Changes SETTINGS. Bad text gives CL_INVALID_VALUE and a fault. */
+    cl_int (*configure)(const char *settings);
+    /* Sets the SCRIPT of the next command that this thread enqueues on `queue`, or on any queue if
+     * that is NULL. Bad text gives CL_INVALID_VALUE and a fault. */
+    cl_int (*script)(cl_command_queue queue, const char *script);
+    /* Lets go of the commands now held by "hold=N", and returns how many they were. */
+    cl_uint (*release)(cl_uint n);
+    /* Makes the device clock jump at a host time, or now if that time has passed. */
+    void (*step_clock)(cl_ulong at_host_ns, cl_long by_ns);
+    cl_ulong (*host_now)(void);
+    /* What the device clock reads at a host time. */
+    cl_ulong (*device_time)(cl_ulong host_ns);
+    cl_int (*true_times)(cl_event event, ScriptedTimes *times);
+    /* One number of the AUDIT. An unknown name gives -1 and a fault. */
+    cl_long (*count)(const char *name);
+    /* A live queue's "commands", "flushes" or "waits". Anything else gives -1 and a fault. */
+    cl_long (*queue_count)(cl_command_queue queue, const char *name);
+} ScriptedDriver;
+
+/* The controls, or NULL if `platform` is another driver's. */
+static inline const ScriptedDriver *scripted_driver(cl_platform_id platform)
+{
+    const ScriptedDriver *(*get)(void);
+    void *address = clGetExtensionFunctionAddressForPlatform(platform, "clGetControlsSCRIPTED");
+    if (!address) return NULL;
+    memcpy(&get, &address, sizeof get); /* ISO C has no cast from data to function pointers. */
+    return get();
+}
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
