@@ -104,11 +104,12 @@ impl Pump {
         let mut buffer = vec![0; 1 << 16];
         let mut last_heard = Instant::now();
         loop {
-            if self.shared.stalled.load(Relaxed) {
+            let read = self.client.read(&mut buffer);
+            // After the read, which may have been under way when the stall began.
+            while self.shared.stalled.load(Relaxed) {
                 thread::sleep(POLL);
-                continue;
             }
-            match self.client.read(&mut buffer) {
+            match read {
                 Ok(0) => return Ok(()),
                 Ok(size) => {
                     frames.push(&buffer[..size]);

@@ -105,8 +105,10 @@ fn skip_host_events(file: &mut Fields<impl Read>) -> Result<()> {
     file.skip_list(10)?; // device zone counts
     file.list(|lock| {
         lock.skip(27)?;
-        lock.skip_list(8)?;
-        lock.skip_list(12)
+        let threads = lock.u64()?;
+        lock.skip(1)?;
+        lock.skip(threads.saturating_mul(8))?;
+        lock.skip_list(13) // events
     })?;
     file.skip_list(34)?; // messages
     file.skip_list(12)?; // zone texts and colours
