@@ -1,0 +1,103 @@
+//! Writing that cannot hurt the program: messages on stderr, and the files that grow as it runs.
+
+use std::fmt::Display;
+use std::os::fd::AsFd;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
+
+use crate::settings::LogTarget;
+use crate::text::escape_path;
+use crate::{ClaimedFile, FilePattern, Process, Settings, os};
+
+/// Prints `tracy-opencl: MESSAGE` on stderr in one write. Pass users' text through [`escape`](crate::escape) first.
+pub fn say(message: impl Display) {
+    write_stderr(&format!("tracy-opencl: {message}\n"));
+}
+
+/// Prints `text` on stderr as it is. A closed or full stderr loses the text and nothing else.
+pub fn write_stderr(text: &str) {
+    let _ = os::write_all(std::io::stderr().as_fd(), text.as_bytes());
+}
+
+/// An output that threads share. It does not buffer: each thread brings whole records.
+///
+/// The first write error is reported on stderr and stops this output alone.
+#[derive(Debug)]
+pub struct Sink {
+    /// `None` is stderr.
+    file: Option<ClaimedFile>,
+    /// The bytes in whole records so far. Its lock is held for each write.
+    length: Mutex<u64>,
+    is_open: AtomicBool,
+}
+
+impl Sink {
+    /// The log, if the settings ask for one. Says why if it cannot be opened.
+    pub fn log(settings: &Settings, process: &Process) -> Option<Self> {
+        match settings.log.as_ref()? {
+            LogTarget::Stderr => Some(Self::new(None)),
+            LogTarget::File(pattern) => Self::claim(pattern, settings, process),
+        }
+    }
+
+    pub(crate) fn claim(
+        pattern: &FilePattern,
+        settings: &Settings,
+        process: &Process,
+    ) -> Option<Self> {
+        let file = ClaimedFile::claim(pattern, process, settings.run.as_ref())
+            .map_err(say)
+            .ok()?;
+        Some(Self::new(Some(file)))
+    }
+
+    fn new(file: Option<ClaimedFile>) -> Self {
+        Self {
+            file,
+            length: Mutex::new(0),
+            is_open: AtomicBool::new(true),
+        }
+    }
+
+    /// False once the output has stopped, when formatting for it is wasted work.
+    #[inline]
+    pub fn is_open(&self) -> bool {
+        self.is_open.load(Relaxed)
+    }
+
+    /// Writes out `records`, unmixed with other threads', and empties the buffer.
+    pub fn flush(&self, records: &mut Vec<u8>) {
+        if !records.is_empty() {
+            self.write(records, true);
+            records.clear();
+        }
+    }
+
+    pub(crate) fn write(&self, records: &[u8], stays_open: bool) {
+        let mut length = self.length.lock().unwrap_or_else(PoisonError::into_inner);
+        if !self.is_open() {
+            return;
+        }
+        let stderr = std::io::stderr();
+        let fd = self
+            .file
+            .as_ref()
+            .map_or(stderr.as_fd(), |claimed| claimed.file.as_fd());
+        let result = os::write_all(fd, records);
+        self.is_open.store(stays_open && result.is_ok(), Relaxed);
+        match (result, &self.file) {
+            (Ok(()), _) => *length += records.len() as u64,
+            (Err(cause), Some(claimed)) => {
+                if !claimed.is_stream {
+                    // Leave no half record behind.
+                    let _ = claimed.file.set_len(*length);
+                }
+                let path = escape_path(&claimed.path);
+                say(format_args!(
+                    "stopped writing {path}: {cause}; the program goes on"
+                ));
+            }
+            (Err(_), None) => {}
+        }
+    }
+}
