@@ -1,0 +1,96 @@
+//! The command line.
+
+use std::ffi::OsString;
+use std::net::IpAddr;
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::builder::{OsStringValueParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand};
+use tracy_opencl_outputs::settings::{
+    LogTarget, parse_address, parse_duration, parse_port, parse_sample,
+};
+use tracy_opencl_outputs::{FilePattern, KernelFilter};
+
+use crate::install::VIEWER;
+
+/// Trace any OpenCL program, live in Tracy or into files, without changing it.
+#[derive(Parser)]
+#[command(name = "tracy-opencl", version = format!("{} (needs a Tracy {VIEWER} viewer)", env!("CARGO_PKG_VERSION")))]
+pub struct Cli {
+    #[command(subcommand)]
+    pub action: Action,
+}
+
+#[derive(Subcommand)]
+pub enum Action {
+    /// Run a program and trace its OpenCL calls and commands
+    #[command(
+        after_help = "In file names %p is the process id, %h the host and %r the MPI rank.\n\
+                            A TIME is such as 30, 1.5s, 200ms or 2m."
+    )]
+    Run(Box<RunOptions>),
+    /// Merge stored summaries, with the spread across ranks and devices
+    Report {
+        /// Files written by `run --summary`
+        #[arg(required = true, value_name = "FILE.json")]
+        files: Vec<PathBuf>,
+    },
+    /// Check that tracing works on this machine
+    Doctor,
+    /// The half of `doctor` that touches OpenCL, in a process of its own
+    #[command(hide = true)]
+    Probe,
+}
+
+#[derive(Args)]
+pub struct RunOptions {
+    /// Each process listens on the first free port from N upward [default: 8086]
+    #[arg(long, value_name = "N", value_parser = parse_port)]
+    pub port: Option<u16>,
+    /// The address to listen on; whoever reaches it can read the trace [default: 127.0.0.1]
+    #[arg(long, value_name = "ADDR", value_parser = parse_address)]
+    pub listen: Option<IpAddr>,
+    /// Start no Tracy client
+    #[arg(long, conflicts_with_all = ["port", "listen", "wait", "capture"])]
+    pub no_live: bool,
+    /// Hold the program until a viewer connects, for at most SECONDS [default: 60]
+    #[arg(long, value_name = "SECONDS", value_parser = parse_duration, num_args = 0..=1, require_equals = true)]
+    pub wait: Option<Option<Duration>>,
+    /// Save each process's trace with tracy-capture or iree-tracy-capture; implies --wait
+    #[arg(long, value_name = "FILE.tracy", value_parser = file_pattern())]
+    pub capture: Option<FilePattern>,
+    /// Store each process's summary
+    #[arg(long, value_name = "FILE.json", value_parser = file_pattern())]
+    pub summary: Option<FilePattern>,
+    /// Write a line for each call, to FILE or to stderr
+    #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-")]
+    #[arg(value_parser = OsStringValueParser::new().try_map(LogTarget::parse))]
+    pub log: Option<LogTarget>,
+    /// Write a timeline that Perfetto opens
+    #[arg(long, value_name = "FILE", value_parser = file_pattern())]
+    pub timeline: Option<FilePattern>,
+    /// Start the log and the timeline this long after the first OpenCL call
+    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
+    pub after: Option<Duration>,
+    /// Stop the log and the timeline this long after they start
+    #[arg(long = "for", value_name = "TIME", value_parser = parse_duration)]
+    pub length: Option<Duration>,
+    /// Time only the kernels that match these comma-separated globs
+    #[arg(long, value_name = "PATTERN")]
+    pub kernels: Option<KernelFilter>,
+    /// Time one command in N and estimate the totals
+    #[arg(long, value_name = "N", value_parser = parse_sample)]
+    pub sample: Option<NonZeroU32>,
+    /// Print no summary on stderr
+    #[arg(long)]
+    pub quiet: bool,
+    /// The program to trace
+    #[arg(value_names = ["PROGRAM", "ARGS"], required = true, trailing_var_arg = true, num_args = 1..)]
+    pub command: Vec<OsString>,
+}
+
+fn file_pattern() -> impl TypedValueParser<Value = FilePattern> {
+    OsStringValueParser::new().try_map(FilePattern::parse)
+}

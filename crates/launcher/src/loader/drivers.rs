@@ -1,0 +1,95 @@
+//! The drivers that loaders find, through `.icd` files and variables.
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::{mentions, search};
+
+const SYSTEM_VENDORS: &str = "/etc/OpenCL/vendors";
+const VENDORS: &str = "OCL_ICD_VENDORS";
+const FILENAMES: &str = "OCL_ICD_FILENAMES";
+const NVIDIA: &str = "libnvidia-opencl.so.1";
+
+/// Makes the drivers that `original` would have found visible to its replacement.
+///
+/// ocl-icd 2.3.1 does not read `OCL_ICD_FILENAMES`, and the CUDA toolkit's loader does not read `OCL_ICD_VENDORS`.
+pub fn keep_reachable(command: &mut Command, original: &Path, folder: &Path) -> io::Result<()> {
+    let (mut drivers, vendors) = (named_drivers(), variable(VENDORS));
+    if drivers.is_empty() && vendors.is_none() {
+        // Both read the system's folder, but ocl-icd would reorder the platforms.
+        command.env(
+            "OCL_ICD_PLATFORM_SORT",
+            variable("OCL_ICD_PLATFORM_SORT").unwrap_or("none".into()),
+        );
+        return Ok(());
+    }
+    if vendors.is_none() || !mentions(original, &[VENDORS]) {
+        drivers.extend(drivers_at(Path::new(SYSTEM_VENDORS)));
+    }
+    drivers.extend(vendors.iter().flat_map(|vendors| drivers_at(vendors)));
+
+    let merged = folder.join("vendors");
+    fs::create_dir(&merged)?;
+    for (index, driver) in drivers
+        .iter()
+        .enumerate()
+        .filter(|(index, driver)| !drivers[..*index].contains(driver))
+    {
+        fs::write(
+            merged.join(format!("{index}.icd")),
+            [driver.as_os_str().as_encoded_bytes(), b"\n"].concat(),
+        )?;
+    }
+    command.env(VENDORS, merged);
+    Ok(())
+}
+
+/// Advice for a machine that has NVIDIA's driver but tells no loader of it, as GPU containers often do.
+pub fn unregistered_nvidia() -> Option<String> {
+    search::on_library_path(NVIDIA)?;
+    let registered = [
+        named_drivers(),
+        drivers_at(&variable(VENDORS).unwrap_or(SYSTEM_VENDORS.into())),
+    ]
+    .concat();
+    let is_known = registered
+        .iter()
+        .any(|driver| driver.to_string_lossy().contains("libnvidia-opencl"));
+    (!is_known).then(|| {
+        format!("{NVIDIA} is installed but no .icd file names it: mkdir -p {SYSTEM_VENDORS} && echo {NVIDIA} > {SYSTEM_VENDORS}/nvidia.icd")
+    })
+}
+
+fn variable(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name)
+        .filter(|value| !value.is_empty())
+        .map(PathBuf::from)
+}
+
+fn named_drivers() -> Vec<PathBuf> {
+    let list = variable(FILENAMES).unwrap_or_default();
+    std::env::split_paths(&list)
+        .filter(|driver| !driver.as_os_str().is_empty())
+        .collect()
+}
+
+/// `place` is what ocl-icd takes in `OCL_ICD_VENDORS`: a folder of `.icd` files, one such file, or a driver.
+fn drivers_at(place: &Path) -> Vec<PathBuf> {
+    let is_icd = |path: &Path| path.extension().is_some_and(|extension| extension == "icd");
+    let files = match fs::read_dir(place) {
+        Ok(entries) => entries
+            .flatten()
+            .map(|entry| entry.path())
+            .filter(|path| is_icd(path))
+            .collect(),
+        Err(_) if is_icd(place) => vec![Path::new(SYSTEM_VENDORS).join(place), place.to_owned()],
+        Err(_) if place == Path::new(SYSTEM_VENDORS) => Vec::new(),
+        Err(_) => return vec![place.to_owned()],
+    };
+    files
+        .iter()
+        .filter_map(|file| Some(fs::read_to_string(file).ok()?.trim().into()))
+        .collect()
+}

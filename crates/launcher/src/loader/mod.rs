@@ -1,0 +1,119 @@
+//! Making sure that the program gets an OpenCL loader that honours layers.
+
+pub mod drivers;
+pub mod search;
+
+use std::ffi::OsString;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use tracy_opencl_outputs::text::escape_path;
+
+pub const LOADER: &str = "libOpenCL.so.1";
+/// Programs that open OpenCL at run time often ask for this name first.
+const UNVERSIONED: &str = "libOpenCL.so";
+
+pub const WHAT_TO_INSTALL: &str = "install ocl-icd 2.3 or later (apt install ocl-icd-libopencl1, dnf install ocl-icd, \
+                                   or conda-forge's ocl-icd)";
+
+/// The loader that a program would get, and what to do about it.
+pub enum Choice {
+    /// None on the library path. The program may still bring its own.
+    Missing,
+    Honours(PathBuf),
+    Ignores {
+        loader: PathBuf,
+        replacement: Option<PathBuf>,
+    },
+}
+
+impl Choice {
+    /// For `program`, or for any program that opens OpenCL at run time.
+    pub fn for_program(program: Option<&Path>) -> Self {
+        let found: Vec<_> = match program.and_then(|program| search::linked_loader(program, None)) {
+            Some(linked) => vec![linked],
+            None => [LOADER, UNVERSIONED]
+                .into_iter()
+                .filter_map(search::on_library_path)
+                .collect(),
+        };
+        match found.iter().find(|loader| !honours_layers(loader)) {
+            Some(loader) => Self::Ignores {
+                loader: loader.clone(),
+                replacement: search::all_loaders()
+                    .into_iter()
+                    .find(|other| honours_layers(other)),
+            },
+            None => found
+                .into_iter()
+                .next()
+                .map_or(Self::Missing, Self::Honours),
+        }
+    }
+
+    /// Gives `command` the replacement, if there is one, through files made in `folder`.
+    pub fn apply(
+        &self,
+        command: &mut Command,
+        program: Option<&Path>,
+        folder: &Path,
+    ) -> Result<()> {
+        let Self::Ignores {
+            loader,
+            replacement: Some(replacement),
+        } = self
+        else {
+            return Ok(());
+        };
+        // A folder of its own, so that the replacement's neighbours shadow none of the program's libraries.
+        let links = folder.join("loader");
+        std::fs::create_dir(&links)
+            .and_then(|()| {
+                [LOADER, UNVERSIONED]
+                    .iter()
+                    .try_for_each(|name| symlink(replacement, links.join(name)))
+            })
+            .with_context(|| {
+                format!(
+                    "cannot link to {} from {}",
+                    escape_path(replacement),
+                    escape_path(&links)
+                )
+            })?;
+        let library_path = prepended(&links, "LD_LIBRARY_PATH")?;
+        // DT_RPATH and LD_PRELOAD both come before LD_LIBRARY_PATH.
+        let linked =
+            program.and_then(|program| search::linked_loader(program, Some(&library_path)));
+        if linked.is_some_and(|linked| !honours_layers(&linked)) {
+            command.env("LD_PRELOAD", prepended(replacement, "LD_PRELOAD")?);
+        }
+        command.env("LD_LIBRARY_PATH", library_path);
+        drivers::keep_reachable(command, loader, folder)
+            .context("cannot list the OpenCL drivers for the other loader")
+    }
+}
+
+/// A loader with layers must name both the variable and the entry point. Asking it would start every driver.
+fn honours_layers(loader: &Path) -> bool {
+    mentions(loader, &["OPENCL_LAYERS", "clInitLayer"])
+}
+
+fn mentions(library: &Path, words: &[&str]) -> bool {
+    std::fs::read(library).is_ok_and(|bytes| {
+        words
+            .iter()
+            .all(|word| memchr::memmem::find(&bytes, word.as_bytes()).is_some())
+    })
+}
+
+fn prepended(first: &Path, variable: &str) -> Result<OsString> {
+    let mut list = std::env::join_paths([first])
+        .with_context(|| format!("{variable} cannot name {}", escape_path(first)))?;
+    // An empty entry would stand for the current folder.
+    if let Some(rest) = std::env::var_os(variable).filter(|rest| !rest.is_empty()) {
+        list.extend([":".into(), rest]);
+    }
+    Ok(list)
+}

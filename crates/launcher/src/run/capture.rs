@@ -1,0 +1,214 @@
+//! One capture tool for each traced process.
+
+use std::fs::{self, File};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use nix::sys::signal::{Signal, killpg};
+use nix::unistd::Pid;
+use tracy_opencl_outputs::run_folder::{Announcement, Record, RunFolder};
+use tracy_opencl_outputs::text::escape_path;
+use tracy_opencl_outputs::{ClaimedFile, FilePattern, Process, escape, say};
+
+use super::signals::Signals;
+use super::{POLL_INTERVAL, inherited};
+
+/// A tool that has not begun to save this long after the run never connected, and would try for ever.
+const TIME_TO_DISCONNECT: Duration = Duration::from_secs(10);
+const TIME_TO_SAVE: Duration = Duration::from_secs(600);
+
+pub struct Captures {
+    tool: PathBuf,
+    pattern: FilePattern,
+    address: IpAddr,
+    run: RunFolder,
+    running: Vec<Capture>,
+    /// Kept for the end of the run, out of the way of the program's output.
+    results: Vec<String>,
+}
+
+struct Capture {
+    tool: Child,
+    process: Process,
+    record: Record,
+    file: ClaimedFile,
+    /// What the tool prints.
+    transcript: PathBuf,
+}
+
+impl Captures {
+    pub fn new(tool: PathBuf, pattern: FilePattern, listen: IpAddr, run: &RunFolder) -> Self {
+        let address = match listen {
+            IpAddr::V4(Ipv4Addr::UNSPECIFIED) => Ipv4Addr::LOCALHOST.into(),
+            IpAddr::V6(Ipv6Addr::UNSPECIFIED) => Ipv6Addr::LOCALHOST.into(),
+            address => address,
+        };
+        Self {
+            tool,
+            pattern,
+            address,
+            run: run.clone(),
+            running: Vec::new(),
+            results: Vec::new(),
+        }
+    }
+
+    pub fn start(&mut self, record: &Record, announcement: &Announcement) {
+        match self.spawn(record, announcement) {
+            Ok(capture) => self.running.push(capture),
+            Err(error) => say(format_args!(
+                "no capture of {}: {error:#}",
+                announcement.process
+            )),
+        }
+    }
+
+    fn spawn(
+        &self,
+        record: &Record,
+        Announcement { process, port, .. }: &Announcement,
+    ) -> Result<Capture> {
+        let port = port.context("it is not listening")?;
+        let file = ClaimedFile::claim(&self.pattern, process, Some(&self.run))?;
+        let (output, transcript): (File, _) =
+            tempfile::NamedTempFile::new_in(&self.run.0)?.keep()?;
+        let mut command = Command::new(&self.tool);
+        command
+            .args([
+                "-f",
+                "-a",
+                &self.address.to_string(),
+                "-p",
+                &port.to_string(),
+                "-o",
+            ])
+            .arg(file.path.canonicalize()?);
+        // In a group of its own, Ctrl-C does not reach it.
+        command
+            .stdin(Stdio::null())
+            .stderr(output.try_clone()?)
+            .stdout(output)
+            .process_group(0);
+        inherited::prepare_capture(&mut command);
+        let tool = command
+            .spawn()
+            .with_context(|| format!("cannot start {}", escape_path(&self.tool)))?;
+        Ok(Capture {
+            tool,
+            process: process.clone(),
+            record: record.clone(),
+            file,
+            transcript,
+        })
+    }
+
+    /// Collects the tools that have ended. A failure is told at once, since its process may be waiting for it.
+    pub fn reap(&mut self) {
+        self.running.retain_mut(|capture| {
+            let Ok(Some(status)) = capture.tool.try_wait() else {
+                return true;
+            };
+            let is_written = capture
+                .file
+                .path
+                .metadata()
+                .is_ok_and(|file| file.len() > 0);
+            if status.success() && is_written && !capture.transcript().contains(" failed!") {
+                self.results.push(capture.success());
+            } else {
+                capture.fail(&format!(
+                    "the capture tool saved nothing ({status}): {}",
+                    capture.last_words()
+                ));
+            }
+            false
+        });
+    }
+
+    /// Waits until every tool has saved, within limits.
+    pub fn finish(mut self, signals: &mut Signals) {
+        self.reap();
+        for capture in self
+            .running
+            .iter()
+            .filter(|capture| capture.record.is_alive())
+        {
+            say(format_args!(
+                "the capture of {} stops here, with the run",
+                capture.process
+            ));
+            capture.signal(Signal::SIGINT);
+        }
+        let start = Instant::now();
+        while !self.running.is_empty() {
+            let is_interrupted = signals.is_interrupted(POLL_INTERVAL);
+            self.reap();
+            self.running.retain_mut(|capture| {
+                capture.is_worth_waiting_for(start.elapsed(), is_interrupted)
+            });
+        }
+        self.results.iter().for_each(say);
+    }
+}
+
+impl Capture {
+    fn is_worth_waiting_for(&mut self, waited: Duration, is_interrupted: bool) -> bool {
+        let is_saving = self.transcript().contains("Saving trace");
+        if is_saving && (is_interrupted || waited > TIME_TO_SAVE) {
+            say(format_args!(
+                "{} is still being saved by process {}",
+                escape_path(&self.file.path),
+                self.tool.id()
+            ));
+            false
+        } else if !is_saving && waited > TIME_TO_DISCONNECT {
+            self.signal(Signal::SIGKILL);
+            let _ = self.tool.wait();
+            self.fail("the capture tool did not connect before the process ended");
+            false
+        } else {
+            true
+        }
+    }
+
+    fn signal(&self, signal: Signal) {
+        let _ = killpg(Pid::from_raw(self.tool.id() as i32), signal);
+    }
+
+    fn transcript(&self) -> String {
+        String::from_utf8_lossy(&fs::read(&self.transcript).unwrap_or_default()).into_owned()
+    }
+
+    fn last_words(&self) -> String {
+        let transcript = self.transcript();
+        let lines: Vec<_> = transcript.lines().filter(|line| !line.is_empty()).collect();
+        escape(&lines[lines.len().saturating_sub(3)..].join(" ")).into_owned()
+    }
+
+    fn success(&self) -> String {
+        let saved = format!(
+            "saved the capture of {} to {}",
+            self.process,
+            escape_path(&self.file.path)
+        );
+        match self
+            .transcript()
+            .lines()
+            .find(|line| line.starts_with("Instrumentation failure"))
+        {
+            Some(failure) => format!("{saved}, but it ends early. {}", escape(failure)),
+            None => saved,
+        }
+    }
+
+    fn fail(&self, cause: &str) {
+        if self.file.path.metadata().is_ok_and(|file| file.len() == 0) {
+            let _ = fs::remove_file(&self.file.path);
+        }
+        say(format_args!("no capture of {}: {cause}", self.process));
+    }
+}

@@ -1,0 +1,55 @@
+//! Finding a capture tool that speaks the layer's protocol.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Result, bail};
+use tracy_opencl_outputs::escape;
+use tracy_opencl_outputs::text::escape_path;
+
+use crate::install::VIEWER;
+
+const TOOLS: [&str; 2] = ["tracy-capture", "iree-tracy-capture"];
+
+/// The first tool on PATH of the right version, or else one that does not tell its version.
+pub fn find() -> Result<PathBuf> {
+    let (mut unversioned, mut refused) = (None, String::new());
+    for tool in TOOLS.iter().flat_map(which::which_all).flatten() {
+        let usage = usage(&tool);
+        let version = usage.lines().find_map(|line| {
+            line.strip_prefix("tracy-capture ")?
+                .split_whitespace()
+                .next()
+        });
+        match version {
+            Some(version) if format!("{version}.").starts_with(&format!("{VIEWER}.")) => {
+                return Ok(tool);
+            }
+            Some(version) => {
+                refused += &format!("{} is version {}; ", escape_path(&tool), escape(version))
+            }
+            None if usage.contains("Usage:") => unversioned = unversioned.or(Some(tool)),
+            None => refused += &format!("{} does not start; ", escape_path(&tool)),
+        }
+    }
+    let from_pip = if VIEWER == "0.15" {
+        ", or `pip install iree-base-runtime==3.14.0`"
+    } else {
+        ""
+    };
+    match unversioned {
+        Some(tool) => Ok(tool),
+        None => bail!(
+            "--capture needs tracy-capture or iree-tracy-capture of Tracy {VIEWER} on PATH: \
+             {refused}build Tracy {VIEWER}'s capture tool{from_pip}"
+        ),
+    }
+}
+
+/// With no arguments the tool prints its version and its usage.
+fn usage(tool: &Path) -> String {
+    let output = Command::new(tool).stdin(Stdio::null()).output();
+    output
+        .map(|output| String::from_utf8_lossy(&output.stdout).into_owned())
+        .unwrap_or_default()
+}

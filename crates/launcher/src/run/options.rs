@@ -1,0 +1,72 @@
+//! From flags and the environment to the layer's settings.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use tracy_opencl_outputs::settings::LogTarget;
+use tracy_opencl_outputs::{FilePattern, Settings};
+
+use crate::cli::RunOptions;
+
+const DEFAULT_WAIT: Duration = Duration::from_secs(60);
+
+/// The settings, in which flags win over variables, and the capture's file name. Every path is absolute.
+pub fn resolve(options: &RunOptions) -> Result<(Settings, Option<FilePattern>)> {
+    let (mut settings, errors) = Settings::from_env();
+    if let Some(error) = errors.into_iter().next() {
+        return Err(error.into());
+    }
+    // `run --log ./app input` would otherwise overwrite the program with the log.
+    ensure!(
+        !matches!(options.log, Some(LogTarget::File(_)))
+            || std::env::args_os()
+                .rev()
+                .nth(options.command.len())
+                .is_some_and(|word| word == "--"),
+        "--log takes an optional file name, so put -- before the program"
+    );
+
+    settings.port = options.port.unwrap_or(settings.port);
+    settings.listen = options.listen.unwrap_or(settings.listen);
+    settings.live =
+        !options.no_live && (settings.live || options.capture.is_some() || options.wait.is_some());
+    if let Some(wait) = options.wait {
+        settings.wait = Some(wait.unwrap_or(DEFAULT_WAIT));
+    } else if options.capture.is_some() {
+        settings.wait.get_or_insert(DEFAULT_WAIT);
+    }
+    settings.window.after = options.after.unwrap_or(settings.window.after);
+    settings.window.length = options.length.or(settings.window.length);
+    settings.kernels = options.kernels.clone().or(settings.kernels);
+    settings.sample = options.sample.unwrap_or(settings.sample);
+    settings.quiet |= options.quiet;
+
+    settings.summary = options
+        .summary
+        .clone()
+        .or(settings.summary)
+        .map(absolute)
+        .transpose()?;
+    settings.timeline = options
+        .timeline
+        .clone()
+        .or(settings.timeline)
+        .map(absolute)
+        .transpose()?;
+    settings.log = match options.log.clone().or(settings.log) {
+        Some(LogTarget::File(pattern)) => Some(LogTarget::File(absolute(pattern)?)),
+        other => other,
+    };
+    ensure!(
+        options.after.or(options.length).is_none()
+            || settings.log.is_some()
+            || settings.timeline.is_some(),
+        "--after and --for confine the log and the timeline: add --log or --timeline"
+    );
+    Ok((settings, options.capture.clone().map(absolute).transpose()?))
+}
+
+/// The program may change its folder before it writes.
+fn absolute(pattern: FilePattern) -> Result<FilePattern> {
+    Ok(pattern.within(&std::env::current_dir().context("cannot find the current folder")?))
+}

@@ -1,0 +1,78 @@
+//! What is left to say and to write once the program has ended.
+
+use std::path::Path;
+
+use tracy_opencl_outputs::run_folder::{Announcement, Record};
+use tracy_opencl_outputs::text::escape_path;
+use tracy_opencl_outputs::{ClaimedFile, Settings, Summary, say, write_stderr};
+
+use super::Processes;
+use crate::loader::{Choice, WHAT_TO_INSTALL, drivers};
+
+pub fn conclude(processes: &Processes, settings: &Settings, loader: &Choice) {
+    if processes.is_empty() {
+        explain_silence(loader);
+    }
+    for (record, announcement) in processes {
+        // In this order, since a process that is alive can still finish.
+        match (record.is_alive(), record.is_finished()) {
+            (_, true) => {}
+            (true, false) => say(format_args!(
+                "{} is still running, and will give its summary when it ends",
+                announcement.process
+            )),
+            (false, false) => stand_in_for(record, announcement, settings),
+        }
+    }
+}
+
+/// Gives the summary of a process that could not.
+fn stand_in_for(record: &Record, announcement: &Announcement, settings: &Settings) {
+    let mut summary = record
+        .checkpoint()
+        .unwrap_or_else(|| Summary::new(&announcement.process, settings));
+    summary.complete = false;
+    if let Some(path) = &announcement.summary_path {
+        ClaimedFile::reopen(Path::new(path))
+            .and_then(|file| file.replace(&summary.to_json()))
+            .unwrap_or_else(say);
+    }
+    if settings.quiet {
+        say(format_args!(
+            "{} ended abruptly, so its summary is incomplete",
+            announcement.process
+        ));
+    } else {
+        write_stderr(&summary.to_string());
+    }
+}
+
+fn explain_silence(loader: &Choice) {
+    let mut causes = Vec::new();
+    match loader {
+        Choice::Missing => causes.push(format!(
+            "there is no libOpenCL.so.1 on the library path: {WHAT_TO_INSTALL}"
+        )),
+        Choice::Ignores {
+            loader,
+            replacement: None,
+        } => causes.push(format!(
+            "{} ignores layers: {WHAT_TO_INSTALL}",
+            escape_path(loader)
+        )),
+        _ => {}
+    }
+    causes.extend(drivers::unregistered_nvidia());
+    causes.extend(
+        [
+            "the program made no OpenCL call, or the loader found no driver",
+            "it brings a loader of its own that ignores layers, or calls a driver directly",
+            "it ran OpenCL without our variables: under sudo or env -i, in a container, or on another machine",
+        ]
+        .map(String::from),
+    );
+    say(format_args!(
+        "nothing was traced, and no file was written: no process loaded the layer. Likely causes:\n  - {}\n  `tracy-opencl doctor` checks this machine.",
+        causes.join("\n  - ")
+    ));
+}

@@ -1,0 +1,87 @@
+//! Passing signals on to the program, once each.
+
+use std::os::fd::AsFd;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::sys::signal::{SigSet, Signal};
+use nix::sys::signalfd::{SfdFlags, SignalFd, siginfo};
+use nix::unistd::{Pid, getpgid, getpgrp};
+
+use super::inherited::{self, Inherited};
+use super::witness::Witness;
+
+/// Job control must stop the launcher too, or the shell would never get its terminal back.
+const JOB_CONTROL: [Signal; 4] = [
+    Signal::SIGTSTP,
+    Signal::SIGTTIN,
+    Signal::SIGTTOU,
+    Signal::SIGCONT,
+];
+const FROM_TERMINAL: [i32; 3] = [libc::SIGINT, libc::SIGQUIT, libc::SIGWINCH];
+
+pub struct Signals {
+    pub inherited: Inherited,
+    queue: SignalFd,
+    witness: Witness,
+}
+
+impl Signals {
+    /// From now on signals wait in a queue instead of acting on the launcher.
+    pub fn take_over() -> Result<Self> {
+        let mut taken = SigSet::all();
+        JOB_CONTROL
+            .into_iter()
+            .for_each(|signal| taken.remove(signal));
+        let inherited = Inherited::save_and_block(&taken).context("cannot block signals")?;
+        let queue = SignalFd::with_flags(&taken, SfdFlags::SFD_NONBLOCK | SfdFlags::SFD_CLOEXEC)
+            .context("cannot watch signals")?;
+        Ok(Self {
+            inherited,
+            queue,
+            witness: Witness::default(),
+        })
+    }
+
+    /// Call once the program runs: it has missed any earlier signal to the group.
+    pub fn start_watching_group(&mut self) {
+        self.witness = Witness::start();
+    }
+
+    /// Waits for signals or the timeout, and sends the program those that it did not get by itself.
+    pub fn forward(&mut self, program: u32, timeout: Option<Duration>) {
+        for signal in self.wait(timeout) {
+            let number = signal.ssi_signo as i32;
+            let from_terminal =
+                signal.ssi_code == libc::SI_KERNEL && FROM_TERMINAL.contains(&number);
+            let to_group = self.witness.take(number) || from_terminal;
+            let is_in_group = getpgid(Some(Pid::from_raw(program as i32))) == Ok(getpgrp());
+            if !(to_group && is_in_group) && signal.ssi_pid != program {
+                inherited::send(program, number);
+            }
+        }
+    }
+
+    /// Waits likewise, and tells whether someone asked the launcher to stop.
+    pub fn is_interrupted(&mut self, timeout: Duration) -> bool {
+        self.wait(Some(timeout))
+            .iter()
+            .any(|signal| matches!(signal.ssi_signo as i32, libc::SIGINT | libc::SIGTERM))
+    }
+
+    /// A child's end wakes this, but is not listed.
+    fn wait(&mut self, timeout: Option<Duration>) -> Vec<siginfo> {
+        let timeout = timeout
+            .and_then(|timeout| timeout.try_into().ok())
+            .unwrap_or(PollTimeout::NONE);
+        let _ = poll(
+            &mut [PollFd::new(self.queue.as_fd(), PollFlags::POLLIN)],
+            timeout,
+        );
+        self.queue
+            .by_ref()
+            .filter(|signal| signal.ssi_signo as i32 != libc::SIGCHLD)
+            .collect()
+    }
+}
