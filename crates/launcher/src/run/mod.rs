@@ -15,7 +15,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Command, ExitCode, ExitStatus};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use tempfile::TempDir;
@@ -37,6 +37,8 @@ const NOT_FOUND: u8 = 127;
 
 /// How soon a process that waits for its capture is noticed.
 const POLL_INTERVAL: Duration = Duration::from_millis(25);
+/// On Ctrl-C a wrapper script dies at once, while the traced process under it is still winding up.
+const TIME_FOR_STRAGGLERS: Duration = Duration::from_secs(3);
 
 type Processes = BTreeMap<Record, Announcement>;
 
@@ -78,6 +80,8 @@ fn run_to_end(options: &RunOptions) -> Result<ExitStatus> {
     let (mut settings, capture_pattern) = options::resolve(options)?;
     checks::outputs(&settings, capture_pattern.as_ref())?;
     checks::listening(&settings, options.port.is_some())?;
+    // Before the first child, which could not be waited for if SIGCHLD came to us ignored.
+    let mut signals = Signals::take_over()?;
     let capture_tool = capture_pattern
         .as_ref()
         .map(|_| capture_tool::find())
@@ -86,8 +90,6 @@ fn run_to_end(options: &RunOptions) -> Result<ExitStatus> {
     let program = which::which(name).ok();
     let loader = Choice::for_program(program.as_deref());
 
-    // From here on there is something to clean up, so no signal may end the launcher.
-    let mut signals = Signals::take_over()?;
     let folder = new_folder()?;
     let run = RunFolder(folder.path().to_owned());
     settings.run = Some(run.clone());
@@ -104,7 +106,7 @@ fn run_to_end(options: &RunOptions) -> Result<ExitStatus> {
         Ok(child) => child,
         Err(error) => return Ok(not_started(Path::new(name), &error)),
     };
-    signals.start_watching_group();
+    signals.program_started(child.id());
 
     let mut processes = Processes::new();
     let status = loop {
@@ -127,6 +129,10 @@ fn run_to_end(options: &RunOptions) -> Result<ExitStatus> {
             ));
         }
     });
+    let ended = Instant::now();
+    while processes.keys().any(Record::is_alive) && ended.elapsed() < TIME_FOR_STRAGGLERS {
+        std::thread::sleep(POLL_INTERVAL);
+    }
     outcome::conclude(&processes, &settings, &loader);
     if let Some(captures) = captures {
         captures.finish(&mut signals);

@@ -44,8 +44,13 @@ impl Signals {
         })
     }
 
-    /// Call once the program runs: it has missed any earlier signal to the group.
-    pub fn start_watching_group(&mut self) {
+    /// Sends the program the signals from before its start, which it missed even if they went to the group.
+    pub fn program_started(&mut self, program: u32) {
+        for signal in self.wait(Some(Duration::ZERO)) {
+            if signal.ssi_pid != program {
+                inherited::send(program, signal.ssi_signo as i32);
+            }
+        }
         self.witness = Witness::start();
     }
 

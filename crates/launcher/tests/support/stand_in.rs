@@ -50,6 +50,16 @@ fn main() {
             )
             .unwrap(),
             "list-signals" => list_signals(),
+            "restore-layers" => {
+                tracy_opencl_outputs::layer_list::restore();
+                println!("{}", std::env::var("OPENCL_LAYERS").unwrap());
+            }
+            "log" => {
+                // SAFETY: the default disposition, which C programs have, runs no code.
+                unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
+                let log = tracy_opencl_outputs::Sink::log(&settings, &process).unwrap();
+                (0..200_000).for_each(|_| log.flush(&mut b"a line\n".to_vec()));
+            }
             "ready" => println!("ready"),
             "hold" => drop(std::io::stdin().read_line(&mut String::new())),
             "die" => raise(Signal::SIGKILL).unwrap(),
