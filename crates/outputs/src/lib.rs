@@ -8,6 +8,7 @@
 //! ```no_run
 //! use tracy_opencl_outputs::{Process, Reporter, Settings, Sink, Summary, say, timeline};
 //!
+//! tracy_opencl_outputs::layer_list::restore(); // in every clInitLayer
 //! let (settings, errors) = Settings::from_env();
 //! errors.iter().for_each(say);
 //! let process = Process::current();

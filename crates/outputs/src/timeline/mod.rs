@@ -38,7 +38,7 @@ pub struct Slice<'a> {
     /// The error's name, if it failed.
     pub error: Option<&'a str>,
     /// An id that an enqueue call and its command share, and nothing else in the process.
-    /// The arrow shows only if the command does not start before the call does.
+    /// The arrow shows only if the command starts at least 1 ns after the call does.
     pub arrow: Option<u64>,
 }
 
