@@ -1,0 +1,60 @@
+//! The product's own artifacts, built as users build them, once for each test process.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::Mutex;
+
+use crate::{Compile, Tracy, run_tool, target_dir, workspace_root};
+
+/// The C library, as `make library` builds it.
+#[derive(Clone, Debug)]
+pub struct Library {
+    /// Holds `libtracy_opencl.so` and `libtracy_opencl.a`.
+    pub folder: PathBuf,
+}
+
+impl Library {
+    /// With the bundled client of `tracy`.
+    pub fn build(tracy: Tracy, on_demand: bool) -> Self {
+        let switch = format!("ON_DEMAND={}", u8::from(on_demand));
+        make(&["library", &format!("TRACY={tracy}"), &switch]);
+        let suffix = if on_demand { "-on-demand" } else { "" };
+        Self {
+            folder: target_dir().join(format!("c/{tracy}{suffix}")),
+        }
+    }
+
+    /// Enables zones, and links the shared library and OpenCL.
+    pub fn link(&self, program: Compile) -> Compile {
+        let (include, folder) = (workspace_root().join("include"), self.folder.display());
+        program
+            .args(["-DTRACY_ENABLE", &format!("-I{}", include.display())])
+            .args([format!("-L{folder}"), format!("-Wl,-rpath,{folder}")])
+            .args(["-ltracy_opencl", "-lOpenCL", "-pthread"])
+    }
+}
+
+/// The `tracy-opencl` program, with its layer beside it, as `make launcher` builds them.
+pub fn launcher(tracy: Tracy) -> PathBuf {
+    make(&["launcher", &format!("TRACY={tracy}")]);
+    target_dir().join(format!("launcher/{tracy}/tracy-opencl"))
+}
+
+/// The scripted driver, to be named in `OCL_ICD_VENDORS`.
+pub fn scripted_driver() -> PathBuf {
+    make(&["scripted-driver"]);
+    target_dir().join("release/libtracy_opencl_scripted_driver.so")
+}
+
+fn make(arguments: &[&str]) {
+    static MADE: Mutex<Option<HashSet<String>>> = Mutex::new(None);
+    let mut made = MADE.lock().expect("an earlier build failed");
+    if made.get_or_insert_default().insert(arguments.join(" ")) {
+        let mut make = Command::new("flock");
+        make.arg(target_dir().join("make.lock"))
+            .arg("make")
+            .args(arguments);
+        run_tool(make.current_dir(workspace_root()).env_remove("MAKEFLAGS")).unwrap();
+    }
+}

@@ -1,0 +1,60 @@
+//! With profiling off, everything is empty and does nothing.
+
+use opencl3::types::{cl_context, cl_device_id, cl_event};
+
+use crate::{Error, Statistics};
+
+#[doc(hidden)]
+pub struct Site;
+
+impl Site {
+    pub const fn new(
+        _: &'static str,
+        _: fn() -> &'static str,
+        _: &'static str,
+        _: u32,
+        _: u32,
+    ) -> Self {
+        Self
+    }
+}
+
+pub struct Context;
+
+impl Context {
+    #[inline]
+    pub unsafe fn new(_: cl_context, _: cl_device_id) -> Result<Self, Error> {
+        Ok(Self)
+    }
+
+    #[inline]
+    pub fn set_name(&self, _: &str) {}
+
+    #[inline]
+    pub fn collect(&self) {}
+
+    #[inline]
+    pub fn begin(&self, _: &'static Site, _: Option<&str>, _: u32, _: bool) -> Scope {
+        Scope
+    }
+}
+
+// So that `drop(gpu)` means the same to lints with profiling on and off.
+impl Drop for Context {
+    #[inline]
+    fn drop(&mut self) {}
+}
+
+pub struct Scope;
+
+impl Scope {
+    #[inline]
+    pub unsafe fn set_event(&self, _: cl_event) {}
+
+    #[inline]
+    pub fn end(&mut self) {}
+}
+
+pub fn statistics() -> Statistics {
+    Statistics::default()
+}

@@ -1,0 +1,140 @@
+//! With profiling on, zones go to the engine, on `tracy-client`'s client and opencl3's loader.
+
+#[path = "loader.rs"]
+mod loader;
+#[path = "rust_client.rs"]
+mod rust_client;
+
+use std::sync::{Arc, OnceLock};
+
+use opencl3::types::{cl_context, cl_device_id, cl_event};
+
+use crate::Error;
+pub use crate::diagnostics::statistics;
+use crate::engine::{Engine, guarded};
+use crate::gpu_ctx::GpuCtx;
+use crate::lane::Zone;
+use crate::locations::{Location, Source};
+
+/// The place of one `zone!` in the source.
+#[doc(hidden)]
+pub struct Site {
+    name: &'static str,
+    /// Returns its own path, which is that of the enclosing function and one more part.
+    nested_function: fn() -> &'static str,
+    file: &'static str,
+    line: u32,
+    color: u32,
+    location: OnceLock<&'static Location>,
+}
+
+impl Site {
+    pub const fn new(
+        name: &'static str,
+        nested_function: fn() -> &'static str,
+        file: &'static str,
+        line: u32,
+        color: u32,
+    ) -> Self {
+        Self {
+            name,
+            nested_function,
+            file,
+            line,
+            color,
+            location: OnceLock::new(),
+        }
+    }
+
+    fn location_named(&self, name: &str) -> &'static Location {
+        let function = (self.nested_function)().trim_end_matches("::here");
+        Location::of(Source {
+            name,
+            function,
+            file: self.file,
+            line: self.line,
+            color: self.color,
+        })
+    }
+}
+
+/// `None` in a forked child, where nothing is done.
+pub struct Context(Option<Arc<GpuCtx>>);
+
+impl Context {
+    pub unsafe fn new(context: cl_context, device: cl_device_id) -> Result<Self, Error> {
+        if Engine::is_forked() {
+            return Ok(Self(None));
+        }
+        let engine = || Engine::start(|| Ok((rust_client::start()?, || {})));
+        // SAFETY: the functions are the loader's, and the caller vouches for the handles.
+        unsafe { GpuCtx::new(engine, loader::functions()?, context, device) }
+            .map(Some)
+            .map(Self)
+    }
+
+    pub fn set_name(&self, name: &str) {
+        guarded(|| self.0.as_ref().map(|context| context.set_name(name)));
+    }
+
+    pub fn collect(&self) {
+        guarded(|| self.0.as_ref().map(|context| context.collect()));
+    }
+
+    #[inline(always)]
+    pub fn begin(
+        &self,
+        site: &'static Site,
+        name: Option<&str>,
+        call_stack: u32,
+        active: bool,
+    ) -> Scope {
+        match &self.0 {
+            Some(context) if active && context.is_wanted() => {
+                Scope(begin(context, site, name, call_stack))
+            }
+            _ => Scope(None),
+        }
+    }
+}
+
+#[inline(never)]
+fn begin(
+    context: &GpuCtx,
+    site: &'static Site,
+    name: Option<&str>,
+    call_stack: u32,
+) -> Option<Zone> {
+    guarded(|| {
+        let location = match name {
+            Some(name) => site.location_named(name),
+            None => site.location.get_or_init(|| site.location_named(site.name)),
+        };
+        context.begin(location, call_stack)
+    })
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        guarded(|| self.0.as_ref().map(|context| context.close()));
+    }
+}
+
+pub struct Scope(Option<Zone>);
+
+impl Scope {
+    #[inline]
+    pub unsafe fn set_event(&self, event: cl_event) {
+        if let Some(zone) = &self.0 {
+            // SAFETY: the caller vouches for the handle.
+            guarded(|| unsafe { zone.set_event(event) });
+        }
+    }
+
+    #[inline]
+    pub fn end(&mut self) {
+        if let Some(zone) = &self.0 {
+            guarded(|| zone.end());
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! The Tracy client that the C library and the layer carry, for programs that have none.
+
+mod linux_hooks;
+
+use std::io::ErrorKind;
+use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener};
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use crate::client::{Client, Messages, Viewers, linked_gpu_calls};
+use crate::{Error, os};
+
+#[cfg(feature = "_bundled-0-13")]
+mod version {
+    pub use tracy_client_sys_0_28 as sys;
+    pub const VIEWER: &std::ffi::CStr = c"0.13.1";
+    pub const MESSAGES: super::Messages = super::Messages::Colored(sys::___tracy_emit_messageC);
+}
+
+#[cfg(all(feature = "_bundled-0-14", not(feature = "_bundled-0-13")))]
+mod version {
+    pub use tracy_client_sys_0_30 as sys;
+    pub const VIEWER: &std::ffi::CStr = c"0.14";
+    pub const MESSAGES: super::Messages = super::Messages::Log(sys::___tracy_emit_logString);
+}
+
+#[cfg(not(any(feature = "_bundled-0-14", feature = "_bundled-0-13")))]
+mod version {
+    pub use tracy_client_sys as sys;
+    pub const VIEWER: &std::ffi::CStr = c"0.15";
+    pub const MESSAGES: super::Messages = super::Messages::Log(sys::___tracy_emit_logString);
+}
+
+pub use version::{VIEWER, sys};
+
+const DEFAULT_PORTS: RangeInclusive<u16> = 8086..=8105;
+const IS_ON_DEMAND: bool = cfg!(feature = "_bundled-on-demand");
+
+/// Listens on the first of `ports` that is free.
+pub fn listen(address: IpAddr, ports: RangeInclusive<u16>) -> Result<TcpListener, Error> {
+    let mut failure = std::io::Error::from(ErrorKind::AddrInUse);
+    for port in ports.clone() {
+        match TcpListener::bind((address, port)) {
+            Ok(listener) => return Ok(listener),
+            Err(error) if error.kind() == ErrorKind::AddrInUse => {}
+            Err(error) => {
+                failure = error;
+                break;
+            }
+        }
+    }
+    let first = SocketAddr::new(address, *ports.start());
+    let further = if ports.len() > 1 {
+        " or the ports above it"
+    } else {
+        ""
+    };
+    Err(Error::Client(format!(
+        "cannot listen for a viewer on {first}{further}: {failure}"
+    )))
+}
+
+/// Listens where `TRACY_OPENCL_LISTEN` and `TRACY_PORT` say.
+pub fn listen_as_configured() -> Result<TcpListener, Error> {
+    fn setting<T: std::str::FromStr>(name: &str, kind: &str) -> Result<Option<T>, Error> {
+        let value = std::env::var_os(name).filter(|value| !value.is_empty());
+        let value = value.as_ref().map(|value| value.to_string_lossy());
+        let refuse = |value| Error::Client(format!("{name} is {value:?}, which is not {kind}"));
+        value
+            .map(|value| value.trim().parse().map_err(|_| refuse(value)))
+            .transpose()
+    }
+    let address = setting("TRACY_OPENCL_LISTEN", "an IP address")?;
+    let port = setting::<std::num::NonZeroU16>("TRACY_PORT", "a port")?;
+    let ports = port.map_or(DEFAULT_PORTS, |port| port.get()..=port.get());
+    listen(address.unwrap_or(Ipv4Addr::LOCALHOST.into()), ports)
+}
+
+/// Starts the client on `listener`. It takes 200 ms, in which Tracy calibrates its timer.
+/// Call it once.
+pub fn start(listener: TcpListener) -> Result<Client, Error> {
+    // SAFETY: the client is built with a manual lifetime, and has not been started.
+    let start = || os::with_signals_blocked(|| unsafe { sys::___tracy_startup_profiler() });
+    if !linux_hooks::hand_over(listener, start) {
+        return Err(Error::Client(
+            "Tracy's client did not start listening".into(),
+        ));
+    }
+    let viewers = if IS_ON_DEMAND {
+        Viewers::Counted(linux_hooks::connections)
+    } else {
+        Viewers::One
+    };
+    let gpu = linked_gpu_calls!(sys);
+    // SAFETY: these are the functions of the one client that is linked in.
+    unsafe { Client::new(gpu, version::MESSAGES, viewers, None) }
+}
+
+/// Waits until a connected viewer has everything, or with `TRACY_NO_EXIT` until one has had it.
+/// Returns false if `limit` passed first. Other threads may go on calling the client.
+pub fn finish(limit: Duration) -> bool {
+    // SAFETY: the client was started, and the hooks stop this call before it frees anything in use.
+    let shut_down = || unsafe { sys::___tracy_shutdown_profiler() };
+    let thread = std::thread::Builder::new().name("tracy-opencl".into());
+    os::with_signals_blocked(|| thread.spawn(shut_down)).is_ok()
+        && linux_hooks::wait_for_worker(limit)
+}

@@ -1,0 +1,308 @@
+//! Offset and rate of a device clock that has not stepped.
+//!
+//! Every sample bounds the offset from both sides. The fit is a line through all recent bounds.
+
+use std::collections::VecDeque;
+
+use super::Sample;
+use crate::time::{DeviceTime, HostTime, MICROSECOND, MILLISECOND, SECOND};
+
+const PPM: f64 = 1e-6;
+/// A clock further off than this is followed as a series of steps.
+const MAX_RATE: f64 = 1000.0 * PPM;
+/// With the rate known less well than this, the middle of its range says nothing.
+const USEFUL_RATE_RANGE: f64 = 400.0 * PPM;
+/// How fast the rate may change, per nanosecond: 2 ppm a minute.
+const WANDER: f64 = 2.0 * PPM / 60e9;
+/// What two clock reads may disagree by without either being wrong.
+const NOISE: f64 = 250.0;
+/// Drivers stamp early in the enqueue call, and an early zone never ends after its wait. So the
+/// line keeps this close to the lower bounds, however loose the upper ones are.
+const ABOVE_LOWER_BOUND: f64 = 1.5 * MICROSECOND as f64;
+const BUCKETS: usize = 32;
+/// How far back the line holds. Older stamps go through the knots.
+const LINE_REACH: i64 = 8 * SECOND;
+const MAX_KNOTS: usize = 2048;
+
+/// An offset at a device time. Both count from the fit's origin, so that `f64` holds them exactly.
+#[derive(Clone, Copy, Debug)]
+struct Point {
+    at: f64,
+    offset: f64,
+}
+
+/// The tightest bounds of a stretch of host time.
+#[derive(Clone, Copy, Debug)]
+struct Bucket {
+    lower: Point,
+    upper: Point,
+}
+
+/// Device time to host time around one instant.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Line {
+    at: DeviceTime,
+    offset: i64,
+    rate: f64,
+}
+
+impl Line {
+    #[inline]
+    pub fn offset_at(&self, stamp: DeviceTime) -> i64 {
+        let drift = (stamp - self.at) as f64 * self.rate;
+        self.offset.saturating_add(drift as i64)
+    }
+
+    #[inline]
+    pub fn host_time(&self, stamp: DeviceTime) -> HostTime {
+        HostTime(stamp.0) + self.offset_at(stamp)
+    }
+
+    pub fn rate(&self) -> f64 {
+        self.rate
+    }
+}
+
+#[derive(Debug)]
+pub struct Fit {
+    origin: DeviceTime,
+    origin_offset: i64,
+    began: HostTime,
+    /// When the newest sample was taken.
+    pub sampled: HostTime,
+    bucket_opened: HostTime,
+    buckets: VecDeque<Bucket>,
+    pub line: Line,
+    /// The rates that agree with every bound.
+    rates: (f64, f64),
+    /// The distance between the bounds at `line.at`.
+    width: f64,
+    /// Where the line was in the past, ascending, for commands that started long ago.
+    knots: Vec<(DeviceTime, i64)>,
+    knot_spacing: i64,
+}
+
+impl Fit {
+    /// `rate` is the best guess until samples say more.
+    pub fn new(first: Sample, rate: f64) -> Self {
+        let origin_offset = first.earliest.0 - first.stamp.0;
+        let mut fit = Self {
+            origin: first.stamp,
+            origin_offset,
+            began: first.earliest,
+            sampled: first.earliest,
+            bucket_opened: first.earliest,
+            buckets: VecDeque::with_capacity(BUCKETS + 1),
+            line: Line {
+                at: first.stamp,
+                offset: origin_offset,
+                rate,
+            },
+            rates: (-MAX_RATE, MAX_RATE),
+            width: 0.0,
+            knots: Vec::new(),
+            knot_spacing: SECOND,
+        };
+        fit.buckets.push_back(fit.bounds(first));
+        fit.refit();
+        fit
+    }
+
+    /// Takes a sample in. Returns false, with nothing changed, if it contradicts the others.
+    pub fn accept(&mut self, sample: Sample) -> bool {
+        let bounds = self.bounds(sample);
+        let bucket_length = ((self.bucket_opened - self.began) / 4).clamp(MILLISECOND, SECOND / 2);
+        let accepted = if sample.earliest - self.bucket_opened > bucket_length {
+            self.open_bucket(bounds, sample.earliest)
+        } else {
+            self.tighten_bucket(bounds)
+        };
+        if accepted {
+            self.sampled = self.sampled.max(sample.earliest);
+        }
+        accepted
+    }
+
+    /// Whether `sample` is too old to tell anything about the newest stretch.
+    pub fn has_passed(&self, sample: Sample) -> bool {
+        sample.latest < self.bucket_opened
+    }
+
+    /// Bends the line so that `stamp` is no later than `seen`, as far as the bounds allow.
+    pub fn limit(&mut self, stamp: DeviceTime, seen: HostTime) {
+        let (late_by, ahead) = (self.line.host_time(stamp) - seen, stamp - self.line.at);
+        if late_by > 0 && ahead > MILLISECOND {
+            let rate = self.line.rate - late_by as f64 / ahead as f64;
+            if rate >= self.rates.0 {
+                self.line.rate = rate;
+            }
+        }
+    }
+
+    #[inline]
+    pub fn offset_at(&self, stamp: DeviceTime) -> i64 {
+        if self.line.at - stamp <= LINE_REACH {
+            return self.line.offset_at(stamp);
+        }
+        let next = self.knots.partition_point(|knot| knot.0 <= stamp);
+        let after = self.knots.get(next).copied();
+        let (at, offset) = after.unwrap_or((self.line.at, self.line.offset));
+        let rate = match next.checked_sub(1).and_then(|index| self.knots.get(index)) {
+            Some(before) => (offset - before.1) as f64 / (at - before.0) as f64,
+            None => self.line.rate,
+        };
+        Line { at, offset, rate }.offset_at(stamp)
+    }
+
+    /// How far off the line may have run between the newest sample and `stamp`.
+    #[inline]
+    pub fn extrapolation_error(&self, stamp: DeviceTime) -> i64 {
+        let ahead = (stamp - self.line.at).max(0) as f64;
+        (ahead * (self.rates.1 - self.rates.0) / 2.0 + wander_over(ahead)) as i64
+    }
+
+    /// How far off the line may be at its newest sample.
+    #[inline]
+    pub fn width(&self) -> i64 {
+        self.width as i64
+    }
+
+    fn bounds(&self, sample: Sample) -> Bucket {
+        let point = |host: HostTime| Point {
+            at: (sample.stamp - self.origin) as f64,
+            offset: (host.0 - sample.stamp.0).saturating_sub(self.origin_offset) as f64,
+        };
+        Bucket {
+            lower: point(sample.earliest),
+            upper: point(sample.latest),
+        }
+    }
+
+    fn open_bucket(&mut self, bounds: Bucket, opened: HostTime) -> bool {
+        let knot = (self.line.at, self.line.offset);
+        self.buckets.push_back(bounds);
+        if !self.refit() {
+            self.buckets.pop_back();
+            return false;
+        }
+        if self.buckets.len() > BUCKETS {
+            self.buckets.pop_front();
+        }
+        self.bucket_opened = opened;
+        self.remember(knot);
+        true
+    }
+
+    fn tighten_bucket(&mut self, bounds: Bucket) -> bool {
+        let rate = self.line.rate;
+        let level = |point: Point| point.offset - point.at * rate;
+        let Some(bucket) = self.buckets.back_mut() else {
+            return false;
+        };
+        let before = *bucket;
+        let raises = level(bounds.lower) > level(before.lower) + NOISE;
+        let lowers = level(bounds.upper) < level(before.upper) - NOISE;
+        if raises {
+            bucket.lower = bounds.lower;
+        }
+        if lowers {
+            bucket.upper = bounds.upper;
+        }
+        if !(raises || lowers) {
+            self.advance_line(bounds.lower.at);
+            return true;
+        }
+        let accepted = self.refit();
+        if !accepted {
+            self.buckets.pop_back();
+            self.buckets.push_back(before);
+        }
+        accepted
+    }
+
+    /// A sample that adds no bound still shows that the line holds this far.
+    fn advance_line(&mut self, at: f64) {
+        let at = self.origin + at as i64;
+        if at - self.line.at > MILLISECOND {
+            self.line = Line {
+                at,
+                offset: self.line.offset_at(at),
+                ..self.line
+            };
+        }
+    }
+
+    /// Returns false, with the line unchanged, if no line passes through all bounds.
+    fn refit(&mut self) -> bool {
+        let points = self.buckets.iter().flat_map(|b| [b.lower.at, b.upper.at]);
+        let now = points.fold(f64::MIN, f64::max);
+        let loosened = |point: Point, sign: f64| Point {
+            at: point.at - now,
+            offset: point.offset + sign * (NOISE + wander_over(now - point.at)),
+        };
+        let lowers = self
+            .buckets
+            .iter()
+            .map(|bucket| loosened(bucket.lower, -1.0));
+        let uppers = self
+            .buckets
+            .iter()
+            .map(|bucket| loosened(bucket.upper, 1.0));
+
+        let (mut slowest, mut fastest) = (-MAX_RATE, MAX_RATE);
+        for lower in lowers.clone() {
+            for upper in uppers.clone() {
+                let (rise, run) = (upper.offset - lower.offset, upper.at - lower.at);
+                if run > 0.0 {
+                    fastest = fastest.min(rise / run);
+                } else if run < 0.0 {
+                    slowest = slowest.max(rise / run);
+                } else if rise < 0.0 {
+                    return false;
+                }
+            }
+        }
+        if slowest > fastest {
+            return false;
+        }
+        let rate = if fastest - slowest < USEFUL_RATE_RANGE {
+            (slowest + fastest) / 2.0
+        } else {
+            self.line.rate.max(slowest).min(fastest)
+        };
+        let level = |point: Point| point.offset - point.at * rate;
+        let floor = lowers.map(level).fold(f64::MIN, f64::max);
+        let ceiling = uppers.map(level).fold(f64::MAX, f64::min);
+        self.rates = (slowest, fastest);
+        self.width = ceiling - floor;
+        let offset = floor + (self.width / 2.0).min(ABOVE_LOWER_BOUND);
+        self.line = Line {
+            at: self.origin + now as i64,
+            offset: self.origin_offset.saturating_add(offset as i64),
+            rate,
+        };
+        true
+    }
+
+    fn remember(&mut self, knot: (DeviceTime, i64)) {
+        let is_due = |last: &(DeviceTime, i64)| knot.0 - last.0 >= self.knot_spacing;
+        let before_gap = self.line.at - knot.0 >= self.knot_spacing;
+        let ascends = self.knots.last().is_none_or(|last| knot.0 > last.0);
+        if ascends && (before_gap || self.knots.last().is_none_or(is_due)) {
+            self.knots.push(knot);
+        }
+        if self.knots.len() > MAX_KNOTS {
+            let mut keep = false;
+            self.knots.retain(|_| {
+                keep = !keep;
+                keep
+            });
+            self.knot_spacing = self.knot_spacing.saturating_mul(2);
+        }
+    }
+}
+
+#[inline]
+fn wander_over(nanoseconds: f64) -> f64 {
+    WANDER * nanoseconds * nanoseconds / 2.0
+}

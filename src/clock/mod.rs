@@ -1,0 +1,179 @@
+//! Turns a device's stamps into host time. Plain data in, data out.
+
+mod fit;
+#[cfg(test)]
+mod tests;
+
+use fit::Fit;
+pub use fit::Line;
+
+use crate::time::{DeviceTime, HostTime, MICROSECOND, MILLISECOND, Span};
+
+/// This many samples in a row that agree with each other, and not with the fit, are a step.
+const SAMPLES_OF_A_STEP: u32 = 3;
+/// The extrapolation error up to which a span needs no newer sample.
+const SURE_WITHIN: i64 = 2 * MICROSECOND;
+/// What a stamp may lie outside its window by, beyond the fit's own error.
+const WINDOW_TOLERANCE: i64 = 10 * MICROSECOND;
+
+/// The device read `stamp` at some host time from `earliest` to `latest`.
+#[derive(Clone, Copy, Debug)]
+pub struct Sample {
+    pub stamp: DeviceTime,
+    pub earliest: HostTime,
+    pub latest: HostTime,
+}
+
+/// A finished command's START and END, and the host times that it must lie between.
+#[derive(Clone, Copy, Debug)]
+pub struct Stamps {
+    pub start: DeviceTime,
+    pub end: DeviceTime,
+    pub not_before: HostTime,
+    pub not_after: HostTime,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Located {
+    Sure(Span),
+    /// Too far past the newest sample to be promised.
+    Extrapolated(Span),
+    /// The stamps are wrong, or the clock has stepped since the newest sample.
+    OutsideWindow,
+}
+
+#[derive(Debug)]
+pub struct Clock {
+    /// The timer's resolution: a stamp may be this much older than its reading.
+    tick: i64,
+    current: Option<Fit>,
+    before_step: Option<Fit>,
+    /// A fit of the latest samples that `current` refused, and their number.
+    dissent: Option<(Fit, u32)>,
+}
+
+impl Clock {
+    pub fn new(tick: u64) -> Self {
+        Self {
+            tick: tick.min(MILLISECOND as u64) as i64,
+            current: None,
+            before_step: None,
+            dissent: None,
+        }
+    }
+
+    pub fn observe(&mut self, sample: Sample) {
+        let sample = Sample {
+            earliest: sample.earliest - self.tick,
+            ..sample
+        };
+        let Some(current) = &mut self.current else {
+            self.current = Some(Fit::new(sample, 0.0));
+            return;
+        };
+        if current.has_passed(sample) {
+            return;
+        }
+        if current.accept(sample) {
+            self.dissent = None;
+            return;
+        }
+        let seconded = self
+            .dissent
+            .take()
+            .and_then(|(mut fit, count)| fit.accept(sample).then_some((fit, count + 1)));
+        match seconded {
+            Some((fit, SAMPLES_OF_A_STEP)) => self.before_step = self.current.replace(fit),
+            Some(dissent) => self.dissent = Some(dissent),
+            None => self.dissent = Some((Fit::new(sample, current.line.rate()), 1)),
+        }
+    }
+
+    /// Takes in that a command with this END was seen finished at `seen`.
+    pub fn observe_end(&mut self, end: DeviceTime, seen: HostTime) {
+        if let Some(fit) = &mut self.current {
+            fit.limit(end, seen);
+        }
+    }
+
+    pub fn line(&self) -> Option<Line> {
+        self.current.as_ref().map(|fit| fit.line)
+    }
+
+    pub fn has_sample_after(&self, time: HostTime) -> bool {
+        self.current
+            .as_ref()
+            .is_some_and(|fit| fit.sampled + self.tick >= time)
+    }
+
+    #[inline]
+    pub fn locate(&self, stamps: Stamps) -> Located {
+        let start = self.offset_in_window(stamps.start, &stamps);
+        let end = self.offset_in_window(stamps.end, &stamps);
+        let (Some((offset, _)), Some((end_offset, error))) = (start, end) else {
+            return Located::OutsideWindow;
+        };
+        // Short commands keep the device's own length; long ones take up the drift.
+        let drift = end_offset.saturating_sub(offset);
+        let stretch = drift - drift.clamp(-Span::SLACK, Span::SLACK);
+        let start = HostTime(stamps.start.0) + offset;
+        let length = (stamps.end - stamps.start).saturating_add(stretch);
+        if length < 0 {
+            return Located::OutsideWindow;
+        }
+        let span = confined(
+            Span {
+                start,
+                end: start + length.max(1),
+                offset,
+            },
+            &stamps,
+        );
+        if error <= SURE_WITHIN {
+            Located::Sure(span)
+        } else {
+            Located::Extrapolated(span)
+        }
+    }
+
+    /// Places a command by the one stamp `anchor`, read just after its window opened.
+    pub fn locate_alone(stamps: Stamps, anchor: DeviceTime) -> Option<Span> {
+        let offset = stamps.not_before.0 - anchor.0;
+        let start = HostTime(stamps.start.0) + offset;
+        let span = Span {
+            start,
+            end: start + (stamps.end - stamps.start).max(1),
+            offset,
+        };
+        let drift = (stamps.not_after - stamps.not_before) / 1000;
+        let fits =
+            anchor <= stamps.start && span.end <= stamps.not_after + drift + WINDOW_TOLERANCE;
+        fits.then(|| confined(span, &stamps))
+    }
+
+    /// The offset, and its extrapolation error, of the fit that puts `stamp` inside the window.
+    #[inline]
+    fn offset_in_window(&self, stamp: DeviceTime, window: &Stamps) -> Option<(i64, i64)> {
+        let under = |fit: &Fit, since: HostTime| {
+            let (offset, error) = (fit.offset_at(stamp), fit.extrapolation_error(stamp));
+            // A stamp far in the future must not widen its own tolerance.
+            let drift = error.min((window.not_after - fit.sampled).max(0) / 1000);
+            let tolerance = drift + fit.width() + self.tick + WINDOW_TOLERANCE;
+            let allowed = window.not_before.max(since) - tolerance..=window.not_after + tolerance;
+            allowed
+                .contains(&(HostTime(stamp.0) + offset))
+                .then_some((offset, error))
+        };
+        let current = self.current.as_ref()?;
+        match &self.before_step {
+            None => under(current, window.not_before),
+            Some(old) => under(current, old.sampled).or_else(|| under(old, window.not_before)),
+        }
+    }
+}
+
+/// Moves a span back that the fit's error made end after it was seen finished.
+#[inline]
+fn confined(span: Span, window: &Stamps) -> Span {
+    span.shifted((window.not_after - span.end).min(0))
+}

@@ -1,0 +1,321 @@
+//! A queue of our own, whose commands sample the device's clock.
+//!
+//! A command's QUEUED stamp is read inside its enqueue call, so each bounds the clocks' offset.
+//! The program's own commands cannot serve: an event may be older than the zone that is given it.
+
+use std::collections::VecDeque;
+use std::ffi::c_void;
+use std::ptr::{NonNull, null, null_mut};
+use std::time::{Duration, Instant};
+
+use cl3::command_queue::CL_QUEUE_PROFILING_ENABLE;
+use cl3::context::CL_CONTEXT_DEVICES;
+use cl3::device::{
+    CL_DEVICE_NAME, CL_DEVICE_PARENT_DEVICE, CL_DEVICE_PLATFORM,
+    CL_DEVICE_PROFILING_TIMER_RESOLUTION,
+};
+use cl3::error_codes::{CL_INVALID_QUEUE_PROPERTIES, CL_INVALID_VALUE};
+use cl3::event::{
+    CL_PROFILING_COMMAND_END, CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_START,
+};
+use cl3::memory::CL_MEM_READ_WRITE;
+use cl3::types::{cl_int, cl_uint};
+
+use crate::clock::Sample;
+use crate::device::EarlyTimes;
+use crate::driver::{self, Driver, Event, GetInfo, Handle, RetainOrRelease, checked};
+use crate::time::{DeviceTime, HostTime};
+use crate::{Error, os};
+
+/// The first command of a burst is slow, and three more are enough to establish a step.
+const BURST: usize = 5;
+/// Probes may wait behind the program's work. No more are sent while this many do.
+const MAX_WAITING: usize = 16 * BURST;
+
+type Status = *mut cl_int;
+type WaitList = *const Handle;
+
+/// The OpenCL functions that a context needs beyond those for events.
+#[derive(Clone, Copy, Debug)]
+pub struct ContextCalls {
+    pub get_platform_ids: unsafe extern "C" fn(cl_uint, *mut Handle, *mut cl_uint) -> cl_int,
+    pub get_device_info: GetInfo,
+    pub get_context_info: GetInfo,
+    pub retain_context: RetainOrRelease,
+    pub release_context: RetainOrRelease,
+    pub create_queue: unsafe extern "C" fn(Handle, Handle, u64, Status) -> Handle,
+    pub release_queue: RetainOrRelease,
+    pub flush: RetainOrRelease,
+    pub create_buffer: unsafe extern "C" fn(Handle, u64, usize, *mut c_void, Status) -> Handle,
+    pub release_buffer: RetainOrRelease,
+    #[allow(clippy::type_complexity, reason = "it is clEnqueueWriteBuffer's")]
+    pub enqueue_write: unsafe extern "C" fn(
+        Handle,
+        Handle,
+        cl_uint,
+        usize,
+        usize,
+        *const c_void,
+        cl_uint,
+        WaitList,
+        *mut Handle,
+    ) -> cl_int,
+    /// Absent before OpenCL 1.2.
+    pub enqueue_marker:
+        Option<unsafe extern "C" fn(Handle, cl_uint, WaitList, *mut Handle) -> cl_int>,
+    /// `clCreateUserEvent` and `clSetUserEventStatus`, absent before OpenCL 1.1.
+    pub create_user_event: Option<unsafe extern "C" fn(Handle, Status) -> Handle>,
+    pub set_user_event: Option<unsafe extern "C" fn(Handle, cl_int) -> cl_int>,
+}
+
+#[derive(Debug)]
+pub struct Probe {
+    calls: ContextCalls,
+    driver: &'static Driver,
+    context: Handle,
+    queue: Handle,
+    /// Null until markers turn out to have no QUEUED stamp, and writes take their place.
+    buffer: Handle,
+    /// Each command, between the host times around its enqueue call.
+    waiting: VecDeque<(Event, HostTime, HostTime)>,
+    pub last_sent: HostTime,
+    pub device_name: String,
+    pub timer_resolution: u64,
+}
+
+// SAFETY: OpenCL objects may be used from any thread.
+unsafe impl Send for Probe {}
+
+impl Probe {
+    /// # Safety
+    /// `calls` and `driver` must be of one loader, and each handle null or live.
+    pub unsafe fn new(
+        calls: ContextCalls,
+        driver: &'static Driver,
+        context: Handle,
+        device: Handle,
+    ) -> Result<Self, Error> {
+        let failed = |call| move |status| Error::OpenCL { call, status };
+        // SAFETY: the caller vouches for the functions and handles, and null ones get no further.
+        unsafe {
+            if context.is_null() || device.is_null() {
+                let mut platforms = 0;
+                (calls.get_platform_ids)(0, null_mut(), &mut platforms);
+                return Err(match platforms {
+                    0 => Error::NoPlatform,
+                    _ if context.is_null() => Error::NullContext,
+                    _ => Error::NullDevice,
+                });
+            }
+            let devices = driver::list::<usize>(|size, to, needed| {
+                (calls.get_context_info)(context, CL_CONTEXT_DEVICES, size, to, needed)
+            });
+            let devices = devices.map_err(failed("clGetContextInfo"))?;
+            let is_listed = devices.contains(&(device as usize));
+            if !is_listed && !is_sub_device_beside(calls.get_device_info, device, &devices) {
+                return Err(Error::DeviceNotInContext);
+            }
+            let name = driver::text(|size, to, needed| {
+                (calls.get_device_info)(device, CL_DEVICE_NAME, size, to, needed)
+            });
+            let resolution: Result<usize, _> = driver::info(
+                calls.get_device_info,
+                device,
+                CL_DEVICE_PROFILING_TIMER_RESOLUTION,
+            );
+
+            checked((calls.retain_context)(context)).map_err(failed("clRetainContext"))?;
+            let mut status = 0;
+            let probe = Self {
+                calls,
+                driver,
+                context,
+                queue: (calls.create_queue)(
+                    context,
+                    device,
+                    CL_QUEUE_PROFILING_ENABLE,
+                    &mut status,
+                ),
+                buffer: null_mut(),
+                waiting: VecDeque::new(),
+                last_sent: HostTime::default(),
+                device_name: name.unwrap_or_else(|_| "OpenCL device".into()),
+                timer_resolution: resolution.unwrap_or(1000) as u64,
+            };
+            match status {
+                _ if !probe.queue.is_null() => Ok(probe),
+                CL_INVALID_QUEUE_PROPERTIES | CL_INVALID_VALUE => {
+                    Err(Error::ProfilingRefused { status })
+                }
+                _ if !is_listed => Err(Error::DeviceNotInContext),
+                _ => Err(failed("clCreateCommandQueue")(status)),
+            }
+        }
+    }
+
+    /// Enqueues a burst of commands. It does not wait.
+    pub fn send(&mut self) {
+        self.last_sent = os::now();
+        if self.waiting.len() >= MAX_WAITING {
+            return;
+        }
+        for _ in 0..BURST {
+            let before = os::now();
+            if let Some(event) = self.enqueue(None) {
+                self.waiting.push_back((event, before, os::now()));
+            }
+        }
+        self.flush();
+    }
+
+    /// The samples of the commands that have finished, after waiting up to `patience` for all.
+    pub fn receive(&mut self, patience: Duration) -> Vec<Sample> {
+        let deadline = Instant::now() + patience;
+        let mut samples = Vec::new();
+        let mut lacks_stamp = false;
+        while let Some((event, earliest, latest)) = self.waiting.front() {
+            match event.status() {
+                Ok(1..) if Instant::now() >= deadline => break,
+                Ok(1..) => {
+                    std::thread::sleep(Duration::from_micros(50));
+                    continue;
+                }
+                Ok(0) => match stamp(event, CL_PROFILING_COMMAND_QUEUED) {
+                    Some(stamp) => samples.push(Sample {
+                        stamp,
+                        earliest: *earliest,
+                        latest: *latest,
+                    }),
+                    None => lacks_stamp = true,
+                },
+                _ => {}
+            }
+            self.waiting.pop_front();
+        }
+        if lacks_stamp && samples.is_empty() && self.calls.enqueue_marker.take().is_some() {
+            self.send();
+            return self.receive(deadline.saturating_duration_since(Instant::now()));
+        }
+        samples
+    }
+
+    /// Finds out what the driver gives as the times of a command that has not run.
+    /// `newest` is a stamp from before this call.
+    pub fn early_times(&mut self, newest: DeviceTime) -> EarlyTimes {
+        let (Some(create), Some(set)) = (self.calls.create_user_event, self.calls.set_user_event)
+        else {
+            return EarlyTimes::Unknown;
+        };
+        // SAFETY: we hold the context, and the new event is ours to release.
+        let gate = unsafe {
+            NonNull::new(create(self.context, null_mut()))
+                .map(|gate| Event::adopt(self.driver, gate))
+        };
+        let Some(gate) = gate else {
+            return EarlyTimes::Unknown;
+        };
+        let before = os::now();
+        let command = self.enqueue(Some(&gate));
+        let after = os::now();
+        let answer = match &command {
+            None => EarlyTimes::Unknown,
+            Some(command) if command.stamp(CL_PROFILING_COMMAND_END).is_err() => {
+                EarlyTimes::Refused
+            }
+            Some(command) => match stamp(command, CL_PROFILING_COMMAND_START) {
+                Some(start) if start > newest => EarlyTimes::Unknown,
+                _ => EarlyTimes::Stale,
+            },
+        };
+        // SAFETY: `gate` is a live user event whose status has not been set.
+        unsafe { set(gate.handle(), 0) };
+        self.waiting
+            .extend(command.map(|command| (command, before, after)));
+        self.flush();
+        answer
+    }
+
+    /// Lets go of the commands, but not of the queue and the context: at exit, releasing the last
+    /// reference to those would run driver code whose static data may be gone.
+    pub fn abandon(mut self) {
+        self.waiting = VecDeque::new();
+        self.device_name = String::new();
+        std::mem::forget(self);
+    }
+
+    fn enqueue(&mut self, after: Option<&Event>) -> Option<Event> {
+        static PAYLOAD: u32 = 0;
+        let after = after.map(Event::handle);
+        let (count, list) = after
+            .as_ref()
+            .map_or((0, null()), |handle| (1, handle as WaitList));
+        let (mut event, size) = (null_mut(), size_of_val(&PAYLOAD));
+        // SAFETY: we hold the queue, the context and the buffer, and the payload is static.
+        unsafe {
+            let status = match self.calls.enqueue_marker {
+                Some(marker) => marker(self.queue, count, list, &mut event),
+                None => {
+                    if self.buffer.is_null() {
+                        let create = self.calls.create_buffer;
+                        self.buffer = create(
+                            self.context,
+                            CL_MEM_READ_WRITE,
+                            size,
+                            null_mut(),
+                            null_mut(),
+                        );
+                    }
+                    let (buffer, payload) = (
+                        NonNull::new(self.buffer)?.as_ptr(),
+                        (&raw const PAYLOAD).cast(),
+                    );
+                    (self.calls.enqueue_write)(
+                        self.queue, buffer, 0, 0, size, payload, count, list, &mut event,
+                    )
+                }
+            };
+            checked(status).ok()?;
+            NonNull::new(event).map(|event| Event::adopt(self.driver, event))
+        }
+    }
+
+    fn flush(&self) {
+        // SAFETY: the queue is ours.
+        unsafe { (self.calls.flush)(self.queue) };
+    }
+}
+
+impl Drop for Probe {
+    fn drop(&mut self) {
+        self.waiting.clear();
+        // SAFETY: these are the references that we hold.
+        unsafe {
+            if !self.queue.is_null() {
+                (self.calls.release_queue)(self.queue);
+            }
+            if !self.buffer.is_null() {
+                (self.calls.release_buffer)(self.buffer);
+            }
+            (self.calls.release_context)(self.context);
+        }
+    }
+}
+
+fn stamp(event: &Event, which: cl_uint) -> Option<DeviceTime> {
+    event.stamp(which).ok().and_then(DeviceTime::from_stamp)
+}
+
+/// Whether `device` is a sub-device on the platform of `listed`. PoCL lists only the root device
+/// of a context that was made of sub-devices.
+///
+/// # Safety
+/// The handles must be live.
+unsafe fn is_sub_device_beside(get: GetInfo, device: Handle, listed: &[usize]) -> bool {
+    // SAFETY: the caller vouches for the handles, and each property is a handle.
+    let of = |device, name| unsafe { driver::info::<usize>(get, device, name) }.ok();
+    let platform = of(device, CL_DEVICE_PLATFORM);
+    of(device, CL_DEVICE_PARENT_DEVICE).is_some_and(|parent| parent != 0)
+        && listed
+            .iter()
+            .any(|&listed| of(listed as Handle, CL_DEVICE_PLATFORM) == platform)
+}

@@ -1,0 +1,105 @@
+//! Instants on the two clocks. Differences are plain nanoseconds.
+
+use std::ops::{Add, Sub};
+
+pub const MICROSECOND: i64 = 1_000;
+pub const MILLISECOND: i64 = 1_000_000;
+pub const SECOND: i64 = 1_000_000_000;
+
+macro_rules! instant {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+        pub struct $name(pub i64);
+
+        impl Add<i64> for $name {
+            type Output = Self;
+            #[inline]
+            fn add(self, nanoseconds: i64) -> Self {
+                Self(self.0.saturating_add(nanoseconds))
+            }
+        }
+
+        impl Sub<i64> for $name {
+            type Output = Self;
+            #[inline]
+            fn sub(self, nanoseconds: i64) -> Self {
+                Self(self.0.saturating_sub(nanoseconds))
+            }
+        }
+
+        impl Sub for $name {
+            type Output = i64;
+            #[inline]
+            fn sub(self, earlier: Self) -> i64 {
+                self.0.saturating_sub(earlier.0)
+            }
+        }
+    };
+}
+
+instant! {
+    /// Nanoseconds on the host's steady clock, which runs at the rate of Tracy's.
+    HostTime
+}
+
+instant! {
+    /// Nanoseconds on one device's profiling clock.
+    DeviceTime
+}
+
+impl DeviceTime {
+    /// `None` for a stamp that is unset, or so large that arithmetic on it could overflow.
+    #[inline]
+    pub fn from_stamp(stamp: u64) -> Option<Self> {
+        (1..1 << 62).contains(&stamp).then_some(Self(stamp as i64))
+    }
+}
+
+/// When something ran on the device, in host time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Span {
+    pub start: HostTime,
+    pub end: HostTime,
+    /// Host minus device time as it was applied. It tells real overlap from a clock correction.
+    pub offset: i64,
+}
+
+impl Span {
+    /// How far a span may sit from the clock fit so that its length stays exact.
+    pub const SLACK: i64 = 2 * MICROSECOND;
+
+    #[inline]
+    pub fn length(self) -> i64 {
+        self.end - self.start
+    }
+
+    #[inline]
+    pub fn shifted(self, by: i64) -> Self {
+        Self {
+            start: self.start + by,
+            end: self.end + by,
+            offset: self.offset.saturating_add(by),
+        }
+    }
+
+    /// Moves to `offset` if that is close, so that distances between spans stay the device's own.
+    #[inline]
+    pub fn aligned_to(self, offset: i64) -> Self {
+        match offset.saturating_sub(self.offset) {
+            by if by.abs() <= Self::SLACK => self.shifted(by),
+            _ => self,
+        }
+    }
+
+    /// From the earlier start to the later end.
+    #[inline]
+    pub fn union(self, other: Self) -> Self {
+        let other = other.aligned_to(self.offset);
+        Self {
+            start: self.start.min(other.start),
+            end: self.end.max(other.end),
+            offset: self.offset,
+        }
+    }
+}
