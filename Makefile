@@ -32,6 +32,8 @@ $(BUILD)/libtracy_opencl.so: $(BUILD)/tracy_opencl.o
 
 comma := ,
 
+-include mk/*.mk
+
 LAUNCHER := $(TARGET_DIR)/launcher/$(TRACY)
 LAYER_SOURCES := $(SOURCES) $(shell find crates/layer crates/outputs -name '*.rs' -not -path '*/tests/*')
 
