@@ -1,0 +1,24 @@
+// The measurements. Each prints one JSON object, which crates/bench reads.
+#pragma once
+
+#include "device.hpp"
+
+struct Launches {
+    // "tiny", "1ms" or "mixed".
+    std::string kernels;
+    size_t threads, waits_per_block, per_wait;
+    double seconds, spins_per_us;
+    // Whether a program without zones asks for events all the same.
+    bool events;
+};
+
+// Alternates blocks of each Mode, so that noise slower than a block cancels out in their differences.
+void measure_launches(const Device &device, const Launches &launches);
+// A zone that does nothing, being inactive or having no viewer.
+void measure_idle_zones(const Device &device, bool active);
+void measure_futile_collect(const Device &device, size_t pending);
+
+// Returns when stdin closes, which the runner does once its viewer has connected.
+inline void wait_for_viewer() {
+    while (std::getchar() != EOF) {}
+}

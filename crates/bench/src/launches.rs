@@ -1,0 +1,211 @@
+//! The workloads that launch kernels.
+
+use anyhow::{Context, Result};
+
+use crate::costs::{Costs, Round, baselines};
+use crate::runner::{Job, Runner, Summary};
+use crate::spread::Estimate;
+use crate::targets::Targets;
+use crate::variant::Variant;
+
+const LEGEND: &str = "
+Nanoseconds per launch: median±spread. A + is above the floor of the same process.
+cpu: all threads. bg: the part of it in Tracy's threads and ours. direct: outside enqueue calls and waits.
+over: wall time above untraced. peer: ratio of +wall, and of +cpu.
+               wall      cpu       +wall        +cpu    bg    +direct      over %  peer";
+
+/// Longer, so that its rare kernel is sampled.
+const MIXED_LENGTH: f64 = 4.0;
+
+pub struct Workload {
+    pub name: &'static str,
+    pub kernels: &'static str,
+    pub threads: u32,
+    waits_per_block: u32,
+    per_wait: u32,
+}
+
+const WORKLOADS: [Workload; 9] = [
+    Workload::new("tiny-1", "tiny", 1, 50, 1),
+    Workload::new("tiny-100", "tiny", 1, 3, 100),
+    Workload::new("tiny-10000", "tiny", 1, 1, 10_000),
+    Workload::new("1ms-1", "1ms", 1, 4, 1),
+    Workload::new("1ms-10", "1ms", 1, 1, 10),
+    Workload::new("threads-2", "tiny", 2, 3, 100),
+    Workload::new("threads-4", "tiny", 4, 3, 100),
+    Workload::new("threads-8", "tiny", 8, 3, 100),
+    Workload::new("mixed", "mixed", 1, 10, 100),
+];
+
+type Measured = (Round, Option<Summary>);
+
+impl Workload {
+    const fn new(
+        name: &'static str,
+        kernels: &'static str,
+        threads: u32,
+        waits_per_block: u32,
+        per_wait: u32,
+    ) -> Self {
+        Self {
+            name,
+            kernels,
+            threads,
+            waits_per_block,
+            per_wait,
+        }
+    }
+
+    fn suits(&self, variant: &Variant) -> bool {
+        match self.kernels {
+            "mixed" => matches!(variant, Variant::Summary | Variant::Sample),
+            "tiny" if self.threads == 1 => true,
+            // Every process measures both baselines anyway.
+            _ => variant.is_traced(),
+        }
+    }
+
+    fn run(&self, runner: &Runner, variant: &Variant) -> Result<Measured> {
+        let length = if self.kernels == "mixed" {
+            MIXED_LENGTH
+        } else {
+            1.0
+        };
+        let words = vec![
+            runner.path(variant.program()),
+            "launches".into(),
+            self.kernels.into(),
+            self.threads.to_string(),
+            self.waits_per_block.to_string(),
+            self.per_wait.to_string(),
+            (length * f64::from(runner.settings.milliseconds) / 1e3).to_string(),
+            runner.spins_per_us.to_string(),
+            (*variant == Variant::Floor).to_string(),
+        ];
+        let outcome = runner.run(
+            variant,
+            &Job {
+                words,
+                script: "fast",
+                uses_server: true,
+            },
+        )?;
+        // Another tracer may print too.
+        let line = outcome
+            .stdout
+            .lines()
+            .find(|line| line.starts_with(r#"{"launches""#));
+        let round: Round = serde_json::from_str(line.context("the program printed no figures")?)?;
+        outcome.check(variant, round.launches)?;
+        Ok((round, outcome.summary))
+    }
+}
+
+pub fn measure(runner: &Runner, targets: &mut Targets) {
+    let settings = &runner.settings;
+    // The scripted driver runs no kernels, so they cannot take time.
+    let wanted = |it: &&Workload| {
+        settings.wants_workload(it.name) && (it.kernels == "tiny" || !settings.scripted)
+    };
+    for (index, workload) in WORKLOADS.iter().filter(wanted).enumerate() {
+        if index == 0 {
+            println!("{LEGEND}");
+        }
+        let results = runner.interleave(
+            workload.name,
+            |it| workload.suits(it),
+            |it| workload.run(runner, it),
+        );
+        if !results.is_empty() {
+            report(workload, &results, targets);
+        }
+    }
+}
+
+fn report(workload: &Workload, results: &[(Variant, Vec<Measured>)], targets: &mut Targets) {
+    let rounds: Vec<Vec<_>> = (results.iter())
+        .map(|(_, rounds)| rounds.iter().map(|(round, _)| round).collect())
+        .collect();
+    let (untraced, floor) = baselines(&rounds.concat());
+    println!("{}: untraced {untraced}, floor {floor}", workload.name);
+    let variants = results.iter().map(|(variant, _)| variant);
+    let all: Vec<_> = variants
+        .zip(rounds.iter().map(|it| Costs::of(it)))
+        .collect();
+    for (variant, costs) in &all {
+        let peers = all.iter().filter(|(other, _)| variant.has_peer(other));
+        let cheapest = peers
+            .map(|(_, costs)| costs)
+            .min_by(|a, b| a.added_wall.value.total_cmp(&b.added_wall.value));
+        print_row(variant, costs, cheapest);
+        targets.add_launches(workload, variant, costs, cheapest);
+    }
+    let summaries = |wanted| {
+        let rounds = results
+            .iter()
+            .filter(|(variant, _)| *variant == wanted)
+            .flat_map(|(_, rounds)| rounds);
+        rounds
+            .filter_map(|(_, summary)| summary.as_ref())
+            .collect::<Vec<_>>()
+    };
+    if workload.kernels == "mixed" {
+        compare_totals(
+            &summaries(Variant::Summary),
+            &summaries(Variant::Sample),
+            targets,
+        );
+    }
+}
+
+fn print_row(variant: &Variant, costs: &Costs, peer: Option<&Costs>) {
+    let Costs {
+        wall,
+        cpu,
+        added_wall,
+        added_cpu,
+        background,
+        percent_over_untraced,
+        ..
+    } = costs;
+    // A tracer works inside the calls.
+    let direct = if variant.has_zones() || *variant == Variant::Floor {
+        costs.added_direct.to_string()
+    } else {
+        "-".into()
+    };
+    let ratios = peer.map_or(String::new(), |peer| {
+        format!("  {}", crate::targets::ratios(costs, peer))
+    });
+    println!(
+        " {:9} {wall:8.0} {cpu:8.0} {added_wall:11} {added_cpu:11} {background:5.0} {direct:>10} \
+         {percent_over_untraced:11.1}{ratios}",
+        variant.name()
+    );
+}
+
+/// The runs differ in length, so their totals are compared per launch.
+fn compare_totals(full: &[&Summary], sampled: &[&Summary], targets: &mut Targets) {
+    let (Some(first), false) = (full.first(), sampled.is_empty()) else {
+        return;
+    };
+    let error = |kernel: Option<&str>| {
+        let per_launch = |summary: &Summary| {
+            let entries = summary
+                .device
+                .iter()
+                .filter(|it| kernel.is_none_or(|name| name == it.name));
+            entries.map(|it| it.total_ns).sum::<u64>() as f64 / summary.sum(|it| it.count) as f64
+        };
+        let rounds = full.iter().zip(sampled);
+        Estimate::of_each(
+            rounds.map(|(full, sampled)| 100.0 * (per_launch(sampled) / per_launch(full) - 1.0)),
+        )
+    };
+    print!(" error of the estimated totals, %: all {:.1}", error(None));
+    for entry in &first.device {
+        print!(", {} {:.1}", entry.name, error(Some(&entry.name)));
+    }
+    println!();
+    targets.add_sampling_error(error(None));
+}

@@ -1,0 +1,82 @@
+//! Medians, and how far to trust them.
+
+use std::fmt;
+
+/// A median, give or take its spread. The formatter's precision applies to both.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Estimate {
+    pub value: f64,
+    pub spread: f64,
+}
+
+impl Estimate {
+    /// The median of all samples. The spread is half its 95% confidence interval, or half the range
+    /// of the rounds' own medians if that is more, since a whole process can be slow.
+    pub fn of(rounds: impl IntoIterator<Item = Vec<f64>>) -> Self {
+        let rounds: Vec<_> = rounds.into_iter().collect();
+        let all = sorted(rounds.concat());
+        let medians = sorted(rounds.into_iter().map(median));
+        // The number of samples below the true median is binomial.
+        let count = all.len() as f64;
+        let outside = (count / 2.0 - 0.98 * count.sqrt()) as usize;
+        let interval = all[all.len() - 1 - outside] - all[outside];
+        Self {
+            spread: interval.max(medians[medians.len() - 1] - medians[0]) / 2.0,
+            value: median(all),
+        }
+    }
+
+    /// With one sample from each round.
+    pub fn of_each(rounds: impl IntoIterator<Item = f64>) -> Self {
+        Self::of(rounds.into_iter().map(|sample| vec![sample]))
+    }
+
+    /// `None` where the spreads leave it open.
+    pub fn is_at_most(self, factor: f64, other: Self) -> Option<bool> {
+        let margin = factor * other.value - self.value;
+        (margin.abs() >= self.spread.hypot(factor * other.spread)).then_some(margin >= 0.0)
+    }
+
+    pub fn exact(value: f64) -> Self {
+        Self { value, spread: 0.0 }
+    }
+}
+
+impl fmt::Display for Estimate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (digits, width) = (f.precision().unwrap_or(0), f.width().unwrap_or(0));
+        let text = format!("{:.digits$}±{:.digits$}", self.value, self.spread);
+        write!(f, "{text:>width$}")
+    }
+}
+
+pub fn median(samples: impl IntoIterator<Item = f64>) -> f64 {
+    let samples = sorted(samples);
+    (samples[(samples.len() - 1) / 2] + samples[samples.len() / 2]) / 2.0
+}
+
+fn sorted(samples: impl IntoIterator<Item = f64>) -> Vec<f64> {
+    let mut samples: Vec<_> = samples.into_iter().collect();
+    samples.sort_by(f64::total_cmp);
+    samples
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Estimate;
+
+    #[test]
+    fn an_outlier_moves_neither_the_median_nor_the_spread() {
+        let samples = [vec![5.0; 99], vec![1e9]].concat();
+        assert_eq!(Estimate::of([samples]), Estimate::exact(5.0));
+    }
+
+    #[test]
+    fn rounds_that_disagree_widen_the_spread_and_leave_a_close_call_open() {
+        let estimate = Estimate::of([vec![10.0; 99], vec![10.0; 99], vec![16.0; 99]]);
+        assert_eq!(estimate.to_string(), "10±3");
+        let verdicts =
+            [5.0, 12.0, 14.0].map(|limit| estimate.is_at_most(limit, Estimate::exact(1.0)));
+        assert_eq!(verdicts, [Some(false), None, Some(true)]);
+    }
+}
