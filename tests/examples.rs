@@ -1,0 +1,82 @@
+//! Each example gives the zones that it promises, and the same result with profiling off.
+
+use std::process::Command;
+
+use tracy_opencl_testkit::{
+    Compile, Library, Tracy, capture, run_tool, target_dir, workspace_root,
+};
+
+const PIPELINE_TREE: &str = "frame(upload gray blur edges download)*8";
+const PIPELINE_RESULT: &str = "8 frames, 0 wrong pixels";
+const OCL_RESULT: &str = "65536 squares, 0 wrong";
+
+/// Checks the output, and returns the device's name from it.
+fn device_in<'a>(stdout: &'a str, result: &str) -> &'a str {
+    let (device, rest) = stdout.split_once('\n').unwrap();
+    assert_eq!(rest.trim_end(), result);
+    device.strip_prefix("Device: ").unwrap().trim()
+}
+
+fn check_zones(example: Command, file: &str, tree: &str, result: &str) {
+    let run = capture(example);
+    let device = device_in(&run.stdout, result);
+    assert_eq!(run.trace.tree(), format!("{device}: {tree}"));
+    for zone in run.trace.all_zones() {
+        assert!(zone.file.ends_with(file), "{zone:?}");
+    }
+    assert_eq!(run.trace.message_texts(), [""; 0]);
+}
+
+fn c_family(file: &str, standard: &str) -> Compile {
+    Compile::new(workspace_root().join("examples").join(file)).args([standard, "-Wpedantic", "-O1"])
+}
+
+fn check_c_family(file: &str, standard: &str) {
+    let library = Library::build(Tracy::V0_15, false);
+    let on = library.link(c_family(file, standard)).build().unwrap();
+    check_zones(on.command(), file, PIPELINE_TREE, PIPELINE_RESULT);
+
+    let include = format!("-I{}/include", workspace_root().display());
+    let off = c_family(file, standard).args([&include, "-lOpenCL"]);
+    let off = off.build().unwrap();
+    device_in(&run_tool(&mut off.command()).unwrap(), PIPELINE_RESULT);
+}
+
+/// Builds a Rust example, and returns the command that runs it.
+fn rust(selection: &[&str], features: &str, output: &str) -> Command {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["build", "--locked", "--features", features]);
+    run_tool(cargo.args(selection).current_dir(workspace_root())).unwrap();
+    Command::new(target_dir().join("debug").join(output))
+}
+
+#[test]
+fn the_c_example_shows_every_step_of_every_frame() {
+    check_c_family("pipeline.c", "-std=c99");
+}
+
+#[test]
+fn the_cpp_example_shows_every_step_of_every_frame() {
+    check_c_family("pipeline.cpp", "-std=c++11");
+}
+
+#[test]
+fn the_rust_example_shows_every_step_of_every_frame() {
+    let build = |features| rust(&["--example", "pipeline"], features, "examples/pipeline");
+    let on = build("tracy,only-localhost");
+    check_zones(on, "pipeline.rs", PIPELINE_TREE, PIPELINE_RESULT);
+    device_in(&run_tool(&mut build("")).unwrap(), PIPELINE_RESULT);
+}
+
+#[test]
+fn the_ocl_example_shows_its_zones_through_raw_handles() {
+    let package = "tracy-opencl-example-ocl";
+    let build = |features| rust(&["--package", package], features, package);
+    check_zones(
+        build("tracy"),
+        "main.rs",
+        "upload square download",
+        OCL_RESULT,
+    );
+    device_in(&run_tool(&mut build("")).unwrap(), OCL_RESULT);
+}
