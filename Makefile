@@ -1,55 +1,112 @@
 PREFIX ?= /usr/local
+DESTDIR ?=
 TRACY ?= 0.15
 ON_DEMAND ?= 0
+LIVE ?= 0
+DIST ?= dist
 CARGO ?= cargo
 
+# one_of VARIABLE, VALUES
+one_of = $(if $(filter $2,$($1)),,$(error $1 must be one of $2, not "$($1)"))
+$(call one_of,TRACY,0.15 0.14 0.13.1)
+$(call one_of,ON_DEMAND,0 1)
+$(call one_of,LIVE,0 1)
+
+VERSION := $(shell sed -n '/^version = /{s/.*"\(.*\)"/\1/p;q}' Cargo.toml)
 TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
 VARIANT := $(TRACY)$(if $(filter 1,$(ON_DEMAND)),-on-demand)
 BUILD := $(TARGET_DIR)/c/$(VARIANT)
-
-CLIENT_0.15 := _bundled
-CLIENT_0.14 := _bundled-0-14
-CLIENT_0.13.1 := _bundled-0-13
-CLIENT := $(or $(CLIENT_$(TRACY)),$(error TRACY must be 0.15, 0.14 or 0.13.1, not "$(TRACY)"))
-SYSTEM_LIBS := -lstdc++ -lpthread -ldl -lm
-SOURCES := Cargo.toml $(shell find src -name '*.rs')
-
-.PHONY: library
-library: $(BUILD)/libtracy_opencl.so $(BUILD)/libtracy_opencl.a
-
-$(BUILD)/tracy_opencl.o: $(SOURCES) exported-symbols.txt scripts/seal.sh
-	mkdir -p $(BUILD)
-	$(CARGO) rustc --release --lib --crate-type staticlib \
-	    --features capi,$(CLIENT)$(if $(filter 1,$(ON_DEMAND)),$(comma)_bundled-on-demand)
-	scripts/seal.sh $(TARGET_DIR)/release/libtracy_opencl.a exported-symbols.txt $@
-
-$(BUILD)/libtracy_opencl.a: $(BUILD)/tracy_opencl.o
-	rm -f $@ && $(AR) rcs $@ $<
-
-$(BUILD)/libtracy_opencl.so: $(BUILD)/tracy_opencl.o
-	$(CC) -shared -Wl,-soname,libtracy_opencl.so.0,-z,nodelete,-z,defs,--gc-sections $< $(SYSTEM_LIBS) -o $@.0
-	ln -sf libtracy_opencl.so.0 $@
-
-comma := ,
-
--include mk/*.mk
-
 LAUNCHER := $(TARGET_DIR)/launcher/$(TRACY)
-LAYER_SOURCES := $(SOURCES) $(shell find crates/layer crates/outputs -name '*.rs' -not -path '*/tests/*')
+NOTICES := $(BUILD)/THIRD-PARTY-NOTICES.txt
+SYSTEM_LIBS := -lstdc++ -lpthread -ldl -lm
+WITH_VENV := PATH="$(abspath $(TARGET_DIR))/venv/bin:$$PATH"
 
-.PHONY: launcher scripted-driver
-launcher: $(LAUNCHER)/tracy-opencl $(LAUNCHER)/libtracy_opencl_layer.so
+# The outputs are files with prerequisites, so that `sudo make install` after `make` needs no cargo.
+sources = Cargo.toml Cargo.lock scripts/build.sh scripts/seal.sh \
+    $(foreach crate,$1,$(crate)/Cargo.toml $(shell find $(crate)/src -type f))
 
-$(LAUNCHER)/tracy-opencl: $(shell find crates/launcher/src crates/outputs/src -name '*.rs')
-	mkdir -p $(LAUNCHER)
-	TRACY_OPENCL_VIEWER=$(TRACY) $(CARGO) build --release -p tracy-opencl-launcher --bin tracy-opencl
-	install $(TARGET_DIR)/release/tracy-opencl $@
+export CARGO
+.DELETE_ON_ERROR:
+# Cargo uses every core already.
+.NOTPARALLEL:
+.PHONY: all help library launcher scripted-driver install uninstall dist demo test lint header clean
 
-$(LAUNCHER)/libtracy_opencl_layer.so: $(LAYER_SOURCES) crates/layer/exported-symbols.txt scripts/seal.sh
-	mkdir -p $(LAUNCHER)
-	$(CARGO) rustc --release -p tracy-opencl-layer --lib --crate-type staticlib --features tracy-$(subst .,-,$(TRACY))
-	scripts/seal.sh $(TARGET_DIR)/release/libtracy_opencl_layer.a crates/layer/exported-symbols.txt $(LAUNCHER)/layer.o
-	$(CC) -shared -Wl,-z,nodelete,-z,defs,--gc-sections $(LAUNCHER)/layer.o $(SYSTEM_LIBS) -o $@
+all: library launcher $(NOTICES) ## Build everything that `install` installs
+
+help: ## List the targets
+	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' $(MAKEFILE_LIST) | expand -t 18
+	@echo
+	@echo 'Variables: PREFIX=/usr/local DESTDIR= TRACY=0.15|0.14|0.13.1 ON_DEMAND=0|1 LIVE=0|1'
+
+library: $(BUILD)/libtracy_opencl.so $(BUILD)/libtracy_opencl.a ## Build the C library
+
+$(BUILD)/libtracy_opencl.so: $(call sources,.) exported-symbols.txt
+	scripts/build.sh library $(BUILD) $(TRACY) $(ON_DEMAND)
+
+$(BUILD)/libtracy_opencl.a: $(BUILD)/libtracy_opencl.so ;
+
+launcher: $(LAUNCHER)/tracy-opencl $(LAUNCHER)/libtracy_opencl_layer.so ## Build the launcher and its layer
+
+$(LAUNCHER)/tracy-opencl: $(call sources,crates/launcher crates/outputs)
+	scripts/build.sh launcher $(LAUNCHER) $(TRACY)
+
+$(LAUNCHER)/libtracy_opencl_layer.so: $(call sources,. crates/layer crates/outputs) crates/layer/exported-symbols.txt
+	scripts/build.sh layer $(LAUNCHER) $(TRACY)
 
 scripted-driver:
-	$(CARGO) build --release -p tracy-opencl-scripted-driver
+	$(CARGO) build --locked --release -p tracy-opencl-scripted-driver
+
+$(NOTICES): $(BUILD)/libtracy_opencl.so $(LAUNCHER)/tracy-opencl $(LAUNCHER)/libtracy_opencl_layer.so scripts/notices.sh
+	scripts/notices.sh $(BUILD)/library.crates $(LAUNCHER)/launcher.crates $(LAUNCHER)/layer.crates >$@
+
+install_in = scripts/install.sh install "$1" $(VERSION) $(TRACY) $(BUILD) $(LAUNCHER) $(NOTICES)
+# `PREFIX=~/.local` reaches make unexpanded from some shells.
+DESTINATION = $(DESTDIR)$(if $(filter ~/%,$(firstword $(PREFIX))),$(subst ~/,$(HOME)/,$(PREFIX)),$(PREFIX))
+
+install: all ## Install under PREFIX
+	$(call install_in,$(DESTINATION))
+
+uninstall: ## Undo `install`
+	scripts/install.sh uninstall "$(DESTINATION)"
+
+RELEASE = tracy-opencl-$(VERSION)-$(shell $(CARGO) -vV | sed -n 's/^host: //p')
+
+dist: all ## Pack an installation that works wherever it is unpacked
+	rm -rf $(BUILD)/dist
+	$(call install_in,$(BUILD)/dist/$(RELEASE))
+	mkdir -p "$(DIST)"
+	tar --create --gzip --sort=name --owner=0 --group=0 --file "$(DIST)/$(RELEASE).tar.gz" -C $(BUILD)/dist $(RELEASE)
+
+# The source's full path lets the viewer show it.
+$(BUILD)/demo: examples/pipeline.cpp examples/image.h $(wildcard include/*.h) $(BUILD)/libtracy_opencl.so
+	$(CXX) -O2 -g -DTRACY_ENABLE -Iinclude "$(abspath $<)" -L$(BUILD) -Wl,-rpath,'$$ORIGIN' -ltracy_opencl -lOpenCL -o $@
+
+demo: ## Capture an example in demo.tracy; with LIVE=1, show it in your Tracy viewer
+	@$(if $(filter 1,$(ON_DEMAND)),$(error The demo is too short for ON_DEMAND=1))
+	@scripts/setup.sh $(if $(filter 1,$(LIVE)),live,demo)
+	@$(MAKE) --no-print-directory $(BUILD)/demo
+ifeq ($(LIVE),1)
+	@echo "Connect a Tracy $(TRACY) viewer to 127.0.0.1:$${TRACY_PORT:-8086}. The example waits for it; Ctrl-C gives up."
+	@TRACY_PORT=$${TRACY_PORT:-8086} TRACY_NO_EXIT=1 $(BUILD)/demo
+else
+	@$(WITH_VENV) scripts/tracy-server.sh $(TRACY) >/dev/null
+	$(WITH_VENV) $(CARGO) run --locked -p tracy-opencl-testkit --bin zone-table -- --tracy $(TRACY) --output demo.tracy -- $(BUILD)/demo
+endif
+
+test: ## Install what the tests need, and run them all
+	@scripts/setup.sh test
+	$(WITH_VENV) $(CARGO) test --locked --no-fail-fast --workspace
+	$(WITH_VENV) $(CARGO) test --locked --no-fail-fast -p tracy-opencl --lib --features tracy,only-localhost
+
+lint: ## Check formatting, lints, every feature combination and the docs
+	@scripts/setup.sh lint
+	@$(WITH_VENV) scripts/lint.sh
+
+header: ## Rewrite include/TracyOpenCLAbi.h from src/ffi.rs
+	REWRITE_HEADER=1 $(CARGO) test --locked -p tracy-opencl --test abi
+
+clean: ## Remove what was built
+	$(CARGO) clean
+	rm -rf dist demo.tracy
+
+-include mk/*.mk

@@ -1,0 +1,70 @@
+#!/usr/bin/env bash
+# Copies the built files under PREFIX, or takes them away again. Run it from the source's root.
+# Usage: install.sh install PREFIX VERSION TRACY LIBRARY_FOLDER LAUNCHER_FOLDER NOTICES
+#        install.sh uninstall PREFIX
+set -euo pipefail
+umask 022
+action=$1 prefix=${2%/}
+
+own_headers=$prefix/include/tracy-opencl
+cmake=$prefix/lib/cmake/TracyOpenCL
+docs=$prefix/share/doc/tracy-opencl
+
+# Tracy installs a TracyOpenCL.hpp too. A file in the shared folder is ours only if it equals the
+# copy in our own.
+remove_headers() {
+    [[ -d $own_headers ]] || return 0
+    local header
+    while read -r header; do
+        if cmp --silent "$own_headers/$header" "$prefix/include/$header"; then
+            rm "$prefix/include/$header"
+        fi
+    done < <(find "$own_headers" -type f -printf '%P\n')
+    rm -r "$own_headers"
+}
+
+install_headers() {
+    local header
+    while read -r header; do
+        install -D -m 644 "include/$header" "$own_headers/$header"
+        if [[ -e $prefix/include/$header || -L $prefix/include/$header ]]; then
+            echo "Keeping $prefix/include/$header, which is not ours; ours is in $own_headers"
+        else
+            install -D -m 644 "include/$header" "$prefix/include/$header"
+        fi
+    done < <(find include -type f -printf '%P\n')
+}
+
+install_all() {
+    local version=$1 tracy=$2 library=$3 launcher=$4 notices=$5
+    install -D -m 755 -t "$prefix/bin" "$launcher/tracy-opencl"
+    install -D -m 755 -t "$prefix/lib/tracy-opencl" "$launcher/libtracy_opencl_layer.so"
+    install -m 755 -t "$prefix/lib" "$library/libtracy_opencl.so.0"
+    install -m 644 -t "$prefix/lib" "$library/libtracy_opencl.a"
+    ln -sf libtracy_opencl.so.0 "$prefix/lib/libtracy_opencl.so"
+    remove_headers
+    install_headers
+    install -D -m 644 -t "$docs" LICENSE-MIT LICENSE-APACHE "$notices"
+    install -D -m 644 -t "$cmake" packaging/TracyOpenCLTargets.cmake
+    mkdir -p "$prefix/lib/pkgconfig"
+    local fill=(sed -e "s/@VERSION@/$version/g" -e "s/@TRACY@/$tracy/g")
+    "${fill[@]}" packaging/tracy-opencl.pc.in >"$prefix/lib/pkgconfig/tracy-opencl.pc"
+    "${fill[@]}" packaging/TracyOpenCLConfig.cmake.in >"$cmake/TracyOpenCLConfig.cmake"
+    "${fill[@]}" packaging/TracyOpenCLConfigVersion.cmake.in >"$cmake/TracyOpenCLConfigVersion.cmake"
+    echo "Installed tracy-opencl $version, for a Tracy $tracy viewer, in $prefix"
+}
+
+uninstall_all() {
+    remove_headers
+    rm -f "$prefix/bin/tracy-opencl" "$prefix"/lib/libtracy_opencl.{a,so,so.0} "$prefix/lib/pkgconfig/tracy-opencl.pc"
+    rm -rf "$prefix/lib/tracy-opencl" "$cmake" "$docs"
+    if [[ -d $prefix/include/tracy ]]; then
+        rmdir --ignore-fail-on-non-empty "$prefix/include/tracy"
+    fi
+}
+
+"${action}_all" "${@:3}"
+
+if [[ $EUID == 0 && ($prefix == /usr || $prefix == /usr/local) ]]; then
+    /sbin/ldconfig
+fi

@@ -1,0 +1,141 @@
+#!/usr/bin/env bash
+# Installs what a task needs and the machine lacks: system packages with apt, and Python packages
+# in a virtual environment under target/. Without apt it lists what is missing, and fails.
+# Usage: setup.sh live | demo | test | lint
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+venv=${CARGO_TARGET_DIR:-target}/venv
+missing=() updated=false
+
+# need PACKAGE [CHECK...]: the default check is for a program named as the package.
+need() {
+    local package=$1
+    shift
+    (($#)) || set -- command -v "$package"
+    "$@" &>/dev/null </dev/null || missing+=("$package")
+}
+
+links_opencl() { c++ -x c++ - -include CL/cl.h -w -lOpenCL -o /dev/null <<<'int main() {}'; }
+has_opencl_hpp() { c++ -x c++ -E - -include CL/opencl.hpp </dev/null; }
+has_device() { [[ $(clinfo --list) == *Device* ]]; }
+links_asan() { clang -x c - -fsanitize=address -o /dev/null <<<'int main(void) {}'; }
+
+as_root() {
+    if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+has_apt() { command -v apt-get >/dev/null; }
+
+install_missing() {
+    ((${#missing[@]})) || return 0
+    # Keep collecting, so that the list is complete.
+    has_apt || return 0
+    echo "Installing with apt: ${missing[*]}"
+    $updated || as_root apt-get update -qq
+    updated=true
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}"
+    missing=()
+}
+
+need_compilers() {
+    need g++ command -v c++
+    need binutils command -v objcopy
+    install_missing
+    need ocl-icd-opencl-dev links_opencl
+    need opencl-clhpp-headers has_opencl_hpp
+}
+
+# Before any package that would pull in a driver of its own choice.
+need_device() {
+    need clinfo
+    install_missing
+    need pocl-opencl-icd has_device
+    install_missing
+}
+
+need_python() { need python3-venv python3 -c 'import ensurepip, venv'; }
+
+need_test_tools() {
+    local program
+    for program in clang clpeak cmake ffmpeg git meson pkg-config valgrind; do
+        need "$program"
+    done
+    need clblast-tests command -v clblast_test_xaxpy
+    need clfft-client command -v clFFT-client
+    need ninja-build command -v ninja
+    need nodejs command -v node
+    need openmpi-bin command -v mpirun
+    install_missing
+    if ! links_asan &>/dev/null; then
+        local major
+        major=$(clang -dumpversion 2>/dev/null | cut -d . -f 1) || true
+        missing+=("libclang-rt${major:+-$major}-dev")
+    fi
+}
+
+finish_system_packages() {
+    install_missing
+    if ((${#missing[@]})); then
+        echo "This machine has no apt. Install its equivalents of these Debian packages: ${missing[*]}" >&2
+        exit 1
+    fi
+}
+
+# python_packages [REQUIREMENTS...]
+python_packages() {
+    if [[ ! -x $venv/bin/pip ]]; then
+        echo "Creating a Python environment in $venv"
+        python3 -m venv "$venv"
+    fi
+    local file installed
+    for file in "$@"; do
+        installed=$venv/installed/$file
+        cmp --silent "$file" "$installed" && continue
+        echo "Installing from PyPI into $venv: $(grep -v '^#' "$file" | xargs)"
+        "$venv/bin/pip" install --quiet --disable-pip-version-check --requirement "$file"
+        install -D -m 644 "$file" "$installed"
+    done
+}
+
+if ! command -v "${CARGO:-cargo}" >/dev/null; then
+    echo "cargo is not on PATH. Install Rust 1.88 or later: https://rustup.rs" >&2
+    exit 1
+fi
+
+case ${1:-} in
+live)
+    need_compilers
+    need_device
+    finish_system_packages
+    ;;
+demo)
+    need_compilers
+    need_device
+    need_python
+    finish_system_packages
+    python_packages
+    ;;
+test)
+    need_compilers
+    need_device
+    need_python
+    need_test_tools
+    finish_system_packages
+    mapfile -t requirements < <(find crates tests -name requirements.txt | sort)
+    python_packages "${requirements[@]}"
+    # Once, rather than inside whichever test comes first.
+    PATH=$(realpath "$venv")/bin:$PATH scripts/tracy-server.sh >/dev/null
+    ;;
+lint)
+    need_compilers
+    need_python
+    need git
+    need shellcheck
+    finish_system_packages
+    python_packages scripts/lint-requirements.txt
+    ;;
+*)
+    echo "Usage: setup.sh live | demo | test | lint" >&2
+    exit 2
+    ;;
+esac
