@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::sync::Mutex;
 
+use crate::paths::prebuilt_root;
 use crate::{Compile, Tracy, run_tool, target_dir, workspace_root};
 
 /// The C library, as `make library` builds it.
@@ -17,6 +18,7 @@ pub struct Library {
 impl Library {
     /// With the bundled client of `tracy`.
     pub fn build(tracy: Tracy, on_demand: bool) -> Self {
+        let tracy = series(tracy);
         let switch = format!("ON_DEMAND={}", u8::from(on_demand));
         make(&["library", &format!("TRACY={tracy}"), &switch]);
         let suffix = if on_demand { "-on-demand" } else { "" };
@@ -37,6 +39,7 @@ impl Library {
 
 /// The `tracy-opencl` program, with its layer beside it, as `make launcher` builds them.
 pub fn launcher(tracy: Tracy) -> PathBuf {
+    let tracy = series(tracy);
     make(&["launcher", &format!("TRACY={tracy}")]);
     target_dir().join(format!("launcher/{tracy}/tracy-opencl"))
 }
@@ -47,10 +50,18 @@ pub fn scripted_driver() -> PathBuf {
     target_dir().join("release/libtracy_opencl_scripted_driver.so")
 }
 
+/// The Makefile has one name for the releases of 0.14, which share a protocol.
+fn series(tracy: Tracy) -> String {
+    match tracy {
+        Tracy::V0_14_0 | Tracy::V0_14_1 => "0.14".into(),
+        _ => tracy.to_string(),
+    }
+}
+
 fn make(arguments: &[&str]) {
     static MADE: Mutex<Option<HashSet<String>>> = Mutex::new(None);
     let mut made = MADE.lock().expect("an earlier build failed");
-    if made.get_or_insert_default().insert(arguments.join(" ")) {
+    if prebuilt_root().is_none() && made.get_or_insert_default().insert(arguments.join(" ")) {
         let mut make = Command::new("flock");
         make.arg(target_dir().join("make.lock"))
             .arg("make")
