@@ -27,6 +27,8 @@ pub struct Trace {
     /// The program's messages, without the client's own.
     pub messages: Vec<Message>,
     pub app_info: Vec<String>,
+    /// The distinct call stacks, as return addresses from the innermost outwards.
+    pub call_stacks: Vec<Vec<u64>>,
     /// Each plot's times and values.
     pub plots: BTreeMap<String, Vec<(i64, f64)>>,
     /// Each pool's allocations. The default pool's name is empty.

@@ -54,6 +54,7 @@ pub struct Recorder {
     /// Each message, and the address of its text if that is a literal.
     messages: Vec<(Message, Option<u64>)>,
     app_info: Vec<String>,
+    call_stacks: std::collections::BTreeSet<Vec<u64>>,
     plots: BTreeMap<u64, Vec<(i64, f64)>>,
     pools: BTreeMap<u64, Pool>,
     gpu_totals: BTreeMap<LocationId, Total>,
@@ -76,6 +77,7 @@ impl Recorder {
             threads: BTreeMap::new(),
             messages: Vec::new(),
             app_info: Vec::new(),
+            call_stacks: Default::default(),
             plots: BTreeMap::new(),
             pools: BTreeMap::new(),
             gpu_totals: BTreeMap::new(),
@@ -118,7 +120,12 @@ impl Recorder {
             ThreadContext => self.carried.thread = item.u32(0),
             SingleStringData | SingleStringData8 => self.carried.string = item.text(),
             MemNamePayload => self.carried.pool = item.u64(0),
-            CallstackPayload => self.carried.callstack = Some(item.payload.len() / 8),
+            CallstackPayload => {
+                let (frames, _) = item.payload.as_chunks();
+                self.carried.callstack = Some(frames.len());
+                self.call_stacks
+                    .insert(frames.iter().copied().map(u64::from_le_bytes).collect());
+            }
             CallstackSerial => self.carried.serial_callstack = self.carried.callstack.take(),
             Callstack | CallstackAlloc => {
                 self.current_thread().callstack = self.carried.callstack.take()
@@ -234,6 +241,7 @@ impl Recorder {
             threads: threads.collect(),
             messages: messages.collect(),
             app_info: self.app_info.clone(),
+            call_stacks: self.call_stacks.iter().cloned().collect(),
             plots: BTreeMap::new(),
             memory: BTreeMap::new(),
             totals: totals_by_name(&self.gpu_totals, &locations),
