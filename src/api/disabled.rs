@@ -34,7 +34,12 @@ impl Context {
     pub fn collect(&self) {}
 
     #[inline]
-    pub fn begin(&self, _: &'static Site, _: Option<&str>, _: u32, _: bool) -> Scope {
+    pub fn is_wanted(&self) -> bool {
+        false
+    }
+
+    #[inline]
+    pub fn begin(&self, _: &'static Site, _: Option<&str>, _: u32) -> Scope {
         Scope
     }
 }
@@ -48,6 +53,8 @@ impl Drop for Context {
 pub struct Scope;
 
 impl Scope {
+    pub const IDLE: Self = Self;
+
     #[inline]
     pub unsafe fn set_event(&self, _: cl_event) {}
 
@@ -55,6 +62,7 @@ impl Scope {
     pub fn end(&mut self) {}
 }
 
+#[inline]
 pub fn statistics() -> Statistics {
     Statistics::default()
 }

@@ -47,7 +47,8 @@ impl Site {
     }
 
     fn location_named(&self, name: &str) -> &'static Location {
-        let function = (self.nested_function)().trim_end_matches("::here");
+        let nested = (self.nested_function)();
+        let function = nested.strip_suffix("::here").unwrap_or(nested);
         Location::of(Source {
             name,
             function,
@@ -82,18 +83,15 @@ impl Context {
     }
 
     #[inline(always)]
-    pub fn begin(
-        &self,
-        site: &'static Site,
-        name: Option<&str>,
-        call_stack: u32,
-        active: bool,
-    ) -> Scope {
+    pub fn is_wanted(&self) -> bool {
+        self.0.as_ref().is_some_and(|context| context.is_wanted())
+    }
+
+    #[inline(always)]
+    pub fn begin(&self, site: &'static Site, name: Option<&str>, call_stack: u32) -> Scope {
         match &self.0 {
-            Some(context) if active && context.is_wanted() => {
-                Scope(begin(context, site, name, call_stack))
-            }
-            _ => Scope(None),
+            Some(context) => Scope(begin(context, site, name, call_stack)),
+            None => Scope::IDLE,
         }
     }
 }
@@ -123,6 +121,8 @@ impl Drop for Context {
 pub struct Scope(Option<Zone>);
 
 impl Scope {
+    pub const IDLE: Self = Self(None);
+
     #[inline]
     pub unsafe fn set_event(&self, event: cl_event) {
         if let Some(zone) = &self.0 {

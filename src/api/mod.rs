@@ -62,6 +62,17 @@ impl OpenCLCtx {
         self.0.collect();
     }
 
+    /// Asked first, so that no run-time name is built for a zone that nobody would see.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn __if_wanted(&self, active: bool) -> Result<&Self, OpenCLCtxScope<'_>> {
+        if active && self.0.is_wanted() {
+            Ok(self)
+        } else {
+            Err(OpenCLCtxScope(backend::Scope::IDLE, PhantomData))
+        }
+    }
+
     #[doc(hidden)]
     #[inline(always)]
     pub fn __zone(
@@ -69,9 +80,8 @@ impl OpenCLCtx {
         site: &'static Site,
         name: Option<&str>,
         call_stack: u32,
-        active: bool,
     ) -> OpenCLCtxScope<'_> {
-        OpenCLCtxScope(self.0.begin(site, name, call_stack, active), PhantomData)
+        OpenCLCtxScope(self.0.begin(site, name, call_stack), PhantomData)
     }
 }
 
@@ -120,6 +130,7 @@ impl fmt::Debug for OpenCLCtxScope<'_> {
 }
 
 /// What has become of the process's zones so far. All zero with profiling off.
+#[inline]
 #[must_use]
 pub fn statistics() -> Statistics {
     backend::statistics()
@@ -127,7 +138,8 @@ pub fn statistics() -> Statistics {
 
 /// Opens a zone on an [`OpenCLCtx`], and returns its [`OpenCLCtxScope`].
 ///
-/// The name is a literal, or any `&str`. Options may follow, in this order:
+/// The name is a literal, or any `&str`, which is evaluated only if the zone is recorded.
+/// Options may follow, in this order:
 /// `color = 0xRRGGBB` (a constant), `callstack = depth`, `active = bool`.
 ///
 /// ```no_run
@@ -153,19 +165,21 @@ macro_rules! __zone {
         $context:expr, $literal:expr, $name:expr,
         $(color = $color:expr,)? $(callstack = $depth:expr,)? $(active = $active:expr,)?
     ) => {
-        $context.__zone(
-            {
-                fn here() -> &'static str {
-                    ::core::any::type_name_of_val(&here)
-                }
-                static SITE: $crate::__Site =
-                    $crate::__Site::new($literal, here, ::core::file!(), ::core::line!(), $crate::__or!($($color,)? 0));
-                &SITE
-            },
-            $name,
-            $crate::__or!($($depth,)? 0),
-            $crate::__or!($($active,)? true),
-        )
+        match $context.__if_wanted($crate::__or!($($active,)? true)) {
+            ::core::result::Result::Ok(context) => context.__zone(
+                {
+                    fn here() -> &'static str {
+                        ::core::any::type_name_of_val(&here)
+                    }
+                    static SITE: $crate::__Site =
+                        $crate::__Site::new($literal, here, ::core::file!(), ::core::line!(), $crate::__or!($($color,)? 0));
+                    &SITE
+                },
+                $name,
+                $crate::__or!($($depth,)? 0),
+            ),
+            ::core::result::Result::Err(idle) => idle,
+        }
     };
 }
 
