@@ -106,16 +106,15 @@ class OpenCLCtxScope {};
 
 /* Null, with the cause on stderr, if the context cannot be profiled. */
 #define TracyCLContext(context, device) TRACY_OPENCL_CAST_(TracyCLCtx, tracy_opencl_create_(context, device))
-#define TracyCLDestroy(ctx) tracy_opencl_destroy(ctx)
-#define TracyCLContextName(ctx, name, size) tracy_opencl_set_name(ctx, name, size)
-#define TracyCLCollect(ctx) tracy_opencl_collect(ctx)
+#define TracyCLDestroy(ctx) tracy_opencl_destroy(tracy_opencl_handle_(ctx))
+#define TracyCLContextName(ctx, name, size) tracy_opencl_set_name(tracy_opencl_pointee_(ctx), name, size)
+#define TracyCLCollect(ctx) tracy_opencl_collect(tracy_opencl_pointee_(ctx))
 /* `which` is one of enum TracyCLStatistic. */
 #define TracyCLStatistic(which) tracy_opencl_statistic(which)
 #define TracyCLViewerVersion() tracy_opencl_viewer_version()
 
-#define TRACY_OPENCL_LOCATION_(varname, name, color) \
-    static TracyCLLocation varname##_location_ = { \
-        name, __func__, __FILE__, __LINE__, TRACY_OPENCL_CAST_(uint32_t, color), TRACY_OPENCL_NULL_}
+#define TRACY_OPENCL_LOCATION_(name, color) \
+    {name, __func__, __FILE__, __LINE__, TRACY_OPENCL_CAST_(uint32_t, color), TRACY_OPENCL_NULL_}
 
 #ifdef __cplusplus
 
@@ -165,9 +164,17 @@ static inline void DestroyCLContext(OpenCLCtx *ctx) { tracy_opencl_destroy(ctx);
 
 typedef tracy::OpenCLCtx *TracyCLCtx;
 
+/* Tracy's macros for naming and collecting expand to `ctx->`, so they take smart pointers too. */
+static inline void *tracy_opencl_pointee_(TracyCLCtx ctx) { return ctx; }
+template <class Pointer> static inline auto tracy_opencl_pointee_(const Pointer &ctx) -> decltype(ctx.operator->()) {
+    return ctx ? ctx.operator->() : nullptr;
+}
+
 #define TRACY_OPENCL_SCOPED_
+/* The constant refuses a run-time name, of which the zone would keep the first for good. */
 #define TRACY_OPENCL_ZONE_(lifetime, ctx, varname, name, transient_name, color, depth, active) \
-    TRACY_OPENCL_LOCATION_(varname, name, color); \
+    static constexpr TracyCLLocation varname##_constant_ = TRACY_OPENCL_LOCATION_(name, color); \
+    static TracyCLLocation varname##_location_ = varname##_constant_; \
     tracy::OpenCLCtxScope varname(ctx, &varname##_location_, transient_name, depth, active)
 #define TracyCLNamedZoneSetEvent(varname, event) (varname).SetEvent(event)
 #define TracyCLZoneEnd(varname) (varname).End()
@@ -175,6 +182,8 @@ typedef tracy::OpenCLCtx *TracyCLCtx;
 #else
 
 typedef struct TracyCLContextHandle *TracyCLCtx;
+
+#define tracy_opencl_pointee_ tracy_opencl_handle_
 
 static inline void tracy_opencl_set_event_(const TracyCLOpenZone *zone, cl_event event) {
     if (zone->opaque[0]) tracy_opencl_zone_set_event(zone, event);
@@ -190,13 +199,19 @@ static inline void tracy_opencl_end_(TracyCLOpenZone *zone) {
 #define TRACY_OPENCL_SCOPED_ this_compiler_has_no_cleanup_attribute_so_use_TracyCLZoneBegin
 #endif
 #define TRACY_OPENCL_ZONE_(lifetime, ctx, varname, name, transient_name, color, depth, active) \
-    TRACY_OPENCL_LOCATION_(varname, name, color); \
+    static TracyCLLocation varname##_location_ = TRACY_OPENCL_LOCATION_(name, color); \
     TracyCLOpenZone varname lifetime; \
     varname.opaque[0] = 0; \
-    (active) ? tracy_opencl_zone_begin(&varname, ctx, &varname##_location_, transient_name, SIZE_MAX, depth) : (void)0
+    (active) ? tracy_opencl_zone_begin(&varname, tracy_opencl_handle_(ctx), &varname##_location_, transient_name, \
+                                       SIZE_MAX, depth) \
+             : (void)0
 #define TracyCLNamedZoneSetEvent(varname, event) tracy_opencl_set_event_(&(varname), event)
 #define TracyCLZoneEnd(varname) tracy_opencl_end_(&(varname))
 
 #endif /* __cplusplus */
+
+/* The ABI takes any pointer. This lets the compiler catch a cl_context in the place of a TracyCLCtx. */
+static inline void *tracy_opencl_handle_(TracyCLCtx ctx) { return ctx; }
+
 #endif /* TRACY_ENABLE */
 #endif /* TRACY_OPENCL_H */

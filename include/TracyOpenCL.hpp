@@ -7,8 +7,10 @@
 #ifdef __has_include
 #if __has_include(<tracy/Tracy.hpp>)
 #include <tracy/Tracy.hpp>
+#define TRACY_OPENCL_NEEDS_OWN_CLIENT_
 #elif __has_include(<Tracy.hpp>)
 #include <Tracy.hpp>
+#define TRACY_OPENCL_NEEDS_OWN_CLIENT_
 #endif
 #endif
 

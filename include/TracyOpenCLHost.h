@@ -66,6 +66,12 @@ static inline void *tracy_opencl_create_(cl_context context, cl_device_id device
     TracyCLClient client;
     TracyCLLoader loader;
 
+#ifdef TRACY_OPENCL_NEEDS_OWN_CLIENT_
+    /* With weak references alone, the linker leaves out a client that is in a library. */
+    tracy::Profiler &(*volatile keeps_the_client_linked)() = tracy::GetProfiler;
+    static_cast<void>(keeps_the_client_linked);
+#endif
+
     memset(&client, 0, sizeof client);
     client.size = sizeof client;
     TRACY_OPENCL_CLIENT_FUNCTIONS_(TRACY_OPENCL_HAND_OVER_)
