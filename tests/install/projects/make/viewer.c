@@ -1,0 +1,4 @@
+#include <TracyOpenCL.h>
+#include <stdio.h>
+
+int main(void) { return puts(TracyCLViewerVersion()) < 0; }

@@ -1,0 +1,131 @@
+//! Installations, and copies of the projects that use them.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use tempfile::TempDir;
+use tracy_opencl_testkit::{Options, Run, Tracy, run_tool, target_dir, workspace_root};
+
+/// What `examples/pipeline.*` show.
+pub const TREE: &str = "frame(upload gray blur edges download)*8";
+
+#[track_caller]
+pub fn run(command: &mut Command) -> String {
+    run_tool(command).unwrap()
+}
+
+/// The checkout's `make`, under the lock that the test kit's builds take.
+pub fn make() -> Command {
+    let mut make = Command::new("flock");
+    make.arg(target_dir().join("make.lock")).arg("make");
+    make.current_dir(workspace_root()).env_remove("MAKEFLAGS");
+    make
+}
+
+pub fn assign(variable: &str, path: &Path) -> String {
+    format!("{variable}={}", path.display())
+}
+
+/// Runs `make install` with these variables, and returns the prefix.
+pub fn install(variables: &[&str]) -> TempDir {
+    let prefix = tempfile::tempdir().unwrap();
+    run(make()
+        .args(["install", &assign("PREFIX", prefix.path())])
+        .args(variables));
+    prefix
+}
+
+/// A copy of one of `projects/`, with the examples as its sources.
+pub fn project(name: &str) -> TempDir {
+    let copy = tempfile::tempdir().unwrap();
+    let mut cp = Command::new("cp");
+    cp.current_dir(workspace_root()).arg("-r");
+    cp.arg(format!("tests/install/projects/{name}/."));
+    let sources = ["pipeline.c", "pipeline.rs", "image.h", "image"];
+    run(cp
+        .args(sources.map(|file| format!("examples/{file}")))
+        .arg(copy.path()));
+    copy
+}
+
+/// A build tool, as a user with no Rust runs it in `project`, told about `prefix` and nothing else.
+pub fn tool(name: &str, project: &Path, prefix: &Path) -> Command {
+    let path = std::env::var_os("PATH").unwrap();
+    let without_rust = std::env::split_paths(&path).filter(|folder| {
+        // A distribution's cargo shares its folder with the compilers.
+        !folder.join("cargo").exists() || folder.join("cc").exists()
+    });
+    let mut tool = Command::new(name);
+    tool.current_dir(project)
+        .env("PATH", std::env::join_paths(without_rust).unwrap())
+        .env("PKG_CONFIG_PATH", prefix.join("lib/pkgconfig"))
+        .env("CMAKE_PREFIX_PATH", prefix)
+        .env_remove("MAKEFLAGS");
+    tool
+}
+
+/// A git repository of the working tree, with changes that are not committed yet.
+pub fn repository() -> TempDir {
+    let repository = tempfile::tempdir().unwrap();
+    let git = || {
+        let mut git = Command::new("git");
+        git.arg("--git-dir").arg(repository.path().join(".git"));
+        git.args(["-c", "user.name=test", "-c", "user.email=test@localhost"]);
+        git.args(["-c", "commit.gpgsign=false"])
+            .current_dir(workspace_root());
+        git
+    };
+    run(Command::new("git")
+        .args(["init", "--initial-branch=main"])
+        .arg(repository.path()));
+    run(git().args(["--work-tree=.", "add", "."]));
+    run(git().args(["--work-tree=.", "commit", "--message=Copy the working tree"]));
+    repository
+}
+
+/// Kept from run to run, and apart from the checkout's own, whose outputs these builds would replace.
+pub fn cargo_cache(name: &str) -> PathBuf {
+    target_dir().join("install-tests").join(name)
+}
+
+/// Runs a build of the example against the server of `tracy`, and checks its zones.
+#[track_caller]
+pub fn check_zones(program: &Path, tracy: Tracy) -> Run {
+    let run = Options::new().tracy(tracy).capture(Command::new(program));
+    assert_eq!(run.trace.only_row().tree(), TREE);
+    run
+}
+
+/// Checks a project's two programs: `shared` needs the shared library, and `static` does not.
+#[track_caller]
+pub fn check_shared_and_static(folder: &Path) {
+    for (name, is_shared) in [("shared", true), ("static", false)] {
+        let program = folder.join(name);
+        let needs_library = dynamic_section(&program).contains("[libtracy_opencl.so.0]");
+        assert_eq!(needs_library, is_shared, "{name}");
+        check_zones(&program, Tracy::V0_15);
+    }
+}
+
+pub fn dynamic_section(binary: &Path) -> String {
+    run(Command::new("readelf")
+        .env("LC_ALL", "C")
+        .arg("--dynamic")
+        .arg(binary))
+}
+
+/// Everything but folders, relative to `root` and sorted.
+pub fn files_under(root: &Path) -> Vec<String> {
+    let found = run(Command::new("find")
+        .arg(root)
+        .args(["!", "-type", "d", "-printf", "%P\n"]));
+    let mut files: Vec<_> = found.lines().map(String::from).collect();
+    files.sort();
+    files
+}
+
+#[track_caller]
+pub fn read(path: impl AsRef<Path>) -> String {
+    fs::read_to_string(path).unwrap()
+}
