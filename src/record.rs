@@ -32,7 +32,7 @@ pub struct Record<C> {
     /// The zone began no earlier than this.
     pub not_before: HostTime,
     pub work: Work<C>,
-    /// The length of the enqueue call that began at `not_before`, where it is known.
+    /// How long after `not_before` the enqueue call had returned, where that is known.
     pub call_ns: u32,
     /// How many zones enclose the zone.
     pub depth: u16,
@@ -78,6 +78,8 @@ pub struct Tree {
     pub awaits_clock: bool,
     /// A command finished although an earlier one has not.
     pub is_out_of_order: bool,
+    /// Where in the run its last unfinished record stands.
+    pub last_pending: usize,
 }
 
 impl Tree {
@@ -98,8 +100,8 @@ impl Tree {
             tree.has_children |= record.depth > depth;
             tree.has_event |= !matches!(record.work, Work::NoEvent);
             match record.work {
-                Work::Running(_) => tree.is_running = true,
-                Work::Stamped { .. } => tree.awaits_clock = true,
+                Work::Running(_) => (tree.is_running, tree.last_pending) = (true, index),
+                Work::Stamped { .. } => (tree.awaits_clock, tree.last_pending) = (true, index),
                 Work::Timed(span) => {
                     tree.is_out_of_order |= tree.is_running;
                     tree.span = Some(tree.span.map_or(span, |so_far| so_far.union(span)));
@@ -108,6 +110,12 @@ impl Tree {
             }
         }
         tree
+    }
+
+    /// Whether the zone was given neither an event nor a zone inside it.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        !self.has_event && !self.has_children
     }
 
     #[inline]

@@ -61,8 +61,11 @@ impl DeviceTime {
 pub struct Span {
     pub start: HostTime,
     pub end: HostTime,
-    /// Host minus device time as it was applied. It tells real overlap from a clock correction.
+    /// Host minus device time as it was applied to `start`. Offsets tell real overlap from a clock
+    /// correction.
     pub offset: i64,
+    /// The same for `end`.
+    pub end_offset: i64,
 }
 
 impl Span {
@@ -80,6 +83,27 @@ impl Span {
             start: self.start + by,
             end: self.end + by,
             offset: self.offset.saturating_add(by),
+            end_offset: self.end_offset.saturating_add(by),
+        }
+    }
+
+    #[inline]
+    pub fn shortened(self, by: i64) -> Self {
+        Self {
+            end: self.end - by,
+            end_offset: self.end_offset.saturating_sub(by),
+            ..self
+        }
+    }
+
+    /// With the later of the two ends.
+    #[inline]
+    pub fn extended_over(self, other: Self) -> Self {
+        let last = if other.end > self.end { other } else { self };
+        Self {
+            end: last.end,
+            end_offset: last.end_offset,
+            ..self
         }
     }
 
@@ -87,7 +111,7 @@ impl Span {
     #[inline]
     pub fn aligned_to(self, offset: i64) -> Self {
         match offset.saturating_sub(self.offset) {
-            by if by.abs() <= Self::SLACK => self.shifted(by),
+            by if by.saturating_abs() <= Self::SLACK => self.shifted(by),
             _ => self,
         }
     }
@@ -96,10 +120,10 @@ impl Span {
     #[inline]
     pub fn union(self, other: Self) -> Self {
         let other = other.aligned_to(self.offset);
-        Self {
-            start: self.start.min(other.start),
-            end: self.end.max(other.end),
-            offset: self.offset,
+        if other.start < self.start {
+            other.extended_over(self)
+        } else {
+            self.extended_over(other)
         }
     }
 }

@@ -5,6 +5,9 @@
 use std::collections::VecDeque;
 
 use super::Sample;
+use super::bounds::{Point, possible_rates, steady_rate};
+use super::history::History;
+use super::line::Line;
 use crate::time::{DeviceTime, HostTime, MICROSECOND, MILLISECOND, SECOND};
 
 const PPM: f64 = 1e-6;
@@ -17,50 +20,17 @@ const WANDER: f64 = 2.0 * PPM / 60e9;
 /// What two clock reads may disagree by without either being wrong.
 const NOISE: f64 = 250.0;
 /// Drivers stamp early in the enqueue call, and an early zone never ends after its wait. So the
-/// line keeps this close to the lower bounds, however loose the upper ones are.
-const ABOVE_LOWER_BOUND: f64 = 1.5 * MICROSECOND as f64;
+/// line keeps to the lowest fifth of the room between the bounds, within these distances.
+const LIFT: (f64, f64) = (1.5 * MICROSECOND as f64, 4.5 * MICROSECOND as f64);
 const BUCKETS: usize = 32;
-/// How far back the line holds. Older stamps go through the knots.
+/// How far back the line holds. Older stamps go through the history.
 const LINE_REACH: i64 = 8 * SECOND;
-const MAX_KNOTS: usize = 2048;
-
-/// An offset at a device time. Both count from the fit's origin, so that `f64` holds them exactly.
-#[derive(Clone, Copy, Debug)]
-struct Point {
-    at: f64,
-    offset: f64,
-}
 
 /// The tightest bounds of a stretch of host time.
 #[derive(Clone, Copy, Debug)]
 struct Bucket {
     lower: Point,
     upper: Point,
-}
-
-/// Device time to host time around one instant.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Line {
-    at: DeviceTime,
-    offset: i64,
-    rate: f64,
-}
-
-impl Line {
-    #[inline]
-    pub fn offset_at(&self, stamp: DeviceTime) -> i64 {
-        let drift = (stamp - self.at) as f64 * self.rate;
-        self.offset.saturating_add(drift as i64)
-    }
-
-    #[inline]
-    pub fn host_time(&self, stamp: DeviceTime) -> HostTime {
-        HostTime(stamp.0) + self.offset_at(stamp)
-    }
-
-    pub fn rate(&self) -> f64 {
-        self.rate
-    }
 }
 
 #[derive(Debug)]
@@ -77,15 +47,13 @@ pub struct Fit {
     rates: (f64, f64),
     /// The distance between the bounds at `line.at`.
     width: f64,
-    /// Where the line was in the past, ascending, for commands that started long ago.
-    knots: Vec<(DeviceTime, i64)>,
-    knot_spacing: i64,
+    history: History,
 }
 
 impl Fit {
     /// `rate` is the best guess until samples say more.
     pub fn new(first: Sample, rate: f64) -> Self {
-        let origin_offset = first.earliest.0 - first.stamp.0;
+        let origin_offset = first.earliest.0.saturating_sub(first.stamp.0);
         let mut fit = Self {
             origin: first.stamp,
             origin_offset,
@@ -100,8 +68,7 @@ impl Fit {
             },
             rates: (-MAX_RATE, MAX_RATE),
             width: 0.0,
-            knots: Vec::new(),
-            knot_spacing: SECOND,
+            history: History::default(),
         };
         fit.buckets.push_back(fit.bounds(first));
         fit.refit();
@@ -131,11 +98,14 @@ impl Fit {
     /// Bends the line so that `stamp` is no later than `seen`, as far as the bounds allow.
     pub fn limit(&mut self, stamp: DeviceTime, seen: HostTime) {
         let (late_by, ahead) = (self.line.host_time(stamp) - seen, stamp - self.line.at);
-        if late_by > 0 && ahead > MILLISECOND {
-            let rate = self.line.rate - late_by as f64 / ahead as f64;
-            if rate >= self.rates.0 {
-                self.line.rate = rate;
-            }
+        if late_by <= 0 || ahead <= MILLISECOND {
+            return;
+        }
+        // What the offset's own error explains says nothing about the rate.
+        let (late_by, ahead) = (late_by as f64 - lift(self.width), ahead as f64);
+        let rate = self.line.rate - late_by / ahead;
+        if late_by > 0.0 && rate >= self.rates.0 - wander_over(ahead) / ahead {
+            self.line.rate = rate;
         }
     }
 
@@ -144,14 +114,7 @@ impl Fit {
         if self.line.at - stamp <= LINE_REACH {
             return self.line.offset_at(stamp);
         }
-        let next = self.knots.partition_point(|knot| knot.0 <= stamp);
-        let after = self.knots.get(next).copied();
-        let (at, offset) = after.unwrap_or((self.line.at, self.line.offset));
-        let rate = match next.checked_sub(1).and_then(|index| self.knots.get(index)) {
-            Some(before) => (offset - before.1) as f64 / (at - before.0) as f64,
-            None => self.line.rate,
-        };
-        Line { at, offset, rate }.offset_at(stamp)
+        self.history.offset_at(stamp, self.line)
     }
 
     /// How far off the line may have run between the newest sample and `stamp`.
@@ -170,7 +133,7 @@ impl Fit {
     fn bounds(&self, sample: Sample) -> Bucket {
         let point = |host: HostTime| Point {
             at: (sample.stamp - self.origin) as f64,
-            offset: (host.0 - sample.stamp.0).saturating_sub(self.origin_offset) as f64,
+            offset: (host - HostTime(sample.stamp.0)).saturating_sub(self.origin_offset) as f64,
         };
         Bucket {
             lower: point(sample.earliest),
@@ -179,7 +142,7 @@ impl Fit {
     }
 
     fn open_bucket(&mut self, bounds: Bucket, opened: HostTime) -> bool {
-        let knot = (self.line.at, self.line.offset);
+        let before = self.line;
         self.buckets.push_back(bounds);
         if !self.refit() {
             self.buckets.pop_back();
@@ -189,13 +152,13 @@ impl Fit {
             self.buckets.pop_front();
         }
         self.bucket_opened = opened;
-        self.remember(knot);
+        self.history.remember(before, self.line.at);
         true
     }
 
     fn tighten_bucket(&mut self, bounds: Bucket) -> bool {
         let rate = self.line.rate;
-        let level = |point: Point| point.offset - point.at * rate;
+        let level = |point: Point| point.level(rate);
         let Some(bucket) = self.buckets.back_mut() else {
             return false;
         };
@@ -249,33 +212,24 @@ impl Fit {
             .iter()
             .map(|bucket| loosened(bucket.upper, 1.0));
 
-        let (mut slowest, mut fastest) = (-MAX_RATE, MAX_RATE);
-        for lower in lowers.clone() {
-            for upper in uppers.clone() {
-                let (rise, run) = (upper.offset - lower.offset, upper.at - lower.at);
-                if run > 0.0 {
-                    fastest = fastest.min(rise / run);
-                } else if run < 0.0 {
-                    slowest = slowest.max(rise / run);
-                } else if rise < 0.0 {
-                    return false;
-                }
-            }
-        }
-        if slowest > fastest {
+        let Some((slowest, fastest)) = possible_rates(lowers.clone(), uppers.clone(), MAX_RATE)
+        else {
             return false;
-        }
-        let rate = if fastest - slowest < USEFUL_RATE_RANGE {
-            (slowest + fastest) / 2.0
-        } else {
-            self.line.rate.max(slowest).min(fastest)
         };
-        let level = |point: Point| point.offset - point.at * rate;
+        let recent = self.buckets.iter().map(|bucket| bucket.lower);
+        let recent = recent.filter(|point| now - point.at <= LINE_REACH as f64);
+        let likely = match steady_rate(recent) {
+            Some(rate) if (slowest..=fastest).contains(&rate) => rate,
+            _ if fastest - slowest < USEFUL_RATE_RANGE => (slowest + fastest) / 2.0,
+            _ => self.line.rate,
+        };
+        let rate = likely.max(slowest).min(fastest);
+        let level = |point: Point| point.level(rate);
         let floor = lowers.map(level).fold(f64::MIN, f64::max);
         let ceiling = uppers.map(level).fold(f64::MAX, f64::min);
         self.rates = (slowest, fastest);
         self.width = ceiling - floor;
-        let offset = floor + (self.width / 2.0).min(ABOVE_LOWER_BOUND);
+        let offset = floor + lift(self.width);
         self.line = Line {
             at: self.origin + now as i64,
             offset: self.origin_offset.saturating_add(offset as i64),
@@ -283,26 +237,15 @@ impl Fit {
         };
         true
     }
-
-    fn remember(&mut self, knot: (DeviceTime, i64)) {
-        let is_due = |last: &(DeviceTime, i64)| knot.0 - last.0 >= self.knot_spacing;
-        let before_gap = self.line.at - knot.0 >= self.knot_spacing;
-        let ascends = self.knots.last().is_none_or(|last| knot.0 > last.0);
-        if ascends && (before_gap || self.knots.last().is_none_or(is_due)) {
-            self.knots.push(knot);
-        }
-        if self.knots.len() > MAX_KNOTS {
-            let mut keep = false;
-            self.knots.retain(|_| {
-                keep = !keep;
-                keep
-            });
-            self.knot_spacing = self.knot_spacing.saturating_mul(2);
-        }
-    }
 }
 
+/// How far above the lower bounds the line lies, where the upper ones are `width` above them.
+fn lift(width: f64) -> f64 {
+    (width / 5.0).clamp(LIFT.0, LIFT.1).min(width / 2.0)
+}
+
+/// The rate has limits, or a stamp that is years off would pass for wander.
 #[inline]
 fn wander_over(nanoseconds: f64) -> f64 {
-    WANDER * nanoseconds * nanoseconds / 2.0
+    (WANDER * nanoseconds / 2.0).min(MAX_RATE) * nanoseconds
 }

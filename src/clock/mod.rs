@@ -1,16 +1,23 @@
 //! Turns a device's stamps into host time. Plain data in, data out.
 
+mod bounds;
 mod fit;
+mod history;
+mod line;
 #[cfg(test)]
 mod tests;
 
+use std::collections::VecDeque;
+
 use fit::Fit;
-pub use fit::Line;
+pub use line::Line;
 
 use crate::time::{DeviceTime, HostTime, MICROSECOND, MILLISECOND, Span};
 
 /// This many samples in a row that agree with each other, and not with the fit, are a step.
 const SAMPLES_OF_A_STEP: u32 = 3;
+/// How many steps a command may have waited or run through.
+const STEPS_KEPT: usize = 8;
 /// The extrapolation error up to which a span needs no newer sample.
 const SURE_WITHIN: i64 = 2 * MICROSECOND;
 /// What a stamp may lie outside its window by, beyond the fit's own error.
@@ -47,7 +54,8 @@ pub struct Clock {
     /// The timer's resolution: a stamp may be this much older than its reading.
     tick: i64,
     current: Option<Fit>,
-    before_step: Option<Fit>,
+    /// The fits that steps have ended, newest first.
+    earlier: VecDeque<Fit>,
     /// A fit of the latest samples that `current` refused, and their number.
     dissent: Option<(Fit, u32)>,
 }
@@ -57,7 +65,7 @@ impl Clock {
         Self {
             tick: tick.min(MILLISECOND as u64) as i64,
             current: None,
-            before_step: None,
+            earlier: VecDeque::new(),
             dissent: None,
         }
     }
@@ -75,7 +83,8 @@ impl Clock {
             return;
         }
         if current.accept(sample) {
-            self.dissent = None;
+            // A slow call may agree with both sides of a small step, and so settles nothing.
+            self.dissent.take_if(|(fit, _)| !fit.accept(sample));
             return;
         }
         let seconded = self
@@ -83,7 +92,10 @@ impl Clock {
             .take()
             .and_then(|(mut fit, count)| fit.accept(sample).then_some((fit, count + 1)));
         match seconded {
-            Some((fit, SAMPLES_OF_A_STEP)) => self.before_step = self.current.replace(fit),
+            Some((fit, SAMPLES_OF_A_STEP)) => {
+                self.earlier.truncate(STEPS_KEPT - 1);
+                self.earlier.push_front(std::mem::replace(current, fit));
+            }
             Some(dissent) => self.dissent = Some(dissent),
             None => self.dissent = Some((Fit::new(sample, current.line.rate()), 1)),
         }
@@ -110,25 +122,18 @@ impl Clock {
     pub fn locate(&self, stamps: Stamps) -> Located {
         let start = self.offset_in_window(stamps.start, &stamps);
         let end = self.offset_in_window(stamps.end, &stamps);
-        let (Some((offset, _)), Some((end_offset, error))) = (start, end) else {
+        let (Some((offset, start_error)), Some((end_offset, error))) = (start, end) else {
             return Located::OutsideWindow;
         };
         // Short commands keep the device's own length; long ones take up the drift.
         let drift = end_offset.saturating_sub(offset);
         let stretch = drift - drift.clamp(-Span::SLACK, Span::SLACK);
-        let start = HostTime(stamps.start.0) + offset;
         let length = (stamps.end - stamps.start).saturating_add(stretch);
         if length < 0 {
             return Located::OutsideWindow;
         }
-        let span = confined(
-            Span {
-                start,
-                end: start + length.max(1),
-                offset,
-            },
-            &stamps,
-        );
+        let span = stretched(offset, length.max(1), &stamps);
+        let span = confined(span, error.saturating_sub(start_error), &stamps);
         if error <= SURE_WITHIN {
             Located::Sure(span)
         } else {
@@ -138,17 +143,13 @@ impl Clock {
 
     /// Places a command by the one stamp `anchor`, read just after its window opened.
     pub fn locate_alone(stamps: Stamps, anchor: DeviceTime) -> Option<Span> {
-        let offset = stamps.not_before.0 - anchor.0;
-        let start = HostTime(stamps.start.0) + offset;
-        let span = Span {
-            start,
-            end: start + (stamps.end - stamps.start).max(1),
-            offset,
-        };
+        let offset = stamps.not_before - HostTime(anchor.0);
+        let span = stretched(offset, (stamps.end - stamps.start).max(1), &stamps);
         let drift = (stamps.not_after - stamps.not_before) / 1000;
         let fits =
             anchor <= stamps.start && span.end <= stamps.not_after + drift + WINDOW_TOLERANCE;
-        fits.then(|| confined(span, &stamps))
+        let span = confined(span, span.length() / 1000, &stamps);
+        fits.then(|| span.shifted((stamps.not_before - span.start).max(0)))
     }
 
     /// The offset, and its extrapolation error, of the fit that puts `stamp` inside the window.
@@ -158,22 +159,46 @@ impl Clock {
             let (offset, error) = (fit.offset_at(stamp), fit.extrapolation_error(stamp));
             // A stamp far in the future must not widen its own tolerance.
             let drift = error.min((window.not_after - fit.sampled).max(0) / 1000);
-            let tolerance = drift + fit.width() + self.tick + WINDOW_TOLERANCE;
+            let tolerance = fit
+                .width()
+                .saturating_add(drift + self.tick + WINDOW_TOLERANCE);
             let allowed = window.not_before.max(since) - tolerance..=window.not_after + tolerance;
             allowed
                 .contains(&(HostTime(stamp.0) + offset))
                 .then_some((offset, error))
         };
-        let current = self.current.as_ref()?;
-        match &self.before_step {
-            None => under(current, window.not_before),
-            Some(old) => under(current, old.sampled).or_else(|| under(old, window.not_before)),
+        let mut fit = self.current.as_ref()?;
+        for before in &self.earlier {
+            if let Some(found) = under(fit, before.sampled) {
+                return Some(found);
+            }
+            fit = before;
         }
+        under(fit, window.not_before)
     }
 }
 
-/// Moves a span back that the fit's error made end after it was seen finished.
 #[inline]
-fn confined(span: Span, window: &Stamps) -> Span {
-    span.shifted((window.not_after - span.end).min(0))
+fn stretched(offset: i64, length: i64, stamps: &Stamps) -> Span {
+    let start = HostTime(stamps.start.0) + offset;
+    let end = start + length;
+    Span {
+        start,
+        end,
+        offset,
+        end_offset: end - HostTime(stamps.end.0),
+    }
+}
+
+/// Keeps the fit's error from making a span end after it was seen finished. Its length gives way
+/// as far as that is in `doubt`, and for the rest it moves back.
+#[inline]
+fn confined(span: Span, doubt: i64, window: &Stamps) -> Span {
+    let late = span.end - window.not_after;
+    if late <= 0 {
+        return span;
+    }
+    let cut = late.min(doubt).min(span.length());
+    let cut = cut.saturating_sub(Span::SLACK).max(0);
+    span.shortened(cut).shifted(cut - late)
 }

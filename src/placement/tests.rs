@@ -1,1 +1,7 @@
+//! Placement, driven as a lane drives it, against a model of the server.
 
+mod bench;
+mod examples;
+mod programs;
+mod saturated;
+mod server;
