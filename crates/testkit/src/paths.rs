@@ -4,15 +4,23 @@ use std::{
     env,
     fs::{self, File},
     path::{Path, PathBuf},
+    sync::LazyLock,
 };
 
 use anyhow::{Context, Result};
 use rustix::fs::{FlockOperation, flock};
 
-/// The root of the repository that the kit was built in.
+/// The checkout that `TESTKIT_PREBUILT` names, on a machine where the product cannot be built.
+pub fn prebuilt_root() -> Option<&'static Path> {
+    static ROOT: LazyLock<Option<PathBuf>> =
+        LazyLock::new(|| env::var_os("TESTKIT_PREBUILT").map(PathBuf::from));
+    ROOT.as_deref()
+}
+
+/// The root of the repository that the kit was built in, unless `TESTKIT_PREBUILT` names another.
 pub fn workspace_root() -> &'static Path {
     let kit = Path::new(env!("CARGO_MANIFEST_DIR"));
-    kit.ancestors().nth(2).unwrap_or(kit)
+    prebuilt_root().or(kit.ancestors().nth(2)).unwrap_or(kit)
 }
 
 /// Cargo's target directory.
