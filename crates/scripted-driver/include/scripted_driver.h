@@ -33,6 +33,8 @@
  *   reuse_addresses         a new object takes the address of the latest dead one of its kind
  *   unfinished_times_zero   an unfinished command's times are CL_SUCCESS and 0 (NVIDIA)
  *   unfinished_times_stale  ... or CL_SUCCESS and plausible, from 1 ms before it was enqueued
+ *   recycled_times          a blocked or failed command's times are CL_SUCCESS, with QUEUED 0 and
+ *                           the START and END of the last event released before it (NVIDIA)
  *   failed_looks_complete   a failed command has status CL_COMPLETE and START 0 (Intel)
  *   failed_times_zero       a failed command's times are CL_SUCCESS and 0 (Oclgrind)
  *   marker_queued_zero      a marker's QUEUED is 0 (Intel)

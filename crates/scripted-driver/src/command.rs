@@ -34,12 +34,15 @@ pub struct Command {
     pub queued: u64,
     pub script: Script,
     duration_ns: u64,
+    /// The four stamps that its slot held before it, with `recycled_times`.
+    recycled: Option<[u64; 4]>,
     /// Set only while `waiting` is locked.
     run: OnceLock<Run>,
     waiting: Mutex<Waiting>,
     run_is_known: Condvar,
 }
 
+static LAST_RELEASED: Mutex<[u64; 4]> = Mutex::new([0; 4]);
 static HELD: Mutex<Vec<(u32, Arc<Command>)>> = Mutex::new(Vec::new());
 
 /// Lets go of the commands whose script says `hold=number`, and counts them.
@@ -64,6 +67,9 @@ impl Command {
             duration_ns: script
                 .duration_ns
                 .unwrap_or(settings::DURATION_NS.load(Relaxed)),
+            recycled: settings::RECYCLED_TIMES
+                .is_on()
+                .then(|| *lock(&LAST_RELEASED)),
             run: OnceLock::new(),
             waiting: Mutex::new(Waiting {
                 blockers,
@@ -184,9 +190,25 @@ impl Command {
         }
     }
 
+    /// Leaves its times for the next command to be found with.
+    pub fn recycle(&self) {
+        if let Some(run) = self.run()
+            && self.recycled.is_some()
+            && self.status() == CL_COMPLETE
+        {
+            let [start, end] = [run.start, run.end].map(clock::device_time);
+            *lock(&LAST_RELEASED) = [0, 0, start, end];
+        }
+    }
+
     /// One of the four profiling stamps, as the script and the quirks have it.
     pub fn stamp(&self, stamp: usize) -> ClResult<u64> {
         self.script.profiling_error.map_or(Ok(()), Err)?;
+        if let Some(stamps) = self.recycled
+            && matches!(self.status(), CL_QUEUED | ..CL_COMPLETE)
+        {
+            return Ok(stamps[stamp]);
+        }
         let Some(run) = self.run().filter(|_| self.has_ended()) else {
             return self.unfinished_stamp(stamp);
         };

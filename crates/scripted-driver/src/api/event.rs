@@ -38,6 +38,12 @@ impl Body for Event {
     const INVALID: i32 = CL_INVALID_EVENT;
 }
 
+impl Drop for Event {
+    fn drop(&mut self) {
+        self.command().into_iter().for_each(Command::recycle);
+    }
+}
+
 impl Event {
     /// QUEUED, START and END on the host clock.
     pub fn true_times(&self) -> [u64; 3] {
