@@ -31,6 +31,7 @@ mod version {
     pub const MESSAGES: super::Messages = super::Messages::Log(sys::___tracy_emit_logString);
 }
 
+pub use linux_hooks::connections;
 pub use version::{VIEWER, sys};
 
 const DEFAULT_PORTS: RangeInclusive<u16> = 8086..=8105;
@@ -81,7 +82,7 @@ pub fn listen_as_configured() -> Result<TcpListener, Error> {
 pub fn start(listener: TcpListener) -> Result<Client, Error> {
     // SAFETY: the client is built with a manual lifetime, and has not been started.
     let start = || os::with_signals_blocked(|| unsafe { sys::___tracy_startup_profiler() });
-    if !linux_hooks::hand_over(listener, start) {
+    if !linux_hooks::hand_over(listener, || os::exempt_from_leak_check(start)) {
         return Err(Error::Client(
             "Tracy's client did not start listening".into(),
         ));

@@ -1,0 +1,224 @@
+//! One host call, from before it goes to the driver until every output has it.
+
+use std::fmt::{Arguments, Write as _};
+use std::io::Write as _;
+use std::sync::Arc;
+
+use tracy_opencl::__layer::{HostTime, StatusName, lock, now};
+use tracy_opencl_outputs::timeline::Slice;
+use tracy_opencl_outputs::{Sink, escape};
+
+use crate::arguments::Outcome;
+use crate::enqueue::Enqueued;
+use crate::entry::Below;
+use crate::layer::Layer;
+use crate::live::CpuZone;
+use crate::names::Function;
+use crate::polls::{self, Poll};
+use crate::queues::Queue;
+use crate::signals;
+use crate::threads::{State, Thread};
+
+pub struct Call {
+    pub layer: &'static Layer,
+    pub below: Below,
+    pub thread: &'static Thread,
+    pub function: &'static Function,
+    pub zone: Option<CpuZone>,
+    /// Just before and just after the driver's function ran.
+    pub began: HostTime,
+    pub returned: HostTime,
+    pub outcome: Outcome,
+    pub enqueued: Option<Enqueued>,
+    pub poll: Option<Poll>,
+    /// More to say of it, such as a failed build's log.
+    pub note: Option<String>,
+    /// The program has just waited for this queue, so now is the cheap time to collect it.
+    pub waited_for: Option<Arc<Queue>>,
+}
+
+impl Call {
+    /// `None` if the call is to pass through untouched.
+    #[inline]
+    pub fn begin(function: &'static Function, below: Below, is_poll: bool) -> Option<Self> {
+        let layer = Layer::get()?;
+        let thread = Thread::current();
+        if thread.depth() == 0 {
+            signals::stop_here_if_signalled();
+        }
+        thread.set_depth(thread.depth() + 1);
+        let zone = if thread.has_polls() {
+            polls::interrupt(layer, thread, is_poll)
+        } else {
+            None
+        };
+        let begin_zone = || {
+            layer
+                .live
+                .as_ref()?
+                .begin_zone(function.number_and_location().1)
+        };
+        Some(Self {
+            layer,
+            below,
+            thread,
+            function,
+            zone: zone.or_else(begin_zone),
+            began: HostTime::default(),
+            returned: HostTime::default(),
+            outcome: Outcome::default(),
+            enqueued: None,
+            poll: None,
+            note: None,
+            waited_for: None,
+        })
+    }
+
+    /// Runs the driver's function.
+    #[inline(always)]
+    pub fn time<R>(&mut self, driver: impl FnOnce() -> R) -> R {
+        self.began = now();
+        let result = driver();
+        self.returned = now();
+        result
+    }
+
+    #[inline]
+    pub fn has_succeeded(&self) -> bool {
+        self.outcome.status == 0
+    }
+
+    /// `arguments` begins with a separator, unless it is empty.
+    pub fn end(&mut self, arguments: Arguments<'_>) {
+        let layer = self.layer;
+        if self.thread.has_polls() && self.poll.is_none() {
+            // A callback has polled inside this call.
+            polls::end_run(layer, self.thread);
+        }
+        let is_writing = layer.is_writing(self.began);
+        let duration_ns = (self.returned - self.began).max(0) as u64;
+        let mut guard = lock(&self.thread.state);
+        let state = &mut *guard;
+        state.tallies.count_call(
+            self.function.number_and_location().0,
+            duration_ns,
+            self.outcome.status,
+        );
+        if let Some(enqueued) = &self.enqueued {
+            enqueued.count(layer, state, self.returned, duration_ns);
+        }
+        if is_writing || self.zone.is_some() {
+            self.describe(&mut state.text);
+        }
+        if let Some(log) = layer.log.as_ref().filter(|log| is_writing && log.is_open()) {
+            self.write_log(log, state, duration_ns, arguments);
+        }
+        match self.poll.filter(|_| self.has_succeeded()) {
+            Some(poll) => polls::add(self, state, poll, is_writing),
+            None => {
+                if self.thread.has_polls() {
+                    polls::end_before_failure(self, state);
+                }
+                if is_writing {
+                    self.write_timeline(state, duration_ns);
+                }
+                self.end_zone(state);
+            }
+        }
+        drop(guard);
+        if let Some(queue) = self.waited_for.take() {
+            queue.context.collect();
+        }
+    }
+
+    /// It always runs, whatever became of [`Call::end`].
+    #[inline]
+    pub fn leave(self) {
+        let thread = self.thread;
+        drop(self);
+        thread.set_depth(thread.depth() - 1);
+        if thread.depth() == 0 {
+            signals::stop_here_if_signalled();
+        }
+    }
+
+    #[inline]
+    fn describe(&self, text: &mut String) {
+        text.clear();
+        if let Some(enqueued) = &self.enqueued {
+            enqueued.describe(text);
+        }
+        if let Some(note) = &self.note {
+            text.push_str(note);
+        }
+    }
+
+    #[inline]
+    fn end_zone(&mut self, state: &mut State) {
+        let Some(zone) = self.zone.take() else {
+            return;
+        };
+        if !self.has_succeeded() {
+            let detail = std::mem::take(&mut state.text);
+            let _ = write!(state.text, "{}\n{detail}", StatusName(self.outcome.status));
+        }
+        zone.end(state.text.trim_end(), None, !self.has_succeeded());
+    }
+
+    /// Each line is written at once, so that the log of a crash ends with the last call that returned.
+    #[cold]
+    fn write_log(&self, log: &Sink, state: &State, duration_ns: u64, arguments: Arguments<'_>) {
+        let arguments = arguments.to_string();
+        let mut line = Vec::new();
+        let _ = write!(
+            line,
+            "{:.6} thread {} {:.3} us {}({}) = {}",
+            self.layer.elapsed(self.began) as f64 / 1e9,
+            state.id,
+            duration_ns as f64 / 1e3,
+            self.function.name,
+            arguments.trim_start_matches(", "),
+            self.outcome,
+        );
+        if !state.text.is_empty() {
+            let _ = write!(line, " [{}]", escape(&state.text));
+        }
+        line.push(b'\n');
+        log.flush(&mut line);
+    }
+
+    fn write_timeline(&self, state: &mut State, duration_ns: u64) {
+        let error = (!self.has_succeeded()).then(|| StatusName(self.outcome.status).to_string());
+        let text = std::mem::take(&mut state.text);
+        let slice = Slice {
+            name: self.function.name,
+            start_ns: self.layer.elapsed(self.began),
+            duration_ns,
+            detail: Some(text.as_str()).filter(|text| !text.is_empty()),
+            error: error.as_deref(),
+            arrow: self.enqueued.as_ref().and_then(|enqueued| enqueued.arrow),
+        };
+        write_host_slice(self.layer, state, &slice);
+        state.text = text;
+    }
+}
+
+pub fn write_host_slice(layer: &Layer, state: &mut State, slice: &Slice<'_>) {
+    let Some(timeline) = layer
+        .timeline
+        .as_ref()
+        .filter(|timeline| timeline.is_open())
+    else {
+        return;
+    };
+    if !std::mem::replace(&mut state.is_named_in_timeline, true) {
+        let name = std::fs::read(format!("/proc/self/task/{}/comm", state.id)).unwrap_or_default();
+        timeline.name_thread(
+            &mut state.timeline,
+            state.id,
+            String::from_utf8_lossy(&name).trim_end(),
+        );
+    }
+    timeline.host_slice(&mut state.timeline, state.id, slice);
+    state.flush_timeline_if_full(layer);
+}

@@ -1,0 +1,210 @@
+//! The functions that enqueue commands.
+
+stand_ins! {
+    dispatched |call, next|
+
+    clEnqueueNDRangeKernel(
+        queue: Ptr, kernel: Ptr, dimensions: u32, offset: Sizes, global: Sizes, local: Sizes,
+        wait_count: u32, wait_list: Ptr, event: EventOut
+    ) -> i32 {
+        on queue, event: Does::Kernel { kernel, dimensions, global, local }
+    }
+    clEnqueueTask(
+        queue: Ptr, kernel: Ptr, wait_count: u32, wait_list: Ptr, event: EventOut
+    ) -> i32 {
+        on queue, event: Does::Kernel { kernel, dimensions: 1, global: &1, local: &1 }
+    }
+    clEnqueueNativeKernel(
+        queue: Ptr, function: Ptr, arguments: Ptr, size: usize, count: u32, objects: Ptr,
+        places: Ptr, wait_count: u32, wait_list: Ptr, event: EventOut
+    ) -> i32 {
+        on queue, event: Does::NativeKernel
+    }
+
+    clEnqueueReadBuffer(
+        queue: Ptr, buffer: Ptr, blocking: Bool, offset: usize, size: usize, host_ptr: Ptr,
+        wait_count: u32, wait_list: Ptr, event: EventOut
+    ) -> i32 {
+        on queue, event: Does::Moves(size), blocks if blocking
+    }
+    clEnqueueWriteBuffer(
+        queue: Ptr, buffer: Ptr, blocking: Bool, offset: usize, size: usize, host_ptr: Ptr,
+        wait_count: u32, wait_list: Ptr, event: EventOut
+    ) -> i32 {
+        on queue, event: Does::Moves(size), blocks if blocking
+    }
+    clEnqueueCopyBuffer(
+        queue: Ptr, from: Ptr, to: Ptr, from_offset: usize, to_offset: usize, size: usize,
+        wait_count: u32, wait_list: Ptr, event: EventOut
+    ) -> i32 {
+        on queue, event: Does::Moves(size)
+    }
+    clEnqueueFillBuffer(
+        queue: Ptr, buffer: Ptr, pattern: Ptr, pattern_size: usize, offset: usize, size: usize,
+        wait_count: u32, wait_list: Ptr, event: EventOut
+    ) -> i32 {
+        on queue, event: Does::Moves(size)
+    }
+    clEnqueueReadBufferRect(
+        queue: Ptr, buffer: Ptr, blocking: Bool, buffer_origin: Ptr, host_origin: Ptr,
+        region: Sizes, buffer_row_pitch: usize, buffer_slice_pitch: usize, host_row_pitch: usize,
+        host_slice_pitch: usize, host_ptr: Ptr, wait_count: u32, wait_list: Ptr, event: EventOut
+    ) -> i32 {
+        on queue, event: Does::MovesRect(region), blocks if blocking
+    }
+    clEnqueueWriteBufferRect(
+        queue: Ptr, buffer: Ptr, blocking: Bool, buffer_origin: Ptr, host_origin: Ptr,
+        region: Sizes, buffer_row_pitch: usize, buffer_slice_pitch: usize, host_row_pitch: usize,
+        host_slice_pitch: usize, host_ptr: Ptr, wait_count: u32, wait_list: Ptr, event: EventOut
+    ) -> i32 {
+        on queue, event: Does::MovesRect(region), blocks if blocking
+    }
+    clEnqueueCopyBufferRect(
+        queue: Ptr, from: Ptr, to: Ptr, from_origin: Ptr, to_origin: Ptr, region: Sizes,
+        from_row_pitch: usize, from_slice_pitch: usize, to_row_pitch: usize, to_slice_pitch: usize,
+        wait_count: u32, wait_list: Ptr, event: EventOut
+    ) -> i32 {
+        on queue, event: Does::MovesRect(region)
+    }
+    clEnqueueReadImage(
+        queue: Ptr, image: Ptr, blocking: Bool, origin: Ptr, region: Sizes, row_pitch: usize,
+        slice_pitch: usize, host_ptr: Ptr, wait_count: u32, wait_list: Ptr, event: EventOut
+    ) -> i32 {
+        on queue, event: Does::MovesImage(image, region), blocks if blocking
+    }
+    clEnqueueWriteImage(
+        queue: Ptr, image: Ptr, blocking: Bool, origin: Ptr, region: Sizes, row_pitch: usize,
+        slice_pitch: usize, host_ptr: Ptr, wait_count: u32, wait_list: Ptr, event: EventOut
+    ) -> i32 {
+        on queue, event: Does::MovesImage(image, region), blocks if blocking
+    }
+    clEnqueueCopyImage(
+        queue: Ptr, from: Ptr, to: Ptr, from_origin: Ptr, to_origin: Ptr, region: Sizes,
+        wait_count: u32, wait_list: Ptr, event: EventOut
+    ) -> i32 {
+        on queue, event: Does::MovesImage(from, region)
+    }
+    clEnqueueFillImage(
+        queue: Ptr, image: Ptr, color: Ptr, origin: Ptr, region: Sizes, wait_count: u32,
+        wait_list: Ptr, event: EventOut
+    ) -> i32 {
+        on queue, event: Does::MovesImage(image, region)
+    }
+    clEnqueueCopyImageToBuffer(
+        queue: Ptr, from: Ptr, to: Ptr, origin: Ptr, region: Sizes, offset: usize, wait_count: u32,
+        wait_list: Ptr, event: EventOut
+    ) -> i32 {
+        on queue, event: Does::MovesImage(from, region)
+    }
+    clEnqueueCopyBufferToImage(
+        queue: Ptr, from: Ptr, to: Ptr, offset: usize, origin: Ptr, region: Sizes, wait_count: u32,
+        wait_list: Ptr, event: EventOut
+    ) -> i32 {
+        on queue, event: Does::MovesImage(to, region)
+    }
+    clEnqueueMapBuffer(
+        queue: Ptr, buffer: Ptr, blocking: Bool, flags: MapFlags, offset: usize, size: usize,
+        wait_count: u32, wait_list: Ptr, event: EventOut, errcode_ret: StatusOut
+    ) -> Ptr {
+        maps on queue, event, errcode_ret: Does::Moves(size), blocks if blocking
+    }
+    clEnqueueMapImage(
+        queue: Ptr, image: Ptr, blocking: Bool, flags: MapFlags, origin: Ptr, region: Sizes,
+        row_pitch: Ptr, slice_pitch: Ptr, wait_count: u32, wait_list: Ptr, event: EventOut,
+        errcode_ret: StatusOut
+    ) -> Ptr {
+        maps on queue, event, errcode_ret: Does::MovesImage(image, region), blocks if blocking
+    }
+    clEnqueueUnmapMemObject(
+        queue: Ptr, memory: Ptr, pointer: Ptr, wait_count: u32, wait_list: Ptr, event: EventOut
+    ) -> i32 {
+        on queue, event: Does::Moves(0)
+    }
+    clEnqueueMigrateMemObjects(
+        queue: Ptr, count: u32, objects: Ptr, flags: MigrateFlags, wait_count: u32, wait_list: Ptr,
+        event: EventOut
+    ) -> i32 {
+        on queue, event: Does::Moves(0)
+    }
+
+    clEnqueueSVMMemcpy(
+        queue: Ptr, blocking: Bool, to: Ptr, from: Ptr, size: usize, wait_count: u32,
+        wait_list: Ptr, event: EventOut
+    ) -> i32 {
+        on queue, event: Does::Moves(size), blocks if blocking
+    }
+    clEnqueueSVMMemFill(
+        queue: Ptr, pointer: Ptr, pattern: Ptr, pattern_size: usize, size: usize, wait_count: u32,
+        wait_list: Ptr, event: EventOut
+    ) -> i32 {
+        on queue, event: Does::Moves(size)
+    }
+    clEnqueueSVMMap(
+        queue: Ptr, blocking: Bool, flags: MapFlags, pointer: Ptr, size: usize, wait_count: u32,
+        wait_list: Ptr, event: EventOut
+    ) -> i32 {
+        on queue, event: Does::Moves(size), blocks if blocking
+    }
+    clEnqueueSVMUnmap(
+        queue: Ptr, pointer: Ptr, wait_count: u32, wait_list: Ptr, event: EventOut
+    ) -> i32 {
+        on queue, event: Does::Moves(0)
+    }
+    clEnqueueSVMMigrateMem(
+        queue: Ptr, count: u32, pointers: Ptr, sizes: Ptr, flags: MigrateFlags, wait_count: u32,
+        wait_list: Ptr, event: EventOut
+    ) -> i32 {
+        on queue, event: Does::Moves(0)
+    }
+    clEnqueueSVMFree(
+        queue: Ptr, count: u32, pointers: *const Ptr, callback: Ptr, user_data: Ptr,
+        wait_count: u32, wait_list: Ptr, event: EventOut
+    ) -> i32 {
+        // With a callback, the program frees them itself.
+        free_later(call, if callback.is_null() { count } else { 0 }, pointers, |call| {
+            enqueue(call, queue_of(call, queue), Does::Other, false, event, |call, event| {
+                pass(call, || next(queue, count, pointers, callback, user_data, wait_count, wait_list, event))
+            })
+        })
+    }
+
+    clEnqueueMarkerWithWaitList(
+        queue: Ptr, wait_count: u32, wait_list: Ptr, event: EventOut
+    ) -> i32 {
+        on queue, event: Does::Other
+    }
+    clEnqueueBarrierWithWaitList(
+        queue: Ptr, wait_count: u32, wait_list: Ptr, event: EventOut
+    ) -> i32 {
+        on queue, event: Does::Other
+    }
+    clEnqueueMarker(queue: Ptr, event: EventOut) -> i32 {
+        // With no place for its event, it must fail.
+        let known = queue_of(call, queue).filter(|_| !event.is_null());
+        enqueue(call, known, Does::Other, false, event, |call, event| pass(call, || next(queue, event)))
+    }
+    // These two can give no event, and so are host calls only.
+    clEnqueueBarrier(queue: Ptr) -> i32 {}
+    clEnqueueWaitForEvents(queue: Ptr, count: u32, events: Ptr) -> i32 {}
+
+    clEnqueueAcquireGLObjects(
+        queue: Ptr, count: u32, objects: Ptr, wait_count: u32, wait_list: Ptr, event: EventOut
+    ) -> i32 {
+        on queue, event: Does::Other
+    }
+    clEnqueueReleaseGLObjects(
+        queue: Ptr, count: u32, objects: Ptr, wait_count: u32, wait_list: Ptr, event: EventOut
+    ) -> i32 {
+        on queue, event: Does::Other
+    }
+    clEnqueueAcquireEGLObjectsKHR(
+        queue: Ptr, count: u32, objects: Ptr, wait_count: u32, wait_list: Ptr, event: EventOut
+    ) -> i32 {
+        on queue, event: Does::Other
+    }
+    clEnqueueReleaseEGLObjectsKHR(
+        queue: Ptr, count: u32, objects: Ptr, wait_count: u32, wait_list: Ptr, event: EventOut
+    ) -> i32 {
+        on queue, event: Does::Other
+    }
+}

@@ -1,0 +1,181 @@
+//! A stand-in for every OpenCL function.
+//!
+//! The tables in the submodules give each function's arguments, and say what more is to be done
+//! for it. This module holds the boilerplate that turns them into C functions.
+
+/// Defines the stand-ins for a table of functions, which are `dispatched` or `looked_up`.
+///
+/// An entry is `name(arguments) -> result { how }`. `how` sees the arguments, the [`Call`] and
+/// `next`, the function below. It runs under the contract of the OpenCL function.
+macro_rules! stand_ins {
+    (
+        $kind:ident |$call:ident, $next:ident|
+        $($name:ident($($argument:ident: $type:ty),*) -> $result:ty $(where $is_poll:expr;)? { $($how:tt)* })*
+    ) => {
+        $(
+            #[allow(non_snake_case)]
+            mod $name {
+                use crate::arguments::*;
+                use crate::calls::prelude::*;
+
+                type Next = unsafe extern "C" fn($($type),*) -> $result;
+                static FUNCTION: Function = Function::new(stringify!($name));
+                static TARGETS: Targets = Targets::new();
+
+                pub static STAND_IN: StandIn = StandIn {
+                    targets: &TARGETS,
+                    entries: || [entry::<0> as *const (), entry::<1> as _, entry::<2> as _, entry::<3> as _],
+                };
+
+                unsafe extern "C" fn entry<const SLOT: usize>($($argument: $type),*) -> $result {
+                    // SAFETY: the arguments are the program's.
+                    unsafe { run($($argument,)* &TARGETS.0[SLOT]) }
+                }
+
+                #[inline(never)]
+                #[allow(clippy::too_many_arguments, reason = "they are OpenCL's")]
+                unsafe fn run($($argument: $type,)* target: &Target) -> $result {
+                    let Some(&(address, below)) = target.get() else {
+                        return <$result as Returned>::MISSING;
+                    };
+                    // SAFETY: the address is of the OpenCL function of this name, and the
+                    // arguments are those that the program gave for it.
+                    unsafe {
+                        let $next = std::mem::transmute::<usize, Next>(address);
+                        let is_poll = false $(|| $is_poll)?;
+                        let Some(mut call) = guarded(|| Call::begin(&FUNCTION, below, is_poll)) else {
+                            return $next($($argument),*);
+                        };
+                        let $call = &mut call;
+                        let result = how!($call, $next($($argument),*), $($how)*);
+                        guarded(|| $call.end(format_args!(concat!($(", ", stringify!($argument), "={}"),*), $(Shown($argument)),*)));
+                        call.leave();
+                        result
+                    }
+                }
+            }
+        )*
+
+        $kind!($($name)*);
+    };
+}
+
+/// Functions of the loader's dispatch table.
+macro_rules! dispatched {
+    ($($name:ident)*) => {
+        pub fn install(ours: &mut opencl_sys::cl_icd::cl_icd_dispatch, below: crate::entry::Below) {
+            $(if let Some(function) = &mut ours.$name {
+                let entry = $name::STAND_IN.over(*function as usize, below);
+                // SAFETY: the entry point has the signature of the function of this name.
+                *function = unsafe { std::mem::transmute_copy(&entry) };
+            })*
+        }
+    };
+}
+
+/// Functions that programs get from `clGetExtensionFunctionAddressForPlatform`.
+macro_rules! looked_up {
+    ($($name:ident)*) => {
+        pub fn stand_in_for(name: &[u8]) -> Option<&'static crate::calls::StandIn> {
+            let all = [$((stringify!($name), &$name::STAND_IN)),*];
+            all.into_iter().find_map(|(known, stand_in)| (known.as_bytes() == name).then_some(stand_in))
+        }
+    };
+}
+
+/// With nothing more to be done, a call is passed on and timed.
+macro_rules! how {
+    ($call:ident, $plain:expr,) => { pass($call, || $plain) };
+    ($call:ident, $plain:expr, retains $handle:ident) => { retain($call, $handle, || $plain) };
+    ($call:ident, $plain:expr, releases $handle:ident) => { release($call, $handle, || $plain) };
+    ($call:ident, $plain:expr, asks $name:ident or $count:ident) => {{
+        if $name.0 == opencl_sys::$count {
+            hiding::let_go_of_finished();
+        }
+        pass($call, || $plain)
+    }};
+    ($call:ident, $plain:expr, makes $object:expr, $status:ident) => {
+        create($call, $status, |$status| $plain, $object)
+    };
+    ($call:ident, $plain:expr, on $queue:ident, $event:ident: $does:expr $(, blocks if $blocking:ident)?) => {{
+        let (queue, is_blocking) = (queue_of($call, $queue), false $(|| $blocking.0 != 0)?);
+        enqueue($call, queue, $does, is_blocking, $event, |call, $event| pass(call, || $plain))
+    }};
+    ($call:ident, $plain:expr, maps on $queue:ident, $event:ident, $status:ident: $does:expr, blocks if $blocking:ident) => {{
+        let queue = queue_of($call, $queue);
+        enqueue($call, queue, $does, $blocking.0 != 0, $event, |call, $event| pass_with_status(call, $status, |$status| $plain))
+    }};
+    ($call:ident, $plain:expr, $($how:tt)+) => {{ $($how)+ }};
+}
+
+mod commands;
+mod extensions;
+mod hooks;
+mod memory;
+mod platform;
+mod programs;
+
+/// What the tables use.
+#[allow(unused_imports, reason = "each stand-in needs only some")]
+mod prelude {
+    pub use tracy_opencl::__layer::guarded;
+
+    pub use super::hooks::*;
+    pub use super::{StandIn, Target, Targets};
+    pub use crate::call::Call;
+    pub use crate::enqueue::{Does, enqueue, queue_of};
+    pub(crate) use crate::hiding;
+    pub use crate::names::Function;
+    pub use crate::objects::Object;
+}
+
+use std::sync::OnceLock;
+
+use opencl_sys::cl_icd::cl_icd_dispatch;
+
+use crate::entry::Below;
+
+const SLOTS: usize = 4;
+
+/// The address of a function below us, and the table that came with it.
+pub type Target = OnceLock<(usize, Below)>;
+
+/// A function may have a different address in each loader or platform, and a C function can carry
+/// no data. So each stand-in has several entry points, each with a target of its own.
+pub struct Targets([Target; SLOTS]);
+
+impl Targets {
+    #[allow(clippy::new_without_default, reason = "it is for statics")]
+    pub const fn new() -> Self {
+        Self([const { OnceLock::new() }; SLOTS])
+    }
+}
+
+pub struct StandIn {
+    targets: &'static Targets,
+    entries: fn() -> [*const (); SLOTS],
+}
+
+impl StandIn {
+    /// An entry point that leads to `address`, or the address itself if there is none to be had.
+    fn over(&self, address: usize, below: Below) -> usize {
+        let leads_there = |target: &Target| target.get_or_init(|| (address, below)).0 == address;
+        let slot = (address != 0).then(|| self.targets.0.iter().position(leads_there));
+        slot.flatten()
+            .map_or(address, |slot| (self.entries)()[slot] as usize)
+    }
+}
+
+/// Our table over that of a loader.
+pub fn table(below: Below) -> cl_icd_dispatch {
+    let mut ours = *below;
+    for install in [
+        platform::install,
+        memory::install,
+        programs::install,
+        commands::install,
+    ] {
+        install(&mut ours, below);
+    }
+    ours
+}

@@ -1,0 +1,100 @@
+//! Programs and kernels.
+
+stand_ins! {
+    dispatched |call, next|
+
+    clCreateProgramWithSource(
+        context: Ptr, count: u32, strings: Ptr, lengths: Ptr, errcode_ret: StatusOut
+    ) -> Ptr {
+        makes a(Object::Program), errcode_ret
+    }
+    clCreateProgramWithBinary(
+        context: Ptr, device_count: u32, devices: Ptr, lengths: Ptr, binaries: Ptr, statuses: Ptr,
+        errcode_ret: StatusOut
+    ) -> Ptr {
+        makes a(Object::Program), errcode_ret
+    }
+    clCreateProgramWithBuiltInKernels(
+        context: Ptr, device_count: u32, devices: Ptr, names: Text, errcode_ret: StatusOut
+    ) -> Ptr {
+        makes a(Object::Program), errcode_ret
+    }
+    clCreateProgramWithIL(context: Ptr, il: Ptr, length: usize, errcode_ret: StatusOut) -> Ptr {
+        makes a(Object::Program), errcode_ret
+    }
+    clRetainProgram(program: Ptr) -> i32 { retains program }
+    clReleaseProgram(program: Ptr) -> i32 { releases program }
+    clBuildProgram(
+        program: Ptr, device_count: u32, devices: Ptr, options: Text, callback: Ptr, user_data: Ptr
+    ) -> i32 {
+        let status = pass(call, || next(program, device_count, devices, options, callback, user_data));
+        explain_build(call, program);
+        status
+    }
+    clCompileProgram(
+        program: Ptr, device_count: u32, devices: Ptr, options: Text, header_count: u32,
+        headers: Ptr, header_names: Ptr, callback: Ptr, user_data: Ptr
+    ) -> i32 {
+        let status = pass(call, || {
+            next(program, device_count, devices, options, header_count, headers, header_names, callback, user_data)
+        });
+        explain_build(call, program);
+        status
+    }
+    clLinkProgram(
+        context: Ptr, device_count: u32, devices: Ptr, options: Text, input_count: u32, inputs: Ptr,
+        callback: Ptr, user_data: Ptr, errcode_ret: StatusOut
+    ) -> Ptr {
+        let link = |status| {
+            next(context, device_count, devices, options, input_count, inputs, callback, user_data, status)
+        };
+        let program = create(call, errcode_ret, link, a(Object::Program));
+        explain_build(call, program);
+        program
+    }
+    clUnloadCompiler() -> i32 {}
+    clUnloadPlatformCompiler(platform: Ptr) -> i32 {}
+    clSetProgramReleaseCallback(program: Ptr, callback: Ptr, user_data: Ptr) -> i32 {}
+    clSetProgramSpecializationConstant(program: Ptr, id: u32, size: usize, value: Ptr) -> i32 {}
+    clGetProgramInfo(
+        program: Ptr, name: Query, size: usize, value: Ptr, size_ret: *mut usize
+    ) -> i32 {
+        asks name or CL_PROGRAM_REFERENCE_COUNT
+    }
+    clGetProgramBuildInfo(
+        program: Ptr, device: Ptr, name: Query, size: usize, value: Ptr, size_ret: *mut usize
+    ) -> i32 {}
+
+    clCreateKernel(program: Ptr, name: Text, errcode_ret: StatusOut) -> Ptr {
+        makes kernel_object, errcode_ret
+    }
+    clCloneKernel(kernel: Ptr, errcode_ret: StatusOut) -> Ptr { makes kernel_object, errcode_ret }
+    clCreateKernelsInProgram(program: Ptr, room: u32, kernels: *mut Ptr, count: *mut u32) -> i32 {
+        let create = |count| next(program, room, kernels, count);
+        create_several(call, (room, kernels, count), create, kernel_object)
+    }
+    clRetainKernel(kernel: Ptr) -> i32 { retains kernel }
+    clReleaseKernel(kernel: Ptr) -> i32 { releases kernel }
+    clSetKernelArg(kernel: Ptr, index: u32, size: usize, value: Ptr) -> i32 {}
+    clSetKernelArgSVMPointer(kernel: Ptr, index: u32, pointer: Ptr) -> i32 {}
+    clSetKernelExecInfo(kernel: Ptr, name: Query, size: usize, value: Ptr) -> i32 {}
+    clGetKernelInfo(
+        kernel: Ptr, name: Query, size: usize, value: Ptr, size_ret: *mut usize
+    ) -> i32 {
+        asks name or CL_KERNEL_REFERENCE_COUNT
+    }
+    clGetKernelArgInfo(
+        kernel: Ptr, index: u32, name: Query, size: usize, value: Ptr, size_ret: *mut usize
+    ) -> i32 {}
+    clGetKernelWorkGroupInfo(
+        kernel: Ptr, device: Ptr, name: Query, size: usize, value: Ptr, size_ret: *mut usize
+    ) -> i32 {}
+    clGetKernelSubGroupInfo(
+        kernel: Ptr, device: Ptr, name: Query, input_size: usize, input: Ptr, size: usize,
+        value: Ptr, size_ret: Ptr
+    ) -> i32 {}
+    clGetKernelSubGroupInfoKHR(
+        kernel: Ptr, device: Ptr, name: Query, input_size: usize, input: Ptr, size: usize,
+        value: Ptr, size_ret: Ptr
+    ) -> i32 {}
+}

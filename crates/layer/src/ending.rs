@@ -1,0 +1,131 @@
+//! Keeps the outputs current while the program runs, and finishes them when it ends.
+
+use std::sync::Once;
+use std::time::Duration;
+
+use tracy_opencl::__layer::{self as engine, guarded, with_signals_blocked};
+use tracy_opencl_outputs::say;
+
+use crate::layer::Layer;
+use crate::threads::{self, Thread};
+use crate::{hiding, objects, polls, signals, tallies};
+
+const TICK: Duration = Duration::from_millis(250);
+/// How long an ending process waits for its viewer to have everything, with and without `--wait`.
+const PATIENT_UPLOAD: Duration = Duration::from_secs(600);
+const UPLOAD: Duration = Duration::from_secs(8);
+/// A viewer never says that it is done while a CPU zone is open, so this is the whole wait then.
+const UPLOAD_WITH_OPEN_ZONE: Duration = Duration::from_secs(2);
+
+/// Runs after the program's `atexit` handlers and static destructors, which release objects.
+#[used]
+#[unsafe(link_section = ".fini_array")]
+static AT_EXIT: extern "C" fn() = at_exit;
+
+extern "C" fn at_exit() {
+    if let Some(layer) = Layer::if_started() {
+        guarded(|| polls::end_run(layer, Thread::current()));
+        guarded(|| finish(layer));
+        signals::die_if_signalled();
+    }
+}
+
+/// Starts the thread that keeps the outputs current.
+pub fn watch(layer: &'static Layer) {
+    signals::prepare();
+    let mut viewer = None;
+    greet_new_viewer(layer, &mut viewer);
+    checkpoint(layer);
+    let run = move || {
+        while !signals::has_come() {
+            signals::wait(TICK);
+            guarded(|| {
+                greet_new_viewer(layer, &mut viewer);
+                checkpoint(layer);
+            });
+        }
+        guarded(|| finish(layer));
+        signals::die_if_signalled();
+    };
+    match with_signals_blocked(|| {
+        std::thread::Builder::new()
+            .name("tracy-opencl".into())
+            .spawn(run)
+    }) {
+        Ok(_) => signals::catch(),
+        Err(error) => say(format_args!(
+            "files are written only at exit, since no thread could be started: {error}"
+        )),
+    }
+}
+
+/// Saves what would otherwise die with the process.
+pub fn checkpoint(layer: &Layer) {
+    if layer.timeline.is_some() {
+        threads::for_each(|thread| thread.flush_timeline(layer));
+    }
+    if layer.reporter.wants_checkpoints() {
+        layer.reporter.checkpoint(&tallies::summary(layer));
+    }
+}
+
+/// Collects what has finished, and lets go of every event.
+pub fn release_driver() {
+    if let Some(layer) = Layer::if_started() {
+        layer.engine.stop();
+    }
+}
+
+/// The program has released a context, perhaps as its last act before `_exit` or a signal.
+pub fn after_context(layer: &Layer) {
+    hiding::let_go_of_finished();
+    checkpoint(layer);
+}
+
+fn greet_new_viewer(layer: &Layer, greeted: &mut Option<engine::Connection>) {
+    let viewer = layer.engine.client.connection();
+    if let Some(live) = layer
+        .live
+        .as_ref()
+        .filter(|_| viewer.is_some() && viewer != *greeted)
+    {
+        live.configure_plots();
+        objects::tell_of_memory(layer);
+    }
+    *greeted = viewer;
+}
+
+fn finish(layer: &Layer) {
+    static ONCE: Once = Once::new();
+    ONCE.call_once_force(|_| {
+        layer.engine.stop();
+        threads::for_each(|thread| {
+            polls::write_run(layer, thread);
+            thread.flush_timeline(layer);
+        });
+        layer.timeline.as_ref().inspect(|timeline| timeline.close());
+        let mut summary = tallies::summary(layer);
+        summary.complete = true;
+        layer.reporter.finish(&summary);
+        if layer.has_viewer() {
+            upload(layer);
+        }
+    });
+}
+
+fn upload(layer: &Layer) {
+    if threads::any_is_inside_zone() {
+        engine::finish(UPLOAD_WITH_OPEN_ZONE);
+        return;
+    }
+    let limit = if layer.settings.wait.is_some() && !signals::has_come() {
+        PATIENT_UPLOAD
+    } else {
+        UPLOAD
+    };
+    if !engine::finish(limit) {
+        say(format_args!(
+            "the viewer had not taken everything after {limit:?}, so its trace ends early"
+        ));
+    }
+}

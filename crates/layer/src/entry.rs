@@ -1,0 +1,105 @@
+//! What the loader calls.
+
+use std::ffi::c_void;
+use std::sync::Mutex;
+
+use opencl_sys::cl_icd::cl_icd_dispatch;
+use opencl_sys::cl_layer::{CL_LAYER_API_VERSION, CL_LAYER_API_VERSION_100, CL_LAYER_NAME};
+use opencl_sys::{CL_INVALID_VALUE, CL_OUT_OF_RESOURCES, CL_SUCCESS};
+use tracy_opencl::__layer::{Engine, guarded, keep_loaded, lock};
+use tracy_opencl_outputs::layer_list;
+
+use crate::hiding::answer;
+use crate::{calls, ending};
+
+const ENTRIES: usize = size_of::<cl_icd_dispatch>() / size_of::<usize>();
+
+/// The next layer, or the loader's own functions. Our queries go here, and so are not traced.
+pub type Below = &'static cl_icd_dispatch;
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn clGetLayerInfo(
+    name: u32,
+    size: usize,
+    value: *mut c_void,
+    needed: *mut usize,
+) -> i32 {
+    // SAFETY: the loader passes a buffer of `size` bytes.
+    unsafe {
+        match name {
+            CL_LAYER_API_VERSION => answer(&[CL_LAYER_API_VERSION_100], size, value, needed),
+            CL_LAYER_NAME => answer(b"tracy-opencl\0", size, value, needed),
+            _ => CL_INVALID_VALUE,
+        }
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn clInitLayer(
+    entries: u32,
+    target: *const cl_icd_dispatch,
+    entries_out: *mut u32,
+    ours_out: *mut *const cl_icd_dispatch,
+) -> i32 {
+    if target.is_null() || entries_out.is_null() || ours_out.is_null() {
+        return CL_INVALID_VALUE;
+    }
+    // Loaders differ in how many entries they have.
+    let entries = ENTRIES.min(entries as usize);
+    // SAFETY: the target has that many entries, and zero is a valid entry.
+    let table = unsafe {
+        let mut table: cl_icd_dispatch = std::mem::zeroed();
+        target
+            .cast::<usize>()
+            .copy_to_nonoverlapping((&raw mut table).cast(), entries);
+        table
+    };
+    let Some(ours) = guarded(|| table_over(table)) else {
+        return CL_OUT_OF_RESOURCES;
+    };
+    // SAFETY: the loader passes places for both.
+    unsafe { (*entries_out, *ours_out) = (entries as u32, ours) };
+    CL_SUCCESS
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn clInitLayerWithProperties(
+    entries: u32,
+    target: *const cl_icd_dispatch,
+    entries_out: *mut u32,
+    ours_out: *mut *const cl_icd_dispatch,
+    _properties: *const u64,
+) -> i32 {
+    // SAFETY: the arguments mean the same.
+    unsafe { clInitLayer(entries, target, entries_out, ours_out) }
+}
+
+/// The loader is about to unload its drivers. We keep loaders loaded, so the process is ending.
+#[unsafe(no_mangle)]
+extern "C" fn clDeinitLayer() -> i32 {
+    guarded(ending::release_driver);
+    CL_SUCCESS
+}
+
+/// A process can hold several loaders, such as pyopencl's beside the system's.
+fn table_over(below: cl_icd_dispatch) -> Option<Below> {
+    static TABLES: Mutex<Vec<[Below; 2]>> = Mutex::new(Vec::new());
+    if Engine::is_forked() {
+        return None;
+    }
+    let mut tables = lock(&TABLES);
+    layer_list::restore();
+    let identity = |table: &cl_icd_dispatch| table.clFinish.map(|function| function as usize);
+    // A loader may start twice, or list the layer twice. Each call is still traced once.
+    if let Some([_, ours]) = tables
+        .iter()
+        .find(|pair| pair.map(identity).contains(&identity(&below)))
+    {
+        return Some(ours);
+    }
+    keep_loaded(identity(&below)? as *const _);
+    let below: Below = Box::leak(Box::new(below));
+    let ours: Below = Box::leak(Box::new(calls::table(below)));
+    tables.push([below, ours]);
+    Some(ours)
+}
