@@ -1,6 +1,6 @@
 //! Living in somebody else's process: signals, exit, fork and unloading.
 
-use std::ffi::c_void;
+use std::ffi::{CStr, c_void};
 use std::io::{ErrorKind, Write};
 use std::mem::zeroed;
 use std::os::linux::net::SocketAddrExt;
@@ -19,6 +19,23 @@ pub fn with_signals_blocked<T>(work: impl FnOnce() -> T) -> T {
     let result = work();
     // SAFETY: `before` is the mask that this thread had.
     unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, &before, null_mut()) };
+    result
+}
+
+/// Runs `work`, whose allocations last for good but are pointed to only from memory that
+/// LeakSanitizer does not search. It would report them, and fail a healthy program.
+pub fn exempt_from_leak_check<T>(work: impl FnOnce() -> T) -> T {
+    // SAFETY: both functions take and return nothing, and are called only where they exist.
+    let call = |name: &CStr| unsafe {
+        let address = libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr());
+        match std::mem::transmute::<*mut c_void, Option<extern "C" fn()>>(address) {
+            Some(function) => function(),
+            None => _ = libc::dlerror(),
+        }
+    };
+    call(c"__lsan_disable");
+    let result = work();
+    call(c"__lsan_enable");
     result
 }
 

@@ -7,6 +7,8 @@ mod linux_clock;
 mod linux_process;
 
 pub use linux_clock::{match_tracy_rate, now};
+#[cfg(feature = "_bundled")]
+pub use linux_process::exempt_from_leak_check;
 pub use linux_process::{
     claim, keep_loaded, on_exit, on_fork_in_child, sets_errno, with_signals_blocked, write_stderr,
 };
