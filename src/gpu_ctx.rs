@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, Weak};
 use std::time::Duration;
 
+use crate::Error;
 use crate::clock::Clock;
 use crate::device::{Command, Device, EarlyTimes, Observer};
 use crate::diagnostics::{self, Cause};
@@ -18,7 +19,6 @@ use crate::record::Record;
 use crate::rows::SHORT_FROM;
 use crate::threads::{self, Life};
 use crate::time::{HostTime, MILLISECOND, SECOND};
-use crate::{Error, os};
 
 /// How long creating a context, or closing one, waits for commands on our own queue.
 const PROBE_PATIENCE: Duration = Duration::from_millis(50);
@@ -69,9 +69,9 @@ impl GpuCtx {
         probe.send();
         let samples = probe.receive(PROBE_PATIENCE);
         samples.iter().for_each(|&sample| clock.observe(sample));
-        let early_times = samples.last().map_or(EarlyTimes::Unknown, |newest| {
-            probe.early_times(newest.stamp)
-        });
+        let early_times = clock
+            .line()
+            .map_or(EarlyTimes::Unknown, |line| probe.early_times(line));
         probe
             .receive(PROBE_PATIENCE)
             .into_iter()
@@ -185,16 +185,14 @@ impl GpuCtx {
             diagnostics::report(Cause::TooDeep, location.name(), format_args!(""));
             return None;
         }
-        // Only a precise start tells a command's own times from stale ones.
-        let is_precise = self.device.early_times == EarlyTimes::Stale && !self.is_observed();
-        let (number, not_before) =
-            side.begin(self, location, call_stack, is_precise.then(os::now))?;
+        let (number, not_before) = side.begin(self, location, call_stack)?;
         Some(Zone {
             lane,
             driver: self.device.driver,
             location,
             number,
             not_before,
+            times_hand_over: self.device.early_times == EarlyTimes::Stale,
         })
     }
 

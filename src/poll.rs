@@ -144,8 +144,7 @@ impl Poller {
             let times = if index == witness {
                 Some(witness_times)
             } else {
-                let is_proof =
-                    |times: &Times| reader.prove_finished(times, record.not_before, ceiling);
+                let is_proof = |times: &Times| reader.prove_finished(times, record, ceiling);
                 let unasked =
                     (!asks_first).then(|| reader.times(&command.event, record.not_before));
                 unasked
@@ -412,8 +411,7 @@ impl Reader<'_> {
         if end < start {
             return Err(Fault::Impossible);
         }
-        let wants_queued =
-            self.origin.observer.is_some() || !self.starts_in_zone(start, not_before);
+        let wants_queued = self.origin.observer.is_some() || !self.starts_after(start, not_before);
         let queued = wants_queued
             .then(|| stamp(CL_PROFILING_COMMAND_QUEUED).ok())
             .flatten();
@@ -421,20 +419,19 @@ impl Reader<'_> {
     }
 
     #[inline]
-    fn starts_in_zone(&self, start: DeviceTime, not_before: HostTime) -> bool {
-        self.line
-            .is_some_and(|line| line.host_time(start) >= not_before)
+    fn starts_after(&self, start: DeviceTime, time: HostTime) -> bool {
+        self.line.is_some_and(|line| line.host_time(start) >= time)
     }
 
     /// Whether a command with these times has finished, given that a later one started at `ceiling`.
     ///
-    /// Stale times are those of a command that ended before this one was enqueued, and come with
-    /// no QUEUED stamp.
+    /// Stale times are those of a command that ended before this one was enqueued, though perhaps
+    /// after its zone began, and come with no QUEUED stamp.
     #[inline]
     fn prove_finished(
         &self,
         times: &Times,
-        not_before: HostTime,
+        record: &Record<Command>,
         ceiling: Option<DeviceTime>,
     ) -> bool {
         let precedes_witness = times.start < times.end && Some(times.end) <= ceiling;
@@ -442,7 +439,10 @@ impl Reader<'_> {
             (Some(queue), _) => precedes_witness && times.queued.is_some() && queue.is_in_order(),
             (None, EarlyTimes::Refused) => true,
             (None, EarlyTimes::Stale) => {
-                precedes_witness && self.starts_in_zone(times.start, not_before)
+                let handed_over = record.not_before + i64::from(record.call_ns);
+                precedes_witness
+                    && record.call_ns < u32::MAX
+                    && self.starts_after(times.start, handed_over)
             }
             (None, EarlyTimes::Unknown) => false,
         }

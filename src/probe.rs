@@ -21,7 +21,7 @@ use cl3::event::{
 use cl3::memory::CL_MEM_READ_WRITE;
 use cl3::types::{cl_int, cl_uint};
 
-use crate::clock::Sample;
+use crate::clock::{Line, Sample};
 use crate::device::EarlyTimes;
 use crate::driver::{self, Driver, Event, GetInfo, Handle, RetainOrRelease, checked};
 use crate::time::{DeviceTime, HostTime};
@@ -200,8 +200,7 @@ impl Probe {
     }
 
     /// Finds out what the driver gives as the times of a command that has not run.
-    /// `newest` is a stamp from before this call.
-    pub fn early_times(&mut self, newest: DeviceTime) -> EarlyTimes {
+    pub fn early_times(&mut self, clock: Line) -> EarlyTimes {
         let (Some(create), Some(set)) = (self.calls.create_user_event, self.calls.set_user_event)
         else {
             return EarlyTimes::Unknown;
@@ -223,7 +222,7 @@ impl Probe {
                 EarlyTimes::Refused
             }
             Some(command) => match stamp(command, CL_PROFILING_COMMAND_START) {
-                Some(start) if start > newest => EarlyTimes::Unknown,
+                Some(start) if clock.host_time(start) >= before => EarlyTimes::Unknown,
                 _ => EarlyTimes::Stale,
             },
         };

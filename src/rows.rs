@@ -7,7 +7,7 @@ use crate::detached::Finished;
 use crate::diagnostics::{self, Cause};
 use crate::os;
 use crate::placement::{Backlog, Urgency};
-use crate::record::{Record, Records, Work};
+use crate::record::{Record, Records};
 use crate::row::Row;
 use crate::time::Span;
 
@@ -38,6 +38,15 @@ struct Slot {
     run: Option<u64>,
     /// Absent while a lane has it.
     row: Option<Row>,
+}
+
+/// Where detached zones come from.
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    /// Their context's.
+    pub name: &'a Arc<str>,
+    /// Whether each has left a marker on its thread's row.
+    pub has_markers: bool,
 }
 
 #[derive(Debug, Default)]
@@ -124,12 +133,12 @@ impl Rows {
         }
     }
 
-    /// Shows each finished tree on a spill row of the contexts named `of`.
+    /// Shows each finished tree on a spill row of the contexts with its source's name.
     pub fn spill(
         &mut self,
         client: &Client,
         connection: Connection,
-        of: &Arc<str>,
+        of: Source<'_>,
         finished: &mut Finished,
     ) {
         while !finished.is_empty() {
@@ -143,17 +152,15 @@ impl Rows {
         &mut self,
         client: &Client,
         connection: Connection,
-        of: &Arc<str>,
+        of: Source<'_>,
         span: Option<Span>,
         tree: &[Record<()>],
     ) {
-        let is_eventless = |record: &Record<()>| matches!(record.work, Work::NoEvent);
-        // One that was detached while it ran has left its marker already.
-        if span.is_none() && !tree.iter().all(is_eventless) {
+        if span.is_none() && of.has_markers {
             return;
         }
         let index = self
-            .spill_row(connection, of, span, IDS_FOR_NAMED_SPILL)
+            .spill_row(connection, of.name, span, IDS_FOR_NAMED_SPILL)
             .or_else(|| self.spill_row(connection, &SHARED_NAME.into(), span, IDS));
         let Some(index) = index else {
             for zone in tree.iter().filter(|record| record.opens_zone) {

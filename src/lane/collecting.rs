@@ -15,8 +15,9 @@ use crate::os;
 use crate::placement::{Backlog, Urgency};
 use crate::poll::{Poller, give_up, retry_stamped};
 use crate::query_ring::{RECORDS_WHEN_SHORT, ZONES_IN_FLIGHT, append};
-use crate::record::{Records, Work};
+use crate::record::{Record, Records, Work};
 use crate::row::Row;
+use crate::rows::Source;
 use crate::time::{HostTime, MILLISECOND};
 
 /// How long a zone may wait for the program to collect it, or for a sample of the clock.
@@ -147,6 +148,7 @@ impl Collecting {
         records.for_each(|record| give_up(origin, record, Cause::Unfinished));
         self.place(lane, Urgency::default(), usize::MAX);
         self.spill(true);
+        self.drop_finished();
         if let Some(row) = self.row {
             lock(&self.context.engine.rows).give_back(row);
         }
@@ -213,13 +215,24 @@ impl Collecting {
 
     #[cold]
     fn forget_last_viewer(&mut self) {
-        self.finished = Finished::default();
+        self.drop_finished();
         if !self.context.is_observed() {
             for zone in self.unseen.drain(..).filter(|record| record.opens_zone) {
                 diagnostics::report(Cause::ViewerLeft, zone.location.name(), format_args!(""));
             }
             self.unseen.shrink_to_fit();
         }
+    }
+
+    /// Counts the zones that were waiting for a spill row when their viewer left.
+    fn drop_finished(&mut self) {
+        let is_counted = !self.context.is_observed();
+        self.finished.drain(|span, tree| {
+            let is_lost = |record: &&Record<()>| is_counted && span.is_some() && record.opens_zone;
+            for zone in tree.iter().filter(is_lost) {
+                diagnostics::report(Cause::ViewerLeft, zone.location.name(), format_args!(""));
+            }
+        });
     }
 
     /// Polls every queue of records, and shows what that makes possible.
@@ -301,7 +314,11 @@ impl Collecting {
             && (may_wait || engine.client.replay_time_left(connection).is_zero())
         {
             let name = self.context.name();
-            lock(&engine.rows).spill(&engine.client, connection, &name, &mut self.finished);
+            let source = Source {
+                name: &name,
+                has_markers: self.row.as_ref().and_then(Row::id).is_some(),
+            };
+            lock(&engine.rows).spill(&engine.client, connection, source, &mut self.finished);
         }
     }
 

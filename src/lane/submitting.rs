@@ -117,14 +117,13 @@ impl Submitting {
         context: &GpuCtx,
         location: &'static Location,
         call_stack: u32,
-        now: Option<HostTime>,
     ) -> Option<(u64, HostTime)> {
         let client = &context.engine.client;
         self.follow(client)?;
         if !self.is_announced {
             self.announce_row(context)?;
         }
-        let not_before = now.unwrap_or(self.recent);
+        let not_before = self.recent;
         Some((
             self.begin_on_row(client, location, call_stack, not_before),
             not_before,
@@ -189,6 +188,8 @@ pub struct Zone {
     pub location: &'static Location,
     pub number: u64,
     pub not_before: HostTime,
+    /// Whether the driver gives stale times, which only the time of the hand-over tells from true ones.
+    pub times_hand_over: bool,
 }
 
 impl Zone {
@@ -207,8 +208,12 @@ impl Zone {
                 Work::Untimed
             }
         };
+        let mut record = self.record(work);
+        if self.times_hand_over {
+            record.call_ns = u32::try_from(os::now() - self.not_before).unwrap_or(u32::MAX);
+        }
         let mut side = lock(&self.lane.submitting);
-        let refused = self.add(&mut side, &engine.client, self.record(work));
+        let refused = self.add(&mut side, &engine.client, record);
         let is_short = side.is_short(self.lane);
         // Releasing the event may call the program back.
         drop((side, refused));
