@@ -1,0 +1,50 @@
+/* How often the driver is called. The background thread's calls count too, so each figure is the
+ * least of several tries. */
+#include "support/fixture.h"
+
+static cl_event event;
+
+static void collect(void) { TracyCLCollect(gpu); }
+
+static void inactive_zones(void)
+{
+    REPEAT(i, 100) {
+        TracyCLNamedZone(gpu, zone, "inactive", 0);
+        TracyCLNamedZoneSetEvent(zone, event);
+    }
+}
+
+static void print_calls(void (*work)(void))
+{
+    cl_long least = CL_LONG_MAX;
+    REPEAT(i, 50) {
+        cl_long before = driver->count("calls");
+        work();
+        cl_long calls = driver->count("calls") - before;
+        if (calls < least) least = calls;
+        usleep(2000);
+    }
+    printf("calls %ld\n", least);
+}
+
+void run(void)
+{
+    SCENARIO(nothing_pending) {
+        zones("k", 10);
+        finish(queue);
+        print_calls(collect);
+    }
+    SCENARIO(nothing_finished) {
+        cl_event gate = new_gate();
+        zone_with("k", queue, 2, NULL, gate);
+        zones("k", 9999);
+        print_calls(collect);
+        open_gate(gate, CL_COMPLETE);
+    }
+    SCENARIO(inactive) {
+        event = launch(queue, 2, NULL, NULL);
+        print_calls(inactive_zones);
+        OK(clReleaseEvent(event));
+    }
+    finish(queue);
+}

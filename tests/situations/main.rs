@@ -1,0 +1,18 @@
+//! What the timeline shows in each situation of `docs/guarantees.md`, from C to the real server.
+//!
+//! Each module has a C program of the same name. Tests with `real_driver` in their path run on the
+//! loader's first device, and the others on the scripted driver.
+
+mod bad_input;
+mod clocks;
+mod cost;
+mod faults;
+mod lifetime;
+mod overlap;
+mod random;
+mod rows;
+mod shapes;
+mod soak;
+mod support;
+mod viewers;
+mod volume;

@@ -1,0 +1,29 @@
+#!/usr/bin/env bash
+# Runs the real-driver situations on another driver, which it installs under FOLDER if need be.
+# Usage: on-driver.sh FOLDER  pocl-cpu | intel-opencl-rt | oclgrind  TEST_COMMAND...
+set -euo pipefail
+folder=$(realpath -m "$1") driver=$2
+shift 2
+
+refuse() {
+    echo "on-driver.sh: $1" >&2
+    exit 2
+}
+
+case $driver in
+pocl-cpu | intel-opencl-rt)
+    export OCL_ICD_VENDORS=$folder/$driver/etc/OpenCL/vendors
+    if [[ ! -d $OCL_ICD_VENDORS ]]; then
+        command -v micromamba >/dev/null || refuse "$driver comes from conda-forge: install micromamba"
+        micromamba create --yes --quiet --prefix "$folder/$driver" --override-channels --channel conda-forge "$driver"
+    fi
+    ;;
+oclgrind)
+    export OCL_ICD_VENDORS=/usr/lib/oclgrind/liboclgrind-rt-icd.so
+    [[ -f $OCL_ICD_VENDORS ]] || refuse "install Debian's oclgrind package"
+    ;;
+*) refuse "unknown driver '$driver': use pocl-cpu, intel-opencl-rt or oclgrind" ;;
+esac
+
+echo "== $driver"
+SITUATIONS_NO_ASAN=1 exec "$@" real_driver

@@ -1,0 +1,97 @@
+/* Which rows threads and contexts get, and what they are called. */
+#include "support/fixture.h"
+
+static pthread_barrier_t all_are_here;
+
+static void frames_on_a_shared_context(int index)
+{
+    char frame_name[16], kernel_name[16];
+    snprintf(frame_name, sizeof frame_name, "frame%d", index);
+    snprintf(kernel_name, sizeof kernel_name, "k%d", index);
+    Queue *own = new_queue(PROFILING);
+    pthread_barrier_wait(&all_are_here);
+    REPEAT(i, 500) {
+        Zone *frame = begin(frame_name, NULL), *kernel = begin(kernel_name, frame);
+        give(kernel, launch(own, 2, NULL, NULL));
+        end(kernel);
+        end(frame);
+        if (i % 50 == 49) finish(own);
+        if (i % 10 == 9) TracyCLCollect(gpu);
+    }
+}
+
+static void one_zone(int index)
+{
+    (void)index;
+    zones("k", 1);
+}
+
+static void one_zone_while_all_live(int index)
+{
+    char name[16];
+    snprintf(name, sizeof name, "k%d", index);
+    zones(name, 1);
+    pthread_barrier_wait(&all_are_here);
+}
+
+static void replace_gpu(const char *name)
+{
+    finish(queue);
+    destroy_gpu();
+    gpu = new_gpu(name);
+}
+
+void run(void)
+{
+    SCENARIO(shared_context) {
+        pthread_barrier_init(&all_are_here, NULL, 4);
+        in_threads(4, frames_on_a_shared_context);
+    }
+    SCENARIO(passing_threads) REPEAT(i, 10000) {
+        in_threads(1, one_zone);
+        if (i % 100 == 0) finish(queue);
+    }
+    SCENARIO(live_threads) {
+        pthread_barrier_init(&all_are_here, NULL, 200);
+        in_threads(200, one_zone_while_all_live);
+    }
+    SCENARIO(contexts) REPEAT(i, 300) {
+        replace_gpu("GPU");
+        zones("k", 2);
+    }
+    SCENARIO(named_contexts) REPEAT(i, 300) {
+        char name[16];
+        snprintf(name, sizeof name, "GPU %d", i);
+        replace_gpu(name);
+        zones("k", 2);
+    }
+    SCENARIO(faults_without_a_row) {
+        REPEAT(i, 145) {
+            char name[16];
+            snprintf(name, sizeof name, "GPU %d", i);
+            replace_gpu(name);
+            zones("k", i < 144);
+        }
+        Queue *plain = new_queue(0);
+        zone_with("unprofiled", plain, 2, NULL, NULL);
+        end(begin("empty", NULL));
+        finish(plain);
+    }
+    SCENARIO(unnamed) {
+        replace_gpu(NULL);
+        zones("k", 2);
+    }
+    SCENARIO(renamed) {
+        zones("before", 2);
+        TracyCLContextName(gpu, "Renamed, and more", 7);
+        zones("after", 2);
+    }
+    SCENARIO(renamed_on_a_reused_row) {
+        zones("first", 1);
+        replace_gpu("GPU");
+        zones("before", 1);
+        TracyCLContextName(gpu, "Renamed", 7);
+        zones("after", 1);
+    }
+    finish(queue);
+}

@@ -1,0 +1,98 @@
+//! Which rows threads and contexts get, and what they are called.
+
+use crate::support::{Driver, Outcome, Scenario, is_spill_row, on_both_drivers};
+
+on_both_drivers!(
+    threads_that_share_a_context_get_a_row_each,
+    ten_thousand_passing_threads_reuse_rows,
+    threads_beyond_the_rows_show_on_spill_rows,
+    three_hundred_contexts_of_one_name_reuse_one_row,
+    three_hundred_contexts_of_different_names_all_show,
+    a_thread_without_a_row_still_gets_its_markers,
+    a_context_is_named_after_its_device,
+    renaming_a_context_renames_its_row,
+    renaming_leaves_an_earlier_contexts_zones_under_their_name,
+);
+
+fn run(name: &str, driver: Driver) -> Outcome {
+    Scenario::new("rows", name, driver).run()
+}
+
+fn threads_that_share_a_context_get_a_row_each(driver: Driver) {
+    let run = run("shared_context", driver);
+    run.assert_times().assert_untroubled(4000);
+    let mut trees: Vec<_> = run.trace.rows.iter().map(|row| row.tree()).collect();
+    trees.sort();
+    assert_eq!(trees, [0, 1, 2, 3].map(|n| format!("frame{n}(k{n})*500")));
+    let mut names = run.trace.row_names();
+    names.sort_unstable();
+    assert_eq!(
+        names,
+        ["GPU", "GPU (thread 2)", "GPU (thread 3)", "GPU (thread 4)"]
+    );
+    for row in &run.trace.rows {
+        assert!(row.all_zones().all(|zone| zone.thread == row.thread));
+    }
+}
+
+fn ten_thousand_passing_threads_reuse_rows(driver: Driver) {
+    let run = run("passing_threads", driver);
+    run.assert_times().assert_untroubled(10_000);
+    assert_eq!(run.trace.rows.len(), 96);
+}
+
+fn threads_beyond_the_rows_show_on_spill_rows(driver: Driver) {
+    let run = run("live_threads", driver);
+    run.assert_lengths()
+        .assert_told(&[])
+        .assert_statistics("shown=200 spilled=56");
+    let own_rows = run.trace.rows.iter().filter(|row| !is_spill_row(row));
+    assert_eq!(own_rows.count(), 144);
+}
+
+fn three_hundred_contexts_of_one_name_reuse_one_row(driver: Driver) {
+    run("contexts", driver)
+        .assert_tree(&["GPU: k*600"])
+        .assert_times()
+        .assert_untroubled(600);
+}
+
+fn three_hundred_contexts_of_different_names_all_show(driver: Driver) {
+    let own = (0..144).map(|index| format!("GPU {index}: k*2"));
+    let named = (144..176).map(|index| format!("GPU {index} (overlap 1): k*2"));
+    let rows: Vec<_> = own.chain(named).collect();
+    run("named_contexts", driver)
+        .assert_tree(&[&rows.join("\n"), "OpenCL, out of rows (overlap 1): k*248"])
+        .assert_lengths()
+        .assert_told(&[])
+        .assert_statistics("shown=600 spilled=312");
+}
+
+fn a_thread_without_a_row_still_gets_its_markers(driver: Driver) {
+    let run = run("faults_without_a_row", driver);
+    let spill_row = run.trace.row("GPU 144 (overlap 1)");
+    assert_eq!(spill_row.tree(), "marker:unprofiled marker:empty");
+    run.assert_lengths()
+        .assert_told(&[&["\"unprofiled\""], &["\"empty\""]])
+        .assert_statistics("shown=144 no_event=1 no_profiling=1");
+}
+
+fn a_context_is_named_after_its_device(driver: Driver) {
+    let run = run("unnamed", driver);
+    run.assert_tree(&[&format!("{}: k*2", run.printed("device"))]);
+    run.assert_times().assert_untroubled(2);
+}
+
+fn renaming_a_context_renames_its_row(driver: Driver) {
+    run("renamed", driver)
+        .assert_tree(&["Renamed: before*2 after*2"])
+        .assert_times()
+        .assert_untroubled(4);
+}
+
+fn renaming_leaves_an_earlier_contexts_zones_under_their_name(driver: Driver) {
+    run("renamed_on_a_reused_row", driver)
+        .assert_tree(&["GPU: first before", "Renamed: after"])
+        .assert_times()
+        .assert_untroubled(3);
+}

@@ -1,0 +1,63 @@
+/* Very many zones, and programs that never collect. */
+#include "support/fixture.h"
+
+static void gated_zones(long count, cl_event gate)
+{
+    zone_with("k", queue, 2, NULL, gate);
+    zones("k", (int)count - 1);
+}
+
+void run(void)
+{
+    SCENARIO(never_collects) REPEAT(round, 2) {
+        zones("k", 10);
+        finish(queue);
+        hold();
+    }
+    SCENARIO(never_collects_nor_rests) {
+        /* The viewer's first zone is what lets it end. */
+        struct timeval at_once = {0, 0};
+        fd_set input;
+        do {
+            awaited_zone("k", 20, NULL);
+            usleep(2000);
+            FD_ZERO(&input);
+            FD_SET(STDIN_FILENO, &input);
+        } while (select(1, &input, NULL, NULL, &at_once) == 0);
+    }
+    SCENARIO(finished) REPEAT(batch, 100) {
+        zones("k", 1000);
+        finish(queue);
+    }
+    SCENARIO(blocked) {
+        cl_event gate = new_gate();
+        gated_zones(argument(), gate);
+        TracyCLCollect(gpu);
+        hold();
+        open_gate(gate, CL_COMPLETE);
+    }
+    SCENARIO(one_parent) {
+        Zone *parent = begin("parent", NULL);
+        REPEAT(batch, 50) {
+            zones("k", 1000);
+            finish(queue);
+        }
+        end(parent);
+    }
+    SCENARIO(never_finishing) {
+        Queue *other = new_queue(PROFILING);
+        gated_zones(argument(), new_gate());
+        printf("given_up %lu\n", TracyCLStatistic(TRACY_OPENCL_UNFINISHED));
+        zone_with("after", other, 2, NULL, NULL);
+        finish(other);
+        return;
+    }
+    SCENARIO(names) REPEAT(i, 33000) {
+        char name[16];
+        snprintf(name, sizeof name, "k%d", i);
+        zones(name, 1);
+        if (i % 1000 == 0) finish(queue);
+    }
+    finish(queue);
+    TracyCLCollect(gpu);
+}
