@@ -71,6 +71,9 @@ pub struct Span {
 impl Span {
     /// How far a span may sit from the clock fit so that its length stays exact.
     pub const SLACK: i64 = 2 * MICROSECOND;
+    /// Offsets that differ by up to this are corrections of one clock fit. The device's own order
+    /// then holds, and a span may be moved that far to keep it.
+    pub const CORRECTION_LIMIT: i64 = 100 * MICROSECOND;
 
     #[inline]
     pub fn length(self) -> i64 {
@@ -116,11 +119,19 @@ impl Span {
         }
     }
 
+    #[inline]
+    pub fn starts_before(self, other: Self) -> bool {
+        match other.offset.saturating_sub(self.offset) {
+            by if by.saturating_abs() <= Self::CORRECTION_LIMIT => self.start + by < other.start,
+            _ => self.start < other.start,
+        }
+    }
+
     /// From the earlier start to the later end.
     #[inline]
     pub fn union(self, other: Self) -> Self {
         let other = other.aligned_to(self.offset);
-        if other.start < self.start {
+        if other.starts_before(self) {
             other.extended_over(self)
         } else {
             self.extended_over(other)

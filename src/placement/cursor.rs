@@ -4,8 +4,6 @@ use crate::time::{HostTime, MICROSECOND, Span};
 
 /// Overlap up to this is timer granularity, and moves the later zone.
 const TIMER_OVERLAP: i64 = MICROSECOND;
-/// Zones that are apart on the device may be moved this far when the clock fit was corrected.
-const CORRECTION_LIMIT: i64 = 100 * MICROSECOND;
 /// Where no gap takes up an anchor's room, zones repay it with one part in this many: 20 ppm.
 const REPAYMENT: i64 = 50_000;
 
@@ -31,7 +29,7 @@ impl Cursor {
     pub fn fits(&self, span: Span) -> bool {
         let overlap = self.at - span.start;
         let correction = self.offset.saturating_sub(span.offset);
-        overlap <= TIMER_OVERLAP || (overlap <= correction && correction <= CORRECTION_LIMIT)
+        overlap <= TIMER_OVERLAP || (overlap <= correction && correction <= Span::CORRECTION_LIMIT)
     }
 
     #[inline]
@@ -80,11 +78,14 @@ impl Cursor {
     /// would otherwise push them ever further right.
     fn catch_up(&mut self, late: i64, span: Span, rate_error: f64) -> i64 {
         let length = span.length();
-        // A long command has taken up all of its drift but the slack.
-        let taken = span.offset.saturating_sub(span.end_offset).max(0);
-        let slack = if taken > 0 { 0 } else { Span::SLACK };
-        let wanted = (late - slack).min(length - 1).max(0);
-        let for_rate = (1 + (length as f64 * rate_error) as i64 - taken).clamp(0, wanted);
+        // A long command has taken up all of its drift but the slack, and may now take that too.
+        let (tolerated, allowed) = if span.end_offset < span.offset {
+            (0, Span::SLACK)
+        } else {
+            (Span::SLACK, 1 + (length as f64 * rate_error) as i64)
+        };
+        let wanted = (late - tolerated).min(length - 1).max(0);
+        let for_rate = wanted.min(allowed);
         self.owed = self.owed.min(late);
         let repaid = (wanted - for_rate).min(self.owed).min(length / REPAYMENT);
         self.owed -= repaid;

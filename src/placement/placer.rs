@@ -207,7 +207,8 @@ impl Placer {
         };
         let span = span.aligned_to(fitted_offset);
         let moved = frame.span.offset.saturating_sub(fitted_offset);
-        let covered = span.start + moved + Span::SLACK >= frame.span.start;
+        let covered =
+            span.start + moved + Span::SLACK >= frame.span.start || !span.starts_before(frame.span);
         if covered {
             frame.span = frame.span.extended_over(span);
         }
