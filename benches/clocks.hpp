@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <fstream>
 #include <string>
+#include <thread>
 #include <vector>
 
 inline int64_t read_clock(clockid_t clock) {
@@ -23,7 +24,7 @@ public:
         for (const auto &task : std::filesystem::directory_iterator("/proc/self/task")) {
             std::string name;
             std::getline(std::ifstream(task.path() / "comm"), name);
-            if (name.starts_with("Tracy") || name.starts_with("tracy")) {
+            if (name.starts_with("Tracy ") || name.starts_with("tracy-opencl")) {
                 clocks.push_back(clock_of(std::stoi(task.path().filename())));
             }
         }
@@ -33,6 +34,16 @@ public:
         int64_t sum = 0;
         for (clockid_t clock : clocks) sum += read_clock(clock);
         return sum;
+    }
+
+    // A new client reads the program's symbols, which takes long and is no launch's cost.
+    void wait_until_quiet() const {
+        constexpr int64_t WINDOW = 30'000'000;
+        for (int attempt = 0; attempt < 100 && !clocks.empty(); attempt++) {
+            const int64_t before = cpu_time();
+            std::this_thread::sleep_for(std::chrono::nanoseconds(WINDOW));
+            if (cpu_time() - before < WINDOW / 10) return;
+        }
     }
 
 private:

@@ -1,6 +1,7 @@
 // The measurements. Each prints one JSON object, which crates/bench reads.
 #pragma once
 
+#include "clocks.hpp"
 #include "device.hpp"
 
 struct Launches {
@@ -18,7 +19,8 @@ void measure_launches(const Device &device, const Launches &launches);
 void measure_idle_zones(const Device &device, bool active);
 void measure_futile_collect(const Device &device, size_t pending);
 
-// Returns when stdin closes, which the runner does once its viewer has connected.
+// The runner closes stdin once its viewer has connected.
 inline void wait_for_viewer() {
     while (std::getchar() != EOF) {}
+    ProfilerThreads().wait_until_quiet();
 }

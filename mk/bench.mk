@@ -1,5 +1,4 @@
-# `make bench BENCH='--workloads tiny-* --rounds 5'`; `BENCH=--help` lists the options.
-# `make bench-programs` fills a folder that runs on a machine with no Rust and no network.
+# The benchmark: the programs of benches/, and their runner, crates/bench.
 
 BENCH_DIR := $(TARGET_DIR)/bench
 BENCH_OBJECTS := $(TARGET_DIR)/bench-objects
@@ -12,10 +11,10 @@ BENCH_CLIENT := -isystem $(BENCH_OBJECTS)/tracy $(addprefix -DTRACY_,ENABLE NO_B
 BENCH_PROGRAMS := $(addprefix $(BENCH_DIR)/,plain tracy cpp cpp-on-demand rust rust-on-demand)
 
 .PHONY: bench bench-programs bench-zones bench-launcher bench-runner FORCE
-bench: bench-programs
+bench: bench-programs ## Compare costs with the floor and the peers; BENCH=--help lists the options
 	$(BENCH_DIR)/bench $(BENCH)
 
-bench-programs: bench-zones bench-launcher bench-runner
+bench-programs: bench-zones bench-launcher bench-runner ## Build the benchmark into a folder that runs without Rust
 
 bench-zones: $(BENCH_PROGRAMS)
 
@@ -24,7 +23,7 @@ bench-launcher: | $(BENCH_DIR)/
 	install -s $(addprefix $(TARGET_DIR)/launcher/0.15/,tracy-opencl libtracy_opencl_layer.so) $(BENCH_DIR)
 
 bench-runner: scripted-driver | $(BENCH_DIR)/
-	$(CARGO) build --release -p tracy-opencl-bench
+	$(CARGO) build --locked --release -p tracy-opencl-bench
 	install -s $(addprefix $(TARGET_DIR)/release/,bench libtracy_opencl_scripted_driver.so) $(BENCH_DIR)
 
 $(BENCH_DIR)/ $(BENCH_OBJECTS)/:
@@ -34,7 +33,7 @@ $(BENCH_HARNESS): $(BENCH_OBJECTS)/%.o: benches/%.cpp $(wildcard benches/*.h*) |
 	$(BENCH_CXX) -c $< -o $@
 
 $(BENCH_OBJECTS)/client.o: | $(BENCH_OBJECTS)/
-	manifest=$$($(CARGO) metadata --format-version=1 --features capi --filter-platform x86_64-unknown-linux-gnu \
+	manifest=$$($(CARGO) metadata --locked --format-version=1 --features capi --filter-platform x86_64-unknown-linux-gnu \
 	    | grep -o '[^"]*/tracy-client-sys-0\.31\.[0-9]*/Cargo\.toml') \
 	    && ln -sfn "$${manifest%/*}/tracy" $(BENCH_OBJECTS)/tracy
 	$(BENCH_CXX) $(BENCH_CLIENT) -w -c $(BENCH_OBJECTS)/tracy/TracyClient.cpp -o $@
@@ -61,10 +60,5 @@ $(BENCH_DIR)/cpp-on-demand: benches/zones.cpp FORCE
 $(BENCH_DIR)/rust: BENCH_FEATURE := tracy
 $(BENCH_DIR)/rust-on-demand: BENCH_FEATURE := ondemand
 $(BENCH_DIR)/rust $(BENCH_DIR)/rust-on-demand: FORCE
-	$(CARGO) rustc --release -p tracy-opencl-bench-zones --lib --crate-type staticlib --features $(BENCH_FEATURE)
+	$(CARGO) rustc --locked --release -p tracy-opencl-bench-zones --lib --crate-type staticlib --features $(BENCH_FEATURE)
 	$(CXX) $(BENCH_HARNESS) $(TARGET_DIR)/release/libtracy_opencl_bench_zones.a $(BENCH_LIBS) -o $@
-
-# The variants of one package are built to the same path.
-ifneq ($(filter bench%,$(MAKECMDGOALS)),)
-.NOTPARALLEL:
-endif

@@ -6,24 +6,31 @@ use std::sync::LazyLock;
 
 use tracy_opencl_testkit::{Options, run_tool, scripted_driver, target_dir, workspace_root};
 
-/// The program warms up with 5,000 rounds, and counts as many.
-const ROUNDS: u64 = 10_000;
+/// What the program submits before it measures.
+const SETTLING_ZONES: u64 = 50;
+/// It counts allocations in four spells of 5,000 rounds.
+const ROUNDS: u64 = 20_000;
 
 static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| {
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["build", "--release", "--package=tracy-opencl-bench-zones"]);
+    cargo.args(["build", "--locked", "--release"]);
+    cargo.arg("--package=tracy-opencl-bench-zones");
     cargo.args(["--features=tracy", "--bin=zone-memory"]);
     run_tool(cargo.current_dir(workspace_root())).unwrap();
     target_dir().join("release/zone-memory")
 });
 
-/// The program's figure, from a run in which the viewer got `zones` zones.
+/// The program's figure, from a run in which the viewer got `zones` zones of the measurement.
 fn measure(arguments: &str, zones: u64) -> u64 {
     let mut command = Command::new(&*PROGRAM);
     command.args(arguments.split(' '));
     command.env("OCL_ICD_VENDORS", scripted_driver());
     let run = Options::new().standalone().counting().capture(command);
-    assert_eq!(run.trace.total_count(), zones, "{arguments}");
+    assert_eq!(
+        run.trace.total_count(),
+        SETTLING_ZONES + zones,
+        "{arguments}"
+    );
     let figure = run.stdout.trim().parse().unwrap();
     println!("{arguments}: {figure}");
     figure
@@ -38,21 +45,21 @@ fn assert_no_allocation(shape: &str, zones_per_round: u64) {
 }
 
 #[test]
-fn an_idle_context_holds_under_a_mebibyte_before_and_after_use() {
-    for zones in [0, 10_000] {
-        let bytes = measure(&format!("idle {zones}"), zones);
-        assert!(
-            (1..1 << 20).contains(&bytes),
-            "{bytes} bytes after {zones} zones"
-        );
-    }
+fn an_idle_context_holds_under_a_mebibyte() {
+    let bytes = measure("idle 10000 100", 10_000);
+    assert!((1..1 << 20).contains(&bytes), "{bytes} bytes");
+}
+
+#[test]
+fn a_context_that_goes_idle_after_a_burst_returns_to_under_a_mebibyte() {
+    let bytes = measure("idle 30000 30000", 30_000);
+    assert!((1..1 << 20).contains(&bytes), "{bytes} bytes");
 }
 
 #[test]
 fn a_pending_zone_holds_at_most_128_bytes() {
     let counts = [1_000, 1_025, 3_000, 4_097, 10_000, 16_385, 30_000, 50_000];
-    let per_zone =
-        counts.map(|count| measure(&format!("pending {count}"), count + 1).div_ceil(count));
+    let per_zone = counts.map(|count| measure(&format!("pending {count}"), count).div_ceil(count));
     assert!(
         per_zone.iter().all(|bytes| (1..=128).contains(bytes)),
         "{per_zone:?} bytes each, with {counts:?} zones pending"

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 
 use crate::spread::{Estimate, median};
+use crate::variant::Variant;
 
 /// What one process measured.
 #[derive(Deserialize)]
@@ -47,6 +48,17 @@ impl Round {
 }
 
 impl Costs {
+    /// Of what each adds to the floor: wall time, CPU time and, for zones, direct time.
+    pub fn ratios(&self, peer: &Self, variant: &Variant) -> String {
+        let ratio = |figure: fn(&Self) -> Estimate| match figure(peer).value {
+            cost if cost > 0.0 => format!("{:.2}", figure(self).value / cost),
+            _ => "-".into(),
+        };
+        let mut ratios = vec![ratio(|it| it.added_wall), ratio(|it| it.added_cpu)];
+        ratios.extend(variant.has_zones().then(|| ratio(|it| it.added_direct)));
+        ratios.join("/")
+    }
+
     pub fn of(rounds: &[&Round]) -> Self {
         let each =
             |figure: fn(&Round) -> f64| Estimate::of_each(rounds.iter().map(|it| figure(it)));

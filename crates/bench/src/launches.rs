@@ -10,8 +10,8 @@ use crate::variant::Variant;
 
 const LEGEND: &str = "
 Nanoseconds per launch: median±spread. A + is above the floor of the same process.
-cpu: all threads. bg: the part of it in Tracy's threads and ours. direct: outside enqueue calls and waits.
-over: wall time above untraced. peer: ratio of +wall, and of +cpu.
+cpu: all threads. bg: the part of it in Tracy's threads and ours, with their idling during the other blocks.
+direct: outside enqueue calls and waits. over: wall time above untraced. peer: ratios of +wall/+cpu/+direct.
                wall      cpu       +wall        +cpu    bg    +direct      over %  peer";
 
 /// Longer, so that its rare kernel is sampled.
@@ -175,7 +175,7 @@ fn print_row(variant: &Variant, costs: &Costs, peer: Option<&Costs>) {
         "-".into()
     };
     let ratios = peer.map_or(String::new(), |peer| {
-        format!("  {}", crate::targets::ratios(costs, peer))
+        format!("  {}", costs.ratios(peer, variant))
     });
     println!(
         " {:9} {wall:8.0} {cpu:8.0} {added_wall:11} {added_cpu:11} {background:5.0} {direct:>10} \

@@ -6,6 +6,7 @@ use std::fmt;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Estimate {
     pub value: f64,
+    /// NaN for a single sample.
     pub spread: f64,
 }
 
@@ -20,8 +21,9 @@ impl Estimate {
         let count = all.len() as f64;
         let outside = (count / 2.0 - 0.98 * count.sqrt()) as usize;
         let interval = all[all.len() - 1 - outside] - all[outside];
+        let spread = interval.max(medians[medians.len() - 1] - medians[0]) / 2.0;
         Self {
-            spread: interval.max(medians[medians.len() - 1] - medians[0]) / 2.0,
+            spread: if all.len() > 1 { spread } else { f64::NAN },
             value: median(all),
         }
     }
@@ -46,7 +48,7 @@ impl fmt::Display for Estimate {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (digits, width) = (f.precision().unwrap_or(0), f.width().unwrap_or(0));
         let text = format!("{:.digits$}±{:.digits$}", self.value, self.spread);
-        write!(f, "{text:>width$}")
+        write!(f, "{:>width$}", text.replace("±NaN", "±?"))
     }
 }
 

@@ -29,19 +29,6 @@ pub struct Targets {
     short_collects: Vec<(Variant, Estimate)>,
 }
 
-/// Of the wall time and of the CPU time above the floor.
-pub fn ratios(ours: &Costs, peer: &Costs) -> String {
-    let ratio = |ours: Estimate, peer: Estimate| match peer.value {
-        cost if cost > 0.0 => format!("{:.2}", ours.value / cost),
-        _ => "-".into(),
-    };
-    format!(
-        "{}/{}",
-        ratio(ours.added_wall, peer.added_wall),
-        ratio(ours.added_cpu, peer.added_cpu)
-    )
-}
-
 impl Targets {
     pub fn new(device: &str) -> Self {
         Self {
@@ -74,7 +61,11 @@ impl Targets {
             let is_met = costs
                 .added_wall
                 .is_at_most(self.limit(target), peer.added_wall);
-            self.add(target, &format!("{label} {}", ratios(costs, peer)), is_met);
+            self.add(
+                target,
+                &format!("{label} {}", costs.ratios(peer, variant)),
+                is_met,
+            );
         }
     }
 
@@ -127,7 +118,7 @@ impl fmt::Display for Targets {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(
             f,
-            "\nTargets. Ratios are wall/cpu, verdicts are on wall time, and open means within the spread."
+            "\nTargets. Ratios are wall/cpu/direct, verdicts are on wall time, and open means within the spread."
         )?;
         for (target, what, unit) in [
             (Target::Zone, "A zone", "× Tracy's header"),

@@ -2,7 +2,8 @@
 
 mod counting;
 
-use std::{env, error::Error, io, ptr};
+use std::time::Duration;
+use std::{env, error::Error, io, ptr, thread};
 
 use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue};
 use opencl3::context::Context;
@@ -11,14 +12,17 @@ use opencl3::event::{CL_COMPLETE, Event, create_user_event, set_user_event_statu
 use opencl3::kernel::Kernel;
 use opencl3::program::Program;
 use opencl3::types::cl_event;
-use tracy_opencl::{OpenCLCtx, zone};
+use tracy_opencl::{OpenCLCtx, statistics, zone};
 
 use counting::{allocations, live_bytes};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-/// Of warming up, and then of counting.
+const SETTLING_ZONES: u64 = 50;
+const STEADY_SPELLS: usize = 4;
 const STEADY_ROUNDS: usize = 5_000;
+/// What an idle context is given time to shrink to.
+const IDLE_BYTES: usize = 1 << 20;
 
 struct Work {
     queue: CommandQueue,
@@ -74,7 +78,6 @@ impl Work {
 
     /// The most bytes that `count` blocked zones add, before or after a Collect.
     fn pending_bytes(&self, gpu: &OpenCLCtx, count: usize) -> Result<usize> {
-        self.run(gpu, "plain", 1, 1)?;
         let gate = Event::new(create_user_event(self.context.get()).map_err(status)?);
         let before = live_bytes();
         zone!(gpu, "zone").set_event(&self.launch(&[gate.get()])?);
@@ -85,6 +88,12 @@ impl Work {
         set_user_event_status(gate.get(), CL_COMPLETE).map_err(status)?;
         self.queue.finish()?;
         Ok(most.saturating_sub(before))
+    }
+}
+
+fn wait_a_while_for(condition: impl Fn() -> bool) {
+    for _ in (0..500).take_while(|_| !condition()) {
+        thread::sleep(Duration::from_millis(20));
     }
 }
 
@@ -103,19 +112,30 @@ fn main() -> Result<()> {
 
     let at_start = live_bytes();
     let gpu = OpenCLCtx::new(&work.context, &device)?;
+    // A young context holds zones back until it knows its clock's rate.
+    for _ in 0..SETTLING_ZONES {
+        work.run(&gpu, "plain", 1, 1)?;
+        thread::sleep(Duration::from_millis(20));
+    }
+    wait_a_while_for(|| statistics().shown == SETTLING_ZONES);
     let figure = match arguments[..] {
-        ["idle", zones] => {
-            work.run(&gpu, "plain", zones.parse()?, 100)?;
+        ["idle", zones, per_wait] => {
+            work.run(&gpu, "plain", zones.parse()?, per_wait.parse()?)?;
+            wait_a_while_for(|| live_bytes() - at_start < IDLE_BYTES);
             live_bytes() - at_start
         }
         ["pending", count] => work.pending_bytes(&gpu, count.parse()?)?,
         ["allocations", shape, per_wait] => {
-            work.run(&gpu, shape, STEADY_ROUNDS, per_wait.parse()?)?;
-            let before = allocations();
-            work.run(&gpu, shape, STEADY_ROUNDS, per_wait.parse()?)?;
-            allocations() - before
+            // Buffers grow in the first spell, and in any where a stalled background thread holds them.
+            let mut fewest = usize::MAX;
+            for _ in 0..STEADY_SPELLS {
+                let before = allocations();
+                work.run(&gpu, shape, STEADY_ROUNDS, per_wait.parse()?)?;
+                fewest = fewest.min(allocations() - before);
+            }
+            fewest
         }
-        _ => return Err("expected idle ZONES, pending ZONES or allocations SHAPE PER_WAIT".into()),
+        _ => return Err(format!("cannot measure {arguments:?}").into()),
     };
     println!("{figure}");
     Ok(())
