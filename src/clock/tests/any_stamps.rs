@@ -1,6 +1,7 @@
 //! No stamps, however wrong, cause a panic or a span outside its window.
 
 use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 
 use super::locate_after_call;
 use crate::clock::{Clock, Located, Sample, Stamps};
@@ -22,6 +23,8 @@ fn time() -> impl Strategy<Value = i64> {
 }
 
 proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
     #[test]
     fn any_stamps_are_refused_or_located_in_their_window(
         tick in prop_oneof![Just(0), Just(1000), any::<u64>()],

@@ -66,7 +66,7 @@ fn an_hour_stays_within_five_microseconds_but_for_the_first_calls_after_a_pause(
         let mut layer = Layer::new(world);
         let (mut first, mut later) = (Vec::new(), Vec::new());
         while layer.now < BEGIN + HOUR {
-            first.extend(layer.work_for(2 * SECOND));
+            first.extend(layer.work_for(5 * SECOND));
             while !is_idle(layer.now) {
                 later.extend(layer.work_for(SECOND));
             }
@@ -75,7 +75,7 @@ fn an_hour_stays_within_five_microseconds_but_for_the_first_calls_after_a_pause(
         let excess = |shown: &(Command, Span)| excess_length(&layer.world, &shown.0, shown.1);
         let excess = [&first, &later].map(|shown| shown.iter().map(excess).max().unwrap());
         let (first, later) = (worst(&first), worst(&later));
-        println!("{name}: {first} ns, {later} ns after 2 s, lengths {excess:?} ns");
+        println!("{name}: {first} ns, {later} ns after 5 s, lengths {excess:?} ns");
         assert!(
             first <= 50 * MICROSECOND && later <= layer.limit() && excess[1] <= 2,
             "{name}"

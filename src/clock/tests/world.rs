@@ -65,7 +65,7 @@ impl World {
         let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]);
         let (mut rate, mut wander, mut sum) = (ppm, 1.0 / 60.0, 0.0);
         let gain = |_| {
-            if random.next_u32() % 200 == 0 {
+            if random.next_u32().is_multiple_of(200) {
                 wander *= -1.0;
             }
             rate += wander;

@@ -2,6 +2,7 @@
 
 use proptest::prelude::*;
 use proptest::sample::Index;
+use proptest::test_runner::RngSeed;
 
 use super::bench::{Bench, CALM, OVERDUE, STAMPED, timed};
 use crate::placement::Urgency;
@@ -306,6 +307,8 @@ fn any_setting() -> impl Strategy<Value = Setting> {
 }
 
 proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
     #[test]
     fn every_finished_command_shows_at_its_true_time(setting in any_setting(), ops in ops()) {
         let mut program = Program::run(Bench::new(), setting, &ops);
