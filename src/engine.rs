@@ -3,7 +3,9 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, Once};
+use std::time::Duration;
 
+use crossbeam_channel::bounded;
 use once_cell::sync::OnceCell;
 
 use crate::client::Client;
@@ -12,7 +14,10 @@ use crate::gpu_ctx::GpuCtx;
 use crate::locks::{lock, lock_patiently};
 use crate::rows::Rows;
 use crate::time::HostTime;
-use crate::{Error, os};
+use crate::{Error, diagnostics, os};
+
+/// The driver may be stuck, or its lock be held by the thread that called `exit`.
+const EXIT_PATIENCE: Duration = Duration::from_secs(30);
 
 static ENGINE: OnceCell<Engine> = OnceCell::new();
 /// Set at exit and in a forked child.
@@ -110,11 +115,29 @@ impl Engine {
         if let Some(collector) = self.collector.get() {
             collector.stop();
         }
-        self.contexts()
-            .iter()
-            .for_each(|context| context.close_at_exit());
+        let contexts = self.contexts();
+        if !contexts.is_empty() {
+            close_on_a_fresh_thread(contexts);
+        }
         IS_STOPPED.store(true, Ordering::Relaxed);
         (self.after_exit)();
+    }
+}
+
+/// `exit` destroys its thread's thread-local data before any handler runs, and a driver that keeps
+/// some, as Oclgrind does, would corrupt the heap if that thread called it.
+fn close_on_a_fresh_thread(contexts: Vec<Arc<GpuCtx>>) {
+    let (alive, ended) = bounded::<()>(0);
+    let close = move || {
+        let _alive = alive;
+        guarded(|| contexts.iter().for_each(|context| context.close_at_exit()));
+    };
+    let thread = std::thread::Builder::new().name("tracy-opencl".into());
+    match os::with_signals_blocked(|| thread.spawn(close)) {
+        Ok(_) => _ = ended.recv_timeout(EXIT_PATIENCE),
+        Err(error) => diagnostics::print(&format!(
+            "uncollected zones are lost, since no thread could be started at exit: {error}"
+        )),
     }
 }
 
