@@ -15,9 +15,15 @@ fn run(name: &str, driver: Driver) -> Outcome {
 }
 
 fn a_queue_without_profiling_gives_markers(driver: Driver) {
-    run("no_profiling", driver)
-        .assert_tree(&["GPU: k*5 marker:unprofiled*3 k*5"])
-        .assert_times()
+    let run = run("no_profiling", driver);
+    run.assert_times();
+    // Oclgrind times every queue, and then there is nothing to tell.
+    if run.ledger["unprofiled"][0].is_timed() {
+        assert_eq!((driver, run.statistic("shown")), (Driver::Real, 13));
+        run.assert_told(&[]);
+        return;
+    }
+    run.assert_tree(&["GPU: k*5 marker:unprofiled*3 k*5"])
         .assert_told(&[&["\"unprofiled\"", "CL_QUEUE_PROFILING_ENABLE"]])
         .assert_statistics("shown=10 no_profiling=3");
 }

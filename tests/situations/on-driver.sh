@@ -17,10 +17,14 @@ pocl-cpu | intel-opencl-rt)
         command -v micromamba >/dev/null || refuse "$driver comes from conda-forge: install micromamba"
         micromamba create --yes --quiet --prefix "$folder/$driver" --override-channels --channel conda-forge "$driver"
     fi
+    # Intel's driver needs a newer C++ library than the system's, which Tracy's client would load first.
+    export LD_PRELOAD=$folder/$driver/lib/libstdc++.so.6
     ;;
 oclgrind)
     export OCL_ICD_VENDORS=/usr/lib/oclgrind/liboclgrind-rt-icd.so
     [[ -f $OCL_ICD_VENDORS ]] || refuse "install Debian's oclgrind package"
+    # Oclgrind aborts when two threads run kernels at once.
+    set -- "$@" --skip threads_that_share_a_context
     ;;
 *) refuse "unknown driver '$driver': use pocl-cpu, intel-opencl-rt or oclgrind" ;;
 esac

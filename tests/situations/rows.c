@@ -72,10 +72,12 @@ void run(void)
             replace_gpu(name);
             zones("k", i < 144);
         }
-        Queue *plain = new_queue(0);
-        zone_with("unprofiled", plain, 2, NULL, NULL);
+        cl_event gate = new_gate();
+        Zone *zone = begin("user", NULL);
+        TracyCLNamedZoneSetEvent(zone->open, gate);
+        end(zone);
+        open_gate(gate, CL_COMPLETE);
         end(begin("empty", NULL));
-        finish(plain);
     }
     SCENARIO(unnamed) {
         replace_gpu(NULL);

@@ -71,10 +71,10 @@ fn three_hundred_contexts_of_different_names_all_show(driver: Driver) {
 fn a_thread_without_a_row_still_gets_its_markers(driver: Driver) {
     let run = run("faults_without_a_row", driver);
     let spill_row = run.trace.row("GPU 144 (overlap 1)");
-    assert_eq!(spill_row.tree(), "marker:unprofiled marker:empty");
+    assert_eq!(spill_row.tree(), "marker:user marker:empty");
     run.assert_lengths()
-        .assert_told(&[&["\"unprofiled\""], &["\"empty\""]])
-        .assert_statistics("shown=144 no_event=1 no_profiling=1");
+        .assert_told(&[&["\"user\""], &["\"empty\""]])
+        .assert_statistics("shown=144 no_event=1 bad_times=1");
 }
 
 fn a_context_is_named_after_its_device(driver: Driver) {
