@@ -1,0 +1,12 @@
+//! C and C++ programs, built outside the checkout and run on the machine's OpenCL driver.
+
+mod bundled;
+mod checks;
+mod compilers;
+mod drop_in;
+mod macros;
+mod manual;
+mod modules;
+mod own_client;
+mod project;
+mod samples;
