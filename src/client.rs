@@ -18,8 +18,8 @@ const WARNING_COLOR: u32 = 0xff_a0_30;
 const MAX_ROW_NAME: usize = 1000;
 const MAX_MESSAGE: usize = 65_000;
 const MAX_CALL_STACK: u32 = 62;
-/// Frames of this library that lie above the program's in a call stack.
-const OWN_FRAMES: u32 = 3;
+/// Frames of this library that lie above the program's in a call stack. A debug build inlines less.
+const OWN_FRAMES: u32 = if cfg!(debug_assertions) { 9 } else { 3 };
 /// Time for a client to replay its rows to a new viewer. A row announced meanwhile goes out twice.
 const REPLAY_TIME: Duration = Duration::from_millis(50);
 
