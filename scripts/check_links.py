@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -23,8 +24,7 @@ def links(page: Path) -> Iterator[str]:
 
 def anchors(page: Path) -> Iterator[str]:
     """The headings' anchors, as GitHub spells them."""
-    blocks = tokens(page)
-    for opening, heading in zip(blocks, blocks[1:]):
+    for opening, heading in pairwise(tokens(page)):
         if opening.type == "heading_open":
             text = "".join(token.content for token in heading.children or [])
             yield re.sub(r"[^\w\- ]", "", text.lower()).replace(" ", "-")

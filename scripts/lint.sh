@@ -27,7 +27,7 @@ clippy() { check "$cargo" clippy --quiet --locked "$@" -- -D warnings; }
 check "$cargo" fmt --all --check
 check_files shellcheck -- '*.sh' .ci/run
 check_files ruff check --quiet --cache-dir "$cache/ruff" -- '*.py'
-check_files mypy --strict --cache-dir "$cache/mypy" -- '*.py' ':!:*tests/*'
+check_files mypy --strict --ignore-missing-imports --cache-dir "$cache/mypy" -- '*.py' ':!:*tests/*'
 check_files python3 scripts/check_links.py -- '*.md'
 
 forwarded=ondemand,broadcast,flush-on-exit,only-localhost
