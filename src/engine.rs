@@ -50,14 +50,13 @@ impl Engine {
             os::on_fork_in_child(stop_in_child);
         });
         ENGINE.get_or_try_init(|| {
-            let (client, after_exit) = connect()?;
+            let (client, after_exit) = os::matching_tracy_rate(connect)?;
             if !os::claim(client.address()) {
                 let reason = "another copy of tracy-opencl already uses this Tracy client, so this \
                               one stays idle; link every module to the shared library";
                 return Err(Error::Client(reason.into()));
             }
             client.keep_loaded();
-            os::match_tracy_rate();
             let (rows, contexts, collector) = Default::default();
             Ok(Self {
                 client,

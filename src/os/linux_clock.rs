@@ -3,7 +3,7 @@
 //! It is `CLOCK_MONOTONIC_RAW`, which NTP never bends, scaled once to the rate of Tracy's clock.
 
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::time::HostTime;
 
@@ -16,21 +16,27 @@ pub fn now() -> HostTime {
     HostTime(raw + ((i128::from(raw) * i128::from(RATE.load(Relaxed))) >> 32) as i64)
 }
 
-/// Takes 10 ms. Call it once, before any time is read.
+/// Measures the rate while `start_client` runs, and for 10 ms at least. Call it before any time is read.
 ///
-/// Where Tracy counts TSC ticks, it calibrates them against a clock that NTP does bend.
-pub fn match_tracy_rate() {
+/// Where Tracy counts TSC ticks, it calibrates them as it starts, against a clock that NTP does bend.
+pub fn matching_tracy_rate<T>(start_client: impl FnOnce() -> T) -> T {
     if !tracy_uses_tsc() {
-        return;
+        return start_client();
     }
-    let first = raw_and_bent();
-    std::thread::sleep(Duration::from_millis(10));
-    let last = raw_and_bent();
-    let rate = (last.1 - first.1) as f64 / (last.0 - first.0) as f64 - 1.0;
-    // Below a part per million, the reading's own noise would be the larger error.
-    if (1e-6..1e-1).contains(&rate.abs()) {
-        RATE.store((rate * 2f64.powi(32)) as i64, Relaxed);
+    let (first, began) = (Reading::take(), Instant::now());
+    let client = start_client();
+    std::thread::sleep(Duration::from_millis(10).saturating_sub(began.elapsed()));
+    let last = Reading::take();
+    let base = last.raw - first.raw;
+    let bend = last.bent - first.bent - base;
+    // A rate made of the readings' own noise would set the clock apart from Tracy's.
+    if ((first.doubt + last.doubt) / 2..base / 10).contains(&bend.abs()) {
+        RATE.store(
+            ((i128::from(bend) << 32) / i128::from(base)) as i64,
+            Relaxed,
+        );
     }
+    client
 }
 
 #[cfg(target_arch = "x86_64")]
@@ -47,15 +53,26 @@ fn tracy_uses_tsc() -> bool {
     false
 }
 
-/// Both clocks at one instant: the least disturbed of several readings.
-fn raw_and_bent() -> (i64, i64) {
-    let readings = (0..32).map(|_| {
-        let before = read(libc::CLOCK_MONOTONIC_RAW);
-        let bent = read(libc::CLOCK_MONOTONIC);
-        let took = read(libc::CLOCK_MONOTONIC_RAW) - before;
-        (took, before + took / 2, bent)
-    });
-    readings.min().map_or((0, 0), |(_, raw, bent)| (raw, bent))
+/// Both clocks at one instant, give or take `doubt`.
+#[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Reading {
+    doubt: i64,
+    raw: i64,
+    bent: i64,
+}
+
+impl Reading {
+    /// The least disturbed of several.
+    fn take() -> Self {
+        let readings = (0..32).map(|_| {
+            let before = read(libc::CLOCK_MONOTONIC_RAW);
+            let bent = read(libc::CLOCK_MONOTONIC);
+            let doubt = (read(libc::CLOCK_MONOTONIC_RAW) - before) / 2;
+            let raw = before + doubt;
+            Self { doubt, raw, bent }
+        });
+        readings.min().unwrap_or_default()
+    }
 }
 
 #[inline]

@@ -6,7 +6,7 @@ compile_error!("tracy-opencl profiles on Linux only; build without its `tracy` f
 mod linux_clock;
 mod linux_process;
 
-pub use linux_clock::{match_tracy_rate, now};
+pub use linux_clock::{matching_tracy_rate, now};
 #[cfg(feature = "_bundled")]
 pub use linux_process::exempt_from_leak_check;
 pub use linux_process::{
