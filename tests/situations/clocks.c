@@ -12,6 +12,13 @@ static void small_kernels(cl_ulong milliseconds, const char *script)
     }
 }
 
+static void settling_kernel(void)
+{
+    awaited_zone("settling", 5, NULL);
+    TracyCLCollect(gpu);
+    usleep(2000);
+}
+
 /* The device is never idle, so probes may have to wait behind the program's work. */
 static void saturate(int kernels, long microseconds)
 {
@@ -48,15 +55,11 @@ void run(void)
         small_kernels(1000, NULL);
     }
     SCENARIO(small_step) {
-        small_kernels(500, NULL);
+        REPEAT(i, 200) settling_kernel();
         driver->step_clock(0, argument());
         /* The second queue is the library's. By its third burst of probes it has read a whole one. */
-        for (cl_long until = driver->count("queue1.flushes") + 3; driver->count("queue1.flushes") < until;) {
-            awaited_zone("settling", 5, NULL);
-            TracyCLCollect(gpu);
-            usleep(2000);
-        }
-        usleep(2000);
+        for (cl_long until = driver->count("queue1.flushes") + 3; driver->count("queue1.flushes") < until;)
+            settling_kernel();
         small_kernels(300, NULL);
     }
     SCENARIO(stray_queued) {

@@ -23,8 +23,8 @@ pocl-cpu | intel-opencl-rt)
 oclgrind)
     export OCL_ICD_VENDORS=/usr/lib/oclgrind/liboclgrind-rt-icd.so
     [[ -f $OCL_ICD_VENDORS ]] || refuse "install Debian's oclgrind package"
-    # Oclgrind aborts when two threads run kernels at once.
-    set -- "$@" --skip threads_that_share_a_context
+    # Oclgrind aborts when two threads run kernels at once, and takes many minutes over a long queue.
+    set -- "$@" --skip threads_that_share_a_context --skip a_hundred_thousand_blocked
     ;;
 *) refuse "unknown driver '$driver': use pocl-cpu, intel-opencl-rt or oclgrind" ;;
 esac

@@ -17,8 +17,8 @@ static void submit(int index)
             cl_event event = launch(own, 0, NULL, NULL);
             TracyCLZoneSetEvent(event);
             OK(clReleaseEvent(event));
-            /* Half of the threads never collect. */
-            if (index % 2 && i % 1000 == 0) TracyCLCollect(gpu);
+            /* Half of the threads never collect. At first none does, so that all rings fill. */
+            if (million > 0 && index % 2 && i % 1000 == 0) TracyCLCollect(gpu);
         }
         pthread_barrier_wait(&million_done);
         if (index == 0) {

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use tracy_opencl_testkit::GpuZone;
 
-/// The largest rate error of any clock in these tests, and the 20 ppm that zones without gaps give up.
-const RATE_ERROR: f64 = 100e-6 + 20e-6;
+/// The largest rate error of any clock in these tests, what a young fit may add to that, and the
+/// 20 ppm that zones without gaps give up.
+const RATE_ERROR: f64 = 100e-6 + 10e-6 + 20e-6;
 const LENGTH_TOLERANCE: i64 = 2;
 pub const POSITION_TOLERANCE: i64 = 5_000;
 
