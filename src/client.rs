@@ -4,6 +4,7 @@ use std::ffi::{CStr, c_char, c_int};
 use std::num::NonZeroU64;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::locations::{Location, truncated};
@@ -11,6 +12,8 @@ use crate::locks::lock;
 use crate::time::HostTime;
 use crate::{Error, os};
 
+/// The name of the thread that collects when the program does not.
+pub const BACKGROUND_THREAD: &str = "tracy-opencl";
 const CONTEXT_TYPE_OPENCL: u8 = 3;
 const SEVERITY_WARNING: i8 = 3;
 const WARNING_COLOR: u32 = 0xff_a0_30;
@@ -267,7 +270,9 @@ impl Client {
     pub fn name_row(&self, row: u8, name: &str) {
         let name = truncated(name, MAX_ROW_NAME);
         // SAFETY: Tracy copies the bytes before it returns.
-        unsafe { (self.gpu.context_name)(ContextName(row, name.as_ptr(), name.len() as u16)) }
+        self.with_thread_state(|| unsafe {
+            (self.gpu.context_name)(ContextName(row, name.as_ptr(), name.len() as u16))
+        });
     }
 
     #[inline(always)]
@@ -304,14 +309,33 @@ impl Client {
 
     pub fn warn(&self, text: &str) {
         let text = truncated(text, MAX_MESSAGE);
-        let (bytes, len) = (text.as_ptr().cast(), text.len());
-        // SAFETY: Tracy copies the bytes before it returns.
-        unsafe {
-            match self.messages {
-                Messages::Log(log) => log(SEVERITY_WARNING, WARNING_COLOR as i32, 0, len, bytes),
-                Messages::Colored(message) => message(bytes, len, WARNING_COLOR, 0),
+        self.with_thread_state(|| {
+            let (bytes, len) = (text.as_ptr().cast(), text.len());
+            // SAFETY: Tracy copies the bytes before it returns.
+            unsafe {
+                match self.messages {
+                    Messages::Log(log) => {
+                        log(SEVERITY_WARNING, WARNING_COLOR as i32, 0, len, bytes)
+                    }
+                    Messages::Colored(message) => message(bytes, len, WARNING_COLOR, 0),
+                }
             }
+        });
+    }
+
+    /// Makes a call for which Tracy gives the thread a queue or a heap.
+    ///
+    /// Those dangle once the program shuts the client down. Our background thread lives on, so it
+    /// leaves the call to one that ends at once.
+    fn with_thread_state(&self, call: impl FnOnce() + Send) {
+        if self.started.is_none() || thread::current().name() != Some(BACKGROUND_THREAD) {
+            return call();
         }
+        thread::scope(|scope| {
+            let helper = thread::Builder::new().name(BACKGROUND_THREAD.into());
+            // Unlike the end of the scope, joining waits for the thread's destructors.
+            let _ = helper.spawn_scoped(scope, call).map(|helper| helper.join());
+        });
     }
 }
 

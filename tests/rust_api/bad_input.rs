@@ -45,3 +45,18 @@ fn bad_input_gets_a_typed_error() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn on_demand_tracy_0_13_is_refused_with_the_reason() -> Result<()> {
+    let dependencies = ours(&["tracy-0-18", "ondemand"])
+        + r#"tracy-client = { version = "=0.18.4", default-features = false }"#;
+    let binary = Project::program("too-old", "bad_input.rs", &dependencies)?.build()?;
+    let mut command = Command::new(binary);
+    let exit = Program::start(command.arg("first-device").env("TRACY_NO_EXIT", "0"))?.wait()?;
+    assert!(
+        exit.stdout
+            .starts_with("Client(\"on-demand Tracy 0.13 cannot"),
+        "{exit:?}"
+    );
+    Ok(())
+}
