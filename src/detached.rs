@@ -17,19 +17,19 @@ impl Finished {
         self.trees.is_empty()
     }
 
-    /// Moves the finished trees that begin in `detached[..reach]` here.
+    /// Moves the finished trees that begin in `detached[run]` here.
     ///
     /// A tree that began before `overdue_before` and is still running gives up its finished
     /// children, so that they need not wait for it. It will still cover them.
     pub fn take_from<C>(
         &mut self,
         detached: &mut Records<C>,
-        reach: usize,
+        run: Range<usize>,
         overdue_before: HostTime,
     ) {
         // Records in `kept..next` are spent. Those that stay are swapped to the front.
-        let (mut kept, mut next) = (0, 0);
-        while next < reach.min(detached.len()) {
+        let (mut kept, mut next) = (run.start, run.start);
+        while next < run.end.min(detached.len()) {
             let tree = Tree::at(detached, next);
             if tree.is_finished() {
                 self.copy(detached, next, tree);

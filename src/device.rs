@@ -12,7 +12,7 @@ use crate::time::Span;
 pub enum EarlyTimes {
     /// An error, as the specification says. Having times proves that a command finished.
     Refused,
-    /// Zeros, or an earlier command's times, as NVIDIA's does.
+    /// No QUEUED stamp, beside zeros or an earlier command's times, as NVIDIA's does.
     Stale,
     /// Only its status tells whether a command finished.
     Unknown,

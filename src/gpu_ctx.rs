@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crate::Error;
 use crate::clock::Clock;
-use crate::device::{Command, Device, EarlyTimes, Observer};
+use crate::device::{Command, Device, Observer};
 use crate::diagnostics::{self, Cause};
 use crate::driver::{Driver, Handle};
 use crate::engine::Engine;
@@ -69,9 +69,7 @@ impl GpuCtx {
         probe.send();
         let samples = probe.receive(PROBE_PATIENCE);
         samples.iter().for_each(|&sample| clock.observe(sample));
-        let early_times = clock
-            .line()
-            .map_or(EarlyTimes::Unknown, |line| probe.early_times(line));
+        let early_times = probe.early_times();
         probe
             .receive(PROBE_PATIENCE)
             .into_iter()
@@ -192,7 +190,6 @@ impl GpuCtx {
             location,
             number,
             not_before,
-            times_hand_over: self.device.early_times == EarlyTimes::Stale,
         })
     }
 

@@ -12,25 +12,25 @@ use cl3::command_queue::CL_QUEUE_PROFILING_ENABLE;
 use cl3::context::CL_CONTEXT_DEVICES;
 use cl3::device::{
     CL_DEVICE_NAME, CL_DEVICE_PARENT_DEVICE, CL_DEVICE_PLATFORM,
-    CL_DEVICE_PROFILING_TIMER_RESOLUTION,
+    CL_DEVICE_PROFILING_TIMER_RESOLUTION, CL_DEVICE_VENDOR_ID,
 };
 use cl3::error_codes::{CL_INVALID_QUEUE_PROPERTIES, CL_INVALID_VALUE};
-use cl3::event::{
-    CL_PROFILING_COMMAND_END, CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_START,
-};
+use cl3::event::{CL_PROFILING_COMMAND_END, CL_PROFILING_COMMAND_QUEUED};
 use cl3::memory::CL_MEM_READ_WRITE;
 use cl3::types::{cl_int, cl_uint};
 
-use crate::clock::{Line, Sample};
+use crate::clock::Sample;
 use crate::device::EarlyTimes;
 use crate::driver::{self, Driver, Event, GetInfo, Handle, RetainOrRelease, checked};
-use crate::time::{DeviceTime, HostTime};
+use crate::poll::stamp;
+use crate::time::HostTime;
 use crate::{Error, os};
 
 /// The first command of a burst is slow, and three more are enough to establish a step.
 const BURST: usize = 5;
 /// Probes may wait behind the program's work. No more are sent while this many do.
 const MAX_WAITING: usize = 16 * BURST;
+const NVIDIA: cl_uint = 0x10de;
 
 type Status = *mut cl_int;
 type WaitList = *const Handle;
@@ -78,6 +78,7 @@ pub struct Probe {
     buffer: Handle,
     /// Each command, between the host times around its enqueue call.
     waiting: VecDeque<(Event, HostTime, HostTime)>,
+    is_nvidia: bool,
     pub last_sent: HostTime,
     pub device_name: String,
     pub timer_resolution: u64,
@@ -138,6 +139,8 @@ impl Probe {
                 ),
                 buffer: null_mut(),
                 waiting: VecDeque::new(),
+                is_nvidia: driver::info(calls.get_device_info, device, CL_DEVICE_VENDOR_ID)
+                    == Ok(NVIDIA),
                 last_sent: HostTime::default(),
                 device_name: name.unwrap_or_else(|_| "OpenCL device".into()),
                 timer_resolution: resolution.unwrap_or(1000) as u64,
@@ -200,7 +203,11 @@ impl Probe {
     }
 
     /// Finds out what the driver gives as the times of a command that has not run.
-    pub fn early_times(&mut self, clock: Line) -> EarlyTimes {
+    pub fn early_times(&mut self) -> EarlyTimes {
+        // A user event would set a thread of this driver spinning for a while.
+        if self.is_nvidia {
+            return EarlyTimes::Stale;
+        }
         let (Some(create), Some(set)) = (self.calls.create_user_event, self.calls.set_user_event)
         else {
             return EarlyTimes::Unknown;
@@ -221,10 +228,10 @@ impl Probe {
             Some(command) if command.stamp(CL_PROFILING_COMMAND_END).is_err() => {
                 EarlyTimes::Refused
             }
-            Some(command) => match stamp(command, CL_PROFILING_COMMAND_START) {
-                Some(start) if clock.host_time(start) >= before => EarlyTimes::Unknown,
-                _ => EarlyTimes::Stale,
-            },
+            Some(command) if stamp(command, CL_PROFILING_COMMAND_QUEUED).is_none() => {
+                EarlyTimes::Stale
+            }
+            Some(_) => EarlyTimes::Unknown,
         };
         // SAFETY: `gate` is a live user event whose status has not been set.
         unsafe { set(gate.handle(), 0) };
@@ -298,10 +305,6 @@ impl Drop for Probe {
             (self.calls.release_context)(self.context);
         }
     }
-}
-
-fn stamp(event: &Event, which: cl_uint) -> Option<DeviceTime> {
-    event.stamp(which).ok().and_then(DeviceTime::from_stamp)
 }
 
 /// Whether `device` is a sub-device on the platform of `listed`. PoCL lists only the root device

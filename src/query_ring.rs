@@ -5,7 +5,7 @@
 
 use crate::locations::Location;
 use crate::placement::Backlog;
-use crate::record::{Record, Records, Work};
+use crate::record::{Record, Records, Work, append, push, trim};
 use crate::time::HostTime;
 
 /// Zones up to this many keep their place on the row while they wait.
@@ -128,6 +128,10 @@ impl<C> QueryRing<C> {
         backlog.open.clone_from(&self.open);
     }
 
+    pub fn trim(&mut self) {
+        trim(&mut self.inbox);
+    }
+
     /// Forgets the open zones, and moves the new records to `rest`.
     pub fn reset(&mut self, rest: &mut Records<C>) {
         append(rest, &mut self.inbox);
@@ -138,7 +142,7 @@ impl<C> QueryRing<C> {
 
     #[inline]
     fn push(&mut self, record: Record<C>) {
-        self.inbox.push_back(record);
+        push(&mut self.inbox, record);
         self.next_number += 1;
     }
 
@@ -146,16 +150,5 @@ impl<C> QueryRing<C> {
     fn next_query(&mut self) -> u16 {
         self.queries += 1;
         (self.queries - 1) as u16
-    }
-}
-
-/// Moves all of `from` to the end of `to`, with no copy where `to` is empty.
-#[inline]
-pub fn append<C>(to: &mut Records<C>, from: &mut Records<C>) {
-    if from.is_empty() {
-    } else if to.is_empty() {
-        std::mem::swap(to, from);
-    } else {
-        to.append(from);
     }
 }

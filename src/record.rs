@@ -42,6 +42,44 @@ pub struct Record<C> {
 
 pub type Records<C> = VecDeque<Record<C>>;
 
+/// Room for this many records is not worth giving back.
+const SMALL: usize = 1024;
+
+#[inline(always)]
+pub fn push<C>(records: &mut Records<C>, record: Record<C>) {
+    if records.len() == records.capacity() {
+        make_room(records, 1);
+    }
+    records.push_back(record);
+}
+
+/// Moves all of `from` to the end of `to`. Only the shorter is copied, so only one of them grows large.
+#[inline]
+pub fn append<C>(to: &mut Records<C>, from: &mut Records<C>) {
+    if from.len() > to.len() {
+        std::mem::swap(to, from);
+        while let Some(earlier) = from.pop_back() {
+            make_room(to, 1);
+            to.push_front(earlier);
+        }
+    } else if !from.is_empty() {
+        make_room(to, from.len());
+        to.append(from);
+    }
+}
+
+pub fn trim<C>(records: &mut Records<C>) {
+    records.shrink_to(SMALL.max(records.len()));
+}
+
+/// Grows by a quarter, since doubling would double what a pending zone costs.
+#[cold]
+fn make_room<C>(records: &mut Records<C>, more: usize) {
+    if records.capacity() - records.len() < more {
+        records.reserve_exact(more.max(records.len() / 4 + 16));
+    }
+}
+
 impl<C> Record<C> {
     #[inline]
     pub fn is_pending(&self) -> bool {

@@ -144,7 +144,7 @@ impl Rows {
         while !finished.is_empty() {
             finished.drain(|span, tree| self.spill_tree(client, connection, of, span, tree));
             // Children that overlap each other need further rows.
-            finished.take_from(&mut self.misfits, usize::MAX, Default::default());
+            finished.take_from(&mut self.misfits, 0..usize::MAX, Default::default());
         }
     }
 

@@ -124,6 +124,16 @@ impl Fit {
         (ahead * (self.rates.1 - self.rates.0) / 2.0 + wander_over(ahead)) as i64
     }
 
+    /// The stamps that the line serves, with an extrapolation error of at most `error`.
+    pub fn reach(&self, error: i64) -> (DeviceTime, DeviceTime) {
+        // Half of the error is left for wander, which stays below that within the line's reach.
+        let ahead = error as f64 / (self.rates.1 - self.rates.0);
+        (
+            self.line.at - LINE_REACH,
+            self.line.at + (ahead as i64).clamp(0, LINE_REACH / 2),
+        )
+    }
+
     /// How far off the line may be at its newest sample.
     #[inline]
     pub fn width(&self) -> i64 {

@@ -4,6 +4,7 @@ mod bounds;
 mod fit;
 mod history;
 mod line;
+mod shortcut;
 #[cfg(test)]
 mod tests;
 
@@ -11,6 +12,7 @@ use std::collections::VecDeque;
 
 use fit::Fit;
 pub use line::Line;
+pub use shortcut::Shortcut;
 
 use crate::time::{DeviceTime, HostTime, MICROSECOND, MILLISECOND, Span};
 
@@ -112,6 +114,23 @@ impl Clock {
         self.current.as_ref().map(|fit| fit.line)
     }
 
+    pub fn shortcut(&self) -> Shortcut {
+        let Some(fit) = &self.current else {
+            return Shortcut::default();
+        };
+        let (from, until) = fit.reach(SURE_WITHIN);
+        let since = self
+            .earlier
+            .front()
+            .map_or(HostTime::default(), |before| before.sampled);
+        Shortcut {
+            line: fit.line,
+            from,
+            until,
+            since,
+        }
+    }
+
     pub fn has_sample_after(&self, time: HostTime) -> bool {
         self.current
             .as_ref()
@@ -138,6 +157,16 @@ impl Clock {
             Located::Sure(span)
         } else {
             Located::Extrapolated(span)
+        }
+    }
+
+    /// Locates a command whose enqueue call is known to have begun at `stamps.not_before`.
+    pub fn locate_after_call(&self, stamps: Stamps, queued: Option<DeviceTime>) -> Option<Span> {
+        match self.locate(stamps) {
+            Located::Sure(span) | Located::Extrapolated(span) => {
+                Some(span.shifted((stamps.not_before - span.start).max(0)))
+            }
+            Located::OutsideWindow => Self::locate_alone(stamps, queued.unwrap_or(stamps.start)),
         }
     }
 

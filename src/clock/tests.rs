@@ -7,8 +7,7 @@ mod world;
 
 use world::{Calls, Command, World};
 
-use super::{Clock, Located, Stamps};
-use crate::time::{DeviceTime, MICROSECOND, Span};
+use crate::time::{MICROSECOND, Span};
 
 const PROMISE: i64 = 5 * MICROSECOND;
 
@@ -26,16 +25,6 @@ fn worlds() -> impl Iterator<Item = (String, World)> {
         let name = format!("{calls:?} at {ppm} ppm, seed {seed}");
         (name, World::new(seed, ppm, calls))
     })
-}
-
-/// What the layer does with a command whose call began at `stamps.not_before`.
-fn locate_after_call(clock: &Clock, stamps: Stamps, queued: DeviceTime) -> Option<Span> {
-    match clock.locate(stamps) {
-        Located::Sure(span) | Located::Extrapolated(span) => {
-            Some(span.shifted((stamps.not_before - span.start).max(0)))
-        }
-        Located::OutsideWindow => Clock::locate_alone(stamps, queued),
-    }
 }
 
 /// How much more a span's length differs from END − START than the rate's error explains.

@@ -14,8 +14,8 @@ use crate::locks::lock;
 use crate::os;
 use crate::placement::{Backlog, Urgency};
 use crate::poll::{Poller, give_up, retry_stamped};
-use crate::query_ring::{RECORDS_WHEN_SHORT, ZONES_IN_FLIGHT, append};
-use crate::record::{Record, Records, Work};
+use crate::query_ring::{RECORDS_WHEN_SHORT, ZONES_IN_FLIGHT};
+use crate::record::{Record, Records, Work, append, trim};
 use crate::row::Row;
 use crate::rows::Source;
 use crate::time::{HostTime, MILLISECOND};
@@ -26,6 +26,8 @@ const PATIENCE: i64 = 300 * MILLISECOND;
 const MAX_DETACHED: usize = 1 << 18;
 /// Records that leave a full ring at a time.
 const EVICTION: u64 = 1024;
+/// The memory that a burst of zones took is given back after this many background passes with none.
+const QUIET_PASSES_BEFORE_TRIM: u64 = 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pass {
@@ -66,6 +68,7 @@ pub struct Collecting {
     poller: Poller,
     /// Records handed over, ever, and as of the last background pass.
     arrivals: (u64, u64),
+    quiet_passes: u64,
     last_sweep: HostTime,
 }
 
@@ -86,6 +89,7 @@ impl Collecting {
             unseen: Records::new(),
             poller: Poller::default(),
             arrivals: (0, 0),
+            quiet_passes: 0,
             last_sweep: HostTime::default(),
         }
     }
@@ -109,6 +113,10 @@ impl Collecting {
         match pass {
             Pass::Background => {
                 self.arrivals.1 = self.arrivals.0;
+                self.quiet_passes = if is_active { 0 } else { self.quiet_passes + 1 };
+                if self.quiet_passes % QUIET_PASSES_BEFORE_TRIM == QUIET_PASSES_BEFORE_TRIM - 1 {
+                    self.trim(lane);
+                }
                 let is_old = self.has_zone_older_than(urgency.overdue_before);
                 let sweeps = is_old && self.last_sweep < urgency.overdue_before;
                 if sweeps {
@@ -175,6 +183,22 @@ impl Collecting {
             for_clock: self.poller.awaits_clock,
             is_active: self.arrivals.0 != self.arrivals.1,
         }
+    }
+
+    fn trim(&mut self, lane: &Lane) {
+        for records in [
+            &mut self.backlog.records,
+            &mut self.detached,
+            &mut self.unseen,
+        ] {
+            trim(records);
+        }
+        if self.finished.is_empty() {
+            self.finished = Finished::default();
+        }
+        let mut side = lock(&lane.submitting);
+        side.ring.trim();
+        trim(&mut side.unseen);
     }
 
     fn has_zone_older_than(&self, limit: HostTime) -> bool {
@@ -271,7 +295,7 @@ impl Collecting {
 
     /// `detached_reach` is how many detached records may have changed.
     #[inline]
-    fn place(&mut self, lane: &Lane, urgency: Urgency, mut detached_reach: usize) {
+    fn place(&mut self, lane: &Lane, urgency: Urgency, detached_reach: usize) {
         let client = &self.context.engine.client;
         let (Some(row), Some(connection)) = (&mut self.row, self.connection) else {
             return;
@@ -296,11 +320,10 @@ impl Collecting {
         };
         lane.answered.store(self.answered, Relaxed);
         if !self.detached.is_empty() {
-            if self.detached.len() > detached_before {
-                detached_reach = usize::MAX;
+            for run in [detached_before..usize::MAX, 0..detached_reach] {
+                self.finished
+                    .take_from(&mut self.detached, run, urgency.overdue_before);
             }
-            self.finished
-                .take_from(&mut self.detached, detached_reach, urgency.overdue_before);
         }
         if !self.finished.is_empty() {
             self.spill(false);

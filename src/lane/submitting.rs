@@ -14,7 +14,7 @@ use crate::locks::lock;
 use crate::os;
 use crate::poll::Fault;
 use crate::query_ring::{MAX_DEPTH, QueryRing, RECORDS_WHEN_SHORT};
-use crate::record::{Record, Records, Work};
+use crate::record::{Record, Records, Work, push};
 use crate::row::Row;
 use crate::time::HostTime;
 
@@ -175,7 +175,7 @@ impl Submitting {
     /// Keeps a command that no viewer will see, for the observer.
     #[inline]
     pub fn add_unseen(&mut self, command: Record<Command>) {
-        self.unseen.push_back(command);
+        push(&mut self.unseen, command);
     }
 }
 
@@ -188,8 +188,6 @@ pub struct Zone {
     pub location: &'static Location,
     pub number: u64,
     pub not_before: HostTime,
-    /// Whether the driver gives stale times, which only the time of the hand-over tells from true ones.
-    pub times_hand_over: bool,
 }
 
 impl Zone {
@@ -208,10 +206,7 @@ impl Zone {
                 Work::Untimed
             }
         };
-        let mut record = self.record(work);
-        if self.times_hand_over {
-            record.call_ns = u32::try_from(os::now() - self.not_before).unwrap_or(u32::MAX);
-        }
+        let record = self.record(work);
         let mut side = lock(&self.lane.submitting);
         let refused = self.add(&mut side, &engine.client, record);
         let is_short = side.is_short(self.lane);

@@ -66,6 +66,9 @@ impl Placer {
     ) {
         loop {
             self.leave_ended_zones(backlog, timeline);
+            if self.place_leaves(backlog, timeline) {
+                continue;
+            }
             let Some(front) = backlog.records.front() else {
                 return;
             };
@@ -107,7 +110,43 @@ impl Placer {
         }
     }
 
+    /// The common case of [`Placer::place_zone`], with no survey and no frame: a run of short
+    /// siblings that have ended, each with one finished command that fits. Returns whether any led.
     #[inline]
+    fn place_leaves<C>(&mut self, backlog: &mut Backlog<C>, timeline: &mut impl Timeline) -> bool {
+        let depth = self.frames.len();
+        let is_sibling =
+            |record: &Record<C>| record.opens_zone && usize::from(record.depth) == depth;
+        let parents_offset = self.frames.last().and_then(|parent| parent.fitted_offset);
+        let mut records = backlog.records.iter().peekable();
+        let mut placed = 0;
+        while let Some(zone) = records.next_if(|zone| is_sibling(zone)) {
+            let Work::Timed(span) = zone.work else { break };
+            let is_whole = match records.peek() {
+                Some(next) => next.opens_zone && usize::from(next.depth) <= depth,
+                None => !backlog.is_open(depth, backlog.end - 1),
+            };
+            let span = parents_offset.map_or(span, |offset| span.aligned_to(offset));
+            if !is_whole || span.length() > LONG_ZONE || !self.fits(span) {
+                break;
+            }
+            self.reanchor(span.start, timeline);
+            let span = self.cursor.enter(span, self.rate_error);
+            timeline.begin(zone.location, span.start);
+            self.cursor.leave(span);
+            timeline.end(self.cursor.at, self.cursor.at == span.start);
+            placed += 1;
+        }
+        if placed > 0 {
+            backlog.records.drain(..placed);
+            if let Some(parent) = self.frames.last_mut() {
+                parent.empty = None;
+            }
+        }
+        placed > 0
+    }
+
+    #[inline(never)]
     fn place_zone<C>(
         &mut self,
         backlog: &mut Backlog<C>,

@@ -3,7 +3,6 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::locate_after_call;
 use crate::clock::{Clock, Located, Sample, Stamps};
 use crate::time::{DeviceTime, HostTime, MILLISECOND, SECOND};
 
@@ -41,7 +40,11 @@ proptest! {
             if let Located::Sure(span) | Located::Extrapolated(span) = clock.locate(stamps) {
                 prop_assert!(span.start < span.end && span.end <= stamps.not_after);
             }
-            if let Some(span) = locate_after_call(&clock, stamps, queued) {
+            let short = Stamps { start: queued + wait / 2, end: queued + wait / 2 + call, ..stamps };
+            if let Some(quick) = clock.shortcut().locate(short) {
+                prop_assert_eq!(clock.locate(short), Located::Sure(quick));
+            }
+            if let Some(span) = clock.locate_after_call(stamps, Some(queued)) {
                 prop_assert!(stamps.not_before <= span.start && span.start < span.end);
             }
         }

@@ -1,7 +1,7 @@
 //! The layer's clock has no probes: each command is a sample, once it has finished.
 
 use super::world::{BEGIN, Call, Calls, Command, HOUR, MINUTE, TICK, World, is_idle};
-use super::{PROMISE, excess_length, locate_after_call, worlds, worst};
+use super::{PROMISE, excess_length, worlds, worst};
 use crate::clock::Clock;
 use crate::time::{MICROSECOND, MILLISECOND, SECOND, Span};
 
@@ -33,7 +33,7 @@ impl Layer {
         self.now = self.now.max(stamps.not_after.0);
         self.clock.observe(sample);
         self.clock.observe_end(stamps.end, stamps.not_after);
-        let span = locate_after_call(&self.clock, stamps, sample.stamp);
+        let span = self.clock.locate_after_call(stamps, Some(sample.stamp));
         let span = span.unwrap_or_else(|| panic!("{command:?} was refused"));
         assert!(span.start >= stamps.not_before, "{command:?} {span:?}");
         assert!(

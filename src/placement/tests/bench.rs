@@ -155,13 +155,13 @@ impl Bench {
             &mut self.detached,
         );
         self.finished
-            .take_from(&mut self.detached, usize::MAX, urgency.overdue_before);
+            .take_from(&mut self.detached, 0..usize::MAX, urgency.overdue_before);
         let mut misfits = Records::new();
         while !self.finished.is_empty() {
             self.finished
                 .drain(|span, tree| spill(&mut self.spill_rows, span, tree, &mut misfits));
             self.finished
-                .take_from(&mut misfits, usize::MAX, HostTime(0));
+                .take_from(&mut misfits, 0..usize::MAX, HostTime(0));
         }
     }
 
