@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_char, c_int};
 use std::num::NonZeroU64;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Acquire, Ordering::Relaxed};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -106,6 +106,8 @@ pub enum Messages {
 pub enum Viewers {
     /// The client is not on demand: it keeps everything for its only viewer.
     One,
+    /// The client is the bundled one, whose connections we count as it accepts them.
+    Accepted(&'static AtomicU64),
     /// The function returns a number that grows with each connection.
     Counted(unsafe extern "C" fn() -> u64),
     /// The number is found by asking `___tracy_emit_zone_text_fmt`; see [`is_connection`].
@@ -148,9 +150,10 @@ impl Client {
     pub fn absent() -> Self {
         extern "C" fn ignore<T>(_: T) {}
         extern "C" fn ignore_message(_: i8, _: i32, _: i32, _: usize, _: *const c_char) {}
-        extern "C" fn zero<T: Default>() -> T {
-            T::default()
+        extern "C" fn never() -> c_int {
+            0
         }
+        static NO_VIEWERS: AtomicU64 = AtomicU64::new(0);
         let gpu = GpuCalls {
             new_context: ignore,
             context_name: ignore,
@@ -159,12 +162,12 @@ impl Client {
             zone_end: ignore,
             time: ignore,
             time_sync: ignore,
-            connected: zero,
+            connected: never,
         };
         Self::of(
             gpu,
             Messages::Log(ignore_message),
-            Viewers::Counted(zero),
+            Viewers::Accepted(&NO_VIEWERS),
             None,
         )
     }
@@ -202,19 +205,32 @@ impl Client {
     /// A quicker look than [`Client::connection`], which cannot tell one viewer from the next.
     #[inline]
     pub fn may_have_viewer(&self) -> bool {
+        if matches!(self.viewers, Viewers::Accepted(count) if count.load(Relaxed) == 0) {
+            return false;
+        }
         // SAFETY: the client is running when it is asked.
         self.current_run().is_some() && unsafe { (self.gpu.connected)() } != 0
     }
 
     /// Who would receive what is sent now. Everything else here needs it to be `Some`.
-    #[inline]
+    #[inline(always)]
     pub fn connection(&self) -> Option<Connection> {
+        match (self.viewers, self.started) {
+            (Viewers::One, None) => Some(Connection::MIN),
+            (Viewers::Accepted(count), _) if count.load(Relaxed) == 0 => None,
+            _ => self.ask_for_connection(),
+        }
+    }
+
+    #[inline(never)]
+    fn ask_for_connection(&self) -> Option<Connection> {
         let run = self.current_run()?;
         // SAFETY: the client is running.
         let is_connected = || unsafe { (self.gpu.connected)() } != 0;
         let viewer = match self.viewers {
             Viewers::One => 0,
             _ if !is_connected() => return None,
+            Viewers::Accepted(count) => count.load(Acquire),
             // SAFETY: the client is running.
             Viewers::Counted(count) => unsafe { count() },
             Viewers::Guessed(format) => self.guess_viewer(format)?,
@@ -229,9 +245,12 @@ impl Client {
 
     #[inline]
     pub fn current_run(&self) -> Option<u64> {
-        let Some(started) = self.started else {
-            return Some(0);
-        };
+        self.started
+            .map_or(Some(0), |started| self.ask_for_run(started))
+    }
+
+    #[inline(never)]
+    fn ask_for_run(&self, started: Started) -> Option<u64> {
         // SAFETY: this function may be called at any time.
         let is_started = unsafe { started() } != 0;
         let seen = self.run.load(Relaxed);

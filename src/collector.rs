@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded};
 
+use crate::client::BACKGROUND_THREAD;
 use crate::engine::{Engine, guarded};
 use crate::{diagnostics, os};
 
@@ -41,7 +42,7 @@ impl Collector {
                 }
             }
         };
-        let thread = std::thread::Builder::new().name("tracy-opencl".into());
+        let thread = std::thread::Builder::new().name(BACKGROUND_THREAD.into());
         if let Err(error) = os::with_signals_blocked(|| thread.spawn(run)) {
             diagnostics::print(&format!(
                 "zones show only when collected, since no thread could be started: {error}"

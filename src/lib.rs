@@ -107,7 +107,7 @@ mod host;
 #[cfg(feature = "_bundled")]
 #[doc(hidden)]
 pub mod __layer {
-    pub use crate::bundled::{VIEWER, connections, finish, listen, start, sys};
+    pub use crate::bundled::{VIEWER, connections, finish, finish_when_quiet, listen, start, sys};
     pub use crate::client::{Client, Connection};
     pub use crate::device::{Command, Device, Observer, Outcome};
     pub use crate::diagnostics::{Cause, print};

@@ -85,18 +85,32 @@ impl<C> QueryRing<C> {
         (number, self.next_query())
     }
 
+    #[inline]
+    pub fn is_innermost(&self, zone: u64) -> bool {
+        self.open.last() == Some(&zone)
+    }
+
+    /// The record of the open `zone`, if it is the newest and has room for an event.
+    #[inline]
+    pub fn newest_without_event(&mut self, zone: u64) -> Option<&mut Record<C>> {
+        let is_newest = zone + 1 == self.next_number && self.is_innermost(zone);
+        self.inbox
+            .back_mut()
+            .filter(|record| is_newest && matches!(record.work, Work::NoEvent))
+    }
+
     /// Gives an event to the open zone at `event.depth`.
     #[inline]
     pub fn add(&mut self, event: Record<C>) {
-        let is_newest = self.open.get(usize::from(event.depth)) == Some(&(self.next_number - 1));
-        match self.inbox.back_mut() {
-            Some(zone) if is_newest && matches!(zone.work, Work::NoEvent) => {
+        let zone = self.open.get(usize::from(event.depth)).copied();
+        match zone.and_then(|zone| self.newest_without_event(zone)) {
+            Some(zone) => {
                 *zone = Record {
                     opens_zone: true,
                     ..event
-                };
+                }
             }
-            _ => self.push(event),
+            None => self.push(event),
         }
     }
 

@@ -7,7 +7,7 @@ use std::ffi::{c_int, c_void};
 use std::net::TcpListener;
 use std::os::fd::AsRawFd;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::sync::atomic::{AtomicI32, AtomicU64, Ordering::SeqCst};
 use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Sender, bounded};
@@ -23,7 +23,8 @@ const STALL_LIMIT: libc::timeval = libc::timeval {
 
 static LISTENER: Mutex<Option<TcpListener>> = Mutex::new(None);
 static WORKER: AtomicU64 = AtomicU64::new(0);
-static CONNECTIONS: AtomicU64 = AtomicU64::new(0);
+pub static CONNECTIONS: AtomicU64 = AtomicU64::new(0);
+static VIEWER_SOCKET: AtomicI32 = AtomicI32::new(-1);
 static WORKER_STARTED: Lazy<(Sender<()>, Receiver<()>)> = Lazy::new(|| bounded(1));
 static WORKER_ENDED: Lazy<(Sender<()>, Receiver<()>)> = Lazy::new(|| bounded(1));
 
@@ -37,12 +38,26 @@ pub fn hand_over(listener: TcpListener, start: impl FnOnce()) -> bool {
         .is_ok()
 }
 
-pub extern "C" fn connections() -> u64 {
+#[inline]
+pub fn connections() -> u64 {
     CONNECTIONS.load(SeqCst)
 }
 
 pub fn wait_for_worker(limit: Duration) -> bool {
     WORKER_ENDED.1.recv_timeout(limit).is_ok()
+}
+
+/// Whether bytes are on their way to an on-demand client's viewer, or were within `time`.
+pub fn has_sent_within(time: Duration) -> bool {
+    let socket = VIEWER_SOCKET.load(SeqCst);
+    // SAFETY: both calls only fill what they are given, and fail on anything but a TCP socket.
+    unsafe {
+        let (mut info, mut unsent): (libc::tcp_info, c_int) = std::mem::zeroed();
+        let (to, mut size) = ((&raw mut info).cast(), size_of_val(&info) as _);
+        libc::getsockopt(socket, libc::IPPROTO_TCP, libc::TCP_INFO, to, &mut size) == 0
+            && libc::ioctl(socket, libc::TIOCOUTQ, &mut unsent) == 0
+            && (unsent > 0 || u128::from(info.tcpi_last_data_sent) < time.as_millis())
+    }
 }
 
 /// Swaps the client's socket for the one on offer.
@@ -75,6 +90,7 @@ unsafe extern "C" fn __wrap_accept(
     let socket = unsafe { libc::accept4(listener, peer, len, libc::SOCK_CLOEXEC) };
     if socket >= 0 && super::IS_ON_DEMAND {
         CONNECTIONS.fetch_add(1, SeqCst);
+        VIEWER_SOCKET.store(socket, SeqCst);
         let (limit, size) = (
             std::ptr::from_ref(&STALL_LIMIT).cast(),
             size_of_val(&STALL_LIMIT) as _,

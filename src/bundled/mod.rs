@@ -88,7 +88,7 @@ pub fn start(listener: TcpListener) -> Result<Client, Error> {
         ));
     }
     let viewers = if IS_ON_DEMAND {
-        Viewers::Counted(linux_hooks::connections)
+        Viewers::Accepted(&linux_hooks::CONNECTIONS)
     } else {
         Viewers::One
     };
@@ -105,4 +105,15 @@ pub fn finish(limit: Duration) -> bool {
     let thread = std::thread::Builder::new().name("tracy-opencl".into());
     os::with_signals_blocked(|| thread.spawn(shut_down)).is_ok()
         && linux_hooks::wait_for_worker(limit)
+}
+
+/// As [`finish`], for a viewer that will never say that it has everything. It is taken to have
+/// when nothing has been on its way to it for `quiet`.
+pub fn finish_when_quiet(quiet: Duration, limit: Duration) -> bool {
+    let began = std::time::Instant::now();
+    let mut is_done = finish(quiet);
+    while !is_done && began.elapsed() < limit {
+        is_done = !linux_hooks::has_sent_within(quiet) || linux_hooks::wait_for_worker(quiet / 10);
+    }
+    is_done
 }

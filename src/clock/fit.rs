@@ -126,12 +126,10 @@ impl Fit {
 
     /// The stamps that the line serves, with an extrapolation error of at most `error`.
     pub fn reach(&self, error: i64) -> (DeviceTime, DeviceTime) {
-        // Half of the error is left for wander, which stays below that within the line's reach.
-        let ahead = error as f64 / (self.rates.1 - self.rates.0);
-        (
-            self.line.at - LINE_REACH,
-            self.line.at + (ahead as i64).clamp(0, LINE_REACH / 2),
-        )
+        let farthest = (LINE_REACH / 2) as f64;
+        let for_rate = error as f64 - wander_over(farthest);
+        let ahead = (2.0 * for_rate / (self.rates.1 - self.rates.0)).clamp(0.0, farthest);
+        (self.line.at - LINE_REACH, self.line.at + ahead as i64)
     }
 
     /// How far off the line may be at its newest sample.

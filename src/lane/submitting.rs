@@ -1,6 +1,7 @@
 //! The side of a lane that the program's thread drives: it sends Begin and End as they happen.
 
 use std::ptr::NonNull;
+use std::sync::MutexGuard;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::Lane;
@@ -199,16 +200,30 @@ impl Zone {
             return;
         };
         // SAFETY: the caller vouches for the handle.
-        let work = match unsafe { Event::retain(self.driver, event) } {
-            Ok(event) => Work::Running(Command { event, tag: 0 }),
+        match unsafe { Event::retain(self.driver, event) } {
+            Ok(event) => {
+                let work = Work::Running(Command { event, tag: 0 });
+                let mut side = lock(&self.lane.submitting);
+                match side.ring.newest_without_event(self.number) {
+                    Some(zone) => zone.work = work,
+                    None => self.add_further(side, engine, work),
+                }
+            }
             Err(status) => {
                 Fault::CallFailed("clRetainEvent", status).report(self.location.name());
-                Work::Untimed
+                self.add_further(lock(&self.lane.submitting), engine, Work::Untimed);
             }
-        };
-        let record = self.record(work);
-        let mut side = lock(&self.lane.submitting);
-        let refused = self.add(&mut side, &engine.client, record);
+        }
+    }
+
+    #[inline(never)]
+    fn add_further(
+        &self,
+        mut side: MutexGuard<'_, Submitting>,
+        engine: &Engine,
+        work: Work<Command>,
+    ) {
+        let refused = self.add(&mut side, &engine.client, self.record(work));
         let is_short = side.is_short(self.lane);
         // Releasing the event may call the program back.
         drop((side, refused));
@@ -287,10 +302,19 @@ impl Zone {
     #[inline]
     fn end_under(&self, side: &mut Submitting, client: &Client) {
         side.follow(client);
+        if side.ring.is_innermost(self.number) {
+            side.end_innermost(client);
+        } else {
+            self.end_out_of_order(side, client);
+        }
+    }
+
+    /// Tracy ends the innermost zone, so any that are still open inside must end first.
+    #[cold]
+    fn end_out_of_order(&self, side: &mut Submitting, client: &Client) {
         let Some(depth) = side.ring.depth_of(self.number) else {
             return;
         };
-        // Tracy ends the innermost zone, so any that are still open inside must end first.
         for inner in (depth + 1..side.ring.depth()).rev() {
             side.ring.add_excuse(inner, self.location);
             side.end_innermost(client);
