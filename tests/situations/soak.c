@@ -24,6 +24,8 @@ static void submit(int index)
         if (index == 0) {
             /* The driver's events are on the heap too, until their zones have shown. */
             while (TracyCLStatistic(TRACY_OPENCL_SHOWN) < (uint64_t)(million + 1) * MILLION) usleep(10000);
+            /* At rest, what the last burst took has been given back. */
+            sleep(4);
             struct mallinfo2 heap = mallinfo2();
             printf("heap %zu\n", heap.uordblks + heap.hblkhd);
             hold();
