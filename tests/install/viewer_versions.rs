@@ -78,9 +78,8 @@ fn an_on_demand_build_records_for_a_viewer_that_comes_later() {
         .unwrap();
     program.wait_for_stdout("waiting").unwrap();
     let viewer = program.connect().unwrap();
-    viewer.wait_until(|trace| !trace.rows.is_empty()).unwrap();
+    viewer.wait_until(|trace| trace.on_demand).unwrap();
     let run = program.finish(viewer).unwrap();
     run.check().unwrap();
-    assert!(run.trace.on_demand);
     assert_eq!(run.trace.only_row().tree(), TREE);
 }
