@@ -3,10 +3,11 @@
 use std::fmt::{Arguments, Write as _};
 use std::io::Write as _;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use tracy_opencl::__layer::{HostTime, StatusName, lock, now};
+use tracy_opencl::__layer::{Engine, HostTime, StatusName, lock, now};
 use tracy_opencl_outputs::timeline::Slice;
-use tracy_opencl_outputs::{Sink, escape};
+use tracy_opencl_outputs::{Sink, escape, say};
 
 use crate::arguments::Outcome;
 use crate::enqueue::Enqueued;
@@ -41,7 +42,10 @@ impl Call {
     /// `None` if the call is to pass through untouched.
     #[inline]
     pub fn begin(function: &'static Function, below: Below, is_poll: bool) -> Option<Self> {
-        let layer = Layer::get()?;
+        let Some(layer) = Layer::get() else {
+            tell_if_forked(function);
+            return None;
+        };
         let thread = Thread::current();
         if thread.depth() == 0 {
             signals::stop_here_if_signalled();
@@ -200,6 +204,20 @@ impl Call {
         };
         write_host_slice(self.layer, state, &slice);
         state.text = text;
+    }
+}
+
+/// A forked child has none of our threads. Say so once, if it does work that we would have traced.
+#[cold]
+fn tell_if_forked(function: &Function) {
+    static TOLD: AtomicU32 = AtomicU32::new(0);
+    if Engine::is_forked() && function.name.starts_with("clEnqueue") {
+        let pid = std::process::id();
+        if TOLD.swap(pid, Relaxed) != pid {
+            say(format_args!(
+                "process {pid} is not traced: it was forked after its parent's first OpenCL call"
+            ));
+        }
     }
 }
 

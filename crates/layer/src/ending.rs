@@ -14,8 +14,8 @@ const TICK: Duration = Duration::from_millis(250);
 /// How long an ending process waits for its viewer to have everything, with and without `--wait`.
 const PATIENT_UPLOAD: Duration = Duration::from_secs(600);
 const UPLOAD: Duration = Duration::from_secs(8);
-/// A viewer never says that it is done while a CPU zone is open, so this is the whole wait then.
-const UPLOAD_WITH_OPEN_ZONE: Duration = Duration::from_secs(2);
+/// A viewer never says that it is done while a CPU zone is open, so this much silence must do.
+const QUIET: Duration = Duration::from_secs(2);
 
 /// Runs after the program's `atexit` handlers and static destructors, which release objects.
 #[used]
@@ -79,7 +79,8 @@ pub fn release_driver() {
 /// The program has released a context, perhaps as its last act before `_exit` or a signal.
 pub fn after_context(layer: &Layer) {
     hiding::let_go_of_finished();
-    checkpoint(layer);
+    // A signal handler that calls `exit` would wait for ever for the summary's lock.
+    with_signals_blocked(|| checkpoint(layer));
 }
 
 fn greet_new_viewer(layer: &Layer, greeted: &mut Option<engine::Connection>) {
@@ -114,16 +115,18 @@ fn finish(layer: &Layer) {
 }
 
 fn upload(layer: &Layer) {
-    if threads::any_is_inside_zone() {
-        engine::finish(UPLOAD_WITH_OPEN_ZONE);
-        return;
-    }
+    layer.live.as_ref().inspect(|live| live.close());
     let limit = if layer.settings.wait.is_some() && !signals::has_come() {
         PATIENT_UPLOAD
     } else {
         UPLOAD
     };
-    if !engine::finish(limit) {
+    let is_done = if threads::any_is_inside_zone() {
+        engine::finish_when_quiet(QUIET, limit)
+    } else {
+        engine::finish(limit)
+    };
+    if !is_done {
         say(format_args!(
             "the viewer had not taken everything after {limit:?}, so its trace ends early"
         ));

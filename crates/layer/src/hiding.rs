@@ -5,9 +5,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Once};
 
 use opencl_sys::{
-    CL_EVENT_REFERENCE_COUNT, CL_INVALID_VALUE, CL_PROFILING_INFO_NOT_AVAILABLE, CL_QUEUE_DEVICE,
-    CL_QUEUE_ON_DEVICE, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CL_QUEUE_PROFILING_ENABLE,
-    CL_QUEUE_PROPERTIES, CL_QUEUE_PROPERTIES_ARRAY, CL_SUCCESS,
+    CL_EVENT_COMMAND_QUEUE, CL_EVENT_REFERENCE_COUNT, CL_INVALID_VALUE,
+    CL_PROFILING_INFO_NOT_AVAILABLE, CL_QUEUE_DEVICE, CL_QUEUE_ON_DEVICE,
+    CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CL_QUEUE_PROFILING_ENABLE, CL_QUEUE_PROPERTIES,
+    CL_QUEUE_PROPERTIES_ARRAY, CL_SUCCESS,
 };
 use tracy_opencl::__layer::{Engine, guarded, info};
 use tracy_opencl_outputs::escape;
@@ -235,14 +236,26 @@ pub unsafe fn queue_info(
 }
 
 /// The answer for an event whose queue the program believes to have no profiling.
+///
+/// # Safety
+/// The handle must be what the program passed as an event.
 #[inline]
-pub fn refusal_of_times(event: Ptr) -> Option<i32> {
-    objects::find(event as usize, |object| match object {
-        Object::Event(Some(queue)) if queue.about.hides_profiling.load(Relaxed) => {
-            Some(CL_PROFILING_INFO_NOT_AVAILABLE)
-        }
+pub unsafe fn refusal_of_times(call: &Call, event: Ptr) -> Option<i32> {
+    let hides = |queue: &Queue| queue.about.hides_profiling.load(Relaxed);
+    let known = objects::find(event as usize, |object| match object {
+        Object::Event(queue) => Some(queue.as_deref().is_some_and(hides)),
         _ => None,
-    })
+    });
+    // A callback is given its event after the program has released it, and extensions make events.
+    let ask_for_queue = || {
+        // SAFETY: the driver checks the handle, and a queue is as large as a `usize`.
+        let queue =
+            unsafe { info::<usize>(call.below.clGetEventInfo?, event, CL_EVENT_COMMAND_QUEUE) };
+        objects::queue(queue.ok()?).map(|queue| hides(&queue))
+    };
+    known
+        .or_else(ask_for_queue)?
+        .then_some(CL_PROFILING_INFO_NOT_AVAILABLE)
 }
 
 /// Releases the events of all finished commands, which may hold references to other objects.

@@ -4,13 +4,14 @@
 
 use std::ffi::CStr;
 use std::net::SocketAddr;
-use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicI64, Ordering::Relaxed, Ordering::SeqCst};
 
 use tracy_opencl::__layer::{self as engine, Client, Location, sys, truncated};
 use tracy_opencl_outputs::Settings;
 
 const MAX_TEXT: usize = 65_000;
 const ERROR_COLOR: u32 = 0xe0_20_20;
+static IS_CLOSED: AtomicBool = AtomicBool::new(false);
 static IN_FLIGHT: &CStr = c"OpenCL commands in flight";
 static BYTES_MOVED: &CStr = c"OpenCL bytes moved";
 
@@ -39,9 +40,17 @@ impl Live {
         ))
     }
 
+    /// Sends nothing new from now on, so that threads that go on cannot keep the viewer waiting.
+    pub fn close(&self) {
+        IS_CLOSED.store(true, SeqCst);
+    }
+
     /// `None` with no viewer.
     #[inline]
     pub fn begin_zone(&self, location: &'static Location) -> Option<CpuZone> {
+        if IS_CLOSED.load(Relaxed) {
+            return None;
+        }
         // SAFETY: the client runs, and a `Location` starts with Tracy's structure and lives for good.
         let zone = unsafe { sys::___tracy_emit_zone_begin(std::ptr::from_ref(location).cast(), 1) };
         (zone.active != 0).then(|| CpuZone {
@@ -80,6 +89,9 @@ impl Live {
     }
 
     pub fn add_bytes_moved(&self, bytes: u64) {
+        if IS_CLOSED.load(Relaxed) {
+            return;
+        }
         let total = self
             .bytes_moved
             .fetch_add(bytes as i64, Relaxed)
@@ -89,11 +101,15 @@ impl Live {
     }
 
     pub fn allocated(&self, address: usize, size: usize) {
-        memory::allocated(address as _, size);
+        if !IS_CLOSED.load(Relaxed) {
+            memory::allocated(address as _, size);
+        }
     }
 
     pub fn freed(&self, address: usize) {
-        memory::freed(address as _);
+        if !IS_CLOSED.load(Relaxed) {
+            memory::freed(address as _);
+        }
     }
 }
 

@@ -46,6 +46,11 @@ impl Drop for HandsBack {
     fn drop(&mut self) {
         guarded(|| {
             let (layer, thread) = (Layer::if_started()?, CURRENT.take()?);
+            // A signal handler has called `exit` inside a call, perhaps with the state locked.
+            // The rest of the exit gets a state of its own.
+            if thread.depth() > 0 {
+                return None;
+            }
             polls::end_run(layer, thread);
             lock(&FREE).push(thread);
             Some(())

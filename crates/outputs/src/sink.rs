@@ -1,8 +1,9 @@
 //! Writing that cannot hurt the program: messages on stderr, and the files that grow as it runs.
 
+use std::cell::Cell;
 use std::fmt::Display;
 use std::os::fd::AsFd;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
 use crate::settings::LogTarget;
@@ -26,8 +27,10 @@ pub fn write_stderr(text: &str) {
 pub struct Sink {
     /// `None` is stderr.
     file: Option<ClaimedFile>,
-    /// The bytes in whole records so far. Its lock is held for each write.
-    length: Mutex<u64>,
+    /// Held for each write.
+    turn: Mutex<()>,
+    /// The bytes in whole records so far.
+    length: AtomicU64,
     is_open: AtomicBool,
 }
 
@@ -54,7 +57,8 @@ impl Sink {
     fn new(file: Option<ClaimedFile>) -> Self {
         Self {
             file,
-            length: Mutex::new(0),
+            turn: Mutex::new(()),
+            length: AtomicU64::new(0),
             is_open: AtomicBool::new(true),
         }
     }
@@ -74,7 +78,19 @@ impl Sink {
     }
 
     pub(crate) fn write(&self, records: &[u8], stays_open: bool) {
-        let mut length = self.length.lock().unwrap_or_else(PoisonError::into_inner);
+        thread_local! {
+            static WRITING: Cell<*const Sink> = const { Cell::new(std::ptr::null()) };
+        }
+        // A signal handler that calls `exit` may have interrupted this thread's own turn.
+        let interrupted = WRITING.replace(self);
+        let turn = (!std::ptr::eq(interrupted, self))
+            .then(|| self.turn.lock().unwrap_or_else(PoisonError::into_inner));
+        self.write_in_turn(records, stays_open);
+        drop(turn);
+        WRITING.set(interrupted);
+    }
+
+    fn write_in_turn(&self, records: &[u8], stays_open: bool) {
         if !self.is_open() {
             return;
         }
@@ -86,11 +102,11 @@ impl Sink {
         let result = os::write_all(fd, records);
         self.is_open.store(stays_open && result.is_ok(), Relaxed);
         match (result, &self.file) {
-            (Ok(()), _) => *length += records.len() as u64,
+            (Ok(()), _) => _ = self.length.fetch_add(records.len() as u64, Relaxed),
             (Err(cause), Some(claimed)) => {
                 if !claimed.is_stream {
                     // Leave no half record behind.
-                    let _ = claimed.file.set_len(*length);
+                    let _ = claimed.file.set_len(self.length.load(Relaxed));
                 }
                 let path = escape_path(&claimed.path);
                 say(format_args!(

@@ -124,7 +124,7 @@ stand_ins! {
     clGetEventProfilingInfo(
         event: Ptr, name: Query, size: usize, value: Ptr, size_ret: *mut usize
     ) -> i32 {
-        let refusal = hiding::refusal_of_times(event);
+        let refusal = hiding::refusal_of_times(call, event);
         pass(call, || refusal.unwrap_or_else(|| next(event, name, size, value, size_ret)))
     }
 }
