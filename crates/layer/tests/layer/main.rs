@@ -1,0 +1,15 @@
+//! The launcher and the layer from end to end: with the real server, on PoCL, and on the scripted
+//! driver for what PoCL cannot do.
+//!
+//! `python3` needs the packages of `tests/requirements.txt`, and those of Perfetto's reader.
+
+mod endings;
+mod files;
+mod hiding;
+mod loading;
+mod processes;
+mod real_programs;
+mod recording;
+mod selection;
+mod support;
+mod viewers;

@@ -1,0 +1,2 @@
+/* A program whose main() is in a library. */
+int main(void);

@@ -1,0 +1,127 @@
+/* The ways in which a process goes on, and ends. */
+#include "fixture.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+static void *wait_for_ever(void *unused)
+{
+    launch_blocked(sharpen, NULL);
+    clFinish(queue);
+    return unused;
+}
+
+static void *call_for_ever(void *unused)
+{
+    for (;;) complete(sharpen, 10);
+    return unused;
+}
+
+static void exit_beside(void *(*work)(void *))
+{
+    cl_long waits = driver->count("calls.clFinish");
+    pthread_t thread;
+    pthread_create(&thread, NULL, work, NULL);
+    while (driver->count("calls.clFinish") == waits) usleep(1000);
+    puts("exiting");
+    exit(0);
+}
+
+static void expect_success(pid_t child)
+{
+    int status;
+    CHECK(waitpid(child, &status, 0) == child && status == 0);
+}
+
+static void call_once_more(void) { clGetPlatformIDs(1, &platform, NULL); }
+
+static void exit_with_7(int unused)
+{
+    (void)unused;
+    exit(7);
+}
+
+static void run(const char *scenario)
+{
+    complete(blur, 10);
+    SCENARIO(plain) {}
+    SCENARIO(exit_without_waiting) {
+        launch_blocked(sharpen, NULL);
+        launch(sharpen, 4);
+        exit(0);
+    }
+    SCENARIO(exit_beside_a_wait) exit_beside(wait_for_ever);
+    SCENARIO(exit_beside_a_loop) exit_beside(call_for_ever);
+    SCENARIO(exit_beside_a_wait_after_much) {
+        converse("ready");
+        for (int i = 0; i < 200; i++) complete(sharpen, 100);
+        exit_beside(wait_for_ever);
+    }
+    SCENARIO(fork) {
+        pid_t child = fork();
+        if (child == 0) {
+            if (driver) complete(sharpen, 2);
+            exit(0);
+        }
+        expect_success(child);
+        complete(blur, 5);
+    }
+    SCENARIO(exec) {
+        complete(sharpen, 1);
+        converse("ready");
+        execl(arguments[0], arguments[0], "plain", NULL);
+    }
+    SCENARIO(spawn) {
+        pid_t child = fork();
+        if (child == 0) execl(arguments[0], arguments[0], "plain", NULL);
+        expect_success(child);
+        complete(blur, 5);
+    }
+    SCENARIO(sleep) {
+        puts("ready");
+        for (;;) pause();
+    }
+    SCENARIO(wait) {
+        launch_blocked(sharpen, NULL);
+        puts("ready");
+        clFinish(queue);
+    }
+    SCENARIO(loop) {
+        complete(sharpen, 1);
+        puts("ready");
+        call_for_ever(NULL);
+    }
+    SCENARIO(own_handler) {
+        atexit(call_once_more);
+        signal(SIGTERM, exit_with_7);
+        puts("ready");
+        for (;;) clGetPlatformIDs(1, &platform, NULL);
+    }
+    SCENARIO(crash) {
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+        converse("ready");
+        OK(clFlush(queue));
+        raise(SIGSEGV);
+    }
+    /* A round for each line on stdin. */
+    SCENARIO(rounds) {
+        char line[32] = "ready";
+        for (int round = 1; converse(line); round++) {
+            complete(sharpen, 20);
+            sprintf(line, "round %d", round);
+        }
+    }
+    /* Works until a line comes. */
+    SCENARIO(busy) {
+        pthread_t thread;
+        pthread_create(&thread, NULL, call_for_ever, NULL);
+        converse("ready");
+        exit(0);
+    }
+    SCENARIO(late_work) {
+        sleep(5);
+        complete(sharpen, 3);
+    }
+}

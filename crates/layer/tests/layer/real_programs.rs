@@ -1,0 +1,81 @@
+//! Programs that others wrote, unmodified, on PoCL.
+
+use std::process::Command;
+
+use crate::support::{Job, Summary, source, succeed};
+
+/// Requires the same `stable` part of the output with and without the layer, that many kernels, and
+/// the same count of each command in the capture, the summary and the timeline.
+#[track_caller]
+fn check(program: &str, arguments: &[&str], stable: fn(&str) -> String, kernels: u64) -> Summary {
+    let job = Job::on_pocl();
+    let output = |mut command: Command| {
+        command.args(arguments).env("OPENCV_OPENCL_DEVICE", ":CPU:");
+        stable(&succeed(&mut command).stdout)
+    };
+    let plain = output(job.untraced(program));
+    let flags = "--capture trace.tracy --timeline timeline.json";
+    assert_eq!(output(job.traced(flags, program)), plain);
+    assert!(!plain.trim().is_empty());
+
+    let (summary, timeline) = (job.summary(), job.timeline());
+    let mut kernels_seen = 0;
+    for entry in summary.commands() {
+        let name = entry["name"].as_str().unwrap();
+        let (count, timed) = summary.counts(name);
+        assert_eq!(timed, count, "{name}");
+        assert_eq!(job.saved("trace.tracy", name), count, "{name}");
+        assert_eq!(timeline["device"][name], count, "{name}");
+        kernels_seen += if entry["kind"] == "kernel" { count } else { 0 };
+    }
+    assert_eq!(kernels_seen, kernels);
+    assert_eq!(timeline["host"]["clEnqueueNDRangeKernel"], kernels);
+    summary
+}
+
+fn whole(output: &str) -> String {
+    output.into()
+}
+
+fn without_figures(output: &str) -> String {
+    output.replace(|c: char| c.is_ascii_digit() || ".e+-".contains(c), "")
+}
+
+#[test]
+fn clpeak_runs_20_002_kernels() {
+    check("clpeak", &["--kernel-latency"], without_figures, 20_002);
+}
+
+#[test]
+fn clblast_runs_144_kernels_and_passes_its_own_tests() {
+    check("clblast_test_xaxpy", &[], whole, 144);
+}
+
+#[test]
+fn clfft_runs_11_kernels() {
+    let arguments = ["-c", "-x", "1024", "-p", "10"];
+    let summary = check("clFFT-client", &arguments, without_figures, 11);
+    assert_eq!(summary.counts("fft_fwd"), (11, 11));
+}
+
+#[test]
+fn ffmpeg_makes_the_same_frames_though_it_has_no_events_and_no_profiling() {
+    let arguments = "-nostdin -v error -init_hw_device opencl=gpu:0.0 -filter_hw_device gpu \
+        -f lavfi -i testsrc=size=64x64 -frames:v 4 \
+        -vf trim=end_frame=4,format=yuv420p,hwupload,unsharp_opencl,hwdownload,format=yuv420p \
+        -f framemd5 -";
+    let arguments: Vec<_> = arguments.split_whitespace().collect();
+    check("ffmpeg", &arguments, whole, 4 * 3);
+}
+
+#[test]
+fn pyopencl_computes_the_same() {
+    let script = source("arrays.py");
+    check("python3", &[script.to_str().unwrap(), "pyopencl"], whole, 7);
+}
+
+#[test]
+fn opencv_computes_the_same() {
+    let script = source("arrays.py");
+    check("python3", &[script.to_str().unwrap(), "opencv"], whole, 5);
+}

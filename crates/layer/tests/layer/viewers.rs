@@ -1,0 +1,139 @@
+//! Viewers that come late, leave, stall or never come, for each version of Tracy.
+
+use std::net::{Ipv4Addr, TcpListener};
+
+use tracy_opencl_testkit::{Client, Options, Port, Tracy, Viewer};
+
+use crate::support::{Job, assert_contains, compile, compiler, succeed};
+
+const POOL: &str = "OpenCL device memory";
+
+fn each_viewer_sees_its_own_stretch_and_all_memory(tracy: Tracy) {
+    let (job, binary) = (Job::on_pocl().with_tracy(tracy), compile("life.c"));
+    let mut program = job.start(job.scenario("", &binary, "rounds"));
+    program.wait_for_stdout("ready").unwrap();
+    for _ in 0..2 {
+        let viewer = program.connect().unwrap();
+        let seen = viewer.wait_until(|seen| seen.memory.contains_key(POOL));
+        assert_eq!(seen.unwrap().memory[POOL][0].size, 4096);
+        program.send_line("work").unwrap();
+        viewer.wait_until(|seen| seen.total_count() >= 20).unwrap();
+        let trace = viewer.disconnect().unwrap();
+        trace.check_complete().unwrap();
+        assert_eq!(trace.only_row().tree(), "sharpen*20");
+        assert_eq!(trace.memory[POOL].len(), 1);
+    }
+    let exit = program.wait().unwrap();
+    assert!(exit.status.success(), "{exit:#?}");
+    assert_eq!(job.summary().counts("sharpen"), (40, 40));
+}
+
+fn viewers_come_and_go_in_the_middle_of_work(tracy: Tracy) {
+    let job = Job::scripted("duration=100us").with_tracy(tracy);
+    let binary = compile("life.c");
+    let mut program = job.start(job.scenario("", &binary, "busy"));
+    program.wait_for_stdout("ready").unwrap();
+    for _ in 0..4 {
+        let viewer = program.connect().unwrap();
+        viewer.wait_until(|seen| seen.total_count() > 100).unwrap();
+        viewer.disconnect().unwrap().check_rules().unwrap();
+    }
+    assert!(program.wait().unwrap().status.success());
+    let (count, timed) = job.summary().counts("sharpen");
+    assert!(count - timed <= 20, "{timed} of {count}");
+}
+
+fn a_whole_run_arrives(tracy: Tracy, series: &str) {
+    let job = Job::on_pocl().with_tracy(tracy);
+    let run = job.watch("", &compile("recording.c"), "failures");
+    assert_eq!(run.trace.only_row().tree(), "marker:blur blur");
+    assert_contains(&run.trace.message_texts().concat(), "undeclared_name");
+    assert!(run.trace.memory[POOL][0].freed.is_some());
+    assert!(run.trace.on_demand && run.trace.terminated);
+    assert_contains(&run.stderr, &format!("for Tracy {series}\n"));
+}
+
+macro_rules! for_versions {
+    ($($module:ident: $tracy:ident $series:literal,)*) => {$(
+        mod $module {
+            use super::Tracy;
+
+            #[test]
+            fn a_whole_run_arrives() {
+                super::a_whole_run_arrives(Tracy::$tracy, $series);
+            }
+
+            #[test]
+            fn each_viewer_sees_its_own_stretch_and_all_memory() {
+                super::each_viewer_sees_its_own_stretch_and_all_memory(Tracy::$tracy);
+            }
+
+            #[test]
+            fn viewers_come_and_go_in_the_middle_of_work() {
+                super::viewers_come_and_go_in_the_middle_of_work(Tracy::$tracy);
+            }
+        }
+    )*};
+}
+
+for_versions! {
+    tracy_0_15: V0_15 "0.15",
+    tracy_0_14: V0_14_1 "0.14",
+    tracy_0_13_1: V0_13_1 "0.13.1",
+}
+
+#[test]
+fn a_stalled_viewer_is_dropped_and_another_can_connect() {
+    let (job, binary) = (Job::scripted("duration=10us"), compile("life.c"));
+    let options = job.options().standalone().counting();
+    let mut command = job.scenario("--wait", &binary, "busy");
+    let mut program = options.start(command.env("TRACY_NO_EXIT", "0")).unwrap();
+    let stalled = program.connect().unwrap();
+    program.wait_for_stdout("ready").unwrap();
+    stalled.stall();
+    // The client takes up the next connection only once it has let go of this one.
+    let next = program.connect().unwrap();
+    next.wait_until(|seen| seen.count("sharpen") > 100).unwrap();
+    next.disconnect().unwrap().check_rules().unwrap();
+    assert!(program.wait().unwrap().status.success());
+}
+
+#[test]
+fn waiting_for_a_viewer_has_a_limit() {
+    let job = Job::scripted("");
+    let exit = succeed(&mut job.scenario("--wait=0.1", &compile("life.c"), "plain"));
+    assert_contains(&exit.stderr, "no viewer connected within 100ms");
+    assert_eq!(job.summary().counts("blur"), (10, 10));
+}
+
+#[test]
+fn a_process_that_cannot_listen_says_so_and_keeps_its_summary() {
+    let (job, program) = (Job::scripted(""), compile("life.c"));
+    // If this fails, somebody else holds the last port, which serves as well.
+    let _taken = TcpListener::bind((Ipv4Addr::LOCALHOST, u16::MAX));
+    let mut command = job.traced("", "env");
+    command.arg("TRACY_OPENCL_PORT=65535").arg(program.path());
+    let exit = succeed(command.arg("plain"));
+    assert_contains(&exit.stderr, "has no live view");
+    assert_contains(&exit.stderr, "127.0.0.1:65535");
+    assert_eq!(job.summary().counts("blur"), (10, 10));
+}
+
+#[test]
+fn a_programs_own_client_keeps_its_port_and_its_zones() {
+    let client = Client::build(Tracy::V0_15, &[]).unwrap();
+    let binary = compiler("own_client.cpp").client(&client);
+    let binary = binary.args(["-rdynamic"]).build().unwrap();
+    let (job, own_port) = (Job::on_pocl(), Port::reserve().unwrap());
+    let mut command = job.scenario("--wait", &binary, "frame");
+    command.env("TRACY_PORT", own_port.number().to_string());
+    let mut program = job.options().start(command).unwrap();
+    let own = Viewer::attach(own_port.number(), &Options::new()).unwrap();
+    let ours = program.connect().unwrap();
+    let (run, own) = (program.finish(ours).unwrap(), own.finish().unwrap());
+    run.check().unwrap();
+    assert_eq!(run.trace.count("blur"), 10);
+    assert_eq!(run.trace.cpu_zones("frame").len(), 0);
+    assert_eq!(own.cpu_totals.keys().collect::<Vec<_>>(), ["frame"]);
+    assert!(own.rows.is_empty());
+}
