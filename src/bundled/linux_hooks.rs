@@ -109,7 +109,7 @@ unsafe extern "C" fn __wrap_pthread_join(
 ) -> c_int {
     // SAFETY: the arguments are those of a call to `pthread_join`, and no deadline means none.
     let status = unsafe { libc::pthread_timedjoin_np(thread, result, std::ptr::null()) };
-    if thread as u64 == WORKER.load(SeqCst) {
+    if thread == WORKER.load(SeqCst) {
         let _ = WORKER_ENDED.0.try_send(());
         loop {
             std::thread::park();

@@ -70,7 +70,7 @@ pub fn keep_loaded(code: *const c_void) {
     // SAFETY: `dladdr` takes any address and fills `module`; `RTLD_NOLOAD` runs no new code.
     unsafe {
         let mut module: libc::Dl_info = zeroed();
-        if libc::dladdr(code, &mut module) != 0 {
+        if libc::dladdr(std::ptr::without_provenance(code.addr()), &mut module) != 0 {
             let flags = libc::RTLD_LAZY | libc::RTLD_NOLOAD | libc::RTLD_NODELETE;
             if libc::dlopen(module.dli_fname, flags).is_null() {
                 // The main program is not found by name. Leave no error for the program to find.

@@ -136,8 +136,8 @@ pub unsafe fn enqueue<R>(
 /// The handle must be what the program passed as a queue.
 #[inline]
 pub unsafe fn queue_of(call: &Call, handle: Ptr) -> Option<Arc<Queue>> {
-    // SAFETY: the caller vouches for the handle.
     guarded(|| {
+        // SAFETY: the caller vouches for the handle.
         objects::queue(handle as usize).or_else(|| unsafe { hiding::adopt_queue(call, handle) })
     })
 }
@@ -361,10 +361,10 @@ unsafe fn range(does: Does) -> Option<(usize, [usize; 3], Option<[usize; 3]>)> {
 
 #[inline]
 unsafe fn sizes(array: Sizes, count: usize) -> Option<[usize; 3]> {
-    // SAFETY: the array has `count` sizes.
     (!array.is_null()).then(|| {
         std::array::from_fn(|index| {
             if index < count {
+                // SAFETY: the array has `count` sizes.
                 unsafe { *array.add(index) }
             } else {
                 1

@@ -163,10 +163,10 @@ pub unsafe fn free_later(
     pointers: *const Ptr,
     next: impl FnOnce(&mut Call) -> i32,
 ) -> i32 {
-    // SAFETY: see the module.
     let pointers = if pointers.is_null() {
         &[]
     } else {
+        // SAFETY: see the module.
         unsafe { std::slice::from_raw_parts(pointers, count as usize) }
     };
     let release = |&pointer: &Ptr| {
@@ -295,10 +295,10 @@ pub fn look_up(call: &mut Call, name: Text, next: impl FnOnce() -> Ptr) -> Ptr {
 
 /// The first of `count` handles, or null.
 pub unsafe fn first_of(count: u32, handles: *const Ptr) -> Ptr {
-    // SAFETY: see the module.
     if count == 0 || handles.is_null() {
         null_mut()
     } else {
+        // SAFETY: see the module.
         unsafe { *handles }
     }
 }
