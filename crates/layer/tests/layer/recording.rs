@@ -71,10 +71,12 @@ fn every_function_of_the_standards_header_is_a_cpu_zone() {
     assert!(functions.len() > 110, "{functions:?}");
     let (job, program) = (Job::scripted(""), compile("every_call.c"));
     let mut command = job.traced("--wait --log log", program.path());
-    let trace = job.options().capture(command.args(&functions)).trace;
+    // The loader reads its list of layers only once it is asked for a platform.
+    command.arg("clGetPlatformIDs").args(&functions);
+    let trace = job.options().capture(command).trace;
     let traced: BTreeSet<_> = trace.cpu_totals.keys().map(String::as_str).collect();
     assert_eq!(traced, functions);
-    assert_eq!(job.text("log").lines().count(), functions.len());
+    assert_eq!(job.text("log").lines().count(), 1 + functions.len());
 }
 
 #[test]
@@ -215,6 +217,23 @@ fn threads_that_share_a_queue_lose_nothing() {
         zones.filter(|zone| zone.name.contains("NDRange")).count() == 500
     });
     assert_eq!(launches.count(), 4);
+}
+
+#[test]
+fn more_queues_than_tracy_has_rows_lose_nothing() {
+    let run = Job::scripted("reuse_addresses").watch("", &compile("recording.c"), "many_queues");
+    assert_eq!(run.trace.count("blur"), 300);
+}
+
+#[test]
+fn commands_that_overlap_and_outlast_their_queue_all_show() {
+    let (job, program) = (Job::scripted(""), compile("recording.c"));
+    let run = job.watch("--timeline timeline.json", &program, "released_while_busy");
+    assert_eq!(run.trace.count("blur"), 3, "{}", run.trace.tree());
+    assert_contains(&run.trace.tree(), "Queue 2 on Scripted Device (overlap ");
+    let timeline = job.timeline();
+    assert_eq!(timeline["device"]["blur"], 3);
+    assert_eq!(timeline["nested"], 0);
 }
 
 #[test]

@@ -99,6 +99,16 @@ fn a_stalled_viewer_is_dropped_and_another_can_connect() {
 }
 
 #[test]
+fn with_no_viewer_memory_is_bounded() {
+    let job = Job::scripted("fast");
+    let exit = succeed(&mut job.scenario("", &compile("life.c"), "long_run"));
+    let kibibytes: u64 = exit.stdout.trim().parse().unwrap();
+    // Keeping 16 bytes of each command would take this much.
+    assert!(kibibytes < 64 * 1024, "it grew by {kibibytes} KiB");
+    assert_eq!(job.summary().counts("sharpen"), (4_200_000, 4_200_000));
+}
+
+#[test]
 fn waiting_for_a_viewer_has_a_limit() {
     let job = Job::scripted("");
     let exit = succeed(&mut job.scenario("--wait=0.1", &compile("life.c"), "plain"));

@@ -120,6 +120,15 @@ static void run(const char *scenario)
         converse("ready");
         exit(0);
     }
+    /* Prints by how many KiB it grew once it was warm. It never waits. */
+    SCENARIO(long_run) {
+        struct rusage warm, end;
+        launch(sharpen, 200000);
+        getrusage(RUSAGE_SELF, &warm);
+        launch(sharpen, 4000000);
+        getrusage(RUSAGE_SELF, &end);
+        printf("%ld\n", end.ru_maxrss - warm.ru_maxrss);
+    }
     SCENARIO(late_work) {
         sleep(5);
         complete(sharpen, 3);

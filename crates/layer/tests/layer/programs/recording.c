@@ -71,6 +71,25 @@ static void run(const char *scenario)
         for (int i = 0; i < 4; i++) pthread_create(&threads[i], NULL, submit, clCloneKernel(blur, NULL));
         for (int i = 0; i < 4; i++) pthread_join(threads[i], NULL);
     }
+    SCENARIO(many_queues) {
+        for (int i = 0; i < 300; i++) {
+            cl_command_queue brief = clCreateCommandQueue(context, device, 0, NULL);
+            launch_on(brief, blur, NULL, NULL);
+            OK(clFinish(brief));
+            OK(clReleaseCommandQueue(brief));
+        }
+    }
+    SCENARIO(released_while_busy) {
+        cl_command_queue unordered = clCreateCommandQueue(context, device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, NULL);
+        cl_event events[3];
+        for (int i = 0; i < 3; i++) {
+            OK(driver->script(unordered, "hold=1,duration=50ms"));
+            launch_on(unordered, blur, NULL, &events[i]);
+        }
+        OK(clReleaseCommandQueue(unordered));
+        driver->release(1);
+        OK(clWaitForEvents(3, events));
+    }
     SCENARIO(failures) {
         const char *source = "kernel void broken() { undeclared_name = 1; }";
         cl_program broken = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
