@@ -17,5 +17,9 @@ fn the_committed_declarations_are_those_of_the_source() {
         std::fs::write(&header, &generated).unwrap();
     }
     let committed = std::fs::read_to_string(header).unwrap();
-    assert_eq!(committed, String::from_utf8(generated).unwrap(), "run `make header`");
+    assert_eq!(
+        committed,
+        String::from_utf8(generated).unwrap(),
+        "run `make header`"
+    );
 }

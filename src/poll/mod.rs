@@ -84,7 +84,9 @@ impl Poller {
             self.take_shortcut(&lock(&origin.device.clock));
         }
         let reader = Reader::of(origin);
-        let witness_times = reader.times_given(status, running(&records[witness])?);
+        let witness_times = reader
+            .for_witness(origin)
+            .times_given(status, running(&records[witness])?);
         let ceiling = witness_times.ok().map(|times| times.start);
         let witness_end = witness_times.ok().map(|times| (times.end, self.seen));
 
@@ -126,7 +128,7 @@ impl Poller {
                         times
                     }
                 };
-                if let (Ok(times), false) = (&mut times, reader.reads_queued) {
+                if let Ok(times @ Times { queued: None, .. }) = &mut times {
                     times.queued = reader::queued(event);
                 }
                 self.readings.push(Reading {

@@ -21,7 +21,7 @@ pub struct Times {
 #[derive(Clone, Copy)]
 pub struct Reader {
     early_times: EarlyTimes,
-    pub reads_queued: bool,
+    reads_queued: bool,
 }
 
 impl Reader {
@@ -34,6 +34,15 @@ impl Reader {
         Self {
             early_times,
             reads_queued: origin.observer.is_some() || early_times == EarlyTimes::Stale,
+        }
+    }
+
+    /// A command whose status has been asked needs no proof, and so no QUEUED stamp for one.
+    #[inline]
+    pub fn for_witness(self, origin: Origin<'_>) -> Self {
+        Self {
+            reads_queued: origin.observer.is_some(),
+            ..self
         }
     }
 

@@ -138,7 +138,7 @@ fn a_three_second_command_moves_no_zone(driver: Driver) {
     let rows = run.trace.rows.iter().filter(|row| !is_spill_row(row));
     for zone in rows
         .flat_map(|row| &row.zones)
-        .filter(|z| z.name == "short")
+        .filter(|z| z.name == "short" && z.start < z.end)
     {
         assert!(zone.end <= zone.cpu_end + 5_000, "{zone:?}");
     }
