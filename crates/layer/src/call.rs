@@ -2,7 +2,6 @@
 
 use std::fmt::{Arguments, Write as _};
 use std::io::Write as _;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use tracy_opencl::__layer::{Engine, HostTime, StatusName, lock, now};
@@ -16,7 +15,7 @@ use crate::layer::Layer;
 use crate::live::CpuZone;
 use crate::names::Function;
 use crate::polls::{self, Poll};
-use crate::queues::Queue;
+use crate::recent::QueueRef;
 use crate::signals;
 use crate::threads::{State, Thread};
 
@@ -35,13 +34,13 @@ pub struct Call {
     /// More to say of it, such as a failed build's log.
     pub note: Option<String>,
     /// The program has just waited for this queue, so now is the cheap time to collect it.
-    pub waited_for: Option<Arc<Queue>>,
+    pub waited_for: Option<QueueRef>,
 }
 
 impl Call {
-    /// `None` if the call is to pass through untouched.
+    /// The layer and the calling thread, or `None` if the call is to pass through untouched.
     #[inline]
-    pub fn begin(function: &'static Function, below: Below, is_poll: bool) -> Option<Self> {
+    pub fn admit(function: &Function) -> Option<(&'static Layer, &'static Thread)> {
         let Some(layer) = Layer::get() else {
             tell_if_forked(function);
             return None;
@@ -51,23 +50,21 @@ impl Call {
             signals::stop_here_if_signalled();
         }
         thread.set_depth(thread.depth() + 1);
-        let zone = if thread.has_polls() {
-            polls::interrupt(layer, thread, is_poll)
-        } else {
-            None
-        };
-        let begin_zone = || {
-            layer
-                .live
-                .as_ref()?
-                .begin_zone(function.number_and_location().1)
-        };
-        Some(Self {
+        Some((layer, thread))
+    }
+
+    #[inline(always)]
+    pub fn new(
+        (layer, thread): (&'static Layer, &'static Thread),
+        function: &'static Function,
+        below: Below,
+    ) -> Self {
+        Self {
             layer,
             below,
             thread,
             function,
-            zone: zone.or_else(begin_zone),
+            zone: None,
             began: HostTime::default(),
             returned: HostTime::default(),
             outcome: Outcome::default(),
@@ -75,7 +72,22 @@ impl Call {
             poll: None,
             note: None,
             waited_for: None,
-        })
+        }
+    }
+
+    #[inline]
+    pub fn begin(&mut self, is_poll: bool) {
+        if self.thread.has_polls() {
+            self.zone = polls::interrupt(self.layer, self.thread, is_poll);
+        }
+        if let (Some(live), None) = (&self.layer.live, &self.zone) {
+            self.zone = live.begin_zone(self.function.number_and_location().1);
+        }
+    }
+
+    #[inline]
+    pub fn is_logged(&self) -> bool {
+        self.layer.log.as_ref().is_some_and(Sink::is_open) && self.layer.is_writing(self.began)
     }
 
     /// Runs the driver's function.
@@ -92,8 +104,8 @@ impl Call {
         self.outcome.status == 0
     }
 
-    /// `arguments` begins with a separator, unless it is empty.
-    pub fn end(&mut self, arguments: Arguments<'_>) {
+    /// `arguments` are there if the call is logged. Each follows a separator.
+    pub fn end(&mut self, arguments: Option<Arguments<'_>>) {
         let layer = self.layer;
         if self.thread.has_polls() && self.poll.is_none() {
             // A callback has polled inside this call.
@@ -114,7 +126,7 @@ impl Call {
         if is_writing || self.zone.is_some() {
             self.describe(&mut state.text);
         }
-        if let Some(log) = layer.log.as_ref().filter(|log| is_writing && log.is_open()) {
+        if let (Some(arguments), Some(log)) = (arguments, &layer.log) {
             self.write_log(log, state, duration_ns, arguments);
         }
         match self.poll.filter(|_| self.has_succeeded()) {
@@ -137,9 +149,8 @@ impl Call {
 
     /// It always runs, whatever became of [`Call::end`].
     #[inline]
-    pub fn leave(self) {
+    pub fn leave(&self) {
         let thread = self.thread;
-        drop(self);
         thread.set_depth(thread.depth() - 1);
         if thread.depth() == 0 {
             signals::stop_here_if_signalled();

@@ -16,7 +16,7 @@ use crate::hiding;
 use crate::layer::Layer;
 use crate::names::{CommandName, NAME_BITS};
 use crate::objects::{self, Object};
-use crate::queues::Queue;
+use crate::recent::{self, QueueRef};
 use crate::tallies::Choice;
 use crate::threads::State;
 
@@ -78,13 +78,12 @@ pub struct Enqueued {
     handed_over: Result<bool, Cause>,
     is_blocking: bool,
     bytes: u64,
-    /// The dimensions, and the global and local sizes.
-    range: Option<(usize, [usize; 3], Option<[usize; 3]>)>,
+    does: Does,
     pub arrow: Option<u64>,
 }
 
 struct Plan {
-    queue: Arc<Queue>,
+    queue: QueueRef,
     name: &'static CommandName,
     choice: Choice,
     /// Why it cannot be timed, though it was chosen.
@@ -107,7 +106,7 @@ impl Plan {
 #[inline(always)]
 pub unsafe fn enqueue<R>(
     call: &mut Call,
-    queue: Option<Arc<Queue>>,
+    queue: Option<QueueRef>,
     does: Does,
     is_blocking: bool,
     event_out: EventOut,
@@ -135,10 +134,11 @@ pub unsafe fn enqueue<R>(
 /// # Safety
 /// The handle must be what the program passed as a queue.
 #[inline]
-pub unsafe fn queue_of(call: &Call, handle: Ptr) -> Option<Arc<Queue>> {
+pub unsafe fn queue_of(call: &Call, handle: Ptr) -> Option<QueueRef> {
     guarded(|| {
         // SAFETY: the caller vouches for the handle.
-        objects::queue(handle as usize).or_else(|| unsafe { hiding::adopt_queue(call, handle) })
+        recent::queue(handle as usize)
+            .or_else(|| unsafe { hiding::adopt_queue(call, handle) }.map(QueueRef::new))
     })
 }
 
@@ -156,15 +156,13 @@ pub unsafe fn kernel_name(call: &Call, kernel: Ptr) -> Option<&'static CommandNa
     ))
 }
 
-unsafe fn plan(call: &Call, queue: Arc<Queue>, does: Does) -> Option<Plan> {
+#[inline]
+unsafe fn plan(call: &Call, queue: QueueRef, does: Does) -> Option<Plan> {
     let layer = call.layer;
     let after_function = |kind| call.function.as_command(layer, kind);
     let name = match does {
         Does::Kernel { kernel, .. } => {
-            let known = objects::find(kernel as usize, |object| match object {
-                Object::Kernel(name) => Some(*name),
-                _ => None,
-            });
+            let known = recent::kernel(kernel as usize);
             // SAFETY: the caller vouches for the handle.
             known
                 .or_else(|| unsafe { kernel_name(call, kernel) })
@@ -230,7 +228,7 @@ unsafe fn finish(
     if let Some(event) = programs_event {
         let (handle, queue) = (
             event.as_ptr() as usize,
-            plan.as_ref().map(|plan| plan.queue.clone()),
+            plan.as_ref().map(|plan| Arc::clone(&plan.queue)),
         );
         objects::add(call.layer, handle, Object::Event(queue));
         call.outcome.made.get_or_insert(handle);
@@ -256,8 +254,7 @@ unsafe fn finish(
         is_blocking,
         // SAFETY: the driver has accepted these arguments.
         bytes: unsafe { bytes(call, does) },
-        // SAFETY: as above.
-        range: unsafe { range(does) },
+        does,
         arrow: None,
     };
     enqueued.handed_over = match event {
@@ -408,7 +405,8 @@ impl Enqueued {
         if self.name.kind == CommandKind::Kernel {
             text.extend([self.name.text, ", "]);
         }
-        if let Some((dimensions, global, local)) = self.range {
+        // SAFETY: the driver has accepted these arguments, and the call has not returned yet.
+        if let Some((dimensions, global, local)) = unsafe { range(self.does) } {
             for (label, sizes) in [("global ", Some(global)), ("local ", local)] {
                 for (index, &size) in sizes.iter().flatten().take(dimensions).enumerate() {
                     text.extend([if index == 0 { label } else { "x" }, digits.format(size)]);

@@ -20,6 +20,7 @@ mod names;
 mod objects;
 mod polls;
 mod queues;
+mod recent;
 mod signals;
 mod tallies;
 mod threads;

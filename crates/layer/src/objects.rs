@@ -12,6 +12,7 @@ use tracy_opencl::__layer::{Connection, lock, lock_patiently};
 use crate::layer::Layer;
 use crate::names::CommandName;
 use crate::queues::Queue;
+use crate::recent::{self, QueueRef};
 
 const SHARD_BITS: u32 = 6;
 
@@ -73,15 +74,23 @@ impl Object {
     }
 }
 
+/// A number below that of the shards, which neighbouring addresses seldom share.
+#[inline]
+pub fn spread(handle: usize) -> usize {
+    ((handle as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - SHARD_BITS)) as usize
+}
+
 #[inline]
 fn shard(handle: usize) -> MutexGuard<'static, FxHashMap<usize, Entry>> {
-    let mixed = (handle as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    lock(&SHARDS[(mixed >> (64 - SHARD_BITS)) as usize].0)
+    lock(&SHARDS[spread(handle)].0)
 }
 
 #[inline]
 pub fn add(layer: &Layer, handle: usize, object: Object) {
     let mut shard = shard(handle);
+    if matches!(object, Object::Queue(_) | Object::Kernel(_)) {
+        recent::forget_all();
+    }
     if let Some(stale) = shard.insert(
         handle,
         Entry {
@@ -106,6 +115,7 @@ pub fn retain(handle: usize) {
         // The program can get a queue back from an event after it has released it.
         if let (0, Object::Queue(queue)) = (entry.references, &mut entry.object) {
             *queue = queue.reopened();
+            recent::forget_all();
         }
         entry.references = entry.references.saturating_add(1);
     }
@@ -158,9 +168,9 @@ pub fn queue(handle: usize) -> Option<Arc<Queue>> {
 }
 
 #[inline]
-pub fn queue_of_event(handle: usize) -> Option<Arc<Queue>> {
+pub fn queue_of_event(handle: usize) -> Option<QueueRef> {
     find(handle, |object| match object {
-        Object::Event(queue) => queue.clone(),
+        Object::Event(queue) => queue.clone().map(QueueRef::new),
         _ => None,
     })
 }

@@ -20,7 +20,7 @@ stand_ins! {
     clCreateCommandBufferKHR(
         count: u32, queues: *const Ptr, properties: Ptr, errcode_ret: StatusOut
     ) -> Ptr {
-        makes |call, _| Some(Object::CommandBuffer(queue_of(call, first_of(count, queues)))), errcode_ret
+        makes |call, _| Some(Object::CommandBuffer(queue_of(call, first_of(count, queues)).map(|queue| (*queue).clone()))), errcode_ret
     }
     clFinalizeCommandBufferKHR(buffer: Ptr) -> i32 {}
     clRetainCommandBufferKHR(buffer: Ptr) -> i32 { retains buffer }

@@ -4,7 +4,6 @@
 //! serves requires.
 
 use std::ptr::null_mut;
-use std::sync::Arc;
 
 use opencl_sys::{
     CL_EVENT_COMMAND_EXECUTION_STATUS, CL_MEM_ASSOCIATED_MEMOBJECT, CL_MEM_SIZE,
@@ -20,7 +19,7 @@ use crate::enqueue::kernel_name;
 use crate::names::CommandName;
 use crate::objects::{self, Object};
 use crate::polls::Poll;
-use crate::queues::Queue;
+use crate::recent::{self, QueueRef};
 use crate::{ending, hiding};
 
 #[inline(always)]
@@ -236,7 +235,7 @@ pub unsafe fn explain_build(call: &mut Call, program: Ptr) {
 }
 
 pub fn finish(call: &mut Call, queue: Ptr, next: impl FnOnce() -> i32) -> i32 {
-    call.waited_for = guarded(|| objects::queue(queue as usize));
+    call.waited_for = guarded(|| recent::queue(queue as usize));
     pass(call, next)
 }
 
@@ -304,9 +303,9 @@ pub unsafe fn first_of(count: u32, handles: *const Ptr) -> Ptr {
 }
 
 /// The queue that a command buffer runs on unless it is given another.
-pub fn recorded_for(buffer: Ptr) -> Option<Arc<Queue>> {
+pub fn recorded_for(buffer: Ptr) -> Option<QueueRef> {
     objects::find(buffer as usize, |object| match object {
-        Object::CommandBuffer(queue) => queue.clone(),
+        Object::CommandBuffer(queue) => queue.clone().map(QueueRef::new),
         _ => None,
     })
 }

@@ -43,13 +43,20 @@ macro_rules! stand_ins {
                     unsafe {
                         let $next = std::mem::transmute::<usize, Next>(address);
                         let is_poll = false $(|| $is_poll)?;
-                        let Some(mut call) = guarded(|| Call::begin(&FUNCTION, below, is_poll)) else {
+                        let Some(admitted) = guarded(|| Call::admit(&FUNCTION)) else {
                             return $next($($argument),*);
                         };
-                        let $call = &mut call;
+                        let $call = &mut Call::new(admitted, &FUNCTION, below);
+                        guarded(|| $call.begin(is_poll));
                         let result = how!($call, $next($($argument),*), $($how)*);
-                        guarded(|| $call.end(format_args!(concat!($(", ", stringify!($argument), "={}"),*), $(Shown($argument)),*)));
-                        call.leave();
+                        guarded(|| match $call.is_logged() {
+                            true => $call.end(Some(format_args!(
+                                concat!($(", ", stringify!($argument), "={}"),*),
+                                $(Shown($argument)),*
+                            ))),
+                            false => $call.end(None),
+                        });
+                        $call.leave();
                         result
                     }
                 }
