@@ -143,21 +143,22 @@ impl Runner {
         let live = [format!("--port={}", port.number()), "--wait".into()];
         let prefix = match variant {
             Variant::Live => launcher(&live),
-            Variant::Sample => launcher(&[&live[..], &[format!("--sample={SAMPLE}")]].concat()),
+            Variant::Sample => launcher(&["--no-live".into(), format!("--sample={SAMPLE}")]),
+            Variant::SampleLive => launcher(&[&live[..], &[format!("--sample={SAMPLE}")]].concat()),
             Variant::Summary => launcher(&["--no-live".into()]),
             Variant::Other(tracer) => tracer.prefix.clone(),
             _ => Vec::new(),
         };
         let command = self.command(&[&prefix[..], &job.words].concat(), job.script);
         let (stdout, trace) = match variant {
-            Variant::Live | Variant::Sample => {
+            Variant::Live | Variant::SampleLive => {
                 watch(variant, &self.viewer(job).port(port.number()), command)?
             }
             _ if variant.has_zones() => watch(variant, &self.viewer(job), command)?,
             _ => (self.run_unwatched(command)?, None),
         };
         let summary = match variant {
-            Variant::Live | Variant::Sample | Variant::Summary => {
+            Variant::Live | Variant::Sample | Variant::SampleLive | Variant::Summary => {
                 let text = fs::read(&summary).context("the launcher stored no summary")?;
                 Some(serde_json::from_slice(&text)?)
             }
@@ -224,7 +225,7 @@ impl Outcome {
                 count == launches,
                 "the summary counts {count} of {launches} launches"
             );
-            if *variant == Variant::Sample {
+            if matches!(variant, Variant::Sample | Variant::SampleLive) {
                 expected = timed;
             }
             ensure!(

@@ -22,7 +22,8 @@ pub struct Settings {
     #[arg(long, value_delimiter = ',', default_value = "*")]
     workloads: Vec<Pattern>,
 
-    /// Globs for: no-event, floor, tracy, cpp, rust, live, summary, sample, and the tracers' names
+    /// Globs for: no-event, floor, tracy, cpp, rust, live, summary, sample (with no live view),
+    /// sample-live, and the tracers' names
     #[arg(long, value_delimiter = ',', default_value = "*")]
     variants: Vec<Pattern>,
 

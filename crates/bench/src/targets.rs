@@ -51,7 +51,7 @@ impl Targets {
             ("tiny", 4.., Variant::Cpp | Variant::Rust) => Target::Threads,
             ("tiny", 1, Variant::Live) => Target::Live,
             ("tiny", 1, Variant::Summary) => Target::Summary,
-            ("tiny", 1, Variant::Sample) => Target::SampleCost,
+            ("tiny", 1, Variant::Sample | Variant::SampleLive) => Target::SampleCost,
             ("1ms", _, Variant::Live | Variant::Summary) => Target::LongKernels,
             _ => return,
         };

@@ -15,6 +15,7 @@ pub enum Variant {
     Live,
     Summary,
     Sample,
+    SampleLive,
     Other(Tracer),
 }
 
@@ -25,7 +26,7 @@ pub struct Tracer {
 }
 
 impl Variant {
-    pub const BUILT_IN: [Self; 8] = [
+    pub const BUILT_IN: [Self; 9] = [
         Self::NoEvent,
         Self::Floor,
         Self::Tracy,
@@ -34,6 +35,7 @@ impl Variant {
         Self::Live,
         Self::Summary,
         Self::Sample,
+        Self::SampleLive,
     ];
 
     pub fn name(&self) -> &str {
@@ -46,6 +48,7 @@ impl Variant {
             Self::Live => "live",
             Self::Summary => "summary",
             Self::Sample => "sample",
+            Self::SampleLive => "sample-live",
             Self::Other(tracer) => &tracer.name,
         }
     }
