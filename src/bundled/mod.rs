@@ -101,7 +101,11 @@ pub fn start(listener: TcpListener) -> Result<Client, Error> {
 /// Returns false if `limit` passed first. Other threads may go on calling the client.
 pub fn finish(limit: Duration) -> bool {
     // SAFETY: the client was started, and the hooks stop this call before it frees anything in use.
-    let shut_down = || unsafe { sys::___tracy_shutdown_profiler() };
+    let shut_down = || unsafe {
+        // The viewer opens on the last whole frames. With none, it shows only Tracy's own start.
+        sys::___tracy_emit_frame_mark(std::ptr::null());
+        sys::___tracy_shutdown_profiler();
+    };
     let thread = std::thread::Builder::new().name("tracy-opencl".into());
     os::with_signals_blocked(|| thread.spawn(shut_down)).is_ok()
         && linux_hooks::wait_for_worker(limit)

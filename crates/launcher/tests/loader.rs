@@ -69,6 +69,21 @@ fn drivers_named_for_the_first_loader_stay_reachable_beside_the_systems() {
 }
 
 #[test]
+fn a_driver_that_is_known_by_two_names_is_listed_once() {
+    let drivers = with_toolkit("")
+        .sh(
+            r#"ln -s "$(cc -print-file-name="$(cat /etc/OpenCL/vendors/pocl.icd)")" same.so &&
+            LD_LIBRARY_PATH=toolkit OCL_ICD_FILENAMES=$PWD/same.so \
+            tracy-opencl run -- sh -c 'cat $OCL_ICD_VENDORS/*.icd'"#,
+        )
+        .stdout;
+    assert!(
+        drivers.contains("same.so") && !drivers.contains("libpocl"),
+        "{drivers}"
+    );
+}
+
+#[test]
 fn a_loader_that_honours_layers_is_left_alone() {
     let outcome = Install::new()
         .sh("tracy-opencl run -- printenv LD_LIBRARY_PATH LD_PRELOAD OCL_ICD_VENDORS");

@@ -20,7 +20,8 @@ use crate::recent::{self, QueueRef};
 use crate::tallies::Choice;
 use crate::threads::State;
 
-/// A thread adds a point to the plot of commands in flight at most this often while it submits.
+/// Above this many commands in flight, a thread adds a point to their plot only once in an interval.
+const PLOTTED_EXACTLY: i64 = 16;
 const PLOT_INTERVAL: i64 = 100_000;
 
 /// What a command does. Its pointers are read only once the driver has accepted them.
@@ -392,9 +393,11 @@ impl Enqueued {
             if self.bytes > 0 {
                 live.add_bytes_moved(self.bytes);
             }
-            if self.handed_over == Ok(true) && now - state.last_plotted > PLOT_INTERVAL {
+            let in_flight = live.in_flight();
+            let is_due = in_flight <= PLOTTED_EXACTLY || now - state.last_plotted > PLOT_INTERVAL;
+            if self.handed_over == Ok(true) && is_due {
                 state.last_plotted = now;
-                live.plot_in_flight(live.add_in_flight(0));
+                live.plot_in_flight(in_flight);
             }
         }
     }

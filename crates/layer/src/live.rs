@@ -78,6 +78,11 @@ impl Live {
     }
 
     #[inline]
+    pub fn in_flight(&self) -> i64 {
+        self.in_flight.load(Relaxed)
+    }
+
+    #[inline]
     pub fn add_in_flight(&self, commands: i64) -> i64 {
         self.in_flight.fetch_add(commands, Relaxed) + commands
     }

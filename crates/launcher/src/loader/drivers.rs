@@ -1,5 +1,6 @@
 //! The drivers that loaders find, through `.icd` files and variables.
 
+use std::collections::HashSet;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -32,11 +33,10 @@ pub fn keep_reachable(command: &mut Command, original: &Path, folder: &Path) -> 
 
     let merged = folder.join("vendors");
     fs::create_dir(&merged)?;
-    for (index, driver) in drivers
-        .iter()
-        .enumerate()
-        .filter(|(index, driver)| !drivers[..*index].contains(driver))
-    {
+    // ocl-icd would list a driver's platforms once for each of its names.
+    let mut seen = HashSet::new();
+    drivers.retain(|driver| seen.insert(file_of(driver)));
+    for (index, driver) in drivers.iter().enumerate() {
         fs::write(
             merged.join(format!("{index}.icd")),
             [driver.as_os_str().as_encoded_bytes(), b"\n"].concat(),
@@ -60,6 +60,16 @@ pub fn unregistered_nvidia() -> Option<String> {
     (!is_known).then(|| {
         format!("{NVIDIA} is installed but no .icd file names it: mkdir -p {SYSTEM_VENDORS} && echo {NVIDIA} > {SYSTEM_VENDORS}/nvidia.icd")
     })
+}
+
+fn file_of(driver: &Path) -> PathBuf {
+    let is_bare_name = driver.parent() == Some(Path::new(""));
+    let found = driver
+        .to_str()
+        .filter(|_| is_bare_name)
+        .and_then(search::on_library_path);
+    let path = found.unwrap_or_else(|| driver.to_owned());
+    fs::canonicalize(&path).unwrap_or(path)
 }
 
 fn variable(name: &str) -> Option<PathBuf> {
