@@ -20,6 +20,10 @@ if [[ $on_demand == 1 ]]; then
     client+=,_bundled-on-demand
 fi
 
+# Tracy's allocator asks for static thread-local storage, of which a process has about 1.6 kB for all
+# that it loads with dlopen. We would fail to load, or make a later library fail.
+export CXXFLAGS="${CXXFLAGS:-} -Dtls_model(model)="
+
 target=${CARGO_TARGET_DIR:-target}
 mkdir -p "$target"
 # Cargo writes every variant to the same file.

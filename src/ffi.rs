@@ -158,7 +158,9 @@ pub unsafe extern "C" fn tracy_opencl_set_name(
     size: usize,
 ) {
     // SAFETY: the context is null or ours, and `name` is null or has `size` bytes or a NUL.
-    guarded(|| unsafe { Some(borrowed(context)?.set_name(&sized_text(name, size))) });
+    guarded(|| unsafe {
+        borrowed(context).map(|context| context.set_name(&sized_text(name, size)))
+    });
 }
 
 #[unsafe(no_mangle)]
@@ -298,12 +300,11 @@ unsafe fn copied(location: *const TracyCLLocation, name: &str) -> &'static Locat
 }
 
 unsafe fn text<'a>(string: *const c_char) -> std::borrow::Cow<'a, str> {
-    // SAFETY: the string is terminated.
     if string.is_null() {
-        "".into()
-    } else {
-        unsafe { CStr::from_ptr(string) }.to_string_lossy()
+        return "".into();
     }
+    // SAFETY: the string is terminated.
+    unsafe { CStr::from_ptr(string) }.to_string_lossy()
 }
 
 unsafe fn sized_text<'a>(string: *const c_char, size: usize) -> std::borrow::Cow<'a, str> {

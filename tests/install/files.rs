@@ -122,11 +122,9 @@ pub fn check_all_exports(prefix: &Path) {
 
     assert!(dynamic_section(&shared).contains("Library soname: [libtracy_opencl.so.0]"));
     for binary in [shared, layer] {
-        assert!(
-            dynamic_section(&binary).contains("NODELETE"),
-            "{}",
-            binary.display()
-        );
+        let section = dynamic_section(&binary);
+        assert!(section.contains("NODELETE"), "{}", binary.display());
+        assert!(!section.contains("STATIC_TLS"), "{}", binary.display());
     }
 }
 
