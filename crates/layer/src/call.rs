@@ -28,6 +28,8 @@ pub struct Call {
     /// Just before and just after the driver's function ran.
     pub began: HostTime,
     pub returned: HostTime,
+    /// It is counted by the sampler, unless it fails.
+    pub is_unclocked: bool,
     pub outcome: Outcome,
     pub enqueued: Option<Enqueued>,
     pub poll: Option<Poll>,
@@ -67,6 +69,7 @@ impl Call {
             zone: None,
             began: HostTime::default(),
             returned: HostTime::default(),
+            is_unclocked: false,
             outcome: Outcome::default(),
             enqueued: None,
             poll: None,
@@ -85,6 +88,18 @@ impl Call {
         }
     }
 
+    /// Whether the program is sampled, and nothing but the summary would show this call.
+    #[inline]
+    pub fn may_go_unclocked(&self) -> bool {
+        let Layer {
+            settings,
+            log,
+            timeline,
+            ..
+        } = self.layer;
+        settings.sample.get() > 1 && self.zone.is_none() && log.is_none() && timeline.is_none()
+    }
+
     #[inline]
     pub fn is_logged(&self) -> bool {
         self.layer.log.as_ref().is_some_and(Sink::is_open) && self.layer.is_writing(self.began)
@@ -93,6 +108,9 @@ impl Call {
     /// Runs the driver's function.
     #[inline(always)]
     pub fn time<R>(&mut self, driver: impl FnOnce() -> R) -> R {
+        if self.is_unclocked {
+            return driver();
+        }
         self.began = now();
         let result = driver();
         self.returned = now();
@@ -121,7 +139,7 @@ impl Call {
             self.outcome.status,
         );
         if let Some(enqueued) = &self.enqueued {
-            enqueued.count(layer, state, self.returned, duration_ns);
+            enqueued.count(self, state, duration_ns);
         }
         if is_writing || self.zone.is_some() {
             self.describe(&mut state.text);

@@ -1,23 +1,22 @@
 //! Enqueue calls: asks for an event where the program did not, and hands the command to the engine.
 
-use std::ptr::{NonNull, null_mut};
+use std::ptr::{NonNull, from_ref, null_mut};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use opencl_sys::{CL_IMAGE_ELEMENT_SIZE, CL_KERNEL_FUNCTION_NAME};
 use tracy_opencl::__layer::{
-    Cause, Command, Engine, Event, HostTime, Record, Work, Zone, guarded, info, lock, text,
+    Cause, Command, Engine, Event, Record, Work, Zone, guarded, info, lock, text,
 };
 use tracy_opencl_outputs::summary::CommandKind;
 
 use crate::arguments::{EventOut, Ptr, Sizes};
 use crate::call::Call;
 use crate::hiding;
-use crate::layer::Layer;
 use crate::names::{CommandName, NAME_BITS};
 use crate::objects::{self, Object};
 use crate::recent::{self, QueueRef};
-use crate::tallies::Choice;
+use crate::sampling::{Allowance, Choice, Launch};
 use crate::threads::State;
 
 /// Above this many commands in flight, a thread adds a point to their plot only once in an interval.
@@ -114,7 +113,20 @@ pub unsafe fn enqueue<R>(
     driver: impl FnOnce(&mut Call, EventOut) -> R,
 ) -> R {
     // SAFETY: the caller vouches for the kernel.
-    let plan = guarded(|| unsafe { plan(call, queue?, does) });
+    let named = guarded(|| queue.map(|queue| (queue, unsafe { name_of(call, does) })));
+    if call.may_go_unclocked()
+        && event_out.is_null()
+        && let Some((queue, name)) = &named
+        && let Some(allowance) = Allowance::spend_on(launch(call, queue.about.device.number, name))
+    {
+        call.is_unclocked = true;
+        let result = driver(call, event_out);
+        if call.has_succeeded() {
+            allowance.count_launch();
+        }
+        return result;
+    }
+    let plan = guarded(|| named.map(|(queue, name)| plan(call, queue, name)));
     let mut own_event = null_mut();
     let asks_for_event = event_out.is_null() && plan.as_ref().is_some_and(Plan::wants_event);
     let result = driver(
@@ -158,10 +170,10 @@ pub unsafe fn kernel_name(call: &Call, kernel: Ptr) -> Option<&'static CommandNa
 }
 
 #[inline]
-unsafe fn plan(call: &Call, queue: QueueRef, does: Does) -> Option<Plan> {
+unsafe fn name_of(call: &Call, does: Does) -> &'static CommandName {
     let layer = call.layer;
     let after_function = |kind| call.function.as_command(layer, kind);
-    let name = match does {
+    match does {
         Does::Kernel { kernel, .. } => {
             let known = recent::kernel(kernel as usize);
             // SAFETY: the caller vouches for the handle.
@@ -174,8 +186,18 @@ unsafe fn plan(call: &Call, queue: QueueRef, does: Does) -> Option<Plan> {
             after_function(CommandKind::Transfer)
         }
         Does::Other => after_function(CommandKind::Other),
-    };
-    let choice = match layer.settings.sample.get() {
+    }
+}
+
+#[inline]
+fn launch(call: &Call, device: u32, name: &CommandName) -> Launch {
+    let (thread, function) = (from_ref(call.thread).addr(), from_ref(call.function).addr());
+    (thread, function, (device, name.number))
+}
+
+#[inline]
+fn plan(call: &Call, queue: QueueRef, name: &'static CommandName) -> Plan {
+    let choice = match call.layer.settings.sample.get() {
         _ if !name.is_selected => Choice::Skipped,
         1 => Choice::Timed,
         sample => {
@@ -186,6 +208,7 @@ unsafe fn plan(call: &Call, queue: QueueRef, does: Does) -> Option<Plan> {
                 .entry((queue.about.device.number, name.number));
             commands
                 .or_default()
+                .sampler
                 .choose(sample.into(), &mut state.random)
         }
     };
@@ -204,7 +227,7 @@ unsafe fn plan(call: &Call, queue: QueueRef, does: Does) -> Option<Plan> {
     if call.zone.is_some() && plan.wants_event() {
         plan.zone = plan.queue.context.begin(name.location, 0);
     }
-    Some(plan)
+    plan
 }
 
 unsafe fn finish(
@@ -373,7 +396,8 @@ unsafe fn sizes(array: Sizes, count: usize) -> Option<[usize; 3]> {
 
 impl Enqueued {
     #[inline]
-    pub fn count(&self, layer: &Layer, state: &mut State, now: HostTime, duration_ns: u64) {
+    pub fn count(&self, call: &Call, state: &mut State, duration_ns: u64) {
+        let (layer, now) = (call.layer, call.returned);
         let commands = state
             .tallies
             .commands
@@ -383,6 +407,15 @@ impl Enqueued {
         tally.count += 1;
         tally.skipped += u64::from(self.choice == Choice::Skipped);
         tally.bytes = tally.bytes.saturating_add(self.bytes);
+        if self.choice == Choice::Skipped
+            && matches!(self.does, Does::Kernel { .. })
+            && call.may_go_unclocked()
+        {
+            let launch = launch(call, self.device, self.name);
+            let stand_in = (call.function.number_and_location().0, duration_ns);
+            let earlier = commands.sampler.allow(launch, stand_in, &mut state.random);
+            state.tallies.count_unclocked(launch.2, earlier);
+        }
         if let Err(cause) = self.handed_over {
             state.tallies.count_untimed(cause);
         }

@@ -21,6 +21,7 @@ mod objects;
 mod polls;
 mod queues;
 mod recent;
+mod sampling;
 mod signals;
 mod tallies;
 mod threads;

@@ -41,7 +41,7 @@ pub fn catch() {
         .into_iter()
         .filter(|&signal| handler_of(signal) == libc::SIG_DFL)
     {
-        // SAFETY: the handler calls only async-signal-safe functions.
+        // SAFETY: the handler wakes the thread that ends the process before it does anything that could block.
         unsafe {
             let mut action: libc::sigaction = zeroed();
             (action.sa_sigaction, action.sa_flags) = (

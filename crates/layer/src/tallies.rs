@@ -1,6 +1,6 @@
 //! The figures behind the summary. Each thread keeps its own, and they are merged when asked for.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 use tracy_opencl::__layer::{Cause, StatusName, now};
@@ -9,6 +9,7 @@ use tracy_opencl_outputs::{Distribution, Summary};
 
 use crate::layer::Layer;
 use crate::names::{CommandName, Function};
+use crate::sampling::{Sampler, Unclocked};
 use crate::{devices, objects, threads};
 
 /// A device's number and a command name's.
@@ -19,36 +20,10 @@ pub struct Commands {
     /// With `--sample`, those timed for being a name's first. They are often slow, and stand for no others.
     pub first: CommandTally,
     pub rest: CommandTally,
-    /// How many this thread has seen, and which of the current N is to be timed.
-    seen: u64,
-    chosen: u64,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Choice {
-    First,
-    Timed,
-    Skipped,
+    pub sampler: Sampler,
 }
 
 impl Commands {
-    /// Picks one of every `sample` commands of a name, at random, so that no period can hide a kernel.
-    #[inline]
-    pub fn choose(&mut self, sample: u64, random: &mut fastrand::Rng) -> Choice {
-        self.seen += 1;
-        let Some(position) = self.seen.checked_sub(2).map(|later| later % sample) else {
-            return Choice::First;
-        };
-        if position == 0 {
-            self.chosen = random.u64(..sample);
-        }
-        if position == self.chosen {
-            Choice::Timed
-        } else {
-            Choice::Skipped
-        }
-    }
-
     #[inline]
     pub fn part(&mut self, is_first: bool) -> &mut CommandTally {
         if is_first {
@@ -63,6 +38,8 @@ impl Commands {
 pub struct Tallies {
     /// By function number.
     host: Vec<Distribution>,
+    /// The numbers of the functions whose durations are estimates.
+    estimated: BTreeSet<usize>,
     errors: BTreeMap<(usize, i32), u64>,
     pub blocking_enqueues_ns: u64,
     pub commands: FxHashMap<CommandKey, Commands>,
@@ -75,6 +52,17 @@ impl Tallies {
         self.of_function(function).record(ns);
         if status != 0 {
             *self.errors.entry((function, status)).or_default() += 1;
+        }
+    }
+
+    pub fn count_unclocked(&mut self, key: CommandKey, launches: Unclocked) {
+        if launches.count > 0 {
+            self.of_function(launches.function)
+                .record_many(launches.each_ns, launches.count);
+            self.estimated.insert(launches.function);
+            let tally = &mut self.commands.entry(key).or_default().rest;
+            tally.count += launches.count;
+            tally.skipped += launches.count;
         }
     }
 
@@ -112,7 +100,9 @@ impl Tallies {
             let merged = self.commands.entry(key).or_default();
             merged.first.merge(&commands.first);
             merged.rest.merge(&commands.rest);
+            self.count_unclocked(key, commands.sampler.unclocked());
         }
+        self.estimated.extend(&other.estimated);
         self.blocking_enqueues_ns += other.blocking_enqueues_ns;
     }
 }
@@ -135,6 +125,7 @@ pub fn summary(layer: &Layer) -> Summary {
         summary.host.push(HostEntry {
             name: name.to_string(),
             errors,
+            estimated: all.estimated.contains(&number),
             time,
         });
     }

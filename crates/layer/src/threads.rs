@@ -69,7 +69,6 @@ impl Thread {
         CURRENT.get().unwrap_or_else(Self::adopt)
     }
 
-    /// Safe to call in a signal handler.
     pub fn is_inside_call() -> bool {
         CURRENT.get().is_some_and(|thread| thread.depth() > 0)
     }

@@ -59,11 +59,17 @@ impl Distribution {
     /// Adds one duration.
     #[inline]
     pub fn record(&mut self, ns: u64) {
-        self.count = self.count.saturating_add(1);
-        self.total = self.total.saturating_add(ns);
+        self.record_many(ns, 1);
+    }
+
+    /// Adds a duration `count` times, which is at least once.
+    #[inline]
+    pub fn record_many(&mut self, ns: u64, count: u64) {
+        self.count = self.count.saturating_add(count);
+        self.total = self.total.saturating_add(ns.saturating_mul(count));
         self.min = self.min.min(ns);
         self.max = self.max.max(ns);
-        self.add(bucket_of(ns), 1);
+        self.add(bucket_of(ns), count);
     }
 
     /// Adds all of `other`'s durations.

@@ -32,6 +32,7 @@ fn sample() -> Summary {
         ("clBuildProgram", 1, &[2_000_000, 3_000_000]),
     ] {
         summary.host.push(HostEntry {
+            estimated: false,
             name: name.into(),
             errors,
             time: times(values),

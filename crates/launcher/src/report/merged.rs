@@ -47,6 +47,7 @@ impl Merged {
         for entry in summary.host {
             let calls = self.calls.entry(entry.name).or_default();
             calls.all.errors = calls.all.errors.saturating_add(entry.errors);
+            calls.all.estimated |= entry.estimated;
             calls.all.time.merge(&entry.time);
             calls.by_process.add(index, entry.time.total_ns());
         }

@@ -167,11 +167,13 @@ impl Merged {
         for (name, calls) in rows {
             let time = &calls.all.time;
             let totals = [
-                duration(time.total_ns()),
+                marked(duration(time.total_ns()), calls.all.estimated),
                 time.count().to_string(),
                 calls.all.errors.to_string(),
             ];
-            let by_rank = spread_cells(&calls.by_process, false, |index| self.label(index));
+            let by_rank = spread_cells(&calls.by_process, calls.all.estimated, |index| {
+                self.label(index)
+            });
             table.row(
                 totals
                     .iter()

@@ -54,6 +54,7 @@ macro_rules! stand_ins {
                                 concat!($(", ", stringify!($argument), "={}"),*),
                                 $(Shown($argument)),*
                             ))),
+                            false if $call.is_unclocked && $call.has_succeeded() => {}
                             false => $call.end(None),
                         });
                         $call.leave();

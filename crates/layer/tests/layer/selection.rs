@@ -51,6 +51,14 @@ fn a_sample_of_a_periodic_program_finds_every_kernel_and_its_total_within_5_perc
         assert_eq!(truth["estimated"], false);
     }
     assert_eq!(events, all_timed);
+    for (summary, is_estimated) in [(&full, false), (&sampled, true)] {
+        let mut calls = summary["host"].as_array().unwrap().iter();
+        let launches = calls
+            .find(|entry| entry["name"] == "clEnqueueNDRangeKernel")
+            .unwrap();
+        assert_eq!(launches["count"], 198_000);
+        assert_eq!(launches["estimated"], is_estimated);
+    }
     let busy = "device_busy_ns";
     expect_close(&sampled["overview"][busy], &full["overview"][busy]);
 }

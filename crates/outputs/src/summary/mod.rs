@@ -90,6 +90,9 @@ pub struct HostEntry {
     /// How many calls failed.
     #[serde(default)]
     pub errors: u64,
+    /// Whether the durations are scaled up from a sample. The count is exact all the same.
+    #[serde(default)]
+    pub estimated: bool,
     /// Every call's duration, failed or not. Its fields, `count` and `total_ns` among them, are stored in the entry.
     #[serde(flatten)]
     pub time: Distribution,

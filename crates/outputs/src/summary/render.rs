@@ -194,7 +194,7 @@ impl Display for Summary {
         );
         for entry in &self.host {
             let totals = [
-                duration(entry.time.total_ns()),
+                marked(duration(entry.time.total_ns()), entry.estimated),
                 entry.time.count().to_string(),
                 entry.errors.to_string(),
             ];
