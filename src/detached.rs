@@ -45,6 +45,15 @@ impl Finished {
         detached.drain(kept..next);
     }
 
+    /// Takes all of `other`'s trees.
+    pub fn absorb(&mut self, other: &mut Self) {
+        let base = self.records.len();
+        self.records.append(&mut other.records);
+        let trees = other.trees.drain(..);
+        self.trees
+            .extend(trees.map(|(span, run)| (span, base + run.start..base + run.end)));
+    }
+
     /// Hands out every tree, earliest first, which needs the fewest rows.
     pub fn drain(&mut self, mut each: impl FnMut(Option<Span>, &[Record<()>])) {
         self.trees

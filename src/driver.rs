@@ -29,12 +29,12 @@ impl Driver {
     /// The functions must be the OpenCL functions of their names.
     pub unsafe fn shared(self) -> &'static Self {
         static KNOWN: Mutex<Vec<&'static Driver>> = Mutex::new(Vec::new());
+        crate::os::keep_loaded(self.release_event as *const _);
         let mut known = lock(&KNOWN);
         let same = known
             .iter()
             .find(|known| known.addresses() == self.addresses());
         same.copied().unwrap_or_else(|| {
-            crate::os::keep_loaded(self.release_event as *const _);
             let driver = Box::leak(Box::new(self));
             known.push(driver);
             driver

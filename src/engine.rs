@@ -5,7 +5,6 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, Once};
 use std::time::Duration;
 
-use crossbeam_channel::bounded;
 use once_cell::sync::OnceCell;
 
 use crate::client::Client;
@@ -14,7 +13,7 @@ use crate::gpu_ctx::GpuCtx;
 use crate::locks::{lock, lock_patiently};
 use crate::rows::Rows;
 use crate::time::HostTime;
-use crate::{Error, diagnostics, os};
+use crate::{Error, aside, diagnostics, os};
 
 /// The driver may be stuck, or its lock be held by the thread that called `exit`.
 const EXIT_PATIENCE: Duration = Duration::from_secs(30);
@@ -45,18 +44,16 @@ impl Engine {
                 "the process is exiting, or is a forked child".into(),
             ));
         }
-        WATCH_FOR_FORK.call_once(|| {
-            os::keep_loaded(stop_in_child as *const _);
-            os::on_fork_in_child(stop_in_child);
-        });
-        ENGINE.get_or_try_init(|| {
+        // Keeping a module loaded takes the dynamic loader's lock, so none of ours may be held.
+        os::keep_loaded(stop_in_child as *const _);
+        WATCH_FOR_FORK.call_once(|| os::on_fork_in_child(stop_in_child));
+        let engine = ENGINE.get_or_try_init(|| {
             let (client, after_exit) = os::matching_tracy_rate(connect)?;
             if !os::claim(client.address()) {
                 let reason = "another copy of tracy-opencl already uses this Tracy client, so this \
                               one stays idle; link every module to the shared library";
                 return Err(Error::Client(reason.into()));
             }
-            client.keep_loaded();
             let (rows, contexts, collector) = Default::default();
             Ok(Self {
                 client,
@@ -66,7 +63,9 @@ impl Engine {
                 collector,
                 after_exit,
             })
-        })
+        })?;
+        engine.client.keep_loaded();
+        Ok(engine)
     }
 
     /// `None` before the first context, after exit, and in a forked child.
@@ -126,17 +125,12 @@ impl Engine {
 /// `exit` destroys its thread's thread-local data before any handler runs, and a driver that keeps
 /// some, as Oclgrind does, would corrupt the heap if that thread called it.
 fn close_on_a_fresh_thread(contexts: Vec<Arc<GpuCtx>>) {
-    let (alive, ended) = bounded::<()>(0);
-    let close = move || {
-        let _alive = alive;
-        guarded(|| contexts.iter().for_each(|context| context.close_at_exit()));
-    };
-    let thread = std::thread::Builder::new().name("tracy-opencl".into());
-    match os::with_signals_blocked(|| thread.spawn(close)) {
-        Ok(_) => _ = ended.recv_timeout(EXIT_PATIENCE),
-        Err(error) => diagnostics::print(&format!(
-            "uncollected zones are lost, since no thread could be started at exit: {error}"
-        )),
+    let close = move || contexts.iter().for_each(|context| context.close_at_exit());
+    match aside::run(close) {
+        Some(ended) => _ = ended.recv_timeout(EXIT_PATIENCE),
+        None => {
+            diagnostics::print("uncollected zones are lost, since no thread could start at exit")
+        }
     }
 }
 

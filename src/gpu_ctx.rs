@@ -1,8 +1,14 @@
 //! The context: it owns a device's zones, one lane for each thread, and collects them.
 
+mod spilling;
+mod tenants;
+
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, Weak};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
+
+use spilling::Rowless;
+use tenants::Tenant;
 
 use crate::Error;
 use crate::clock::Clock;
@@ -10,14 +16,13 @@ use crate::device::{Command, Device, Observer};
 use crate::diagnostics::{self, Cause};
 use crate::driver::{Driver, Handle};
 use crate::engine::Engine;
-use crate::lane::{Lane, Pass, Seat, Submitting, Waiting, Zone};
+use crate::lane::{Lane, Pass, Waiting, Zone};
 use crate::locations::{Location, truncated};
 use crate::locks::{lock, lock_patiently, try_lock};
 use crate::poll::Origin;
 use crate::probe::{ContextCalls, Probe};
 use crate::record::Record;
-use crate::rows::SHORT_FROM;
-use crate::threads::{self, Life};
+use crate::threads;
 use crate::time::{HostTime, MILLISECOND, SECOND};
 
 /// How long creating a context, or closing one, waits for commands on our own queue.
@@ -26,12 +31,6 @@ const PROBE_INTERVAL_WHEN_ACTIVE: i64 = 190 * MILLISECOND;
 const PROBE_INTERVAL_WHEN_IDLE: i64 = SECOND;
 /// Leaves room for a row's suffix within what the viewer can show.
 const MAX_NAME: usize = 900;
-
-struct Tenant {
-    lane: &'static Lane,
-    thread: u64,
-    life: Life,
-}
 
 pub struct GpuCtx {
     id: u64,
@@ -43,7 +42,9 @@ pub struct GpuCtx {
     name: Mutex<Arc<str>>,
     /// `None` once the context is closed.
     tenants: Mutex<Option<Vec<Tenant>>>,
+    /// Zero once the context is closed.
     lane_count: AtomicUsize,
+    rowless: Mutex<Rowless>,
     /// Closes by itself once its last command has finished.
     is_retired: AtomicBool,
 }
@@ -111,6 +112,7 @@ impl GpuCtx {
             name: Mutex::new(truncated(name, MAX_NAME).into()),
             tenants: Mutex::new(Some(Vec::new())),
             lane_count: AtomicUsize::new(0),
+            rowless: Mutex::default(),
             is_retired: AtomicBool::new(false),
         });
         engine.register(context.clone());
@@ -282,6 +284,7 @@ impl GpuCtx {
     pub fn tend(&self) -> Waiting {
         self.take_in_probes();
         let waiting = self.pass_over_lanes(Pass::Background);
+        self.spill_rowless();
         if self.is_retired.load(Relaxed) && !waiting.has_zones {
             self.close();
         }
@@ -329,6 +332,8 @@ impl GpuCtx {
             .into_iter()
             .flatten()
             .for_each(|tenant| tenant.lane.close());
+        self.lane_count.store(0, Relaxed);
+        self.spill_rowless();
         lock_patiently(&self.probe)?.take()
     }
 
@@ -353,96 +358,5 @@ impl GpuCtx {
             for_clock: all.for_clock | one.for_clock,
             is_active: all.is_active | one.is_active,
         })
-    }
-
-    fn lanes(&self) -> Vec<&'static Lane> {
-        lock(&self.tenants)
-            .iter()
-            .flatten()
-            .map(|tenant| tenant.lane)
-            .collect()
-    }
-
-    /// The first lane from `index` on whose own thread does not collect it.
-    fn next_unattended_lane(&self, index: usize) -> Option<(usize, &'static Lane)> {
-        let tenants = lock(&self.tenants);
-        let mut rest = tenants.iter().flatten().enumerate().skip(index);
-        rest.find(|(_, tenant)| {
-            !tenant.lane.collects_itself.load(Relaxed) || tenant.life.has_ended()
-        })
-        .map(|(index, tenant)| (index, tenant.lane))
-    }
-
-    #[inline(always)]
-    fn own_lane_with_room(
-        &self,
-        zone: &Location,
-    ) -> Option<(&'static Lane, MutexGuard<'static, Submitting>)> {
-        if let Some((lane, seat)) = threads::cached_lane(self.id) {
-            let side = lock(&lane.submitting);
-            if side.seat == seat && !side.is_short(lane) {
-                return Some((lane, side));
-            }
-        }
-        self.find_lane_with_room(zone)
-    }
-
-    #[cold]
-    fn find_lane_with_room(
-        &self,
-        zone: &Location,
-    ) -> Option<(&'static Lane, MutexGuard<'static, Submitting>)> {
-        let seat = Seat {
-            context: self.id,
-            thread: threads::this_thread(),
-        };
-        let Some(lane) = self.lane_for(seat) else {
-            diagnostics::report(Cause::NotRunning, zone.name(), format_args!(""));
-            return None;
-        };
-        threads::cache_lane(self.id, lane);
-        if lock(&lane.submitting).is_short(lane) {
-            lane.collect(Pass::MakeRoom);
-        }
-        let side = lock(&lane.submitting);
-        if side.seat == seat && !side.is_short(lane) {
-            return Some((lane, side));
-        }
-        drop(side);
-        diagnostics::report(Cause::TooManyPending, zone.name(), format_args!(""));
-        None
-    }
-
-    fn lane_for(&self, seat: Seat) -> Option<&'static Lane> {
-        let mut tenants = lock(&self.tenants);
-        let tenants = tenants.as_mut()?;
-        let mut ordinal = tenants.len();
-        for own in tenants.iter().filter(|tenant| tenant.thread == seat.thread) {
-            let side = lock(&own.lane.submitting);
-            if side.seat == seat {
-                return Some(own.lane);
-            }
-            ordinal = side.ordinal;
-        }
-        // With no viewer no rows are taken, so the number of lanes has a limit of its own.
-        let is_short = tenants.len() >= SHORT_FROM || lock(&self.engine.rows).are_short();
-        let is_vacant = |tenant: &&mut Tenant| {
-            is_short && tenant.life.has_ended() && lock(&tenant.lane.submitting).is_free_to_take()
-        };
-        let life = Life::of_this_thread();
-        if let Some(tenant) = tenants.iter_mut().find(is_vacant) {
-            lock(&tenant.lane.submitting).seat = seat;
-            tenant.lane.collects_itself.store(false, Relaxed);
-            (tenant.thread, tenant.life) = (seat.thread, life);
-            return Some(tenant.lane);
-        }
-        let lane = Lane::open(&self.this.upgrade()?, seat, ordinal);
-        tenants.push(Tenant {
-            lane,
-            thread: seat.thread,
-            life,
-        });
-        self.lane_count.store(tenants.len(), Relaxed);
-        Some(lane)
     }
 }

@@ -52,6 +52,8 @@ pub use statistics::Statistics;
 pub use api::Site as __Site;
 
 #[cfg(feature = "_engine")]
+mod aside;
+#[cfg(feature = "_engine")]
 mod client;
 #[cfg(feature = "_engine")]
 mod clock;

@@ -206,4 +206,8 @@ impl Timeline for Nowhere {
     }
 
     fn zone_has_no_event(&mut self, _: &'static Location) {}
+
+    fn parent_has_no_row(&mut self, location: &'static Location) {
+        diagnostics::report(Cause::OutOfRows, location.name(), format_args!(""));
+    }
 }

@@ -25,17 +25,15 @@ static LISTENER: Mutex<Option<TcpListener>> = Mutex::new(None);
 static WORKER: AtomicU64 = AtomicU64::new(0);
 pub static CONNECTIONS: AtomicU64 = AtomicU64::new(0);
 static VIEWER_SOCKET: AtomicI32 = AtomicI32::new(-1);
-static WORKER_STARTED: Lazy<(Sender<()>, Receiver<()>)> = Lazy::new(|| bounded(1));
 static WORKER_ENDED: Lazy<(Sender<()>, Receiver<()>)> = Lazy::new(|| bounded(1));
 
-/// Runs `start`, and returns whether the client that it starts has taken `listener`.
-pub fn hand_over(listener: TcpListener, start: impl FnOnce()) -> bool {
+/// The client takes it when its worker gets to run. Viewers queue on it until then.
+pub fn offer(listener: TcpListener) {
     *lock(&LISTENER) = Some(listener);
-    start();
-    WORKER_STARTED
-        .1
-        .recv_timeout(Duration::from_secs(10))
-        .is_ok()
+}
+
+pub fn note_worker_ended() {
+    let _ = WORKER_ENDED.0.try_send(());
 }
 
 #[inline]
@@ -64,15 +62,15 @@ pub fn has_sent_within(time: Duration) -> bool {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn __wrap_bind(
     socket: c_int,
-    address: *const c_void,
+    address: *const libc::sockaddr,
     len: libc::socklen_t,
 ) -> c_int {
     // SAFETY: the arguments are those of a call to `bind`, and the listener is open.
     unsafe {
-        match lock(&LISTENER).take() {
+        let is_clients = c_int::from((*address).sa_family) != libc::AF_UNIX;
+        match lock(&LISTENER).take_if(|_| is_clients) {
             Some(listener) => {
                 WORKER.store(libc::pthread_self() as u64, SeqCst);
-                let _ = WORKER_STARTED.0.try_send(());
                 libc::dup3(listener.as_raw_fd(), socket, libc::O_CLOEXEC).min(0)
             }
             None => libc::syscall(libc::SYS_bind, socket, address, len) as c_int,
@@ -110,7 +108,7 @@ unsafe extern "C" fn __wrap_pthread_join(
     // SAFETY: the arguments are those of a call to `pthread_join`, and no deadline means none.
     let status = unsafe { libc::pthread_timedjoin_np(thread, result, std::ptr::null()) };
     if thread == WORKER.load(SeqCst) {
-        let _ = WORKER_ENDED.0.try_send(());
+        note_worker_ended();
         loop {
             std::thread::park();
         }

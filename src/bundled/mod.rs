@@ -8,7 +8,7 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use crate::client::{Client, Messages, Viewers, linked_gpu_calls};
-use crate::{Error, os};
+use crate::{Error, aside, diagnostics, os};
 
 #[cfg(feature = "_bundled-0-13")]
 mod version {
@@ -82,11 +82,8 @@ pub fn listen_as_configured() -> Result<TcpListener, Error> {
 pub fn start(listener: TcpListener) -> Result<Client, Error> {
     // SAFETY: the client is built with a manual lifetime, and has not been started.
     let start = || os::with_signals_blocked(|| unsafe { sys::___tracy_startup_profiler() });
-    if !linux_hooks::hand_over(listener, || os::exempt_from_leak_check(start)) {
-        return Err(Error::Client(
-            "Tracy's client did not start listening".into(),
-        ));
-    }
+    linux_hooks::offer(listener);
+    os::exempt_from_leak_check(start);
     let viewers = if IS_ON_DEMAND {
         Viewers::Accepted(&linux_hooks::CONNECTIONS)
     } else {
@@ -106,9 +103,16 @@ pub fn finish(limit: Duration) -> bool {
         sys::___tracy_emit_frame_mark(std::ptr::null());
         sys::___tracy_shutdown_profiler();
     };
-    let thread = std::thread::Builder::new().name("tracy-opencl".into());
-    os::with_signals_blocked(|| thread.spawn(shut_down)).is_ok()
-        && linux_hooks::wait_for_worker(limit)
+    if aside::run(move || {
+        shut_down();
+        linux_hooks::note_worker_ended();
+    })
+    .is_none()
+    {
+        diagnostics::print("the trace may end early, since no thread could start at exit");
+        return false;
+    }
+    linux_hooks::wait_for_worker(limit)
 }
 
 /// As [`finish`], for a viewer that will never say that it has everything. It is taken to have

@@ -7,7 +7,7 @@ use super::Lane;
 use crate::client::Connection;
 use crate::detached::Finished;
 use crate::device::Command;
-use crate::diagnostics::{self, Cause};
+use crate::diagnostics::Cause;
 use crate::driver::Handle;
 use crate::gpu_ctx::GpuCtx;
 use crate::locks::lock;
@@ -15,9 +15,8 @@ use crate::os;
 use crate::placement::{Backlog, Urgency};
 use crate::poll::{Poller, give_up, retry_stamped};
 use crate::query_ring::{RECORDS_WHEN_SHORT, ZONES_IN_FLIGHT};
-use crate::record::{Record, Records, Work, append, trim};
+use crate::record::{Records, Work, append, trim};
 use crate::row::Row;
-use crate::rows::Source;
 use crate::time::{HostTime, MILLISECOND};
 
 /// How long a zone may wait for the program to collect it, or for a sample of the clock.
@@ -122,7 +121,7 @@ impl Collecting {
                 if sweeps {
                     self.last_sweep = now;
                 }
-                if sweeps || !is_active {
+                if sweeps || !is_active || self.has_no_row() {
                     self.advance(lane, sweeps, urgency);
                 } else {
                     self.place(
@@ -135,6 +134,7 @@ impl Collecting {
             Pass::MakeRoom => self.make_room(lane, urgency),
             Pass::Quick | Pass::Thorough => self.advance(lane, true, Urgency::default()),
         }
+        self.give_up_excess(lane, urgency);
         Waiting {
             is_active,
             ..self.waiting()
@@ -156,7 +156,12 @@ impl Collecting {
         records.for_each(|record| give_up(origin, record, Cause::Unfinished));
         self.place(lane, Urgency::default(), usize::MAX);
         self.spill(true);
-        self.drop_finished();
+        self.context.drop_finished(&mut self.finished);
+        // Records are left only if the viewer has just gone.
+        let left = self.backlog.records.iter().chain(&self.detached);
+        for zone in left.filter(|record| matches!(record.work, Work::Timed(_))) {
+            self.context.count_unseen(zone.location);
+        }
         if let Some(row) = self.row {
             lock(&self.context.engine.rows).give_back(row);
         }
@@ -239,24 +244,13 @@ impl Collecting {
 
     #[cold]
     fn forget_last_viewer(&mut self) {
-        self.drop_finished();
+        self.context.drop_finished(&mut self.finished);
         if !self.context.is_observed() {
             for zone in self.unseen.drain(..).filter(|record| record.opens_zone) {
-                diagnostics::report(Cause::ViewerLeft, zone.location.name(), format_args!(""));
+                self.context.count_unseen(zone.location);
             }
             self.unseen.shrink_to_fit();
         }
-    }
-
-    /// Counts the zones that were waiting for a spill row when their viewer left.
-    fn drop_finished(&mut self) {
-        let is_counted = !self.context.is_observed();
-        self.finished.drain(|span, tree| {
-            let is_lost = |record: &&Record<()>| is_counted && span.is_some() && record.opens_zone;
-            for zone in tree.iter().filter(is_lost) {
-                diagnostics::report(Cause::ViewerLeft, zone.location.name(), format_args!(""));
-            }
-        });
     }
 
     /// Polls every queue of records, and shows what that makes possible.
@@ -300,8 +294,8 @@ impl Collecting {
         let (Some(row), Some(connection)) = (&mut self.row, self.connection) else {
             return;
         };
-        // The viewer may have changed while the driver was asked.
-        if client.is_on_demand() && client.connection() != Some(connection) {
+        // The viewer may have changed, or the client stopped, while the driver was asked.
+        if client.connection() != Some(connection) {
             return;
         }
         row.follow(connection);
@@ -330,18 +324,19 @@ impl Collecting {
         }
     }
 
+    fn has_no_row(&self) -> bool {
+        self.row.as_ref().is_some_and(|row| row.id().is_none())
+    }
+
     fn spill(&mut self, may_wait: bool) {
-        let engine = self.context.engine;
-        if let Some(connection) = self.connection
-            && engine.client.connection() == Some(connection)
-            && (may_wait || engine.client.replay_time_left(connection).is_zero())
-        {
-            let name = self.context.name();
-            let source = Source {
-                name: &name,
-                has_markers: self.row.as_ref().and_then(Row::id).is_some(),
-            };
-            lock(&engine.rows).spill(&engine.client, connection, source, &mut self.finished);
+        match self.connection {
+            Some(connection) if self.has_no_row() => {
+                self.context.spill_later(connection, &mut self.finished)
+            }
+            Some(connection) => self
+                .context
+                .spill(connection, &mut self.finished, true, may_wait),
+            None => {}
         }
     }
 
@@ -384,6 +379,12 @@ impl Collecting {
             if self.backlog.first() == first {
                 break;
             }
+        }
+    }
+
+    fn give_up_excess(&mut self, lane: &Lane, urgency: Urgency) {
+        if self.detached.len().max(self.unseen.len()) <= MAX_DETACHED {
+            return;
         }
         let origin = self.context.origin();
         for records in [&mut self.detached, &mut self.unseen] {

@@ -7,12 +7,13 @@ mod collecting;
 mod submitting;
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use collecting::Collecting;
 pub use collecting::{Pass, Waiting};
 pub use submitting::{Seat, Submitting, Zone};
 
+use crate::diagnostics;
 use crate::driver::Handle;
 use crate::gpu_ctx::GpuCtx;
 use crate::locks::{lock, lock_patiently, try_lock};
@@ -27,6 +28,8 @@ pub struct Lane {
     collecting: Mutex<Option<Box<Collecting>>>,
     /// How many query ids are free again.
     answered: AtomicU64,
+    /// Its context closed while a pass was stuck in the driver. That pass finishes the job.
+    must_close: AtomicBool,
     /// Its thread calls collect, so other threads need not disturb it.
     pub collects_itself: AtomicBool,
 }
@@ -44,12 +47,16 @@ impl Lane {
 
     /// Returns `None`, and does nothing, if another thread is collecting this lane.
     #[inline]
-    pub fn collect(&self, pass: Pass) -> Option<Waiting> {
+    pub fn collect(&'static self, pass: Pass) -> Option<Waiting> {
         let mut collecting = match pass {
             Pass::Quick | Pass::Background => try_lock(&self.collecting),
             Pass::Thorough | Pass::MakeRoom => lock_patiently(&self.collecting),
         }?;
-        Some(collecting.as_mut()?.collect(self, pass))
+        let waiting = collecting.as_mut()?.collect(self, pass);
+        if self.must_close.load(Relaxed) {
+            self.finish_closing(collecting);
+        }
+        Some(waiting)
     }
 
     /// Shows what has finished, gives up the rest, and returns the lane to the pool.
@@ -59,7 +66,23 @@ impl Lane {
         };
         submitting.close();
         drop(submitting);
-        let collecting = lock_patiently(&self.collecting).and_then(|mut side| side.take());
+        let collecting = lock_patiently(&self.collecting).or_else(|| {
+            diagnostics::print(
+                "the driver is holding up a context's last zones; they show if it returns",
+            );
+            self.must_close.store(true, Relaxed);
+            try_lock(&self.collecting)
+        });
+        if let Some(collecting) = collecting {
+            self.finish_closing(collecting);
+        }
+    }
+
+    #[cold]
+    fn finish_closing(&'static self, mut side: MutexGuard<'_, Option<Box<Collecting>>>) {
+        self.must_close.store(false, Relaxed);
+        let collecting = side.take();
+        drop(side);
         if let Some(collecting) = collecting {
             collecting.close(self);
             lock(&POOL).push(self);

@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::Lane;
 use crate::client::{Client, Connection};
 use crate::device::Command;
+use crate::diagnostics::{self, Cause};
 use crate::driver::{Driver, Event, Handle};
 use crate::engine::Engine;
 use crate::gpu_ctx::GpuCtx;
@@ -72,6 +73,11 @@ impl Submitting {
             ring: std::mem::take(&mut self.ring),
             ..Self::default()
         };
+    }
+
+    /// A thread that was moved off its row by a renaming stays until its open zones have ended.
+    pub fn is_for(&self, seat: Seat) -> bool {
+        self.seat == seat || (self.seat == Seat { thread: 0, ..seat } && self.ring.depth() > 0)
     }
 
     /// Whether another thread could go on where this one's has ended.
@@ -288,7 +294,11 @@ impl Zone {
             return None;
         }
         side.follow(client);
-        if !side.ring.is_valid(self.number) || side.seat == Seat::default() || side.is_too_deep() {
+        if !side.ring.is_valid(self.number) || side.seat == Seat::default() {
+            return Some(event);
+        }
+        if side.is_too_deep() {
+            diagnostics::report(Cause::TooDeep, self.location.name(), format_args!(""));
             return Some(event);
         }
         // An enclosing zone ended first and took this one's place along. It gets another.

@@ -28,4 +28,6 @@ pub trait Timeline {
     /// Returns how much room later times must leave after `last`.
     fn reanchor(&mut self, last: HostTime, next: HostTime) -> i64;
     fn zone_has_no_event(&mut self, location: &'static Location);
+    /// A parent's children go on without it, since there is no row to hold its place.
+    fn parent_has_no_row(&mut self, _location: &'static Location) {}
 }

@@ -181,6 +181,9 @@ impl Placer {
             Step::EnterEmpty => None,
         };
         let zone = &mut backlog.records[0];
+        if self.is_full && tree.has_children {
+            timeline.parent_has_no_row(zone.location);
+        }
         let span = match commands {
             Some(span) => {
                 self.reanchor(span.start, timeline);
