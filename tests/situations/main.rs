@@ -5,6 +5,7 @@
 
 mod bad_input;
 mod clocks;
+mod constructors;
 mod cost;
 mod faults;
 mod lifetime;
@@ -13,6 +14,7 @@ mod random;
 mod rows;
 mod shapes;
 mod soak;
+mod stuck_driver;
 mod support;
 mod viewers;
 mod volume;

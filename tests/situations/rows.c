@@ -34,11 +34,37 @@ static void one_zone_while_all_live(int index)
     pthread_barrier_wait(&all_are_here);
 }
 
+static void zones_in_turn(int index)
+{
+    static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+    char name[16];
+    snprintf(name, sizeof name, "k%d", index);
+    REPEAT(round, 30) {
+        pthread_mutex_lock(&turn);
+        awaited_zone(name, 2, NULL);
+        pthread_mutex_unlock(&turn);
+        /* Spreads the rounds over several background passes. */
+        usleep(20000);
+        pthread_barrier_wait(&all_are_here);
+    }
+}
+
 static void replace_gpu(const char *name)
 {
     finish(queue);
     destroy_gpu();
     gpu = new_gpu(name);
+}
+
+/* Leaves the context "GPU 144", whose threads get no row. */
+static void use_up_the_rows_for_threads(void)
+{
+    REPEAT(i, 145) {
+        char name[16];
+        snprintf(name, sizeof name, "GPU %d", i);
+        replace_gpu(name);
+        zones("k", i < 144);
+    }
 }
 
 void run(void)
@@ -55,6 +81,10 @@ void run(void)
         pthread_barrier_init(&all_are_here, NULL, 200);
         in_threads(200, one_zone_while_all_live);
     }
+    SCENARIO(live_threads_in_turn) {
+        pthread_barrier_init(&all_are_here, NULL, 256);
+        in_threads(256, zones_in_turn);
+    }
     SCENARIO(contexts) REPEAT(i, 300) {
         replace_gpu("GPU");
         zones("k", 2);
@@ -66,18 +96,21 @@ void run(void)
         zones("k", 2);
     }
     SCENARIO(faults_without_a_row) {
-        REPEAT(i, 145) {
-            char name[16];
-            snprintf(name, sizeof name, "GPU %d", i);
-            replace_gpu(name);
-            zones("k", i < 144);
-        }
+        use_up_the_rows_for_threads();
         cl_event gate = new_gate();
         Zone *zone = begin("user", NULL);
         TracyCLNamedZoneSetEvent(zone->open, gate);
         end(zone);
         open_gate(gate, CL_COMPLETE);
         end(begin("empty", NULL));
+    }
+    SCENARIO(long_parent_without_a_row) {
+        use_up_the_rows_for_threads();
+        Zone *parent = begin("parent", NULL);
+        awaited_zone("early", 2, NULL);
+        hold();
+        awaited_zone("late", 2, NULL);
+        end(parent);
     }
     SCENARIO(unnamed) {
         replace_gpu(NULL);
@@ -93,6 +126,17 @@ void run(void)
         replace_gpu("GPU");
         zones("before", 1);
         TracyCLContextName(gpu, "Renamed", 7);
+        zones("after", 1);
+    }
+    SCENARIO(renamed_inside_a_zone) {
+        zones("first", 1);
+        replace_gpu("GPU");
+        Zone *parent = begin("parent", NULL);
+        TracyCLContextName(gpu, "Renamed", 7);
+        Zone *child = begin("child", parent);
+        give(child, launch(queue, 2, NULL, NULL));
+        end(child);
+        end(parent);
         zones("after", 1);
     }
     finish(queue);

@@ -96,3 +96,38 @@ fn renaming_leaves_an_earlier_contexts_zones_under_their_name(driver: Driver) {
         .assert_times()
         .assert_untroubled(3);
 }
+
+#[test]
+fn renaming_inside_a_zone_on_a_reused_row_keeps_its_tree() {
+    run("renamed_inside_a_zone", Driver::Scripted(""))
+        .assert_tree(&["GPU: first parent(child)", "Renamed: after"])
+        .assert_times()
+        .assert_untroubled(4);
+}
+
+#[test]
+fn threads_without_a_row_that_take_turns_share_few_spill_rows() {
+    let run = run("live_threads_in_turn", Driver::Scripted(""));
+    let (shown, spilled) = (256 * 30, (256 - 144) * 30);
+    run.assert_lengths()
+        .assert_told(&[])
+        .assert_statistics(&format!("shown={shown} spilled={spilled}"));
+    // A zone that ends just after a pass has visited its thread needs a further row.
+    let spill_rows = run.trace.rows.iter().filter(|r| is_spill_row(r)).count();
+    assert!(spill_rows <= 8, "{spill_rows} spill rows");
+}
+
+#[test]
+fn a_long_open_parent_on_a_thread_without_a_row_is_counted_as_dropped() {
+    let scenario = Scenario::new("rows", "long_parent_without_a_row", Driver::Scripted(""));
+    let mut running = scenario.start();
+    let viewer = running.connect();
+    running.await_hold();
+    viewer.wait_until(|t| t.count("early") == 1).unwrap();
+    running.resume();
+    let run = running.finish(viewer);
+    assert_eq!(run.trace.row("GPU 144 (overlap 1)").tree(), "early late");
+    run.assert_lengths()
+        .assert_statistics("shown=146 spilled=2 dropped=1")
+        .assert_told(&[&["\"parent\"", "no free row"]]);
+}

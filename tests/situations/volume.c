@@ -7,6 +7,26 @@ static void gated_zones(long count, cl_event gate)
     zones("k", (int)count - 1);
 }
 
+/* Each batch fits in the ring, and leaves its row only because a later command finishes first. */
+static void overtaken_zones(int batches, cl_event blocked)
+{
+    REPEAT(batch, batches) {
+        REPEAT(i, 26500) {
+            TracyCLZone(gpu, "blocked");
+            TracyCLZoneSetEvent(blocked);
+        }
+        awaited_zone("k", 2, NULL);
+        while (TracyCLStatistic(TRACY_OPENCL_SHOWN) <= (unsigned)batch) usleep(1000);
+    }
+}
+
+static cl_uint references_to(cl_event event)
+{
+    cl_uint count;
+    OK(clGetEventInfo(event, CL_EVENT_REFERENCE_COUNT, sizeof count, &count, NULL));
+    return count;
+}
+
 void run(void)
 {
     SCENARIO(never_collects) REPEAT(round, 2) {
@@ -51,6 +71,14 @@ void run(void)
         zone_with("after", other, 2, NULL, NULL);
         finish(other);
         return;
+    }
+    SCENARIO(overtaken) {
+        cl_event blocked = launch(new_queue(PROFILING), 2, NULL, new_gate());
+        cl_uint own = references_to(blocked);
+        overtaken_zones(10, blocked);
+        while (references_to(blocked) - own > argument()) usleep(1000);
+        printf("kept %u\n", references_to(blocked) - own);
+        OK(clReleaseEvent(blocked));
     }
     SCENARIO(names) REPEAT(i, 33000) {
         char name[16];

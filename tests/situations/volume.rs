@@ -126,3 +126,19 @@ fn zones_that_never_finish_are_given_up_only_past_the_limit() {
         .assert_told(&[&["\"k\" was given up"], &["\"k\" had not finished"]])
         .assert_statistics("shown=1 unfinished=300000");
 }
+
+#[test]
+fn overtaken_zones_that_never_finish_are_given_up_past_the_limit_too() {
+    const LIMIT_OFF_THE_ROW: i64 = 262_144;
+    let run = scenario("overtaken", Driver::Scripted(""))
+        .argument(LIMIT_OFF_THE_ROW)
+        .run();
+    assert_eq!(run.number("kept"), LIMIT_OFF_THE_ROW);
+    run.assert_tree(&[&format!("GPU:{}", " marker:blocked*26500 k".repeat(10))])
+        .assert_lengths()
+        .assert_told(&[
+            &["\"blocked\" was given up"],
+            &["\"blocked\" had not finished"],
+        ])
+        .assert_statistics("shown=10 unfinished=265000");
+}

@@ -29,6 +29,7 @@ pub fn program(group: &str, on_demand: bool, sanitized: bool) -> PathBuf {
             .args(["support/fixture.c", "support/ledger.c"].map(source))
             .args(["-std=c11", "-g", "-O1", "-ldl", "-I"])
             .args([workspace_root().join("crates/scripted-driver/include")])
+            .args(["-Wl,--export-dynamic-symbol=in_constructor"])
             .args(sanitized.then_some("-fsanitize=address"));
         let binary = library(on_demand).link(compile).build().unwrap();
         // Another run of the tests may be executing the old file.

@@ -61,6 +61,8 @@ TracyCLCtx new_gpu(const char *name)
     return made;
 }
 
+__attribute__((weak)) void create_first_gpu(void) { gpu = new_gpu("GPU"); }
+
 void destroy_gpu(void)
 {
     TracyCLDestroy(gpu);
@@ -256,7 +258,7 @@ int main(int argc, char **argv)
     /* Registered first, it runs after the library's own handler. */
     atexit(print_statistics);
     set_up();
-    gpu = new_gpu("GPU");
+    create_first_gpu();
     run();
     CHECK(scenario_ran);
     destroy_gpu();

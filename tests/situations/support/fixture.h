@@ -52,6 +52,8 @@ extern Queue *queue;
 extern TracyCLCtx gpu;
 
 void run(void);
+/* Sets `gpu` before run(). A program may define its own. */
+void create_first_gpu(void);
 
 _Noreturn void fail(const char *file, int line, const char *condition);
 bool is_scenario(const char *name);
