@@ -23,6 +23,8 @@ fi
 # Tracy's allocator asks for static thread-local storage, of which a process has about 1.6 kB for all
 # that it loads with dlopen. We would fail to load, or make a later library fail.
 export CXXFLAGS="${CXXFLAGS:-} -Dtls_model(model)="
+# The client's symbols end up local, so its calls to itself may be inlined.
+CXXFLAGS+=" -fno-semantic-interposition"
 
 target=${CARGO_TARGET_DIR:-target}
 mkdir -p "$target"

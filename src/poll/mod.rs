@@ -18,12 +18,13 @@ use crate::diagnostics::Cause;
 use crate::locks::lock;
 use crate::os;
 use crate::record::{Record, Records, Work};
-use crate::time::{DeviceTime, HostTime, MICROSECOND, MILLISECOND, Span};
+use crate::time::{DeviceTime, HostTime, MILLISECOND, Span};
 
 /// Commands that are timed under one hold of the clock's lock, or handed to the observer at once.
 const CHUNK: usize = 128;
-/// Of an observed queue's commands that agree with the clock, one in this time is a sample for it.
-const SAMPLE_INTERVAL: i64 = 500 * MICROSECOND;
+/// Of an observed queue's commands that agree with the clock, one in this time is a sample for it,
+/// and so is each that was enqueued more quickly than that one.
+const SAMPLE_INTERVAL: i64 = 10 * MILLISECOND;
 
 /// Where the commands come from.
 #[derive(Clone, Copy)]
@@ -59,7 +60,8 @@ pub struct Poller {
     pub seen: HostTime,
     shortcut: Shortcut,
     shortcut_taken: HostTime,
-    last_sample: HostTime,
+    /// When the interval's first sample was enqueued, and how long its quickest one took.
+    sampled: (HostTime, u32),
     pub rate_error: f64,
     /// Some record may be waiting for a newer sample of the clock.
     pub awaits_clock: bool,
@@ -165,8 +167,11 @@ impl Poller {
             let into_call = HostTime(times.queued?.0) + span.offset - not_before;
             let agrees =
                 (-Span::SLACK..=i64::from(record.call_ns) + Span::SLACK).contains(&into_call);
-            if !agrees || not_before - self.last_sample > SAMPLE_INTERVAL {
-                self.last_sample = not_before;
+            if not_before - self.sampled.0 > SAMPLE_INTERVAL {
+                self.sampled = (not_before, u32::MAX);
+            }
+            if !agrees || record.call_ns < self.sampled.1 {
+                self.sampled.1 = self.sampled.1.min(record.call_ns);
                 return None;
             }
         }

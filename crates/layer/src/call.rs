@@ -195,7 +195,11 @@ impl Call {
             let detail = std::mem::take(&mut state.text);
             let _ = write!(state.text, "{}\n{detail}", StatusName(self.outcome.status));
         }
-        zone.end(state.text.trim_end(), None, !self.has_succeeded());
+        zone.end(
+            state.text.trim_end_matches('\n'),
+            None,
+            !self.has_succeeded(),
+        );
     }
 
     /// Each line is written at once, so that the log of a crash ends with the last call that returned.

@@ -339,8 +339,12 @@ fn hand_over(
 unsafe fn bytes(call: &Call, does: Does) -> u64 {
     // SAFETY: the driver has accepted the region, which is three sizes, and the image.
     unsafe {
-        let volume = |region: Sizes| {
-            sizes(region, 3).map_or(0, |sizes| sizes.into_iter().fold(1, usize::saturating_mul))
+        let volume = |region| {
+            sizes(region, 3)
+                .iter()
+                .copied()
+                .reduce(usize::saturating_mul)
+                .unwrap_or(0)
         };
         let element = |image| {
             call.below
@@ -358,8 +362,9 @@ unsafe fn bytes(call: &Call, does: Does) -> u64 {
     }
 }
 
+/// A kernel's global and local sizes.
 #[inline]
-unsafe fn range(does: Does) -> Option<(usize, [usize; 3], Option<[usize; 3]>)> {
+unsafe fn range<'a>(does: Does) -> Option<(&'a [usize], &'a [usize])> {
     let Does::Kernel {
         dimensions,
         global,
@@ -369,29 +374,23 @@ unsafe fn range(does: Does) -> Option<(usize, [usize; 3], Option<[usize; 3]>)> {
     else {
         return None;
     };
-    let dimensions = (dimensions as usize).min(3);
     // SAFETY: the driver has accepted both arrays, each null or of that many sizes.
     unsafe {
         Some((
-            dimensions,
-            sizes(global, dimensions)?,
-            sizes(local, dimensions),
+            sizes(global, dimensions as usize),
+            sizes(local, dimensions as usize),
         ))
     }
 }
 
+/// Empty for a null array.
 #[inline]
-unsafe fn sizes(array: Sizes, count: usize) -> Option<[usize; 3]> {
-    (!array.is_null()).then(|| {
-        std::array::from_fn(|index| {
-            if index < count {
-                // SAFETY: the array has `count` sizes.
-                unsafe { *array.add(index) }
-            } else {
-                1
-            }
-        })
-    })
+unsafe fn sizes<'a>(array: Sizes, count: usize) -> &'a [usize] {
+    if array.is_null() {
+        return &[];
+    }
+    // SAFETY: the array has `count` sizes.
+    unsafe { std::slice::from_raw_parts(array, count) }
 }
 
 impl Enqueued {
@@ -439,20 +438,34 @@ impl Enqueued {
     pub fn describe(&self, text: &mut String) {
         let mut digits = itoa::Buffer::new();
         if self.name.kind == CommandKind::Kernel {
-            text.extend([self.name.text, ", "]);
+            text.push_str(self.name.text);
+            text.push_str(", ");
         }
         // SAFETY: the driver has accepted these arguments, and the call has not returned yet.
-        if let Some((dimensions, global, local)) = unsafe { range(self.does) } {
-            for (label, sizes) in [("global ", Some(global)), ("local ", local)] {
-                for (index, &size) in sizes.iter().flatten().take(dimensions).enumerate() {
-                    text.extend([if index == 0 { label } else { "x" }, digits.format(size)]);
-                }
-                text.push_str(if sizes.is_some() { ", " } else { "" });
-            }
+        if let Some((global, local)) = unsafe { range(self.does) } {
+            describe_sizes(text, "global ", global);
+            describe_sizes(text, "local ", local);
         }
         if self.bytes > 0 {
-            text.extend([digits.format(self.bytes), " bytes, "]);
+            text.push_str(digits.format(self.bytes));
+            text.push_str(" bytes, ");
         }
-        text.extend(["queue ", digits.format(self.queue_number)]);
+        text.push_str("queue ");
+        text.push_str(digits.format(self.queue_number));
     }
+}
+
+#[inline]
+fn describe_sizes(text: &mut String, label: &str, sizes: &[usize]) {
+    let Some((first, rest)) = sizes.split_first() else {
+        return;
+    };
+    let mut digits = itoa::Buffer::new();
+    text.push_str(label);
+    text.push_str(digits.format(*first));
+    for &size in rest {
+        text.push('x');
+        text.push_str(digits.format(size));
+    }
+    text.push_str(", ");
 }
