@@ -6,9 +6,10 @@ set -euo pipefail
 library=$1 symbols=$2 output=$3
 
 mapfile -t wanted < <(sed 's/^/--require-defined=/' "$symbols")
-# The wrapped calls are in src/bundled/linux_hooks.rs.
-"${LD:-ld}" -r --force-group-allocation --gc-sections "${wanted[@]}" \
-    --wrap=bind --wrap=accept --wrap=pthread_join "$library" -o "$output.tmp"
+# Their stand-ins are in src/bundled/.
+wrapped=(socket bind accept recv pthread_join _ZNSt6chrono3_V212system_clock3nowEv)
+"${LD:-ld}" -r --force-group-allocation --gc-sections "${wanted[@]}" "${wrapped[@]/#/--wrap=}" \
+    "$library" -o "$output.tmp"
 "${OBJCOPY:-objcopy}" --keep-global-symbols="$symbols" --strip-debug \
     --remove-section=.llvmbc --remove-section=.llvmcmd "$output.tmp" "$output"
 rm "$output.tmp"

@@ -1,5 +1,6 @@
 //! The background thread. It keeps the live view within a second of the device, and the clocks together.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded};
@@ -26,9 +27,12 @@ impl Collector {
         let (stop, stopped) = bounded(1);
         let (alive, ended) = bounded(0);
         let run = move || {
-            let _alive = alive;
             let sleep = |time| stopped.recv_timeout(time) == Err(RecvTimeoutError::Timeout);
             while sleep(TICK) {
+                if has_program_ended() {
+                    drop(alive);
+                    return exit_for_program();
+                }
                 if guarded(|| visit(engine)) {
                     if !sleep(PROBE_TIME) {
                         return;
@@ -54,6 +58,19 @@ impl Collector {
     pub fn stop(&self) {
         let _ = self.stop.try_send(());
         let _ = self.ended.recv_timeout(STOP_PATIENCE);
+    }
+}
+
+/// A process ends with its last thread. Ours and Tracy's must not keep it alive.
+pub fn has_program_ended() -> bool {
+    guarded(|| os::only_threads_remain(&[BACKGROUND_THREAD, "Tracy "]))
+}
+
+/// Does what the program's last thread would have done. A second caller returns.
+pub fn exit_for_program() {
+    static IS_EXITING: AtomicBool = AtomicBool::new(false);
+    if !IS_EXITING.swap(true, Relaxed) {
+        std::process::exit(0);
     }
 }
 

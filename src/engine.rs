@@ -48,7 +48,7 @@ impl Engine {
         os::keep_loaded(stop_in_child as *const _);
         WATCH_FOR_FORK.call_once(|| os::on_fork_in_child(stop_in_child));
         let engine = ENGINE.get_or_try_init(|| {
-            let (client, after_exit) = os::matching_tracy_rate(connect)?;
+            let (client, after_exit) = connect()?;
             if !os::claim(client.address()) {
                 let reason = "another copy of tracy-opencl already uses this Tracy client, so this \
                               one stays idle; link every module to the shared library";

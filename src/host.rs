@@ -9,7 +9,7 @@ use crate::engine::Engine;
 use crate::ffi::{TRACY_OPENCL_MODULE_ON_DEMAND, TracyCLClient, TracyCLFunction, TracyCLLoader};
 use crate::gpu_ctx::GpuCtx;
 use crate::probe::ContextCalls;
-use crate::{Error, bundled, diagnostics};
+use crate::{Error, bundled, diagnostics, os};
 
 /// # Safety
 /// The tables must hold the functions that their fields name, and each handle be null or live.
@@ -31,7 +31,7 @@ fn start_engine(own: Option<Client>) -> Result<&'static Engine, Error> {
     static TELL_OF_SECOND_CLIENT: Once = Once::new();
     let wanted = own.as_ref().map(Client::address);
     let engine = Engine::start(|| match own {
-        Some(client) => Ok((client, || {})),
+        Some(client) => Ok((os::matching_tracy_rate(|| client), || {})),
         None => Ok((bundled::start(bundled::listen_as_configured()?)?, || {
             bundled::finish(Duration::MAX);
         })),

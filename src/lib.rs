@@ -111,6 +111,7 @@ mod host;
 pub mod __layer {
     pub use crate::bundled::{VIEWER, connections, finish, finish_when_quiet, listen, start, sys};
     pub use crate::client::{Client, Connection};
+    pub use crate::collector::{exit_for_program, has_program_ended};
     pub use crate::device::{Command, Device, Observer, Outcome};
     pub use crate::diagnostics::{Cause, print};
     pub use crate::driver::{Driver, Event, GetInfo, Handle, info, list, text};

@@ -93,6 +93,11 @@ impl Location {
         Self::leak(source).1
     }
 
+    /// For a record whose name is never shown.
+    pub fn anonymous() -> &'static Self {
+        *OVERFLOW
+    }
+
     pub fn name(&self) -> &'static str {
         self.name
     }

@@ -12,7 +12,7 @@ use crate::client::{Client, Messages, Viewers, linked_gpu_calls};
 use crate::{Error, os};
 
 pub fn start() -> Result<Client, Error> {
-    tracy::Client::start();
+    os::matching_tracy_rate(tracy::Client::start);
     // Any crate in the program may have switched `ondemand` on, so ask the client itself.
     let viewers = match os::linked_client() {
         (false, _) => Viewers::One,

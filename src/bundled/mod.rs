@@ -1,6 +1,10 @@
 //! The Tracy client that the C library and the layer carry, for programs that have none.
+//!
+//! `scripts/seal.sh` puts the submodules' `__wrap_` functions in place of calls that the client makes.
 
-mod linux_hooks;
+mod linux_calibration;
+mod linux_shutdown;
+mod linux_sockets;
 
 use std::io::ErrorKind;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener};
@@ -31,7 +35,7 @@ mod version {
     pub const MESSAGES: super::Messages = super::Messages::Log(sys::___tracy_emit_logString);
 }
 
-pub use linux_hooks::connections;
+pub use linux_sockets::connections;
 pub use version::{VIEWER, sys};
 
 const DEFAULT_PORTS: RangeInclusive<u16> = 8086..=8105;
@@ -82,10 +86,10 @@ pub fn listen_as_configured() -> Result<TcpListener, Error> {
 pub fn start(listener: TcpListener) -> Result<Client, Error> {
     // SAFETY: the client is built with a manual lifetime, and has not been started.
     let start = || os::with_signals_blocked(|| unsafe { sys::___tracy_startup_profiler() });
-    linux_hooks::offer(listener);
+    linux_sockets::offer(listener);
     os::exempt_from_leak_check(start);
     let viewers = if IS_ON_DEMAND {
-        Viewers::Accepted(&linux_hooks::CONNECTIONS)
+        Viewers::Accepted(&linux_sockets::CONNECTIONS)
     } else {
         Viewers::One
     };
@@ -105,14 +109,14 @@ pub fn finish(limit: Duration) -> bool {
     };
     if aside::run(move || {
         shut_down();
-        linux_hooks::note_worker_ended();
+        linux_shutdown::note_worker_ended();
     })
     .is_none()
     {
         diagnostics::print("the trace may end early, since no thread could start at exit");
         return false;
     }
-    linux_hooks::wait_for_worker(limit)
+    linux_shutdown::wait_for_worker(limit)
 }
 
 /// As [`finish`], for a viewer that will never say that it has everything. It is taken to have
@@ -121,7 +125,8 @@ pub fn finish_when_quiet(quiet: Duration, limit: Duration) -> bool {
     let began = std::time::Instant::now();
     let mut is_done = finish(quiet);
     while !is_done && began.elapsed() < limit {
-        is_done = !linux_hooks::has_sent_within(quiet) || linux_hooks::wait_for_worker(quiet / 10);
+        is_done =
+            !linux_sockets::has_sent_within(quiet) || linux_shutdown::wait_for_worker(quiet / 10);
     }
     is_done
 }

@@ -61,7 +61,13 @@ impl Submitting {
         if let Some(engine) = Engine::running()
             && self.follow(&engine.client).is_some()
         {
-            (0..self.ring.depth()).for_each(|_| self.end_innermost(&engine.client));
+            for depth in (0..self.ring.depth()).rev() {
+                // The layer's zone is open only during an enqueue call, which is no fault.
+                if self.is_observed {
+                    self.ring.add_excuse(depth, Location::anonymous());
+                }
+                self.end_innermost(&engine.client);
+            }
         }
         self.seat = Seat::default();
     }

@@ -5,6 +5,7 @@ use std::io::{ErrorKind, Write};
 use std::mem::zeroed;
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixDatagram};
+use std::path::Path;
 use std::ptr::null_mut;
 
 /// Runs `work` with signals blocked. Threads that it starts never take the program's signals.
@@ -53,6 +54,27 @@ pub fn write_stderr(text: &str) {
             }
         }
     });
+}
+
+/// Whether the main thread has left through `pthread_exit`, and every thread that remains has a
+/// name that begins with one of `names`.
+pub fn only_threads_remain(names: &[&str]) -> bool {
+    // The link goes with the main thread. Reading it takes no descriptor from the program.
+    if std::fs::read_link("/proc/self/exe").is_ok() {
+        return false;
+    }
+    let status = |folder: &Path| std::fs::read(folder.join("status")).unwrap_or_default();
+    let has_ended = |status: &[u8]| status.windows(8).any(|text| text == b"State:\tZ");
+    let is_named = |status: &[u8]| {
+        let name = status.strip_prefix(b"Name:\t").unwrap_or_default();
+        names.iter().any(|start| name.starts_with(start.as_bytes()))
+    };
+    has_ended(&status(Path::new("/proc/self")))
+        && std::fs::read_dir("/proc/self/task").is_ok_and(|threads| {
+            threads
+                .map(|thread| thread.map_or(Vec::new(), |thread| status(&thread.path())))
+                .all(|status| has_ended(&status) || is_named(&status))
+        })
 }
 
 pub fn on_exit(handler: extern "C" fn()) {

@@ -10,7 +10,8 @@ pub use linux_clock::{matching_tracy_rate, now};
 #[cfg(feature = "_bundled")]
 pub use linux_process::exempt_from_leak_check;
 pub use linux_process::{
-    claim, keep_loaded, on_exit, on_fork_in_child, sets_errno, with_signals_blocked, write_stderr,
+    claim, keep_loaded, on_exit, on_fork_in_child, only_threads_remain, sets_errno,
+    with_signals_blocked, write_stderr,
 };
 
 #[cfg(any(feature = "tracy", feature = "tracy-0-18"))]

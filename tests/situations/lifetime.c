@@ -91,6 +91,12 @@ void run(void)
         printf("others_run_on %ld\n", submitted);
         exit(0);
     }
+    SCENARIO(main_thread_ends) {
+        zones("k", 100);
+        finish(queue);
+        print_ledger();
+        pthread_exit(NULL);
+    }
     SCENARIO(fork) {
         int status;
         zones("before", 10);

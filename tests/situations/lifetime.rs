@@ -86,3 +86,14 @@ fn exit_while_other_threads_submit_leaves_a_whole_trace() {
         assert!(run.statistic("shown") + counted >= run.number("others_run_on") as u64);
     }
 }
+
+/// A real driver's own threads would keep the process alive.
+#[test]
+fn the_process_ends_with_the_programs_last_thread() {
+    scenario("main_thread_ends", Driver::Scripted(""))
+        .unsanitized()
+        .run()
+        .assert_tree(&["GPU: k*100"])
+        .assert_times()
+        .assert_untroubled(100);
+}

@@ -18,3 +18,4 @@ mod stuck_driver;
 mod support;
 mod viewers;
 mod volume;
+mod wall_clock;
