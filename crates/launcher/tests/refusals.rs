@@ -29,6 +29,10 @@ fn bad_options_are_named_and_the_program_does_not_start() {
             125,
             "cannot write the summary to",
         ),
+        ("--summary d%r/s.json --", 125, "its folder does not exist"),
+        ("--summary - --", 2, "write /dev/stdout"),
+        ("--wait 30 --", 125, "needs an equals sign: --wait=30"),
+        ("--wait=0 --capture a.tracy --", 125, "leave out --wait=0"),
         ("--timeline bin --", 125, "Is a directory"),
         (
             "--log /proc/log --",

@@ -16,8 +16,8 @@ use crate::live::CpuZone;
 use crate::names::Function;
 use crate::polls::{self, Poll};
 use crate::recent::QueueRef;
-use crate::signals;
 use crate::threads::{State, Thread};
+use crate::{ending, signals};
 
 pub struct Call {
     pub layer: &'static Layer,
@@ -140,6 +140,7 @@ impl Call {
         );
         if let Some(enqueued) = &self.enqueued {
             enqueued.count(self, state, duration_ns);
+            state.commands += 1;
         }
         if is_writing || self.zone.is_some() {
             self.describe(&mut state.text);
@@ -159,9 +160,11 @@ impl Call {
                 self.end_zone(state);
             }
         }
+        let commands = state.commands;
         drop(guard);
         if let Some(queue) = self.waited_for.take() {
             queue.context.collect();
+            ending::after_wait(layer, commands);
         }
     }
 

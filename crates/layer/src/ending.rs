@@ -1,7 +1,8 @@
 //! Keeps the outputs current while the program runs, and finishes them when it ends.
 
 use std::sync::Once;
-use std::time::Duration;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
 use tracy_opencl::__layer::{self as engine, guarded, with_signals_blocked};
 use tracy_opencl_outputs::say;
@@ -10,7 +11,8 @@ use crate::layer::Layer;
 use crate::threads::{self, Thread};
 use crate::{hiding, objects, polls, signals, tallies};
 
-const TICK: Duration = Duration::from_millis(250);
+/// Checkpoints come an eighth of the process's age apart, within these limits.
+const TICKS: (Duration, Duration) = (Duration::from_millis(10), Duration::from_millis(250));
 /// How long an ending process waits for its viewer to have everything, with and without `--wait`.
 const PATIENT_UPLOAD: Duration = Duration::from_secs(600);
 const UPLOAD: Duration = Duration::from_secs(8);
@@ -37,8 +39,12 @@ pub fn watch(layer: &'static Layer) {
     greet_new_viewer(layer, &mut viewer);
     checkpoint(layer);
     let run = move || {
+        let began = Instant::now();
         while !signals::has_come() {
-            signals::wait(TICK);
+            signals::wait((began.elapsed() / 8).clamp(TICKS.0, TICKS.1));
+            if engine::has_program_ended() {
+                return engine::exit_for_program();
+            }
             guarded(|| {
                 greet_new_viewer(layer, &mut viewer);
                 checkpoint(layer);
@@ -83,6 +89,17 @@ pub fn after_context(layer: &Layer) {
     with_signals_blocked(|| checkpoint(layer));
 }
 
+/// A thread that has enqueued `commands` so far has waited. A short-lived worker may now call
+/// `_exit`, so each fourfold growth gets a checkpoint: ten in a million commands.
+#[inline]
+pub fn after_wait(layer: &Layer, commands: u64) {
+    static NEXT: AtomicU64 = AtomicU64::new(1);
+    if commands >= NEXT.load(Relaxed) {
+        NEXT.fetch_max(commands * 4, Relaxed);
+        with_signals_blocked(|| checkpoint(layer));
+    }
+}
+
 fn greet_new_viewer(layer: &Layer, greeted: &mut Option<engine::Connection>) {
     let viewer = layer.engine.client.connection();
     if let Some(live) = layer
@@ -105,6 +122,7 @@ fn finish(layer: &Layer) {
             thread.flush_timeline(layer);
         });
         layer.timeline.as_ref().inspect(|timeline| timeline.close());
+        tell_if_window_never_opened(layer);
         let mut summary = tallies::summary(layer);
         summary.complete = true;
         layer.reporter.finish(&summary);
@@ -112,6 +130,16 @@ fn finish(layer: &Layer) {
             upload(layer);
         }
     });
+}
+
+fn tell_if_window_never_opened(layer: &Layer) {
+    let after = layer.settings.window.after;
+    if Duration::from_nanos(layer.elapsed(engine::now())) < after {
+        say(format_args!(
+            "{} ended within {after:?}, before its log and timeline were to start",
+            layer.process
+        ));
+    }
 }
 
 fn upload(layer: &Layer) {

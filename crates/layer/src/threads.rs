@@ -32,6 +32,8 @@ pub struct State {
     pub id: u32,
     pub is_named_in_timeline: bool,
     pub tallies: Tallies,
+    /// How many commands it has enqueued, but for unclocked ones.
+    pub commands: u64,
     pub timeline: Vec<u8>,
     /// Reused for each call's text.
     pub text: String,

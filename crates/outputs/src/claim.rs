@@ -2,10 +2,11 @@
 
 use std::fs::{File, OpenOptions};
 use std::io::{self, Seek};
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, RawFd};
 use std::path::{Path, PathBuf};
 
 use crate::file_pattern::with_suffix;
+use crate::held_file::HeldFile;
 use crate::run_folder::RunFolder;
 use crate::{FilePattern, Process, os, run_start, text::escape_path};
 
@@ -24,18 +25,26 @@ pub struct ClaimError {
 pub struct ClaimedFile {
     /// Where the file is, with any suffix that it needed.
     pub path: PathBuf,
-    pub(crate) file: File,
+    pub(crate) file: HeldFile,
     pub(crate) is_stream: bool,
 }
 
 /// Whether `path` is a pipe, a device or an inherited descriptor: shared by all, and never truncated.
 pub fn is_stream(path: &Path) -> bool {
-    ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"]
-        .iter()
-        .any(|name| path.starts_with(name))
+    inherited_descriptor(path).is_some()
         || path
             .metadata()
             .is_ok_and(|found| !found.is_file() && !found.is_dir())
+}
+
+fn inherited_descriptor(path: &Path) -> Option<RawFd> {
+    match path.to_str()? {
+        "/dev/stdout" => Some(1),
+        "/dev/stderr" => Some(2),
+        path => ["/dev/fd/", "/proc/self/fd/"]
+            .iter()
+            .find_map(|folder| path.strip_prefix(folder)?.parse().ok()),
+    }
 }
 
 impl ClaimedFile {
@@ -79,7 +88,7 @@ impl ClaimedFile {
         match if is_stream {
             open_stream(&path)
         } else {
-            File::create(&path)
+            File::create(&path).and_then(HeldFile::new)
         } {
             Ok(file) => Ok(Self {
                 path,
@@ -93,11 +102,12 @@ impl ClaimedFile {
     /// Makes `bytes` the file's whole content.
     pub fn replace(&self, bytes: &[u8]) -> Result<(), ClaimError> {
         let write = || {
+            let mut file = self.file.get()?;
             if !self.is_stream {
-                self.file.set_len(0)?;
-                (&self.file).rewind()?;
+                file.set_len(0)?;
+                file.rewind()?;
             }
-            os::write_all(self.file.as_fd(), bytes)
+            os::write_all(file.as_fd(), bytes)
         };
         write().map_err(|cause| ClaimError {
             path: self.path.clone(),
@@ -106,11 +116,15 @@ impl ClaimedFile {
     }
 }
 
-fn open_stream(path: &Path) -> io::Result<File> {
-    os::away_from_standard_streams(OpenOptions::new().append(true).open(path)?)
+fn open_stream(path: &Path) -> io::Result<HeldFile> {
+    HeldFile::new(match inherited_descriptor(path) {
+        // Opened anew, a redirected stream would have its own offset, and the program overwrite us.
+        Some(descriptor) => os::duplicate(descriptor)?,
+        None => OpenOptions::new().append(true).open(path)?,
+    })
 }
 
-fn take(path: &Path, run: Option<&RunFolder>) -> io::Result<Option<File>> {
+fn take(path: &Path, run: Option<&RunFolder>) -> io::Result<Option<HeldFile>> {
     // A process that outlives the launcher finds the run folder gone.
     let reserved = run.and_then(|run| run.reserve(path).ok());
     if reserved == Some(false) {
@@ -121,7 +135,6 @@ fn take(path: &Path, run: Option<&RunFolder>) -> io::Result<Option<File>> {
         .create(true)
         .truncate(false)
         .open(path)?;
-    let file = os::away_from_standard_streams(file)?;
     if !os::lock_unless_taken(&file) {
         return Ok(None);
     }
@@ -130,5 +143,5 @@ fn take(path: &Path, run: Option<&RunFolder>) -> io::Result<Option<File>> {
         return Ok(None);
     }
     file.set_len(0)?;
-    Ok(Some(file))
+    HeldFile::new(file).map(Some)
 }

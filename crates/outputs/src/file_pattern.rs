@@ -17,6 +17,9 @@ impl FilePattern {
         if pattern.0.is_empty() {
             return Err("the file name is empty".into());
         }
+        if pattern.0 == "-" {
+            return Err("- is not a file name; for standard output, write /dev/stdout".into());
+        }
         if pattern
             .placeholders()
             .any(|letter| !b"phr%".contains(&letter))

@@ -29,6 +29,7 @@
 mod claim;
 mod distribution;
 mod file_pattern;
+mod held_file;
 mod kernel_filter;
 pub mod layer_list;
 mod os;

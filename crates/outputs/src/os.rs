@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io;
-use std::os::fd::{AsRawFd, BorrowedFd};
+use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, RawFd};
 
 use nix::errno::Errno;
 use nix::fcntl::{FcntlArg, fcntl};
@@ -60,6 +60,15 @@ pub fn away_from_standard_streams(file: File) -> io::Result<File> {
         Ok(file)
     } else {
         file.try_clone()
+    }
+}
+
+/// A descriptor of our own for what `descriptor` is open on. It shares the offset.
+pub fn duplicate(descriptor: RawFd) -> io::Result<File> {
+    // SAFETY: `fcntl` checks the number, and the descriptor that it returns is new.
+    unsafe {
+        let copy = Errno::result(libc::fcntl(descriptor, libc::F_DUPFD_CLOEXEC, 0))?;
+        Ok(File::from_raw_fd(copy))
     }
 }
 

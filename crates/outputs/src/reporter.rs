@@ -69,7 +69,14 @@ impl Reporter {
             return;
         }
         if let Some(file) = &self.file {
-            file.replace(&summary.to_json()).unwrap_or_else(say);
+            let json = summary.to_json();
+            match file.file.get() {
+                Err(_) if !file.is_stream => {
+                    ClaimedFile::reopen(&file.path).and_then(|file| file.replace(&json))
+                }
+                _ => file.replace(&json),
+            }
+            .unwrap_or_else(say);
         }
         if !self.quiet {
             write_stderr(&summary.to_string());

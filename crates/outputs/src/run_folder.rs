@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use crate::held_file::HeldFile;
 use crate::{Process, Summary, os};
 
 const PROCESS_PREFIX: &str = "process-";
@@ -116,10 +117,7 @@ impl Record {
 
     fn store(&self, name: &str, value: &impl Serialize) -> io::Result<()> {
         let (draft, bytes) = (self.0.join("draft"), serde_json::to_vec(value)?);
-        os::write_all(
-            os::away_from_standard_streams(File::create(&draft)?)?.as_fd(),
-            &bytes,
-        )?;
+        os::write_all(HeldFile::new(File::create(&draft)?)?.get()?.as_fd(), &bytes)?;
         fs::rename(draft, self.0.join(name))
     }
 }

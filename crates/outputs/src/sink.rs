@@ -94,19 +94,19 @@ impl Sink {
         if !self.is_open() {
             return;
         }
-        let stderr = std::io::stderr();
-        let fd = self
-            .file
-            .as_ref()
-            .map_or(stderr.as_fd(), |claimed| claimed.file.as_fd());
-        let result = os::write_all(fd, records);
+        let result = match &self.file {
+            Some(claimed) => {
+                (claimed.file.get()).and_then(|file| os::write_all(file.as_fd(), records))
+            }
+            None => os::write_all(std::io::stderr().as_fd(), records),
+        };
         self.is_open.store(stays_open && result.is_ok(), Relaxed);
         match (result, &self.file) {
             (Ok(()), _) => _ = self.length.fetch_add(records.len() as u64, Relaxed),
             (Err(cause), Some(claimed)) => {
-                if !claimed.is_stream {
+                if let (Ok(file), false) = (claimed.file.get(), claimed.is_stream) {
                     // Leave no half record behind.
-                    let _ = claimed.file.set_len(self.length.load(Relaxed));
+                    let _ = file.set_len(self.length.load(Relaxed));
                 }
                 let path = escape_path(&claimed.path);
                 say(format_args!(

@@ -160,12 +160,11 @@ impl Pump {
     }
 
     fn is_done(&self, last_heard: Instant) -> bool {
-        let mut recorder = lock(&self.shared.recorder);
+        let recorder = lock(&self.shared.recorder);
         if recorder.terminated
             && recorder.has_open_cpu_zones()
             && last_heard.elapsed() > OPEN_ZONE_GRACE
         {
-            recorder.give_up_on_cpu_zones();
             return true;
         }
         self.shared.leaving.load(Relaxed) && Shared::has_all_names(&recorder)
@@ -174,6 +173,10 @@ impl Pump {
 
 impl Drop for Pump {
     fn drop(&mut self) {
+        let mut recorder = lock(&self.shared.recorder);
+        if recorder.terminated {
+            recorder.give_up_on_cpu_zones();
+        }
         self.client.shutdown(Shutdown::Both).ok();
         if let Asker::Server(server, _) = &self.asker {
             server.shutdown(Shutdown::Write).ok();

@@ -56,6 +56,9 @@ fn writable(path: &Path) -> io::Result<()> {
         {
             Err(error)
         }
+        Err(_) if !path.with_file_name("").exists() => {
+            Err(io::Error::other("its folder does not exist"))
+        }
         Err(_) => tempfile::tempfile_in(path.with_file_name(""))
             .map(drop)
             .map_err(|error| error.kind().into()),

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use tracy_opencl_outputs::settings::LogTarget;
+use tracy_opencl_outputs::settings::{LogTarget, parse_duration};
 use tracy_opencl_outputs::{FilePattern, Settings};
 
 use crate::cli::RunOptions;
@@ -26,15 +26,31 @@ pub fn resolve(options: &RunOptions) -> Result<(Settings, Option<FilePattern>)> 
         "--log takes an optional file name, so put -- before the program"
     );
 
+    let name = options.command.first().and_then(|name| name.to_str());
+    if let (Some(None), Some(name)) = (options.wait, name) {
+        ensure!(
+            parse_duration(name).is_err() || which::which(name).is_ok(),
+            "a time for --wait needs an equals sign: --wait={}",
+            name.trim()
+        );
+    }
+
     settings.port = options.port.unwrap_or(settings.port);
     settings.listen = options.listen.unwrap_or(settings.listen);
-    settings.live =
-        !options.no_live && (settings.live || options.capture.is_some() || options.wait.is_some());
+    let asks_for_viewer = options.port.is_some()
+        || options.listen.is_some()
+        || options.wait.is_some()
+        || options.capture.is_some();
+    settings.live = !options.no_live && (settings.live || asks_for_viewer);
     if let Some(wait) = options.wait {
         settings.wait = Some(wait.unwrap_or(DEFAULT_WAIT));
     } else if options.capture.is_some() {
         settings.wait.get_or_insert(DEFAULT_WAIT);
     }
+    ensure!(
+        options.capture.is_none() || settings.wait != Some(Duration::ZERO),
+        "--capture needs time to connect: leave out --wait=0"
+    );
     settings.window.after = options.after.unwrap_or(settings.window.after);
     settings.window.length = options.length.or(settings.window.length);
     settings.kernels = options.kernels.clone().or(settings.kernels);

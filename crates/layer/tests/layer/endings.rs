@@ -147,3 +147,42 @@ fn a_crash_leaves_the_log_a_readable_timeline_and_an_incomplete_summary() {
     assert_contains(job.text("log").lines().last().unwrap(), " clFlush(");
     assert_eq!(job.timeline()["host"]["clEnqueueNDRangeKernel"], 10);
 }
+
+/// If its parent died, it would keep the port taken and the capture from being saved.
+#[test]
+fn a_forked_child_holds_none_of_the_clients_sockets() {
+    let run = Job::scripted("").watch("", &compile("life.c"), "sockets_in_a_child");
+    assert_eq!(run.stdout, "parent 2\nchild 0\n");
+    assert_eq!(run.trace.count("blur"), 15);
+}
+
+#[test]
+fn a_short_worker_that_skips_exit_handlers_has_its_commands_in_the_checkpoint() {
+    let job = Job::scripted("");
+    let flags = "--no-live --timeline timeline.json";
+    succeed(&mut job.scenario(flags, &compile("life.c"), "worker"));
+    assert_eq!(job.summary()["complete"], false);
+    assert_eq!(job.summary().counts("sharpen"), (1000, 1000));
+    assert_eq!(job.timeline()["device"]["sharpen"], 1000);
+}
+
+#[test]
+fn the_process_ends_with_the_programs_last_thread() {
+    let program = compile("life.c");
+    for flags in ["--no-live", "--capture trace.tracy"] {
+        let job = Job::scripted("");
+        succeed(&mut job.scenario(flags, &program, "main_thread_ends"));
+        assert_eq!(job.summary()["complete"], true);
+        assert_eq!(job.summary().counts("sharpen"), (3, 3));
+    }
+}
+
+#[test]
+fn an_exit_inside_an_enqueue_call_is_not_blamed_on_a_missing_event() {
+    let (job, binary) = (Job::scripted(""), compile("life.c"));
+    let command = job.scenario("--capture trace.tracy", &binary, "exit_in_enqueue");
+    let exit = job.start(command).wait().unwrap();
+    assert_eq!(exit.status.code(), Some(7), "{exit:#?}");
+    assert!(!exit.stderr.contains("has no event"), "{}", exit.stderr);
+    assert_eq!(job.saved("trace.tracy", "blur"), 10);
+}

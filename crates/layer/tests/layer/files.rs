@@ -103,3 +103,37 @@ fn names_with_quotes_newlines_and_escape_codes_stay_text() {
         assert!(!text.contains('\x1b') && !text.contains("b\n"), "{text:?}");
     }
 }
+
+#[test]
+fn a_program_that_closes_our_descriptors_gets_nothing_in_its_own_files() {
+    let (job, binary) = (Job::scripted(""), compile("life.c"));
+    let flags = "--wait --log log --timeline timeline.json";
+    let mut program = job.start(job.scenario(flags, &binary, "close_descriptors"));
+    let viewer = program.connect().unwrap();
+    viewer.wait_until(|seen| seen.count("blur") == 10).unwrap();
+    let exit = program.wait().unwrap();
+    assert!(exit.status.success(), "{exit:#?}");
+    assert_eq!(job.text("data"), "");
+    assert_contains(&exit.stderr, "log: the program has closed its descriptor");
+    assert_contains(&exit.stderr, "the program has closed Tracy's sockets");
+    assert_eq!(job.summary().counts("sharpen"), (3, 3));
+}
+
+#[test]
+fn a_log_on_a_redirected_stream_and_the_program_do_not_overwrite_each_other() {
+    let (job, binary) = (Job::scripted(""), compile("life.c"));
+    let mut command = job.scenario("--no-live --log /dev/stdout", &binary, "print");
+    let output = std::fs::File::create(job.path("out")).unwrap();
+    assert!(command.stdout(output).output().unwrap().status.success());
+    let text = job.text("out");
+    assert_contains(text.lines().next().unwrap(), " clGetPlatformIDs(");
+    assert_contains(&text, "\na line of the program's own\n");
+}
+
+#[test]
+fn a_window_that_never_opened_is_told() {
+    let job = Job::scripted("");
+    let flags = "--no-live --log log --after 1h";
+    let exit = succeed(&mut job.scenario(flags, &compile("life.c"), "plain"));
+    assert_contains(&exit.stderr, "before its log and timeline were to start");
+}

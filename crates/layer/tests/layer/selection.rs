@@ -18,6 +18,7 @@ fn only_matching_kernels_get_an_event_and_all_are_counted() {
     assert_eq!(run.trace.only_row().tree(), "sharpen*6");
     assert_contains(&run.trace.only_row().name, "selected kernels only");
     assert_contains(&run.stderr, "Only kernels that match");
+    assert_contains(&run.stderr, " -  transfers");
     assert_eq!(job.timeline()["device"], json!({"sharpen": 6}));
 }
 

@@ -7,6 +7,8 @@ use super::{DeviceEntry, ErrorEntry, Overview, Summary};
 use crate::text::{Table, bandwidth, bytes, duration};
 use crate::{Distribution, escape};
 
+const TRANSFERS: &str = "transfers";
+
 /// The headings of [`statistics`].
 pub const STATISTICS: [&str; 5] = ["mean", "min", "p50", "p99", "max"];
 
@@ -81,7 +83,7 @@ impl Overview {
             ("device busy", self.device_busy_ns, self.estimated),
             ("host waiting", self.host_waiting_ns, false),
             ("building programs", self.building_ns, false),
-            ("transfers", self.transfer_ns, self.estimated),
+            (TRANSFERS, self.transfer_ns, self.estimated),
         ]
     }
 }
@@ -157,9 +159,14 @@ impl Display for Summary {
 
         let mut overview = Table::new("Where the time went", &["time", "of wall", "what"]);
         for (name, ns, estimated) in self.overview.figures() {
-            let share = share(ns, self.overview.wall_ns);
+            // `--kernels` times no transfer.
+            let [time, share] = if name == TRANSFERS && self.kernels.is_some() {
+                ["-".into(), "-".into()]
+            } else {
+                [duration(ns), share(ns, self.overview.wall_ns)]
+            };
             overview.row([
-                marked(duration(ns), estimated),
+                marked(time, estimated),
                 marked(share, estimated),
                 name.into(),
             ]);

@@ -1,9 +1,11 @@
 /* The ways in which a process goes on, and ends. */
 #include "fixture.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 
 static void *wait_for_ever(void *unused)
@@ -41,6 +43,21 @@ static void exit_with_7(int unused)
 {
     (void)unused;
     exit(7);
+}
+
+static void print_network_sockets(const char *who)
+{
+    int count = 0, family;
+    for (int i = 3; i < 1024; i++)
+        count += !getsockopt(i, SOL_SOCKET, SO_DOMAIN, &family, &(socklen_t){sizeof family}) && family == AF_INET;
+    printf("%s %d\n", who, count);
+}
+
+static void *work_later(void *unused)
+{
+    usleep(500000);
+    complete(sharpen, 3);
+    return unused;
 }
 
 static void run(const char *scenario)
@@ -104,6 +121,39 @@ static void run(const char *scenario)
         converse("ready");
         OK(clFlush(queue));
         raise(SIGSEGV);
+    }
+    SCENARIO(sockets_in_a_child) {
+        print_network_sockets("parent");
+        pid_t child = fork();
+        if (child == 0) print_network_sockets("child"), _exit(0);
+        expect_success(child);
+        complete(blur, 5);
+    }
+    SCENARIO(worker) {
+        complete(sharpen, 1000);
+        _exit(0);
+    }
+    SCENARIO(main_thread_ends) {
+        pthread_t thread;
+        pthread_create(&thread, NULL, work_later, NULL);
+        pthread_exit(NULL);
+    }
+    SCENARIO(exit_in_enqueue) {
+        OK(driver->configure("enqueue=10s"));
+        signal(SIGALRM, exit_with_7);
+        alarm(1);
+        launch(sharpen, 1);
+    }
+    SCENARIO(close_descriptors) {
+        converse("ready");
+        for (int i = 3; i < 1024; i++) close(i);
+        for (int i = 0; i < 20; i++) CHECK(open("data", O_WRONLY | O_CREAT | O_APPEND, 0600) >= 0);
+        complete(sharpen, 3);
+        usleep(300000);
+    }
+    SCENARIO(print) {
+        puts("a line of the program's own");
+        complete(sharpen, 1);
     }
     /* A round for each line on stdin. */
     SCENARIO(rounds) {
