@@ -25,6 +25,10 @@ fi
 export CXXFLAGS="${CXXFLAGS:-} -Dtls_model(model)="
 # The client's symbols end up local, so its calls to itself may be inlined.
 CXXFLAGS+=" -fno-semantic-interposition"
+# A failed assertion in the client would abort the program.
+CXXFLAGS+=" -DNDEBUG"
+# From 0.14 the client can read our own clock, which spares it 200 ms of calibration and its error.
+CXXFLAGS+=" -DTRACY_DISALLOW_HW_TIMER"
 
 target=${CARGO_TARGET_DIR:-target}
 mkdir -p "$target"

@@ -7,7 +7,7 @@ library=$1 symbols=$2 output=$3
 
 mapfile -t wanted < <(sed 's/^/--require-defined=/' "$symbols")
 # Their stand-ins are in src/bundled/.
-wrapped=(socket bind accept recv pthread_join _ZNSt6chrono3_V212system_clock3nowEv)
+wrapped=(socket bind accept recv fopen pthread_join)
 "${LD:-ld}" -r --force-group-allocation --gc-sections "${wanted[@]}" "${wrapped[@]/#/--wrap=}" \
     "$library" -o "$output.tmp"
 "${OBJCOPY:-objcopy}" --keep-global-symbols="$symbols" --strip-debug \

@@ -3,6 +3,8 @@
 use std::fmt::Arguments;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
+use once_cell::race::OnceBox;
+
 use crate::engine::Engine;
 use crate::locations::truncated;
 use crate::{Statistics, os};
@@ -78,6 +80,8 @@ impl Cause {
 
 struct Tally {
     count: AtomicU64,
+    /// Of the first case.
+    text: OnceBox<String>,
     printed: AtomicBool,
     /// The viewer connection that was last told.
     told: AtomicU64,
@@ -86,6 +90,7 @@ struct Tally {
 static TALLIES: [Tally; Cause::COUNT] = [const {
     Tally {
         count: AtomicU64::new(0),
+        text: OnceBox::new(),
         printed: AtomicBool::new(false),
         told: AtomicU64::new(0),
     }
@@ -97,18 +102,18 @@ static SPILLED: AtomicU64 = AtomicU64::new(0);
 pub fn report(cause: Cause, zone: &str, detail: Arguments<'_>) {
     let tally = &TALLIES[cause as usize];
     tally.count.fetch_add(1, Relaxed);
-    let text = || {
+    let text = tally.text.get_or_init(|| {
         let (effect, remedy) = cause.explanation();
-        format!("zone {:?} {effect}{detail}. {remedy}", truncated(zone, 200))
-    };
+        format!("zone {:?} {effect}{detail}. {remedy}", truncated(zone, 200)).into()
+    });
     if !tally.printed.swap(true, Relaxed) {
-        print(&text());
+        print(text);
     }
     if let Some(engine) = Engine::running()
         && let Some(connection) = engine.client.connection()
         && tally.told.swap(connection.get(), Relaxed) != connection.get()
     {
-        engine.client.warn(&format!("tracy-opencl: {}", text()));
+        engine.client.warn(&format!("tracy-opencl: {text}"));
     }
 }
 

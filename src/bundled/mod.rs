@@ -2,7 +2,7 @@
 //!
 //! `scripts/seal.sh` puts the submodules' `__wrap_` functions in place of calls that the client makes.
 
-mod linux_calibration;
+mod linux_files;
 mod linux_shutdown;
 mod linux_sockets;
 
@@ -81,13 +81,17 @@ pub fn listen_as_configured() -> Result<TcpListener, Error> {
     listen(address.unwrap_or(Ipv4Addr::LOCALHOST.into()), ports)
 }
 
-/// Starts the client on `listener`. It takes 200 ms, in which Tracy calibrates its timer.
-/// Call it once.
+/// Starts the client on `listener`. Call it once.
 pub fn start(listener: TcpListener) -> Result<Client, Error> {
     // SAFETY: the client is built with a manual lifetime, and has not been started.
     let start = || os::with_signals_blocked(|| unsafe { sys::___tracy_startup_profiler() });
     linux_sockets::offer(listener);
-    os::exempt_from_leak_check(start);
+    // Later versions read the host clock itself; see `scripts/build.sh`.
+    if cfg!(feature = "_bundled-0-13") {
+        os::matching_tracy_rate(|| os::exempt_from_leak_check(start));
+    } else {
+        os::exempt_from_leak_check(start);
+    }
     let viewers = if IS_ON_DEMAND {
         Viewers::Accepted(&linux_sockets::CONNECTIONS)
     } else {

@@ -1,7 +1,7 @@
 //! The host clock.
 //!
-//! It is `CLOCK_MONOTONIC_RAW`, which NTP never bends. For a program's own Tracy client, it is scaled
-//! once to the rate of that client's clock.
+//! It is `CLOCK_MONOTONIC_RAW`, which NTP never bends. For a Tracy client that counts TSC ticks, it is
+//! scaled once to the rate of that client's clock.
 
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 use std::time::{Duration, Instant};

@@ -133,7 +133,6 @@ fn overtaken_zones_that_never_finish_are_given_up_past_the_limit_too() {
     let run = scenario("overtaken", Driver::Scripted(""))
         .argument(LIMIT_OFF_THE_ROW)
         .run();
-    assert_eq!(run.number("kept"), LIMIT_OFF_THE_ROW);
     run.assert_tree(&[&format!("GPU:{}", " marker:blocked*26500 k".repeat(10))])
         .assert_lengths()
         .assert_told(&[
@@ -141,4 +140,5 @@ fn overtaken_zones_that_never_finish_are_given_up_past_the_limit_too() {
             &["\"blocked\" had not finished"],
         ])
         .assert_statistics("shown=10 unfinished=265000");
+    assert_eq!(run.number("kept"), LIMIT_OFF_THE_ROW);
 }

@@ -1,4 +1,4 @@
-//! Tracy calibrates its timer against the wall clock, which must not set the zones' rate.
+//! The bundled client's timer must not be calibrated against the wall clock, as Tracy's is by default.
 
 use crate::support::{Driver, Scenario};
 

@@ -40,9 +40,7 @@ pub fn measure(runner: &Runner) {
         .filter(|(name, _)| !settings.scripted && settings.wants_workload(name));
     for (index, (name, words)) in wanted.enumerate() {
         if index == 0 {
-            println!(
-                "\nMilliseconds per run, wall/cpu, with start-up (200 ms for a Tracy client) and exit"
-            );
+            println!("\nMilliseconds per run, wall/cpu, with start-up and exit");
         }
         // This also fills the driver's cache of compiled kernels.
         if let Err(error) = runner.run_unwatched(runner.command(&words, "")) {
