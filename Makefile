@@ -95,8 +95,8 @@ endif
 
 test: ## Install what the tests need, and run them all
 	@scripts/setup.sh test
-	$(WITH_VENV) $(CARGO) test --locked --no-fail-fast --workspace
 	$(WITH_VENV) $(CARGO) test --locked --no-fail-fast -p tracy-opencl --lib --features tracy,only-localhost
+	$(WITH_VENV) $(CARGO) test --locked --no-fail-fast --workspace
 
 lint: ## Check formatting, lints, every feature combination and the docs
 	@scripts/setup.sh lint
