@@ -6,6 +6,7 @@ mod checks;
 mod inherited;
 mod options;
 mod outcome;
+mod program;
 mod signals;
 mod witness;
 
@@ -101,12 +102,10 @@ fn run_to_end(options: &RunOptions) -> Result<ExitStatus> {
     load_layer(command.args(arguments), &layer, &settings);
     loader.apply(&mut command, program.as_deref(), folder.path())?;
     announce_loader(&loader);
-    signals.inherited.pass_to_program(&mut command);
-    let mut child = match command.spawn() {
+    let child = match signals.start_program(command) {
         Ok(child) => child,
         Err(error) => return Ok(not_started(Path::new(name), &error)),
     };
-    signals.program_started(child.id());
 
     let mut processes = Processes::new();
     let status = loop {
@@ -119,7 +118,7 @@ fn run_to_end(options: &RunOptions) -> Result<ExitStatus> {
             });
             captures.reap();
         }
-        signals.forward(child.id(), captures.is_some().then_some(POLL_INTERVAL));
+        signals.forward(child.id, captures.is_some().then_some(POLL_INTERVAL));
     };
     notice_new(&run, &mut processes, |_, announcement| {
         if captures.is_some() {

@@ -1,6 +1,8 @@
 //! Passing signals on to the program, once each.
 
+use std::io;
 use std::os::fd::AsFd;
+use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -10,6 +12,7 @@ use nix::sys::signalfd::{SfdFlags, SignalFd, siginfo};
 use nix::unistd::{Pid, getpgid, getpgrp};
 
 use super::inherited::{self, Inherited};
+use super::program::Program;
 use super::witness::Witness;
 
 /// Job control must stop the launcher too, or the shell would never get its terminal back.
@@ -22,7 +25,7 @@ const JOB_CONTROL: [Signal; 4] = [
 const FROM_TERMINAL: [i32; 3] = [libc::SIGINT, libc::SIGQUIT, libc::SIGWINCH];
 
 pub struct Signals {
-    pub inherited: Inherited,
+    inherited: Inherited,
     queue: SignalFd,
     witness: Witness,
 }
@@ -44,14 +47,20 @@ impl Signals {
         })
     }
 
-    /// Sends the program the signals from before its start, which it missed even if they went to the group.
-    pub fn program_started(&mut self, program: u32) {
-        for signal in self.wait(Some(Duration::ZERO)) {
-            if signal.ssi_pid != program {
-                inherited::send(program, signal.ssi_signo as i32);
-            }
-        }
+    /// Starts the program, and sends it the signals from before its start.
+    pub fn start_program(&mut self, mut command: Command) -> io::Result<Program> {
+        self.inherited.pass_to_program(&mut command);
+        Program::start(command, |program| self.catch_up(program))
+    }
+
+    /// The program still blocks its signals, so one that it got by itself merges with ours.
+    fn catch_up(&mut self, program: u32) {
         self.witness = Witness::start();
+        for signal in self.wait(Some(Duration::ZERO)) {
+            let number = signal.ssi_signo as i32;
+            self.witness.take(number);
+            inherited::send(program, number);
+        }
     }
 
     /// Waits for signals or the timeout, and sends the program those that it did not get by itself.
