@@ -2,10 +2,11 @@
 
 mod support;
 
-use std::fs::File;
 use std::io::Write;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 
+use nix::fcntl::OFlag;
+use nix::pty::{posix_openpt, ptsname_r, unlockpt};
 use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::Pid;
 use support::{Install, LAYER, start};
@@ -91,14 +92,15 @@ fn a_signal_arrives_once_whether_sent_to_the_launcher_or_to_its_group() {
 
 #[test]
 fn a_terminals_ctrl_c_arrives_once() {
-    let (install, terminal) = (Install::new(), nix::pty::openpty(None, None).unwrap());
-    let mut command =
-        install.command("exec setsid --ctty tracy-opencl run --quiet -- stand-in list-signals");
-    let (mut launcher, mut lines) = start(command.stdin(terminal.slave));
-    let (pid, mut keyboard) = (
-        Pid::from_raw(launcher.id() as i32),
-        File::from(terminal.master),
-    );
+    // The programs of other tests would inherit the descriptors that `openpty` gives.
+    let mut keyboard = posix_openpt(OFlag::O_RDWR | OFlag::O_NOCTTY | OFlag::O_CLOEXEC).unwrap();
+    unlockpt(&keyboard).unwrap();
+    let terminal = ptsname_r(&keyboard).unwrap();
+    let install = Install::new();
+    let (mut launcher, mut lines) = start(&mut install.command(&format!(
+        "exec setsid --ctty tracy-opencl run --quiet -- stand-in list-signals <{terminal}"
+    )));
+    let pid = Pid::from_raw(launcher.id() as i32);
     kill(pid, Signal::SIGSTOP).unwrap();
     keyboard.write_all(b"\x03").unwrap();
     assert_eq!(lines.next().unwrap().unwrap(), "SIGINT");
