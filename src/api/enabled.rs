@@ -127,14 +127,26 @@ impl Scope {
     pub unsafe fn set_event(&self, event: cl_event) {
         if let Some(zone) = &self.0 {
             // SAFETY: the caller vouches for the handle.
-            guarded(|| unsafe { zone.set_event(event) });
+            unsafe { set_event(zone, event) };
         }
     }
 
     #[inline]
     pub fn end(&mut self) {
         if let Some(zone) = &self.0 {
-            guarded(|| zone.end());
+            end(zone);
         }
     }
+}
+
+// Out of line, so that an idle zone is a test and a branch in the program's own code.
+#[inline(never)]
+unsafe fn set_event(zone: &Zone, event: cl_event) {
+    // SAFETY: the caller vouches for the handle.
+    guarded(|| unsafe { zone.set_event(event) });
+}
+
+#[inline(never)]
+fn end(zone: &Zone) {
+    guarded(|| zone.end());
 }
