@@ -29,6 +29,8 @@ CXXFLAGS+=" -fno-semantic-interposition"
 CXXFLAGS+=" -DNDEBUG"
 # From 0.14 the client can read our own clock, which spares it 200 ms of calibration and its error.
 CXXFLAGS+=" -DTRACY_DISALLOW_HW_TIMER"
+# See src/bundled/linux_thread_id.rs.
+CXXFLAGS+=" -Dsyscall=tracy_opencl_client_syscall"
 
 target=${CARGO_TARGET_DIR:-target}
 mkdir -p "$target"

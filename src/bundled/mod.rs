@@ -5,6 +5,7 @@
 mod linux_files;
 mod linux_shutdown;
 mod linux_sockets;
+mod linux_thread_id;
 
 use std::io::ErrorKind;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener};

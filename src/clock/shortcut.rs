@@ -21,8 +21,20 @@ impl Shortcut {
     /// Where it gives a span, [`Clock::locate`](super::Clock::locate) is sure of the same one.
     #[inline(always)]
     pub fn locate(&self, stamps: Stamps) -> Option<Span> {
+        self.extrapolate(stamps)
+            .filter(|_| stamps.end <= self.until)
+    }
+
+    /// Whether the stamps look right, and only lie too far past the newest sample to be sure of.
+    #[inline(always)]
+    pub fn needs_newer_sample(&self, stamps: Stamps) -> bool {
+        stamps.end > self.until && self.extrapolate(stamps).is_some()
+    }
+
+    #[inline(always)]
+    fn extrapolate(&self, stamps: Stamps) -> Option<Span> {
         let length = stamps.end.0.wrapping_sub(stamps.start.0);
-        if stamps.start < self.from || stamps.end > self.until || !(1..=SHORT).contains(&length) {
+        if stamps.start < self.from || !(1..=SHORT).contains(&length) {
             return None;
         }
         let offset = self.line.offset_at(stamps.start);

@@ -103,33 +103,23 @@ impl Poller {
                 continue;
             };
             let is_proof = |times: &Times| reader.proves_finished(times, ceiling);
-            let proven = if index == witness {
-                witness_times.ok()
-            } else if asks_first {
-                None
+            let mut times = if index == witness {
+                witness_times
+            } else if !asks_first && let Some(times) = reader.times(event).filter(is_proof) {
+                Ok(times)
             } else {
-                reader.times(event).filter(is_proof)
+                let status = event.status();
+                let times = is_over(status).then(|| reader.times_given(status, event));
+                asks_first = !times.is_some_and(|times| times.as_ref().is_ok_and(is_proof));
+                let Some(times) = times else { continue };
+                times
             };
-            if let Some(times) = proven
-                && let Some(span) = self.locate_quickly(origin, record, times)
+            if let Ok(times) = times
+                && let Some(work) = self.locate_quickly(origin, record, *tag, times, witness_end)
             {
-                if origin.observer.is_some() {
-                    self.outcomes.push(times.outcome(*tag, span));
-                }
-                record.work = Work::Timed(span);
+                record.work = work;
                 progress.newest_timed = Some(index);
             } else {
-                let mut times = match proven {
-                    Some(times) => Ok(times),
-                    None if index == witness => witness_times,
-                    None => {
-                        let status = event.status();
-                        let times = is_over(status).then(|| reader.times_given(status, event));
-                        asks_first = !times.is_some_and(|times| times.as_ref().is_ok_and(is_proof));
-                        let Some(times) = times else { continue };
-                        times
-                    }
-                };
                 if let Ok(times @ Times { queued: None, .. }) = &mut times {
                     times.queued = reader::queued(event);
                 }
@@ -154,15 +144,30 @@ impl Poller {
         &mut self,
         origin: Origin<'_>,
         record: &Record<Command>,
+        tag: u64,
         times: Times,
-    ) -> Option<Span> {
+        witness_end: Option<(DeviceTime, HostTime)>,
+    ) -> Option<Work<Command>> {
         let (start, end, not_before) = (times.start, times.end, record.not_before);
-        let span = self.shortcut.locate(Stamps {
+        let stamps = Stamps {
             start,
             end,
             not_before,
             not_after: self.seen,
-        })?;
+        };
+        let Some(span) = self.shortcut.locate(stamps) else {
+            // Most zones of a context's first two seconds wait, since the rate is not known yet.
+            let waits = origin.observer.is_none()
+                && witness_end.is_some_and(|(witness_end, _)| end <= witness_end)
+                && self.shortcut.needs_newer_sample(stamps);
+            self.awaits_clock |= waits;
+            return waits.then_some(Work::Stamped {
+                start,
+                end,
+                seen: self.seen,
+                predates_zone: true,
+            });
+        };
         if origin.observer.is_some() {
             let into_call = HostTime(times.queued?.0) + span.offset - not_before;
             let agrees =
@@ -174,8 +179,9 @@ impl Poller {
                 self.sampled.1 = self.sampled.1.min(record.call_ns);
                 return None;
             }
+            self.outcomes.push(times.outcome(tag, span));
         }
-        Some(span)
+        Some(Work::Timed(span))
     }
 
     #[inline]

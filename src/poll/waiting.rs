@@ -16,6 +16,7 @@ pub fn retry_stamped(
     give_up_before: HostTime,
 ) -> bool {
     let mut still_waiting = false;
+    let shortcut = lock(&origin.device.clock).shortcut();
     for record in records {
         if let Work::Stamped {
             start,
@@ -30,6 +31,10 @@ pub fn retry_stamped(
                 not_before: record.not_before,
                 not_after: seen,
             };
+            if let Some(span) = shortcut.locate(stamps) {
+                record.work = Work::Timed(span);
+                continue;
+            }
             let clock = lock(&origin.device.clock);
             let work = locate_in_zone(
                 &clock,

@@ -16,6 +16,7 @@ mod shapes;
 mod soak;
 mod stuck_driver;
 mod support;
+mod thread_id;
 mod viewers;
 mod volume;
 mod wall_clock;

@@ -44,6 +44,9 @@ proptest! {
             if let Some(quick) = clock.shortcut().locate(short) {
                 prop_assert_eq!(clock.locate(short), Located::Sure(quick));
             }
+            if clock.shortcut().needs_newer_sample(short) {
+                prop_assert_ne!(clock.locate(short), Located::OutsideWindow);
+            }
             if let Some(span) = clock.locate_after_call(stamps, Some(queued)) {
                 prop_assert!(stamps.not_before <= span.start && span.start < span.end);
             }

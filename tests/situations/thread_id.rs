@@ -1,0 +1,12 @@
+//! A zone makes no system call for its thread's id, as Tracy's client with a manual lifetime would.
+
+use crate::support::{Driver, Scenario};
+
+#[test]
+fn the_bundled_client_asks_for_a_threads_id_once() {
+    let run = Scenario::new("thread_id", "zones", Driver::Scripted(""))
+        .unsanitized()
+        .run();
+    run.assert_tree(&["GPU: k*100"]);
+    assert_eq!(run.number("asked"), 1);
+}
