@@ -12,7 +12,7 @@ BENCH_PROGRAMS := $(addprefix $(BENCH_DIR)/,plain tracy cpp cpp-on-demand rust r
 
 .PHONY: bench bench-programs bench-zones bench-launcher bench-runner FORCE
 bench: bench-programs ## Compare costs with the floor and the peers; BENCH=--help lists the options
-	$(BENCH_DIR)/bench $(BENCH)
+	$(WITH_VENV) $(BENCH_DIR)/bench $(BENCH)
 
 bench-programs: bench-zones bench-launcher bench-runner ## Build the benchmark into a folder that runs without Rust
 
