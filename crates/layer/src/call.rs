@@ -207,24 +207,25 @@ impl Call {
 
     /// Each line is written at once, so that the log of a crash ends with the last call that returned.
     #[cold]
-    fn write_log(&self, log: &Sink, state: &State, duration_ns: u64, arguments: Arguments<'_>) {
-        let arguments = arguments.to_string();
-        let mut line = Vec::new();
+    fn write_log(&self, log: &Sink, state: &mut State, duration_ns: u64, arguments: Arguments<'_>) {
+        let line = &mut state.line;
         let _ = write!(
             line,
-            "{:.6} thread {} {:.3} us {}({}) = {}",
+            "{:.6} thread {} {:.3} us {}(",
             self.layer.elapsed(self.began) as f64 / 1e9,
             state.id,
             duration_ns as f64 / 1e3,
             self.function.name,
-            arguments.trim_start_matches(", "),
-            self.outcome,
         );
+        let first = line.len();
+        let _ = line.write_fmt(arguments);
+        line.drain(first..line.len().min(first + ", ".len()));
+        let _ = write!(line, ") = {}", self.outcome);
         if !state.text.is_empty() {
             let _ = write!(line, " [{}]", escape(&state.text));
         }
         line.push(b'\n');
-        log.flush(&mut line);
+        log.flush(line);
     }
 
     fn write_timeline(&self, state: &mut State, duration_ns: u64) {

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use tracy_opencl::__layer::{self as engine, guarded, with_signals_blocked};
 use tracy_opencl_outputs::say;
 
+use crate::allocator::uninterrupted;
 use crate::layer::Layer;
 use crate::threads::{self, Thread};
 use crate::{hiding, objects, polls, signals, tallies};
@@ -67,12 +68,15 @@ pub fn watch(layer: &'static Layer) {
 
 /// Saves what would otherwise die with the process.
 pub fn checkpoint(layer: &Layer) {
-    if layer.timeline.is_some() {
-        threads::for_each(|thread| thread.flush_timeline(layer));
-    }
-    if layer.reporter.wants_checkpoints() {
-        layer.reporter.checkpoint(&tallies::summary(layer));
-    }
+    // A signal handler that calls `exit` would wait for ever for the summary's lock.
+    uninterrupted(|| {
+        if layer.timeline.is_some() {
+            threads::for_each(|thread| thread.flush_timeline(layer));
+        }
+        if layer.reporter.wants_checkpoints() {
+            layer.reporter.checkpoint(&tallies::summary(layer));
+        }
+    });
 }
 
 /// Collects what has finished, and lets go of every event.
@@ -85,8 +89,7 @@ pub fn release_driver() {
 /// The program has released a context, perhaps as its last act before `_exit` or a signal.
 pub fn after_context(layer: &Layer) {
     hiding::let_go_of_finished();
-    // A signal handler that calls `exit` would wait for ever for the summary's lock.
-    with_signals_blocked(|| checkpoint(layer));
+    checkpoint(layer);
 }
 
 /// A thread that has enqueued `commands` so far has waited. A short-lived worker may now call
@@ -96,7 +99,7 @@ pub fn after_wait(layer: &Layer, commands: u64) {
     static NEXT: AtomicU64 = AtomicU64::new(1);
     if commands >= NEXT.load(Relaxed) {
         NEXT.fetch_max(commands * 4, Relaxed);
-        with_signals_blocked(|| checkpoint(layer));
+        checkpoint(layer);
     }
 }
 

@@ -5,6 +5,7 @@
 
 #![cfg(feature = "tracy-0-15")]
 
+mod allocator;
 mod arguments;
 mod call;
 mod calls;

@@ -37,6 +37,8 @@ pub struct State {
     pub timeline: Vec<u8>,
     /// Reused for each call's text.
     pub text: String,
+    /// Reused for each line of the log.
+    pub line: Vec<u8>,
     pub polls: Polls,
     pub random: fastrand::Rng,
     pub last_plotted: HostTime,

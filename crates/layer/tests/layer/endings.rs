@@ -61,6 +61,16 @@ fn a_handler_of_the_programs_own_may_exit_in_the_middle_of_a_call() {
     }
 }
 
+/// A handler that calls `exit` inside `malloc` hangs.
+#[test]
+fn calls_allocate_rarely_and_never_where_a_handler_can_interrupt() {
+    let flags = "--no-live --log /dev/null --timeline /dev/null";
+    let exit = succeed(&mut Job::scripted("").scenario(flags, &compile("heap.c"), "calls"));
+    let (all, interruptible) = exit.stdout.split_once(' ').unwrap();
+    assert!((1..50).contains(&all.parse::<u32>().unwrap()), "{all}");
+    assert_eq!(interruptible, "0");
+}
+
 #[test]
 fn python_gets_its_keyboard_interrupt_and_the_files_are_written() {
     let job = Job::on_pocl();
