@@ -269,6 +269,12 @@ impl Collecting {
             && let Some(progress) = self.poller.poll(origin, &mut self.detached, 0, sweeps)
         {
             detached_reach = detached_reach.max(progress.reach);
+            // A sample may have come since earlier zones began to wait. Shown after these, they
+            // would need another spill row.
+            if self.poller.awaits_clock {
+                retry_stamped(origin, &mut self.detached, HostTime::default());
+                detached_reach = usize::MAX;
+            }
         }
         let first = self.backlog.first();
         let from = self.running_from.saturating_sub(first) as usize;

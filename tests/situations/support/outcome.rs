@@ -144,12 +144,18 @@ impl Outcome {
     pub fn assert_lengths(&self) -> &Self {
         let shown = self.shown_by_name();
         for (name, entries) in &self.ledger {
-            let zones = shown.get(name.as_str()).map_or(&[][..], Vec::as_slice);
+            let mut zones = shown.get(name.as_str()).cloned().unwrap_or_default();
             let mut timed: Vec<_> = entries.iter().filter(|entry| entry.is_timed()).collect();
             timed.sort_by_key(|entry| (entry.true_start, entry.start));
             assert_eq!(zones.len(), timed.len(), "zones named {name}");
-            for (zone, entry) in zones.iter().zip(timed) {
-                assert!(entry.has_length(zone.duration()), "{zone:?} for {entry:?}");
+            for (index, entry) in timed.into_iter().enumerate() {
+                // Each row has its own anchor, so close neighbours on two rows may change places.
+                let (next, rest) = (zones[index], &mut zones[index..]);
+                let found = (rest.iter())
+                    .take_while(|zone| zone.start - next.start <= POSITION_TOLERANCE)
+                    .position(|zone| entry.has_length(zone.duration()))
+                    .unwrap_or_else(|| panic!("{next:?} for {entry:?}"));
+                rest[..=found].rotate_right(1);
             }
         }
         self
