@@ -133,6 +133,7 @@ fn overtaken_zones_that_never_finish_are_given_up_past_the_limit_too() {
     let run = scenario("overtaken", Driver::Scripted(""))
         .argument(LIMIT_OFF_THE_ROW)
         .run();
+    assert_eq!(run.number("kept"), LIMIT_OFF_THE_ROW);
     run.assert_tree(&[&format!("GPU:{}", " marker:blocked*26500 k".repeat(10))])
         .assert_lengths()
         .assert_told(&[
@@ -140,7 +141,4 @@ fn overtaken_zones_that_never_finish_are_given_up_past_the_limit_too() {
             &["\"blocked\" had not finished"],
         ])
         .assert_statistics("shown=10 unfinished=265000");
-    // The limit counts records, and not every record off the row holds this event.
-    let spare = LIMIT_OFF_THE_ROW - run.number("kept");
-    assert!((0..=10).contains(&spare), "{spare}");
 }

@@ -153,7 +153,10 @@ impl Outcome {
                 let (next, rest) = (zones[index], &mut zones[index..]);
                 let found = (rest.iter())
                     .take_while(|zone| zone.start - next.start <= POSITION_TOLERANCE)
-                    .position(|zone| entry.has_length(zone.duration()))
+                    .position(|zone| {
+                        entry.has_length(zone.duration())
+                            && (std::ptr::eq(*zone, next) || self.row_of(zone) != self.row_of(next))
+                    })
                     .unwrap_or_else(|| panic!("{next:?} for {entry:?}"));
                 rest[..=found].rotate_right(1);
             }
@@ -193,6 +196,11 @@ impl Outcome {
     pub fn shown_by_name(&self) -> BTreeMap<&str, Vec<&GpuZone>> {
         let shown = self.trace.all_zones().filter(|zone| !zone.is_marker());
         by_name(shown, |zone| zone.start)
+    }
+
+    fn row_of(&self, zone: &GpuZone) -> Option<usize> {
+        let holds = |row: &GpuRow| row.all_zones().any(|own| std::ptr::eq(own, zone));
+        self.trace.rows.iter().position(holds)
     }
 
     /// What zones left on their threads' rows, markers included, in the order in which they began.
