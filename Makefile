@@ -23,7 +23,9 @@ WITH_VENV := PATH="$(abspath $(TARGET_DIR))/venv/bin:$$PATH"
 
 # The outputs are files with prerequisites, so that `sudo make install` after `make` needs no cargo.
 sources = Cargo.toml Cargo.lock scripts/build.sh scripts/seal.sh \
-    $(foreach crate,$1,$(crate)/Cargo.toml $(shell find $(crate)/src -type f))
+    $(foreach crate,$(addprefix crates/,$1),$(crate)/Cargo.toml $(shell find $(crate)/src -type f))
+ENGINE := record os timing live
+FILES := record os analysis outputs recording
 
 export CARGO
 .DELETE_ON_ERROR:
@@ -40,17 +42,17 @@ help: ## List the targets
 
 library: $(BUILD)/libtracy_opencl.so $(BUILD)/libtracy_opencl.a ## Build the C library
 
-$(BUILD)/libtracy_opencl.so: $(call sources,.) exported-symbols.txt
+$(BUILD)/libtracy_opencl.so: $(call sources,$(ENGINE)) $(shell find src -type f) exported-symbols.txt
 	scripts/build.sh library $(BUILD) $(TRACY) $(ON_DEMAND)
 
 $(BUILD)/libtracy_opencl.a: $(BUILD)/libtracy_opencl.so ;
 
 launcher: $(LAUNCHER)/tracy-opencl $(LAUNCHER)/libtracy_opencl_layer.so ## Build the launcher and its layer
 
-$(LAUNCHER)/tracy-opencl: $(call sources,crates/launcher crates/outputs)
+$(LAUNCHER)/tracy-opencl: $(call sources,launcher $(FILES))
 	scripts/build.sh launcher $(LAUNCHER) $(TRACY)
 
-$(LAUNCHER)/libtracy_opencl_layer.so: $(call sources,. crates/layer crates/outputs) crates/layer/exported-symbols.txt
+$(LAUNCHER)/libtracy_opencl_layer.so: $(call sources,layer $(ENGINE) $(FILES)) crates/layer/exported-symbols.txt
 	scripts/build.sh layer $(LAUNCHER) $(TRACY)
 
 scripted-driver:
@@ -95,7 +97,6 @@ endif
 
 test: ## Install what the tests need, and run them all
 	@scripts/setup.sh test
-	$(WITH_VENV) $(CARGO) test --locked --no-fail-fast -p tracy-opencl --lib --features tracy,only-localhost
 	$(WITH_VENV) $(CARGO) test --locked --no-fail-fast --workspace
 
 lint: ## Check formatting, lints, every feature combination and the docs

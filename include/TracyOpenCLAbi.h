@@ -16,7 +16,7 @@
 typedef enum TracyCLStatistic {
   // Zones on the timeline with their device times.
   TRACY_OPENCL_SHOWN = 0,
-  // Those of them that are on a spill row.
+  // Those of them that are on an overlap row.
   TRACY_OPENCL_SPILLED = 1,
   // Zones that had neither an event nor a child.
   TRACY_OPENCL_NO_EVENT = 2,

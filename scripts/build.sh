@@ -8,7 +8,7 @@ folder=$(realpath "$2")
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 case $tracy in
-0.15) client=_bundled layer_client=tracy-0-15 ;;
+0.15) client=capi layer_client=tracy-0-15 ;;
 0.14) client=_bundled-0-14 layer_client=tracy-0-14 ;;
 0.13.1) client=_bundled-0-13 layer_client=tracy-0-13-1 ;;
 *)
@@ -29,7 +29,7 @@ CXXFLAGS+=" -fno-semantic-interposition"
 CXXFLAGS+=" -DNDEBUG"
 # From 0.14 the client can read our own clock, which spares it 200 ms of calibration and its error.
 CXXFLAGS+=" -DTRACY_DISALLOW_HW_TIMER"
-# See src/bundled/linux_thread_id.rs.
+# See crates/os/src/linux/client/thread_id.rs.
 CXXFLAGS+=" -Dsyscall=tracy_opencl_client_syscall"
 
 target=${CARGO_TARGET_DIR:-target}

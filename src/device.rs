@@ -1,66 +1,79 @@
-//! What is known of one device, and what becomes of each of its commands.
+//! Checks the handles that a context is made from, and opens its device for timing.
 
-use std::sync::Mutex;
+use std::ptr::null_mut;
 
-use crate::clock::Clock;
-use crate::diagnostics::Cause;
-use crate::driver::{Driver, Event};
-use crate::time::Span;
+use cl3::command_queue::CL_QUEUE_PROFILING_ENABLE;
+use cl3::context::CL_CONTEXT_DEVICES;
+use cl3::device::{CL_DEVICE_NAME, CL_DEVICE_PARENT_DEVICE, CL_DEVICE_PLATFORM};
+use cl3::error_codes::{CL_INVALID_QUEUE_PROPERTIES, CL_INVALID_VALUE};
+use timing::driver::{self, Driver, GetInfo, Handle, checked};
+use timing::{ContextCalls, Probe};
 
-/// What a driver answers when asked for the times of a command that has not finished.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum EarlyTimes {
-    /// An error, as the specification says. Having times proves that a command finished.
-    Refused,
-    /// No QUEUED stamp, beside zeros or an earlier command's times, as NVIDIA's does.
-    Stale,
-    /// Only its status tells whether a command finished.
-    Unknown,
-}
+use crate::Error;
 
-#[derive(Debug)]
-pub struct Device {
-    pub driver: &'static Driver,
-    pub clock: Mutex<Clock>,
-    pub early_times: EarlyTimes,
-}
-
-impl Device {
-    /// A device whose clock is learned from the commands that the layer sees enqueued.
-    pub fn observed(driver: &'static Driver, timer_resolution: u64) -> Self {
-        let clock = Mutex::new(Clock::new(timer_resolution));
-        Self {
-            driver,
-            clock,
-            early_times: EarlyTimes::Stale,
+/// Returns the device's name, and a probe of its clock.
+///
+/// # Safety
+/// `calls` and `driver` must be of one loader, and each handle null or live.
+pub unsafe fn open(
+    (driver, calls): (&'static Driver, ContextCalls),
+    context: Handle,
+    device: Handle,
+) -> Result<(String, Probe), Error> {
+    let failed = |call| move |status| Error::OpenCL { call, status };
+    // SAFETY: the caller vouches for the functions and handles, and null ones get no further.
+    unsafe {
+        if context.is_null() || device.is_null() {
+            let mut platforms = 0;
+            (calls.get_platform_ids)(0, null_mut(), &mut platforms);
+            return Err(match platforms {
+                0 => Error::NoPlatform,
+                _ if context.is_null() => Error::NullContext,
+                _ => Error::NullDevice,
+            });
         }
+        let devices = driver::list::<usize>(|size, to, needed| {
+            (calls.get_context_info)(context, CL_CONTEXT_DEVICES, size, to, needed)
+        });
+        let devices = devices.map_err(failed("clGetContextInfo"))?;
+        let is_listed = devices.contains(&(device as usize));
+        if !is_listed && !is_sub_device_beside(calls.get_device_info, device, &devices) {
+            return Err(Error::DeviceNotInContext);
+        }
+        let name = driver::text(|size, to, needed| {
+            (calls.get_device_info)(device, CL_DEVICE_NAME, size, to, needed)
+        });
+        let mut status = 0;
+        let queue = (calls.create_queue)(context, device, CL_QUEUE_PROFILING_ENABLE, &mut status);
+        if queue.is_null() {
+            return Err(match status {
+                CL_INVALID_QUEUE_PROPERTIES | CL_INVALID_VALUE => {
+                    Error::ProfilingRefused { status }
+                }
+                _ if !is_listed => Error::DeviceNotInContext,
+                _ => failed("clCreateCommandQueue")(status),
+            });
+        }
+        if let Err(status) = checked((calls.retain_context)(context)) {
+            (calls.release_queue)(queue);
+            return Err(failed("clRetainContext")(status));
+        }
+        let name = name.unwrap_or_else(|_| "OpenCL device".into());
+        Ok((name, Probe::new(calls, driver, context, queue)))
     }
 }
 
-/// A command that has not been seen finished.
-#[derive(Debug)]
-pub struct Command {
-    pub event: Event,
-    /// Handed back to the [`Observer`].
-    pub tag: u64,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Timing {
-    pub span: Span,
-    /// From QUEUED to START, where the driver gave both.
-    pub waited_ns: Option<u64>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Outcome {
-    pub tag: u64,
-    pub timing: Result<Timing, Cause>,
-}
-
-/// Learns of every command, whether or not a viewer is connected.
-pub trait Observer: Send + Sync {
-    fn finished(&self, commands: &[Outcome]);
-    /// Whether the commands run one after the other.
-    fn is_in_order(&self) -> bool;
+/// Whether `device` is a sub-device on the platform of `listed`. PoCL lists only the root device
+/// of a context that was made of sub-devices.
+///
+/// # Safety
+/// The handles must be live.
+unsafe fn is_sub_device_beside(get: GetInfo, device: Handle, listed: &[usize]) -> bool {
+    // SAFETY: the caller vouches for the handles, and each property is a handle.
+    let of = |device, name| unsafe { driver::info::<usize>(get, device, name) }.ok();
+    let platform = of(device, CL_DEVICE_PLATFORM);
+    of(device, CL_DEVICE_PARENT_DEVICE).is_some_and(|parent| parent != 0)
+        && listed
+            .iter()
+            .any(|&listed| of(listed as Handle, CL_DEVICE_PLATFORM) == platform)
 }

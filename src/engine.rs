@@ -1,150 +1,261 @@
-//! The process-wide state: one client, its rows, and the contexts that use them.
+//! The library's state in a process: one client, and the contexts that use it.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, Once};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-use once_cell::sync::OnceCell;
+use live::client::Client;
+use live::{Audience, Cause, Location, Tracy};
+use os::background::Collector;
+use os::locks::{guarded, lock, lock_patiently};
+use record::time::HostTime;
+use timing::driver::{Driver, Handle};
+use timing::{ContextCalls, Device};
 
-use crate::client::Client;
-use crate::collector::Collector;
-use crate::gpu_ctx::GpuCtx;
-use crate::locks::{lock, lock_patiently};
-use crate::rows::Rows;
-use crate::time::HostTime;
-use crate::{Error, aside, diagnostics, os};
+use crate::gpu_ctx::{GpuCtx, SpareRings};
+use crate::query_ring::Zone;
+use crate::{Error, Statistics, device};
 
+/// Shorter than Tracy takes to start, so that no restart of the client goes unseen.
+const TICK: Duration = Duration::from_millis(100);
+/// Time for probes to finish, so that their samples serve before the next tick.
+const PROBE_TIME: Duration = Duration::from_millis(2);
 /// The driver may be stuck, or its lock be held by the thread that called `exit`.
 const EXIT_PATIENCE: Duration = Duration::from_secs(30);
 
-static ENGINE: OnceCell<Engine> = OnceCell::new();
-/// Set at exit and in a forked child.
-static IS_STOPPED: AtomicBool = AtomicBool::new(false);
-static IS_FORKED: AtomicBool = AtomicBool::new(false);
+/// `atexit` and `tracy_opencl_statistic` take no argument to find it by.
+static ENGINE: OnceLock<Engine> = OnceLock::new();
 
-pub struct Engine {
-    pub client: Client,
-    pub rows: Mutex<Rows>,
-    pub began: HostTime,
+/// A client, and what to do at exit once every context is closed.
+pub type Started = (Client, fn());
+
+struct Engine {
+    tracy: Tracy,
+    began: HostTime,
     contexts: Mutex<Vec<Arc<GpuCtx>>>,
-    collector: OnceCell<Collector>,
-    /// Runs at exit, once every context is closed.
+    created: AtomicU64,
+    spare_rings: SpareRings,
+    collector: OnceLock<Collector>,
+    is_stopped: AtomicBool,
     after_exit: fn(),
 }
 
-impl Engine {
-    /// Starts the engine on the client that `connect` gives, unless it has been started before.
-    pub fn start(
-        connect: impl FnOnce() -> Result<(Client, fn()), Error>,
-    ) -> Result<&'static Self, Error> {
-        static WATCH_FOR_FORK: Once = Once::new();
-        if Self::is_stopped() {
-            return Err(Error::Client(
-                "the process is exiting, or is a forked child".into(),
-            ));
-        }
-        // Keeping a module loaded takes the dynamic loader's lock, so none of ours may be held.
-        os::keep_loaded(stop_in_child as *const _);
-        WATCH_FOR_FORK.call_once(|| os::on_fork_in_child(stop_in_child));
-        let engine = ENGINE.get_or_try_init(|| {
-            let (client, after_exit) = connect()?;
-            if !os::claim(client.address()) {
-                let reason = "another copy of tracy-opencl already uses this Tracy client, so this \
-                              one stays idle; link every module to the shared library";
-                return Err(Error::Client(reason.into()));
-            }
-            let (rows, contexts, collector) = Default::default();
-            Ok(Self {
-                client,
-                rows,
-                began: os::now(),
-                contexts,
-                collector,
-                after_exit,
-            })
-        })?;
-        engine.client.keep_loaded();
-        Ok(engine)
-    }
+/// A context as a door holds it. In a forked child and after exit it does nothing.
+pub struct Context {
+    engine: &'static Engine,
+    pub gpu: Arc<GpuCtx>,
+}
 
-    /// `None` before the first context, after exit, and in a forked child.
-    #[inline]
-    pub fn running() -> Option<&'static Self> {
-        ENGINE.get().filter(|_| !Self::is_stopped())
-    }
-
-    #[inline]
-    pub fn is_stopped() -> bool {
-        IS_STOPPED.load(Ordering::Relaxed)
-    }
-
-    /// In a forked child, any lock may be held by a thread that no longer exists.
-    #[inline]
-    pub fn is_forked() -> bool {
-        IS_FORKED.load(Ordering::Relaxed)
-    }
-
-    pub fn contexts(&self) -> Vec<Arc<GpuCtx>> {
-        lock_patiently(&self.contexts)
-            .map(|contexts| contexts.clone())
-            .unwrap_or_default()
-    }
-
-    pub fn register(&'static self, context: Arc<GpuCtx>) {
-        lock(&self.contexts).push(context);
-        self.collector.get_or_init(|| {
+impl Context {
+    /// `start` runs for the first context whose handles are good, under a lock.
+    ///
+    /// # Safety
+    /// The functions must be those of one OpenCL loader, and each handle null or live.
+    pub unsafe fn new(
+        start: impl FnOnce() -> Result<Started, String>,
+        (driver, calls): (Driver, ContextCalls),
+        context: Handle,
+        device: Handle,
+    ) -> Result<Self, Error> {
+        let driver = lasting(driver);
+        // SAFETY: the caller vouches for all of these.
+        let (name, probe) = unsafe { device::open((driver, calls), context, device) }?;
+        let engine = Engine::start(start).map_err(Error::Client)?;
+        // SAFETY: as above.
+        let device = unsafe {
+            Device::new(
+                driver,
+                (calls.get_device_info, device),
+                Some(probe),
+                engine.began,
+            )
+        };
+        let id = engine.created.fetch_add(1, Relaxed);
+        let gpu = Arc::new(GpuCtx::new(
+            id,
+            (&engine.tracy, &engine.spare_rings),
+            device,
+            name,
+        ));
+        lock(&engine.contexts).push(gpu.clone());
+        engine.collector.get_or_init(|| {
             // The driver has set up by now, so this handler runs before the driver's own.
             os::on_exit(stop_at_exit);
-            Collector::start(self)
+            let mut has_sent_probes = false;
+            Collector::start(TICK, move || engine.tend(&mut has_sent_probes))
         });
+        Ok(Self { engine, gpu })
     }
 
-    pub fn unregister(&self, context: &GpuCtx) {
-        lock(&self.contexts).retain(|known| !std::ptr::eq(&**known, context));
+    /// False where a zone would be seen by nobody, and is meant not to be.
+    #[inline(always)]
+    pub fn is_wanted(&self) -> bool {
+        let client = &self.engine.tracy.client;
+        !os::is_forked()
+            && (!client.is_on_demand() || (client.may_have_viewer() && self.engine.is_running()))
+    }
+
+    /// Opens a zone, once [`Context::is_wanted`] has said so.
+    #[inline(always)]
+    pub fn begin(&self, location: &'static Location, call_stack: u32) -> Option<Zone> {
+        let tracy = &self.engine.tracy;
+        if !self.engine.is_running() || tracy.client.current_run().is_none() {
+            tracy.notices.report(Cause::NotRunning, location.name(), "");
+            tracy.flush();
+            return None;
+        }
+        self.gpu.begin(location, call_stack)
+    }
+
+    /// Runs `work` on the context, unless the library has stopped.
+    #[inline]
+    pub fn with(&self, work: impl FnOnce(&GpuCtx)) {
+        if self.engine.is_running() {
+            guarded(|| work(&self.gpu));
+        }
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        self.with(|gpu| {
+            gpu.close(false);
+            lock(&self.engine.contexts).retain(|known| !Arc::ptr_eq(known, &self.gpu));
+        });
+    }
+}
+
+/// Runs `work` on a zone, unless the process is a forked child. After exit the zone's ring is closed.
+#[inline(always)]
+pub fn with_zone(zone: &Zone, work: impl FnOnce(&Zone)) {
+    if !os::is_forked() {
+        guarded(|| work(zone));
+    }
+}
+
+impl Engine {
+    fn start(start: impl FnOnce() -> Result<Started, String>) -> Result<&'static Self, String> {
+        static STARTING: Mutex<()> = Mutex::new(());
+        os::watch_for_fork();
+        let starting = lock(&STARTING);
+        let engine = match ENGINE.get() {
+            Some(engine) => engine,
+            None => {
+                let (client, after_exit) = start()?;
+                if !os::claim(client.address()) {
+                    return Err(
+                        "another copy of tracy-opencl already uses this Tracy client, so this \
+                                one stays idle; link every module to the shared library"
+                            .into(),
+                    );
+                }
+                let (contexts, created, spare_rings, collector, is_stopped) = Default::default();
+                let (tracy, began) = (Tracy::new(client, Audience::Author), os::now());
+                ENGINE.get_or_init(|| Self {
+                    tracy,
+                    began,
+                    contexts,
+                    created,
+                    spare_rings,
+                    collector,
+                    is_stopped,
+                    after_exit,
+                })
+            }
+        };
+        drop(starting);
+        engine.tracy.client.keep_loaded();
+        engine
+            .is_running()
+            .then_some(engine)
+            .ok_or_else(|| "the process is exiting".into())
+    }
+
+    #[inline(always)]
+    fn is_running(&self) -> bool {
+        !self.is_stopped.load(Relaxed) && !os::is_forked()
+    }
+
+    fn contexts(&self) -> Vec<Arc<GpuCtx>> {
+        lock_patiently(&self.contexts).map_or(Vec::new(), |contexts| contexts.clone())
+    }
+
+    fn tend(&self, has_sent_probes: &mut bool) -> Option<Duration> {
+        let contexts = self.contexts();
+        if std::mem::take(has_sent_probes) {
+            contexts
+                .iter()
+                .for_each(|context| context.device.take_in_probes());
+            return None;
+        }
+        contexts
+            .iter()
+            .for_each(|context| *has_sent_probes |= context.tend());
+        if !contexts.is_empty() {
+            self.tracy.tend();
+        }
+        has_sent_probes.then_some(PROBE_TIME)
     }
 
     /// Shows what has finished, counts the rest, and takes no more zones.
-    pub fn stop(&self) {
-        static IS_STOPPING: AtomicBool = AtomicBool::new(false);
-        if Self::is_forked() || IS_STOPPING.swap(true, Ordering::Relaxed) {
-            return;
-        }
-        if let Some(collector) = self.collector.get() {
-            collector.stop();
-        }
+    fn stop(&self) {
+        self.collector.get().map(Collector::stop);
         let contexts = self.contexts();
-        if !contexts.is_empty() {
-            close_on_a_fresh_thread(contexts);
+        // `exit` destroys its thread's thread-local data before any handler runs, and a driver that
+        // keeps some, as Oclgrind does, would corrupt the heap if that thread called it.
+        let has_contexts = !contexts.is_empty();
+        let close = move || contexts.iter().for_each(|context| context.close(true));
+        if has_contexts && !os::background::at_exit(EXIT_PATIENCE, close) {
+            os::say("uncollected zones are lost, since no thread could start at exit");
         }
-        IS_STOPPED.store(true, Ordering::Relaxed);
+        self.is_stopped.store(true, Relaxed);
         (self.after_exit)();
     }
 }
 
-/// `exit` destroys its thread's thread-local data before any handler runs, and a driver that keeps
-/// some, as Oclgrind does, would corrupt the heap if that thread called it.
-fn close_on_a_fresh_thread(contexts: Vec<Arc<GpuCtx>>) {
-    let close = move || contexts.iter().for_each(|context| context.close_at_exit());
-    match aside::run(close) {
-        Some(ended) => _ = ended.recv_timeout(EXIT_PATIENCE),
-        None => {
-            diagnostics::print("uncollected zones are lost, since no thread could start at exit")
-        }
-    }
-}
-
 extern "C" fn stop_at_exit() {
-    guarded(|| ENGINE.get().map(Engine::stop));
+    guarded(|| {
+        ENGINE
+            .get()
+            .filter(|engine| engine.is_running())
+            .map(Engine::stop)
+    });
 }
 
-extern "C" fn stop_in_child() {
-    IS_FORKED.store(true, Ordering::Relaxed);
-    IS_STOPPED.store(true, Ordering::Relaxed);
+/// A copy of the table that events can outlive their context with.
+fn lasting(driver: Driver) -> &'static Driver {
+    static KNOWN: Mutex<Vec<&'static Driver>> = Mutex::new(Vec::new());
+    os::keep_loaded(driver.release_event as *const _);
+    let mut known = lock(&KNOWN);
+    let same = known
+        .iter()
+        .find(|known| known.addresses() == driver.addresses());
+    same.copied().unwrap_or_else(|| {
+        let driver = Box::leak(Box::new(driver));
+        known.push(driver);
+        driver
+    })
 }
 
-/// The boundary that no panic passes on its way to the program.
-#[inline(always)]
-pub fn guarded<T: Default>(work: impl FnOnce() -> T) -> T {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_default()
+pub fn statistics() -> Statistics {
+    let Some(notices) = ENGINE.get().map(|engine| &engine.tracy.notices) else {
+        return Statistics::default();
+    };
+    let count = |causes: &[Cause]| causes.iter().map(|&cause| notices.count(cause)).sum();
+    Statistics {
+        shown: notices.shown.load(Relaxed),
+        spilled: notices.overlapping.load(Relaxed),
+        no_event: count(&[Cause::NoEvent]),
+        no_profiling: count(&[Cause::NoProfiling]),
+        failed: count(&[Cause::Failed]),
+        bad_times: count(&[Cause::BadTimes]),
+        unfinished: count(&[Cause::Unfinished, Cause::TooManyPending]),
+        dropped: count(&[
+            Cause::TooDeep,
+            Cause::OutOfRows,
+            Cause::ViewerLeft,
+            Cause::NotRunning,
+        ]),
+        renamed: count(&[Cause::TooManyNames]),
+    }
 }

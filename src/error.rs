@@ -1,6 +1,6 @@
 use std::fmt;
 
-use opencl3::error_codes::error_text;
+use record::text::StatusName;
 
 /// Why a context could not be created.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -49,16 +49,3 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
-
-/// Shows an OpenCL status by name, or by number where it has none.
-#[derive(Clone, Copy, Debug)]
-pub struct StatusName(pub i32);
-
-impl fmt::Display for StatusName {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match error_text(self.0) {
-            name if name.starts_with("CL_") => f.write_str(name),
-            _ => write!(f, "status {}", self.0),
-        }
-    }
-}

@@ -4,15 +4,17 @@
 
 #![allow(clippy::missing_safety_doc, reason = "the header is the only caller")]
 
+mod tables;
+
 use std::ffi::{CStr, c_char, c_void};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
-use crate::engine::{Engine, guarded};
+use live::{Location, Source, bundled};
+use os::locks::guarded;
+
+use crate::engine::{self, Context, with_zone};
 use crate::gpu_ctx::GpuCtx;
-use crate::lane::Zone;
-use crate::locations::{Location, Source};
-use crate::{bundled, diagnostics, host};
+use crate::query_ring::Zone;
 
 /// Any function. Each field that holds one is named after it.
 pub type TracyCLFunction = Option<unsafe extern "C" fn()>;
@@ -101,7 +103,7 @@ pub struct TracyCLOpenZone {
 pub enum TracyCLStatistic {
     /// Zones on the timeline with their device times.
     TRACY_OPENCL_SHOWN = 0,
-    /// Those of them that are on a spill row.
+    /// Those of them that are on an overlap row.
     TRACY_OPENCL_SPILLED = 1,
     /// Zones that had neither an event nor a child.
     TRACY_OPENCL_NO_EVENT = 2,
@@ -130,23 +132,23 @@ pub unsafe extern "C" fn tracy_opencl_create(
     let create = || {
         // SAFETY: the header passes its own tables, and the program live or null handles.
         let created =
-            unsafe { host::create_context(&sized(client), &sized(loader), context, device) };
+            unsafe { tables::create_context(&sized(client), &sized(loader), context, device) };
         created
-            .map_err(|error| diagnostics::print(&format!("no zones on this context: {error}")))
+            .map_err(|error| os::say(format_args!("no zones on this context: {error}")))
             .ok()
     };
-    let created = guarded(|| if Engine::is_forked() { None } else { create() });
+    let created = guarded(|| if os::is_forked() { None } else { create() });
     created.map_or(std::ptr::null_mut(), |created| {
-        Arc::into_raw(created).cast_mut().cast()
+        Box::into_raw(Box::new(created)).cast()
     })
 }
 
 /// Shows the zones that have finished and counts the rest, without waiting for them.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tracy_opencl_destroy(context: *mut c_void) {
-    if !context.is_null() && !Engine::is_forked() {
+    if !context.is_null() && !os::is_forked() {
         // SAFETY: this is the reference that `tracy_opencl_create` handed out.
-        guarded(|| unsafe { Arc::from_raw(context.cast::<GpuCtx>()) }.close());
+        guarded(|| drop(unsafe { Box::from_raw(context.cast::<Context>()) }));
     }
 }
 
@@ -158,15 +160,16 @@ pub unsafe extern "C" fn tracy_opencl_set_name(
     size: usize,
 ) {
     // SAFETY: the context is null or ours, and `name` is null or has `size` bytes or a NUL.
-    guarded(|| unsafe {
-        borrowed(context).map(|context| context.set_name(&sized_text(name, size)))
-    });
+    unsafe {
+        borrowed(context)
+            .inspect(|context| context.with(|gpu| gpu.set_name(&sized_text(name, size))))
+    };
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tracy_opencl_collect(context: *mut c_void) {
     // SAFETY: the context is null or ours.
-    guarded(|| unsafe { borrowed(context) }.map(GpuCtx::collect));
+    unsafe { borrowed(context) }.inspect(|context| context.with(GpuCtx::collect));
 }
 
 /// With a `name`, the zone is called that, and `location` need not be static.
@@ -195,7 +198,7 @@ pub unsafe extern "C" fn tracy_opencl_zone_set_event(
     event: *mut c_void,
 ) {
     // SAFETY: `tracy_opencl_zone_begin` filled the zone, and the event is null or live.
-    guarded(|| unsafe { opened(zone).map(|zone| zone.set_event(event)) });
+    unsafe { opened(zone).inspect(|zone| with_zone(zone, |zone| zone.set_event(event))) };
 }
 
 /// Ending a zone again does nothing.
@@ -203,7 +206,7 @@ pub unsafe extern "C" fn tracy_opencl_zone_set_event(
 pub unsafe extern "C" fn tracy_opencl_zone_end(zone: *mut TracyCLOpenZone) {
     // SAFETY: `tracy_opencl_zone_begin` filled the zone.
     unsafe {
-        guarded(|| opened(zone).map(Zone::end));
+        opened(zone).inspect(|zone| with_zone(zone, Zone::end));
         (*zone).opaque[0] = 0;
     }
 }
@@ -212,7 +215,7 @@ pub unsafe extern "C" fn tracy_opencl_zone_end(zone: *mut TracyCLOpenZone) {
 #[unsafe(no_mangle)]
 pub extern "C" fn tracy_opencl_statistic(which: u32) -> u64 {
     use TracyCLStatistic::*;
-    let counts = diagnostics::statistics();
+    let counts = engine::statistics();
     let by_name = [
         (TRACY_OPENCL_SHOWN, counts.shown),
         (TRACY_OPENCL_SPILLED, counts.spilled),
@@ -238,12 +241,12 @@ pub extern "C" fn tracy_opencl_viewer_version() -> *const c_char {
 }
 
 const _: () = assert!(size_of::<Zone>() <= size_of::<TracyCLOpenZone>());
-const _: () = assert!(std::mem::offset_of!(Zone, lane) == 0);
+const _: () = assert!(std::mem::offset_of!(Zone, ring) == 0);
 
 #[inline(never)]
 unsafe fn begin(
     zone: *mut TracyCLOpenZone,
-    context: &GpuCtx,
+    context: &Context,
     location: *mut TracyCLLocation,
     (name, name_size): (*const c_char, usize),
     call_stack_depth: i32,
@@ -257,7 +260,7 @@ unsafe fn begin(
                 .cast::<Location>()
                 .as_ref()
                 .unwrap_or_else(|| {
-                    let copy = copied(location, &text((*location).name));
+                    let copy = copied(context, location, &text((*location).name));
                     cache.store(
                         std::ptr::from_ref(copy).cast_mut().cast(),
                         Ordering::Release,
@@ -265,7 +268,7 @@ unsafe fn begin(
                     copy
                 })
         } else {
-            copied(location, &sized_text(name, name_size))
+            copied(context, location, &sized_text(name, name_size))
         };
         if let Some(begun) = context.begin(location, call_stack_depth.max(0) as u32) {
             zone.cast::<Zone>().write(begun);
@@ -280,16 +283,20 @@ unsafe fn opened<'a>(zone: *const TracyCLOpenZone) -> Option<&'a Zone> {
 }
 
 #[inline]
-unsafe fn borrowed<'a>(context: *mut c_void) -> Option<&'a GpuCtx> {
+unsafe fn borrowed<'a>(context: *mut c_void) -> Option<&'a Context> {
     // SAFETY: the pointer is null, or came from `tracy_opencl_create`.
-    unsafe { context.cast::<GpuCtx>().as_ref() }
+    unsafe { context.cast::<Context>().as_ref() }
 }
 
-unsafe fn copied(location: *const TracyCLLocation, name: &str) -> &'static Location {
+unsafe fn copied(
+    context: &Context,
+    location: *const TracyCLLocation,
+    name: &str,
+) -> &'static Location {
     // SAFETY: the location is readable, and its strings are null or terminated.
     unsafe {
         let (function, file) = (&text((*location).function), &text((*location).file));
-        Location::of(Source {
+        context.gpu.tracy.location(Source {
             name,
             function,
             file,

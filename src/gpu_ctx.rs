@@ -1,362 +1,245 @@
-//! The context: it owns a device's zones, one lane for each thread, and collects them.
+//! The context: one device's zones, in a query ring for each thread.
 
-mod spilling;
-mod tenants;
+use std::cell::Cell;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, Weak};
-use std::time::Duration;
+use live::{Cause, Location, NotReady, Tracy};
+use os::locks::{lock, lock_patiently};
+use os::threads::{ByThread, Thread};
+use timing::{Device, Pass, Waiting};
 
-use spilling::Rowless;
-use tenants::Tenant;
+use crate::query_ring::{Owner, QueryRing, Refusal, Zone};
 
-use crate::Error;
-use crate::clock::Clock;
-use crate::device::{Command, Device, Observer};
-use crate::diagnostics::{self, Cause};
-use crate::driver::{Driver, Handle};
-use crate::engine::Engine;
-use crate::lane::{Lane, Pass, Waiting, Zone};
-use crate::locations::{Location, truncated};
-use crate::locks::{lock, lock_patiently, try_lock};
-use crate::poll::Origin;
-use crate::probe::{ContextCalls, Probe};
-use crate::record::Record;
-use crate::threads;
-use crate::time::{HostTime, MILLISECOND, SECOND};
+const CACHED_CONTEXTS: usize = 16;
 
-/// How long creating a context, or closing one, waits for commands on our own queue.
-const PROBE_PATIENCE: Duration = Duration::from_millis(50);
-const PROBE_INTERVAL_WHEN_ACTIVE: i64 = 190 * MILLISECOND;
-const PROBE_INTERVAL_WHEN_IDLE: i64 = SECOND;
-/// Leaves room for a row's suffix within what the viewer can show.
-const MAX_NAME: usize = 900;
+thread_local! {
+    /// The ring that this thread last had in a context, by the context's id. It has no destructor,
+    /// so it still works in the program's own thread-exit and `atexit` code.
+    static RINGS: [Cell<Option<(Owner, &'static QueryRing)>>; CACHED_CONTEXTS] =
+        const { [const { Cell::new(None) }; CACHED_CONTEXTS] };
+}
+
+/// Rings that no context has.
+pub type SpareRings = Mutex<Vec<&'static QueryRing>>;
+
+struct Open {
+    name: String,
+    rings: ByThread<&'static QueryRing>,
+}
 
 pub struct GpuCtx {
     id: u64,
-    this: Weak<Self>,
-    pub engine: &'static Engine,
-    device: Arc<Device>,
-    observer: Option<Box<dyn Observer>>,
-    probe: Mutex<Option<Probe>>,
-    name: Mutex<Arc<str>>,
+    pub tracy: &'static Tracy,
+    spare_rings: &'static SpareRings,
+    pub device: Arc<Device>,
     /// `None` once the context is closed.
-    tenants: Mutex<Option<Vec<Tenant>>>,
-    /// Zero once the context is closed.
-    lane_count: AtomicUsize,
-    rowless: Mutex<Rowless>,
-    /// Closes by itself once its last command has finished.
-    is_retired: AtomicBool,
+    open: Mutex<Option<Open>>,
+    ring_count: AtomicUsize,
 }
 
 impl GpuCtx {
-    /// A context for zones that the program opens itself. `engine` runs once the handles are good.
-    ///
-    /// # Safety
-    /// The functions must be those of one OpenCL loader, and each handle null or live.
-    pub unsafe fn new(
-        engine: impl FnOnce() -> Result<&'static Engine, Error>,
-        (driver, calls): (Driver, ContextCalls),
-        context: Handle,
-        device: Handle,
-    ) -> Result<Arc<Self>, Error> {
-        // SAFETY: the caller vouches for all of these.
-        let (driver, mut probe) = unsafe {
-            let driver = driver.shared();
-            (driver, Probe::new(calls, driver, context, device)?)
-        };
-        let engine = engine()?;
-        let mut clock = Clock::new(probe.timer_resolution);
-        probe.send();
-        let samples = probe.receive(PROBE_PATIENCE);
-        samples.iter().for_each(|&sample| clock.observe(sample));
-        let early_times = probe.early_times();
-        probe
-            .receive(PROBE_PATIENCE)
-            .into_iter()
-            .for_each(|sample| clock.observe(sample));
-        let device = Arc::new(Device {
-            driver,
-            clock: Mutex::new(clock),
-            early_times,
-        });
-        let name = std::mem::take(&mut probe.device_name);
-        Ok(Self::open(engine, device, &name, Some(probe), None))
-    }
-
-    /// A context for one queue, all of whose commands are handed to [`GpuCtx::add_command`].
-    pub fn observed(
-        engine: &'static Engine,
-        device: Arc<Device>,
-        name: &str,
-        observer: Box<dyn Observer>,
-    ) -> Arc<Self> {
-        Self::open(engine, device, name, None, Some(observer))
-    }
-
-    fn open(
-        engine: &'static Engine,
-        device: Arc<Device>,
-        name: &str,
-        probe: Option<Probe>,
-        observer: Option<Box<dyn Observer>>,
-    ) -> Arc<Self> {
-        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
-        let context = Arc::new_cyclic(|this| Self {
-            id: NEXT_ID.fetch_add(1, Relaxed),
-            this: this.clone(),
-            engine,
-            device,
-            observer,
-            probe: Mutex::new(probe),
-            name: Mutex::new(truncated(name, MAX_NAME).into()),
-            tenants: Mutex::new(Some(Vec::new())),
-            lane_count: AtomicUsize::new(0),
-            rowless: Mutex::default(),
-            is_retired: AtomicBool::new(false),
-        });
-        engine.register(context.clone());
-        context
-    }
-
-    pub fn name(&self) -> Arc<str> {
-        lock(&self.name).clone()
-    }
-
-    pub fn row_name(&self, ordinal: usize) -> String {
-        match ordinal {
-            0 => self.name().to_string(),
-            _ => format!("{} (thread {})", self.name(), ordinal + 1),
+    /// No other context may have had the `id`.
+    pub fn new(
+        id: u64,
+        (tracy, spare_rings): (&'static Tracy, &'static SpareRings),
+        device: Device,
+        name: String,
+    ) -> Self {
+        let open = Mutex::new(Some(Open {
+            name,
+            rings: ByThread::default(),
+        }));
+        Self {
+            id,
+            tracy,
+            spare_rings,
+            device: device.into(),
+            open,
+            ring_count: 0.into(),
         }
     }
 
     pub fn set_name(&self, name: &str) {
-        if Engine::running().is_none() {
+        let Some(open) = &mut *lock(&self.open) else {
             return;
+        };
+        open.name = name.into();
+        for ring in open.rings.values() {
+            let queries = &mut ring.lock().shared;
+            let is_renamed = queries
+                .track
+                .as_mut()
+                .is_none_or(|track| track.rename(self.tracy, name));
+            queries.is_outdated |= !is_renamed;
         }
-        *lock(&self.name) = truncated(name, MAX_NAME).into();
-        for lane in self.lanes() {
-            let mut side = lock(&lane.submitting);
-            let rename = |id| {
-                lock(&self.engine.rows).rename(&self.engine.client, id, self.row_name(side.ordinal))
-            };
-            if side.seat.context == self.id && !side.row().is_none_or(rename) {
-                // Its row keeps the name of the zones on it. The thread's next zone gets another.
-                side.seat.thread = 0;
+    }
+
+    /// Opens a zone on the calling thread's row.
+    #[inline(always)]
+    pub fn begin(&self, location: &'static Location, call_stack: u32) -> Option<Zone> {
+        let (mut own, mut forced) = (self.cached_ring(), false);
+        loop {
+            let begun = own.map_or(Err(Refusal::WrongRing), |(owner, ring)| {
+                ring.begin((owner, self.device.driver), location, call_stack, forced)
+            });
+            match begun {
+                Ok(zone) => return Some(zone),
+                Err(refusal) => {
+                    forced |= matches!(refusal, Refusal::Full);
+                    own = Some(self.overcome(refusal, own, location)?);
+                }
             }
         }
     }
 
-    #[inline]
-    pub fn is_observed(&self) -> bool {
-        self.observer.is_some()
+    /// Returns the ring to try again with.
+    #[cold]
+    fn overcome(
+        &self,
+        refusal: Refusal,
+        own: Option<(Owner, &'static QueryRing)>,
+        zone: &Location,
+    ) -> Option<(Owner, &'static QueryRing)> {
+        let own = match refusal {
+            Refusal::WrongRing => self.find_ring().or_else(|| {
+                self.tracy
+                    .notices
+                    .report(Cause::NotRunning, zone.name(), "");
+                None
+            }),
+            Refusal::Full => own.inspect(|(_, ring)| ring.make_room()),
+            Refusal::NotReady(NotReady::Replaying) => {
+                own.inspect(|_| self.tracy.client.wait_for_replay())
+            }
+            Refusal::NotReady(_) => None,
+        };
+        self.tracy.flush();
+        own
     }
 
-    #[inline]
-    pub fn origin(&self) -> Origin<'_> {
-        Origin {
-            device: &self.device,
-            observer: self.observer.as_deref(),
-            trace_began: self.engine.began,
-        }
-    }
-
-    /// False where a zone would be seen by nobody, and is meant not to be.
     #[inline(always)]
-    pub fn is_wanted(&self) -> bool {
-        let client = &self.engine.client;
-        if client.is_on_demand() {
-            !Engine::is_stopped() && client.may_have_viewer()
-        } else {
-            !Engine::is_forked()
-        }
+    fn cached_ring(&self) -> Option<(Owner, &'static QueryRing)> {
+        let cached = RINGS.with(|rings| rings[self.id as usize % CACHED_CONTEXTS].get());
+        cached.filter(|(owner, _)| owner.context == self.id)
     }
 
-    /// Opens a zone on the calling thread's row, once [`GpuCtx::is_wanted`] has said so.
-    #[inline(always)]
-    pub fn begin(&self, location: &'static Location, call_stack: u32) -> Option<Zone> {
-        if Engine::is_stopped() || self.engine.client.current_run().is_none() {
-            diagnostics::report(Cause::NotRunning, location.name(), format_args!(""));
-            return None;
-        }
-        let (lane, mut side) = self.own_lane_with_room(location)?;
-        if side.is_too_deep() {
-            drop(side);
-            diagnostics::report(Cause::TooDeep, location.name(), format_args!(""));
-            return None;
-        }
-        let (number, not_before) = side.begin(self, location, call_stack)?;
-        Some(Zone {
-            lane,
-            driver: self.device.driver,
-            location,
-            number,
-            not_before,
-        })
-    }
-
-    /// Takes a command of an observed queue, with the zone that was begun for it, if any.
-    /// Returns false if the command had to be dropped.
-    #[inline]
-    pub fn add_command(&self, zone: Option<Zone>, command: Record<Command>) -> bool {
-        if let Some(zone) = zone {
-            zone.end_with(Some(command));
-        } else if let Some((_, mut side)) = self.own_lane_with_room(command.location) {
-            side.add_unseen(command);
-        } else {
-            return false;
-        }
-        true
+    fn find_ring(&self) -> Option<(Owner, &'static QueryRing)> {
+        let thread = Thread::current();
+        let owner = Owner {
+            context: self.id,
+            thread: thread.number,
+        };
+        let mut open = lock(&self.open);
+        let Open { name, rings } = open.as_mut()?;
+        let known = rings.position(owner.thread).map(|index| rings.0[index].1);
+        let state = known.and_then(|ring| {
+            let queries = &ring.lock().shared;
+            let track = queries.track.as_ref()?;
+            Some((track.ordinal, !queries.is_outdated || track.has_open_zone()))
+        });
+        let ring = known
+            .filter(|_| matches!(state, Some((_, true))))
+            .unwrap_or_else(|| {
+                let is_short = self.tracy.is_short_of_rows(rings.0.len());
+                let passes_on = |ring: &mut &QueryRing| is_short && ring.pass_to(owner);
+                let new = |count| {
+                    let spare = lock(self.spare_rings).pop();
+                    let ring = spare.unwrap_or_else(|| QueryRing::new(self.tracy));
+                    let ordinal = state.map_or(count, |(ordinal, _)| ordinal);
+                    ring.open(owner, name, ordinal, self.device.clone());
+                    ring
+                };
+                let index = rings.add(thread, |ring| state.is_none() && passes_on(ring), new);
+                rings.0[index].1
+            });
+        self.ring_count.store(rings.0.len(), Relaxed);
+        RINGS.with(|rings| rings[self.id as usize % CACHED_CONTEXTS].set(Some((owner, ring))));
+        Some((owner, ring))
     }
 
     /// Shows the zones that have finished. It never waits.
     #[inline]
     pub fn collect(&self) {
-        if Engine::running().is_none() {
-            return;
-        }
-        let own = threads::cached_lane(self.id).map(|(lane, _)| lane);
-        if let Some(lane) = own {
-            lane.collects_itself.store(true, Relaxed);
-            lane.collect(Pass::Quick);
-            if self.lane_count.load(Relaxed) == 1 {
+        if let Some((_, ring)) = self.cached_ring() {
+            ring.collects_itself.store(true, Relaxed);
+            ring.collect(Pass::Quick);
+            if self.ring_count.load(Relaxed) == 1 {
                 return;
             }
         }
-        let mut index = 0;
-        while let Some((found, lane)) = self.next_unattended_lane(index) {
-            lane.collect(Pass::Quick);
-            index = found + 1;
+        let mut from = 0;
+        while let Some((index, ring)) = self.next_unattended_ring(from) {
+            ring.collect(Pass::Quick);
+            from = index + 1;
         }
     }
 
-    /// Finds every command that has finished, so that we hold no event but of unfinished ones.
-    pub fn collect_thoroughly(&self) -> Waiting {
-        self.pass_over_lanes(Pass::Thorough)
+    /// The first ring from this index on whose own thread does not collect it.
+    fn next_unattended_ring(&self, from: usize) -> Option<(usize, &'static QueryRing)> {
+        let open = lock(&self.open);
+        let mut rest = open.as_ref()?.rings.0.iter().enumerate().skip(from);
+        let found = rest
+            .find(|(_, (thread, ring))| !ring.collects_itself.load(Relaxed) || thread.has_ended());
+        found.map(|(index, (_, ring))| (index, *ring))
     }
 
-    /// Counts our references to `event`, and lets go of none until `then` has returned.
-    pub fn with_references<T>(&self, event: Handle, then: &mut dyn FnMut(u32) -> T) -> T {
-        fn count<T>(
-            lanes: &[&Lane],
-            event: Handle,
-            so_far: u32,
-            then: &mut dyn FnMut(u32) -> T,
-        ) -> T {
-            match lanes {
-                [] => then(so_far),
-                [lane, rest @ ..] => {
-                    lane.with_references(event, |held| count(rest, event, so_far + held, then))
-                }
-            }
-        }
-        count(&self.lanes(), event, 0, then)
-    }
-
-    /// Sends probes if the clock needs them. Returns whether it did.
-    pub fn probe_if_due(&self, waiting: Waiting, now: HostTime) -> bool {
-        let interval = match waiting {
-            Waiting {
-                for_clock: true, ..
-            } => 0,
-            Waiting {
-                has_zones: false,
-                is_active: false,
-                ..
-            } => PROBE_INTERVAL_WHEN_IDLE,
-            _ => PROBE_INTERVAL_WHEN_ACTIVE,
+    /// The background thread's visit. Returns whether it has sent probes.
+    pub fn tend(&self) -> bool {
+        self.device.take_in_probes();
+        // Overlap rows are fewest if the threads without a row are collected together.
+        let has_no_row = |ring: &QueryRing| {
+            ring.lock()
+                .shared
+                .track
+                .as_ref()
+                .is_some_and(live::Track::has_no_row)
         };
-        let mut probe = try_lock(&self.probe);
-        let probe = probe.as_mut().and_then(|probe| probe.as_mut());
-        probe
-            .filter(|probe| now - probe.last_sent >= interval)
-            .map(Probe::send)
-            .is_some()
+        let passes = self.pass_over_rings(|ring| Pass::Background {
+            eager: has_no_row(ring),
+        });
+        let is_active =
+            |one: &Option<Waiting>| one.is_none_or(|one| one.has_commands || one.is_active);
+        let is_awaited = passes.iter().flatten().any(|one| one.for_clock);
+        self.tracy.client.connection().is_some()
+            && self
+                .device
+                .probe_if_due(is_awaited, passes.iter().any(is_active))
     }
 
-    pub fn take_in_probes(&self) {
-        if let Some(Some(probe)) = try_lock(&self.probe).as_deref_mut() {
-            self.read_probe(probe, Duration::ZERO);
-        }
-    }
-
-    /// The background thread's visit.
-    pub fn tend(&self) -> Waiting {
-        self.take_in_probes();
-        let waiting = self.pass_over_lanes(Pass::Background);
-        self.spill_rowless();
-        if self.is_retired.load(Relaxed) && !waiting.has_zones {
-            self.close();
-        }
-        waiting
-    }
-
-    /// Takes a fresh sample of the clock if `needed`. It waits briefly, on our own queue.
-    pub fn sample_clock_if(&self, needed: bool) {
-        if needed && let Some(Some(probe)) = lock_patiently(&self.probe).as_deref_mut() {
-            probe.send();
-            self.read_probe(probe, PROBE_PATIENCE);
-        }
-    }
-
-    /// Closes the context now or, if commands are running, once they have finished.
-    pub fn retire(&self) {
-        if self.collect_thoroughly().has_zones {
-            self.is_retired.store(true, Relaxed);
-        } else {
-            self.close();
-        }
+    fn pass_over_rings(&self, pass: impl Fn(&QueryRing) -> Pass) -> Vec<Option<Waiting>> {
+        let rings: Vec<_> = lock(&self.open)
+            .iter()
+            .flat_map(|open| open.rings.values().copied())
+            .collect();
+        rings
+            .into_iter()
+            .map(|ring| ring.collect(pass(ring)))
+            .collect()
     }
 
     /// Shows what has finished and counts the rest. It does not wait for the program's commands.
-    pub fn close(&self) {
-        if Engine::running().is_none() {
-            return;
-        }
-        self.sample_clock_if(self.collect_thoroughly().for_clock);
-        drop(self.close_lanes());
-        self.engine.unregister(self);
-    }
-
-    /// As [`GpuCtx::close`], where the driver may do no more than answer for events.
-    pub fn close_at_exit(&self) {
-        self.take_in_probes();
-        if let Some(probe) = self.close_lanes() {
-            probe.abandon();
-        }
-    }
-
-    fn close_lanes(&self) -> Option<Probe> {
-        let tenants = lock_patiently(&self.tenants).and_then(|mut tenants| tenants.take());
-        tenants
-            .into_iter()
+    /// At exit the driver may do no more than answer for events.
+    pub fn close(&self, is_exiting: bool) {
+        if is_exiting {
+            self.device.take_in_probes();
+        } else if self
+            .pass_over_rings(|_| Pass::Thorough)
+            .iter()
             .flatten()
-            .for_each(|tenant| tenant.lane.close());
-        self.lane_count.store(0, Relaxed);
-        self.spill_rowless();
-        lock_patiently(&self.probe)?.take()
-    }
-
-    fn read_probe(&self, probe: &mut Probe, patience: Duration) {
-        let samples = probe.receive(patience);
-        let mut clock = lock(&self.device.clock);
-        samples.into_iter().for_each(|sample| clock.observe(sample));
-    }
-
-    fn pass_over_lanes(&self, pass: Pass) -> Waiting {
-        let busy = Waiting {
-            has_zones: true,
-            for_clock: false,
-            is_active: true,
-        };
-        let passes = self
-            .lanes()
-            .into_iter()
-            .map(|lane| lane.collect(pass).unwrap_or(busy));
-        passes.fold(Waiting::default(), |all, one| Waiting {
-            has_zones: all.has_zones | one.has_zones,
-            for_clock: all.for_clock | one.for_clock,
-            is_active: all.is_active | one.is_active,
-        })
+            .any(|one| one.for_clock)
+        {
+            self.device.sample_clock();
+        }
+        let open = lock_patiently(&self.open).and_then(|mut open| open.take());
+        for &ring in open.iter().flat_map(|open| open.rings.values()) {
+            if ring.close() {
+                lock(self.spare_rings).push(ring);
+            } else {
+                os::say("the driver is holding up a context's last zones; they show if it returns");
+            }
+        }
+        self.tracy.finish();
+        self.device.stop_probing(is_exiting);
     }
 }

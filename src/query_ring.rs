@@ -1,168 +1,298 @@
-//! The submitting side of a row: zones that wait for their times, and their query ids.
+//! One thread's queries in one context: the zones that it has opened, and their events, until both
+//! have their times.
 //!
-//! Each Begin and each End takes the next 16-bit id. Their times go out in the same order, so the
-//! collecting side finds the ids by counting, and none is stored.
+//! Submitting takes the ring's lock briefly and, until the ring is full, makes no driver call but
+//! `clRetainEvent`. Collecting takes the events out from under that lock before it asks the driver.
 
-use crate::locations::Location;
-use crate::placement::Backlog;
-use crate::record::{Record, Records, Work, append, push, trim};
-use crate::time::HostTime;
+use std::ptr::NonNull;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, MutexGuard};
 
-/// Zones up to this many keep their place on the row while they wait.
-pub const ZONES_IN_FLIGHT: u64 = 32_000;
-pub const MAX_DEPTH: usize = 256;
-/// Leaves ids for every open zone to end, and room to collect before zones must be detached.
-const QUERIES_WHEN_SHORT: u64 = (1 << 16) - 2 * MAX_DEPTH as u64 - 16;
-/// Further events take no id, so their number has a limit of its own.
-pub const RECORDS_WHEN_SHORT: usize = 1 << 16;
+use live::{Cause, Location, NotReady, Track, Tracy};
+use record::Fault;
+use record::time::HostTime;
+use timing::driver::{Driver, Event, Handle};
+use timing::{Device, Enqueued, Finished, Handover, Inbox, Pass, Pending, Turn, Waiting};
 
-#[derive(Debug)]
-pub struct QueryRing<C> {
-    /// Records that the collecting side has not taken yet.
-    inbox: Records<C>,
-    /// Numbers are never reused, so one names its zone even after the ring was reset.
-    next_number: u64,
-    /// Zones numbered below this belong to a viewer or a context that has gone.
-    valid_from: u64,
-    open: Vec<u64>,
-    queries: u64,
+/// Whose a ring is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Owner {
+    pub context: u64,
+    pub thread: u64,
 }
 
-impl<C> Default for QueryRing<C> {
-    fn default() -> Self {
-        Self {
-            inbox: Records::new(),
-            next_number: 0,
-            valid_from: 0,
-            open: Vec::new(),
-            queries: 0,
+#[derive(Default)]
+pub struct Queries {
+    owner: Owner,
+    /// Its row has kept an earlier name of the context. The thread moves on once its zones have ended.
+    pub is_outdated: bool,
+    /// `None` once the ring is closed.
+    pub track: Option<Track>,
+    /// Each event's tag is its number on the track.
+    events: Inbox<u64>,
+    /// No event below this number is held. None is used twice, so a stale zone matches nothing.
+    first: u64,
+    /// A time that has passed, since opening a zone reads no clock.
+    past: HostTime,
+}
+
+type Guard<'a> = MutexGuard<'a, Turn<Queries, Pending<u64>>>;
+
+/// A zone may outlive its context, so rings are used again and never freed. Two share no cache line.
+#[repr(align(128))]
+pub struct QueryRing {
+    tracy: &'static Tracy,
+    queries: Handover<Queries, Pending<u64>>,
+    /// Its thread calls collect, so other threads need not disturb it.
+    pub collects_itself: AtomicBool,
+}
+
+/// A zone that has begun. It is plain data, which C programs hold too.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Zone {
+    pub ring: &'static QueryRing,
+    driver: &'static Driver,
+    zone: live::Zone,
+}
+
+/// Why a ring has opened no zone.
+pub enum Refusal {
+    /// It is no longer the caller's.
+    WrongRing,
+    /// Try again after [`QueryRing::make_room`].
+    Full,
+    NotReady(NotReady),
+}
+
+impl QueryRing {
+    pub fn new(tracy: &'static Tracy) -> &'static Self {
+        let (queries, collects_itself) = (Handover::new(Queries::default()), false.into());
+        Box::leak(Box::new(Self {
+            tracy,
+            queries,
+            collects_itself,
+        }))
+    }
+
+    pub fn open(&self, owner: Owner, name: &str, ordinal: usize, device: Arc<Device>) {
+        let mut turn = self.lock();
+        let first = turn.shared.first;
+        let track = Some(Track::new(name, ordinal, first));
+        turn.shared = Queries {
+            owner,
+            track,
+            first,
+            past: os::now(),
+            ..Queries::default()
+        };
+        turn.open(Pending::new(device));
+        self.collects_itself.store(false, Relaxed);
+    }
+
+    /// Lets another thread go on where the ring's own has ended, if it can.
+    pub fn pass_to(&self, owner: Owner) -> bool {
+        let queries = &mut self.lock().shared;
+        let is_free = !queries.is_outdated
+            && queries
+                .track
+                .as_ref()
+                .is_some_and(|track| !track.has_open_zone());
+        if is_free {
+            queries.owner = owner;
+            self.collects_itself.store(false, Relaxed);
+        }
+        is_free
+    }
+
+    #[inline(always)]
+    pub fn lock(&self) -> Guard<'_> {
+        self.queries.lock()
+    }
+
+    /// Unless it is `forced`, a zone pushes no other off the row.
+    #[inline(always)]
+    pub fn begin(
+        &'static self,
+        (owner, driver): (Owner, &'static Driver),
+        location: &'static Location,
+        call_stack: u32,
+        forced: bool,
+    ) -> Result<Zone, Refusal> {
+        let mut turn = self.lock();
+        let is_owners = turn.is_open() && turn.shared.owner == owner;
+        let Queries {
+            track,
+            is_outdated,
+            past,
+            ..
+        } = &mut turn.shared;
+        let track = track
+            .as_mut()
+            .filter(|track| is_owners && (!*is_outdated || track.has_open_zone()));
+        let track = track.ok_or(Refusal::WrongRing)?;
+        if track.is_full() && !forced {
+            return Err(Refusal::Full);
+        }
+        let zone = track.begin(self.tracy, location, call_stack, *past);
+        Ok(Zone {
+            ring: self,
+            driver,
+            zone: zone.map_err(Refusal::NotReady)?,
+        })
+    }
+
+    #[cold]
+    pub fn make_room(&self) {
+        self.collect(Pass::MakeRoom);
+        if let Some(track) = &mut self.lock().shared.track {
+            track.make_room(self.tracy);
         }
     }
-}
 
-impl<C> QueryRing<C> {
-    /// How many ids have been handed out, ever.
-    pub fn queries(&self) -> u64 {
+    /// Returns `None`, and does nothing, if another thread is collecting.
+    #[inline]
+    pub fn collect(&self, pass: Pass) -> Option<Waiting> {
+        let turn = match pass {
+            Pass::Quick | Pass::Background { .. } => self.queries.try_turn(),
+            _ => self.queries.wait_for_turn(),
+        };
+        Some(self.take_turn(turn?, pass))
+    }
+
+    /// Shows what has finished and gives up the rest. False if that is left to a pass which is
+    /// stuck in the driver.
+    pub fn close(&self) -> bool {
         self.queries
+            .close()
+            .map(|turn| self.take_turn(turn, Pass::Quick))
+            .is_some()
     }
 
     #[inline]
-    pub fn depth(&self) -> usize {
-        self.open.len()
+    fn take_turn(
+        &self,
+        (turn, mut pending): (Guard<'_>, Box<Pending<u64>>),
+        pass: Pass,
+    ) -> Waiting {
+        let (mut turn, waiting) = self.poll(turn, &mut pending, pass);
+        match turn.end(pending) {
+            Some(pending) => self.finish(turn, pending),
+            None => drop(turn),
+        }
+        self.tracy.flush();
+        waiting
     }
 
-    /// `answered` is how many ids have been given their time.
-    #[inline]
-    pub fn is_short(&self, answered: u64) -> bool {
-        self.queries - answered >= QUERIES_WHEN_SHORT || self.inbox.len() >= RECORDS_WHEN_SHORT
-    }
-
-    #[inline]
-    pub fn is_valid(&self, zone: u64) -> bool {
-        zone >= self.valid_from
-    }
-
-    /// The depth of `zone`, if it has not ended.
-    #[inline]
-    pub fn depth_of(&self, zone: u64) -> Option<usize> {
-        self.open.iter().rposition(|&open| open == zone)
-    }
-
-    /// Returns the new zone's number, and the id for its Begin.
-    #[inline]
-    pub fn begin(&mut self, location: &'static Location, not_before: HostTime) -> (u64, u16) {
-        let (number, depth) = (self.next_number, self.open.len() as u16);
-        let work = Work::NoEvent;
-        self.push(Record {
-            location,
-            not_before,
-            work,
-            call_ns: 0,
-            depth,
-            opens_zone: true,
+    #[inline(always)]
+    fn poll(
+        &self,
+        mut turn: Guard<'_>,
+        pending: &mut Pending<u64>,
+        pass: Pass,
+    ) -> (Guard<'_>, Waiting) {
+        let queries = &mut turn.shared;
+        pending.take_from(&mut queries.events);
+        let first = queries
+            .track
+            .as_mut()
+            .map_or(queries.first, |track| track.follow(self.tracy));
+        let has_new_viewer = std::mem::replace(&mut queries.first, first) != first;
+        drop(turn);
+        if has_new_viewer {
+            pending.forget(|&number| number < first);
+        }
+        let waiting = pending.poll(pass, |finished| {
+            self.set_times(&mut self.lock().shared.track, finished.drain(..));
         });
-        self.open.push(number);
-        (number, self.next_query())
-    }
-
-    #[inline]
-    pub fn is_innermost(&self, zone: u64) -> bool {
-        self.open.last() == Some(&zone)
-    }
-
-    /// The record of the open `zone`, if it is the newest and has room for an event.
-    #[inline]
-    pub fn newest_without_event(&mut self, zone: u64) -> Option<&mut Record<C>> {
-        let is_newest = zone + 1 == self.next_number && self.is_innermost(zone);
-        self.inbox
-            .back_mut()
-            .filter(|record| is_newest && matches!(record.work, Work::NoEvent))
-    }
-
-    /// Gives an event to the open zone at `event.depth`.
-    #[inline]
-    pub fn add(&mut self, event: Record<C>) {
-        let zone = self.open.get(usize::from(event.depth)).copied();
-        match zone.and_then(|zone| self.newest_without_event(zone)) {
-            Some(zone) => {
-                *zone = Record {
-                    opens_zone: true,
-                    ..event
-                }
+        let mut turn = self.lock();
+        let Queries {
+            track,
+            events,
+            past,
+            ..
+        } = &mut turn.shared;
+        *past = waiting.past.max(*past);
+        self.set_times(track, pending.rest(events));
+        if let Some(track) = track {
+            track.place(self.tracy, waiting.overdue);
+            if waiting.is_quiet {
+                track.trim();
             }
-            None => self.push(event),
+        }
+        (turn, waiting)
+    }
+
+    #[inline(always)]
+    fn set_times(&self, track: &mut Option<Track>, finished: impl Iterator<Item = Finished<u64>>) {
+        let Some(track) = track else { return };
+        for Finished { tag, timing, .. } in finished {
+            if let (Some(zone), Err(fault)) = (track.set_times(tag, timing.as_ref().ok()), timing) {
+                self.tracy.notices.report(fault.into(), zone, fault);
+            }
         }
     }
 
-    /// Says that the open zone at `depth` may end with no event, through no fault of its own.
-    pub fn add_excuse(&mut self, depth: usize, location: &'static Location) {
-        let (not_before, work, depth) = (HostTime::default(), Work::Untimed, depth as u16);
-        self.push(Record {
-            location,
-            not_before,
-            work,
-            call_ns: 0,
-            depth,
-            opens_zone: false,
-        });
+    #[cold]
+    fn finish(&self, turn: Guard<'_>, mut pending: Box<Pending<u64>>) {
+        let (mut turn, _) = self.poll(turn, &mut pending, Pass::Last);
+        let first = turn
+            .shared
+            .track
+            .take()
+            .map_or(0, |track| track.close(self.tracy));
+        turn.shared = Queries {
+            first,
+            ..Queries::default()
+        };
     }
+}
 
-    /// Ends the innermost zone, and returns the id for its End.
+impl Zone {
+    /// # Safety
+    /// `event` must be null or live.
     #[inline]
-    pub fn end(&mut self) -> u16 {
-        self.open.pop();
-        self.next_query()
+    pub unsafe fn set_event(&self, event: Handle) {
+        let Some(event) = NonNull::new(event) else {
+            return;
+        };
+        // SAFETY: the caller vouches for the handle.
+        let event = unsafe { Event::retain(self.driver, event) };
+        let tracy = self.ring.tracy;
+        let mut turn = self.ring.lock();
+        let is_open = turn.is_open();
+        let Queries { track, events, .. } = &mut turn.shared;
+        let Some(track) = track.as_mut().filter(|_| is_open) else {
+            return;
+        };
+        let Some(number) = track.add(tracy, self.zone, true) else {
+            return;
+        };
+        // Releasing an event may call the program back, so a refused one outlives the lock.
+        let (fault, _refused) = match event {
+            Ok(event) => match events.push(event, number, Enqueued::After(self.zone.not_before)) {
+                Ok(()) => (None, None),
+                Err(event) => (Some(Fault::TooManyPending), Some(event)),
+            },
+            Err(status) => (Some(Fault::RetainRefused(status)), None),
+        };
+        if let Some(fault) = fault {
+            let zone = track.set_times(number, None);
+            tracy
+                .notices
+                .report(Cause::from(fault), zone.unwrap_or_default(), fault);
+        }
+        let is_full = events.is_full();
+        drop(turn);
+        if is_full {
+            self.ring.make_room();
+        }
     }
 
-    /// Moves the new records to the collecting side.
     #[inline]
-    pub fn hand_over(&mut self, backlog: &mut Backlog<C>) {
-        append(&mut backlog.records, &mut self.inbox);
-        backlog.end = self.next_number;
-        backlog.open.clone_from(&self.open);
-    }
-
-    pub fn trim(&mut self) {
-        trim(&mut self.inbox);
-    }
-
-    /// Forgets the open zones, and moves the new records to `rest`.
-    pub fn reset(&mut self, rest: &mut Records<C>) {
-        append(rest, &mut self.inbox);
-        self.inbox.shrink_to_fit();
-        self.open.clear();
-        self.valid_from = self.next_number;
-    }
-
-    #[inline]
-    fn push(&mut self, record: Record<C>) {
-        push(&mut self.inbox, record);
-        self.next_number += 1;
-    }
-
-    #[inline]
-    fn next_query(&mut self) -> u16 {
-        self.queries += 1;
-        (self.queries - 1) as u16
+    pub fn end(&self) {
+        if let Some(track) = &mut self.ring.lock().shared.track {
+            track.end(self.ring.tracy, self.zone);
+        }
     }
 }

@@ -6,7 +6,7 @@
 pub struct Statistics {
     /// Zones on the timeline with their device times.
     pub shown: u64,
-    /// Those of `shown` that are on a spill row.
+    /// Those of `shown` that are on an overlap row.
     pub spilled: u64,
     /// Zones that had neither an event nor a child.
     pub no_event: u64,

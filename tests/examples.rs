@@ -80,3 +80,36 @@ fn the_ocl_example_shows_its_zones_through_raw_handles() {
     );
     device_in(&run_tool(&mut build("")).unwrap(), OCL_RESULT);
 }
+
+#[test]
+fn the_first_releases_c_and_cpp_examples_work_with_its_header_and_with_todays() {
+    let (released, library) = (
+        workspace_root().join("tests/released/0.1"),
+        Library::build(Tracy::V0_15, false),
+    );
+    for file in ["pipeline.c", "pipeline.cpp"] {
+        for headers in [&released, workspace_root()] {
+            let program = Compile::new(released.join(file))
+                .args([format!("-I{}/include", headers.display())]);
+            let program = library.link(program).build().unwrap();
+            check_zones(program.command(), file, PIPELINE_TREE, PIPELINE_RESULT);
+        }
+    }
+}
+
+#[test]
+fn the_first_releases_rust_examples_work() {
+    let build = |name| rust(&["--package", "tracy-opencl-released"], "tracy", name);
+    check_zones(
+        build("released-pipeline"),
+        "pipeline.rs",
+        PIPELINE_TREE,
+        PIPELINE_RESULT,
+    );
+    check_zones(
+        build("released-ocl"),
+        "ocl.rs",
+        "upload square download",
+        OCL_RESULT,
+    );
+}

@@ -5,16 +5,17 @@ mod loader;
 #[path = "rust_client.rs"]
 mod rust_client;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
+use live::{Location, Source, Tracy};
 use opencl3::types::{cl_context, cl_device_id, cl_event};
+use os::locks::guarded;
 
 use crate::Error;
-pub use crate::diagnostics::statistics;
-use crate::engine::{Engine, guarded};
+pub use crate::engine::statistics;
+use crate::engine::{self, with_zone};
 use crate::gpu_ctx::GpuCtx;
-use crate::lane::Zone;
-use crate::locations::{Location, Source};
+use crate::query_ring::Zone;
 
 /// The place of one `zone!` in the source.
 #[doc(hidden)]
@@ -46,10 +47,10 @@ impl Site {
         }
     }
 
-    fn location_named(&self, name: &str) -> &'static Location {
+    fn location_named(&self, tracy: &Tracy, name: &str) -> &'static Location {
         let nested = (self.nested_function)();
         let function = nested.strip_suffix("::here").unwrap_or(nested);
-        Location::of(Source {
+        tracy.location(Source {
             name,
             function,
             file: self.file,
@@ -60,26 +61,30 @@ impl Site {
 }
 
 /// `None` in a forked child, where nothing is done.
-pub struct Context(Option<Arc<GpuCtx>>);
+pub struct Context(Option<engine::Context>);
 
 impl Context {
     pub unsafe fn new(context: cl_context, device: cl_device_id) -> Result<Self, Error> {
-        if Engine::is_forked() {
+        if os::is_forked() {
             return Ok(Self(None));
         }
-        let engine = || Engine::start(|| Ok((rust_client::start()?, || {})));
         // SAFETY: the functions are the loader's, and the caller vouches for the handles.
-        unsafe { GpuCtx::new(engine, loader::functions()?, context, device) }
-            .map(Some)
-            .map(Self)
+        let context = unsafe {
+            engine::Context::new(rust_client::start, loader::functions()?, context, device)
+        }?;
+        Ok(Self(Some(context)))
     }
 
     pub fn set_name(&self, name: &str) {
-        guarded(|| self.0.as_ref().map(|context| context.set_name(name)));
+        self.0
+            .as_ref()
+            .inspect(|context| context.with(|gpu| gpu.set_name(name)));
     }
 
     pub fn collect(&self) {
-        guarded(|| self.0.as_ref().map(|context| context.collect()));
+        self.0
+            .as_ref()
+            .inspect(|context| context.with(GpuCtx::collect));
     }
 
     #[inline(always)]
@@ -98,24 +103,21 @@ impl Context {
 
 #[inline(never)]
 fn begin(
-    context: &GpuCtx,
+    context: &engine::Context,
     site: &'static Site,
     name: Option<&str>,
     call_stack: u32,
 ) -> Option<Zone> {
     guarded(|| {
+        let tracy = context.gpu.tracy;
         let location = match name {
-            Some(name) => site.location_named(name),
-            None => site.location.get_or_init(|| site.location_named(site.name)),
+            Some(name) => site.location_named(tracy, name),
+            None => site
+                .location
+                .get_or_init(|| site.location_named(tracy, site.name)),
         };
         context.begin(location, call_stack)
     })
-}
-
-impl Drop for Context {
-    fn drop(&mut self) {
-        guarded(|| self.0.as_ref().map(|context| context.close()));
-    }
 }
 
 pub struct Scope(Option<Zone>);
@@ -143,10 +145,10 @@ impl Scope {
 #[inline(never)]
 unsafe fn set_event(zone: &Zone, event: cl_event) {
     // SAFETY: the caller vouches for the handle.
-    guarded(|| unsafe { zone.set_event(event) });
+    with_zone(zone, |zone| unsafe { zone.set_event(event) });
 }
 
 #[inline(never)]
 fn end(zone: &Zone) {
-    guarded(|| zone.end());
+    with_zone(zone, Zone::end);
 }

@@ -4,10 +4,10 @@ use std::ffi::c_void;
 use std::ptr::null_mut;
 
 use cl3::error_codes::CL_INVALID_OPERATION;
+use timing::ContextCalls;
+use timing::driver::{Driver, Handle};
 
 use crate::Error;
-use crate::driver::{Driver, Handle};
-use crate::probe::ContextCalls;
 
 /// A C function that calls the loader's function of this name, or returns `$missing`.
 macro_rules! forward {

@@ -8,24 +8,32 @@ use tracy_client as tracy;
 #[cfg(feature = "tracy-0-18")]
 use tracy_client_0_18 as tracy;
 
-use crate::client::{Client, Messages, Viewers, linked_gpu_calls};
-use crate::{Error, os};
+use live::client::{Client, Messages, Viewers, ZoneTextFormat};
+use live::linked_gpu_calls;
 
-pub fn start() -> Result<Client, Error> {
+use crate::engine::Started;
+
+pub fn start() -> Result<Started, String> {
     os::matching_tracy_rate(tracy::Client::start);
     // Any crate in the program may have switched `ondemand` on, so ask the client itself.
     let viewers = match os::linked_client() {
         (false, _) => Viewers::One,
-        (true, Some(format)) => Viewers::Guessed(format),
+        // SAFETY: that is the function's type.
+        (true, Some(format)) => Viewers::Guessed(unsafe {
+            std::mem::transmute::<unsafe extern "C" fn(), ZoneTextFormat>(format)
+        }),
         (true, None) => {
             let reason = "on-demand Tracy 0.13 cannot tell one viewer from the next; update \
                           tracy-client to 0.18.5 or later, or switch `ondemand` off";
-            return Err(Error::Client(reason.into()));
+            return Err(reason.into());
         }
     };
     let gpu = linked_gpu_calls!(tracy::sys);
     // SAFETY: these are the functions of the one client that is linked in.
-    unsafe { Client::new(gpu, Messages::Colored(message), viewers, None) }
+    Ok((
+        unsafe { Client::new(gpu, Messages::Colored(message), viewers, None) }?,
+        || {},
+    ))
 }
 
 /// Goes through `tracy-client`, since the C function differs between the versions that it may use.

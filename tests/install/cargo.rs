@@ -16,13 +16,17 @@ fn cargo(folder: &Path) -> Command {
     cargo
 }
 
-fn check_dependency(program: &str, source: &str) {
+fn check_dependency(program: &str, source: &str, patches: &str) {
     let project = project("cargo");
     let manifest = read(project.path().join("Cargo.toml.in"));
     let manifest = manifest
         .replace("@NAME@", program)
         .replace("@SOURCE@", source);
-    fs::write(project.path().join("Cargo.toml"), manifest).unwrap();
+    fs::write(
+        project.path().join("Cargo.toml"),
+        format!("{manifest}\n[patch.crates-io]\n{patches}"),
+    )
+    .unwrap();
     // So that a new release of some dependency cannot fail this test.
     fs::copy(
         workspace_root().join("Cargo.lock"),
@@ -42,29 +46,35 @@ fn the_crate_works_as_a_git_dependency() {
     check_dependency(
         "from-git",
         &format!("git = 'file://{}'", repository.path().display()),
+        "",
     );
 }
 
 #[test]
 fn the_crate_works_from_its_package() {
-    let package = [
-        "package",
-        "--locked",
-        "--allow-dirty",
-        "--no-verify",
-        "--package",
-        "tracy-opencl",
-    ];
-    run(cargo(workspace_root()).args(package));
-    let name = concat!("tracy-opencl-", env!("CARGO_PKG_VERSION"));
-    let archive = cargo_cache("cargo").join(format!("package/{name}.crate"));
+    let parts = ["-live", "-os", "-record", "-timing"].map(|part| format!("tracy-opencl{part}"));
+    let packages = || parts.iter().map(String::as_str).chain(["tracy-opencl"]);
+    let mut package = cargo(workspace_root());
+    package.args(["package", "--locked", "--allow-dirty", "--no-verify"]);
+    run(package.args(packages().flat_map(|name| ["--package", name])));
     let scratch = tempfile::tempdir().unwrap();
-    run(Command::new("tar")
-        .args(["--touch", "-xf"])
-        .arg(archive)
-        .current_dir(&scratch));
+    let versioned = |name: &str| format!("{name}-{}", env!("CARGO_PKG_VERSION"));
+    for name in packages().map(versioned) {
+        let archive = cargo_cache("cargo").join(format!("package/{name}.crate"));
+        run(Command::new("tar")
+            .args(["--touch", "-xf"])
+            .arg(archive)
+            .current_dir(&scratch));
+    }
+    let patch = |name: &String| {
+        format!(
+            "{name}.path = '{}'\n",
+            scratch.path().join(versioned(name)).display()
+        )
+    };
+    let patches: String = parts.iter().map(patch).collect();
 
-    let unpacked = scratch.path().join(name);
+    let unpacked = scratch.path().join(versioned("tracy-opencl"));
     let files = files_under(&unpacked);
     for file in [
         "LICENSE-APACHE",
@@ -74,5 +84,9 @@ fn the_crate_works_from_its_package() {
     ] {
         assert!(files.contains(&file.into()), "{file} is not in {files:?}");
     }
-    check_dependency("from-package", &format!("path = '{}'", unpacked.display()));
+    check_dependency(
+        "from-package",
+        &format!("path = '{}'", unpacked.display()),
+        &patches,
+    );
 }

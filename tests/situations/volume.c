@@ -13,6 +13,8 @@ static void overtaken_zones(int batches, cl_event blocked)
     REPEAT(batch, batches) {
         REPEAT(i, 26500) {
             TracyCLZone(gpu, "blocked");
+            /* A zone counts once, even if it is collected before it has its event. */
+            if (i == 1000) TracyCLCollect(gpu);
             TracyCLZoneSetEvent(blocked);
         }
         awaited_zone("k", 2, NULL);

@@ -8,10 +8,10 @@ use std::time::Duration;
 
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
-use tracy_opencl_outputs::settings::{
-    LogTarget, parse_address, parse_duration, parse_port, parse_sample,
+use outputs::settings::{
+    LogTarget, parse_address, parse_duration, parse_nanoseconds, parse_port, parse_sample,
 };
-use tracy_opencl_outputs::{FilePattern, KernelFilter};
+use outputs::{FilePattern, KernelFilter};
 
 use crate::install::VIEWER;
 
@@ -31,12 +31,9 @@ pub enum Action {
                             A TIME is such as 30, 1.5s, 200ms or 2m."
     )]
     Run(Box<RunOptions>),
-    /// Merge stored summaries, with the spread across ranks and devices
-    Report {
-        /// Files written by `run --summary`
-        #[arg(required = true, value_name = "FILE.json")]
-        files: Vec<PathBuf>,
-    },
+    /// Report on recordings or stored summaries, with the spread across ranks and devices
+    #[command(after_help = "A TIME is such as 30, 1.5s, 200ms or 2m.")]
+    Report(ReportOptions),
     /// Check that tracing works on this machine
     Doctor,
     /// The half of `doctor` that touches OpenCL, in a process of its own
@@ -71,12 +68,15 @@ pub struct RunOptions {
     /// Write a timeline that Perfetto opens
     #[arg(long, value_name = "FILE", value_parser = file_pattern())]
     pub timeline: Option<FilePattern>,
+    /// Store every call and command in this folder, for `report`
+    #[arg(long, value_name = "DIR")]
+    pub record: Option<PathBuf>,
     /// Start the log and the timeline this long after the first OpenCL call
-    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
-    pub after: Option<Duration>,
+    #[arg(long, value_name = "TIME", value_parser = parse_nanoseconds)]
+    pub after: Option<u64>,
     /// Stop the log and the timeline this long after they start
-    #[arg(long = "for", value_name = "TIME", value_parser = parse_duration)]
-    pub length: Option<Duration>,
+    #[arg(long = "for", value_name = "TIME", value_parser = parse_nanoseconds)]
+    pub length: Option<u64>,
     /// Time only the kernels that match these comma-separated globs
     #[arg(long, value_name = "PATTERN")]
     pub kernels: Option<KernelFilter>,
@@ -89,6 +89,29 @@ pub struct RunOptions {
     /// The program to trace
     #[arg(value_names = ["PROGRAM", "ARGS"], required = true, trailing_var_arg = true, num_args = 1..)]
     pub command: Vec<OsString>,
+}
+
+#[derive(Args)]
+pub struct ReportOptions {
+    /// Store the summary, merged if there are several processes
+    #[arg(long, value_name = "FILE.json", value_parser = file_pattern())]
+    pub summary: Option<FilePattern>,
+    /// Write a line for each call, to a FILE for each process or to stderr
+    #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-")]
+    #[arg(value_parser = OsStringValueParser::new().try_map(LogTarget::parse))]
+    pub log: Option<LogTarget>,
+    /// Write one timeline of all processes, which Perfetto opens
+    #[arg(long, value_name = "FILE", value_parser = file_pattern())]
+    pub timeline: Option<FilePattern>,
+    /// Leave out calls until this long after the run's first, with their commands
+    #[arg(long, value_name = "TIME", value_parser = parse_nanoseconds)]
+    pub after: Option<u64>,
+    /// Leave out calls from this long after that on
+    #[arg(long = "for", value_name = "TIME", value_parser = parse_nanoseconds)]
+    pub length: Option<u64>,
+    /// Folders of `run --record`, files from them, or files of `run --summary`
+    #[arg(required = true, value_name = "STORED")]
+    pub inputs: Vec<PathBuf>,
 }
 
 fn file_pattern() -> impl TypedValueParser<Value = FilePattern> {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use tracy_opencl_outputs::text::escape_path;
+use record::text::escape_path;
 
 /// The Tracy version that the layer's client speaks.
 pub const VIEWER: &str = match option_env!("TRACY_OPENCL_VIEWER") {

@@ -1,12 +1,11 @@
-//! The types of OpenCL's arguments and results, as the log shows them.
+//! The types of OpenCL's arguments and results.
 
 use std::ffi::{CStr, c_char, c_void};
-use std::fmt::{self, Display, Formatter};
 
-use tracy_opencl::__layer::StatusName;
+use record::ArgumentKind;
 
-use crate::info_names::name_of;
-
+/// The next layer, or the loader's own functions. Our queries go here, and so are not traced.
+pub type Below = &'static opencl_sys::cl_icd::cl_icd_dispatch;
 /// A handle, or any other pointer.
 pub type Ptr = *mut c_void;
 /// Where a function that returns an object puts its status.
@@ -17,127 +16,66 @@ pub type EventOut = *mut Ptr;
 pub type Sizes = *const usize;
 
 pub trait Argument: Copy {
-    fn show(self, f: &mut Formatter<'_>) -> fmt::Result;
-}
+    const KIND: ArgumentKind;
 
-pub struct Shown<T>(pub T);
+    fn number(self) -> u64;
 
-impl<T: Argument> Display for Shown<T> {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        self.0.show(f)
+    #[inline(always)]
+    fn text(&self) -> Option<&CStr> {
+        None
     }
 }
 
-macro_rules! numbers {
-    ($($type:ty),*) => {$(
-        impl Argument for $type {
-            fn show(self, f: &mut Formatter<'_>) -> fmt::Result {
-                write!(f, "{self}")
+macro_rules! arguments {
+    ($($type:ty $(, $generic:ident)? => $kind:ident $(.$field:tt)?;)*) => {$(
+        impl$(<$generic>)? Argument for $type {
+            const KIND: ArgumentKind = ArgumentKind::$kind;
+
+            #[inline(always)]
+            fn number(self) -> u64 {
+                self$(.$field)? as u64
             }
         }
     )*};
 }
 
-numbers!(i32, u32, u64, usize);
-
-impl<T> Argument for *const T {
-    fn show(self, f: &mut Formatter<'_>) -> fmt::Result {
-        if self.is_null() {
-            f.write_str("NULL")
-        } else {
-            write!(f, "{self:p}")
-        }
-    }
+arguments! {
+    i32 => Signed;
+    u32 => Unsigned;
+    u64 => Unsigned;
+    usize => Unsigned;
+    *const T, T => Pointer;
+    *mut T, T => Pointer;
 }
 
-impl<T> Argument for *mut T {
-    fn show(self, f: &mut Formatter<'_>) -> fmt::Result {
-        self.cast_const().show(f)
-    }
+/// Numbers that the log shows by name. Each type is called as its kind.
+macro_rules! named {
+    ($($type:ident($number:ty))*) => {$(
+        #[derive(Clone, Copy)]
+        #[repr(transparent)]
+        pub struct $type(pub $number);
+
+        arguments!($type => $type.0;);
+    )*};
 }
 
-#[derive(Clone, Copy)]
-#[repr(transparent)]
-pub struct Bool(pub u32);
-
-impl Argument for Bool {
-    fn show(self, f: &mut Formatter<'_>) -> fmt::Result {
-        f.write_str(if self.0 == 0 { "CL_FALSE" } else { "CL_TRUE" })
-    }
-}
-
-/// What a `clGet…Info` call asks for.
-#[derive(Clone, Copy)]
-#[repr(transparent)]
-pub struct Query(pub u32);
-
-impl Argument for Query {
-    fn show(self, f: &mut Formatter<'_>) -> fmt::Result {
-        match name_of(self.0) {
-            Some(name) => f.write_str(name),
-            None => write!(f, "{:#x}", self.0),
-        }
-    }
-}
+named!(Bool(u32) Query(u32) DeviceType(u64) QueueFlags(u64) MemFlags(u64) MapFlags(u64) MigrateFlags(u64));
 
 /// A C string from the program, or null.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub struct Text(*const c_char);
 
-impl Text {
-    pub fn get(&self) -> Option<&CStr> {
+impl Argument for Text {
+    const KIND: ArgumentKind = ArgumentKind::Text;
+
+    fn number(self) -> u64 {
+        self.0 as u64
+    }
+
+    fn text(&self) -> Option<&CStr> {
         // SAFETY: a `Text` is only ever an argument that OpenCL requires to be a C string or null.
         (!self.0.is_null()).then(|| unsafe { CStr::from_ptr(self.0) })
-    }
-}
-
-impl Argument for Text {
-    fn show(self, f: &mut Formatter<'_>) -> fmt::Result {
-        match self.get() {
-            Some(text) => write!(f, "{:?}", text.to_string_lossy()),
-            None => f.write_str("NULL"),
-        }
-    }
-}
-
-macro_rules! flags {
-    ($($type:ident: $($flag:ident)*;)*) => {$(
-        #[derive(Clone, Copy)]
-        #[repr(transparent)]
-        pub struct $type(pub u64);
-
-        impl Argument for $type {
-            fn show(self, f: &mut Formatter<'_>) -> fmt::Result {
-                show_flags(self.0, &[$((opencl_sys::$flag, stringify!($flag))),*], f)
-            }
-        }
-    )*};
-}
-
-flags! {
-    DeviceType: CL_DEVICE_TYPE_ALL CL_DEVICE_TYPE_DEFAULT CL_DEVICE_TYPE_CPU CL_DEVICE_TYPE_GPU
-        CL_DEVICE_TYPE_ACCELERATOR CL_DEVICE_TYPE_CUSTOM;
-    QueueFlags: CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE CL_QUEUE_PROFILING_ENABLE;
-    MemFlags: CL_MEM_READ_WRITE CL_MEM_WRITE_ONLY CL_MEM_READ_ONLY CL_MEM_USE_HOST_PTR
-        CL_MEM_ALLOC_HOST_PTR CL_MEM_COPY_HOST_PTR CL_MEM_HOST_WRITE_ONLY CL_MEM_HOST_READ_ONLY
-        CL_MEM_HOST_NO_ACCESS CL_MEM_SVM_FINE_GRAIN_BUFFER CL_MEM_SVM_ATOMICS;
-    MapFlags: CL_MAP_READ CL_MAP_WRITE CL_MAP_WRITE_INVALIDATE_REGION;
-    MigrateFlags: CL_MIGRATE_MEM_OBJECT_HOST CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
-}
-
-fn show_flags(mut bits: u64, names: &[(u64, &str)], f: &mut Formatter<'_>) -> fmt::Result {
-    let mut separator = "";
-    for &(flag, name) in names {
-        if bits & flag == flag {
-            write!(f, "{separator}{name}")?;
-            (bits, separator) = (bits & !flag, "|");
-        }
-    }
-    if bits != 0 || separator.is_empty() {
-        write!(f, "{separator}{bits:#x}")
-    } else {
-        Ok(())
     }
 }
 
@@ -146,15 +84,7 @@ fn show_flags(mut bits: u64, names: &[(u64, &str)], f: &mut Formatter<'_>) -> fm
 pub struct Outcome {
     pub status: i32,
     /// The object or address that it returned, or the event that it made for the program.
-    pub made: Option<usize>,
-}
-
-impl Display for Outcome {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", StatusName(self.status))?;
-        self.made
-            .map_or(Ok(()), |made| write!(f, " -> {}", Shown(made as Ptr)))
-    }
+    pub made: Option<u64>,
 }
 
 /// What an OpenCL function returns.
@@ -182,7 +112,7 @@ impl Returned for Ptr {
     fn outcome(self, status: i32) -> Outcome {
         Outcome {
             status,
-            made: Some(self as usize),
+            made: Some(self as u64),
         }
     }
 }

@@ -3,119 +3,108 @@
 use std::ptr::null_mut;
 use std::sync::{Arc, Mutex};
 
-use opencl_sys::{
-    CL_DEVICE_NAME, CL_DEVICE_PARENT_DEVICE, CL_DEVICE_PLATFORM,
-    CL_DEVICE_PROFILING_TIMER_RESOLUTION, CL_DEVICE_TYPE_ALL,
-};
-use tracy_opencl::__layer::{self as engine, Driver, info, lock, text};
+use opencl_sys::{CL_DEVICE_NAME, CL_DEVICE_PARENT_DEVICE, CL_DEVICE_PLATFORM, CL_DEVICE_TYPE_ALL};
+use os::locks::lock;
+use timing::driver::{Driver, info, text};
 
-use crate::arguments::Ptr;
-use crate::entry::Below;
+use crate::arguments::{Below, Ptr};
 
-/// A device's number is its index here.
-static KNOWN: Mutex<Vec<Known>> = Mutex::new(Vec::new());
-
-struct Known {
-    /// Zero once a new sub-device has taken the address.
-    handle: usize,
-    device: Device,
-}
+const MAX_PARTITIONS: usize = 16;
 
 #[derive(Clone)]
 pub struct Device {
-    pub number: u32,
-    /// The root device's, such as `NVIDIA H100 #1`.
-    pub label: String,
-    pub sub_device: Option<u32>,
-    pub timing: Arc<engine::Device>,
+    pub about: record::Device,
+    /// A sub-device shares its root's.
+    pub timing: Arc<timing::Device>,
 }
 
-impl Device {
+/// By id, each with its handle. That is zero once a new sub-device has taken the address.
+#[derive(Default)]
+pub struct Devices(Mutex<Vec<(usize, Device)>>);
+
+impl Devices {
     /// # Safety
     /// `handle` must be a live device.
-    pub unsafe fn of(below: Below, handle: Ptr) -> Option<Self> {
-        // SAFETY: the caller vouches for the handle.
-        unsafe { find_or_add(&mut lock(&KNOWN), below, handle) }
+    pub unsafe fn of(&self, below: Below, handle: Ptr) -> Option<Device> {
+        let find = |known: &[(usize, Device)]| {
+            known
+                .iter()
+                .find(|its| its.0 == handle as usize)
+                .map(|its| its.1.clone())
+        };
+        if let found @ Some(_) = find(&lock(&self.0)) {
+            return found;
+        }
+        let get = below.clGetDeviceInfo?;
+        // SAFETY: a live device keeps its parents alive, and each property is read as its own type.
+        let (root, names, timing) = unsafe {
+            let parent = |&device: &Ptr| {
+                info::<usize>(get, device, CL_DEVICE_PARENT_DEVICE)
+                    .ok()
+                    .filter(|&parent| parent != 0)
+            };
+            let ancestors = std::iter::successors(Some(handle), |device| {
+                parent(device).map(|parent| parent as Ptr)
+            });
+            match ancestors
+                .take(MAX_PARTITIONS)
+                .last()
+                .filter(|&root| root != handle)
+            {
+                Some(root) => self
+                    .of(below, root)
+                    .map(|root| (Some(root.about.label), None, root.timing))?,
+                None => {
+                    let timing = timing::Device::new(
+                        driver(below)?,
+                        (get, handle),
+                        None,
+                        Default::default(),
+                    );
+                    (None, labels(below, handle), Arc::new(timing))
+                }
+            }
+        };
+        let mut known = lock(&self.0);
+        find(&known).or_else(|| {
+            let with_label = |label: &String| {
+                known
+                    .iter()
+                    .filter(|its| its.1.about.label == *label)
+                    .count() as u32
+            };
+            let sub_device = root.as_ref().map(|label| with_label(label) - 1);
+            let label = root.or_else(|| names?.find(|label| with_label(label) == 0))?;
+            let device = Device {
+                about: record::Device {
+                    id: known.len() as u32,
+                    label,
+                    sub_device,
+                },
+                timing,
+            };
+            known.push((handle as usize, device.clone()));
+            Some(device)
+        })
     }
 
     /// Numbers a sub-device that has just been made, perhaps at an earlier one's address.
     ///
     /// # Safety
-    /// As for [`Device::of`].
-    pub unsafe fn add_sub_device(below: Below, handle: Ptr) {
-        let mut known = lock(&KNOWN);
-        known
+    /// As for [`Devices::of`].
+    pub unsafe fn add_sub_device(&self, below: Below, handle: Ptr) {
+        lock(&self.0)
             .iter_mut()
-            .filter(|known| known.handle == handle as usize)
-            .for_each(|known| known.handle = 0);
+            .filter(|its| its.0 == handle as usize)
+            .for_each(|its| its.0 = 0);
         // SAFETY: the caller vouches for the handle.
-        unsafe { find_or_add(&mut known, below, handle) };
+        unsafe { self.of(below, handle) };
     }
-
-    pub fn place(&self) -> String {
-        match self.sub_device {
-            Some(number) => format!("{}, sub-device {number}", self.label),
-            None => self.label.clone(),
-        }
-    }
-}
-
-pub fn label(number: u32) -> Option<(String, Option<u32>)> {
-    lock(&KNOWN)
-        .get(number as usize)
-        .map(|known| (known.device.label.clone(), known.device.sub_device))
-}
-
-unsafe fn find_or_add(known: &mut Vec<Known>, below: Below, handle: Ptr) -> Option<Device> {
-    const MAX_PARTITIONS: usize = 16;
-    if let Some(known) = known.iter().find(|known| known.handle == handle as usize) {
-        return Some(known.device.clone());
-    }
-    let get = below.clGetDeviceInfo?;
-    // SAFETY: a live device keeps its parents alive, and each property is read as its own type.
-    let device = unsafe {
-        let parent = |&device: &Ptr| {
-            info::<usize>(get, device, CL_DEVICE_PARENT_DEVICE)
-                .ok()
-                .filter(|&parent| parent != 0)
-        };
-        let ancestors = std::iter::successors(Some(handle), |device| {
-            parent(device).map(|parent| parent as Ptr)
-        });
-        let root = ancestors.take(MAX_PARTITIONS).last()?;
-        if root == handle {
-            let resolution =
-                info::<usize>(get, handle, CL_DEVICE_PROFILING_TIMER_RESOLUTION).unwrap_or(1000);
-            let timing = Arc::new(engine::Device::observed(driver(below)?, resolution as u64));
-            Device {
-                number: known.len() as u32,
-                label: new_label(known, below, handle)?,
-                sub_device: None,
-                timing,
-            }
-        } else {
-            let root = find_or_add(known, below, root)?;
-            let siblings = known
-                .iter()
-                .filter(|known| known.device.label == root.label)
-                .count()
-                - 1;
-            Device {
-                number: known.len() as u32,
-                sub_device: Some(siblings as u32),
-                ..root
-            }
-        }
-    };
-    known.push(Known {
-        handle: handle as usize,
-        device: device.clone(),
-    });
-    Some(device)
 }
 
 /// The device's name, with its index among the platform's devices of that name if there are several.
-unsafe fn new_label(known: &[Known], below: Below, handle: Ptr) -> Option<String> {
+/// Further labels follow, since another platform may offer a device of the same name.
+unsafe fn labels(below: Below, handle: Ptr) -> Option<impl Iterator<Item = String> + use<>> {
     let (get, list) = (below.clGetDeviceInfo?, below.clGetDeviceIDs?);
     // SAFETY: the device is live, as are its platform and that platform's devices.
     let (name, twins) = unsafe {
@@ -142,11 +131,8 @@ unsafe fn new_label(known: &[Known], below: Below, handle: Ptr) -> Option<String
         Some(index) if twins.len() > 1 => format!("{name} #{index}"),
         _ => name.clone(),
     };
-    // Another platform may offer a device of the same name.
-    let others = (twins.len().max(1)..).map(|index| format!("{name} #{index}"));
-    std::iter::once(wanted)
-        .chain(others)
-        .find(|label| known.iter().all(|known| known.device.label != *label))
+    let others = (twins.len().max(1)..).map(move |index| format!("{name} #{index}"));
+    Some(std::iter::once(wanted).chain(others))
 }
 
 fn driver(below: Below) -> Option<&'static Driver> {
@@ -156,6 +142,5 @@ fn driver(below: Below) -> Option<&'static Driver> {
         get_event_info: below.clGetEventInfo?,
         get_event_profiling_info: below.clGetEventProfilingInfo?,
     };
-    // SAFETY: these are the OpenCL functions of those names.
-    Some(unsafe { driver.shared() })
+    Some(Box::leak(Box::new(driver)))
 }

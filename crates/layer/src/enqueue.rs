@@ -1,27 +1,19 @@
-//! Enqueue calls: asks for an event where the program did not, and hands the command to the engine.
+//! Enqueue calls: names the command, and asks for an event where the program did not.
 
-use std::ptr::{NonNull, from_ref, null_mut};
+use std::ptr::{NonNull, null_mut};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use opencl_sys::{CL_IMAGE_ELEMENT_SIZE, CL_KERNEL_FUNCTION_NAME};
-use tracy_opencl::__layer::{
-    Cause, Command, Engine, Event, Record, Work, Zone, guarded, info, lock, text,
-};
-use tracy_opencl_outputs::summary::CommandKind;
+use os::locks::guarded;
+use record::{CommandKind, Fault, Selection, WorkSize};
+use timing::driver::{Event, info, text};
 
 use crate::arguments::{EventOut, Ptr, Sizes};
-use crate::call::Call;
+use crate::call::{Call, Submission};
 use crate::hiding;
-use crate::names::{CommandName, NAME_BITS};
-use crate::objects::{self, Object};
-use crate::recent::{self, QueueRef};
-use crate::sampling::{Allowance, Choice, Launch};
-use crate::threads::State;
-
-/// Above this many commands in flight, a thread adds a point to their plot only once in an interval.
-const PLOTTED_EXACTLY: i64 = 16;
-const PLOT_INTERVAL: i64 = 100_000;
+use crate::names::Name;
+use crate::objects::{Object, QueueRef};
+use crate::sampling::Counters;
 
 /// What a command does. Its pointers are read only once the driver has accepted them.
 #[derive(Clone, Copy)]
@@ -41,63 +33,6 @@ pub enum Does {
     Other,
 }
 
-/// What the engine hands back with a finished command.
-#[derive(Clone, Copy, Debug)]
-pub struct Tag {
-    pub name: u32,
-    pub is_first: bool,
-    /// Present if the command belongs in the timeline.
-    pub arrow: Option<u64>,
-}
-
-impl Tag {
-    #[inline]
-    fn pack(self) -> u64 {
-        (self.arrow.unwrap_or(0) << 1 | u64::from(self.is_first)) << NAME_BITS
-            | u64::from(self.name)
-    }
-
-    #[inline]
-    pub fn unpack(tag: u64) -> Self {
-        let (name, rest) = ((tag % (1 << NAME_BITS)) as u32, tag >> NAME_BITS);
-        Self {
-            name,
-            is_first: rest & 1 == 1,
-            arrow: Some(rest >> 1).filter(|&arrow| arrow != 0),
-        }
-    }
-}
-
-/// A command that the driver has accepted.
-pub struct Enqueued {
-    name: &'static CommandName,
-    queue_number: u32,
-    device: u32,
-    choice: Choice,
-    /// `Ok(true)` if the engine has it.
-    handed_over: Result<bool, Cause>,
-    is_blocking: bool,
-    bytes: u64,
-    does: Does,
-    pub arrow: Option<u64>,
-}
-
-struct Plan {
-    queue: QueueRef,
-    name: &'static CommandName,
-    choice: Choice,
-    /// Why it cannot be timed, though it was chosen.
-    obstacle: Option<Cause>,
-    zone: Option<Zone>,
-}
-
-impl Plan {
-    #[inline]
-    fn wants_event(&self) -> bool {
-        self.choice != Choice::Skipped && self.obstacle.is_none()
-    }
-}
-
 /// Runs `driver`, which passes on the call with the place for an event that it is given, and
 /// records its outcome in `call`.
 ///
@@ -114,21 +49,25 @@ pub unsafe fn enqueue<R>(
 ) -> R {
     // SAFETY: the caller vouches for the kernel.
     let named = guarded(|| queue.map(|queue| (queue, unsafe { name_of(call, does) })));
-    if call.may_go_unclocked()
+    if call.may_be_only_counted()
         && event_out.is_null()
         && let Some((queue, name)) = &named
-        && let Some(allowance) = Allowance::spend_on(launch(call, queue.about.device.number, name))
+        && let Some(counters) = Counters::for_launch(call.launch(queue, name))
     {
-        call.is_unclocked = true;
+        call.is_only_counted = true;
         let result = driver(call, event_out);
         if call.has_succeeded() {
-            allowance.count_launch();
+            counters.count();
         }
         return result;
     }
-    let plan = guarded(|| named.map(|(queue, name)| plan(call, queue, name)));
+    call.submission = guarded(|| named.map(|(queue, name)| plan(call, queue, name, is_blocking)));
     let mut own_event = null_mut();
-    let asks_for_event = event_out.is_null() && plan.as_ref().is_some_and(Plan::wants_event);
+    let asks_for_event = event_out.is_null()
+        && call
+            .submission
+            .as_ref()
+            .is_some_and(Submission::wants_event);
     let result = driver(
         call,
         if asks_for_event {
@@ -138,7 +77,7 @@ pub unsafe fn enqueue<R>(
         },
     );
     // SAFETY: the caller vouches for the pointers, and the driver has filled the event's place.
-    guarded(|| unsafe { finish(call, plan, does, is_blocking, event_out, own_event) });
+    guarded(|| unsafe { finish(call, does, event_out, own_event) });
     result
 }
 
@@ -150,32 +89,34 @@ pub unsafe fn enqueue<R>(
 pub unsafe fn queue_of(call: &Call, handle: Ptr) -> Option<QueueRef> {
     guarded(|| {
         // SAFETY: the caller vouches for the handle.
-        recent::queue(handle as usize)
-            .or_else(|| unsafe { hiding::adopt_queue(call, handle) }.map(QueueRef::new))
+        call.layer
+            .objects
+            .queue(handle as usize)
+            .or_else(|| unsafe { hiding::adopt_queue(call, handle) }.map(QueueRef::Other))
     })
 }
 
 /// # Safety
 /// The handle must be what the program passed as a kernel, or what the driver returned as one.
-pub unsafe fn kernel_name(call: &Call, kernel: Ptr) -> Option<&'static CommandName> {
+pub unsafe fn kernel_name(call: &Call, kernel: Ptr) -> Option<&'static Name> {
     let get = call.below.clGetKernelInfo?;
     // SAFETY: the driver checks the handle, and writes no more than the size that it is given.
     let name =
         unsafe { text(|size, to, needed| get(kernel, CL_KERNEL_FUNCTION_NAME, size, to, needed)) };
-    Some(CommandName::of(
-        call.layer,
-        &name.ok()?,
-        CommandKind::Kernel,
-    ))
+    Some(call.layer.names.of(&name.ok()?, CommandKind::Kernel))
 }
 
 #[inline]
-unsafe fn name_of(call: &Call, does: Does) -> &'static CommandName {
-    let layer = call.layer;
-    let after_function = |kind| call.function.as_command(layer, kind);
+unsafe fn name_of(call: &Call, does: Does) -> &'static Name {
+    let function = call.function;
+    let after_function = |kind| {
+        *function
+            .command
+            .get_or_init(|| call.layer.names.of(&function.about.name, kind))
+    };
     match does {
         Does::Kernel { kernel, .. } => {
-            let known = recent::kernel(kernel as usize);
+            let known = call.layer.objects.kernel(kernel as usize);
             // SAFETY: the caller vouches for the handle.
             known
                 .or_else(|| unsafe { kernel_name(call, kernel) })
@@ -190,59 +131,37 @@ unsafe fn name_of(call: &Call, does: Does) -> &'static CommandName {
 }
 
 #[inline]
-fn launch(call: &Call, device: u32, name: &CommandName) -> Launch {
-    let (thread, function) = (from_ref(call.thread).addr(), from_ref(call.function).addr());
-    (thread, function, (device, name.number))
+fn plan(call: &Call, queue: QueueRef, name: &'static Name, is_blocking: bool) -> Submission {
+    let selection = match call.layer.header.sample {
+        _ if !name.is_selected => Selection::LeftOut,
+        1 => Selection::Timed,
+        sample => call
+            .thread
+            .state()
+            .samplers
+            .choose(call.launch(&queue, name).2, sample.into()),
+    };
+    let (obstacle, work) = (queue.obstacle(), WorkSize::default());
+    Submission {
+        queue,
+        name,
+        selection,
+        is_blocking,
+        obstacle,
+        event: None,
+        bytes: 0,
+        work,
+    }
 }
 
 #[inline]
-fn plan(call: &Call, queue: QueueRef, name: &'static CommandName) -> Plan {
-    let choice = match call.layer.settings.sample.get() {
-        _ if !name.is_selected => Choice::Skipped,
-        1 => Choice::Timed,
-        sample => {
-            let state = &mut *lock(&call.thread.state);
-            let commands = state
-                .tallies
-                .commands
-                .entry((queue.about.device.number, name.number));
-            commands
-                .or_default()
-                .sampler
-                .choose(sample.into(), &mut state.random)
-        }
-    };
-    let obstacle = if !queue.about.has_profiling.load(Relaxed) {
-        Some(Cause::NoProfiling)
-    } else {
-        Engine::is_stopped().then_some(Cause::NotRunning)
-    };
-    let mut plan = Plan {
-        queue,
-        name,
-        choice,
-        obstacle,
-        zone: None,
-    };
-    if call.zone.is_some() && plan.wants_event() {
-        plan.zone = plan.queue.context.begin(name.location, 0);
-    }
-    plan
-}
-
-unsafe fn finish(
-    call: &mut Call,
-    plan: Option<Plan>,
-    does: Does,
-    is_blocking: bool,
-    event_out: EventOut,
-    own_event: Ptr,
-) {
+unsafe fn finish(call: &mut Call, does: Does, event_out: EventOut, own_event: Ptr) {
     if !call.has_succeeded() {
-        if let Some(Plan { zone, name, .. }) = plan {
-            zone.inspect(|zone| zone.end_with(None));
-            call.note = matches!(does, Does::Kernel { .. }).then(|| name.text.to_owned());
-        }
+        let kernel = call
+            .submission
+            .take()
+            .filter(|_| matches!(does, Does::Kernel { .. }));
+        call.note = kernel.map(|kernel| kernel.name.name.text.clone());
         return;
     }
     // SAFETY: the place is null, or the driver has just filled it.
@@ -250,92 +169,36 @@ unsafe fn finish(
         .copied()
         .and_then(NonNull::new);
     if let Some(event) = programs_event {
-        let (handle, queue) = (
-            event.as_ptr() as usize,
-            plan.as_ref().map(|plan| Arc::clone(&plan.queue)),
-        );
-        objects::add(call.layer, handle, Object::Event(queue));
-        call.outcome.made.get_or_insert(handle);
+        let queue = call
+            .submission
+            .as_ref()
+            .map(|command| Arc::clone(&command.queue));
+        call.layer
+            .objects
+            .add(call.thread, event.addr().get(), Object::Event(queue));
+        call.outcome.made.get_or_insert(event.addr().get() as u64);
     }
-    let Some(plan) = plan else {
+    // SAFETY: the driver has accepted these arguments.
+    let (bytes, work) = unsafe { (bytes(call, does), work(does)) };
+    let Some(command) = &mut call.submission else {
         return;
     };
-    let about = &plan.queue.about;
-    let driver = about.device.timing.driver;
-    // SAFETY: the driver has just made the event, for the program or for us.
-    let event = plan.wants_event().then(|| unsafe {
-        match programs_event {
-            Some(event) => Event::retain(driver, event).ok(),
-            None => NonNull::new(own_event).map(|event| Event::adopt(driver, event)),
-        }
-    });
-    let mut enqueued = Enqueued {
-        name: plan.name,
-        queue_number: about.number,
-        device: about.device.number,
-        choice: plan.choice,
-        handed_over: Ok(false),
-        is_blocking,
-        // SAFETY: the driver has accepted these arguments.
-        bytes: unsafe { bytes(call, does) },
-        does,
-        arrow: None,
-    };
-    enqueued.handed_over = match event {
-        Some(Some(event)) => hand_over(call, &plan, event, &mut enqueued.arrow),
-        Some(None) => {
-            plan.zone.inspect(|zone| zone.end_with(None));
-            Err(Cause::BadTimes)
-        }
-        None => plan
-            .obstacle
-            .filter(|_| plan.choice != Choice::Skipped)
-            .map_or(Ok(false), Err),
-    };
-    call.enqueued = Some(enqueued);
-    if is_blocking {
-        call.waited_for = Some(plan.queue);
+    (command.bytes, command.work) = (bytes, work);
+    if command.wants_event() {
+        let driver = command.queue.device.driver;
+        // SAFETY: the driver has just made the event, for the program or for us.
+        command.event = unsafe {
+            match programs_event {
+                Some(event) => Event::retain(driver, event)
+                    .map_err(|status| command.obstacle = Some(Fault::RetainRefused(status)))
+                    .ok(),
+                None => NonNull::new(own_event).map(|event| Event::adopt(driver, event)),
+            }
+        };
     }
 }
 
 #[inline]
-fn hand_over(
-    call: &Call,
-    plan: &Plan,
-    event: Event,
-    arrow: &mut Option<u64>,
-) -> Result<bool, Cause> {
-    static NEXT_ARROW: AtomicU64 = AtomicU64::new(1);
-    if call.layer.timeline.is_some() && call.layer.is_writing(call.began) {
-        *arrow = Some(NEXT_ARROW.fetch_add(1, Relaxed));
-    }
-    let tag = Tag {
-        name: plan.name.number,
-        is_first: plan.choice == Choice::First,
-        arrow: *arrow,
-    }
-    .pack();
-    let command = Record {
-        location: plan.name.location,
-        not_before: call.began,
-        work: Work::Running(Command { event, tag }),
-        call_ns: u32::try_from(call.returned - call.began).unwrap_or(u32::MAX),
-        depth: 0,
-        opens_zone: false,
-    };
-    // Counted first, since another thread may collect it at once.
-    let live = call
-        .layer
-        .live
-        .as_ref()
-        .inspect(|live| _ = live.add_in_flight(1));
-    if plan.queue.context.add_command(plan.zone, command) {
-        return Ok(true);
-    }
-    live.inspect(|live| _ = live.add_in_flight(-1));
-    Err(Cause::NotRunning)
-}
-
 unsafe fn bytes(call: &Call, does: Does) -> u64 {
     // SAFETY: the driver has accepted the region, which is three sizes, and the image.
     unsafe {
@@ -362,9 +225,8 @@ unsafe fn bytes(call: &Call, does: Does) -> u64 {
     }
 }
 
-/// A kernel's global and local sizes.
 #[inline]
-unsafe fn range<'a>(does: Does) -> Option<(&'a [usize], &'a [usize])> {
+unsafe fn work(does: Does) -> WorkSize {
     let Does::Kernel {
         dimensions,
         global,
@@ -372,15 +234,14 @@ unsafe fn range<'a>(does: Does) -> Option<(&'a [usize], &'a [usize])> {
         ..
     } = does
     else {
-        return None;
+        return WorkSize::default();
     };
-    // SAFETY: the driver has accepted both arrays, each null or of that many sizes.
-    unsafe {
-        Some((
-            sizes(global, dimensions as usize),
-            sizes(local, dimensions as usize),
-        ))
-    }
+    let [global, local] = [global, local].map(|array| {
+        // SAFETY: the driver has accepted both arrays, each null or of that many sizes.
+        let sizes = unsafe { sizes(array, dimensions as usize) };
+        std::array::from_fn(|index| sizes.get(index).map_or(0, |&size| size as u64))
+    });
+    WorkSize { global, local }
 }
 
 /// Empty for a null array.
@@ -391,81 +252,4 @@ unsafe fn sizes<'a>(array: Sizes, count: usize) -> &'a [usize] {
     }
     // SAFETY: the array has `count` sizes.
     unsafe { std::slice::from_raw_parts(array, count) }
-}
-
-impl Enqueued {
-    #[inline]
-    pub fn count(&self, call: &Call, state: &mut State, duration_ns: u64) {
-        let (layer, now) = (call.layer, call.returned);
-        let commands = state
-            .tallies
-            .commands
-            .entry((self.device, self.name.number))
-            .or_default();
-        let tally = commands.part(self.choice == Choice::First);
-        tally.count += 1;
-        tally.skipped += u64::from(self.choice == Choice::Skipped);
-        tally.bytes = tally.bytes.saturating_add(self.bytes);
-        if self.choice == Choice::Skipped
-            && matches!(self.does, Does::Kernel { .. })
-            && call.may_go_unclocked()
-        {
-            let launch = launch(call, self.device, self.name);
-            let stand_in = (call.function.number_and_location().0, duration_ns);
-            let earlier = commands.sampler.allow(launch, stand_in, &mut state.random);
-            state.tallies.count_unclocked(launch.2, earlier);
-        }
-        if let Err(cause) = self.handed_over {
-            state.tallies.count_untimed(cause);
-        }
-        if self.is_blocking {
-            state.tallies.blocking_enqueues_ns += duration_ns;
-        }
-        if let Some(live) = &layer.live {
-            if self.bytes > 0 {
-                live.add_bytes_moved(self.bytes);
-            }
-            let in_flight = live.in_flight();
-            let is_due = in_flight <= PLOTTED_EXACTLY || now - state.last_plotted > PLOT_INTERVAL;
-            if self.handed_over == Ok(true) && is_due {
-                state.last_plotted = now;
-                live.plot_in_flight(in_flight);
-            }
-        }
-    }
-
-    /// Such as `blur, global 640x480, local 16x16, queue 1`.
-    pub fn describe(&self, text: &mut String) {
-        let mut digits = itoa::Buffer::new();
-        if self.name.kind == CommandKind::Kernel {
-            text.push_str(self.name.text);
-            text.push_str(", ");
-        }
-        // SAFETY: the driver has accepted these arguments, and the call has not returned yet.
-        if let Some((global, local)) = unsafe { range(self.does) } {
-            describe_sizes(text, "global ", global);
-            describe_sizes(text, "local ", local);
-        }
-        if self.bytes > 0 {
-            text.push_str(digits.format(self.bytes));
-            text.push_str(" bytes, ");
-        }
-        text.push_str("queue ");
-        text.push_str(digits.format(self.queue_number));
-    }
-}
-
-#[inline]
-fn describe_sizes(text: &mut String, label: &str, sizes: &[usize]) {
-    let Some((first, rest)) = sizes.split_first() else {
-        return;
-    };
-    let mut digits = itoa::Buffer::new();
-    text.push_str(label);
-    text.push_str(digits.format(*first));
-    for &size in rest {
-        text.push('x');
-        text.push_str(digits.format(size));
-    }
-    text.push_str(", ");
 }

@@ -6,16 +6,14 @@ use std::sync::Mutex;
 use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::cl_layer::{CL_LAYER_API_VERSION, CL_LAYER_API_VERSION_100, CL_LAYER_NAME};
 use opencl_sys::{CL_INVALID_VALUE, CL_OUT_OF_RESOURCES, CL_SUCCESS};
-use tracy_opencl::__layer::{Engine, guarded, keep_loaded, lock};
-use tracy_opencl_outputs::layer_list;
+use os::locks::{guarded, lock};
+use outputs::settings::layer_list;
 
+use crate::arguments::Below;
 use crate::hiding::answer;
-use crate::{calls, ending};
+use crate::{calls, life};
 
 const ENTRIES: usize = size_of::<cl_icd_dispatch>() / size_of::<usize>();
-
-/// The next layer, or the loader's own functions. Our queries go here, and so are not traced.
-pub type Below = &'static cl_icd_dispatch;
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn clGetLayerInfo(
@@ -77,19 +75,20 @@ unsafe extern "C" fn clInitLayerWithProperties(
 /// The loader is about to unload its drivers. We keep loaders loaded, so the process is ending.
 #[unsafe(no_mangle)]
 extern "C" fn clDeinitLayer() -> i32 {
-    guarded(ending::release_driver);
+    guarded(life::release_driver);
     CL_SUCCESS
 }
 
 /// A process can hold several loaders, such as pyopencl's beside the system's.
 fn table_over(below: cl_icd_dispatch) -> Option<Below> {
     static TABLES: Mutex<Vec<[Below; 2]>> = Mutex::new(Vec::new());
-    if Engine::is_forked() {
+    if os::is_forked() {
         return None;
     }
+    let identity = |table: &cl_icd_dispatch| table.clFinish.map(|function| function as usize);
+    os::keep_loaded(identity(&below)? as *const _);
     let mut tables = lock(&TABLES);
     layer_list::restore();
-    let identity = |table: &cl_icd_dispatch| table.clFinish.map(|function| function as usize);
     // A loader may start twice, or list the layer twice. Each call is still traced once.
     if let Some([_, ours]) = tables
         .iter()
@@ -97,7 +96,6 @@ fn table_over(below: cl_icd_dispatch) -> Option<Below> {
     {
         return Some(ours);
     }
-    keep_loaded(identity(&below)? as *const _);
     let below: Below = Box::leak(Box::new(below));
     let ours: Below = Box::leak(Box::new(calls::table(below)));
     tables.push([below, ours]);

@@ -1,8 +1,8 @@
 //! Switches profiling on for the program's queues, and answers its questions as if we were not there.
 
 use std::ptr::null_mut;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Once};
 
 use opencl_sys::{
     CL_EVENT_COMMAND_QUEUE, CL_EVENT_REFERENCE_COUNT, CL_INVALID_VALUE,
@@ -10,13 +10,13 @@ use opencl_sys::{
     CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CL_QUEUE_PROFILING_ENABLE, CL_QUEUE_PROPERTIES,
     CL_QUEUE_PROPERTIES_ARRAY, CL_SUCCESS,
 };
-use tracy_opencl::__layer::{Engine, guarded, info};
-use tracy_opencl_outputs::escape;
+use os::locks::guarded;
+use timing::driver::info;
 
 use crate::arguments::Ptr;
 use crate::call::Call;
-use crate::devices::Device;
-use crate::objects::{self, Object};
+use crate::layer::Layer;
+use crate::objects::Object;
 use crate::queues::Queue;
 
 /// Answers a `clGet…Info` call with `values`.
@@ -142,24 +142,15 @@ unsafe fn add_queue(
     given: u64,
     asked_properties: Option<Vec<u64>>,
 ) -> Option<Arc<Queue>> {
-    static TELL_OF_REFUSAL: Once = Once::new();
     // SAFETY: the caller vouches for the device.
-    let queue = Queue::new(
-        call.layer,
-        unsafe { Device::of(call.below, device) }?,
-        asked,
-        given,
-        asked_properties,
-    );
-    if given & (CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_ON_DEVICE) == 0 {
-        TELL_OF_REFUSAL.call_once(|| {
-            call.layer.warn(&format!(
-                "{} cannot have CL_QUEUE_PROFILING_ENABLE, so the commands of such queues are counted but not timed",
-                escape(queue.name())
-            ));
-        });
-    }
-    objects::add(call.layer, handle as usize, Object::Queue(queue.clone()));
+    let device = unsafe { call.layer.devices.of(call.below, device) }?;
+    let queue = call
+        .layer
+        .queues
+        .create(device, asked, given, asked_properties);
+    call.layer
+        .objects
+        .add(call.thread, handle as usize, Object::Queue(queue.clone()));
     Some(queue)
 }
 
@@ -168,17 +159,17 @@ unsafe fn add_queue(
 /// # Safety
 /// `old` must be null or writable.
 pub unsafe fn set_queue_property(
+    layer: &Layer,
     handle: Ptr,
     flags: u64,
     enable: bool,
     old: *mut u64,
     set: impl FnOnce(u64) -> i32,
 ) -> i32 {
-    let Some(queue) = objects::queue(handle as usize) else {
+    let Some(queue) = layer.objects.queue(handle as usize) else {
         return set(flags);
     };
-    let about = &queue.about;
-    let keeps_profiling = !enable && about.has_profiling.load(Relaxed);
+    let keeps_profiling = !enable && queue.has_profiling.load(Relaxed);
     let status = set(if keeps_profiling {
         flags & !CL_QUEUE_PROFILING_ENABLE
     } else {
@@ -188,15 +179,15 @@ pub unsafe fn set_queue_property(
         return status;
     }
     // SAFETY: the caller vouches for `old`.
-    if let Some(old) = unsafe { old.as_mut() }.filter(|_| about.hides_profiling.load(Relaxed)) {
+    if let Some(old) = unsafe { old.as_mut() }.filter(|_| queue.hides_profiling.load(Relaxed)) {
         *old &= !CL_QUEUE_PROFILING_ENABLE;
     }
     if flags & CL_QUEUE_PROFILING_ENABLE != 0 {
-        about.has_profiling.fetch_or(enable, Relaxed);
-        about.hides_profiling.store(keeps_profiling, Relaxed);
+        queue.has_profiling.fetch_or(enable, Relaxed);
+        queue.hides_profiling.store(keeps_profiling, Relaxed);
     }
     if enable && flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0 {
-        about.is_in_order.store(false, Relaxed);
+        queue.set_out_of_order();
     }
     status
 }
@@ -206,17 +197,18 @@ pub unsafe fn set_queue_property(
 /// # Safety
 /// As for [`answer`].
 pub unsafe fn queue_info(
+    layer: &Layer,
     handle: Ptr,
     name: u32,
     (size, to, needed): (usize, Ptr, *mut usize),
     ask: impl FnOnce(usize, Ptr, *mut usize) -> i32,
 ) -> i32 {
-    let Some(queue) = objects::queue(handle as usize) else {
+    let Some(queue) = layer.objects.queue(handle as usize) else {
         return ask(size, to, needed);
     };
     // SAFETY: the caller vouches for the buffer, and the driver has checked its size.
     unsafe {
-        if let (CL_QUEUE_PROPERTIES_ARRAY, Some(asked)) = (name, &queue.about.asked_properties) {
+        if let (CL_QUEUE_PROPERTIES_ARRAY, Some(asked)) = (name, &queue.asked_properties) {
             // A driver from before OpenCL 3.0 refuses the question.
             return match ask(0, null_mut(), &mut 0) {
                 CL_SUCCESS => answer(asked, size, to, needed),
@@ -226,7 +218,7 @@ pub unsafe fn queue_info(
         let status = ask(size, to, needed);
         if (status, name) == (CL_SUCCESS, CL_QUEUE_PROPERTIES)
             && !to.is_null()
-            && queue.about.hides_profiling.load(Relaxed)
+            && queue.hides_profiling.load(Relaxed)
         {
             let flags = to.cast::<u64>();
             flags.write_unaligned(flags.read_unaligned() & !CL_QUEUE_PROFILING_ENABLE);
@@ -241,33 +233,27 @@ pub unsafe fn queue_info(
 /// The handle must be what the program passed as an event.
 #[inline]
 pub unsafe fn refusal_of_times(call: &Call, event: Ptr) -> Option<i32> {
-    let hides = |queue: &Queue| queue.about.hides_profiling.load(Relaxed);
-    let known = objects::find(event as usize, |object| match object {
-        Object::Event(queue) => Some(queue.as_deref().is_some_and(hides)),
-        _ => None,
-    });
+    let hides = |queue: &Queue| queue.hides_profiling.load(Relaxed);
+    let known = call
+        .layer
+        .objects
+        .find(event as usize, |object| match object {
+            Object::Event(queue) => Some(queue.as_deref().is_some_and(hides)),
+            _ => None,
+        });
     // A callback is given its event after the program has released it, and extensions make events.
     let ask_for_queue = || {
         // SAFETY: the driver checks the handle, and a queue is as large as a `usize`.
         let queue =
             unsafe { info::<usize>(call.below.clGetEventInfo?, event, CL_EVENT_COMMAND_QUEUE) };
-        objects::queue(queue.ok()?).map(|queue| hides(&queue))
+        call.layer
+            .objects
+            .queue(queue.ok()?)
+            .map(|queue| hides(&queue))
     };
     known
         .or_else(ask_for_queue)?
         .then_some(CL_PROFILING_INFO_NOT_AVAILABLE)
-}
-
-/// Releases the events of all finished commands, which may hold references to other objects.
-pub fn let_go_of_finished() {
-    guarded(|| {
-        Engine::running().map(|engine| {
-            engine
-                .contexts()
-                .iter()
-                .for_each(|context| _ = context.collect_thoroughly())
-        })
-    });
 }
 
 /// Runs `ask`, a `clGetEventInfo` call, and takes our references out of a reference count.
@@ -275,21 +261,26 @@ pub fn let_go_of_finished() {
 /// # Safety
 /// `to` must be the call's buffer.
 #[inline]
-pub unsafe fn event_info(event: Ptr, name: u32, to: Ptr, mut ask: impl FnMut() -> i32) -> i32 {
+pub unsafe fn event_info(
+    layer: &Layer,
+    event: Ptr,
+    name: u32,
+    to: Ptr,
+    mut ask: impl FnMut() -> i32,
+) -> i32 {
     let queue = (name == CL_EVENT_REFERENCE_COUNT && !to.is_null())
-        .then(|| objects::queue_of_event(event as usize));
+        .then(|| layer.objects.queue_of(event as usize));
     let Some(queue) = queue.flatten() else {
         return ask();
     };
-    let mut ask_and_subtract = |ours: u32| {
+    let ask_and_subtract = |ours: usize| {
         let status = ask();
         if status == CL_SUCCESS {
             let count = to.cast::<u32>();
             // SAFETY: the driver has just stored a count there.
-            unsafe { count.write_unaligned(count.read_unaligned().saturating_sub(ours)) };
+            unsafe { count.write_unaligned(count.read_unaligned().saturating_sub(ours as u32)) };
         }
         Some(status)
     };
-    guarded(|| queue.context.with_references(event, &mut ask_and_subtract))
-        .unwrap_or(CL_INVALID_VALUE)
+    guarded(|| queue.with_references(event, ask_and_subtract)).unwrap_or(CL_INVALID_VALUE)
 }

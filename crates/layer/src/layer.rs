@@ -1,170 +1,146 @@
-//! The layer's state in this process, made at the first OpenCL call.
+//! The layer's state in a process, made at the first OpenCL call.
 
-use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use tracy_opencl::__layer::{Client, Engine, HostTime, VIEWER, now};
-use tracy_opencl_outputs::timeline::Timeline;
-use tracy_opencl_outputs::{Process, Reporter, Settings, Sink, say};
+use live::bundled;
+use live::view::View;
+use os::{LeakChecker, say};
+use outputs::{Reporter, Settings, job};
+use record::Header;
+use record::time::HostTime;
+use timing::Pass;
 
-use crate::ending;
-use crate::live::Live;
-
-static LAYER: OnceLock<Option<Layer>> = OnceLock::new();
+use crate::consumers::Outputs;
+use crate::devices::Devices;
+use crate::names::Names;
+use crate::objects::Objects;
+use crate::queues::Queues;
+use crate::threads::Threads;
 
 pub struct Layer {
     pub settings: Settings,
-    pub process: Process,
-    pub engine: &'static Engine,
-    pub live: Option<Live>,
-    pub reporter: Reporter,
-    pub log: Option<Sink>,
-    pub timeline: Option<Timeline>,
+    pub header: Header,
     /// When the program's first OpenCL call went ahead.
     pub began: HostTime,
+    pub reporter: Reporter,
+    pub outputs: &'static Outputs,
+    pub threads: &'static Threads,
+    pub queues: Queues,
+    pub objects: Objects,
+    pub devices: Devices,
+    pub names: Names,
+    /// The next checkpoint after a wait is due when a thread has submitted this many commands.
+    next_checkpoint: AtomicU64,
 }
 
 impl Layer {
-    /// `None` where calls just pass through, as in a forked child.
-    #[inline]
-    pub fn get() -> Option<&'static Self> {
-        if Engine::is_forked() {
-            return None;
-        }
-        LAYER.get().unwrap_or_else(Self::start_once).as_ref()
-    }
-
-    /// As [`Layer::get`], but it never starts the layer.
-    pub fn if_started() -> Option<&'static Self> {
-        LAYER.get().filter(|_| !Engine::is_forked())?.as_ref()
-    }
-
-    /// Nanoseconds since the first call, which is how the files count time.
-    #[inline]
-    pub fn elapsed(&self, time: HostTime) -> u64 {
-        (time - self.began).max(0) as u64
-    }
-
-    /// Whether the log or the timeline wants a call that begins at `time`.
-    #[inline]
-    pub fn is_writing(&self, time: HostTime) -> bool {
-        (self.log.is_some() || self.timeline.is_some())
-            && self.settings.window.contains(self.elapsed(time))
-    }
-
-    pub fn has_viewer(&self) -> bool {
-        self.engine.client.may_have_viewer()
-    }
-
-    /// Says something on stderr and to the viewer.
-    pub fn warn(&self, text: &str) {
-        say(text);
-        self.warn_viewer(&format!("tracy-opencl: {text}"));
-    }
-
-    pub fn warn_viewer(&self, text: &str) {
-        if self.has_viewer() {
-            self.engine.client.warn(text);
-        }
-    }
-
-    #[cold]
-    fn start_once() -> &'static Option<Self> {
-        let mut is_first = false;
-        let layer = LAYER.get_or_init(|| {
-            is_first = true;
-            Self::start()
-                .map_err(|error| say(format_args!("this process is not traced: {error}")))
-                .ok()
-        });
-        if let Some(layer) = layer.as_ref().filter(|_| is_first) {
-            ending::watch(layer);
-        }
-        layer
-    }
-
-    fn start() -> Result<Self, tracy_opencl::Error> {
+    pub fn start(leak_checker: LeakChecker) -> Self {
         let (settings, errors) = Settings::from_env();
         errors.iter().for_each(say);
-        let process = Process::current();
-        let mut live = None;
-        let engine = Engine::start(|| {
-            let started = settings.live.then(|| Live::start(&settings)).transpose();
-            let started = started.unwrap_or_else(|error| {
-                say(format_args!("{process} has no live view: {error}"));
-                None
-            });
-            let client;
-            (live, client) = started.unzip();
-            Ok((client.unwrap_or_else(Client::absent), || {}))
-        })?;
+        let header = settings.header(job::this_process());
+        let process = &header.process;
+        let live = settings
+            .live
+            .then(|| start_view(&settings, &header, leak_checker));
+        let live = live.and_then(|live| {
+            live.map_err(|error| say(format_args!("{process} has no live view: {error}")))
+                .ok()
+        });
         let reporter = Reporter::start(
             &settings,
-            &process,
-            live.as_ref().map(|live| live.address.port()),
+            &header,
+            live.as_ref().map(|(_, address)| address.port()),
         );
-        if let Some(live) = &live {
-            let viewer = VIEWER.to_string_lossy();
+        if let Some((view, address)) = &live {
             say(format_args!(
-                "{process} is live at {} for Tracy {viewer}",
-                live.address
+                "{process} is live at {address} for Tracy {}",
+                bundled::VIEWER.to_string_lossy()
             ));
-            if let Some(caveat) = selection(&settings) {
-                live.describe(&format!(
-                    "tracy-opencl: {caveat}, so sums of device zones are not totals"
-                ));
-            }
-            if let Some(limit) = settings.wait {
-                wait_for_viewer(engine, limit);
-            }
+            settings.wait.inspect(|&limit| wait_for_viewer(view, limit));
         }
-        let (log, timeline) = (
-            Sink::log(&settings, &process),
-            Timeline::open(&settings, &process),
-        );
-        Ok(Self {
-            settings,
-            process,
-            engine,
-            live,
+        let began = os::now();
+        let outputs = Box::leak(Box::new(Outputs::open(
+            &settings,
+            &header,
+            live.map(|(view, _)| view),
+            began,
+        )));
+        let threads = Box::leak(Box::new(Threads::new(outputs)));
+        Self {
+            began,
             reporter,
-            log,
-            timeline,
-            began: now(),
-        })
+            outputs,
+            threads,
+            queues: Queues::new(threads, header.selection()),
+            objects: Objects::new(),
+            devices: Devices::default(),
+            names: Names::new(settings.kernels.clone()),
+            next_checkpoint: 1.into(),
+            settings,
+            header,
+        }
+    }
+
+    /// Saves what would otherwise die with the process.
+    pub fn checkpoint(&self) {
+        // A signal handler that calls `exit` would wait for ever for the summary's lock.
+        os::uninterrupted(|| {
+            self.threads.flush_timeline(false);
+            self.reporter
+                .checkpoint(os::now().since(self.began), |news| {
+                    _ = self.threads.gather(news, false)
+                });
+        });
+    }
+
+    /// A thread that has submitted `commands` so far has waited. A short-lived worker may now call
+    /// `_exit`, so each fourfold growth gets a checkpoint: ten in a million commands.
+    #[inline]
+    pub fn after_wait(&self, commands: u64) {
+        if commands >= self.next_checkpoint.load(Relaxed) {
+            self.next_checkpoint.fetch_max(commands * 4, Relaxed);
+            self.checkpoint();
+        }
+    }
+
+    /// Releases the events of all finished commands, which may hold references to other objects.
+    pub fn let_go_of_finished(&self) {
+        os::locks::guarded(|| self.queues.collect(Pass::Thorough));
     }
 }
 
-/// Says which commands are timed, unless all are.
-pub fn selection(settings: &Settings) -> Option<String> {
-    let sample = (settings.sample.get() > 1).then(|| format!("sampled 1 in {}", settings.sample));
-    let kernels = settings
-        .kernels
-        .as_ref()
-        .map(|_| "selected kernels only".to_owned());
-    sample
-        .into_iter()
-        .chain(kernels)
-        .reduce(|first, second| format!("{first}, {second}"))
+fn start_view(
+    settings: &Settings,
+    header: &Header,
+    leak_checker: LeakChecker,
+) -> Result<(View, std::net::SocketAddr), String> {
+    let listener = bundled::listen(settings.listen, settings.port..=u16::MAX)?;
+    let address = listener.local_addr().map_err(|error| error.to_string())?;
+    let caveat = header.selection().map(|selection| {
+        format!("tracy-opencl: {selection}, so sums of device zones are not totals")
+    });
+    Ok((
+        View::start(listener, leak_checker, caveat.as_deref())?,
+        address,
+    ))
 }
 
-fn wait_for_viewer(engine: &Engine, limit: Duration) {
-    let began = Instant::now();
+fn wait_for_viewer(view: &View, limit: Duration) {
+    let (began, client) = (Instant::now(), &view.tracy.client);
     let mut has_said_so = false;
-    loop {
-        if let Some(connection) = engine.client.connection() {
-            // Otherwise the first enqueue call would have to sit this out.
-            return std::thread::sleep(engine.client.replay_time_left(connection));
-        }
+    while client.connection().is_none() {
         if began.elapsed() >= limit {
             return say(format_args!(
                 "no viewer connected within {limit:?}; going on without one"
             ));
         }
-        if !has_said_so && began.elapsed() > Duration::from_secs(1) {
+        if began.elapsed() > Duration::from_secs(1) && !std::mem::replace(&mut has_said_so, true) {
             say(format_args!("waiting up to {limit:?} for a viewer"));
-            has_said_so = true;
         }
         std::thread::sleep(Duration::from_millis(2));
     }
+    // Otherwise the first enqueue call would have to sit this out.
+    client.wait_for_replay();
+    view.greet();
 }

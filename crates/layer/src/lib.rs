@@ -1,28 +1,25 @@
 //! The loader layer: it traces OpenCL programs that nobody annotated.
 //!
-//! `calls` stands in for every OpenCL function. Host calls are recorded by `call`, commands go
-//! through `enqueue` to the library's engine, and `layer` owns the outputs.
+//! `calls` stands in for every OpenCL function. `call`, `objects` and `queues` make records of what
+//! happens, `threads` hands them on, and `consumers` names the outputs that take them.
 
 #![cfg(feature = "tracy-0-15")]
 
-mod allocator;
 mod arguments;
 mod call;
 mod calls;
+mod consumers;
 mod devices;
-mod ending;
 mod enqueue;
 mod entry;
 mod hiding;
-mod info_names;
 mod layer;
-mod live;
+mod life;
 mod names;
 mod objects;
-mod polls;
 mod queues;
-mod recent;
 mod sampling;
-mod signals;
-mod tallies;
 mod threads;
+
+#[global_allocator]
+static ALLOCATOR: os::Allocator = os::Allocator::new();

@@ -1,144 +1,328 @@
-//! Command queues. Each is a context of the engine, and hears from it when commands have finished.
+//! Command queues, each with its commands until they are timed.
 
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use opencl_sys::{CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CL_QUEUE_PROFILING_ENABLE};
-use tracy_opencl::__layer::{GpuCtx, Observer, Outcome, lock};
-use tracy_opencl_outputs::timeline::{Slice, Track};
+use os::locks::{lock, lock_patiently};
+use record::text::escape;
+use record::{CommandName, Fault, Record, Selection, Timed};
+use timing::driver::{Event, Handle};
+use timing::{Enqueued, Finished, Handover, Inbox, Order, Pass, Pending, Turn};
 
 use crate::devices::Device;
-use crate::enqueue::Tag;
-use crate::layer::{Layer, selection};
-use crate::names::CommandName;
-use crate::threads::Thread;
+use crate::threads::Threads;
 
-pub struct Queue {
-    pub context: Arc<GpuCtx>,
-    pub about: Arc<About>,
+/// What comes back with a command's times.
+#[derive(Clone, Copy, Debug)]
+pub struct Tag {
+    pub id: u64,
+    pub name: &'static CommandName,
+    pub selection: Selection,
 }
 
-pub struct About {
-    layer: &'static Layer,
-    pub number: u32,
-    pub device: Device,
-    name: String,
+pub struct Queues {
+    threads: &'static Threads,
+    /// What every row's name ends with.
+    caveat: String,
+    created: AtomicU32,
+    /// Those that have had commands, and have not been closed since.
+    open: Mutex<Vec<Arc<Queue>>>,
+    is_stopped: AtomicBool,
+    /// A bit for each kind of fault that the user has heard of.
+    told: AtomicU64,
+}
+
+pub struct Queue {
+    queues: &'static Queues,
+    pub about: Arc<record::Queue>,
+    pub device: Arc<timing::Device>,
     pub has_profiling: AtomicBool,
     /// Profiling is on for our sake alone.
     pub hides_profiling: AtomicBool,
-    pub is_in_order: AtomicBool,
     /// The program's own list of properties, where the driver was given another.
     pub asked_properties: Option<Vec<u64>>,
-    track: Mutex<Track>,
+    /// The program holds no reference. It can get one back from an event.
+    pub is_released: AtomicBool,
+    commands: Handover<Submitted, Pending<Tag>>,
 }
 
-impl Queue {
+#[derive(Default)]
+struct Submitted {
+    inbox: Inbox<Tag>,
+    last_thread: Option<usize>,
+    is_listed: bool,
+}
+
+type Taken<'a> = (
+    MutexGuard<'a, Turn<Submitted, Pending<Tag>>>,
+    Box<Pending<Tag>>,
+);
+
+impl Queues {
+    pub fn new(threads: &'static Threads, selection: Option<String>) -> Self {
+        let caveat = selection
+            .map(|selection| format!(", {selection}"))
+            .unwrap_or_default();
+        let (created, open, is_stopped, told) = Default::default();
+        Self {
+            threads,
+            caveat,
+            created,
+            open,
+            is_stopped,
+            told,
+        }
+    }
+
     /// `asked` are the flags that the program gave, and `given` those that the queue has.
-    pub fn new(
-        layer: &'static Layer,
+    pub fn create(
+        &'static self,
         device: Device,
         asked: u64,
         given: u64,
         asked_properties: Option<Vec<u64>>,
-    ) -> Arc<Self> {
-        static NEXT_NUMBER: AtomicU32 = AtomicU32::new(1);
-        let number = NEXT_NUMBER.fetch_add(1, Relaxed);
-        let mut name = format!("Queue {number} on {}", device.place());
-        if let Some(selection) = selection(&layer.settings) {
-            name += &format!(", {selection}");
-        }
-        Self::open(Arc::new(About {
-            layer,
-            number,
-            device,
+    ) -> Arc<Queue> {
+        let number = self.created.fetch_add(1, Relaxed) + 1;
+        let place = record::Device::place(&device.about.label, device.about.sub_device);
+        let name = format!("Queue {number} on {place}{}", self.caveat);
+        let commands = Handover::new(Submitted::default());
+        let mut turn = commands.lock();
+        turn.open(Pending::new(device.timing.clone()));
+        turn.shared.inbox.order = if given & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0 {
+            Order::InOrder
+        } else {
+            Order::OutOfOrder
+        };
+        drop(turn);
+        Arc::new(Queue {
+            queues: self,
+            about: Arc::new(record::Queue {
+                number,
+                name,
+                device: device.about,
+            }),
+            device: device.timing,
             has_profiling: (given & CL_QUEUE_PROFILING_ENABLE != 0).into(),
             hides_profiling: (given & !asked & CL_QUEUE_PROFILING_ENABLE != 0).into(),
-            is_in_order: (given & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0).into(),
             asked_properties,
-            track: Mutex::new(Track::new(name.clone())),
-            name,
-        }))
-    }
-
-    pub fn reopened(&self) -> Arc<Self> {
-        Self::open(self.about.clone())
-    }
-
-    pub fn name(&self) -> &str {
-        &self.about.name
-    }
-
-    fn open(about: Arc<About>) -> Arc<Self> {
-        let (timing, observer) = (
-            about.device.timing.clone(),
-            Box::new(Recorder(about.clone())),
-        );
-        Arc::new(Self {
-            context: GpuCtx::observed(about.layer.engine, timing, &about.name, observer),
-            about,
+            is_released: false.into(),
+            commands,
         })
+    }
+
+    pub fn open(&self) -> Vec<Arc<Queue>> {
+        lock_patiently(&self.open)
+            .map(|open| open.clone())
+            .unwrap_or_default()
+    }
+
+    pub fn collect(&self, pass: Pass) {
+        self.open().iter().for_each(|queue| queue.collect(pass));
+    }
+
+    /// No command is timed from now on. Returns false if that was so already.
+    pub fn stop(&self) -> bool {
+        !self.is_stopped.swap(true, Relaxed)
+    }
+
+    #[cold]
+    fn warn_once(&self, queue: &record::Queue, name: &CommandName, fault: Fault) {
+        let bit = 1
+            << Fault::all(fault.status())
+                .iter()
+                .position(|&known| known == fault)
+                .unwrap_or(0);
+        if self.told.fetch_or(bit, Relaxed) & bit == 0 {
+            let (name, queue, cause) = (&name.text, escape(&queue.name), fault.cause());
+            let text = match fault {
+                Fault::NoProfiling => format!(
+                    "{queue} cannot have CL_QUEUE_PROFILING_ENABLE, so the commands of such queues are counted but not timed"
+                ),
+                _ => format!(
+                    "command {name:?} is not timed: {cause}{fault}. The summary counts all such"
+                ),
+            };
+            os::say(&text);
+            self.threads
+                .current()
+                .emit(&Record::Warning(&format!("tracy-opencl: {text}")));
+        }
     }
 }
 
-struct Recorder(Arc<About>);
-
-impl Observer for Recorder {
-    fn finished(&self, commands: &[Outcome]) {
-        let About {
-            layer,
-            device,
-            track,
-            ..
-        } = &*self.0;
-        let mut state = lock(&Thread::current().state);
-        for command in commands {
-            let tag = Tag::unpack(command.tag);
-            let timing = match command.timing {
-                Ok(timing) => timing,
-                Err(cause) => {
-                    state.tallies.count_untimed(cause);
-                    continue;
-                }
-            };
-            let duration_ns = timing.span.length() as u64;
-            let tally = state
-                .tallies
-                .commands
-                .entry((device.number, tag.name))
-                .or_default()
-                .part(tag.is_first);
-            tally.time.record(duration_ns);
-            if let Some(waited) = timing.waited_ns {
-                tally.wait.record(waited);
-            }
-            if let (Some(timeline), arrow @ Some(_)) = (&layer.timeline, tag.arrow)
-                && let Some(name) = CommandName::numbered(tag.name).filter(|_| timeline.is_open())
-            {
-                // Perfetto draws no arrow to a command that starts together with its call.
-                let start_ns = layer.elapsed(timing.span.start) + 1;
-                let slice = Slice {
-                    name: name.text,
-                    start_ns,
-                    duration_ns,
-                    arrow,
-                    ..Slice::default()
-                };
-                timeline.device_slice(&mut state.timeline, &mut lock(track), &slice);
-            }
+impl Queue {
+    /// Why its commands cannot be timed.
+    #[inline]
+    pub fn obstacle(&self) -> Option<Fault> {
+        if !self.has_profiling.load(Relaxed) {
+            return Some(Fault::NoProfiling);
         }
-        state.flush_timeline_if_full(layer);
-        if let Some(live) = &layer.live {
-            let finished = commands.len() as i64;
-            let left = live.add_in_flight(-finished);
-            if finished > 1 {
-                live.plot_in_flight(left + finished);
+        self.queues
+            .is_stopped
+            .load(Relaxed)
+            .then_some(Fault::ProgramEnding)
+    }
+
+    pub fn set_out_of_order(&self) {
+        self.commands.lock().shared.inbox.order = Order::OutOfOrder;
+    }
+
+    /// Call it after the record of the command's call. `thread` tells the submitting threads apart.
+    #[inline]
+    pub fn submit(
+        self: &Arc<Self>,
+        event: Result<Event, Fault>,
+        tag: Tag,
+        enqueued: Enqueued,
+        thread: usize,
+    ) {
+        if let Err((fault, _event)) = event
+            .map_err(|fault| (fault, None))
+            .and_then(|event| self.push(event, tag, enqueued, thread))
+        {
+            self.deliver(&mut vec![Finished {
+                tag,
+                enqueued: enqueued.time(),
+                timing: Err(fault),
+            }]);
+        }
+    }
+
+    /// Releasing an event may call the program back, so a refused one outlives the lock.
+    #[inline]
+    fn push(
+        self: &Arc<Self>,
+        event: Event,
+        tag: Tag,
+        enqueued: Enqueued,
+        thread: usize,
+    ) -> Result<(), (Fault, Option<Event>)> {
+        let mut turn = self.commands.lock();
+        if !turn.is_open() {
+            return Err((Fault::ProgramEnding, Some(event)));
+        }
+        let Submitted {
+            inbox,
+            last_thread,
+            is_listed,
+        } = &mut turn.shared;
+        // The commands of two threads may come here in another order than the queue has them in.
+        if last_thread
+            .replace(thread)
+            .is_some_and(|last| last != thread)
+            && inbox.order == Order::InOrder
+        {
+            inbox.order = Order::Unknown;
+        }
+        inbox
+            .push(event, tag, enqueued)
+            .map_err(|event| (Fault::TooManyPending, Some(event)))?;
+        if !std::mem::replace(is_listed, true) {
+            lock(&self.queues.open).push(self.clone());
+        }
+        let is_full = inbox.is_full();
+        drop(turn);
+        if is_full {
+            self.collect(Pass::MakeRoom);
+        }
+        Ok(())
+    }
+
+    /// A quick or a background pass does nothing while another thread is collecting.
+    #[inline]
+    pub fn collect(&self, pass: Pass) {
+        // A thread's first record must come with no lock held.
+        self.queues.threads.current();
+        let turn = match pass {
+            Pass::Quick | Pass::Background { .. } => self.commands.try_turn(),
+            Pass::Last => self.commands.close(),
+            _ => self.commands.wait_for_turn(),
+        };
+        if let Some(turn) = turn {
+            self.take_turn(turn, pass, |_| ());
+        }
+    }
+
+    /// Counts our references to `event`, and lets go of none until `then` has returned.
+    pub fn with_references<T>(&self, event: Handle, mut then: impl FnMut(usize) -> T) -> T {
+        let mut result = None;
+        if let Some(turn) = self.commands.wait_for_turn() {
+            self.take_turn(turn, Pass::Quick, |pending| {
+                result = Some(then(pending.references_to(event)))
+            });
+        }
+        result.unwrap_or_else(|| then(0))
+    }
+
+    #[inline]
+    fn take_turn(
+        &self,
+        (mut turn, mut pending): Taken<'_>,
+        pass: Pass,
+        first: impl FnOnce(&Pending<Tag>),
+    ) {
+        pending.take_from(&mut turn.shared.inbox);
+        drop(turn);
+        first(&pending);
+        let waiting = pending.poll(pass, |finished| self.deliver(finished));
+        self.deliver(pending.undelivered());
+        let mut turn = self.commands.lock();
+        pending.rest(&mut turn.shared.inbox).for_each(drop);
+        let is_over =
+            self.is_released.load(Relaxed) && !waiting.has_commands && turn.shared.inbox.is_empty();
+        if is_over && std::mem::take(&mut turn.shared.is_listed) {
+            lock(&self.queues.open).retain(|queue| !std::ptr::eq(&**queue, self));
+        }
+        match turn.end(pending) {
+            Some(mut pending) => {
+                pending.take_from(&mut turn.shared.inbox);
+                drop(turn);
+                pending.poll(Pass::Last, |finished| self.deliver(finished));
+                self.deliver(pending.undelivered());
             }
-            live.plot_in_flight(left);
+            None => drop(turn),
+        }
+        if is_over {
+            self.queues
+                .threads
+                .current()
+                .emit(&Record::QueueClosed(&self.about));
         }
     }
 
     #[inline]
-    fn is_in_order(&self) -> bool {
-        self.0.is_in_order.load(Relaxed)
+    fn deliver(&self, finished: &mut Vec<Finished<Tag>>) {
+        if finished.is_empty() {
+            return;
+        }
+        let queue = &*self.about;
+        let commands = finished.iter().map(
+            |&Finished {
+                 tag:
+                     Tag {
+                         id,
+                         name,
+                         selection,
+                     },
+                 enqueued,
+                 timing,
+             }| {
+                Timed {
+                    id,
+                    name,
+                    queue,
+                    selection,
+                    enqueued,
+                    timing,
+                }
+            },
+        );
+        self.queues.threads.current().emit_timed(commands);
+        for Finished { tag, timing, .. } in finished.drain(..) {
+            if let Err(fault) = timing {
+                self.queues.warn_once(queue, tag.name, fault);
+            }
+        }
     }
 }

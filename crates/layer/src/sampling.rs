@@ -5,118 +5,128 @@
 //! stands for their duration.
 
 use std::cell::Cell;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use crate::tallies::CommandKey;
+use record::{CommandName, Consumer, Counted, Function, Queue, Record, Selection};
+use rustc_hash::FxHashMap;
 
-/// Up to this many launches in a row go unclocked. The number varies, so that it fits no period.
-const MAX_UNCLOCKED: u64 = 64;
+/// Up to this many launches in a row are only counted. The number varies, so that it fits no period.
+const MAX_COUNTED: u64 = 64;
 const SLOTS: usize = 16;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Choice {
-    First,
-    Timed,
-    Skipped,
-}
-
-/// What may be spent with no lock. Only the thread that owns the sampler writes it.
-#[derive(Debug, Default)]
-pub struct Allowance {
-    /// Commands until the next one that is timed.
-    skips: AtomicU64,
-    may_go_unclocked: AtomicU64,
-    unclocked: AtomicU64,
-}
-
-/// One thread's sampler of one command name on one device.
+/// One thread's, by the ids of the device and the name.
 #[derive(Default)]
-pub struct Sampler {
-    allowance: Option<&'static Allowance>,
+pub struct Samplers {
+    all: FxHashMap<(u32, u32), Sampler>,
+    random: fastrand::Rng,
+}
+
+struct Sampler {
+    counters: &'static Counters,
     /// How many of the current N come after the one that is timed.
     after_chosen: u64,
-    /// The function and the duration of the call that stands for the unclocked ones.
-    stand_in: (usize, u64),
+    /// The launch that stands for the counted ones, and how long it took.
+    example: Option<(&'static Function, &'static CommandName, Arc<Queue>, u64)>,
+    /// How many of the counted ones have been told of.
+    told: u64,
 }
 
-/// The addresses of a thread's state and of a function, and a command's key.
-pub type Launch = (usize, usize, CommandKey);
+/// What a launch needs no lock for. Only the thread that owns the sampler writes it.
+#[derive(Default)]
+pub struct Counters {
+    /// Commands until the next one that is timed.
+    to_leave_out: AtomicU64,
+    to_count: AtomicU64,
+    counted: AtomicU64,
+}
+
+/// The address of a thread's state, and the ids of a function, a device and a name.
+pub type Launch = (usize, u32, (u32, u32));
 
 thread_local! {
-    static ALLOWANCES: [Cell<Option<(Launch, &'static Allowance)>>; SLOTS] =
-        const { [const { Cell::new(None) }; SLOTS] };
+    static RECENT: [Cell<Option<(Launch, &'static Counters)>>; SLOTS] = const { [const { Cell::new(None) }; SLOTS] };
+}
+
+impl Samplers {
+    /// Picks one of every `sample` commands, at random, so that no period can hide a kernel.
+    #[inline]
+    pub fn choose(&mut self, key: (u32, u32), sample: u64) -> Selection {
+        let mut selection = Selection::Timed;
+        let sampler = self.all.entry(key).or_insert_with(|| {
+            selection = Selection::First;
+            Sampler {
+                counters: Box::leak(Box::default()),
+                after_chosen: 0,
+                example: None,
+                told: 0,
+            }
+        });
+        if take_one(&sampler.counters.to_leave_out) {
+            return Selection::LeftOut;
+        }
+        let chosen = self.random.u64(..sample);
+        sampler
+            .counters
+            .to_leave_out
+            .store(sampler.after_chosen + chosen, Relaxed);
+        sampler.after_chosen = sample - 1 - chosen;
+        selection
+    }
+
+    /// Lets some further launches be only counted, for which this one will stand.
+    pub fn count_next(
+        &mut self,
+        launch: Launch,
+        example: (&'static Function, &'static CommandName, Arc<Queue>, u64),
+        consumer: &mut impl Consumer,
+    ) {
+        if let Some(sampler) = self.all.get_mut(&launch.2) {
+            sampler.tell_counted(consumer);
+            sampler.example = Some(example);
+            sampler
+                .counters
+                .to_count
+                .store(self.random.u64(..=MAX_COUNTED), Relaxed);
+            RECENT.with(|slots| slots[slot_of(launch)].set(Some((launch, sampler.counters))));
+        }
+    }
+
+    pub fn tell_counted(&mut self, consumer: &mut impl Consumer) {
+        self.all
+            .values_mut()
+            .for_each(|sampler| sampler.tell_counted(consumer));
+    }
 }
 
 impl Sampler {
-    /// Picks one of every `sample` commands, at random, so that no period can hide a kernel.
-    #[inline]
-    pub fn choose(&mut self, sample: u64, random: &mut fastrand::Rng) -> Choice {
-        let choice = self.allowance.map_or(Choice::First, |_| Choice::Timed);
-        let allowance = *self
-            .allowance
-            .get_or_insert_with(|| Box::leak(Box::default()));
-        if take_one(&allowance.skips) {
-            return Choice::Skipped;
-        }
-        let chosen = random.u64(..sample);
-        allowance.skips.store(self.after_chosen + chosen, Relaxed);
-        self.after_chosen = sample - 1 - chosen;
-        choice
-    }
-
-    /// Lets some further launches go unclocked, for which this `call`, a function's number and a
-    /// duration, will stand. Returns what [`Sampler::unclocked`] did until now.
-    pub fn allow(
-        &mut self,
-        launch: Launch,
-        call: (usize, u64),
-        random: &mut fastrand::Rng,
-    ) -> Unclocked {
-        let earlier = self.unclocked();
-        if let Some(allowance) = self.allowance {
-            self.stand_in = call;
-            allowance.unclocked.store(0, Relaxed);
-            allowance
-                .may_go_unclocked
-                .store(random.u64(..=MAX_UNCLOCKED), Relaxed);
-            ALLOWANCES.with(|slots| slots[slot_of(launch)].set(Some((launch, allowance))));
-        }
-        earlier
-    }
-
-    pub fn unclocked(&self) -> Unclocked {
-        let count = self
-            .allowance
-            .map_or(0, |allowance| allowance.unclocked.load(Relaxed));
-        Unclocked {
-            count,
-            function: self.stand_in.0,
-            each_ns: self.stand_in.1,
+    fn tell_counted(&mut self, consumer: &mut impl Consumer) {
+        let count = self.counters.counted.load(Relaxed) - self.told;
+        if let (1.., &Some((function, name, ref queue, each_ns))) = (count, &self.example) {
+            self.told += count;
+            consumer.consume(&Record::Counted(&Counted {
+                function,
+                name,
+                queue,
+                count,
+                each_ns,
+            }));
         }
     }
 }
 
-/// Launches that were counted and nothing else.
-#[derive(Clone, Copy)]
-pub struct Unclocked {
-    pub count: u64,
-    pub function: usize,
-    pub each_ns: u64,
-}
-
-impl Allowance {
-    /// `Some` if this launch is to be left out, and may go unclocked.
+impl Counters {
+    /// `Some` if this launch is to be left out, and need only be counted.
     #[inline]
-    pub fn spend_on(launch: Launch) -> Option<&'static Self> {
-        let (known, allowance) = ALLOWANCES.with(|slots| slots[slot_of(launch)].get())?;
-        (known == launch && take_one(&allowance.may_go_unclocked) && take_one(&allowance.skips))
-            .then_some(allowance)
+    pub fn for_launch(launch: Launch) -> Option<&'static Self> {
+        let (known, counters) = RECENT.with(|slots| slots[slot_of(launch)].get())?;
+        (known == launch && take_one(&counters.to_count) && take_one(&counters.to_leave_out))
+            .then_some(counters)
     }
 
     #[inline]
-    pub fn count_launch(&self) {
-        self.unclocked
-            .store(self.unclocked.load(Relaxed) + 1, Relaxed);
+    pub fn count(&self) {
+        self.counted.store(self.counted.load(Relaxed) + 1, Relaxed);
     }
 }
 

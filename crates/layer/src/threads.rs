@@ -1,157 +1,206 @@
-//! What the layer keeps for each thread. An ended thread's is handed to the next new one.
+//! Hands each record to the consumers of the thread that made it. An ended thread's pass to a new one.
 
 use std::cell::Cell;
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard};
 
-use tracy_opencl::__layer::{HostTime, guarded, lock, lock_patiently};
+use analysis::Tally;
+use os::locks::{lock, lock_patiently, try_lock};
+use os::threads::ByThread;
+use record::{Consumer, Record, Timed};
 
-use crate::layer::Layer;
-use crate::polls::{self, Polls};
-use crate::tallies::Tallies;
+use crate::consumers::{InFiles, InMemory, Outputs};
+use crate::sampling::Samplers;
 
-/// A thread writes its part of the timeline once it is this large.
-const FLUSH_AT: usize = 64 * 1024;
+/// A thread takes this many command ids at a time.
+const IDS: u64 = 1 << 10;
 
-static ALL: Mutex<Vec<&'static Thread>> = Mutex::new(Vec::new());
-static FREE: Mutex<Vec<&'static Thread>> = Mutex::new(Vec::new());
+pub struct Threads {
+    outputs: &'static Outputs,
+    all: Mutex<ByThread<&'static Thread>>,
+    next_id: AtomicU64,
+}
 
-#[derive(Default)]
+/// Neither lock is held across a call into the driver. Only the thread itself writes the atomics.
 #[repr(align(128))]
 pub struct Thread {
-    /// Never held across a call into the driver or the engine.
-    pub state: Mutex<State>,
-    /// How many OpenCL calls it is inside: a callback may make further ones. Only it writes this.
-    depth: AtomicU32,
-    has_polls: AtomicBool,
+    state: Mutex<State>,
+    files: Option<Mutex<InFiles>>,
+    next_id: AtomicU64,
+    /// How many commands it has submitted, but for those that were only counted.
+    pub commands: AtomicU64,
+    /// The event that its last call, a poll, was waiting for: 0 if it was no poll, 1 if none.
+    pub awaited: AtomicUsize,
 }
 
-#[derive(Default)]
 pub struct State {
-    /// The kernel's id for the thread.
-    pub id: u32,
-    pub is_named_in_timeline: bool,
-    pub tallies: Tallies,
-    /// How many commands it has enqueued, but for unclocked ones.
-    pub commands: u64,
-    pub timeline: Vec<u8>,
-    /// Reused for each call's text.
-    pub text: String,
-    /// Reused for each line of the log.
-    pub line: Vec<u8>,
-    pub polls: Polls,
-    pub random: fastrand::Rng,
-    pub last_plotted: HostTime,
-}
-
-struct HandsBack;
-
-impl Drop for HandsBack {
-    fn drop(&mut self) {
-        guarded(|| {
-            let (layer, thread) = (Layer::if_started()?, CURRENT.take()?);
-            // A signal handler has called `exit` inside a call, perhaps with the state locked.
-            // The rest of the exit gets a state of its own.
-            if thread.depth() > 0 {
-                return None;
-            }
-            polls::end_run(layer, thread);
-            lock(&FREE).push(thread);
-            Some(())
-        });
-    }
+    pub consumers: InMemory,
+    pub samplers: Samplers,
 }
 
 thread_local! {
     static CURRENT: Cell<Option<&'static Thread>> = const { Cell::new(None) };
-    static HANDS_BACK: HandsBack = const { HandsBack };
 }
 
-impl Thread {
+impl Threads {
+    pub fn new(outputs: &'static Outputs) -> Self {
+        Self {
+            outputs,
+            all: Mutex::default(),
+            next_id: IDS.into(),
+        }
+    }
+
+    /// A thread's first call must hold no lock.
     #[inline]
-    pub fn current() -> &'static Self {
-        CURRENT.get().unwrap_or_else(Self::adopt)
-    }
-
-    pub fn is_inside_call() -> bool {
-        CURRENT.get().is_some_and(|thread| thread.depth() > 0)
-    }
-
-    #[inline]
-    pub fn depth(&self) -> u32 {
-        self.depth.load(Relaxed)
-    }
-
-    #[inline]
-    pub fn set_depth(&self, depth: u32) {
-        self.depth.store(depth, Relaxed);
-    }
-
-    /// Whether it has been polling since its last other call.
-    #[inline]
-    pub fn has_polls(&self) -> bool {
-        self.has_polls.load(Relaxed)
-    }
-
-    pub fn set_has_polls(&self, has_polls: bool) {
-        self.has_polls.store(has_polls, Relaxed);
+    pub fn current(&self) -> &'static Thread {
+        CURRENT.get().unwrap_or_else(|| self.adopt())
     }
 
     #[cold]
-    fn adopt() -> &'static Self {
-        let reused = lock(&FREE).pop();
-        let thread = reused.unwrap_or_else(|| {
-            let thread = Box::leak(Box::default());
-            lock(&ALL).push(thread);
+    fn adopt(&self) -> &'static Thread {
+        os::threads::at_exit(end_current);
+        let (life, (id, name)) = (os::threads::Thread::current(), os::this_thread());
+        let new = |_| &*Box::leak(Box::new(Thread::new(self.outputs)));
+        let is_free = |thread: &mut &Thread| {
+            try_lock(&thread.state).is_some_and(|state| !state.is_inside_zone())
+                && thread
+                    .files
+                    .as_ref()
+                    .is_none_or(|files| try_lock(files).is_some())
+        };
+        os::uninterrupted(|| {
+            let mut all = lock(&self.all);
+            let index = all.add(life, is_free, new);
+            let thread = all.0[index].1;
+            drop(all);
+            CURRENT.set(Some(thread));
+            thread.emit(&Record::Thread(id, &name));
             thread
-        });
-        let mut state = lock(&thread.state);
-        // SAFETY: `gettid` has no preconditions.
-        (state.id, state.is_named_in_timeline) = (unsafe { libc::gettid() } as u32, false);
-        CURRENT.set(Some(thread));
-        // It fails in a thread's last moments, and the state is then simply not reused.
-        let _ = HANDS_BACK.try_with(|_| ());
-        thread
+        })
+    }
+
+    #[inline]
+    pub fn new_command_id(&self, thread: &Thread) -> u64 {
+        let id = match thread.next_id.load(Relaxed) {
+            id if id.is_multiple_of(IDS) => self.next_id.fetch_add(IDS, Relaxed),
+            id => id,
+        };
+        thread.next_id.store(id + 1, Relaxed);
+        id
+    }
+
+    fn all(&self) -> Vec<&'static Thread> {
+        os::uninterrupted(|| lock(&self.all).values().copied().collect())
+    }
+
+    /// Moves every thread's figures into `total`. False if one could not be had: a signal handler
+    /// that never returns may have interrupted it.
+    pub fn gather(&self, total: &mut Tally, is_last: bool) -> bool {
+        let mut gather = |thread: &Thread| {
+            let State {
+                consumers,
+                samplers,
+            } = &mut *lock_patiently(&thread.state)?;
+            samplers.tell_counted(consumers);
+            consumers.tally.move_into(total);
+            is_last.then(|| consumers.stop_recording());
+            Some(())
+        };
+        self.all()
+            .into_iter()
+            .filter(|thread| gather(thread).is_none())
+            .count()
+            == 0
+    }
+
+    pub fn flush_timeline(&self, is_last: bool) {
+        for files in self
+            .all()
+            .into_iter()
+            .filter_map(|thread| thread.files.as_ref())
+        {
+            let mut files = if is_last {
+                lock_patiently(files)
+            } else {
+                try_lock(files)
+            };
+            if let Some(timeline) = files.as_mut().and_then(|files| files.timeline.as_mut()) {
+                if is_last {
+                    timeline.finish()
+                } else {
+                    timeline.flush()
+                }
+            }
+        }
+    }
+
+    pub fn any_is_inside_zone(&self) -> bool {
+        self.all()
+            .iter()
+            .any(|thread| try_lock(&thread.state).is_none_or(|state| state.is_inside_zone()))
+    }
+}
+
+/// What the thread still does, in its last moments or the process's, gets consumers of its own.
+pub fn end_current() {
+    // A signal handler may have called `exit` inside a call, with the state locked.
+    if let Some(thread) = CURRENT
+        .take()
+        .filter(|_| !os::is_forked() && !os::termination::is_inside_call())
+    {
+        os::uninterrupted(|| thread.emit(&Record::ThreadEnded));
+    }
+}
+
+impl Thread {
+    fn new(outputs: &'static Outputs) -> Self {
+        let state = State {
+            consumers: InMemory::new(outputs),
+            samplers: Samplers::default(),
+        };
+        let (next_id, commands, awaited) = Default::default();
+        Self {
+            state: Mutex::new(state),
+            files: InFiles::new(outputs).map(Mutex::new),
+            next_id,
+            commands,
+            awaited,
+        }
+    }
+
+    #[inline(always)]
+    pub fn state(&self) -> MutexGuard<'_, State> {
+        lock(&self.state)
+    }
+
+    #[inline(always)]
+    pub fn emit(&self, record: &Record<'_>) {
+        self.state().consumers.consume(record);
+        if let Some(files) = &self.files {
+            lock(files).consume(record);
+        }
+    }
+
+    #[inline]
+    pub fn emit_timed<'a>(&self, commands: impl Iterator<Item = Timed<'a>> + Clone) {
+        let mut state = self.state();
+        commands
+            .clone()
+            .for_each(|command| state.consumers.consume(&Record::Timed(&command)));
+        state.consumers.pause();
+        drop(state);
+        if let Some(mut files) = self.files.as_ref().map(lock) {
+            commands.for_each(|command| files.consume(&Record::Timed(&command)));
+        }
     }
 }
 
 impl State {
-    #[inline]
-    pub fn flush_timeline_if_full(&mut self, layer: &Layer) {
-        if self.timeline.len() >= FLUSH_AT {
-            self.flush_timeline(layer);
-        }
-    }
-
-    pub fn flush_timeline(&mut self, layer: &Layer) {
-        if let Some(timeline) = layer
-            .timeline
+    fn is_inside_zone(&self) -> bool {
+        self.consumers
+            .view
             .as_ref()
-            .filter(|_| !self.timeline.is_empty())
-        {
-            timeline.flush(&mut self.timeline);
-        }
+            .is_some_and(|view| view.is_inside_zone())
     }
-}
-
-pub fn for_each(mut visit: impl FnMut(&mut State)) {
-    for mut state in all()
-        .into_iter()
-        .filter_map(|thread| lock_patiently(&thread.state))
-    {
-        visit(&mut state);
-    }
-}
-
-/// Whether some thread has a CPU zone open.
-pub fn any_is_inside_zone() -> bool {
-    all()
-        .iter()
-        .any(|thread| thread.depth() > 0 || thread.has_polls())
-}
-
-fn all() -> Vec<&'static Thread> {
-    lock_patiently(&ALL)
-        .map(|all| all.clone())
-        .unwrap_or_default()
 }

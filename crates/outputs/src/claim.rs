@@ -2,21 +2,20 @@
 
 use std::fs::{File, OpenOptions};
 use std::io::{self, Seek};
-use std::os::fd::{AsFd, RawFd};
 use std::path::{Path, PathBuf};
 
-use crate::file_pattern::with_suffix;
-use crate::held_file::HeldFile;
+use os::{HeldFile, RunStart, is_stream};
+use record::Process;
+use record::text::escape_path;
+
 use crate::run_folder::RunFolder;
-use crate::{FilePattern, Process, os, run_start, text::escape_path};
+use crate::settings::{FILE_VARIABLES, FilePattern, with_suffix};
 
 /// An output file could not be opened.
 #[derive(Debug, thiserror::Error)]
 #[error("cannot write {}: {cause}", escape_path(.path))]
 pub struct ClaimError {
-    /// The file.
     pub path: PathBuf,
-    /// What the system said.
     pub cause: io::Error,
 }
 
@@ -27,24 +26,6 @@ pub struct ClaimedFile {
     pub path: PathBuf,
     pub(crate) file: HeldFile,
     pub(crate) is_stream: bool,
-}
-
-/// Whether `path` is a pipe, a device or an inherited descriptor: shared by all, and never truncated.
-pub fn is_stream(path: &Path) -> bool {
-    inherited_descriptor(path).is_some()
-        || path
-            .metadata()
-            .is_ok_and(|found| !found.is_file() && !found.is_dir())
-}
-
-fn inherited_descriptor(path: &Path) -> Option<RawFd> {
-    match path.to_str()? {
-        "/dev/stdout" => Some(1),
-        "/dev/stderr" => Some(2),
-        path => ["/dev/fd/", "/proc/self/fd/"]
-            .iter()
-            .find_map(|folder| path.strip_prefix(folder)?.parse().ok()),
-    }
 }
 
 impl ClaimedFile {
@@ -63,7 +44,7 @@ impl ClaimedFile {
         let mut number = 1_u64;
         loop {
             let taken = if is_stream {
-                open_stream(&path).map(Some)
+                os::open_stream(&path).and_then(HeldFile::new).map(Some)
             } else {
                 take(&path, run)
             };
@@ -85,11 +66,12 @@ impl ClaimedFile {
     /// Opens again a file that a process of this run claimed and left unwritten.
     pub fn reopen(path: &Path) -> Result<Self, ClaimError> {
         let (path, is_stream) = (path.to_owned(), is_stream(path));
-        match if is_stream {
-            open_stream(&path)
+        let opened = if is_stream {
+            os::open_stream(&path)
         } else {
-            File::create(&path).and_then(HeldFile::new)
-        } {
+            File::create(&path)
+        };
+        match opened.and_then(HeldFile::new) {
             Ok(file) => Ok(Self {
                 path,
                 file,
@@ -107,21 +89,13 @@ impl ClaimedFile {
                 file.set_len(0)?;
                 file.rewind()?;
             }
-            os::write_all(file.as_fd(), bytes)
+            self.file.write_all(bytes)
         };
         write().map_err(|cause| ClaimError {
             path: self.path.clone(),
             cause,
         })
     }
-}
-
-fn open_stream(path: &Path) -> io::Result<HeldFile> {
-    HeldFile::new(match inherited_descriptor(path) {
-        // Opened anew, a redirected stream would have its own offset, and the program overwrite us.
-        Some(descriptor) => os::duplicate(descriptor)?,
-        None => OpenOptions::new().append(true).open(path)?,
-    })
 }
 
 fn take(path: &Path, run: Option<&RunFolder>) -> io::Result<Option<HeldFile>> {
@@ -139,7 +113,10 @@ fn take(path: &Path, run: Option<&RunFolder>) -> io::Result<Option<HeldFile>> {
         return Ok(None);
     }
     let found = file.metadata()?;
-    if reserved.is_none() && found.len() > 0 && run_start::is_before(found.modified()?) {
+    let modified = found.modified()?;
+    let is_of_this_run =
+        || RunStart::find(&FILE_VARIABLES).is_some_and(|start| start.time <= modified);
+    if reserved.is_none() && found.len() > 0 && is_of_this_run() {
         return Ok(None);
     }
     file.set_len(0)?;

@@ -1,73 +1,101 @@
 //! A traced process's summary on its way out: to the launcher, to stderr and to its file.
 
-use std::fs::File;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
-use crate::run_folder::{Announcement, Record};
-use crate::{ClaimedFile, Process, Settings, Summary, say, write_stderr};
+use analysis::{Summary, Tally};
+use os::locks::lock;
+use os::{HeldFile, say};
+use record::Header;
 
-/// The layer's whole side of the run folder and of the summary outputs. It reports its own errors on stderr.
-///
-/// Keep it until the process ends: dropping it tells the launcher that the process is gone.
+use crate::claim::ClaimedFile;
+use crate::run_folder::{Announcement, ProcessFolder};
+use crate::settings::Settings;
+use crate::terminal;
+
+/// Checkpoints are folded into one when they have added this many bytes, and four times that one's.
+const FOLDED_AFTER: usize = 1 << 20;
+
+/// It reports its own errors on stderr. Dropping it tells the launcher that the process is gone.
 #[derive(Debug)]
 pub struct Reporter {
+    header: Header,
     file: Option<ClaimedFile>,
-    record: Option<(Record, File)>,
+    launcher: Option<(ProcessFolder, HeldFile)>,
     quiet: bool,
-    /// Whether `finish` has run. The lock also keeps two threads from sharing a draft file.
-    finished: Mutex<bool>,
+    /// `None` once finished.
+    progress: Mutex<Option<Progress>>,
+}
+
+#[derive(Debug, Default)]
+struct Progress {
+    total: Tally,
+    /// The bytes that checkpoints may still add. At 0, the next one holds the total.
+    room: usize,
 }
 
 impl Reporter {
     /// Claims the summary file and announces the process to the launcher, if there is one.
     ///
     /// Call it once the Tracy client listens on `port`, and before waiting for a viewer: `--capture` connects then.
-    pub fn start(settings: &Settings, process: &Process, port: Option<u16>) -> Self {
-        let run = settings.run.as_ref();
-        let file = settings
-            .summary
-            .as_ref()
-            .and_then(|pattern| ClaimedFile::claim(pattern, process, run).map_err(say).ok());
+    pub fn start(settings: &Settings, header: &Header, port: Option<u16>) -> Self {
+        let (run, process) = (settings.run.as_ref(), &header.process);
+        let claim = |pattern| ClaimedFile::claim(pattern, process, run).map_err(say).ok();
+        let file = settings.summary.as_ref().and_then(claim);
         let announcement = Announcement {
-            process: process.clone(),
+            header: header.clone(),
             port,
             summary_path: file.as_ref().map(|file| file.path.clone().into()),
         };
-        let record = run.and_then(|run| {
+        let launcher = run.and_then(|run| {
             run.announce(&announcement)
                 .map_err(|error| say(format_args!("{process} cannot reach its launcher: {error}")))
                 .ok()
         });
         Self {
+            header: announcement.header,
             file,
-            record,
+            launcher,
             quiet: settings.quiet,
-            finished: Mutex::new(false),
+            progress: Mutex::new(Some(Progress::default())),
         }
     }
 
-    /// Whether a launcher is there to use checkpoints. If not, building them is wasted work.
-    pub fn wants_checkpoints(&self) -> bool {
-        self.record.is_some()
-    }
-
-    /// Stores the summary so far, for the launcher to use if the process dies unfinished.
-    pub fn checkpoint(&self, summary: &Summary) {
-        let finished = self.finished.lock().unwrap_or_else(PoisonError::into_inner);
-        if let (Some((record, _)), false) = (&self.record, *finished) {
-            // The previous checkpoint stays if this one fails.
-            let _ = record.store_checkpoint(summary);
+    /// Stores what `gather` adds, for the launcher to use if the process dies unfinished.
+    pub fn checkpoint(&self, wall_ns: u64, gather: impl FnOnce(&mut Tally)) {
+        let mut progress = lock(&self.progress);
+        let (Some((folder, _)), Some(Progress { total, room })) = (&self.launcher, &mut *progress)
+        else {
+            return;
+        };
+        if *room == 0 {
+            gather(total);
+            // The previous checkpoints stay if this one fails.
+            *room = folder
+                .checkpoint(wall_ns, total, true)
+                .map_or(0, |length| FOLDED_AFTER + 4 * length);
+        } else {
+            let mut news = Tally::default();
+            gather(&mut news);
+            *room = folder
+                .checkpoint(wall_ns, &news, false)
+                .map_or(0, |length| room.saturating_sub(length));
+            news.move_into(total);
         }
     }
 
     /// Writes the summary's file, prints it unless quiet, and tells the launcher. Later calls do nothing.
     ///
-    /// It allocates and locks, so call it from a thread, not from a signal handler.
-    pub fn finish(&self, summary: &Summary) {
-        let mut finished = self.finished.lock().unwrap_or_else(PoisonError::into_inner);
-        if std::mem::replace(&mut *finished, true) {
+    /// `gather` says whether it has added all that was left. This allocates and locks, so call it
+    /// from a thread, not from a signal handler.
+    pub fn finish(&self, wall_ns: u64, gather: impl FnOnce(&mut Tally) -> bool) {
+        let Some(Progress { mut total, .. }) = lock(&self.progress).take() else {
             return;
-        }
+        };
+        let complete = gather(&mut total);
+        let summary = Summary {
+            complete,
+            ..total.summary(&self.header, wall_ns)
+        };
         if let Some(file) = &self.file {
             let json = summary.to_json();
             match file.file.get() {
@@ -79,10 +107,10 @@ impl Reporter {
             .unwrap_or_else(say);
         }
         if !self.quiet {
-            write_stderr(&summary.to_string());
+            let _ = os::write_stderr(terminal::summary(&summary).as_bytes());
         }
-        if let Some((record, _)) = &self.record {
-            let _ = record.mark_finished();
+        if let Some((folder, _)) = &self.launcher {
+            let _ = folder.mark_finished();
         }
     }
 }

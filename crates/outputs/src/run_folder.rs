@@ -1,24 +1,24 @@
 //! The private folder through which traced processes report to their launcher.
 //!
-//! The layer uses it through [`Reporter`](crate::Reporter). Each announcement has a subfolder of its own, so a
+//! The layer uses it through its `Reporter`. Each announcement has a subfolder of its own, so a
 //! process id can announce twice, before and after `exec`.
 
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
-use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
+use analysis::{Summary, Tally};
+use os::HeldFile;
+use record::Header;
 use serde::{Deserialize, Serialize};
-
-use crate::held_file::HeldFile;
-use crate::{Process, Summary, os};
 
 const PROCESS_PREFIX: &str = "process-";
 const ANNOUNCEMENT: &str = "announcement";
 const ALIVE: &str = "alive";
-const CHECKPOINT: &str = "checkpoint";
+/// A line for each: the wall time, and what has happened since the line before.
+const CHECKPOINTS: &str = "checkpoints";
 const FINISHED: &str = "finished";
 
 /// An existing run folder. The launcher makes and removes it.
@@ -28,8 +28,7 @@ pub struct RunFolder(pub PathBuf);
 /// What a process says when it loads the layer.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Announcement {
-    /// Who it is.
-    pub process: Process,
+    pub header: Header,
     /// The port on which its Tracy client listens, if it does.
     pub port: Option<u16>,
     /// The summary file that it claimed.
@@ -38,11 +37,11 @@ pub struct Announcement {
 
 /// One announcement's subfolder.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Record(PathBuf);
+pub struct ProcessFolder(PathBuf);
 
 impl RunFolder {
-    /// The records so far, in no order. One may be listed before its announcement can be read.
-    pub fn records(&self) -> Vec<Record> {
+    /// The processes so far, in no order. One may be listed before its announcement can be read.
+    pub fn processes(&self) -> Vec<ProcessFolder> {
         let entries = fs::read_dir(&self.0).into_iter().flatten().flatten();
         entries
             .filter(|entry| {
@@ -51,27 +50,30 @@ impl RunFolder {
                     .to_string_lossy()
                     .starts_with(PROCESS_PREFIX)
             })
-            .map(|entry| Record(entry.path()))
+            .map(|entry| ProcessFolder(entry.path()))
             .collect()
     }
 
     /// The process counts as alive while it keeps the returned file open.
-    pub(crate) fn announce(&self, announcement: &Announcement) -> io::Result<(Record, File)> {
+    pub(crate) fn announce(
+        &self,
+        announcement: &Announcement,
+    ) -> io::Result<(ProcessFolder, HeldFile)> {
         let mut number = 1_u64;
-        let record = loop {
+        let process = loop {
             let folder = self.0.join(format!(
                 "{PROCESS_PREFIX}{}-{number}",
-                announcement.process.pid
+                announcement.header.process.pid
             ));
             match fs::create_dir(&folder) {
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => number += 1,
-                result => break result.map(|()| Record(folder))?,
+                result => break result.map(|()| ProcessFolder(folder))?,
             }
         };
-        let alive = os::away_from_standard_streams(File::create(record.0.join(ALIVE))?)?;
-        os::hold_while_alive(&alive);
-        record.store(ANNOUNCEMENT, announcement)?;
-        Ok((record, alive))
+        let alive = HeldFile::new(File::create(process.0.join(ALIVE))?)?;
+        os::hold_while_alive(alive.get()?);
+        process.replace(ANNOUNCEMENT, &serde_json::to_vec(announcement)?)?;
+        Ok((process, alive))
     }
 
     /// True for the first caller in this run that asks for `path`.
@@ -86,15 +88,24 @@ impl RunFolder {
     }
 }
 
-impl Record {
+impl ProcessFolder {
     /// The announcement, once it is whole.
     pub fn announcement(&self) -> Option<Announcement> {
         serde_json::from_slice(&fs::read(self.0.join(ANNOUNCEMENT)).ok()?).ok()
     }
 
-    /// The latest checkpoint, if there was time for one.
-    pub fn checkpoint(&self) -> Option<Summary> {
-        serde_json::from_slice(&fs::read(self.0.join(CHECKPOINT)).ok()?).ok()
+    /// What its checkpoints add up to.
+    pub fn summary(&self, header: &Header) -> Summary {
+        let lines = fs::read(self.0.join(CHECKPOINTS)).unwrap_or_default();
+        let (mut wall_ns, mut total) = (0, Tally::default());
+        for (until, mut news) in serde_json::Deserializer::from_slice(&lines)
+            .into_iter::<(u64, Tally)>()
+            .map_while(Result::ok)
+        {
+            news.move_into(&mut total);
+            wall_ns = until;
+        }
+        total.summary(header, wall_ns)
     }
 
     /// Whether the process wrote its own summary.
@@ -107,17 +118,34 @@ impl Record {
         File::open(self.0.join(ALIVE)).is_ok_and(|file| os::is_held(&file))
     }
 
-    pub(crate) fn store_checkpoint(&self, summary: &Summary) -> io::Result<()> {
-        self.store(CHECKPOINT, summary)
+    /// Adds a line, or puts it in the place of all earlier ones, and returns its length.
+    pub(crate) fn checkpoint(
+        &self,
+        wall_ns: u64,
+        tally: &Tally,
+        is_total: bool,
+    ) -> io::Result<usize> {
+        let line = [serde_json::to_vec(&(wall_ns, tally))?, b"\n".into()].concat();
+        if is_total {
+            self.replace(CHECKPOINTS, &line)?;
+        } else {
+            HeldFile::new(
+                File::options()
+                    .append(true)
+                    .open(self.0.join(CHECKPOINTS))?,
+            )?
+            .write_all(&line)?;
+        }
+        Ok(line.len())
     }
 
     pub(crate) fn mark_finished(&self) -> io::Result<()> {
         File::create(self.0.join(FINISHED)).map(drop)
     }
 
-    fn store(&self, name: &str, value: &impl Serialize) -> io::Result<()> {
-        let (draft, bytes) = (self.0.join("draft"), serde_json::to_vec(value)?);
-        os::write_all(HeldFile::new(File::create(&draft)?)?.get()?.as_fd(), &bytes)?;
+    fn replace(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
+        let draft = self.0.join("draft");
+        HeldFile::new(File::create(&draft)?)?.write_all(bytes)?;
         fs::rename(draft, self.0.join(name))
     }
 }

@@ -1,26 +1,18 @@
-//! Writing that cannot hurt the program: messages on stderr, and the files that grow as it runs.
+//! The files that grow as the program runs.
 
 use std::cell::Cell;
-use std::fmt::Display;
-use std::os::fd::AsFd;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
 
-use crate::settings::LogTarget;
-use crate::text::escape_path;
-use crate::{ClaimedFile, FilePattern, Process, Settings, os};
+use os::locks::lock;
+use record::Process;
+use record::text::escape_path;
 
-/// Prints `tracy-opencl: MESSAGE` on stderr in one write. Pass users' text through [`escape`](crate::escape) first.
-pub fn say(message: impl Display) {
-    write_stderr(&format!("tracy-opencl: {message}\n"));
-}
+use crate::claim::{ClaimError, ClaimedFile};
+use crate::run_folder::RunFolder;
+use crate::settings::{FilePattern, LogTarget};
 
-/// Prints `text` on stderr as it is. A closed or full stderr loses the text and nothing else.
-pub fn write_stderr(text: &str) {
-    let _ = os::write_all(std::io::stderr().as_fd(), text.as_bytes());
-}
-
-/// An output that threads share. It does not buffer: each thread brings whole records.
+/// An output that threads share. It does not buffer: each thread brings whole lines.
 ///
 /// The first write error is reported on stderr and stops this output alone.
 #[derive(Debug)]
@@ -29,29 +21,38 @@ pub struct Sink {
     file: Option<ClaimedFile>,
     /// Held for each write.
     turn: Mutex<()>,
-    /// The bytes in whole records so far.
+    /// The bytes in whole lines so far.
     length: AtomicU64,
     is_open: AtomicBool,
 }
 
 impl Sink {
-    /// The log, if the settings ask for one. Says why if it cannot be opened.
-    pub fn log(settings: &Settings, process: &Process) -> Option<Self> {
-        match settings.log.as_ref()? {
-            LogTarget::Stderr => Some(Self::new(None)),
-            LogTarget::File(pattern) => Self::claim(pattern, settings, process),
+    pub fn log(
+        target: &LogTarget,
+        process: &Process,
+        run: Option<&RunFolder>,
+    ) -> Result<Self, ClaimError> {
+        match target {
+            LogTarget::Stderr => Ok(Self::new(None)),
+            LogTarget::File(pattern) => Self::claim(pattern, process, run),
         }
     }
 
-    pub(crate) fn claim(
+    pub fn claim(
         pattern: &FilePattern,
-        settings: &Settings,
         process: &Process,
-    ) -> Option<Self> {
-        let file = ClaimedFile::claim(pattern, process, settings.run.as_ref())
-            .map_err(say)
-            .ok()?;
-        Some(Self::new(Some(file)))
+        run: Option<&RunFolder>,
+    ) -> Result<Self, ClaimError> {
+        ClaimedFile::claim(pattern, process, run).map(|file| Self::new(Some(file)))
+    }
+
+    /// `None` for stderr.
+    pub fn path(&self) -> Option<&std::path::Path> {
+        self.file.as_ref().map(|file| &*file.path)
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.length.load(Relaxed) == 0
     }
 
     fn new(file: Option<ClaimedFile>) -> Self {
@@ -69,47 +70,44 @@ impl Sink {
         self.is_open.load(Relaxed)
     }
 
-    /// Writes out `records`, unmixed with other threads', and empties the buffer.
-    pub fn flush(&self, records: &mut Vec<u8>) {
-        if !records.is_empty() {
-            self.write(records, true);
-            records.clear();
+    /// Writes out `lines`, unmixed with other threads', and empties the buffer.
+    pub fn flush(&self, lines: &mut Vec<u8>) {
+        if !lines.is_empty() {
+            self.write(lines, true);
+            lines.clear();
         }
     }
 
-    pub(crate) fn write(&self, records: &[u8], stays_open: bool) {
+    pub(crate) fn write(&self, lines: &[u8], stays_open: bool) {
         thread_local! {
             static WRITING: Cell<*const Sink> = const { Cell::new(std::ptr::null()) };
         }
         // A signal handler that calls `exit` may have interrupted this thread's own turn.
         let interrupted = WRITING.replace(self);
-        let turn = (!std::ptr::eq(interrupted, self))
-            .then(|| self.turn.lock().unwrap_or_else(PoisonError::into_inner));
-        self.write_in_turn(records, stays_open);
+        let turn = (!std::ptr::eq(interrupted, self)).then(|| lock(&self.turn));
+        self.write_in_turn(lines, stays_open);
         drop(turn);
         WRITING.set(interrupted);
     }
 
-    fn write_in_turn(&self, records: &[u8], stays_open: bool) {
+    fn write_in_turn(&self, lines: &[u8], stays_open: bool) {
         if !self.is_open() {
             return;
         }
         let result = match &self.file {
-            Some(claimed) => {
-                (claimed.file.get()).and_then(|file| os::write_all(file.as_fd(), records))
-            }
-            None => os::write_all(std::io::stderr().as_fd(), records),
+            Some(claimed) => claimed.file.write_all(lines),
+            None => os::write_stderr(lines),
         };
         self.is_open.store(stays_open && result.is_ok(), Relaxed);
         match (result, &self.file) {
-            (Ok(()), _) => _ = self.length.fetch_add(records.len() as u64, Relaxed),
+            (Ok(()), _) => _ = self.length.fetch_add(lines.len() as u64, Relaxed),
             (Err(cause), Some(claimed)) => {
                 if let (Ok(file), false) = (claimed.file.get(), claimed.is_stream) {
-                    // Leave no half record behind.
+                    // Leave no half line behind.
                     let _ = file.set_len(self.length.load(Relaxed));
                 }
                 let path = escape_path(&claimed.path);
-                say(format_args!(
+                os::say(format_args!(
                     "stopped writing {path}: {cause}; the program goes on"
                 ));
             }

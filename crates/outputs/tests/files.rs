@@ -2,9 +2,10 @@ use std::fs::{self, File};
 use std::path::Path;
 use std::time::SystemTime;
 
+use record::Process;
 use tracy_opencl_outputs::run_folder::RunFolder;
 use tracy_opencl_outputs::settings::LogTarget;
-use tracy_opencl_outputs::{ClaimedFile, FilePattern, Process, Settings, Sink};
+use tracy_opencl_outputs::{ClaimedFile, FilePattern, Sink};
 
 fn process(rank: Option<u32>) -> Process {
     Process {
@@ -91,12 +92,9 @@ fn close_a_second_later(file: ClaimedFile) {
 
 #[test]
 fn a_full_disk_stops_the_sink() {
-    let settings = Settings {
-        log: Some(LogTarget::parse("/dev/full").unwrap()),
-        ..Settings::default()
-    };
+    let target = LogTarget::parse("/dev/full").unwrap();
     let (sink, mut line) = (
-        Sink::log(&settings, &process(Some(1))).unwrap(),
+        Sink::log(&target, &process(Some(1)), None).unwrap(),
         b"line\n".to_vec(),
     );
     assert!(sink.is_open());

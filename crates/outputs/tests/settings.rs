@@ -1,6 +1,7 @@
 use std::time::Duration;
 
-use tracy_opencl_outputs::settings::{LogTarget, Window, parse_duration};
+use record::time::Window;
+use tracy_opencl_outputs::settings::{LogTarget, parse_duration};
 use tracy_opencl_outputs::{KernelFilter, Settings};
 
 fn read(variables: &[(&str, &str)]) -> (Settings, Vec<String>) {
@@ -23,6 +24,7 @@ fn every_setting_survives_the_trip_through_the_environment() {
         ("SUMMARY", "s-%r.json"),
         ("LOG", "-"),
         ("TIMELINE", "t%%.json"),
+        ("RECORD", "run1"),
         ("AFTER", "200ms"),
         ("FOR", "1.5s"),
         ("KERNELS", "a*, b?"),
@@ -92,8 +94,8 @@ fn durations_take_units_and_refuse_nonsense() {
 #[test]
 fn a_window_includes_its_start_and_not_its_end() {
     let window = Window {
-        after: Duration::from_nanos(10),
-        length: Some(Duration::from_nanos(5)),
+        after_ns: 10,
+        for_ns: Some(5),
     };
     assert_eq!(
         [9, 10, 14, 15].map(|ns| window.contains(ns)),

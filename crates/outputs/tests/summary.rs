@@ -1,95 +1,101 @@
-use serde_json::{Value, json};
-use tracy_opencl_outputs::summary::{
-    CommandKind, CommandTally, DeviceEntry, ErrorEntry, HostEntry,
+#[path = "../../record/tests/support/mod.rs"]
+mod records;
+
+use analysis::{Summary, Tally};
+use record::{
+    Call, Command, CommandKind, Consumer, Fault, Header, Object, ObjectKind, Process, Record,
+    Selection, Timed,
 };
-use tracy_opencl_outputs::{Distribution, Process, Settings, Summary};
+use serde_json::{Value, json};
+use tracy_opencl_outputs::terminal;
+
+use records::{call, command, function, launch, name, queue, timed};
 
 /// Users keep files like this one. Never change it.
 const STORED: &str = include_str!("data/summary-v1.json");
 
-fn times(values: &[u64]) -> Distribution {
-    let mut times = Distribution::new();
-    values.iter().for_each(|&ns| times.record(ns));
-    times
-}
-
 fn sample() -> Summary {
+    let mut tally = Tally::default();
+    let (finish, build) = (function(0, "clFinish"), function(1, "clBuildProgram"));
+    for (function, ns, status) in [
+        (&finish, 400_000, 0),
+        (&finish, 600_000, 0),
+        (&build, 2_000_000, 0),
+        (&build, 3_000_000, -11),
+    ] {
+        tally.consume(&Record::Call(&Call {
+            status,
+            ..call(function, 0, ns)
+        }));
+    }
+    let [root, part] = [(1, None), (2, Some(2))]
+        .map(|(number, sub_device)| queue(number, "", "Café GPU #1", sub_device));
+    let names = [
+        (0, "clEnqueueReadBuffer", CommandKind::Transfer),
+        (1, "saxpy", CommandKind::Kernel),
+        (2, "reduce", CommandKind::Kernel),
+    ]
+    .map(|(id, text, kind)| name(id, text, kind));
+    let (saxpy, task) = (command(0, &names[1], &part), function(99, "clEnqueueTask"));
+    let read = Command {
+        is_blocking: true,
+        bytes: 1_000_000,
+        ..command(0, &names[0], &root)
+    };
+    for (command, ns) in [(read, 120_000), (saxpy, 500)] {
+        tally.consume(&Record::Call(&Call {
+            command: Some(command),
+            ..call(&task, 0, ns)
+        }));
+    }
+    tally.consume(&Record::Timed(&timed(read, 0, 2000, 100_000)));
+    tally.consume(&Record::Timed(&Timed {
+        timing: Err(Fault::Failed(-5)),
+        ..timed(saxpy, 0, 0, 0)
+    }));
+    launch(&mut tally, saxpy, 0, 5000, 10_000);
+    launch(&mut tally, saxpy, 0, 7000, 30_000);
+    for (command, count) in [(saxpy, 18), (command(0, &names[2], &root), 4)] {
+        (0..count).for_each(|_| {
+            launch(
+                &mut tally,
+                Command {
+                    selection: Selection::LeftOut,
+                    ..command
+                },
+                0,
+                0,
+                0,
+            )
+        });
+    }
+    for handle in 0..2 {
+        tally.consume(&Record::Made(Object {
+            kind: ObjectKind::Memory,
+            handle,
+            bytes: 8,
+        }));
+    }
     let process = Process {
         hostname: "node1".into(),
         pid: 4242,
         rank: Some(0),
         program: "solver".into(),
     };
-    let mut summary = Summary::new(
-        &process,
-        &Settings {
-            sample: 10.try_into().unwrap(),
-            ..Settings::default()
+    let mut summary = tally.summary(
+        &Header {
+            process,
+            sample: 10,
+            kernels: None,
         },
+        10_000_000,
     );
-    for (name, errors, values) in [
-        ("clFinish", 0, &[400_000, 600_000][..]),
-        ("clBuildProgram", 1, &[2_000_000, 3_000_000]),
-    ] {
-        summary.host.push(HostEntry {
-            estimated: false,
-            name: name.into(),
-            errors,
-            time: times(values),
-        });
+    // The stored sample has no entry for the enqueue calls.
+    summary.host.retain(|entry| entry.name != "clEnqueueTask");
+    Summary {
+        complete: true,
+        ..summary
     }
-    let kernel = CommandTally {
-        count: 21,
-        skipped: 18,
-        bytes: 0,
-        time: times(&[10_000, 30_000]),
-        wait: times(&[5000, 7000]),
-    };
-    let read = CommandTally {
-        count: 1,
-        skipped: 0,
-        bytes: 1_000_000,
-        time: times(&[100_000]),
-        wait: times(&[2000]),
-    };
-    let left_out = CommandTally {
-        count: 4,
-        skipped: 4,
-        ..CommandTally::default()
-    };
-    summary.device = vec![
-        DeviceEntry::new(
-            "clEnqueueReadBuffer",
-            "Café GPU #1",
-            None,
-            CommandKind::Transfer,
-            &read,
-        ),
-        DeviceEntry::new(
-            "saxpy",
-            "Café GPU #1",
-            Some(2),
-            CommandKind::Kernel,
-            &kernel,
-        ),
-        DeviceEntry::new(
-            "reduce",
-            "Café GPU #1",
-            None,
-            CommandKind::Kernel,
-            &left_out,
-        ),
-    ];
-    summary.errors.push(ErrorEntry {
-        function: "clBuildProgram".into(),
-        error: "CL_BUILD_PROGRAM_FAILURE".into(),
-        count: 1,
-    });
-    summary.unreleased.insert("cl_mem".into(), 2);
-    summary.untimed.insert("the command failed".into(), 1);
-    summary.complete = true;
-    summary.add_up(10_000_000, 120_000);
-    summary
 }
 
 fn words(text: &str) -> String {
@@ -128,7 +134,7 @@ fn a_summary_cut_anywhere_is_called_cut_short() {
 
 #[test]
 fn the_text_opens_with_where_the_time_went_and_marks_estimates() {
-    let text = words(&sample().to_string());
+    let text = words(&terminal::summary(&sample()));
     let mut rest = text.as_str();
     for expected in [
         "summary of solver (pid 4242 on node1, rank 0) Sampled: one command in 10",
@@ -151,13 +157,13 @@ fn the_text_opens_with_where_the_time_went_and_marks_estimates() {
 #[test]
 fn names_cannot_act_on_the_terminal() {
     let (mut summary, name) = (sample(), "a\"b\n\u{1b}[2J\u{9b}\u{202e}");
-    let lines = summary.to_string().lines().count();
+    let lines = terminal::summary(&summary).lines().count();
     (
         summary.process.program,
         summary.device[0].name,
         summary.device[0].device,
     ) = (name.into(), name.into(), name.into());
-    let text = summary.to_string();
+    let text = terminal::summary(&summary);
     assert_eq!(text.matches(r#"a"b\n\u{1b}[2J\u{9b}\u{202e}"#).count(), 3);
     assert_eq!(text.lines().count(), lines);
 }

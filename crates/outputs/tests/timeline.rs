@@ -1,31 +1,52 @@
 //! Timelines as Perfetto's trace processor reads them. `python3` needs `tests/perfetto/requirements.txt`.
 
+#[path = "../../record/tests/support/mod.rs"]
+mod records;
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use record::time::{HostTime, Window};
+use record::{Call, CommandKind, Consumer, Header, Process, Record};
 use serde_json::{Value, json};
 use tempfile::TempDir;
-use tracy_opencl_outputs::timeline::{Slice, Timeline, Track};
-use tracy_opencl_outputs::{FilePattern, Process, Settings};
+use tracy_opencl_outputs::timeline::{Place, ThreadTimeline, Timeline};
+use tracy_opencl_outputs::{FilePattern, Sink};
 
-/// A monotonic clock after a month of uptime.
-const EPOCH: u64 = 2_600_000_123_456_789;
+/// A month into the run.
+const EPOCH: i64 = 2_600_000_123_456_789;
 
-fn open(settings: Settings) -> (TempDir, PathBuf, Timeline) {
+fn open(sample: u32) -> (TempDir, PathBuf, Timeline) {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("timeline.json");
-    let settings = Settings {
-        timeline: Some(FilePattern::parse(&path).unwrap()),
-        ..settings
-    };
     let process = Process {
         hostname: "node".into(),
         pid: 7,
         rank: None,
         program: "app".into(),
     };
-    let timeline = Timeline::open(&settings, &process).unwrap();
-    (folder, path, timeline)
+    let sink = Sink::claim(&FilePattern::parse(&path).unwrap(), &process, None).unwrap();
+    let place = Place {
+        pid: 7,
+        index: (0, 1),
+        began: HostTime(0),
+        clock_rate: 0.0,
+        uses_wall_clock: false,
+        window: Window::default(),
+    };
+    (
+        folder,
+        path,
+        Timeline::new(
+            sink.into(),
+            &Header {
+                process,
+                sample,
+                kernels: None,
+            },
+            place,
+        ),
+    )
 }
 
 fn perfetto(path: &Path, arguments: &[&str]) -> Value {
@@ -50,49 +71,48 @@ fn perfetto(path: &Path, arguments: &[&str]) -> Value {
 /// Launches whose commands each last `duration_ns` and start 1001 ns apart, with the commands flushed first.
 fn launch(
     timeline: &Timeline,
-    track: &mut Track,
-    order: impl Iterator<Item = u64>,
-    duration_ns: u64,
+    (number, queue): (u32, &str),
+    order: impl Iterator<Item = i64>,
+    duration_ns: i64,
 ) {
-    let (mut host, mut device) = (Vec::new(), Vec::new());
-    for number in order {
-        let start_ns = EPOCH + number * 1001;
-        let call = Slice {
-            name: "clEnqueueTask",
-            start_ns,
-            duration_ns: 500,
-            arrow: Some(number),
-            ..Slice::default()
-        };
-        timeline.host_slice(&mut host, 7, &call);
-        timeline.device_slice(
-            &mut device,
-            track,
-            &Slice {
-                name: "saxpy",
-                start_ns: start_ns + 300,
-                duration_ns,
-                ..call
-            },
+    let [mut host, mut device] = [(); 2].map(|()| ThreadTimeline::new(timeline));
+    let (task, saxpy) = (
+        records::function(0, "clEnqueueTask"),
+        records::name(0, "saxpy", CommandKind::Kernel),
+    );
+    let queue = records::queue(number, queue, "GPU", None);
+    host.consume(&Record::Thread(7, "main"));
+    for id in order {
+        let (began, command) = (
+            EPOCH + id * 1001,
+            records::command(id as u64, &saxpy, &queue),
         );
+        host.consume(&Record::Call(&Call {
+            command: Some(command),
+            ..records::call(&task, began, 500)
+        }));
+        // The timeline adds a nanosecond.
+        device.consume(&Record::Timed(&records::timed(
+            command,
+            began,
+            299,
+            duration_ns,
+        )));
     }
-    timeline.flush(&mut device);
-    timeline.flush(&mut host);
+    device.finish();
+    host.finish();
 }
 
 #[test]
 fn overlapping_commands_in_any_order_all_show_with_their_arrows() {
-    let (_folder, path, timeline) = open(Settings::default());
-    let mut name = Vec::new();
-    timeline.name_thread(&mut name, 7, "main");
-    timeline.flush(&mut name);
+    let (_folder, path, timeline) = open(1);
     launch(
         &timeline,
-        &mut Track::new("queue 1"),
+        (1, "queue 1"),
         (0..500).map(|number| number * 137 % 500),
         3500,
     );
-    launch(&timeline, &mut Track::new("queue 2"), 500..510, 0);
+    launch(&timeline, (2, "queue 2"), 500..510, 0);
     timeline.close();
 
     let expected = json!({
@@ -110,8 +130,8 @@ fn overlapping_commands_in_any_order_all_show_with_their_arrows() {
 
 #[test]
 fn back_to_back_commands_keep_one_row_and_their_nanoseconds_even_in_reverse() {
-    let (_folder, path, timeline) = open(Settings::default());
-    launch(&timeline, &mut Track::new("queue"), (0..2000).rev(), 1001);
+    let (_folder, path, timeline) = open(1);
+    launch(&timeline, (1, "queue"), (0..2000).rev(), 1001);
     let exact = format!("sum((ts - {EPOCH}) % 1001 = 300 and dur = 1001 and depth = 0)");
     let sql = format!(
         "select json_array(count(distinct track_id), {exact}) from slice where category = 'device'"
@@ -121,8 +141,8 @@ fn back_to_back_commands_keep_one_row_and_their_nanoseconds_even_in_reverse() {
 
 #[test]
 fn a_file_that_was_never_closed_or_was_cut_in_a_record_is_readable() {
-    let (_folder, path, timeline) = open(Settings::default());
-    launch(&timeline, &mut Track::new("queue"), 0..100, 900);
+    let (_folder, path, timeline) = open(1);
+    launch(&timeline, (1, "queue"), 0..100, 900);
     assert_eq!(
         perfetto(&path, &[])["flows"],
         json!({"clEnqueueTask -> saxpy": 100})
@@ -138,18 +158,15 @@ fn a_file_that_was_never_closed_or_was_cut_in_a_record_is_readable() {
 
 #[test]
 fn names_and_details_stay_text() {
-    let (_folder, path, timeline) = open(Settings::default());
-    let (name, mut buffer) = ("a\"}],\\\n\u{1b}[31mé", Vec::new());
-    let slice = Slice {
-        name,
-        start_ns: 1,
-        duration_ns: 1,
-        detail: Some(name),
-        error: Some("CL_INVALID_VALUE"),
-        arrow: None,
-    };
-    timeline.host_slice(&mut buffer, 7, &slice);
-    timeline.flush(&mut buffer);
+    let (_folder, path, timeline) = open(1);
+    let (name, mut thread) = ("a\"}],\\\n\u{1b}[31mé", ThreadTimeline::new(&timeline));
+    thread.consume(&Record::Thread(7, name));
+    thread.consume(&Record::Call(&Call {
+        note: name,
+        status: -30,
+        ..records::call(&records::function(0, name), 1, 1)
+    }));
+    thread.finish();
     let sql = "select json_array(name, extract_arg(arg_set_id, 'args.detail'), extract_arg(arg_set_id, 'args.error')) from slice";
     assert_eq!(
         perfetto(&path, &["--sql", sql]),
@@ -159,11 +176,8 @@ fn names_and_details_stay_text() {
 
 #[test]
 fn a_sampled_timeline_says_so_in_its_process_name() {
-    let (_folder, path, timeline) = open(Settings {
-        sample: 100.try_into().unwrap(),
-        ..Settings::default()
-    });
-    launch(&timeline, &mut Track::new("queue"), 0..1, 900);
+    let (_folder, path, timeline) = open(100);
+    launch(&timeline, (1, "queue"), 0..1, 900);
     assert_eq!(
         perfetto(&path, &[])["processes"],
         json!(["app (pid 7 on node), sampled: one command in 100"])

@@ -2,7 +2,7 @@
 
 use std::{path::PathBuf, time::Duration};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use crate::{Tracy, find_server};
 
@@ -44,9 +44,18 @@ impl Options {
         Self::default()
     }
 
-    /// The client's version. Where [`find_server`] has no server for it, the kit is the viewer.
+    /// The client's version. Only the default one has a packaged server, so for an older one the
+    /// kit is the viewer, until [`server`](Self::server) names one.
     pub fn tracy(self, tracy: Tracy) -> Self {
-        Self { tracy, ..self }
+        let server = match self.server {
+            ServerChoice::Found if tracy != Tracy::default() => ServerChoice::Standalone,
+            chosen => chosen,
+        };
+        Self {
+            tracy,
+            server,
+            ..self
+        }
     }
 
     /// Uses no real server: the kit is the viewer, and nothing is saved.
@@ -98,7 +107,9 @@ impl Options {
 
     pub(crate) fn server_binary(&self) -> Result<Option<PathBuf>> {
         match &self.server {
-            ServerChoice::Found => find_server(self.tracy),
+            ServerChoice::Found => Ok(Some(
+                find_server(self.tracy)?.context("there is no Tracy server")?,
+            )),
             ServerChoice::Binary(binary) => Ok(Some(binary.clone())),
             ServerChoice::Standalone => Ok(None),
         }

@@ -7,13 +7,17 @@ use std::path::Path;
 use std::process::{Command, ExitCode, Stdio};
 use std::time::{Duration, Instant};
 
+use analysis::Summary;
+use analysis::summary::sum;
 use anyhow::{Context, Result, bail, ensure};
-use tracy_opencl_outputs::summary::sum;
-use tracy_opencl_outputs::text::escape_path;
-use tracy_opencl_outputs::{FilePattern, Settings, Summary, escape};
+use outputs::{FilePattern, Settings};
+use record::text::escape;
+use record::text::escape_path;
 
+use crate::folder::new_folder;
 use crate::loader::{Choice, WHAT_TO_INSTALL, drivers};
-use crate::{install, print, run};
+use crate::print::print;
+use crate::{install, run};
 use opencl::{Device, KERNEL};
 
 /// A driver that hangs is a finding too.
@@ -40,9 +44,14 @@ pub fn doctor() -> Result<ExitCode> {
     line("loader", &describe_loader(&loader))?;
     drivers::unregistered_nvidia().map_or(Ok(()), |advice| line("driver", &advice))?;
 
-    let folder = run::new_folder()?;
+    let folder = new_folder()?;
     let mut command = Command::new(install::launcher()?);
-    loader.apply(command.arg("probe"), None, folder.path())?;
+    // The test program must use the loader that other programs would.
+    loader.apply(
+        command.arg("probe").env_remove("OPENCL_DYLIB_PATH"),
+        None,
+        folder.path(),
+    )?;
     if let Ok(layer) = &layer {
         let summary = FilePattern::parse("summary")
             .ok()

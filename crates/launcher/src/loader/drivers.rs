@@ -6,7 +6,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::{mentions, search};
+use os::launch::libraries;
+
+use super::mentions;
 
 const SYSTEM_VENDORS: &str = "/etc/OpenCL/vendors";
 const VENDORS: &str = "OCL_ICD_VENDORS";
@@ -48,7 +50,7 @@ pub fn keep_reachable(command: &mut Command, original: &Path, folder: &Path) -> 
 
 /// Advice for a machine that has NVIDIA's driver but tells no loader of it, as GPU containers often do.
 pub fn unregistered_nvidia() -> Option<String> {
-    search::on_library_path(NVIDIA)?;
+    libraries::on_library_path(NVIDIA)?;
     let registered = [
         named_drivers(),
         drivers_at(&variable(VENDORS).unwrap_or(SYSTEM_VENDORS.into())),
@@ -67,7 +69,7 @@ fn file_of(driver: &Path) -> PathBuf {
     let found = driver
         .to_str()
         .filter(|_| is_bare_name)
-        .and_then(search::on_library_path);
+        .and_then(libraries::on_library_path);
     let path = found.unwrap_or_else(|| driver.to_owned());
     fs::canonicalize(&path).unwrap_or(path)
 }

@@ -1,17 +1,16 @@
 //! Making sure that the program gets an OpenCL loader that honours layers.
 
 pub mod drivers;
-pub mod search;
 
 use std::ffi::OsString;
-use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
-use tracy_opencl_outputs::text::escape_path;
+use os::launch::{libraries, symlink};
+use record::text::escape_path;
 
-pub const LOADER: &str = "libOpenCL.so.1";
+const LOADER: &str = "libOpenCL.so.1";
 /// Programs that open OpenCL at run time often ask for this name first.
 const UNVERSIONED: &str = "libOpenCL.so";
 
@@ -32,17 +31,18 @@ pub enum Choice {
 impl Choice {
     /// For `program`, or for any program that opens OpenCL at run time.
     pub fn for_program(program: Option<&Path>) -> Self {
-        let found: Vec<_> = match program.and_then(|program| search::linked_loader(program, None)) {
-            Some(linked) => vec![linked],
-            None => [LOADER, UNVERSIONED]
-                .into_iter()
-                .filter_map(search::on_library_path)
-                .collect(),
-        };
+        let found: Vec<_> =
+            match program.and_then(|program| libraries::linked(program, LOADER, None)) {
+                Some(linked) => vec![linked],
+                None => [LOADER, UNVERSIONED]
+                    .into_iter()
+                    .filter_map(libraries::on_library_path)
+                    .collect(),
+            };
         match found.iter().find(|loader| !honours_layers(loader)) {
             Some(loader) => Self::Ignores {
                 loader: loader.clone(),
-                replacement: search::all_loaders()
+                replacement: libraries::all(LOADER)
                     .into_iter()
                     .find(|other| honours_layers(other)),
             },
@@ -85,7 +85,7 @@ impl Choice {
         let library_path = prepended(&links, "LD_LIBRARY_PATH")?;
         // DT_RPATH and LD_PRELOAD both come before LD_LIBRARY_PATH.
         let linked =
-            program.and_then(|program| search::linked_loader(program, Some(&library_path)));
+            program.and_then(|program| libraries::linked(program, LOADER, Some(&library_path)));
         if linked.is_some_and(|linked| !honours_layers(&linked)) {
             command.env("LD_PRELOAD", prepended(replacement, "LD_PRELOAD")?);
         }

@@ -2,20 +2,20 @@
 
 use std::fs::{self, File};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
-use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use nix::sys::signal::{Signal, killpg};
-use nix::unistd::Pid;
-use tracy_opencl_outputs::run_folder::{Announcement, Record, RunFolder};
-use tracy_opencl_outputs::text::escape_path;
-use tracy_opencl_outputs::{ClaimedFile, FilePattern, Process, escape, say};
+use os::launch::{self, Signals};
+use os::say;
+use outputs::run_folder::{Announcement, ProcessFolder, RunFolder};
+use outputs::{ClaimedFile, FilePattern};
+use record::Process;
+use record::text::escape;
+use record::text::escape_path;
 
-use super::signals::Signals;
-use super::{POLL_INTERVAL, inherited};
+use super::POLL_INTERVAL;
 
 /// A tool that has not begun to save this long after the run never connected, and would try for ever.
 const TIME_TO_DISCONNECT: Duration = Duration::from_secs(10);
@@ -34,7 +34,7 @@ pub struct Captures {
 struct Capture {
     tool: Child,
     process: Process,
-    record: Record,
+    folder: ProcessFolder,
     file: ClaimedFile,
     /// What the tool prints.
     transcript: PathBuf,
@@ -57,22 +57,22 @@ impl Captures {
         }
     }
 
-    pub fn start(&mut self, record: &Record, announcement: &Announcement) {
-        match self.spawn(record, announcement) {
+    pub fn start(&mut self, folder: &ProcessFolder, announcement: &Announcement) {
+        match self.spawn(folder, announcement) {
             Ok(capture) => self.running.push(capture),
             Err(error) => say(format_args!(
                 "no capture of {}: {error:#}",
-                announcement.process
+                announcement.header.process
             )),
         }
     }
 
     fn spawn(
         &self,
-        record: &Record,
-        Announcement { process, port, .. }: &Announcement,
+        folder: &ProcessFolder,
+        Announcement { header, port, .. }: &Announcement,
     ) -> Result<Capture> {
-        let port = port.context("it is not listening")?;
+        let (process, port) = (&header.process, port.context("it is not listening")?);
         let file = ClaimedFile::claim(&self.pattern, process, Some(&self.run))?;
         let (output, transcript): (File, _) =
             tempfile::NamedTempFile::new_in(&self.run.0)?.keep()?;
@@ -87,20 +87,18 @@ impl Captures {
                 "-o",
             ])
             .arg(file.path.canonicalize()?);
-        // In a group of its own, Ctrl-C does not reach it.
         command
             .stdin(Stdio::null())
             .stderr(output.try_clone()?)
-            .stdout(output)
-            .process_group(0);
-        inherited::prepare_capture(&mut command);
+            .stdout(output);
+        launch::set_apart(&mut command);
         let tool = command
             .spawn()
             .with_context(|| format!("cannot start {}", escape_path(&self.tool)))?;
         Ok(Capture {
             tool,
             process: process.clone(),
-            record: record.clone(),
+            folder: folder.clone(),
             file,
             transcript,
         })
@@ -135,13 +133,13 @@ impl Captures {
         for capture in self
             .running
             .iter()
-            .filter(|capture| capture.record.is_alive())
+            .filter(|capture| capture.folder.is_alive())
         {
             say(format_args!(
                 "the capture of {} stops here, with the run",
                 capture.process
             ));
-            capture.signal(Signal::SIGINT);
+            launch::stop(&capture.tool, true);
         }
         let start = Instant::now();
         while !self.running.is_empty() {
@@ -166,17 +164,13 @@ impl Capture {
             ));
             false
         } else if !is_saving && waited > TIME_TO_DISCONNECT {
-            self.signal(Signal::SIGKILL);
+            launch::stop(&self.tool, false);
             let _ = self.tool.wait();
             self.fail("the capture tool did not connect before the process ended");
             false
         } else {
             true
         }
-    }
-
-    fn signal(&self, signal: Signal) {
-        let _ = killpg(Pid::from_raw(self.tool.id() as i32), signal);
     }
 
     fn transcript(&self) -> String {

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Result, bail};
-use tracy_opencl_outputs::escape;
-use tracy_opencl_outputs::text::escape_path;
+use record::text::escape;
+use record::text::escape_path;
 
 use crate::install::VIEWER;
 

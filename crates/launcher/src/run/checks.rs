@@ -5,11 +5,11 @@ use std::net::{SocketAddr, TcpListener};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use nix::errno::Errno;
-use nix::unistd::{AccessFlags, access};
-use tracy_opencl_outputs::settings::LogTarget;
-use tracy_opencl_outputs::text::escape_path;
-use tracy_opencl_outputs::{FilePattern, Process, Settings, is_stream};
+use os::is_stream;
+use outputs::settings::LogTarget;
+use outputs::{FilePattern, Settings, job};
+use record::text::escape_path;
+use recording::Origin;
 
 /// Every output can be written. Nothing is created or changed.
 pub fn outputs(settings: &Settings, capture: Option<&FilePattern>) -> Result<()> {
@@ -23,7 +23,7 @@ pub fn outputs(settings: &Settings, capture: Option<&FilePattern>) -> Result<()>
         ("log", log),
         ("capture", capture),
     ];
-    let process = Process::current();
+    let process = job::this_process();
     let mut files = Vec::new();
     for (what, pattern) in outputs {
         let Some(path) = pattern.map(|pattern| pattern.expand(&process)) else {
@@ -45,11 +45,32 @@ pub fn outputs(settings: &Settings, capture: Option<&FilePattern>) -> Result<()>
     Ok(())
 }
 
+/// Makes the recording's folder ready. It removes an earlier recording, so it comes last.
+pub fn recording(settings: &Settings) -> Result<()> {
+    let Some(folder) = &settings.record else {
+        return Ok(());
+    };
+    let (header, run, job) = (
+        settings.header(job::this_process()),
+        settings.run_name(),
+        job::name(),
+    );
+    recording::folder::prepare(
+        folder,
+        &Origin {
+            header,
+            run,
+            job,
+            ..Origin::default()
+        },
+    )
+    .and_then(|()| os::launch::may_write(folder))
+    .with_context(|| format!("cannot record in {}", escape_path(folder)))
+}
+
 fn writable(path: &Path) -> io::Result<()> {
     match path.metadata() {
-        Ok(found) if found.is_dir() => Err(Errno::EISDIR.into()),
-        // Opening and closing a pipe would end its reader.
-        Ok(_) if is_stream(path) => Ok(access(path, AccessFlags::W_OK)?),
+        Ok(_) if is_stream(path) => os::launch::may_write(path),
         Ok(_) => std::fs::OpenOptions::new().write(true).open(path).map(drop),
         Err(error)
             if error.kind() != io::ErrorKind::NotFound || path.to_string_lossy().ends_with('/') =>
@@ -71,7 +92,7 @@ pub fn listening(settings: &Settings, port_is_explicit: bool) -> Result<()> {
         return Ok(());
     }
     // Ranks share one --port and count up from it, so a sibling may rightly hold it already.
-    let port = if port_is_explicit && !Process::has_sibling_ranks() {
+    let port = if port_is_explicit && !job::has_sibling_ranks() {
         settings.port
     } else {
         0

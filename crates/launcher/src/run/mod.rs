@@ -3,33 +3,29 @@
 mod capture;
 mod capture_tool;
 mod checks;
-mod inherited;
 mod options;
 mod outcome;
-mod program;
-mod signals;
-mod witness;
 
 use std::collections::BTreeMap;
 use std::io;
-use std::os::unix::fs::PermissionsExt;
-use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Command, ExitCode, ExitStatus};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use tempfile::TempDir;
-use tracy_opencl_outputs::run_folder::{Announcement, Record, RunFolder};
-use tracy_opencl_outputs::text::escape_path;
-use tracy_opencl_outputs::{Settings, layer_list, say};
+use os::launch::{self, Signals};
+use os::say;
+use outputs::Settings;
+use outputs::run_folder::{Announcement, ProcessFolder, RunFolder};
+use outputs::settings::layer_list;
+use record::text::escape_path;
 
 use crate::cli::RunOptions;
+use crate::folder::new_folder;
 use crate::install;
 use crate::loader::{Choice, WHAT_TO_INSTALL};
 use capture::Captures;
 pub use capture_tool::find as find_capture_tool;
-use signals::Signals;
 
 // The exit codes that `env` and `timeout` use too.
 pub const LAUNCHER_FAILED: u8 = 125;
@@ -41,25 +37,10 @@ const POLL_INTERVAL: Duration = Duration::from_millis(25);
 /// On Ctrl-C a wrapper script dies at once, while the traced process under it is still winding up.
 const TIME_FOR_STRAGGLERS: Duration = Duration::from_secs(3);
 
-type Processes = BTreeMap<Record, Announcement>;
+type Processes = BTreeMap<ProcessFolder, Announcement>;
 
 pub fn run(options: RunOptions) -> Result<ExitCode> {
-    let status = run_to_end(&options)?;
-    Ok(match status.signal() {
-        Some(signal) => inherited::die_by(signal),
-        None => ExitCode::from(status.code().unwrap_or_default() as u8),
-    })
-}
-
-/// A private folder that goes when dropped.
-pub fn new_folder() -> Result<TempDir> {
-    let mut builder = tempfile::Builder::new();
-    builder
-        .prefix("tracy-opencl-")
-        .permissions(PermissionsExt::from_mode(0o700));
-    builder
-        .tempdir()
-        .context("cannot make a temporary folder; set TMPDIR to a writable one")
+    Ok(run_to_end(&options)?.map_or_else(ExitCode::from, launch::exit_like))
 }
 
 /// Makes `command` load the layer with these settings.
@@ -76,13 +57,14 @@ pub fn load_layer(command: &mut Command, layer: &Path, settings: &Settings) {
     }
 }
 
-fn run_to_end(options: &RunOptions) -> Result<ExitStatus> {
+/// The program's status, or the code for one that could not start.
+fn run_to_end(options: &RunOptions) -> Result<Result<ExitStatus, u8>> {
     let (name, arguments) = options.command.split_first().context("no program to run")?;
     let (mut settings, capture_pattern) = options::resolve(options)?;
     checks::outputs(&settings, capture_pattern.as_ref())?;
     checks::listening(&settings, options.port.is_some())?;
     // Before the first child, which could not be waited for if SIGCHLD came to us ignored.
-    let mut signals = Signals::take_over()?;
+    let mut signals = Signals::take_over().context("cannot watch signals")?;
     let capture_tool = capture_pattern
         .as_ref()
         .map(|_| capture_tool::find())
@@ -102,9 +84,13 @@ fn run_to_end(options: &RunOptions) -> Result<ExitStatus> {
     load_layer(command.args(arguments), &layer, &settings);
     loader.apply(&mut command, program.as_deref(), folder.path())?;
     announce_loader(&loader);
+    // A mistyped name must not cost the earlier recording.
+    if program.is_some() {
+        checks::recording(&settings)?;
+    }
     let child = match signals.start_program(command) {
         Ok(child) => child,
-        Err(error) => return Ok(not_started(Path::new(name), &error)),
+        Err(error) => return Ok(Err(not_started(Path::new(name), &error))),
     };
 
     let mut processes = Processes::new();
@@ -113,8 +99,8 @@ fn run_to_end(options: &RunOptions) -> Result<ExitStatus> {
             break status;
         }
         if let Some(captures) = &mut captures {
-            notice_new(&run, &mut processes, |record, announcement| {
-                captures.start(record, announcement)
+            notice_new(&run, &mut processes, |folder, announcement| {
+                captures.start(folder, announcement)
             });
             captures.reap();
         }
@@ -124,32 +110,32 @@ fn run_to_end(options: &RunOptions) -> Result<ExitStatus> {
         if captures.is_some() {
             say(format_args!(
                 "no capture of {}: the run ended first",
-                announcement.process
+                announcement.header.process
             ));
         }
     });
     let ended = Instant::now();
-    while processes.keys().any(Record::is_alive) && ended.elapsed() < TIME_FOR_STRAGGLERS {
+    while processes.keys().any(ProcessFolder::is_alive) && ended.elapsed() < TIME_FOR_STRAGGLERS {
         std::thread::sleep(POLL_INTERVAL);
     }
     outcome::conclude(&processes, &settings, &loader);
     if let Some(captures) = captures {
         captures.finish(&mut signals);
     }
-    Ok(status)
+    Ok(Ok(status))
 }
 
 fn notice_new(
     run: &RunFolder,
     processes: &mut Processes,
-    mut on_new: impl FnMut(&Record, &Announcement),
+    mut on_new: impl FnMut(&ProcessFolder, &Announcement),
 ) {
-    for record in run.records() {
-        if !processes.contains_key(&record)
-            && let Some(announcement) = record.announcement()
+    for folder in run.processes() {
+        if !processes.contains_key(&folder)
+            && let Some(announcement) = folder.announcement()
         {
-            on_new(&record, &announcement);
-            processes.insert(record, announcement);
+            on_new(&folder, &announcement);
+            processes.insert(folder, announcement);
         }
     }
 }
@@ -173,7 +159,7 @@ fn announce_loader(choice: &Choice) {
     }
 }
 
-fn not_started(name: &Path, error: &io::Error) -> ExitStatus {
+fn not_started(name: &Path, error: &io::Error) -> u8 {
     let (code, cause) = match error.kind() {
         io::ErrorKind::NotFound if which::which(name).is_ok() => {
             (NOT_FOUND, "its interpreter was not found".into())
@@ -182,5 +168,5 @@ fn not_started(name: &Path, error: &io::Error) -> ExitStatus {
         _ => (CANNOT_EXECUTE, error.to_string()),
     };
     say(format_args!("cannot run {}: {cause}", escape_path(name)));
-    ExitStatus::from_raw(i32::from(code) << 8)
+    code
 }

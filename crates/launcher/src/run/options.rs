@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use tracy_opencl_outputs::settings::{LogTarget, parse_duration};
-use tracy_opencl_outputs::{FilePattern, Settings};
+use outputs::settings::{LogTarget, parse_duration};
+use outputs::{FilePattern, Settings};
 
 use crate::cli::RunOptions;
 
@@ -51,8 +51,8 @@ pub fn resolve(options: &RunOptions) -> Result<(Settings, Option<FilePattern>)> 
         options.capture.is_none() || settings.wait != Some(Duration::ZERO),
         "--capture needs time to connect: leave out --wait=0"
     );
-    settings.window.after = options.after.unwrap_or(settings.window.after);
-    settings.window.length = options.length.or(settings.window.length);
+    settings.window.after_ns = options.after.unwrap_or(settings.window.after_ns);
+    settings.window.for_ns = options.length.or(settings.window.for_ns);
     settings.kernels = options.kernels.clone().or(settings.kernels);
     settings.sample = options.sample.unwrap_or(settings.sample);
     settings.quiet |= options.quiet;
@@ -69,6 +69,14 @@ pub fn resolve(options: &RunOptions) -> Result<(Settings, Option<FilePattern>)> 
         .or(settings.timeline)
         .map(absolute)
         .transpose()?;
+    let record = options
+        .record
+        .clone()
+        .or(settings.record)
+        .map(std::path::absolute);
+    settings.record = record
+        .transpose()
+        .context("cannot use the folder of --record")?;
     settings.log = match options.log.clone().or(settings.log) {
         Some(LogTarget::File(pattern)) => Some(LogTarget::File(absolute(pattern)?)),
         other => other,
@@ -77,7 +85,7 @@ pub fn resolve(options: &RunOptions) -> Result<(Settings, Option<FilePattern>)> 
         options.after.or(options.length).is_none()
             || settings.log.is_some()
             || settings.timeline.is_some(),
-        "--after and --for confine the log and the timeline: add --log or --timeline"
+        "--after and --for confine the log and the timeline: add --log or --timeline, or give them to `report`"
     );
     Ok((settings, options.capture.clone().map(absolute).transpose()?))
 }

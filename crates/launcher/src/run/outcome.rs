@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use tracy_opencl_outputs::run_folder::{Announcement, Record};
-use tracy_opencl_outputs::text::escape_path;
-use tracy_opencl_outputs::{ClaimedFile, Settings, Summary, say, write_stderr};
+use os::say;
+use outputs::run_folder::{Announcement, ProcessFolder};
+use outputs::{ClaimedFile, Settings, terminal};
+use record::text::escape_path;
 
 use super::Processes;
 use crate::loader::{Choice, WHAT_TO_INSTALL, drivers};
@@ -13,25 +14,22 @@ pub fn conclude(processes: &Processes, settings: &Settings, loader: &Choice) {
     if processes.is_empty() {
         explain_silence(loader);
     }
-    for (record, announcement) in processes {
+    for (folder, announcement) in processes {
         // In this order, since a process that is alive can still finish.
-        match (record.is_alive(), record.is_finished()) {
+        match (folder.is_alive(), folder.is_finished()) {
             (_, true) => {}
             (true, false) => say(format_args!(
                 "{} is still running, and will give its summary when it ends",
-                announcement.process
+                announcement.header.process
             )),
-            (false, false) => stand_in_for(record, announcement, settings),
+            (false, false) => stand_in_for(folder, announcement, settings),
         }
     }
 }
 
 /// Gives the summary of a process that could not.
-fn stand_in_for(record: &Record, announcement: &Announcement, settings: &Settings) {
-    let mut summary = record
-        .checkpoint()
-        .unwrap_or_else(|| Summary::new(&announcement.process, settings));
-    summary.complete = false;
+fn stand_in_for(folder: &ProcessFolder, announcement: &Announcement, settings: &Settings) {
+    let summary = folder.summary(&announcement.header);
     if let Some(path) = &announcement.summary_path {
         ClaimedFile::reopen(Path::new(path))
             .and_then(|file| file.replace(&summary.to_json()))
@@ -40,10 +38,10 @@ fn stand_in_for(record: &Record, announcement: &Announcement, settings: &Setting
     if settings.quiet {
         say(format_args!(
             "{} ended abruptly, so its summary is incomplete",
-            announcement.process
+            announcement.header.process
         ));
     } else {
-        write_stderr(&summary.to_string());
+        let _ = os::write_stderr(terminal::summary(&summary).as_bytes());
     }
 }
 

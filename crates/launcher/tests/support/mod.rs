@@ -7,8 +7,8 @@ use std::io::{BufRead, BufReader, Lines};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
 
+use analysis::Summary;
 use tempfile::TempDir;
-use tracy_opencl_outputs::Summary;
 
 pub const LAUNCHER: &str = env!("CARGO_BIN_EXE_tracy-opencl");
 pub const STAND_IN: &str = env!("CARGO_BIN_EXE_tracy-opencl-stand-in");

@@ -2,43 +2,39 @@
 //!
 //! Its arguments are steps, done in order.
 
+#[path = "../../../record/tests/support/mod.rs"]
+mod records;
+
 use std::io::Write;
 use std::net::TcpListener;
 use std::os::unix::process::CommandExt;
 
-use nix::sys::signal::{SigSet, Signal, raise};
-use tracy_opencl_outputs::summary::{CommandKind, CommandTally, DeviceEntry};
-use tracy_opencl_outputs::{Process, Reporter, Settings, Summary};
+use nix::sys::signal::{SigHandler, SigSet, Signal, raise};
+use outputs::{Reporter, Settings};
+use record::CommandKind;
 
 fn main() {
     let steps: Vec<_> = std::env::args().skip(1).collect();
     let (settings, errors) = Settings::from_env();
     assert!(errors.is_empty(), "{errors:?}");
-    let process = Process::current();
+    let header = settings.header(outputs::job::this_process());
+    let process = &header.process;
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let reporter = Reporter::start(
         &settings,
-        &process,
+        &header,
         Some(listener.local_addr().unwrap().port()),
     );
 
-    let mut tally = CommandTally {
-        count: 3,
-        ..CommandTally::default()
-    };
-    [1000, 2000, 3000]
-        .into_iter()
-        .for_each(|ns| tally.time.record(ns));
-    let mut summary = Summary::new(&process, &settings);
-    summary.device.push(DeviceEntry::new(
-        "saxpy",
-        "Stand-in #0",
-        None,
-        CommandKind::Kernel,
-        &tally,
-    ));
-    summary.add_up(10_000, 0);
-    reporter.checkpoint(&summary);
+    let (saxpy, queue) = (
+        records::name(0, "saxpy", CommandKind::Kernel),
+        records::queue(1, "", "Stand-in #0", None),
+    );
+    for ns in [1000, 2000, 3000] {
+        reporter.checkpoint(10_000, |news| {
+            records::launch(news, records::command(0, &saxpy, &queue), 0, 0, ns)
+        });
+    }
 
     let mut viewer = None;
     for (index, step) in steps.iter().enumerate() {
@@ -51,13 +47,18 @@ fn main() {
             .unwrap(),
             "list-signals" => list_signals(),
             "restore-layers" => {
-                tracy_opencl_outputs::layer_list::restore();
+                outputs::settings::layer_list::restore();
                 println!("{}", std::env::var("OPENCL_LAYERS").unwrap());
             }
             "log" => {
                 // SAFETY: the default disposition, which C programs have, runs no code.
-                unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
-                let log = tracy_opencl_outputs::Sink::log(&settings, &process).unwrap();
+                unsafe { nix::sys::signal::signal(Signal::SIGPIPE, SigHandler::SigDfl) }.unwrap();
+                let log = outputs::Sink::log(
+                    settings.log.as_ref().unwrap(),
+                    process,
+                    settings.run.as_ref(),
+                )
+                .unwrap();
                 (0..200_000).for_each(|_| log.flush(&mut b"a line\n".to_vec()));
             }
             "ready" => println!("ready"),
@@ -72,8 +73,7 @@ fn main() {
             other => panic!("no step {other}"),
         }
     }
-    summary.complete = true;
-    reporter.finish(&summary);
+    reporter.finish(10_000, |_| true);
 }
 
 /// Prints each signal as it comes, up to SIGTERM.

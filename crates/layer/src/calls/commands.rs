@@ -1,7 +1,7 @@
 //! The functions that enqueue commands.
 
 stand_ins! {
-    dispatched |call, next|
+    dispatched 0 |call, next|
 
     clEnqueueNDRangeKernel(
         queue: Ptr, kernel: Ptr, dimensions: u32, offset: Sizes, global: Sizes, local: Sizes,

@@ -4,7 +4,7 @@
 //! extension's revisions.
 
 stand_ins! {
-    looked_up |call, next|
+    looked_up 4 |call, next|
 
     clCreateCommandQueueWithPropertiesKHR(
         context: Ptr, device: Ptr, properties: *const u64, errcode_ret: StatusOut
@@ -14,7 +14,7 @@ stand_ins! {
         })
     }
     clCreateProgramWithILKHR(context: Ptr, il: Ptr, length: usize, errcode_ret: StatusOut) -> Ptr {
-        makes a(Object::Program), errcode_ret
+        makes a(ObjectKind::Program, 0), errcode_ret
     }
 
     clCreateCommandBufferKHR(
@@ -29,7 +29,7 @@ stand_ins! {
         count: u32, queues: *const Ptr, buffer: Ptr, wait_count: u32, wait_list: Ptr,
         event: EventOut
     ) -> i32 {
-        let queue = queue_of(call, first_of(count, queues)).or_else(|| recorded_for(buffer));
+        let queue = queue_of(call, first_of(count, queues)).or_else(|| call.layer.objects.queue_of(buffer as usize).map(QueueRef::Other));
         enqueue(call, queue, Does::Other, false, event, |call, event| {
             pass(call, || next(count, queues, buffer, wait_count, wait_list, event))
         })
@@ -38,19 +38,19 @@ stand_ins! {
     clHostMemAllocINTEL(
         context: Ptr, properties: Ptr, size: usize, alignment: u32, errcode_ret: StatusOut
     ) -> Ptr {
-        makes a(Object::memory("USM allocation", 0)), errcode_ret
+        makes a(ObjectKind::Usm, 0), errcode_ret
     }
     clDeviceMemAllocINTEL(
         context: Ptr, device: Ptr, properties: Ptr, size: usize, alignment: u32,
         errcode_ret: StatusOut
     ) -> Ptr {
-        makes a(Object::memory("USM allocation", size)), errcode_ret
+        makes a(ObjectKind::Usm, size), errcode_ret
     }
     clSharedMemAllocINTEL(
         context: Ptr, device: Ptr, properties: Ptr, size: usize, alignment: u32,
         errcode_ret: StatusOut
     ) -> Ptr {
-        makes a(Object::memory("USM allocation", size)), errcode_ret
+        makes a(ObjectKind::Usm, size), errcode_ret
     }
     clMemFreeINTEL(context: Ptr, pointer: Ptr) -> i32 { releases pointer }
     clMemBlockingFreeINTEL(context: Ptr, pointer: Ptr) -> i32 { releases pointer }

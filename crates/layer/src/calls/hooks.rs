@@ -4,23 +4,22 @@
 //! serves requires.
 
 use std::ptr::null_mut;
+use std::sync::atomic::Ordering::Relaxed;
 
 use opencl_sys::{
     CL_EVENT_COMMAND_EXECUTION_STATUS, CL_MEM_ASSOCIATED_MEMOBJECT, CL_MEM_SIZE,
     CL_PROGRAM_BUILD_LOG, CL_PROGRAM_DEVICES, CL_SUCCESS,
 };
-use tracy_opencl::__layer::{guarded, info, list, text};
-use tracy_opencl_outputs::summary::CommandKind;
+use os::locks::guarded;
+use record::{CommandKind, ObjectKind, Poll, Record};
+use timing::Pass;
+use timing::driver::{info, list, text};
 
-use crate::arguments::{Ptr, Query, Returned, StatusOut, Text};
+use crate::arguments::{Argument, Ptr, Query, Returned, StatusOut, Text};
 use crate::call::Call;
-use crate::devices::Device;
 use crate::enqueue::kernel_name;
-use crate::names::CommandName;
-use crate::objects::{self, Object};
-use crate::polls::Poll;
-use crate::recent::{self, QueueRef};
-use crate::{ending, hiding};
+use crate::hiding;
+use crate::objects::{Object, QueueRef};
 
 #[inline(always)]
 pub fn pass<R: Returned>(call: &mut Call, next: impl FnOnce() -> R) -> R {
@@ -65,14 +64,15 @@ pub unsafe fn create(
 pub fn made_object(call: &Call, made: Ptr, object: impl FnOnce(&Call, Ptr) -> Option<Object>) {
     if !made.is_null() {
         guarded(|| {
-            object(call, made).map(|object| objects::add(call.layer, made as usize, object))
+            object(call, made)
+                .map(|object| call.layer.objects.add(call.thread, made as usize, object))
         });
     }
 }
 
-/// For an object of which there is nothing more to know.
-pub fn a(object: Object) -> impl FnOnce(&Call, Ptr) -> Option<Object> {
-    |_, _| Some(object)
+/// For an object of which there is nothing to know but the device memory that it takes.
+pub fn a(kind: ObjectKind, bytes: usize) -> impl FnOnce(&Call, Ptr) -> Option<Object> {
+    move |_, _| Some(Object::Plain(kind, bytes))
 }
 
 /// `made` is a memory object that the driver has just returned.
@@ -80,8 +80,8 @@ pub fn memory_object(call: &Call, made: Ptr) -> Option<Object> {
     let get = call.below.clGetMemObjectInfo?;
     // SAFETY: the object is live, and both properties are as large as a `usize`.
     let of = |name| unsafe { info::<usize>(get, made, name) }.unwrap_or(0);
-    Some(Object::memory(
-        "cl_mem",
+    Some(Object::Plain(
+        ObjectKind::Memory,
         if of(CL_MEM_ASSOCIATED_MEMOBJECT) == 0 {
             of(CL_MEM_SIZE)
         } else {
@@ -94,15 +94,15 @@ pub fn memory_object(call: &Call, made: Ptr) -> Option<Object> {
 pub fn kernel_object(call: &Call, made: Ptr) -> Option<Object> {
     // SAFETY: the kernel is live.
     let name = unsafe { kernel_name(call, made) };
-    let unnamed = || CommandName::of(call.layer, "(unnamed kernel)", CommandKind::Kernel);
+    let unnamed = || call.layer.names.of("(unnamed kernel)", CommandKind::Kernel);
     Some(Object::Kernel(name.unwrap_or_else(unnamed)))
 }
 
 /// `made` is a sub-device that the driver has just returned.
 pub fn sub_device_object(call: &Call, made: Ptr) -> Option<Object> {
     // SAFETY: the device is live.
-    unsafe { Device::add_sub_device(call.below, made) };
-    Some(Object::SubDevice)
+    unsafe { call.layer.devices.add_sub_device(call.below, made) };
+    Some(Object::Plain(ObjectKind::SubDevice, 0))
 }
 
 /// For a function that fills an array with new objects. `next` takes the place for their number.
@@ -132,24 +132,35 @@ pub unsafe fn create_several(
 pub fn retain(call: &mut Call, handle: Ptr, next: impl FnOnce() -> i32) -> i32 {
     let status = pass(call, next);
     if status == CL_SUCCESS {
-        guarded(|| objects::retain(handle as usize));
+        guarded(|| call.layer.objects.retain(call.thread, handle as usize));
     }
     status
 }
 
 #[inline]
 pub fn release<R: Returned>(call: &mut Call, handle: Ptr, next: impl FnOnce() -> R) -> R {
-    let last = guarded(|| objects::release(call.layer, handle as usize));
+    let last = guarded(|| call.layer.objects.release(call.thread, handle as usize));
     // Events that we still hold would put off the program's destructor callbacks.
     match &last {
-        Some(Object::Queue(queue)) => guarded(|| _ = queue.context.collect_thoroughly()),
-        Some(Object::Context) => guarded(|| ending::after_context(call.layer)),
+        Some(Object::Queue(queue)) => guarded(|| queue.collect(Pass::Thorough)),
+        // This may be the program's last act before `_exit` or a signal.
+        Some(Object::Plain(ObjectKind::Context, _)) => {
+            call.layer.let_go_of_finished();
+            guarded(|| call.layer.checkpoint());
+        }
         _ => {}
     }
     let result = pass(call, next);
     guarded(|| match last {
-        last if !call.has_succeeded() => objects::unrelease(call.layer, handle as usize, last),
-        Some(Object::Queue(queue)) => queue.context.retire(),
+        last if !call.has_succeeded() => {
+            call.layer
+                .objects
+                .unrelease(call.thread, handle as usize, last)
+        }
+        Some(Object::Queue(queue)) => {
+            queue.is_released.store(true, Relaxed);
+            queue.collect(Pass::Thorough);
+        }
         _ => {}
     });
     result
@@ -171,16 +182,16 @@ pub unsafe fn free_later(
     let release = |&pointer: &Ptr| {
         (
             pointer as usize,
-            objects::release(call.layer, pointer as usize),
+            call.layer.objects.release(call.thread, pointer as usize),
         )
     };
     let released: Vec<_> = guarded(|| pointers.iter().map(release).collect());
     let status = next(call);
     if status != CL_SUCCESS {
         guarded(|| {
-            released
-                .into_iter()
-                .for_each(|(pointer, last)| objects::unrelease(call.layer, pointer, last))
+            released.into_iter().for_each(|(pointer, last)| {
+                call.layer.objects.unrelease(call.thread, pointer, last)
+            })
         });
     }
     status
@@ -227,15 +238,17 @@ pub unsafe fn explain_build(call: &mut Call, program: Ptr) {
     if !logs.is_empty() {
         let log = logs.join("\n");
         guarded(|| {
-            call.layer
-                .warn_viewer(&format!("{} failed:\n{log}", call.function.name))
+            call.thread.emit(&Record::Warning(&format!(
+                "{} failed:\n{log}",
+                call.function.about.name
+            )))
         });
         call.note = Some(log);
     }
 }
 
 pub fn finish(call: &mut Call, queue: Ptr, next: impl FnOnce() -> i32) -> i32 {
-    call.waited_for = guarded(|| recent::queue(queue as usize));
+    call.waited_for = guarded(|| call.layer.objects.queue(queue as usize));
     pass(call, next)
 }
 
@@ -249,14 +262,14 @@ pub unsafe fn wait_for_events(
     if status == CL_SUCCESS && count > 0 {
         // SAFETY: the driver has accepted the list.
         let last = unsafe { *events.add(count as usize - 1) };
-        call.waited_for = guarded(|| objects::queue_of_event(last as usize));
+        call.waited_for = guarded(|| {
+            call.layer
+                .objects
+                .queue_of(last as usize)
+                .map(QueueRef::Other)
+        });
     }
     status
-}
-
-#[inline]
-pub fn is_poll(name: Query, to: Ptr) -> bool {
-    name.0 == CL_EVENT_COMMAND_EXECUTION_STATUS && !to.is_null()
 }
 
 #[inline]
@@ -267,25 +280,40 @@ pub unsafe fn event_info(
     to: Ptr,
     next: impl Fn() -> i32,
 ) -> i32 {
-    // SAFETY: see the module. The driver has stored a status where the call succeeded.
-    unsafe {
-        let status = hiding::event_info(event, name.0, to, || pass(call, &next));
-        if is_poll(name, to) {
-            let is_over = status != CL_SUCCESS || to.cast::<i32>().read_unaligned() <= 0;
-            call.poll = Some(Poll {
-                event: event as usize,
-                is_over,
-            });
-        }
-        status
+    call.is_poll = name.0 == CL_EVENT_COMMAND_EXECUTION_STATUS && !to.is_null();
+    // SAFETY: see the module.
+    let status = unsafe { hiding::event_info(call.layer, event, name.0, to, || pass(call, &next)) };
+    if call.is_poll && status == CL_SUCCESS {
+        // SAFETY: the driver has stored a status.
+        let is_over = unsafe { to.cast::<i32>().read_unaligned() } <= 0;
+        note_poll(call, event as usize, is_over);
     }
+    status
+}
+
+/// A run of polls ends when the event that it waited for is over.
+#[inline]
+fn note_poll(call: &mut Call, event: usize, is_over: bool) {
+    let awaited = call.thread.awaited.load(Relaxed);
+    let (poll, awaited) = match is_over {
+        false => (Poll::MoreMayFollow, event),
+        true if awaited == event => {
+            call.waited_for = guarded(|| call.layer.objects.queue_of(event).map(QueueRef::Other));
+            (Poll::Last, 0)
+        }
+        // A lone look at a finished event must not stretch to the next call, which may be far off.
+        true if awaited == 0 => (Poll::Last, 1),
+        true => (Poll::MoreMayFollow, awaited),
+    };
+    call.poll = Some(poll);
+    call.thread.awaited.store(awaited, Relaxed);
 }
 
 /// Hands out our stand-in for an extension function that we know.
 pub fn look_up(call: &mut Call, name: Text, next: impl FnOnce() -> Ptr) -> Ptr {
     let address = pass(call, next);
     let stand_in = name
-        .get()
+        .text()
         .and_then(|name| super::extensions::stand_in_for(name.to_bytes()));
     stand_in.map_or(address, |stand_in| {
         stand_in.over(address as usize, call.below) as Ptr
@@ -300,12 +328,4 @@ pub unsafe fn first_of(count: u32, handles: *const Ptr) -> Ptr {
         // SAFETY: see the module.
         unsafe { *handles }
     }
-}
-
-/// The queue that a command buffer runs on unless it is given another.
-pub fn recorded_for(buffer: Ptr) -> Option<QueueRef> {
-    objects::find(buffer as usize, |object| match object {
-        Object::CommandBuffer(queue) => queue.clone().map(QueueRef::new),
-        _ => None,
-    })
 }

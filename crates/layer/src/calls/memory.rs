@@ -1,7 +1,7 @@
 //! Buffers, images, pipes, samplers and shared virtual memory.
 
 stand_ins! {
-    dispatched |call, next|
+    dispatched 3 |call, next|
 
     clCreateBuffer(
         context: Ptr, flags: MemFlags, size: usize, host_ptr: Ptr, errcode_ret: StatusOut
@@ -101,10 +101,10 @@ stand_ins! {
     clCreateSampler(
         context: Ptr, normalized: Bool, addressing: u32, filter: u32, errcode_ret: StatusOut
     ) -> Ptr {
-        makes a(Object::Sampler), errcode_ret
+        makes a(ObjectKind::Sampler, 0), errcode_ret
     }
     clCreateSamplerWithProperties(context: Ptr, properties: Ptr, errcode_ret: StatusOut) -> Ptr {
-        makes a(Object::Sampler), errcode_ret
+        makes a(ObjectKind::Sampler, 0), errcode_ret
     }
     clRetainSampler(sampler: Ptr) -> i32 { retains sampler }
     clReleaseSampler(sampler: Ptr) -> i32 { releases sampler }
@@ -116,7 +116,7 @@ stand_ins! {
 
     clSVMAlloc(context: Ptr, flags: MemFlags, size: usize, alignment: u32) -> Ptr {
         let made = pass(call, || next(context, flags, size, alignment));
-        made_object(call, made, a(Object::memory("SVM allocation", size)));
+        made_object(call, made, a(ObjectKind::Svm, size));
         made
     }
     clSVMFree(context: Ptr, pointer: Ptr) -> () { releases pointer }

@@ -5,13 +5,19 @@
 
 /// Defines the stand-ins for a table of functions, which are `dispatched` or `looked_up`.
 ///
+/// Each table has a number of its own, which its functions' ids are made from.
+///
 /// An entry is `name(arguments) -> result { how }`. `how` sees the arguments, the [`Call`] and
 /// `next`, the function below. It runs under the contract of the OpenCL function.
 macro_rules! stand_ins {
     (
-        $kind:ident |$call:ident, $next:ident|
-        $($name:ident($($argument:ident: $type:ty),*) -> $result:ty $(where $is_poll:expr;)? { $($how:tt)* })*
+        $kind:ident $table:literal |$call:ident, $next:ident|
+        $($name:ident($($argument:ident: $type:ty),*) -> $result:ty { $($how:tt)* })*
     ) => {
+        #[allow(non_camel_case_types, clippy::enum_variant_names)]
+        enum Id { $($name),* }
+        const _: () = assert!([$(Id::$name),*].len() <= 48);
+
         $(
             #[allow(non_snake_case)]
             mod $name {
@@ -19,7 +25,16 @@ macro_rules! stand_ins {
                 use crate::calls::prelude::*;
 
                 type Next = unsafe extern "C" fn($($type),*) -> $result;
-                static FUNCTION: Function = Function::new(stringify!($name));
+                static FUNCTION: Function = Function {
+                    about: record::Function {
+                        id: 48 * $table + super::Id::$name as u32,
+                        name: Cow::Borrowed(stringify!($name)),
+                        parameters: Cow::Borrowed(PARAMETERS),
+                    },
+                    command: OnceLock::new(),
+                };
+                const PARAMETERS: &[Parameter] =
+                    &[$(Parameter(Cow::Borrowed(stringify!($argument)), <$type as Argument>::KIND)),*];
                 static TARGETS: Targets = Targets::new();
 
                 pub static STAND_IN: StandIn = StandIn {
@@ -42,22 +57,13 @@ macro_rules! stand_ins {
                     // arguments are those that the program gave for it.
                     unsafe {
                         let $next = std::mem::transmute::<usize, Next>(address);
-                        let is_poll = false $(|| $is_poll)?;
-                        let Some(admitted) = guarded(|| Call::admit(&FUNCTION)) else {
+                        let find = || life::layer(&FUNCTION.about).map(|layer| (layer, layer.threads.current()));
+                        let Some(found) = guarded(find) else {
                             return $next($($argument),*);
                         };
-                        let $call = &mut Call::new(admitted, &FUNCTION, below);
-                        guarded(|| $call.begin(is_poll));
+                        let $call = &mut Call::enter(found, &FUNCTION, below);
                         let result = how!($call, $next($($argument),*), $($how)*);
-                        guarded(|| match $call.is_logged() {
-                            true => $call.end(Some(format_args!(
-                                concat!($(", ", stringify!($argument), "={}"),*),
-                                $(Shown($argument)),*
-                            ))),
-                            false if $call.is_unclocked && $call.has_succeeded() => {}
-                            false => $call.end(None),
-                        });
-                        $call.leave();
+                        $call.leave(&[$($argument.number()),*], None$(.or($argument.text()))*);
                         result
                     }
                 }
@@ -71,7 +77,7 @@ macro_rules! stand_ins {
 /// Functions of the loader's dispatch table.
 macro_rules! dispatched {
     ($($name:ident)*) => {
-        pub fn install(ours: &mut opencl_sys::cl_icd::cl_icd_dispatch, below: crate::entry::Below) {
+        pub fn install(ours: &mut opencl_sys::cl_icd::cl_icd_dispatch, below: crate::arguments::Below) {
             $(if let Some(function) = &mut ours.$name {
                 let entry = $name::STAND_IN.over(*function as usize, below);
                 // SAFETY: the entry point has the signature of the function of this name.
@@ -98,7 +104,7 @@ macro_rules! how {
     ($call:ident, $plain:expr, releases $handle:ident) => { release($call, $handle, || $plain) };
     ($call:ident, $plain:expr, asks $name:ident or $count:ident) => {{
         if $name.0 == opencl_sys::$count {
-            hiding::let_go_of_finished();
+            $call.layer.let_go_of_finished();
         }
         pass($call, || $plain)
     }};
@@ -126,22 +132,25 @@ mod programs;
 /// What the tables use.
 #[allow(unused_imports, reason = "each stand-in needs only some")]
 mod prelude {
-    pub use tracy_opencl::__layer::guarded;
+    pub use std::borrow::Cow;
+    pub use std::sync::OnceLock;
+
+    pub use os::locks::guarded;
+    pub use record::{ObjectKind, Parameter};
 
     pub use super::hooks::*;
     pub use super::{StandIn, Target, Targets};
-    pub use crate::call::Call;
+    pub use crate::call::{Call, Function};
     pub use crate::enqueue::{Does, enqueue, queue_of};
-    pub(crate) use crate::hiding;
-    pub use crate::names::Function;
-    pub use crate::objects::Object;
+    pub use crate::objects::{Object, QueueRef};
+    pub(crate) use crate::{hiding, life};
 }
 
 use std::sync::OnceLock;
 
 use opencl_sys::cl_icd::cl_icd_dispatch;
 
-use crate::entry::Below;
+use crate::arguments::Below;
 
 const SLOTS: usize = 4;
 

@@ -1,7 +1,7 @@
 //! Platforms, devices, contexts, queues and events.
 
 stand_ins! {
-    dispatched |call, next|
+    dispatched 1 |call, next|
 
     clGetPlatformIDs(room: u32, platforms: Ptr, count: Ptr) -> i32 {}
     clGetPlatformInfo(
@@ -43,13 +43,13 @@ stand_ins! {
         properties: Ptr, device_count: u32, devices: Ptr, callback: Ptr, user_data: Ptr,
         errcode_ret: StatusOut
     ) -> Ptr {
-        makes a(Object::Context), errcode_ret
+        makes a(ObjectKind::Context, 0), errcode_ret
     }
     clCreateContextFromType(
         properties: Ptr, device_type: DeviceType, callback: Ptr, user_data: Ptr,
         errcode_ret: StatusOut
     ) -> Ptr {
-        makes a(Object::Context), errcode_ret
+        makes a(ObjectKind::Context, 0), errcode_ret
     }
     clRetainContext(context: Ptr) -> i32 { retains context }
     clReleaseContext(context: Ptr) -> i32 { releases context }
@@ -83,31 +83,33 @@ stand_ins! {
         queue: Ptr, name: Query, size: usize, value: Ptr, size_ret: *mut usize
     ) -> i32 {
         if name.0 == opencl_sys::CL_QUEUE_REFERENCE_COUNT {
-            hiding::let_go_of_finished();
+            call.layer.let_go_of_finished();
         }
         let ask = |size, value, size_ret| next(queue, name, size, value, size_ret);
-        pass(call, || hiding::queue_info(queue, name.0, (size, value, size_ret), ask))
+        let layer = call.layer;
+        pass(call, || hiding::queue_info(layer, queue, name.0, (size, value, size_ret), ask))
     }
     clSetCommandQueueProperty(
         queue: Ptr, properties: QueueFlags, enable: Bool, old: *mut u64
     ) -> i32 {
         let set = |flags| next(queue, QueueFlags(flags), enable, old);
-        pass(call, || hiding::set_queue_property(queue, properties.0, enable.0 != 0, old, set))
+        let layer = call.layer;
+        pass(call, || hiding::set_queue_property(layer, queue, properties.0, enable.0 != 0, old, set))
     }
     clSetDefaultDeviceCommandQueue(context: Ptr, device: Ptr, queue: Ptr) -> i32 {}
     clFlush(queue: Ptr) -> i32 {}
     clFinish(queue: Ptr) -> i32 { finish(call, queue, || next(queue)) }
 
     clCreateUserEvent(context: Ptr, errcode_ret: StatusOut) -> Ptr {
-        makes a(Object::Event(None)), errcode_ret
+        makes |_, _| Some(Object::Event(None)), errcode_ret
     }
     clCreateEventFromGLsyncKHR(context: Ptr, sync: Ptr, errcode_ret: StatusOut) -> Ptr {
-        makes a(Object::Event(None)), errcode_ret
+        makes |_, _| Some(Object::Event(None)), errcode_ret
     }
     clCreateEventFromEGLSyncKHR(
         context: Ptr, sync: Ptr, display: Ptr, errcode_ret: StatusOut
     ) -> Ptr {
-        makes a(Object::Event(None)), errcode_ret
+        makes |_, _| Some(Object::Event(None)), errcode_ret
     }
     clSetUserEventStatus(event: Ptr, status: i32) -> i32 {}
     clSetEventCallback(event: Ptr, status: i32, callback: Ptr, user_data: Ptr) -> i32 {}
@@ -118,7 +120,7 @@ stand_ins! {
     }
     clGetEventInfo(
         event: Ptr, name: Query, size: usize, value: Ptr, size_ret: *mut usize
-    ) -> i32 where is_poll(name, value); {
+    ) -> i32 {
         event_info(call, event, name, value, || next(event, name, size, value, size_ret))
     }
     clGetEventProfilingInfo(

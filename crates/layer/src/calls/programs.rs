@@ -1,26 +1,26 @@
 //! Programs and kernels.
 
 stand_ins! {
-    dispatched |call, next|
+    dispatched 2 |call, next|
 
     clCreateProgramWithSource(
         context: Ptr, count: u32, strings: Ptr, lengths: Ptr, errcode_ret: StatusOut
     ) -> Ptr {
-        makes a(Object::Program), errcode_ret
+        makes a(ObjectKind::Program, 0), errcode_ret
     }
     clCreateProgramWithBinary(
         context: Ptr, device_count: u32, devices: Ptr, lengths: Ptr, binaries: Ptr, statuses: Ptr,
         errcode_ret: StatusOut
     ) -> Ptr {
-        makes a(Object::Program), errcode_ret
+        makes a(ObjectKind::Program, 0), errcode_ret
     }
     clCreateProgramWithBuiltInKernels(
         context: Ptr, device_count: u32, devices: Ptr, names: Text, errcode_ret: StatusOut
     ) -> Ptr {
-        makes a(Object::Program), errcode_ret
+        makes a(ObjectKind::Program, 0), errcode_ret
     }
     clCreateProgramWithIL(context: Ptr, il: Ptr, length: usize, errcode_ret: StatusOut) -> Ptr {
-        makes a(Object::Program), errcode_ret
+        makes a(ObjectKind::Program, 0), errcode_ret
     }
     clRetainProgram(program: Ptr) -> i32 { retains program }
     clReleaseProgram(program: Ptr) -> i32 { releases program }
@@ -48,7 +48,7 @@ stand_ins! {
         let link = |status| {
             next(context, device_count, devices, options, input_count, inputs, callback, user_data, status)
         };
-        let program = create(call, errcode_ret, link, a(Object::Program));
+        let program = create(call, errcode_ret, link, a(ObjectKind::Program, 0));
         explain_build(call, program);
         program
     }

@@ -71,6 +71,39 @@ fn calls_allocate_rarely_and_never_where_a_handler_can_interrupt() {
     assert_eq!(interruptible, "0");
 }
 
+/// Its thread is then stopped for good while it holds its figures.
+#[test]
+fn figures_that_cannot_be_had_make_the_summary_incomplete() {
+    let job = Job::scripted("");
+    let exit = succeed(&mut job.scenario("--no-live", &compile("heap.c"), "stuck"));
+    assert_contains(&exit.stderr, "This summary is incomplete");
+    assert_eq!(job.summary()["complete"], false);
+}
+
+#[test]
+fn waits_and_launches_do_not_allocate() {
+    let exit =
+        succeed(&mut Job::scripted("fast").scenario("--no-live", &compile("heap.c"), "waits"));
+    let allocations: u32 = exit.stdout.parse().unwrap();
+    assert!(allocations < 100, "{allocations} in 10,000 rounds");
+}
+
+#[test]
+fn objects_that_a_plugins_destructor_releases_are_no_leak() {
+    let plugin = compiler("plugin.c")
+        .args(["-shared", "-fPIC"])
+        .build()
+        .unwrap();
+    let job = Job::on_pocl();
+    let run = job.options().capture(
+        job.scenario("--wait", &compile("life.c"), "plugin")
+            .arg(plugin.path())
+            .env("TRACY_NO_EXIT", "0"),
+    );
+    assert_eq!(job.summary()["unreleased"], json!({}));
+    assert_eq!(run.trace.cpu_zones("clReleaseContext").len(), 2);
+}
+
 #[test]
 fn python_gets_its_keyboard_interrupt_and_the_files_are_written() {
     let job = Job::on_pocl();
@@ -122,7 +155,10 @@ fn such_an_exit_still_waits_for_a_slow_viewer() {
     viewer.stall();
     program.send_line("work").unwrap();
     program.wait_for_stdout("exiting").unwrap();
-    std::thread::sleep(Duration::from_secs(3));
+    // The summary comes just before the wait. How long the viewer then stalls changes no result,
+    // but only a stall beyond the layer's 2 s of silence could show a fault.
+    job.wait_for_text("summary.json", "sharpen");
+    std::thread::sleep(Duration::from_millis(2500));
     let run = program.finish(viewer).unwrap();
     assert!(run.status.success(), "{}", run.stderr);
     assert_eq!(run.trace.broken_rules(), [Rule::CpuZoneOpenAtExit]);

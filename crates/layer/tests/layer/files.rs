@@ -9,7 +9,7 @@ const BOTH: &str = "--no-live --log log --timeline timeline.json";
 #[test]
 fn the_log_has_a_line_for_each_call_with_decoded_arguments() {
     let job = Job::scripted("");
-    succeed(&mut job.scenario(BOTH, &compile("recording.c"), "frame"));
+    succeed(&mut job.scenario(BOTH, &compile("showing.c"), "frame"));
     let (log, summary) = (job.text("log"), job.summary());
     let entries = summary["host"].as_array().unwrap().iter();
     let calls: u64 = entries.map(|entry| entry["count"].as_u64().unwrap()).sum();
@@ -43,7 +43,7 @@ fn with_no_file_the_log_goes_to_stderr() {
 #[test]
 fn the_timeline_has_an_arrow_from_each_enqueue_call_to_its_command() {
     let job = Job::on_pocl();
-    succeed(&mut job.scenario(BOTH, &compile("recording.c"), "frame"));
+    succeed(&mut job.scenario(BOTH, &compile("showing.c"), "frame"));
     let arrows = json!({
         "clEnqueueWriteBuffer -> clEnqueueWriteBuffer": 1,
         "clEnqueueNDRangeKernel -> blur": 3,
@@ -87,7 +87,7 @@ fn names_with_quotes_newlines_and_escape_codes_stay_text() {
     let (device, kernel) = ("a\"b\n\x1b[31mc\\d", "k\"\x1b[2J\\%s'é");
     let (job, program) = (
         Job::scripted(&format!("name={device}")),
-        compile("recording.c"),
+        compile("showing.c"),
     );
     let flags = "--wait --log log --timeline timeline.json";
     let mut command = job.scenario(flags, &program, "named");

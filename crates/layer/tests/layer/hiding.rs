@@ -54,7 +54,7 @@ fn a_device_that_refuses_profiling_gets_one_message_and_counts() {
 
 #[test]
 fn the_layer_leaks_nothing_and_never_adds_to_flushes_or_waits_on_a_queue() {
-    let (job, program) = (Job::scripted("audit=audit"), compile("recording.c"));
+    let (job, program) = (Job::scripted("audit=audit"), compile("showing.c"));
     succeed(job.untraced(program.path()).arg("frame"));
     job.watch("", &program, "frame");
     let audits = job.text("audit");

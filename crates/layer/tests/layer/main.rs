@@ -11,5 +11,6 @@ mod processes;
 mod real_programs;
 mod recording;
 mod selection;
+mod showing;
 mod support;
 mod viewers;

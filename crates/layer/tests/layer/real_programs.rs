@@ -5,7 +5,8 @@ use std::process::Command;
 use crate::support::{Job, Summary, source, succeed};
 
 /// Requires the same `stable` part of the output with and without the layer, that many kernels, and
-/// the same count of each command in the capture, the summary and the timeline.
+/// the same count of each command in the capture, the summary and the timeline. The
+/// recording must give the same summary.
 #[track_caller]
 fn check(program: &str, arguments: &[&str], stable: fn(&str) -> String, kernels: u64) -> Summary {
     let job = Job::on_pocl();
@@ -14,9 +15,12 @@ fn check(program: &str, arguments: &[&str], stable: fn(&str) -> String, kernels:
         stable(&succeed(&mut command).stdout)
     };
     let plain = output(job.untraced(program));
-    let flags = "--capture trace.tracy --timeline timeline.json";
+    let flags = "--capture trace.tracy --timeline timeline.json --record run1";
     assert_eq!(output(job.traced(flags, program)), plain);
     assert!(!plain.trim().is_empty());
+
+    job.report("run1 --summary again.json");
+    assert_eq!(job.text("again.json"), job.text("summary.json"));
 
     let (summary, timeline) = (job.summary(), job.timeline());
     let mut kernels_seen = 0;

@@ -1,321 +1,254 @@
-//! What the layer records.
+//! `run --record`, and `report` on what it stored.
 
-use std::collections::BTreeSet;
-use std::process::Command;
+use std::fs;
+use std::os::unix::process::ExitStatusExt;
 
-use serde_json::json;
-use tracy_opencl_testkit::{Run, Trace, run_tool};
+use serde_json::{Value, json};
+use tracy_opencl_testkit::Program;
 
-use crate::support::{Job, assert_contains, compile, succeed};
+use crate::support::{Job, assert_contains, compile, perfetto, succeed};
 
-const POOL: &str = "OpenCL device memory";
+const RECORD: &str = "--no-live --record run1";
 
-/// Each block's size, and whether it was freed.
-fn blocks(trace: &Trace) -> Vec<(u64, bool)> {
-    let blocks = trace.memory[POOL].iter();
-    blocks.map(|one| (one.size, one.freed.is_some())).collect()
+fn files(job: &Job) -> Vec<std::path::PathBuf> {
+    let entries = fs::read_dir(job.path("run1")).unwrap();
+    entries.map(|entry| entry.unwrap().path()).collect()
 }
 
-/// Requires exactly these commands, once each and with these bytes, in Tracy and in the summary.
-#[track_caller]
-fn expect_commands(job: &Job, scenario: &str, expected: &[(&str, u64)]) -> Run {
-    let run = job.watch("", &compile("commands.c"), scenario);
-    let summary = job.summary();
-    for &(name, bytes) in expected {
-        assert_eq!(summary.counts(name), (1, 1), "{name}: {}", run.stderr);
-        assert_eq!(summary.command(name)["bytes"], bytes, "{name}");
-        assert_eq!(run.trace.count(name), 1, "{name}: {}", run.trace.tree());
-    }
-    assert_eq!(summary.commands().len(), expected.len());
-    assert_eq!(summary["unreleased"], json!({}));
-    run
-}
-
-#[test]
-fn calls_are_cpu_zones_and_commands_are_device_zones_linked_to_them() {
-    let job = Job::on_pocl();
-    let trace = job.watch("", &compile("recording.c"), "frame").trace;
-    let (row, summary) = (trace.only_row(), job.summary());
-    let device = summary.command("blur")["device"].as_str().unwrap();
-    assert_eq!(row.name, format!("Queue 1 on {device}"));
-    assert_eq!(
-        row.tree(),
-        "clEnqueueWriteBuffer blur*3 sharpen clEnqueueReadBuffer"
-    );
-    let launches = trace.cpu_zones("clEnqueueNDRangeKernel");
-    for (call, zone) in launches.iter().zip(trace.zones("blur")) {
-        assert_eq!(call.text, "blur, global 64x4, local 8x2, queue 1");
-        assert_eq!(call.thread, zone.thread);
-        assert!(call.start <= zone.cpu_begin && zone.cpu_end <= call.end);
-        assert!(call.start <= zone.start);
-    }
-    let write = trace.cpu_zone("clEnqueueWriteBuffer");
-    assert_eq!(write.text, "4096 bytes, queue 1");
-    for entry in summary["host"].as_array().unwrap() {
-        let name = entry["name"].as_str().unwrap();
-        assert_eq!(entry["count"], trace.cpu_zones(name).len(), "{name}");
-    }
-    assert_eq!(trace.cpu_zones("clGetPlatformIDs").len(), 1);
-    assert_eq!(trace.cpu_zones("clGetEventProfilingInfo").len(), 0);
-}
-
-#[test]
-fn every_function_of_the_standards_header_is_a_cpu_zone() {
-    let flags = "-E -x c /dev/null -include CL/cl.h -DCL_TARGET_OPENCL_VERSION=300 \
-        -DCL_USE_DEPRECATED_OPENCL_1_0_APIS";
-    let header = run_tool(Command::new("cc").args(flags.split_whitespace())).unwrap();
-    let functions: BTreeSet<_> = header
-        .split(|c: char| !c.is_alphanumeric() && c != '_')
-        .filter(|word| word.starts_with("cl") && word[2..].starts_with(char::is_uppercase))
+fn sorted_lines(text: &str) -> Vec<&str> {
+    let mut lines: Vec<_> = text
+        .lines()
+        .map(|line| line.trim_end_matches(','))
         .collect();
-    assert!(functions.len() > 110, "{functions:?}");
-    let (job, program) = (Job::scripted(""), compile("every_call.c"));
-    let mut command = job.traced("--wait --log log", program.path());
-    // The loader reads its list of layers only once it is asked for a platform.
-    command.arg("clGetPlatformIDs").args(&functions);
-    let trace = job.options().capture(command).trace;
-    let traced: BTreeSet<_> = trace.cpu_totals.keys().map(String::as_str).collect();
-    assert_eq!(traced, functions);
-    assert_eq!(job.text("log").lines().count(), 1 + functions.len());
+    lines.sort_unstable();
+    lines
 }
 
 #[test]
-fn buffer_commands_are_timed_with_their_bytes() {
-    let expected = [
-        ("clEnqueueWriteBuffer", 1000),
-        ("clEnqueueFillBuffer", 400),
-        ("clEnqueueCopyBuffer", 300),
-        ("clEnqueueWriteBufferRect", 128),
-        ("clEnqueueCopyBufferRect", 128),
-        ("clEnqueueReadBufferRect", 128),
-        ("clEnqueueMapBuffer", 200),
-        ("clEnqueueUnmapMemObject", 0),
-        ("clEnqueueMigrateMemObjects", 0),
-        ("clEnqueueReadBuffer", 100),
-    ];
-    expect_commands(&Job::on_pocl(), "buffers", &expected);
-}
-
-#[test]
-fn image_commands_are_timed_with_their_bytes() {
-    let expected = [
-        ("clEnqueueWriteImage", 64),
-        ("clEnqueueFillImage", 64),
-        ("clEnqueueCopyImage", 64),
-        ("clEnqueueCopyImageToBuffer", 64),
-        ("clEnqueueCopyBufferToImage", 64),
-        ("clEnqueueMapImage", 64),
-        ("clEnqueueUnmapMemObject", 0),
-        ("clEnqueueReadImage", 64),
-    ];
-    let trace = expect_commands(&Job::on_pocl(), "images", &expected).trace;
-    assert_eq!(blocks(&trace), [(4096, true), (256, true), (256, true)]);
-}
-
-#[test]
-fn shared_virtual_memory_is_traced() {
-    let expected = [
-        ("clEnqueueSVMMemFill", 512),
-        ("clEnqueueSVMMemcpy", 256),
-        ("clEnqueueSVMMap", 128),
-        ("clEnqueueSVMUnmap", 0),
-    ];
-    let trace = expect_commands(&Job::on_pocl(), "svm", &expected).trace;
-    assert_eq!(blocks(&trace), [(4096, true), (2048, true)]);
-}
-
-#[test]
-fn intels_unified_shared_memory_is_traced() {
-    let expected = [
-        ("clEnqueueMemFillINTEL", 512),
-        ("clEnqueueMemcpyINTEL", 256),
-    ];
-    let trace = expect_commands(&Job::scripted(""), "usm", &expected).trace;
-    assert_eq!(blocks(&trace), [(4096, true), (2048, true)]);
-}
-
-#[test]
-fn a_command_buffer_is_one_command() {
-    let expected = [("clEnqueueCommandBufferKHR", 0)];
-    expect_commands(&Job::on_pocl(), "command_buffer", &expected);
-}
-
-#[test]
-fn tasks_native_kernels_and_markers_are_commands_but_an_old_barrier_is_only_a_call() {
-    let expected = [
-        ("blur", 0),
-        ("clEnqueueNativeKernel", 0),
-        ("clEnqueueMarkerWithWaitList", 0),
-        ("clEnqueueBarrierWithWaitList", 0),
-    ];
-    let trace = expect_commands(&Job::on_pocl(), "others", &expected).trace;
-    assert_eq!(trace.cpu_zones("clEnqueueBarrier").len(), 1);
-}
-
-#[test]
-fn kernels_have_their_names_however_they_were_made() {
-    let run = Job::on_pocl().watch("", &compile("recording.c"), "routes");
-    assert_eq!(run.trace.count("blur"), 3);
-    assert_eq!(run.trace.count("sharpen"), 6);
-}
-
-#[test]
-fn a_kernel_at_a_dead_ones_address_has_its_own_name() {
-    let run = Job::scripted("reuse_addresses").watch("", &compile("recording.c"), "reuse");
-    assert_eq!(run.trace.only_row().tree(), "blur sharpen*2");
-}
-
-#[test]
-fn a_name_of_any_length_is_whole_in_the_files_and_cut_only_to_what_tracy_can_carry() {
-    let program = compile("recording.c");
-    for length in [5_000, 100_000] {
-        let (job, name) = (Job::scripted(""), "k".repeat(length));
-        let mut command = job.scenario("--wait --timeline timeline.json", &program, "named");
-        let run = job.options().capture(command.arg(&name));
-        assert_eq!(run.trace.count(&name[..length.min(65_000)]), 2);
-        assert_eq!(job.summary().counts(&name), (2, 2));
-        assert_eq!(job.timeline()["device"][&name], 2);
-    }
-}
-
-#[test]
-fn twin_devices_and_sub_devices_are_told_apart_in_every_output() {
-    let job = Job::scripted("devices=2,name=Twin");
-    let run = job.watch(
-        "--timeline timeline.json",
-        &compile("recording.c"),
-        "devices",
-    );
-    let (summary, timeline) = (job.summary(), job.timeline());
-    let places = [
-        ("Twin #0", None),
-        ("Twin #1", None),
-        ("Twin #1", Some(0)),
-        ("Twin #1", Some(1)),
-    ];
-    for (number, (device, part)) in (1..).zip(places) {
-        let suffix = part.map_or(String::new(), |part| format!(", sub-device {part}"));
-        let row = format!("Queue {number} on {device}{suffix}");
-        assert_eq!(run.trace.row(&row).zones.len(), number);
-        assert_eq!(timeline["tracks"][&row], number);
-        assert_contains(&run.stderr, &format!("commands on {device}{suffix}\n"));
-        let mut entries = summary.commands().iter();
-        let entry = entries.find(|entry| entry["count"] == number).unwrap();
-        assert_eq!(entry["device"], device);
-        assert_eq!(entry["sub_device"], json!(part));
-    }
-}
-
-#[test]
-fn threads_that_share_a_queue_lose_nothing() {
-    let job = Job::on_pocl();
-    let trace = job.watch("", &compile("recording.c"), "threads").trace;
-    assert_eq!(trace.count("blur"), 2000);
-    assert_eq!(job.summary().counts("blur"), (2000, 2000));
-    let launches = trace.threads.iter().filter(|thread| {
-        let zones = thread.zones.iter();
-        zones.filter(|zone| zone.name.contains("NDRange")).count() == 500
-    });
-    assert_eq!(launches.count(), 4);
-}
-
-#[test]
-fn more_queues_than_tracy_has_rows_lose_nothing() {
-    let run = Job::scripted("reuse_addresses").watch("", &compile("recording.c"), "many_queues");
-    assert_eq!(run.trace.count("blur"), 300);
-}
-
-#[test]
-fn commands_that_overlap_and_outlast_their_queue_all_show() {
-    let (job, program) = (Job::scripted(""), compile("recording.c"));
-    let run = job.watch("--timeline timeline.json", &program, "released_while_busy");
-    assert_eq!(run.trace.count("blur"), 3, "{}", run.trace.tree());
-    assert_contains(&run.trace.tree(), "Queue 2 on Scripted Device (overlap ");
-    let timeline = job.timeline();
-    assert_eq!(timeline["device"]["blur"], 3);
-    assert_eq!(timeline["nested"], 0);
-}
-
-#[test]
-fn failed_calls_stand_out_and_a_failed_build_shows_its_log() {
-    let job = Job::on_pocl();
-    let run = job.watch("--log log", &compile("recording.c"), "failures");
-    let (summary, log) = (job.summary(), job.text("log"));
-    for (function, error) in [
-        ("clBuildProgram", "CL_BUILD_PROGRAM_FAILURE"),
-        ("clCreateBuffer", "CL_INVALID_BUFFER_SIZE"),
-        ("clEnqueueNDRangeKernel", "CL_INVALID_WORK_DIMENSION"),
+fn a_recording_gives_every_output_that_the_run_gave() {
+    for (program, scenario, flags) in [
+        ("observer.c", "everything", ""),
+        ("life.c", "exit_without_waiting", ""),
+        ("life.c", "worker_that_ends", "--sample 10"),
+        ("life.c", "worker_that_ends", "--kernels blur"),
     ] {
-        let zones = run.trace.cpu_zones(function).into_iter();
-        let (failed, good): (Vec<_>, Vec<_>) = zones.partition(|zone| zone.text.starts_with(error));
-        assert_eq!((failed.len(), good.len()), (1, 1), "{function}");
-        assert_ne!(failed[0].color, good[0].color);
-        assert_eq!(summary.call(function)["errors"], 1);
-        assert_contains(&run.stderr, &format!("{error} from {function}"));
-        assert_contains(&log, &format!(") = {error}"));
+        let job = Job::scripted("");
+        let flags = format!("{RECORD} --log log --timeline timeline.json {flags}");
+        let live = succeed(&mut job.scenario(&flags, &compile(program), scenario));
+        let report =
+            job.report("run1 --summary again.json --log again --timeline again-timeline.json");
+        assert_eq!(job.text("again.json"), job.text("summary.json"));
+        assert_contains(&live.stderr, &report.stdout);
+        assert_contains(&report.stdout, "Where the time went");
+        for (live, again) in [("log", "again"), ("timeline.json", "again-timeline.json")] {
+            assert_eq!(
+                sorted_lines(&job.text(live)),
+                sorted_lines(&job.text(again)),
+                "{scenario}"
+            );
+        }
     }
-    let build = run.trace.cpu_zones("clBuildProgram")[1];
-    for text in [&build.text, &run.trace.message_texts().concat(), &log] {
-        assert_contains(text, "undeclared_name");
+}
+
+#[test]
+fn a_window_confines_every_output_and_two_may_ask_for_one_name() {
+    let job = Job::scripted("");
+    succeed(&mut job.scenario(
+        &format!("{RECORD} --log log"),
+        &compile("life.c"),
+        "worker_that_ends",
+    ));
+    let log = job.text("log");
+    let second = |line: &str| line.split(' ').next().unwrap().parse::<f64>().unwrap();
+    let finishes: Vec<_> = log
+        .lines()
+        .filter(|line| line.contains(" clFinish("))
+        .map(second)
+        .collect();
+    // The log's times are rounded to a microsecond.
+    let (after, length) = (finishes[0] + 2e-6, finishes[1] - finishes[0]);
+    let report = job.report(&format!("run1 --after {after} --for {length} --timeline part.json --log part.txt --summary part.json"));
+    assert_contains(
+        &report.stderr,
+        "part.2.json, since another output has its name",
+    );
+    assert_contains(&report.stdout, "Only calls made after");
+    let summary = job.summary_in("part.2.json");
+    assert_eq!(
+        (summary.commands().len(), summary.counts("sharpen")),
+        (1, (1000, 1000))
+    );
+    assert_eq!(summary["overview"]["wall_ns"], summary["window"]["for_ns"]);
+    assert_eq!(
+        perfetto(&job.path("part.json"))["device"],
+        json!({"sharpen": 1000})
+    );
+    assert_eq!(job.text("part.txt").matches("clEnqueue").count(), 1000);
+}
+
+#[test]
+fn every_call_that_returned_is_there_however_the_program_ends() {
+    let program = compile("life.c");
+    for (ending, signal) in [
+        ("kill", Some(libc::SIGKILL)),
+        ("abort", Some(libc::SIGABRT)),
+        ("_exit", None),
+        ("exec", None),
+    ] {
+        let job = Job::scripted("");
+        let mut command = job.scenario(RECORD, &program, "abrupt");
+        let exit = Program::start(command.arg(ending)).unwrap().wait().unwrap();
+        assert_eq!(exit.status.signal(), signal, "{exit:?}");
+        assert_contains(
+            &job.report("run1 --summary again.json").stdout,
+            "This summary is incomplete",
+        );
+        let summary = job.summary_in("again.json");
+        assert_eq!(summary["complete"], false);
+        assert_eq!(
+            (summary.counts("blur"), summary.counts("sharpen").0),
+            ((10, 10), 777)
+        );
+        assert_eq!(summary.call("clFlush")["count"], 1);
     }
-    assert_eq!(summary.counts("blur"), (1, 1));
-    assert_eq!(summary["unreleased"], json!({"cl_program": 1}));
 }
 
 #[test]
-fn a_failed_command_is_counted_and_costs_no_other_its_time() {
+fn a_steady_loop_takes_a_few_bytes_a_call() {
     let job = Job::scripted("");
-    let run = job.watch("", &compile("recording.c"), "failed_command");
-    assert_eq!(run.trace.only_row().tree(), "marker:sharpen blur*10");
-    assert_eq!(job.summary().counts("sharpen"), (1, 0));
-    assert_eq!(job.summary()["untimed"], json!({"the command failed": 1}));
-}
-
-#[test]
-fn a_run_of_polls_is_one_zone_with_a_count() {
-    let job = Job::scripted("");
-    let run = job.watch("--timeline timeline.json", &compile("recording.c"), "polls");
-    let zone = run.trace.cpu_zone("clGetEventInfo");
-    assert_eq!((zone.value, &*zone.text), (Some(1000), "1000 polls"));
-    assert!(zone.children.is_empty());
-    assert_eq!(job.summary().call("clGetEventInfo")["count"], 1000);
-    assert_eq!(job.timeline()["host"]["clGetEventInfo"], 1);
-}
-
-#[test]
-fn the_memory_view_follows_last_references_and_leaves_out_sub_buffers() {
-    let job = Job::on_pocl();
-    let trace = job.watch("", &compile("recording.c"), "memory").trace;
-    assert_eq!(blocks(&trace), [(4096, true), (1000, false), (2000, true)]);
-    assert_eq!(job.summary()["unreleased"], json!({"cl_mem": 1}));
-}
-
-#[test]
-fn plots_show_commands_in_flight_and_bytes_moved() {
-    let program = compile("recording.c");
-    let plot = |scenario, name: &str| -> Vec<f64> {
-        let trace = Job::scripted("").watch("", &program, scenario).trace;
-        trace.plots[name].iter().map(|point| point.1).collect()
-    };
-    assert_eq!(plot("frame", "OpenCL bytes moved"), [4096.0, 5120.0]);
-    let in_flight = plot("in_flight", "OpenCL commands in flight");
-    assert_eq!(in_flight.iter().copied().reduce(f64::max), Some(50.0));
-    assert_eq!(in_flight.last(), Some(&0.0));
-}
-
-#[test]
-fn the_summary_has_the_drivers_own_figures_and_needs_no_viewer() {
-    let job = Job::scripted("duration=2ms");
-    let exit = succeed(&mut job.scenario("", &compile("recording.c"), "frame"));
+    succeed(&mut job.scenario(RECORD, &compile("life.c"), "steady"));
     let summary = job.summary();
-    assert_eq!(summary["version"], 1);
-    assert_eq!(summary["complete"], true);
-    assert_eq!(summary.command("blur")["total_ns"], 6_000_000);
-    assert_eq!(summary.command("blur")["wait"]["count"], 3);
-    assert_eq!(summary["overview"]["device_busy_ns"], 12_000_000);
-    assert_eq!(summary["overview"]["transfer_ns"], 4_000_000);
-    assert_contains(&exit.stderr, "Where the time went");
-    assert_contains(&exit.stderr, "2.05 MB/s");
-    let address = format!("is live at 127.0.0.1:{} for Tracy 0.15", job.port());
-    assert_contains(&exit.stderr, &address);
+    let count = |entry: &Value| entry["count"].as_u64().unwrap();
+    let calls: u64 = summary["host"].as_array().unwrap().iter().map(count).sum();
+    let commands: u64 = summary.commands().iter().map(count).sum();
+    let bytes = fs::metadata(&files(&job)[0]).unwrap().len();
+    assert!(
+        commands > 20_000 && bytes <= 20 * (calls + commands),
+        "{bytes} for {calls} and {commands}"
+    );
+}
+
+#[test]
+fn a_file_size_limit_stops_the_recording_once_and_nothing_else() {
+    let (job, program) = (Job::scripted(""), compile("life.c"));
+    let mut command = job.traced(RECORD, "sh");
+    let exit = succeed(
+        command
+            .args(["-c", r#"ulimit -f 200; exec "$0" steady"#])
+            .arg(program.path()),
+    );
+    assert_eq!(
+        exit.stderr.matches("stopped recording to").count(),
+        1,
+        "{}",
+        exit.stderr
+    );
+    assert_eq!(
+        (&job.summary()["complete"], job.summary().counts("sharpen")),
+        (&json!(true), (10_000, 10_000))
+    );
+    job.report("run1 --summary again.json");
+    let again = job.summary_in("again.json");
+    assert!(again["complete"] == false && (1..10_000).contains(&again.counts("sharpen").0));
+}
+
+#[test]
+fn a_child_lies_inside_its_parent_on_one_timeline() {
+    let job = Job::scripted("");
+    succeed(&mut job.scenario(RECORD, &compile("life.c"), "spawn"));
+    let report = job.report("run1 --timeline timeline.json --summary both.json --log log.txt");
+    assert!(!report.stderr.contains("wall clock"), "{}", report.stderr);
+    let (timeline, both) = (job.timeline(), job.summary_in("both.json"));
+    assert_eq!(
+        timeline["flows"],
+        json!({"clEnqueueNDRangeKernel -> blur": 25})
+    );
+    assert_eq!(timeline["processes"].as_array().unwrap().len(), 2);
+    assert_eq!(
+        (
+            both.counts("blur"),
+            both["processes"].as_array().unwrap().len()
+        ),
+        ((25, 25), 2)
+    );
+    assert_eq!(
+        ["log.txt", "log.2.txt"].map(|log| job.text(log).matches("[blur").count()),
+        [15, 10]
+    );
+    assert_contains(&job.report("both.json").stdout, "summary of 2 processes");
+
+    let events: Vec<Value> = serde_json::from_str(&job.text("timeline.json")).unwrap();
+    let mut finishes: Vec<_> = events
+        .iter()
+        .filter(|event| event["name"] == "clFinish")
+        .collect();
+    finishes.sort_by(|a, b| {
+        a["ts"]
+            .as_f64()
+            .unwrap()
+            .total_cmp(&b["ts"].as_f64().unwrap())
+    });
+    let is_parents = finishes
+        .iter()
+        .map(|event| event["pid"] == job.summary()["pid"]);
+    assert_eq!(is_parents.collect::<Vec<_>>(), [true, false, true]);
+}
+
+#[test]
+fn ranks_keep_each_others_files_and_a_new_run_replaces_them_all() {
+    let (job, program) = (Job::scripted(""), compile("life.c"));
+    for _ in 0..2 {
+        for rank in ["0", "1", "2"] {
+            succeed(
+                job.scenario(RECORD, &program, "plain")
+                    .envs([("PMI_RANK", rank), ("PMI_SIZE", "3")]),
+            );
+        }
+        assert_contains(&job.report("run1").stdout, "Processes: 3,");
+    }
+    fs::write(job.path("run1/notes.txt"), "mine").unwrap();
+    let mut alone = job.untraced(program.path());
+    succeed(
+        alone
+            .arg("spawn")
+            .env("OPENCL_LAYERS", job.layer())
+            .envs([("TRACY_OPENCL_RECORD", "run1"), ("TRACY_OPENCL_LIVE", "0")]),
+    );
+    assert_contains(&job.report("run1").stdout, "Processes: 2,");
+    assert_eq!(
+        (files(&job).len(), job.text("run1/notes.txt")),
+        (3, "mine".into())
+    );
+}
+
+#[test]
+fn a_bad_file_is_named_and_a_cut_one_gives_what_it_holds() {
+    let job = Job::scripted("");
+    succeed(&mut job.scenario(RECORD, &compile("life.c"), "steady"));
+    let mut bytes = fs::read(&files(&job)[0]).unwrap();
+    fs::write(job.path("cut"), &bytes[..bytes.len() / 2]).unwrap();
+    let report = job.report("cut");
+    assert_contains(&report.stderr, "cut is cut short");
+    assert_contains(&report.stdout, "sharpen");
+
+    bytes[600] ^= 1;
+    fs::write(job.path("damaged"), &bytes).unwrap();
+    fs::write(job.path("text.tclrec"), "some text").unwrap();
+    fs::create_dir(job.path("empty")).unwrap();
+    for (arguments, cause) in [
+        ("damaged", "damaged: the recording is damaged near byte"),
+        ("run1 text.tclrec", "text.tclrec: not a recording"),
+        ("empty", "empty: not a recording"),
+        ("summary.json --timeline t.json", "need recordings"),
+        ("cut --summary cut", "is not written over"),
+    ] {
+        let output = job
+            .untraced(job.launcher())
+            .arg("report")
+            .args(arguments.split(' '))
+            .output()
+            .unwrap();
+        assert_eq!((output.status.code(), output.stdout.len()), (Some(1), 0));
+        assert_contains(&String::from_utf8_lossy(&output.stderr), cause);
+    }
 }

@@ -45,7 +45,7 @@ fn viewers_come_and_go_in_the_middle_of_work(tracy: Tracy) {
 
 fn a_whole_run_arrives(tracy: Tracy, series: &str) {
     let job = Job::on_pocl().with_tracy(tracy);
-    let run = job.watch("", &compile("recording.c"), "failures");
+    let run = job.watch("", &compile("showing.c"), "failures");
     assert_eq!(run.trace.only_row().tree(), "marker:blur blur");
     assert_contains(&run.trace.message_texts().concat(), "undeclared_name");
     assert!(run.trace.memory[POOL][0].freed.is_some());

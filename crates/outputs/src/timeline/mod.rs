@@ -1,130 +1,259 @@
 //! A timeline that Perfetto opens, in Chrome's JSON array format.
 //!
-//! Each thread formats records into a buffer of its own, and hands the buffer to [`Timeline::flush`] now and
-//! then. Buffers may be flushed in any order, and the file can be read after any of them. All times are
-//! nanoseconds on one host clock; keep them under 2^52 (52 days), since readers parse them as floats.
+//! Each thread formats events into a buffer of its own. Buffers may be flushed in any order, and the
+//! file can be read after any of them.
 
-mod lanes;
-mod record;
+mod event;
 
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
 
-use crate::{Process, Settings, Sink};
-use lanes::Lanes;
-use record::Record;
+use os::locks::lock;
+use record::overlap::{Busy, fullest_row};
+use record::text::{StatusName, describe};
+use record::time::{HostTime, Window};
+use record::{Call, Consumer, Header, Poll, Polls, Queue, Record, Selection, Timed};
 
-/// Device lanes pose as threads, with ids above any that Linux gives out.
-const FIRST_LANE_ID: u32 = 1 << 23;
+use crate::sink::Sink;
+use event::{Event, Slice};
 
-/// A process's timeline file.
+/// Device rows pose as threads, with ids above any that Linux gives out.
+const FIRST_ROW_ID: u32 = 1 << 23;
+const FLUSH_AT: usize = 64 * 1024;
+
+/// One process's part of a timeline file.
 #[derive(Debug)]
 pub struct Timeline {
-    sink: Sink,
-    pid: u32,
-    next_lane_id: AtomicU32,
+    sink: Arc<Sink>,
+    place: Place,
+    rows: Mutex<Rows>,
 }
 
-/// A host call or a device command.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Slice<'a> {
-    /// The function or the command.
-    pub name: &'a str,
-    /// When it began.
-    pub start_ns: u64,
-    /// How long it took.
-    pub duration_ns: u64,
-    /// Shown among the slice's arguments.
-    pub detail: Option<&'a str>,
-    /// The error's name, if it failed.
-    pub error: Option<&'a str>,
-    /// An id that an enqueue call and its command share, and nothing else in the process.
-    /// The arrow shows only if the command starts at least 1 ns after the call does.
-    pub arrow: Option<u64>,
+/// Where a process goes in the file.
+#[derive(Clone, Copy, Debug)]
+pub struct Place {
+    /// No other process of the file has it.
+    pub pid: u32,
+    /// Its index among the file's processes, and their number.
+    pub index: (u64, u64),
+    /// What the times and the window count from, on this process's clock.
+    pub began: HostTime,
+    /// How much faster than the file's clock that runs, as a fraction.
+    pub clock_rate: f64,
+    /// Whether the wall clock is all that lines it up with some of the others.
+    pub uses_wall_clock: bool,
+    pub window: Window,
 }
 
-/// A named row of device commands, usually a queue. Commands that overlap go to further rows of the same name.
-#[derive(Debug)]
-pub struct Track {
-    name: String,
-    lanes: Lanes,
-    lane_ids: Vec<u32>,
-}
-
-impl Track {
-    /// A track that appears in the file with its first slice.
-    pub fn new(name: impl Into<String>) -> Self {
-        Self {
-            name: name.into(),
-            lanes: Lanes::default(),
-            lane_ids: Vec::new(),
-        }
+impl Place {
+    /// The start and the length of a stretch, on the file's clock.
+    fn of(&self, start: HostTime, end: HostTime) -> (u64, u64) {
+        let [start, end] = [start, end].map(|time| {
+            let elapsed = time.since(self.began) as i64;
+            HostTime(elapsed) - (elapsed as f64 * self.clock_rate / (1.0 + self.clock_rate)) as i64
+        });
+        (start.since(HostTime(0)), end.since(start))
     }
+}
+
+#[derive(Debug, Default)]
+struct Rows {
+    /// The id of each, by queue number.
+    of_queue: HashMap<u32, Vec<(u32, Busy<256>)>>,
+    count: u32,
 }
 
 impl Timeline {
-    /// The timeline, if the settings ask for one. Says why if it cannot be opened.
-    ///
-    /// With `--sample` or `--kernels`, the process's name and the file's first record say that commands are left out.
-    pub fn open(settings: &Settings, process: &Process) -> Option<Self> {
-        let sink = Sink::claim(settings.timeline.as_ref()?, settings, process)?;
-        let mut name = process.to_string();
-        if settings.sample.get() > 1 {
-            name += &format!(", sampled: one command in {}", settings.sample);
+    /// With `--sample` or `--kernels`, the process's name says that commands are left out.
+    pub fn new(sink: Arc<Sink>, header: &Header, place: Place) -> Self {
+        let mut name = header.process.to_string();
+        if header.sample > 1 {
+            name += &format!(", sampled: one command in {}", header.sample);
         }
-        if let Some(kernels) = &settings.kernels {
-            name += &format!(", only kernels {kernels}");
-        }
-        let mut header = Vec::new();
-        Record::first(&mut header, process.pid).metadata("process_name", &name);
-        sink.flush(&mut header);
-        Some(Self {
-            sink,
-            pid: process.pid,
-            next_lane_id: AtomicU32::new(FIRST_LANE_ID),
-        })
-    }
-
-    /// False once the output has stopped, when formatting for it is wasted work.
-    #[inline]
-    pub fn is_open(&self) -> bool {
-        self.sink.is_open()
-    }
-
-    /// Names a host thread.
-    pub fn name_thread(&self, buffer: &mut Vec<u8>, thread_id: u32, name: &str) {
-        Record::next(buffer, self.pid, thread_id).metadata("thread_name", name);
-    }
-
-    /// Adds a host call. The slices of one thread must be nested or apart.
-    pub fn host_slice(&self, buffer: &mut Vec<u8>, thread_id: u32, slice: &Slice) {
-        Record::next(buffer, self.pid, thread_id).slice("host", "flow_out", slice);
-    }
-
-    /// Adds a device command. Those of one track may overlap and come in any order.
-    pub fn device_slice(&self, buffer: &mut Vec<u8>, track: &mut Track, slice: &Slice) {
-        let lane = track.lanes.place(
-            slice.start_ns,
-            slice.start_ns.saturating_add(slice.duration_ns),
+        name.extend(
+            header
+                .kernels
+                .iter()
+                .map(|kernels| format!(", only kernels {kernels}")),
         );
-        let id = track.lane_ids.get(lane).copied().unwrap_or_else(|| {
-            let id = self.next_lane_id.fetch_add(1, Relaxed);
-            track.lane_ids.push(id);
-            // Straight to the file, since another thread's slices on this lane may get there before this buffer.
-            let mut name = Vec::new();
-            self.name_thread(&mut name, id, &track.name);
-            self.flush(&mut name);
-            id
-        });
-        Record::next(buffer, self.pid, id).slice("device", "flow_in", slice);
+        name.extend(
+            place
+                .uses_wall_clock
+                .then_some(", placed by the wall clock"),
+        );
+        let mut buffer = Vec::new();
+        Event::of_process(&mut buffer, place.pid, sink.is_empty()).metadata("process_name", &name);
+        sink.flush(&mut buffer);
+        Self {
+            sink,
+            place,
+            rows: Mutex::default(),
+        }
     }
 
-    /// Writes out a buffer and empties it.
-    pub fn flush(&self, buffer: &mut Vec<u8>) {
-        self.sink.flush(buffer);
-    }
-
-    /// Ends the array, which makes the file strict JSON too. Later flushes are dropped.
+    /// Ends the array, which makes the file strict JSON too. What comes later is dropped.
     pub fn close(&self) {
         self.sink.write(b"\n]\n", false);
+    }
+
+    fn shows(&self, called: HostTime) -> bool {
+        self.sink.is_open() && self.place.window.contains(called.since(self.place.began))
+    }
+
+    fn arrow(&self, command: u64) -> u64 {
+        let (index, processes) = self.place.index;
+        command.wrapping_mul(processes).wrapping_add(index)
+    }
+
+    /// Commands that overlap go to further rows of the same name.
+    fn row_for(&self, queue: &Queue, start: i64, end: i64) -> u32 {
+        let Rows { of_queue, count } = &mut *lock(&self.rows);
+        let rows = of_queue.entry(queue.number).or_default();
+        let free = rows
+            .iter()
+            .map(|(_, busy)| busy.free_since(start, end))
+            .enumerate();
+        let row = fullest_row(free).unwrap_or_else(|| {
+            *count += 1;
+            rows.push((FIRST_ROW_ID + *count, Busy::default()));
+            // Straight to the file, since any thread's slices on this row may get there first.
+            let mut buffer = Vec::new();
+            Event::of_thread(&mut buffer, self.place.pid, FIRST_ROW_ID + *count)
+                .metadata("thread_name", &queue.name);
+            self.sink.flush(&mut buffer);
+            rows.len() - 1
+        });
+        rows[row].1.add(start, end);
+        rows[row].0
+    }
+}
+
+/// One thread's part of a timeline.
+#[derive(Debug)]
+pub struct ThreadTimeline<'a> {
+    timeline: &'a Timeline,
+    thread: u32,
+    /// Until it has been written.
+    name: Option<String>,
+    polls: Option<Polls>,
+    text: String,
+    buffer: Vec<u8>,
+}
+
+impl<'a> ThreadTimeline<'a> {
+    pub fn new(timeline: &'a Timeline) -> Self {
+        Self {
+            timeline,
+            thread: 0,
+            name: None,
+            polls: None,
+            text: String::new(),
+            buffer: Vec::new(),
+        }
+    }
+
+    /// Writes out what it has, but for a run of polls that may go on.
+    pub fn flush(&mut self) {
+        self.timeline.sink.flush(&mut self.buffer);
+    }
+
+    pub fn finish(&mut self) {
+        self.end_polls();
+        self.flush();
+    }
+
+    fn add_call(&mut self, call: &Call<'_>) {
+        if let Some(poll) = call.poll {
+            self.polls = Some(Polls::extended(self.polls, call));
+            if poll == Poll::Last {
+                self.end_polls();
+            }
+            return;
+        }
+        self.end_polls();
+        let mut text = std::mem::take(&mut self.text);
+        text.clear();
+        describe(call, &mut text);
+        let error = (call.status != 0).then(|| StatusName(call.status).to_string());
+        let timed = call
+            .command
+            .filter(|command| command.selection != Selection::LeftOut);
+        let (start_ns, duration_ns) = self.timeline.place.of(call.began, call.returned);
+        self.add_host_slice(&Slice {
+            name: &call.function.name,
+            start_ns,
+            duration_ns,
+            detail: Some(text.as_str()).filter(|text| !text.is_empty()),
+            error: error.as_deref(),
+            arrow: timed.map(|command| self.timeline.arrow(command.id)),
+        });
+        self.text = text;
+    }
+
+    fn end_polls(&mut self) {
+        if let Some(polls) = self.polls.take() {
+            let (start_ns, duration_ns) = self.timeline.place.of(polls.began, polls.ended);
+            self.add_host_slice(&Slice {
+                name: "clGetEventInfo",
+                start_ns,
+                duration_ns,
+                detail: Some(&polls.describe()),
+                ..Slice::default()
+            });
+        }
+    }
+
+    fn add_host_slice(&mut self, slice: &Slice<'_>) {
+        let pid = self.timeline.place.pid;
+        if let Some(name) = self.name.take() {
+            Event::of_thread(&mut self.buffer, pid, self.thread).metadata("thread_name", &name);
+        }
+        Event::of_thread(&mut self.buffer, pid, self.thread).slice("host", "flow_out", slice);
+    }
+
+    fn add_command(&mut self, command: &Timed<'_>) {
+        let (Ok(timing), timeline) = (command.timing, self.timeline) else {
+            return;
+        };
+        // Perfetto draws no arrow to a command that starts together with its call.
+        let (start_ns, duration_ns) = timeline
+            .place
+            .of(timing.span.start + 1, timing.span.end + 1);
+        let slice = Slice {
+            name: &command.name.text,
+            start_ns,
+            duration_ns,
+            arrow: Some(timeline.arrow(command.id)),
+            ..Slice::default()
+        };
+        let row = timeline.row_for(
+            command.queue,
+            start_ns as i64,
+            (start_ns + duration_ns) as i64,
+        );
+        Event::of_thread(&mut self.buffer, timeline.place.pid, row)
+            .slice("device", "flow_in", &slice);
+    }
+}
+
+impl Consumer for ThreadTimeline<'_> {
+    fn consume(&mut self, record: &Record<'_>) {
+        match *record {
+            Record::Thread(id, name) => {
+                self.end_polls();
+                (self.thread, self.name) = (id, Some(name.into()));
+            }
+            Record::Call(call) if self.timeline.shows(call.began) => self.add_call(call),
+            Record::Timed(command) if self.timeline.shows(command.enqueued) => {
+                self.add_command(command)
+            }
+            Record::QueueClosed(queue) => {
+                drop(lock(&self.timeline.rows).of_queue.remove(&queue.number))
+            }
+            _ => {}
+        }
+        if self.buffer.len() >= FLUSH_AT {
+            self.flush();
+        }
     }
 }

@@ -1,6 +1,7 @@
 /* The ways in which a process goes on, and ends. */
 #include "fixture.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
@@ -53,10 +54,21 @@ static void print_network_sockets(const char *who)
     printf("%s %d\n", who, count);
 }
 
+static pthread_t main_thread;
+
 static void *work_later(void *unused)
 {
-    usleep(500000);
+    pthread_join(main_thread, NULL);
+    /* Long enough for the layer to look for the program's last thread. No result depends on it. */
+    usleep(300000);
     complete(sharpen, 3);
+    return unused;
+}
+
+static void *interrupt_enqueue(void *unused)
+{
+    while (driver->count("calls.clEnqueueNDRangeKernel") == 10) usleep(1000);
+    pthread_kill(main_thread, SIGALRM);
     return unused;
 }
 
@@ -64,6 +76,7 @@ static void run(const char *scenario)
 {
     complete(blur, 10);
     SCENARIO(plain) {}
+    SCENARIO(plugin) CHECK(dlopen(arguments[2], RTLD_NOW));
     SCENARIO(exit_without_waiting) {
         launch_blocked(sharpen, NULL);
         launch(sharpen, 4);
@@ -133,15 +146,39 @@ static void run(const char *scenario)
         complete(sharpen, 1000);
         _exit(0);
     }
+    SCENARIO(worker_that_ends) {
+        usleep(1000);
+        complete(sharpen, 1000);
+    }
+    SCENARIO(abrupt) {
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+        launch(sharpen, 777);
+        OK(clFlush(queue));
+        if (strcmp(arguments[2], "kill") == 0) raise(SIGKILL);
+        if (strcmp(arguments[2], "abort") == 0) abort();
+        if (strcmp(arguments[2], "exec") == 0) execlp("true", "true", NULL);
+        _exit(0);
+    }
+    SCENARIO(steady) for (int i = 0; i < 10000; i++) {
+        cl_event event;
+        launch_on(queue, with_buffer(blur), NULL, &event);
+        launch(sharpen, 1);
+        OK(clWaitForEvents(1, &event));
+        OK(clReleaseEvent(event));
+        OK(clFinish(queue));
+    }
     SCENARIO(main_thread_ends) {
         pthread_t thread;
+        main_thread = pthread_self();
         pthread_create(&thread, NULL, work_later, NULL);
         pthread_exit(NULL);
     }
     SCENARIO(exit_in_enqueue) {
-        OK(driver->configure("enqueue=10s"));
+        pthread_t thread;
+        OK(driver->configure("enqueue=100s"));
         signal(SIGALRM, exit_with_7);
-        alarm(1);
+        main_thread = pthread_self();
+        pthread_create(&thread, NULL, interrupt_enqueue, NULL);
         launch(sharpen, 1);
     }
     SCENARIO(close_descriptors) {

@@ -1,6 +1,7 @@
 /* Prints everything by which a program could notice the layer. */
 #include "fixture.h"
 
+#include <glob.h>
 #include <semaphore.h>
 
 #define SHOW(value) printf("%s = %ld\n", #value, (long)(value))
@@ -9,10 +10,24 @@
 
 static sem_t called;
 
-/* A driver's threads drop their own references, and may call back, a moment after a call returns. */
+/* A driver's threads drop their own references, and may call back, a moment after a call returns.
+ * They are done once every other thread sleeps, twice in a row. */
 static void settle(void)
 {
-    if (!driver) usleep(300000);
+    for (int asleep = 0; !driver && asleep < 2; usleep(1000)) {
+        glob_t threads;
+        int awake = 0;
+        CHECK(glob("/proc/self/task/*/stat", 0, NULL, &threads) == 0);
+        for (size_t i = 0; i < threads.gl_pathc; i++) {
+            char state = 'S';
+            FILE *stat = fopen(threads.gl_pathv[i], "r");
+            if (!stat) continue;
+            awake += fscanf(stat, "%*d (%*[^)]) %c", &state) == 1 && state != 'S';
+            fclose(stat);
+        }
+        globfree(&threads);
+        asleep = awake == 1 ? asleep + 1 : 0;
+    }
 }
 
 static cl_int times_error(cl_event event)

@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tempfile::TempDir;
-use tracy_opencl_testkit::{self as testkit, Binary, Options, Port, Program, Run, Tracy};
+use tracy_opencl_testkit::{self as testkit, Binary, Exit, Options, Port, Program, Run, Tracy};
 
-use super::{Summary, perfetto};
+use super::{Summary, perfetto, succeed};
 
 pub struct Job {
     folder: TempDir,
@@ -95,6 +95,16 @@ impl Job {
         let mut command = self.traced(flags, program.path());
         command.arg(scenario);
         command
+    }
+
+    /// `tracy-opencl report`, which must succeed.
+    #[track_caller]
+    pub fn report(&self, arguments: &str) -> Exit {
+        succeed(
+            self.untraced(self.launcher())
+                .arg("report")
+                .args(arguments.split(' ')),
+        )
     }
 
     pub fn options(&self) -> Options {

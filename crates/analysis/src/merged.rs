@@ -1,0 +1,149 @@
+//! Many summaries as one.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use record::time::Window;
+use record::{CommandKind, Header, Process};
+
+use crate::spread::Spread;
+use crate::summary::{DeviceEntry, ErrorEntry, HostEntry, Overview, Summary, add_counts};
+
+/// A position in [`Merged::processes`].
+pub type ProcessIndex = usize;
+/// A command's name and kind.
+type Command = (String, CommandKind);
+
+#[derive(Default)]
+pub struct Merged {
+    pub processes: Vec<(Process, Overview)>,
+    pub incomplete: Vec<ProcessIndex>,
+    /// Each `sample`, `kernels` and `window` that the summaries have.
+    pub selections: BTreeSet<(u32, Option<String>, Option<Window>)>,
+    pub calls: BTreeMap<String, (HostEntry, Spread<ProcessIndex>)>,
+    pub commands: BTreeMap<Command, Commands>,
+    /// By function and error.
+    errors: BTreeMap<(String, String), u64>,
+    pub unreleased: BTreeMap<String, u64>,
+    pub untimed: BTreeMap<String, u64>,
+}
+
+#[derive(Default)]
+pub struct Commands {
+    pub by_process: Spread<ProcessIndex>,
+    /// With the name of each one's host, ascending by that and by device.
+    pub by_device: Vec<(String, DeviceEntry)>,
+}
+
+impl Merged {
+    pub fn add(&mut self, summary: Summary) {
+        let index = self.processes.len();
+        self.selections
+            .insert((summary.sample, summary.kernels, summary.window));
+        self.incomplete.extend((!summary.complete).then_some(index));
+        for entry in summary.host {
+            let (all, by_process) = self.calls.entry(entry.name.clone()).or_default();
+            all.merge(&entry);
+            by_process.add(index, entry.time.total_ns());
+            all.name = entry.name;
+        }
+        let host = &summary.process.hostname;
+        for entry in summary.device {
+            let commands = self
+                .commands
+                .entry((entry.name.clone(), entry.kind))
+                .or_default();
+            if entry.has_time() {
+                commands.by_process.add(index, entry.total_ns);
+            }
+            let (known, place) = (
+                &mut commands.by_device,
+                (host, &entry.device, entry.sub_device),
+            );
+            match known
+                .binary_search_by(|(host, its)| (host, &its.device, its.sub_device).cmp(&place))
+            {
+                Ok(at) => known[at].1.merge(&entry),
+                Err(at) => {
+                    known.reserve_exact(1);
+                    known.insert(at, (host.clone(), entry));
+                }
+            }
+        }
+        let errors = summary.errors.into_iter();
+        add_counts(
+            &mut self.errors,
+            errors.map(|entry| ((entry.function, entry.error), entry.count)),
+        );
+        add_counts(&mut self.unreleased, summary.unreleased);
+        add_counts(&mut self.untimed, summary.untimed);
+        self.processes.push((summary.process, summary.overview));
+    }
+
+    pub fn hosts(&self) -> BTreeSet<&String> {
+        self.processes
+            .iter()
+            .map(|(process, _)| &process.hostname)
+            .collect()
+    }
+
+    pub fn errors(&self) -> Vec<ErrorEntry> {
+        let errors = self.errors.clone().into_iter();
+        errors
+            .map(|((function, error), count)| ErrorEntry {
+                function,
+                error,
+                count,
+            })
+            .collect()
+    }
+
+    /// In the stored format. Devices of several hosts are told apart by the host's name.
+    pub fn into_summary(self) -> Summary {
+        let processes = || self.processes.iter().map(|(process, _)| process);
+        let common = |field: fn(&Process) -> &String| {
+            let values: BTreeSet<_> = processes().map(field).collect();
+            values
+                .first()
+                .filter(|_| values.len() == 1)
+                .map(|&value| value.clone())
+        };
+        let hostname = common(|process| &process.hostname);
+        let kernels: BTreeSet<_> = self
+            .selections
+            .iter()
+            .filter_map(|(_, kernels, _)| kernels.clone())
+            .collect();
+        let mut summary = Summary::new(&Header {
+            process: Process {
+                hostname: hostname.clone().unwrap_or_default(),
+                program: common(|process| &process.program).unwrap_or_default(),
+                ..Process::default()
+            },
+            sample: self.selections.last().map_or(1, |&(sample, ..)| sample),
+            kernels: kernels
+                .into_iter()
+                .reduce(|all, more| format!("{all},{more}")),
+        });
+        summary.complete = self.incomplete.is_empty();
+        summary.window = self.selections.iter().find_map(|&(.., window)| window);
+        summary.processes = processes().cloned().collect();
+        self.processes
+            .iter()
+            .for_each(|(_, overview)| summary.overview.merge(overview));
+        summary.errors = self.errors();
+        summary.host = self.calls.into_values().map(|(all, _)| all).collect();
+        for (host, mut entry) in self
+            .commands
+            .into_values()
+            .flat_map(|commands| commands.by_device)
+        {
+            if hostname.is_none() {
+                entry.device = format!("{host}: {}", entry.device);
+            }
+            summary.device.push(entry);
+        }
+        (summary.unreleased, summary.untimed) = (self.unreleased, self.untimed);
+        summary.sort();
+        summary
+    }
+}

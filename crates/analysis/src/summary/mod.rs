@@ -1,0 +1,218 @@
+//! The summary of one process, version 1. `docs/summary-format.md` describes the stored form.
+
+mod device;
+mod read;
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use record::time::Window;
+use record::{CommandKind, Header, Process};
+use serde::{Deserialize, Serialize};
+
+pub use device::DeviceEntry;
+pub use read::ReadError;
+
+use crate::distribution::Distribution;
+
+/// The version that this code writes, and the newest that it reads.
+pub const VERSION: u64 = 1;
+
+const WAITING_CALLS: [&str; 2] = ["clFinish", "clWaitForEvents"];
+const BUILDING_CALLS: [&str; 3] = ["clBuildProgram", "clCompileProgram", "clLinkProgram"];
+
+/// What one process did with OpenCL.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Summary {
+    pub version: u64,
+    /// Stored as `hostname`, `pid`, `rank` and `program`.
+    #[serde(flatten)]
+    pub process: Process,
+    /// False for a checkpoint, which lacks the process's last moments.
+    #[serde(default = "yes")]
+    pub complete: bool,
+    /// One command in this many was timed.
+    #[serde(default = "one")]
+    pub sample: u32,
+    /// The `--kernels` patterns, if only those kernels were timed.
+    pub kernels: Option<String>,
+    /// The stretch of the run that `report` confined it to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub window: Option<Window>,
+    /// Whose figures these are, if they are merged.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub processes: Vec<Process>,
+    #[serde(default)]
+    pub overview: Overview,
+    /// One entry for each OpenCL function that was called.
+    pub host: Vec<HostEntry>,
+    /// One entry for each command name, device and sub-device.
+    pub device: Vec<DeviceEntry>,
+    /// Failures, by function and error.
+    #[serde(default)]
+    pub errors: Vec<ErrorEntry>,
+    /// Objects never released, by kind, such as `cl_mem`.
+    #[serde(default)]
+    pub unreleased: BTreeMap<String, u64>,
+    /// Commands that could not be timed, by cause, in words. Those left out on purpose are not among them.
+    #[serde(default)]
+    pub untimed: BTreeMap<String, u64>,
+}
+
+fn yes() -> bool {
+    true
+}
+
+fn one() -> u32 {
+    1
+}
+
+/// Where the time went. All but the wall time are sums over threads or queues, and can exceed it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Overview {
+    /// From the first OpenCL call to the summary.
+    pub wall_ns: u64,
+    /// In device commands.
+    pub device_busy_ns: u64,
+    /// In `clFinish`, `clWaitForEvents` and blocking enqueue calls.
+    pub host_waiting_ns: u64,
+    /// In calls that build, compile and link programs.
+    pub building_ns: u64,
+    /// In the device commands that are transfers.
+    pub transfer_ns: u64,
+    /// Whether the two device figures are estimates.
+    pub estimated: bool,
+}
+
+impl Overview {
+    pub(crate) fn merge(&mut self, other: &Self) {
+        self.wall_ns = sum([self.wall_ns, other.wall_ns]);
+        self.device_busy_ns = sum([self.device_busy_ns, other.device_busy_ns]);
+        self.host_waiting_ns = sum([self.host_waiting_ns, other.host_waiting_ns]);
+        self.building_ns = sum([self.building_ns, other.building_ns]);
+        self.transfer_ns = sum([self.transfer_ns, other.transfer_ns]);
+        self.estimated |= other.estimated;
+    }
+}
+
+/// The calls of one OpenCL function.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct HostEntry {
+    pub name: String,
+    /// How many calls failed.
+    #[serde(default)]
+    pub errors: u64,
+    /// Whether the durations are scaled up from a sample. The count is exact all the same.
+    #[serde(default)]
+    pub estimated: bool,
+    /// Every call's duration, failed or not. Its fields, `count` and `total_ns` among them, are stored in the entry.
+    #[serde(flatten)]
+    pub time: Distribution,
+}
+
+impl HostEntry {
+    /// Adds the figures of another entry, keeping this one's name.
+    pub fn merge(&mut self, other: &Self) {
+        self.errors = self.errors.saturating_add(other.errors);
+        self.estimated |= other.estimated;
+        self.time.merge(&other.time);
+    }
+}
+
+/// How often a function gave one error.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ErrorEntry {
+    pub function: String,
+    /// The error's name, such as `CL_INVALID_VALUE`.
+    pub error: String,
+    pub count: u64,
+}
+
+impl Summary {
+    /// An empty summary, not yet `complete`.
+    pub fn new(header: &Header) -> Self {
+        Self {
+            version: VERSION,
+            process: header.process.clone(),
+            complete: false,
+            sample: header.sample.max(1),
+            kernels: header.kernels.clone(),
+            window: None,
+            processes: Vec::new(),
+            overview: Overview::default(),
+            host: Vec::new(),
+            device: Vec::new(),
+            errors: Vec::new(),
+            unreleased: BTreeMap::new(),
+            untimed: BTreeMap::new(),
+        }
+    }
+
+    /// Puts the largest entries first, and equal ones in an order that does not depend on the run.
+    pub(crate) fn sort(&mut self) {
+        self.host
+            .sort_by_cached_key(|entry| (Reverse(entry.time.total_ns()), entry.name.clone()));
+        self.device.sort_by_cached_key(|entry| {
+            (
+                Reverse(entry.total_ns),
+                entry.name.clone(),
+                entry.place(),
+                entry.kind,
+            )
+        });
+        self.errors.sort_by_cached_key(|entry| {
+            (
+                Reverse(entry.count),
+                entry.function.clone(),
+                entry.error.clone(),
+            )
+        });
+    }
+
+    /// Works out the overview. The entries cannot tell blocking enqueue calls from the rest.
+    pub(crate) fn add_up(&mut self, wall_ns: u64, blocking_enqueues_ns: u64) {
+        let in_calls = |names: &[&str]| {
+            let calls = self
+                .host
+                .iter()
+                .filter(|entry| names.contains(&entry.name.as_str()));
+            sum(calls.map(|entry| entry.time.total_ns()))
+        };
+        let transfers = self
+            .device
+            .iter()
+            .filter(|entry| entry.kind == CommandKind::Transfer);
+        self.overview = Overview {
+            wall_ns,
+            device_busy_ns: sum(self.device.iter().map(|entry| entry.total_ns)),
+            host_waiting_ns: in_calls(&WAITING_CALLS).saturating_add(blocking_enqueues_ns),
+            building_ns: in_calls(&BUILDING_CALLS),
+            transfer_ns: sum(transfers.map(|entry| entry.total_ns)),
+            estimated: self.sample > 1 || self.device.iter().any(|entry| entry.estimated),
+        };
+    }
+
+    /// The stored form.
+    pub fn to_json(&self) -> Vec<u8> {
+        // Serializing fails only for maps whose keys are not strings.
+        let mut json = serde_json::to_vec(self).unwrap_or_default();
+        json.push(b'\n');
+        json
+    }
+}
+
+/// A sum that stops at the largest value instead of overflowing.
+pub fn sum(values: impl IntoIterator<Item = u64>) -> u64 {
+    values.into_iter().fold(0, u64::saturating_add)
+}
+
+pub(crate) fn add_counts<K: Ord>(
+    totals: &mut BTreeMap<K, u64>,
+    counts: impl IntoIterator<Item = (K, u64)>,
+) {
+    for (key, count) in counts {
+        let total = totals.entry(key).or_default();
+        *total = total.saturating_add(count);
+    }
+}

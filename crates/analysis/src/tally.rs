@@ -1,0 +1,278 @@
+//! The running figures behind a summary.
+
+use std::collections::BTreeMap;
+
+use record::text::StatusName;
+use record::{
+    CommandKind, CommandName, Consumer, Fault, Function, Header, ObjectKind, Queue, Record,
+    Selection,
+};
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use crate::distribution::Distribution;
+use crate::summary::{DeviceEntry, ErrorEntry, HostEntry, Summary, add_counts, sum};
+
+/// Any part of one process's records, added up. Parts may be put together in any order.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Tally {
+    /// By function id.
+    calls: FxHashMap<u32, Calls>,
+    /// By the ids of the device and the name.
+    commands: FxHashMap<u64, Commands>,
+    blocking_enqueues_ns: u64,
+    /// Made less released, by kind.
+    objects: [i64; ObjectKind::ALL.len()],
+    untimed: BTreeMap<String, u64>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+struct Calls {
+    name: String,
+    time: Distribution,
+    estimated: bool,
+    /// By status.
+    errors: BTreeMap<i32, u64>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+struct Commands {
+    name: String,
+    kind: CommandKind,
+    device: String,
+    sub_device: Option<u32>,
+    /// Those that are [`Selection::First`].
+    first: Part,
+    rest: Part,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+struct Part {
+    count: u64,
+    /// The total is scaled up for these alone.
+    left_out: u64,
+    bytes: u64,
+    time: Distribution,
+    wait: Distribution,
+}
+
+impl Consumer for Tally {
+    #[inline(always)]
+    fn consume(&mut self, record: &Record<'_>) {
+        match *record {
+            Record::Call(call) => {
+                let calls = self.calls_of(call.function);
+                calls.time.record(call.duration_ns());
+                if call.status != 0 {
+                    add_counts(&mut calls.errors, [(call.status, 1)]);
+                }
+                if let Some(command) = &call.command {
+                    let part = self.part_of(command.name, command.queue, command.selection);
+                    part.add(
+                        1,
+                        u64::from(command.selection == Selection::LeftOut),
+                        command.bytes,
+                    );
+                    if command.is_blocking {
+                        self.blocking_enqueues_ns =
+                            sum([self.blocking_enqueues_ns, call.duration_ns()]);
+                    }
+                }
+            }
+            Record::Counted(launches) => {
+                let calls = self.calls_of(launches.function);
+                calls.time.record_many(launches.each_ns, launches.count);
+                calls.estimated = true;
+                let part = self.part_of(launches.name, launches.queue, Selection::LeftOut);
+                part.add(launches.count, launches.count, 0);
+            }
+            Record::Timed(command) => match command.timing {
+                Ok(timing) => {
+                    let part = self.part_of(command.name, command.queue, command.selection);
+                    part.time.record(timing.duration_ns);
+                    timing.waited_ns.inspect(|&ns| part.wait.record(ns));
+                }
+                Err(fault) => self.count_untimed(fault),
+            },
+            Record::Made(object) => self.objects[object.kind as usize] += 1,
+            Record::Released(object) => self.objects[object.kind as usize] -= 1,
+            _ => {}
+        }
+    }
+}
+
+impl Tally {
+    /// Empties this tally into `total`. What was in use keeps its memory, and the rest is let go,
+    /// so the next move costs only as much as has changed.
+    pub fn move_into(&mut self, total: &mut Self) {
+        self.calls.retain(|&id, calls| {
+            let is_used = calls.time.count() > 0;
+            if is_used {
+                total
+                    .calls
+                    .entry(id)
+                    .and_modify(|all| all.merge(calls))
+                    .or_insert_with(|| calls.clone());
+                calls.time.clear();
+                calls.errors.clear();
+            }
+            is_used
+        });
+        self.commands.retain(|&id, commands| {
+            let is_used = commands.first.is_used() || commands.rest.is_used();
+            if is_used {
+                let merge = |all: &mut Commands| {
+                    all.first.merge(&commands.first);
+                    all.rest.merge(&commands.rest);
+                };
+                total
+                    .commands
+                    .entry(id)
+                    .and_modify(merge)
+                    .or_insert_with(|| commands.clone());
+                commands.first.clear();
+                commands.rest.clear();
+            }
+            is_used
+        });
+        total.blocking_enqueues_ns += std::mem::take(&mut self.blocking_enqueues_ns);
+        for (all, own) in total.objects.iter_mut().zip(&mut self.objects) {
+            *all += std::mem::take(own);
+        }
+        add_counts(&mut total.untimed, std::mem::take(&mut self.untimed));
+    }
+
+    /// It is not yet marked complete.
+    pub fn summary(&self, header: &Header, wall_ns: u64) -> Summary {
+        let mut summary = Summary::new(header);
+        for calls in self.calls.values() {
+            summary
+                .errors
+                .extend(calls.errors.iter().map(|(&status, &count)| ErrorEntry {
+                    function: calls.name.clone(),
+                    error: StatusName(status).to_string(),
+                    count,
+                }));
+            summary.host.push(HostEntry {
+                name: calls.name.clone(),
+                errors: sum(calls.errors.values().copied()),
+                estimated: calls.estimated,
+                time: calls.time.clone(),
+            });
+        }
+        summary.device = self
+            .commands
+            .values()
+            .map(Commands::entry)
+            .filter(|entry| entry.count > 0)
+            .collect();
+        let held = ObjectKind::ALL
+            .iter()
+            .zip(self.objects)
+            .filter(|&(_, count)| count > 0);
+        summary.unreleased = held
+            .map(|(&(_, kind), count)| (kind.into(), count as u64))
+            .collect();
+        summary.untimed = self.untimed.clone();
+        summary.sort();
+        summary.add_up(wall_ns, self.blocking_enqueues_ns);
+        summary
+    }
+
+    #[inline]
+    fn calls_of(&mut self, function: &Function) -> &mut Calls {
+        self.calls.entry(function.id).or_insert_with(|| Calls {
+            name: function.name.to_string(),
+            ..Calls::default()
+        })
+    }
+
+    #[inline]
+    fn part_of(&mut self, name: &CommandName, queue: &Queue, selection: Selection) -> &mut Part {
+        let id = u64::from(queue.device.id) << 32 | u64::from(name.id);
+        let commands = self.commands.entry(id).or_insert_with(|| Commands {
+            name: name.text.clone(),
+            kind: name.kind,
+            device: queue.device.label.clone(),
+            sub_device: queue.device.sub_device,
+            ..Commands::default()
+        });
+        match selection {
+            Selection::First => &mut commands.first,
+            _ => &mut commands.rest,
+        }
+    }
+
+    #[cold]
+    fn count_untimed(&mut self, fault: Fault) {
+        add_counts(&mut self.untimed, [(fault.cause().into(), 1)]);
+    }
+}
+
+impl Calls {
+    fn merge(&mut self, other: &Self) {
+        self.time.merge(&other.time);
+        self.estimated |= other.estimated;
+        add_counts(&mut self.errors, other.errors.clone());
+    }
+}
+
+impl Commands {
+    /// A first command stands only for itself, unless no other was timed.
+    fn entry(&self) -> DeviceEntry {
+        let mut all = self.rest.clone();
+        all.merge(&self.first);
+        let total_ns = match self.rest.time.count() {
+            0 => all.estimate(),
+            _ => sum([self.rest.estimate(), self.first.estimate()]),
+        };
+        DeviceEntry {
+            name: self.name.clone(),
+            device: self.device.clone(),
+            sub_device: self.sub_device,
+            kind: self.kind,
+            count: all.count,
+            timed: all.time.count(),
+            total_ns,
+            estimated: all.time.count() > 0 && all.left_out > 0,
+            bytes: all.bytes,
+            time: all.time,
+            wait: all.wait,
+        }
+    }
+}
+
+impl Part {
+    #[inline]
+    fn add(&mut self, count: u64, left_out: u64, bytes: u64) {
+        self.count = self.count.saturating_add(count);
+        self.left_out = self.left_out.saturating_add(left_out);
+        self.bytes = self.bytes.saturating_add(bytes);
+    }
+
+    fn merge(&mut self, other: &Self) {
+        self.add(other.count, other.left_out, other.bytes);
+        self.time.merge(&other.time);
+        self.wait.merge(&other.wait);
+    }
+
+    fn is_used(&self) -> bool {
+        self.count > 0 || self.time.count() > 0
+    }
+
+    fn clear(&mut self) {
+        (self.count, self.left_out, self.bytes) = (0, 0, 0);
+        self.time.clear();
+        self.wait.clear();
+    }
+
+    fn estimate(&self) -> u64 {
+        let timed = self.time.count();
+        let scaled = u128::from(self.time.total_ns()) * u128::from(sum([timed, self.left_out]));
+        scaled
+            .checked_div(timed.into())
+            .unwrap_or(0)
+            .try_into()
+            .unwrap_or(u64::MAX)
+    }
+}

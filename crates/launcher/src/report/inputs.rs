@@ -1,0 +1,125 @@
+//! Finding out what the files that `report` is given are.
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use analysis::Summary;
+use anyhow::{Context, Result, ensure};
+use os::say;
+use record::text::escape_path;
+use recording::{MAGIC, Origin, Recording, folder};
+
+const LARGEST_MIB: u64 = 64;
+
+#[derive(Default)]
+pub struct Inputs {
+    pub recordings: Vec<(PathBuf, Origin)>,
+    /// Their real paths.
+    pub all: HashSet<PathBuf>,
+    pub summaries: usize,
+    unusable: usize,
+}
+
+impl Inputs {
+    /// Summaries go to `on_summary` at once, since there may be more than memory holds.
+    pub fn read(paths: &[PathBuf], mut on_summary: impl FnMut(Summary)) -> Self {
+        let mut inputs = Self::default();
+        for path in paths {
+            let files = files_at(path).unwrap_or_else(|error| {
+                inputs.all.insert(path.clone());
+                inputs.refuse(path, &error);
+                Vec::new()
+            });
+            for file in files {
+                if let Err(error) = inputs.add(&file, &mut on_summary) {
+                    inputs.refuse(&file, &error);
+                }
+            }
+        }
+        inputs
+    }
+
+    pub fn refuse(&mut self, path: &Path, error: &anyhow::Error) {
+        say(format_args!("{}: {error}", escape_path(path)));
+        self.unusable += 1;
+    }
+
+    /// A report that lacks some ranks would look like a whole one.
+    pub fn check(&self) -> Result<()> {
+        ensure!(
+            self.unusable == 0,
+            "no report: {} of {} files cannot be used",
+            self.unusable,
+            self.all.len()
+        );
+        Ok(())
+    }
+
+    fn add(&mut self, path: &Path, on_summary: &mut impl FnMut(Summary)) -> Result<()> {
+        let counted_once = || {
+            say(format_args!(
+                "{} is named twice and counted once",
+                escape_path(path)
+            ))
+        };
+        if !self
+            .all
+            .insert(path.canonicalize().unwrap_or_else(|_| path.into()))
+        {
+            counted_once();
+            return Ok(());
+        }
+        let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+        (&mut file)
+            .take(MAGIC.len() as u64)
+            .read_to_end(&mut bytes)?;
+        if bytes == MAGIC
+            || path
+                .extension()
+                .is_some_and(|extension| extension == folder::EXTENSION)
+        {
+            let origin = Recording::open(file)?.origin;
+            match self.recordings.iter().any(|(_, known)| *known == origin) {
+                true => counted_once(),
+                false => self.recordings.push((path.into(), origin)),
+            }
+        } else {
+            on_summary(read_summary(file, bytes)?);
+            self.summaries += 1;
+        }
+        Ok(())
+    }
+}
+
+fn files_at(path: &Path) -> Result<Vec<PathBuf>> {
+    if !path.is_dir() {
+        return Ok(vec![path.into()]);
+    }
+    let files = Some(folder::list(path)?).filter(|files| !files.is_empty());
+    files.with_context(|| {
+        format!(
+            "not a recording: the folder has no .{} file",
+            folder::EXTENSION
+        )
+    })
+}
+
+/// `bytes` have been read already.
+fn read_summary(file: File, mut bytes: Vec<u8>) -> Result<Summary> {
+    let largest = LARGEST_MIB << 20;
+    file.take(largest + 1).read_to_end(&mut bytes)?;
+    ensure!(
+        bytes.len() as u64 <= largest,
+        "too large for a summary: over {LARGEST_MIB} MiB"
+    );
+    let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    let summary = Summary::from_json(&text)?;
+    ensure!(
+        !is_malformed,
+        "not valid {}: save it as UTF-8",
+        encoding.name()
+    );
+    Ok(summary)
+}

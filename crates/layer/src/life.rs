@@ -1,0 +1,213 @@
+//! Starts the layer, keeps its outputs current while the program runs, and finishes them when it ends.
+
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{Once, OnceLock};
+use std::time::{Duration, Instant};
+
+use live::bundled;
+use live::view::View;
+use os::background::{self, Collector};
+use os::locks::guarded;
+use os::{say, termination};
+use record::Function;
+use recording::ThreadRecorder;
+use timing::Pass;
+
+use crate::layer::Layer;
+use crate::threads;
+
+const COLLECT_EVERY: Duration = Duration::from_millis(100);
+/// Checkpoints come an eighth of the process's age apart, within these limits.
+const CHECKPOINT_EVERY: (Duration, Duration) =
+    (Duration::from_millis(10), Duration::from_millis(250));
+/// The driver may be stuck, or its lock be held by the thread that called `exit`.
+const EXIT_PATIENCE: Duration = Duration::from_secs(30);
+/// How long an ending process waits for its viewer to have everything, with and without `--wait`.
+const PATIENT_UPLOAD: Duration = Duration::from_secs(600);
+const UPLOAD: Duration = Duration::from_secs(8);
+/// A viewer never says that it is done while a CPU zone is open, so this much silence must do.
+const QUIET: Duration = Duration::from_secs(2);
+
+/// OpenCL's functions take no argument to find it by.
+static LIFE: OnceLock<Life> = OnceLock::new();
+
+struct Life {
+    layer: Layer,
+    collector: OnceLock<Collector>,
+    finished: Once,
+    /// The forked child that has said that it is not traced.
+    told: AtomicU32,
+}
+
+os::on_unload!(stop_at_exit);
+
+/// `None` where a call of `function` just passes through, as in a forked child.
+#[inline]
+pub fn layer(function: &Function) -> Option<&'static Layer> {
+    let life = LIFE.get().unwrap_or_else(start);
+    if os::is_forked() {
+        life.tell_of_fork(function);
+        return None;
+    }
+    Some(&life.layer)
+}
+
+fn running() -> Option<&'static Life> {
+    LIFE.get().filter(|_| !os::is_forked())
+}
+
+#[cold]
+fn start() -> &'static Life {
+    // These take the dynamic linker's lock, whose holder may be waiting for the layer to start.
+    os::watch_for_fork();
+    let leak_checker = os::LeakChecker::find();
+    let mut is_first = false;
+    let life = LIFE.get_or_init(|| {
+        is_first = true;
+        Life {
+            layer: Layer::start(leak_checker),
+            collector: OnceLock::new(),
+            finished: Once::new(),
+            told: 0.into(),
+        }
+    });
+    if is_first {
+        life.watch();
+    }
+    life
+}
+
+/// Times what has finished, and lets go of every event.
+pub fn release_driver() {
+    running().map(Life::release_driver);
+}
+
+/// The drivers' destructors may come next. Those of the program's plugins may still release objects.
+extern "C" fn stop_at_exit() {
+    extern "C" fn finish_at_exit() {
+        guarded(threads::end_current);
+        guarded(|| running().map(Life::finish));
+        termination::die_if_signalled();
+    }
+    if running().is_some() {
+        guarded(release_driver);
+        os::after_destructors(finish_at_exit);
+    }
+}
+
+impl Life {
+    /// One thread asks the driver, and may get stuck there. The other never does.
+    fn watch(&'static self) {
+        let layer = &self.layer;
+        self.collector.get_or_init(|| {
+            Collector::start(COLLECT_EVERY, || {
+                layer.queues.collect(Pass::Background { eager: false });
+                layer.outputs.view.as_ref().map(View::tend);
+                None
+            })
+        });
+        termination::prepare();
+        layer.checkpoint();
+        let started = background::spawn(move || {
+            let began = Instant::now();
+            while !termination::has_come() {
+                termination::wait(
+                    (began.elapsed() / 8).clamp(CHECKPOINT_EVERY.0, CHECKPOINT_EVERY.1),
+                );
+                guarded(|| layer.checkpoint());
+            }
+            guarded(|| self.finish());
+            termination::die_if_signalled();
+        });
+        match started {
+            Ok(_) => termination::catch(),
+            Err(error) => say(format_args!(
+                "files are written only at exit, since no thread could be started: {error}"
+            )),
+        }
+    }
+
+    fn release_driver(&'static self) {
+        let queues = &self.layer.queues;
+        if !queues.stop() {
+            return;
+        }
+        self.collector.get().map(Collector::stop);
+        // `exit` destroys its thread's thread-local data before any handler runs, and a driver that
+        // keeps some, as Oclgrind does, would corrupt the heap if that thread called it.
+        if !queues.open().is_empty()
+            && !background::at_exit(EXIT_PATIENCE, || queues.collect(Pass::Last))
+        {
+            say("the last commands are not timed, since no thread could start at exit");
+        }
+    }
+
+    fn finish(&'static self) {
+        let Layer {
+            outputs,
+            threads,
+            settings,
+            ..
+        } = &self.layer;
+        self.finished.call_once_force(|_| {
+            self.release_driver();
+            let ended = os::now();
+            let wall_ns = ended.since(self.layer.began);
+            threads.flush_timeline(true);
+            outputs
+                .timeline
+                .as_ref()
+                .inspect(|timeline| timeline.close());
+            if wall_ns < settings.window.after_ns {
+                let (process, after) = (
+                    &self.layer.header.process,
+                    Duration::from_nanos(settings.window.after_ns),
+                );
+                say(format_args!(
+                    "{process} ended within {after:?}, before its log and timeline were to start"
+                ));
+            }
+            self.layer.reporter.finish(wall_ns, |total| {
+                let is_whole = threads.gather(total, true);
+                outputs
+                    .recorder
+                    .as_ref()
+                    .filter(|_| is_whole)
+                    .inspect(|recorder| ThreadRecorder::end(recorder, ended));
+                is_whole
+            });
+            outputs
+                .view
+                .as_ref()
+                .filter(|view| view.has_viewer())
+                .inspect(|view| self.upload(view));
+        });
+    }
+
+    fn upload(&self, view: &View) {
+        view.close();
+        let is_patient = self.layer.settings.wait.is_some() && !termination::has_come();
+        let limit = if is_patient { PATIENT_UPLOAD } else { UPLOAD };
+        let is_done = if self.layer.threads.any_is_inside_zone() {
+            bundled::finish_when_quiet(QUIET, limit)
+        } else {
+            bundled::finish(limit)
+        };
+        if !is_done {
+            say(format_args!(
+                "the viewer had not taken everything after {limit:?}, so its trace ends early"
+            ));
+        }
+    }
+
+    /// A forked child has none of our threads. Say so once, if it does work that we would have traced.
+    #[cold]
+    fn tell_of_fork(&self, function: &Function) {
+        let pid = std::process::id();
+        if function.name.starts_with("clEnqueue") && self.told.swap(pid, Relaxed) != pid {
+            say(format_args!(
+                "process {pid} is not traced: it was forked after its parent's first OpenCL call"
+            ));
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! The program's OpenCL objects, by handle, with the references that the program holds.
+//!
+//! An object is struck off before the driver hears of its last release, since another thread may be
+//! given the same address right after.
+
+mod recent;
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use os::locks::lock;
+use record::{ObjectKind, Record};
+use rustc_hash::FxHashMap;
+
+use crate::names::Name;
+use crate::queues::Queue;
+use crate::threads::Thread;
+pub use recent::QueueRef;
+
+const SHARD_BITS: u32 = 6;
+
+pub struct Objects {
+    shards: [Shard; 1 << SHARD_BITS],
+    /// Grows whenever a handle may have come to mean another queue or kernel.
+    generation: AtomicU64,
+}
+
+#[derive(Default)]
+#[repr(align(128))]
+struct Shard(Mutex<FxHashMap<usize, Entry>>);
+
+struct Entry {
+    references: u32,
+    object: Object,
+}
+
+#[derive(Clone)]
+pub enum Object {
+    /// With the device memory that it takes.
+    Plain(ObjectKind, usize),
+    Queue(Arc<Queue>),
+    Kernel(&'static Name),
+    /// A user event has no queue.
+    Event(Option<Arc<Queue>>),
+    CommandBuffer(Option<Arc<Queue>>),
+}
+
+impl Object {
+    #[inline]
+    fn at(&self, handle: usize) -> record::Object {
+        let (kind, bytes) = match *self {
+            Self::Plain(kind, bytes) => (kind, bytes as u64),
+            Self::Queue(_) => (ObjectKind::Queue, 0),
+            Self::Kernel(_) => (ObjectKind::Kernel, 0),
+            Self::Event(_) => (ObjectKind::Event, 0),
+            Self::CommandBuffer(_) => (ObjectKind::CommandBuffer, 0),
+        };
+        record::Object {
+            kind,
+            handle: handle as u64,
+            bytes,
+        }
+    }
+}
+
+/// A number below that of the shards, which neighbouring addresses seldom share.
+#[inline]
+fn spread(handle: usize) -> usize {
+    ((handle as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - SHARD_BITS)) as usize
+}
+
+impl Objects {
+    pub fn new() -> Self {
+        Self {
+            shards: std::array::from_fn(|_| Shard::default()),
+            generation: 0.into(),
+        }
+    }
+
+    #[inline]
+    fn shard(&self, handle: usize) -> MutexGuard<'_, FxHashMap<usize, Entry>> {
+        lock(&self.shards[spread(handle)].0)
+    }
+
+    #[inline]
+    pub fn add(&self, thread: &Thread, handle: usize, object: Object) {
+        let made = object.at(handle);
+        let stale = self.shard(handle).insert(
+            handle,
+            Entry {
+                references: 1,
+                object,
+            },
+        );
+        if matches!(made.kind, ObjectKind::Queue | ObjectKind::Kernel) {
+            self.generation.fetch_add(1, Ordering::Release);
+        }
+        if let Some(Entry {
+            references: 1..,
+            object,
+        }) = stale
+        {
+            thread.emit(&Record::Released(object.at(handle)));
+        }
+        thread.emit(&Record::Made(made));
+    }
+
+    #[inline]
+    pub fn retain(&self, thread: &Thread, handle: usize) {
+        let mut shard = self.shard(handle);
+        let Some(entry) = shard.get_mut(&handle) else {
+            return;
+        };
+        entry.references = entry.references.saturating_add(1);
+        // The program can get a queue back from an event after it has released it.
+        if let (1, Object::Queue(queue)) = (entry.references, &entry.object) {
+            queue.is_released.store(false, Ordering::Relaxed);
+            let made = entry.object.at(handle);
+            drop(shard);
+            thread.emit(&Record::Made(made));
+        }
+    }
+
+    /// Returns the object if this was the program's last reference.
+    #[inline]
+    pub fn release(&self, thread: &Thread, handle: usize) -> Option<Object> {
+        let mut shard = self.shard(handle);
+        let entry = shard.get_mut(&handle)?;
+        entry.references = entry.references.checked_sub(1)?;
+        let object = match entry {
+            Entry {
+                references: 1.., ..
+            } => return None,
+            Entry {
+                object: Object::Queue(_),
+                ..
+            } => entry.object.clone(),
+            _ => shard.remove(&handle)?.object,
+        };
+        drop(shard);
+        thread.emit(&Record::Released(object.at(handle)));
+        Some(object)
+    }
+
+    /// Takes back a release that the driver refused.
+    #[cold]
+    pub fn unrelease(&self, thread: &Thread, handle: usize, last: Option<Object>) {
+        match last {
+            Some(object) => self.add(thread, handle, object),
+            None => self.retain(thread, handle),
+        }
+    }
+
+    #[inline]
+    pub fn find<T>(&self, handle: usize, pick: impl FnOnce(&Object) -> Option<T>) -> Option<T> {
+        pick(&self.shard(handle).get(&handle)?.object)
+    }
+
+    #[inline]
+    pub fn queue(&self, handle: usize) -> Option<QueueRef> {
+        recent::queue(self.key(handle), || {
+            self.find(handle, |object| match object {
+                Object::Queue(queue) => Some(queue.clone()),
+                _ => None,
+            })
+        })
+    }
+
+    #[inline]
+    pub fn kernel(&self, handle: usize) -> Option<&'static Name> {
+        recent::kernel(self.key(handle), || {
+            self.find(handle, |object| match object {
+                Object::Kernel(name) => Some(*name),
+                _ => None,
+            })
+        })
+    }
+
+    /// That of an event, or the one that a command buffer runs on unless it is given another.
+    #[inline]
+    pub fn queue_of(&self, handle: usize) -> Option<Arc<Queue>> {
+        self.find(handle, |object| match object {
+            Object::Event(queue) | Object::CommandBuffer(queue) => queue.clone(),
+            _ => None,
+        })
+    }
+
+    #[inline]
+    fn key(&self, handle: usize) -> recent::Key {
+        (self.generation.load(Ordering::Acquire), handle)
+    }
+}

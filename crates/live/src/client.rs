@@ -1,0 +1,354 @@
+//! The calls into Tracy, through a table, so that the client may be the program's own.
+
+use std::ffi::{CStr, c_char, c_int};
+use std::num::NonZeroU64;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering::Acquire, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use os::locks::lock;
+use record::text::truncated;
+use record::time::HostTime;
+
+use crate::locations::Location;
+
+const CONTEXT_TYPE_OPENCL: u8 = 3;
+const SEVERITY_WARNING: i8 = 3;
+const WARNING_COLOR: u32 = 0xff_a0_30;
+/// The viewer prints a row's name into a buffer of 4 KiB.
+const MAX_ROW_NAME: usize = 1000;
+const MAX_MESSAGE: usize = 65_000;
+const MAX_CALL_STACK: u32 = 62;
+/// Frames of this library that lie above the program's in a call stack. A debug build inlines less.
+const OWN_FRAMES: u32 = if cfg!(debug_assertions) { 9 } else { 3 };
+/// Time for a client to replay its rows to a new viewer. A row announced meanwhile goes out twice.
+const REPLAY_TIME: Duration = Duration::from_millis(50);
+
+// The arguments of Tracy's C API, whose layout is the same from 0.11.1 to 0.15.
+#[repr(C)]
+pub struct NewContext(i64, f32, u8, u8, u8);
+#[repr(C)]
+pub struct ContextName(u8, *const u8, u16);
+#[repr(C)]
+pub struct ZoneBegin(u64, u16, u8);
+#[repr(C)]
+pub struct ZoneBeginCallStack(u64, i32, u16, u8);
+#[repr(C)]
+pub struct ZoneEnd(u16, u8);
+#[repr(C)]
+pub struct Time(i64, u16, u8);
+#[repr(C)]
+pub struct TimeSync(i64, u8);
+/// A CPU zone of an on-demand client from 0.14: id, whether it is active, connection.
+#[repr(C)]
+pub struct CpuZone(u32, i32, u64);
+
+pub type Started = unsafe extern "C" fn() -> c_int;
+pub type ZoneTextFormat = unsafe extern "C" fn(CpuZone, *const c_char, ...);
+
+#[derive(Clone, Copy, Debug)]
+pub struct GpuCalls {
+    pub new_context: unsafe extern "C" fn(NewContext),
+    pub context_name: unsafe extern "C" fn(ContextName),
+    pub zone_begin: unsafe extern "C" fn(ZoneBegin),
+    pub zone_begin_call_stack: unsafe extern "C" fn(ZoneBeginCallStack),
+    pub zone_end: unsafe extern "C" fn(ZoneEnd),
+    pub time: unsafe extern "C" fn(Time),
+    pub time_sync: unsafe extern "C" fn(TimeSync),
+    pub connected: unsafe extern "C" fn() -> c_int,
+}
+
+/// The GPU calls of the client that is linked in.
+#[macro_export]
+macro_rules! linked_gpu_calls {
+    ($sys:path) => {{
+        use $sys as sys;
+        #[allow(
+            clippy::missing_transmute_annotations,
+            reason = "the fields name the types"
+        )]
+        // SAFETY: each field's type has the layout of the function's parameters in `TracyC.h`.
+        unsafe {
+            use std::mem::transmute as cast;
+            $crate::client::GpuCalls {
+                new_context: cast(sys::___tracy_emit_gpu_new_context_serial as *const ()),
+                context_name: cast(sys::___tracy_emit_gpu_context_name_serial as *const ()),
+                zone_begin: cast(sys::___tracy_emit_gpu_zone_begin_serial as *const ()),
+                zone_begin_call_stack: cast(
+                    sys::___tracy_emit_gpu_zone_begin_callstack_serial as *const (),
+                ),
+                zone_end: cast(sys::___tracy_emit_gpu_zone_end_serial as *const ()),
+                time: cast(sys::___tracy_emit_gpu_time_serial as *const ()),
+                time_sync: cast(sys::___tracy_emit_gpu_time_sync_serial as *const ()),
+                connected: sys::___tracy_connected,
+            }
+        }
+    }};
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Messages {
+    /// `___tracy_emit_logString`, from 0.14.
+    Log(unsafe extern "C" fn(i8, i32, i32, usize, *const c_char)),
+    /// `___tracy_emit_messageC`, up to 0.13.
+    Colored(unsafe extern "C" fn(*const c_char, usize, u32, i32)),
+}
+
+/// How one viewer is told from the next.
+#[derive(Clone, Copy, Debug)]
+pub enum Viewers {
+    /// The client is not on demand: it keeps everything for its only viewer.
+    One,
+    /// The client is the bundled one, whose connections we count as it accepts them.
+    Accepted(&'static AtomicU64),
+    /// The function returns a number that grows with each connection.
+    Counted(unsafe extern "C" fn() -> u64),
+    /// The number is found by asking `___tracy_emit_zone_text_fmt`; see [`is_connection`].
+    Guessed(ZoneTextFormat),
+}
+
+/// One viewer's connection to one run of the client.
+pub type Connection = NonZeroU64;
+
+#[derive(Debug)]
+pub struct Client {
+    gpu: GpuCalls,
+    messages: Messages,
+    viewers: Viewers,
+    /// Present where the program starts and stops the client itself.
+    started: Option<Started>,
+    /// Twice the number of the client's run, plus one while it is seen stopped.
+    run: AtomicU64,
+    last_guess: AtomicU64,
+    first_seen: Mutex<Option<(Connection, Instant)>>,
+}
+
+impl Client {
+    /// # Safety
+    /// The functions must be those that their types name, all of one client.
+    pub unsafe fn new(
+        gpu: GpuCalls,
+        messages: Messages,
+        viewers: Viewers,
+        started: Option<Started>,
+    ) -> Result<Self, String> {
+        if matches!(viewers, Viewers::Guessed(_)) && !unprintable_format_fails() {
+            let reason = "this C library gives no way to tell one on-demand viewer from the next";
+            return Err(reason.into());
+        }
+        let (run, last_guess, first_seen) = Default::default();
+        Ok(Self {
+            gpu,
+            messages,
+            viewers,
+            started,
+            run,
+            last_guess,
+            first_seen,
+        })
+    }
+
+    /// Tells this client from any other in the process.
+    pub fn address(&self) -> usize {
+        self.gpu.new_context as usize
+    }
+
+    /// Hold no lock.
+    pub fn keep_loaded(&self) {
+        os::keep_loaded(self.gpu.new_context as *const _);
+        if let Viewers::Counted(count) = self.viewers {
+            os::keep_loaded(count as *const _);
+        }
+    }
+
+    #[inline]
+    pub fn is_on_demand(&self) -> bool {
+        !matches!(self.viewers, Viewers::One)
+    }
+
+    /// A quicker look than [`Client::connection`], which cannot tell one viewer from the next.
+    #[inline]
+    pub fn may_have_viewer(&self) -> bool {
+        if matches!(self.viewers, Viewers::Accepted(count) if count.load(Relaxed) == 0) {
+            return false;
+        }
+        // SAFETY: the client is running when it is asked.
+        self.current_run().is_some() && unsafe { (self.gpu.connected)() } != 0
+    }
+
+    /// Who would receive what is sent now. Everything else here needs it to be `Some`.
+    #[inline(always)]
+    pub fn connection(&self) -> Option<Connection> {
+        match (self.viewers, self.started) {
+            (Viewers::One, None) => Some(Connection::MIN),
+            (Viewers::Accepted(count), _) if count.load(Relaxed) == 0 => None,
+            _ => self.ask_for_connection(),
+        }
+    }
+
+    #[inline(never)]
+    fn ask_for_connection(&self) -> Option<Connection> {
+        let run = self.current_run()?;
+        // SAFETY: the client is running.
+        let is_connected = || unsafe { (self.gpu.connected)() } != 0;
+        let viewer = match self.viewers {
+            Viewers::One => 0,
+            _ if !is_connected() => return None,
+            Viewers::Accepted(count) => count.load(Acquire),
+            // SAFETY: the client is running.
+            Viewers::Counted(count) => unsafe { count() },
+            Viewers::Guessed(format) => self.guess_viewer(format)?,
+        };
+        NonZeroU64::new((run << 32 | viewer) + 1)
+    }
+
+    /// Which run of the client a connection belongs to. A new run knows no rows.
+    pub(crate) fn run_of(connection: Connection) -> u64 {
+        (connection.get() - 1) >> 32
+    }
+
+    #[inline]
+    pub fn current_run(&self) -> Option<u64> {
+        self.started
+            .map_or(Some(0), |started| self.ask_for_run(started))
+    }
+
+    #[inline(never)]
+    fn ask_for_run(&self, started: Started) -> Option<u64> {
+        // SAFETY: this function may be called at any time.
+        let is_started = unsafe { started() } != 0;
+        let seen = self.run.load(Relaxed);
+        if is_started == (seen % 2 == 1) {
+            self.last_guess.store(0, Relaxed);
+            let _ = self.run.compare_exchange(seen, seen + 1, Relaxed, Relaxed);
+        }
+        is_started.then_some(seen.div_ceil(2))
+    }
+
+    fn guess_viewer(&self, format: ZoneTextFormat) -> Option<u64> {
+        let last = self.last_guess.load(Relaxed);
+        let viewer = (last..last + 100_000).find(|&guess| is_connection(format, guess))?;
+        if viewer != last {
+            self.last_guess.store(viewer, Relaxed);
+        }
+        Some(viewer)
+    }
+
+    /// How long the client may still be replaying its rows to this viewer.
+    pub fn replay_time_left(&self, connection: Connection) -> Duration {
+        if !self.is_on_demand() {
+            return Duration::ZERO;
+        }
+        let mut first_seen = lock(&self.first_seen);
+        first_seen.take_if(|(seen, _)| *seen != connection);
+        let (_, since) = first_seen.get_or_insert_with(|| (connection, Instant::now()));
+        REPLAY_TIME.saturating_sub(since.elapsed())
+    }
+
+    /// Sits out [`Client::replay_time_left`]. Hold no lock.
+    pub fn wait_for_replay(&self) {
+        if let Some(connection) = self.connection() {
+            std::thread::sleep(self.replay_time_left(connection));
+        }
+    }
+
+    pub(crate) fn new_row(&self, row: u8, now: HostTime) {
+        // SAFETY: the argument is plain data.
+        unsafe { (self.gpu.new_context)(NewContext(now.0, 1.0, row, 0, CONTEXT_TYPE_OPENCL)) }
+    }
+
+    pub(crate) fn name_row(&self, row: u8, name: &str) {
+        let name = truncated(name, MAX_ROW_NAME);
+        // SAFETY: Tracy copies the bytes before it returns.
+        self.with_thread_state(|| unsafe {
+            (self.gpu.context_name)(ContextName(row, name.as_ptr(), name.len() as u16))
+        });
+    }
+
+    #[inline(always)]
+    pub(crate) fn begin(&self, row: u8, query: u16, location: &'static Location, call_stack: u32) {
+        let location = std::ptr::from_ref(location) as u64;
+        // SAFETY: a `Location` starts with Tracy's structure, and lives for good.
+        unsafe {
+            if call_stack == 0 {
+                (self.gpu.zone_begin)(ZoneBegin(location, query, row));
+            } else {
+                let depth = call_stack.saturating_add(OWN_FRAMES).min(MAX_CALL_STACK) as i32;
+                (self.gpu.zone_begin_call_stack)(ZoneBeginCallStack(location, depth, query, row));
+            }
+        }
+    }
+
+    #[inline]
+    pub(crate) fn end(&self, row: u8, query: u16) {
+        // SAFETY: the argument is plain data.
+        unsafe { (self.gpu.zone_end)(ZoneEnd(query, row)) }
+    }
+
+    #[inline]
+    pub(crate) fn time(&self, row: u8, query: u16, at: HostTime) {
+        // SAFETY: the argument is plain data.
+        unsafe { (self.gpu.time)(Time(at.0, query, row)) }
+    }
+
+    /// Says that it is `now` on the row's clock.
+    pub(crate) fn anchor(&self, row: u8, now: HostTime) {
+        // SAFETY: the argument is plain data.
+        unsafe { (self.gpu.time_sync)(TimeSync(now.0, row)) }
+    }
+
+    pub fn warn(&self, text: &str) {
+        let text = truncated(text, MAX_MESSAGE);
+        self.with_thread_state(|| {
+            let (bytes, len) = (text.as_ptr().cast(), text.len());
+            // SAFETY: Tracy copies the bytes before it returns.
+            unsafe {
+                match self.messages {
+                    Messages::Log(log) => {
+                        log(SEVERITY_WARNING, WARNING_COLOR as i32, 0, len, bytes)
+                    }
+                    Messages::Colored(message) => message(bytes, len, WARNING_COLOR, 0),
+                }
+            }
+        });
+    }
+
+    /// Makes a call for which Tracy gives the thread a queue or a heap.
+    ///
+    /// Those dangle once the program shuts the client down. Our background thread lives on, so it
+    /// leaves the call to one that ends at once.
+    fn with_thread_state(&self, call: impl FnOnce() + Send) {
+        match self.started {
+            Some(_) => os::background::without_lasting_thread_state(call),
+            None => call(),
+        }
+    }
+}
+
+/// A format, and a wide character for it that no locale can encode.
+const UNPRINTABLE: (&CStr, u32) = (c"%lc", 0xffff_fffe);
+
+/// Whether `guess` is the client's connection number, which its C API has no getter for.
+///
+/// Tracy formats a zone's text only if the zone is of the current connection, and sends nothing if
+/// formatting fails. So a format that always fails answers through `errno`, and leaves no trace.
+fn is_connection(format: ZoneTextFormat, guess: u64) -> bool {
+    // SAFETY: the format takes one `wint_t`, and `Client::new` saw that it fails.
+    os::sets_errno(|| unsafe {
+        format(CpuZone(0, 1, guess), UNPRINTABLE.0.as_ptr(), UNPRINTABLE.1)
+    })
+}
+
+fn unprintable_format_fails() -> bool {
+    let mut length = 0;
+    // SAFETY: with a size of zero nothing is written.
+    let print = || unsafe {
+        libc::snprintf(
+            std::ptr::null_mut(),
+            0,
+            UNPRINTABLE.0.as_ptr(),
+            UNPRINTABLE.1,
+        )
+    };
+    os::sets_errno(|| length = print()) && length < 0
+}

@@ -1,0 +1,24 @@
+//! The live view in Tracy.
+//!
+//! A [`Track`] takes one thread's zones as they begin and end, and their commands' times later. It
+//! keeps every rule of Tracy's server; `docs/architecture.md` has them. [`Tracy`] is what all tracks share.
+
+#[cfg(feature = "bundled")]
+pub mod bundled;
+pub mod client;
+mod detached;
+mod entry;
+mod locations;
+mod notices;
+mod placement;
+mod row;
+mod rows;
+mod track;
+mod tracy;
+#[cfg(feature = "bundled")]
+pub mod view;
+
+pub use locations::{Location, Source};
+pub use notices::{Audience, Cause, Notices};
+pub use track::{NotReady, Track, Zone};
+pub use tracy::Tracy;

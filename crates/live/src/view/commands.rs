@@ -1,0 +1,164 @@
+//! Commands as device zones. A queue has a track for each thread that submits to it.
+
+use std::sync::{Arc, Mutex};
+
+use os::locks::{lock, lock_patiently};
+use os::threads::{ByThread, Thread};
+use record::time::{HostTime, MILLISECOND};
+use record::{Call, Timing};
+use rustc_hash::FxHashMap;
+
+use crate::client::Connection;
+use crate::locations::Location;
+use crate::track::{NotReady, Track, Zone};
+use crate::tracy::Tracy;
+
+const OVERDUE: i64 = 300 * MILLISECOND;
+
+#[derive(Default)]
+pub struct Tracks {
+    by_thread: ByThread<Track>,
+    /// The track and the number there of each command that this viewer has no times of, by id.
+    running: FxHashMap<u64, (usize, u64)>,
+    viewer: Option<Connection>,
+}
+
+type Shared = Arc<Mutex<Option<Tracks>>>;
+
+/// By queue number. A queue's tracks are `None` once they are closed.
+#[derive(Default)]
+pub struct Queues(Mutex<FxHashMap<u32, Shared>>);
+
+/// Spares a thread the lock of [`Queues`].
+#[derive(Default)]
+pub struct LastQueue(Option<(u32, Shared)>);
+
+impl Queues {
+    #[inline]
+    pub fn of<'a>(&self, queue: u32, last: &'a mut LastQueue) -> &'a Shared {
+        // The last holder has a queue that was closed, and that the program has got back from an event.
+        last.0
+            .take_if(|(number, tracks)| *number != queue || Arc::strong_count(tracks) == 1);
+        let new = || Arc::new(Mutex::new(Some(Tracks::default())));
+        let find = || {
+            (
+                queue,
+                lock(&self.0).entry(queue).or_insert_with(new).clone(),
+            )
+        };
+        &last.0.get_or_insert_with(find).1
+    }
+
+    pub fn tend(&self, tracy: &Tracy) {
+        let all: Vec<_> = lock(&self.0).values().cloned().collect();
+        for queue in all {
+            if let Some(tracks) = &mut *lock(&queue) {
+                tracks.follow(tracy);
+                for (_, track) in &mut tracks.by_thread.0 {
+                    track.place(tracy, os::now() - OVERDUE);
+                }
+            }
+        }
+    }
+
+    pub fn remove(&self, tracy: &Tracy, queue: u32) {
+        let removed = lock(&self.0).remove(&queue);
+        removed.inspect(|tracks| close(tracy, tracks));
+    }
+
+    pub fn close(&self, tracy: &Tracy) {
+        let all = lock_patiently(&self.0).map(|all| all.clone());
+        all.iter()
+            .flatten()
+            .for_each(|(_, tracks)| close(tracy, tracks));
+    }
+}
+
+fn close(tracy: &Tracy, tracks: &Shared) {
+    let tracks = lock_patiently(tracks).and_then(|mut tracks| tracks.take());
+    for (_, track) in tracks.into_iter().flat_map(|tracks| tracks.by_thread.0) {
+        track.close(tracy);
+    }
+}
+
+impl Tracks {
+    #[inline]
+    fn follow(&mut self, tracy: &Tracy) {
+        let viewer = tracy.client.connection();
+        if std::mem::replace(&mut self.viewer, viewer) != viewer {
+            self.running = FxHashMap::default();
+        }
+    }
+}
+
+/// A command's zone, while its enqueue call runs.
+pub struct DeviceZone(Shared, usize, Zone);
+
+impl DeviceZone {
+    #[inline]
+    pub fn begin(
+        tracy: &Tracy,
+        queue: &Shared,
+        name: &str,
+        thread: &Thread,
+        location: &'static Location,
+    ) -> Option<Self> {
+        loop {
+            let mut guard = lock(queue);
+            let tracks = guard.as_mut()?;
+            tracks.follow(tracy);
+            let tracks = &mut tracks.by_thread;
+            let index = tracks.position(thread.number).unwrap_or_else(|| {
+                let is_short = tracy.is_short_of_rows(tracks.0.len());
+                let passes_on = |track: &mut Track| is_short && !track.has_open_zone();
+                tracks.add(thread.clone(), passes_on, |ordinal| {
+                    Track::new(name, ordinal, 0)
+                })
+            });
+            match tracks.0[index]
+                .1
+                .begin(tracy, location, 0, HostTime::default())
+            {
+                Err(NotReady::Replaying) => drop(guard),
+                zone => return Some(Self(queue.clone(), index, zone.ok()?)),
+            }
+            tracy.client.wait_for_replay();
+        }
+    }
+
+    /// A call that failed leaves a marker.
+    #[inline]
+    pub fn end(self, tracy: &Tracy, call: &Call<'_>) {
+        let Self(queue, index, mut zone) = self;
+        if let Some(tracks) = &mut *lock(&queue) {
+            let track = &mut tracks.by_thread.0[index].1;
+            zone.not_before = call.began;
+            if let (Some(number), Some(command)) = (
+                track.add(tracy, zone, call.command.is_some()),
+                &call.command,
+            ) {
+                tracks.running.insert(command.id, (index, number));
+            }
+            track.end(tracy, zone);
+        }
+    }
+}
+
+/// Shows commands that are over, given by id.
+#[inline]
+pub fn show(tracy: &Tracy, queue: &Shared, commands: &[(u64, Option<Timing>)]) {
+    if let Some(Tracks {
+        by_thread, running, ..
+    }) = &mut *lock(queue)
+    {
+        for (id, timing) in commands {
+            if let Some((index, number)) = running.remove(id) {
+                by_thread.0[index].1.set_times(number, timing.as_ref());
+            }
+        }
+        for (_, track) in &mut by_thread.0 {
+            track.place(tracy, HostTime::default());
+        }
+    }
+    tracy.flush();
+}

@@ -1,0 +1,107 @@
+//! Keeps the program's signal handlers from interrupting our allocations.
+//!
+//! Many programs call `exit` in a handler. Inside `malloc` that hangs on the heap's lock, so we must
+//! not add moments at which it can happen. Blocking signals takes two system calls, so small blocks
+//! are kept for use again, where no lock is needed to get them.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+use std::ptr::null_mut;
+use std::sync::atomic::{AtomicPtr, Ordering};
+
+use crate::system::process::with_signals_blocked;
+
+/// Small blocks have this size, or one of its doubles.
+const SMALLEST: usize = 16;
+const SIZES: usize = 9;
+const KEPT_OF_EACH: usize = 16;
+
+/// Runs `work` with signals blocked. Allocations inside it then need no system calls of their own.
+pub fn uninterrupted<T>(work: impl FnOnce() -> T) -> T {
+    thread_local! {
+        static IS_INSIDE: Cell<bool> = const { Cell::new(false) };
+    }
+    struct Inside;
+    impl Drop for Inside {
+        fn drop(&mut self) {
+            IS_INSIDE.set(false);
+        }
+    }
+    if IS_INSIDE.get() {
+        return work();
+    }
+    with_signals_blocked(|| {
+        let _inside = Inside;
+        IS_INSIDE.set(true);
+        work()
+    })
+}
+
+pub struct Allocator([[AtomicPtr<u8>; KEPT_OF_EACH]; SIZES]);
+
+impl Allocator {
+    #[allow(clippy::new_without_default, reason = "it is for a static")]
+    pub const fn new() -> Self {
+        Self([const { [const { AtomicPtr::new(null_mut()) }; KEPT_OF_EACH] }; SIZES])
+    }
+
+    /// The places of the spare blocks that fit, and the layout that the system knows them by.
+    fn spare(&self, layout: Layout) -> (&[AtomicPtr<u8>], Layout) {
+        let size = layout.size().max(SMALLEST).next_power_of_two();
+        let places = self
+            .0
+            .get((size / SMALLEST).ilog2() as usize)
+            .filter(|_| layout.align() <= SMALLEST);
+        let small = places
+            .map(|places| &places[..])
+            .zip(Layout::from_size_align(size, SMALLEST).ok());
+        small.unwrap_or((&[], layout))
+    }
+}
+
+// SAFETY: every block comes from `System` with the layout that `spare` gives, and goes back with it.
+// A place is emptied and filled atomically, so a block has one holder. Blocking signals allocates nothing.
+unsafe impl GlobalAlloc for Allocator {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        let (places, layout) = self.spare(layout);
+        let filled = places
+            .iter()
+            .filter(|place| !place.load(Ordering::Relaxed).is_null());
+        let block = filled
+            .map(|place| place.swap(null_mut(), Ordering::Acquire))
+            .find(|block| !block.is_null());
+        // SAFETY: the size is not zero.
+        block.unwrap_or_else(|| uninterrupted(|| unsafe { System.alloc(layout) }))
+    }
+
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        let (places, layout) = self.spare(layout);
+        let mut empty = places
+            .iter()
+            .filter(|place| place.load(Ordering::Relaxed).is_null());
+        if !empty.any(|place| {
+            place
+                .compare_exchange(null_mut(), block, Ordering::Release, Ordering::Relaxed)
+                .is_ok()
+        }) {
+            // SAFETY: see above.
+            uninterrupted(|| unsafe { System.dealloc(block, layout) });
+        }
+    }
+
+    unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        // SAFETY: the caller vouches for the block and the size. Neither copy reaches beyond a block.
+        unsafe {
+            let wanted = Layout::from_size_align_unchecked(size, layout.align());
+            if self.spare(layout).0.is_empty() && self.spare(wanted).0.is_empty() {
+                return uninterrupted(|| System.realloc(block, layout, size));
+            }
+            let new = self.alloc(wanted);
+            if !new.is_null() {
+                new.copy_from_nonoverlapping(block, size.min(layout.size()));
+                self.dealloc(block, layout);
+            }
+            new
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! Writing that cannot hurt the program, and locks on files.
+
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, ErrorKind};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, RawFd};
+use std::path::Path;
+
+use super::process::{Blocked, signal_set};
+
+/// Prints `tracy-opencl: MESSAGE` on stderr in one write. Escape users' text first.
+pub fn say(message: impl Display) {
+    let _ = write_stderr(format!("tracy-opencl: {message}\n").as_bytes());
+}
+
+pub fn write_stderr(bytes: &[u8]) -> io::Result<()> {
+    write_all(io::stderr().as_fd(), bytes)
+}
+
+pub(super) fn write_all(fd: BorrowedFd, mut bytes: &[u8]) -> io::Result<()> {
+    without_fatal_signals(|| {
+        while !bytes.is_empty() {
+            // SAFETY: the descriptor is open, and the bytes have that length.
+            let written =
+                unsafe { libc::write(fd.as_raw_fd(), bytes.as_ptr().cast(), bytes.len()) };
+            match usize::try_from(written).map_err(|_| io::Error::last_os_error()) {
+                Ok(0) => return Err(ErrorKind::WriteZero.into()),
+                Ok(written) => bytes = &bytes[written..],
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                // The program may have made its stderr non-blocking.
+                Err(error) if error.kind() == ErrorKind::WouldBlock => wait_for_room(fd),
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(())
+    })
+}
+
+fn wait_for_room(fd: BorrowedFd) {
+    let (fd, events, revents) = (fd.as_raw_fd(), libc::POLLOUT, 0);
+    // SAFETY: the list has the one entry that we state.
+    unsafe {
+        libc::poll(
+            &mut libc::pollfd {
+                fd,
+                events,
+                revents,
+            },
+            1,
+            -1,
+        )
+    };
+}
+
+/// Makes a closed pipe or a file size limit an error of `work`, and nothing more.
+pub(super) fn without_fatal_signals(work: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+    let _blocked = Blocked::new(&signal_set(&[libc::SIGPIPE, libc::SIGXFSZ]));
+    work().inspect_err(|error| {
+        let raised = match error.kind() {
+            ErrorKind::BrokenPipe => signal_set(&[libc::SIGPIPE]),
+            ErrorKind::FileTooLarge => signal_set(&[libc::SIGXFSZ]),
+            _ => return,
+        };
+        // SAFETY: the set is initialized, and a zero timeout never waits.
+        unsafe { libc::sigtimedwait(&raised, std::ptr::null_mut(), &std::mem::zeroed()) };
+    })
+}
+
+/// Moves a file off descriptors 0 to 2, where a program that closed one would print into it.
+pub(super) fn away_from_standard_streams(file: File) -> io::Result<File> {
+    match file.as_raw_fd() {
+        0..=2 => file.try_clone(),
+        _ => Ok(file),
+    }
+}
+
+/// Whether `path` is a pipe, a device or an inherited descriptor: shared by all, and never truncated.
+pub fn is_stream(path: &Path) -> bool {
+    let is_special = |found: std::fs::Metadata| !found.is_file() && !found.is_dir();
+    inherited_descriptor(path).is_some() || path.metadata().is_ok_and(is_special)
+}
+
+pub fn open_stream(path: &Path) -> io::Result<File> {
+    // Opened anew, a redirected stream would have its own offset, and the program overwrite us.
+    let Some(descriptor) = inherited_descriptor(path) else {
+        return File::options().append(true).open(path);
+    };
+    // SAFETY: `fcntl` checks the number, and the descriptor that it returns is new.
+    unsafe {
+        match libc::fcntl(descriptor, libc::F_DUPFD_CLOEXEC, 0) {
+            -1 => Err(io::Error::last_os_error()),
+            copy => Ok(File::from_raw_fd(copy)),
+        }
+    }
+}
+
+fn inherited_descriptor(path: &Path) -> Option<RawFd> {
+    match path.to_str()? {
+        "/dev/stdout" => Some(1),
+        "/dev/stderr" => Some(2),
+        path => ["/dev/fd/", "/proc/self/fd/"]
+            .iter()
+            .find_map(|folder| path.strip_prefix(folder)?.parse().ok()),
+    }
+}
+
+/// Locks `file` until it is closed. False only if someone else holds it: some file systems have no locks.
+pub fn lock_unless_taken(file: &File) -> bool {
+    // SAFETY: the descriptor is open for as long as `file` is borrowed.
+    let result = unsafe { libc::flock(file.as_raw_fd(), libc::LOCK_EX | libc::LOCK_NB) };
+    result == 0 || io::Error::last_os_error().kind() != ErrorKind::WouldBlock
+}
+
+/// Takes a lock that ends with this process or its next `exec`, and that forked children do not inherit.
+pub fn hold_while_alive(file: &File) {
+    ask_for_lock(file, libc::F_SETLK);
+}
+
+/// Whether another process has called [`hold_while_alive`] on this file and still lives.
+pub fn is_held(file: &File) -> bool {
+    ask_for_lock(file, libc::F_GETLK).is_some_and(|kind| kind != libc::F_UNLCK)
+}
+
+fn ask_for_lock(file: &File, request: i32) -> Option<i32> {
+    // SAFETY: `flock` holds only integers, zeros select the whole file, and both requests take one.
+    unsafe {
+        let mut lock: libc::flock = std::mem::zeroed();
+        lock.l_type = libc::F_WRLCK as _;
+        (libc::fcntl(file.as_raw_fd(), request, &mut lock) == 0).then_some(lock.l_type.into())
+    }
+}

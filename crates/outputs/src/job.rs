@@ -1,0 +1,50 @@
+//! The calling process, and its place in an MPI or Slurm job.
+
+use record::Process;
+
+/// Rank and job size, by launcher. MPI's own come first, since an `mpirun` inside a Slurm job inherits Slurm's.
+const RANK_VARIABLES: [(&str, &str); 4] = [
+    ("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"),
+    ("PMI_RANK", "PMI_SIZE"),
+    ("PMIX_RANK", "SLURM_STEP_NUM_TASKS"),
+    ("SLURM_PROCID", "SLURM_STEP_NUM_TASKS"),
+];
+/// All ranks of a job agree on these, and another job is unlikely to.
+const NAME_VARIABLES: [&str; 4] = [
+    "PMIX_NAMESPACE",
+    "PMI_JOBID",
+    "SLURM_JOB_ID",
+    "SLURM_STEP_ID",
+];
+
+pub fn this_process() -> Process {
+    let executable = std::env::current_exe().unwrap_or_default();
+    Process {
+        hostname: os::hostname(),
+        pid: std::process::id(),
+        rank: rank_and_size().map(|(rank, _)| rank),
+        program: executable
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned(),
+    }
+}
+
+pub fn has_sibling_ranks() -> bool {
+    rank_and_size().is_some_and(|(rank, size)| rank > 0 || size.is_some_and(|size| size > 1))
+}
+
+/// Tells the job from others, as far as its launcher does.
+pub fn name() -> String {
+    let size = rank_and_size().and_then(|(_, size)| size).unwrap_or(0);
+    let names = NAME_VARIABLES.map(|name| std::env::var(name).unwrap_or_default());
+    format!("{size}/{}", names.join("/"))
+}
+
+fn rank_and_size() -> Option<(u32, Option<u32>)> {
+    let number = |name| std::env::var(name).ok()?.parse().ok();
+    RANK_VARIABLES
+        .iter()
+        .find_map(|&(rank, size)| Some((number(rank)?, number(size))))
+}

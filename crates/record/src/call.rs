@@ -1,0 +1,133 @@
+//! Calls of OpenCL functions.
+
+use std::borrow::Cow;
+
+use crate::command::{Command, CommandName, Queue};
+use crate::time::HostTime;
+
+#[derive(Debug)]
+pub struct Function {
+    /// No other function of the process has it.
+    pub id: u32,
+    pub name: Cow<'static, str>,
+    pub parameters: Cow<'static, [Parameter]>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Parameter(pub Cow<'static, str>, pub ArgumentKind);
+
+/// How an argument reads. The numbers are stored, so new kinds go last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ArgumentKind {
+    Unsigned,
+    Signed,
+    Pointer,
+    Bool,
+    /// The address of [`Call::text`].
+    Text,
+    /// What a `clGet…Info` call asks for.
+    Query,
+    DeviceType,
+    QueueFlags,
+    MemFlags,
+    MapFlags,
+    MigrateFlags,
+}
+
+impl ArgumentKind {
+    /// By number.
+    pub const ALL: [Self; 11] = {
+        use ArgumentKind::*;
+        [
+            Unsigned,
+            Signed,
+            Pointer,
+            Bool,
+            Text,
+            Query,
+            DeviceType,
+            QueueFlags,
+            MemFlags,
+            MapFlags,
+            MigrateFlags,
+        ]
+    };
+}
+
+#[derive(Debug)]
+pub struct Calling<'a> {
+    pub function: &'a Function,
+    /// How many calls it lies in, since a callback may make further ones.
+    pub depth: u32,
+    pub is_poll: bool,
+    /// The command that it submits, if that will be timed.
+    pub command: Option<(&'a CommandName, &'a Queue)>,
+}
+
+#[derive(Debug)]
+pub struct Call<'a> {
+    pub function: &'a Function,
+    pub depth: u32,
+    /// Just before and just after the driver's function ran.
+    pub began: HostTime,
+    pub returned: HostTime,
+    pub status: i32,
+    /// The object or address that it returned, or the event that it made for the program.
+    pub made: Option<u64>,
+    /// One for each parameter.
+    pub arguments: &'a [u64],
+    /// The argument that is a string.
+    pub text: &'a str,
+    /// More to say of it, such as a failed build's log.
+    pub note: &'a str,
+    pub command: Option<Command<'a>>,
+    pub poll: Option<Poll>,
+}
+
+impl Call<'_> {
+    #[inline]
+    pub fn duration_ns(&self) -> u64 {
+        self.returned.since(self.began)
+    }
+}
+
+#[derive(Debug)]
+pub struct Counted<'a> {
+    pub function: &'a Function,
+    pub name: &'a CommandName,
+    pub queue: &'a Queue,
+    pub count: u64,
+    /// How long the call before them took, which stands for each.
+    pub each_ns: u64,
+}
+
+/// A call that asked whether an event has finished. A thread's polls in a row show as one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Poll {
+    MoreMayFollow,
+    Last,
+}
+
+/// A run of polls.
+#[derive(Clone, Copy, Debug)]
+pub struct Polls {
+    pub count: u64,
+    pub began: HostTime,
+    pub ended: HostTime,
+}
+
+impl Polls {
+    /// The run so far, with `poll` added.
+    pub fn extended(run: Option<Self>, poll: &Call<'_>) -> Self {
+        Self {
+            count: run.map_or(0, |run| run.count) + 1,
+            began: run.map_or(poll.began, |run| run.began),
+            ended: poll.returned,
+        }
+    }
+
+    pub fn describe(&self) -> String {
+        let plural = if self.count == 1 { "" } else { "s" };
+        format!("{} poll{plural}", self.count)
+    }
+}

@@ -1,0 +1,178 @@
+//! Commands, and where they run.
+
+use std::fmt::{self, Display, Formatter};
+
+use crate::text::StatusName;
+use crate::time::{HostTime, Span};
+
+#[derive(Clone, Debug)]
+pub struct Device {
+    pub id: u32,
+    /// The root device's, such as `NVIDIA H100 #1`.
+    pub label: String,
+    pub sub_device: Option<u32>,
+}
+
+impl Device {
+    /// `NVIDIA H100 #1, sub-device 2`.
+    pub fn place(label: &str, sub_device: Option<u32>) -> String {
+        match sub_device {
+            Some(number) => format!("{label}, sub-device {number}"),
+            None => label.into(),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Queue {
+    /// From 1, in the order of creation.
+    pub number: u32,
+    /// That of its row.
+    pub name: String,
+    pub device: Device,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "lowercase"))]
+pub enum CommandKind {
+    Kernel,
+    /// Reads, writes, copies, fills, maps or migrates memory.
+    Transfer,
+    /// Anything else, such as a marker.
+    #[default]
+    #[cfg_attr(feature = "serde", serde(other))]
+    Other,
+}
+
+/// A kernel's name, or else that of the function that enqueues the command.
+#[derive(Debug)]
+pub struct CommandName {
+    pub id: u32,
+    pub text: String,
+    pub kind: CommandKind,
+}
+
+/// Zero where a dimension is not used or not given.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct WorkSize {
+    pub global: [u64; 3],
+    pub local: [u64; 3],
+}
+
+/// What `--sample` and `--kernels` make of a command.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Selection {
+    Timed,
+    /// Timed for being the first of its name. That is often slow, and stands for no other.
+    First,
+    LeftOut,
+}
+
+/// A command that the driver has accepted.
+#[derive(Clone, Copy, Debug)]
+pub struct Command<'a> {
+    /// No other command of the process has it.
+    pub id: u64,
+    pub name: &'a CommandName,
+    pub queue: &'a Queue,
+    pub selection: Selection,
+    pub is_blocking: bool,
+    pub bytes: u64,
+    pub work: WorkSize,
+}
+
+#[derive(Debug)]
+pub struct Timed<'a> {
+    pub id: u64,
+    pub name: &'a CommandName,
+    pub queue: &'a Queue,
+    pub selection: Selection,
+    /// When its enqueue call began.
+    pub enqueued: HostTime,
+    pub timing: Result<Timing, Fault>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Timing {
+    /// END minus START, as the driver tells it.
+    pub duration_ns: u64,
+    /// From QUEUED to START, where the driver gave both.
+    pub waited_ns: Option<u64>,
+    /// Its place on the host's clock.
+    pub span: Span,
+    /// The size of the device clock's rate error.
+    pub rate_error: f32,
+}
+
+/// Why a command has no times. Each number is an OpenCL status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fault {
+    Failed(i32),
+    NoProfiling,
+    UserEvent,
+    RetainRefused(i32),
+    StatusRefused(i32),
+    TimesRefused(i32),
+    ImpossibleTimes,
+    Unfinished,
+    TooManyPending,
+    ProgramEnding,
+}
+
+impl Fault {
+    /// Each one, with this status. The order is stored, so new ones go last.
+    pub fn all(status: i32) -> [Self; 10] {
+        use Fault::*;
+        [
+            Failed(status),
+            NoProfiling,
+            UserEvent,
+            RetainRefused(status),
+            StatusRefused(status),
+            TimesRefused(status),
+            ImpossibleTimes,
+            Unfinished,
+            TooManyPending,
+            ProgramEnding,
+        ]
+    }
+
+    pub fn status(self) -> i32 {
+        match self {
+            Self::Failed(status)
+            | Self::RetainRefused(status)
+            | Self::StatusRefused(status)
+            | Self::TimesRefused(status) => status,
+            _ => 0,
+        }
+    }
+
+    /// The words under which a summary counts it.
+    pub fn cause(self) -> &'static str {
+        match self {
+            Self::NoProfiling => "the device refuses profiling",
+            Self::Failed(_) => "the command failed",
+            Self::Unfinished => "unfinished at the end",
+            Self::TooManyPending => "too many unfinished commands",
+            Self::ProgramEnding => "enqueued while the program was ending",
+            _ => "the driver gave no usable times",
+        }
+    }
+}
+
+/// What there is to add to its cause.
+impl Display for Fault {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        let mut refused = |call, status| write!(out, ": {call} gave {}", StatusName(status));
+        match *self {
+            Self::RetainRefused(status) => refused("clRetainEvent", status),
+            Self::StatusRefused(status) => refused("clGetEventInfo", status),
+            Self::TimesRefused(status) => refused("clGetEventProfilingInfo", status),
+            Self::Failed(status) => write!(out, " with {}", StatusName(status)),
+            Self::UserEvent => out.write_str(": its event is a user event"),
+            Self::ImpossibleTimes => out.write_str(": they are unset, reversed or absurd"),
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! What an OpenCL program did, as plain data.
+//!
+//! A [`Record`] is handed to each [`Consumer`] in turn, on the thread that made it. It borrows what
+//! it names, and says all that a consumer needs, so none has to look anything up.
+
+#![forbid(unsafe_code)]
+
+mod call;
+mod command;
+pub mod list;
+mod object;
+pub mod overlap;
+mod process;
+pub mod text;
+pub mod time;
+
+pub use call::{ArgumentKind, Call, Calling, Counted, Function, Parameter, Poll, Polls};
+pub use command::{
+    Command, CommandKind, CommandName, Device, Fault, Queue, Selection, Timed, Timing, WorkSize,
+};
+pub use object::{Object, ObjectKind};
+pub use process::{Header, Process};
+
+use time::HostTime;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Record<'a> {
+    /// The calls that follow are of the thread with this id and name.
+    Thread(u32, &'a str),
+    /// That thread will make no further call. It is not stored.
+    ThreadEnded,
+    /// A call is about to go to the driver. Only a viewer needs this, and it is not stored.
+    Calling(&'a Calling<'a>),
+    /// A call has returned. It holds the command that it submitted, if any.
+    Call(&'a Call<'a>),
+    /// Launches that a sample only counted. There are none while calls are shown or stored.
+    Counted(&'a Counted<'a>),
+    /// A command is over. Each one that was not left out gets exactly one, on any thread.
+    Timed(&'a Timed<'a>),
+    Made(Object),
+    /// The program has given up its last reference.
+    Released(Object),
+    /// A released queue has no command left.
+    QueueClosed(&'a Queue),
+    /// Something that the user should know, which is not stored.
+    Warning(&'a str),
+}
+
+impl Record<'_> {
+    /// When the call that it belongs to began.
+    #[inline]
+    pub fn called(&self) -> Option<HostTime> {
+        match self {
+            Self::Call(call) => Some(call.began),
+            Self::Timed(command) => Some(command.enqueued),
+            _ => None,
+        }
+    }
+}
+
+/// One thread's part of an output.
+pub trait Consumer {
+    fn consume(&mut self, record: &Record<'_>);
+
+    /// No further record may come for a while.
+    fn pause(&mut self) {}
+}
+
+/// An output that nobody asked for.
+impl<C: Consumer> Consumer for Option<C> {
+    #[inline(always)]
+    fn consume(&mut self, record: &Record<'_>) {
+        if let Some(consumer) = self {
+            consumer.consume(record);
+        }
+    }
+
+    #[inline]
+    fn pause(&mut self) {
+        if let Some(consumer) = self {
+            consumer.pause();
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! Whose records they are.
+
+use std::fmt::{self, Display, Formatter};
+
+use crate::text::escape;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(default))]
+pub struct Process {
+    pub hostname: String,
+    pub pid: u32,
+    /// The MPI or Slurm rank.
+    pub rank: Option<u32>,
+    /// The executable's file name.
+    pub program: String,
+}
+
+/// `ffmpeg (pid 12 on node3, rank 2)`, escaped.
+impl Display for Process {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        let (program, hostname) = (escape(&self.program), escape(&self.hostname));
+        write!(out, "{program} (pid {} on {hostname}", self.pid)?;
+        if let Some(rank) = self.rank {
+            write!(out, ", rank {rank}")?;
+        }
+        out.write_str(")")
+    }
+}
+
+/// What every output says of a process: who it is, and which of its commands were timed.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Header {
+    #[cfg_attr(feature = "serde", serde(flatten))]
+    pub process: Process,
+    /// Above 1, one command in this many.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub sample: u32,
+    /// The `--kernels` patterns.
+    pub kernels: Option<String>,
+}
+
+impl Header {
+    /// Says which commands are timed, unless all are.
+    pub fn selection(&self) -> Option<String> {
+        let sample = (self.sample > 1).then(|| format!("sampled 1 in {}", self.sample));
+        let kernels = self
+            .kernels
+            .as_ref()
+            .map(|_| "selected kernels only".into());
+        let parts: Vec<String> = sample.into_iter().chain(kernels).collect();
+        (!parts.is_empty()).then(|| parts.join(", "))
+    }
+}

@@ -1,0 +1,82 @@
+//! Text that every output words alike.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::path::Path;
+
+use crate::call::Call;
+use crate::command::CommandKind;
+
+/// Makes users' text safe on one line of a terminal or a log.
+///
+/// Control characters, line separators and direction overrides become `\n`, `\u{1b}` and so on. Quotes and
+/// backslashes stay; to put the text between quotes, use `{:?}` instead.
+pub fn escape(text: &str) -> Cow<'_, str> {
+    let acts = |letter: char| {
+        letter.is_control() || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    if !text.contains(acts) {
+        return text.into();
+    }
+    let mut escaped = String::with_capacity(text.len() + 8);
+    for letter in text.chars() {
+        if acts(letter) {
+            escaped.extend(letter.escape_default())
+        } else {
+            escaped.push(letter)
+        }
+    }
+    escaped.into()
+}
+
+/// [`escape`] for a path.
+pub fn escape_path(path: &Path) -> String {
+    escape(&path.to_string_lossy()).into_owned()
+}
+
+/// At most `limit` bytes of `text`, in whole characters.
+#[inline]
+pub fn truncated(text: &str, limit: usize) -> &str {
+    let end = (0..=limit.min(text.len())).rfind(|&end| text.is_char_boundary(end));
+    &text[..end.unwrap_or(0)]
+}
+
+/// Shows an OpenCL status by name, or by number where it has none.
+#[derive(Clone, Copy, Debug)]
+pub struct StatusName(pub i32);
+
+impl fmt::Display for StatusName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match cl3::error_codes::error_text(self.0) {
+            name if name.starts_with("CL_") => f.write_str(name),
+            _ => write!(f, "status {}", self.0),
+        }
+    }
+}
+
+/// Adds what there is to say of a call, such as `blur, global 640x480, local 16x16, queue 1`.
+pub fn describe(call: &Call<'_>, text: &mut String) {
+    let mut digits = itoa::Buffer::new();
+    if let Some(command) = &call.command {
+        if command.name.kind == CommandKind::Kernel {
+            text.extend([&command.name.text, ", "]);
+        }
+        let work = &command.work;
+        for (label, sizes) in [("global ", &work.global), ("local ", &work.local)] {
+            let used = sizes.iter().rposition(|&size| size > 0);
+            for (index, &size) in sizes
+                .iter()
+                .enumerate()
+                .take(used.map_or(0, |last| last + 1))
+            {
+                text.extend([if index == 0 { label } else { "x" }, digits.format(size)]);
+            }
+            text.extend(used.map(|_| ", "));
+        }
+        if command.bytes > 0 {
+            text.extend([digits.format(command.bytes), " bytes, "]);
+        }
+        text.extend(["queue ", digits.format(command.queue.number)]);
+    }
+    text.push_str(call.note);
+}

@@ -1,0 +1,114 @@
+//! Records for the tests of their consumers.
+
+#![allow(dead_code)]
+
+use record::time::{HostTime, Span};
+use record::{
+    Call, Command, CommandKind, CommandName, Consumer, Device, Function, Queue, Record, Selection,
+    Timed, Timing, WorkSize,
+};
+
+pub fn function(id: u32, name: &str) -> Function {
+    Function {
+        id,
+        name: name.to_owned().into(),
+        parameters: Vec::new().into(),
+    }
+}
+
+pub fn name(id: u32, text: &str, kind: CommandKind) -> CommandName {
+    CommandName {
+        id,
+        text: text.into(),
+        kind,
+    }
+}
+
+pub fn queue(number: u32, name: &str, label: &str, sub_device: Option<u32>) -> Queue {
+    Queue {
+        number,
+        name: name.into(),
+        device: Device {
+            id: number,
+            label: label.into(),
+            sub_device,
+        },
+    }
+}
+
+pub fn call(function: &Function, began: i64, duration: i64) -> Call<'_> {
+    Call {
+        function,
+        depth: 0,
+        began: HostTime(began),
+        returned: HostTime(began + duration),
+        status: 0,
+        made: None,
+        arguments: &[],
+        text: "",
+        note: "",
+        command: None,
+        poll: None,
+    }
+}
+
+pub fn command<'a>(id: u64, name: &'a CommandName, queue: &'a Queue) -> Command<'a> {
+    Command {
+        id,
+        name,
+        queue,
+        selection: Selection::Timed,
+        is_blocking: false,
+        bytes: 0,
+        work: WorkSize::default(),
+    }
+}
+
+pub fn timed(command: Command<'_>, enqueued: i64, waited: i64, duration: i64) -> Timed<'_> {
+    let start = HostTime(enqueued + waited);
+    let span = Span {
+        start,
+        end: start + duration,
+        offset: 0,
+        end_offset: 0,
+    };
+    let timing = Ok(Timing {
+        duration_ns: duration as u64,
+        waited_ns: Some(waited as u64),
+        span,
+        rate_error: 0.0,
+    });
+    let Command {
+        id,
+        name,
+        queue,
+        selection,
+        ..
+    } = command;
+    Timed {
+        id,
+        name,
+        queue,
+        selection,
+        enqueued: HostTime(enqueued),
+        timing,
+    }
+}
+
+/// An enqueue call that takes 500 ns, and its command.
+pub fn launch(
+    consumer: &mut impl Consumer,
+    command: Command<'_>,
+    began: i64,
+    waited: i64,
+    duration: i64,
+) {
+    let task = function(99, "clEnqueueTask");
+    consumer.consume(&Record::Call(&Call {
+        command: Some(command),
+        ..call(&task, began, 500)
+    }));
+    if command.selection != Selection::LeftOut {
+        consumer.consume(&Record::Timed(&timed(command, began, waited, duration)));
+    }
+}

@@ -1,0 +1,267 @@
+//! Stored records as records again.
+
+use record::time::{HostTime, Span};
+use record::{
+    ArgumentKind, Call, Command, CommandKind, CommandName, Consumer, Device, Fault, Function,
+    Object, ObjectKind, Parameter, Poll, Queue, Record, Selection, Timed, Timing, WorkSize,
+};
+use rustc_hash::FxHashMap;
+
+use crate::fields::{Bytes, CALL_NUMBERS, MAX_ARGUMENTS, ZEROS, flag, kind};
+
+/// What one stream has said so far.
+#[derive(Default)]
+pub struct Decoder {
+    /// When the last call returned, and the id of the last command that one submitted.
+    last: (HostTime, u64),
+    /// Each with its last call's numbers.
+    functions: FxHashMap<u64, (Function, Vec<u64>)>,
+    names: FxHashMap<u64, CommandName>,
+    queues: FxHashMap<u64, Queue>,
+    timed: [u64; 11],
+    objects: [[u64; 3]; 2],
+    /// The latest moment that it has told of.
+    pub time: HostTime,
+    pub has_ended: bool,
+}
+
+impl Decoder {
+    /// Takes in a record's numbers, which moves [`Decoder::time`] on to it.
+    #[inline]
+    pub fn advance(&mut self, kind: u64, content: &mut Bytes<'_>) -> Option<()> {
+        let time = match kind {
+            kind::CALL.. => {
+                let (_, numbers) = self.functions.get_mut(&(kind - kind::CALL))?;
+                content.numbers(numbers)?;
+                self.last.0 = self.last.0 + numbers[0] as i64 + numbers[1] as i64;
+                self.last.0
+            }
+            kind::TIMED => {
+                content.numbers(&mut self.timed)?;
+                HostTime(self.timed[1] as i64) + self.timed[2] as i64 + self.timed[3] as i64
+            }
+            kind::MADE | kind::RELEASED => {
+                return content.numbers(&mut self.objects[usize::from(kind == kind::RELEASED)]);
+            }
+            _ => return Some(()),
+        };
+        self.time = self.time.max(time);
+        Some(())
+    }
+
+    /// Hands on the record that it has just advanced to, of which `rest` is left.
+    #[inline]
+    pub fn emit(&mut self, kind: u64, rest: Bytes<'_>, consumer: &mut impl Consumer) -> Option<()> {
+        match kind {
+            kind::CALL.. => self.emit_call(kind - kind::CALL, rest, consumer)?,
+            kind::TIMED => self.emit_timed(consumer)?,
+            kind::MADE | kind::RELEASED => {
+                let [handle, number, bytes] = self.objects[usize::from(kind == kind::RELEASED)];
+                if let Some(&(its_kind, _)) = ObjectKind::ALL.get(number as usize) {
+                    let object = Object {
+                        kind: its_kind,
+                        handle,
+                        bytes,
+                    };
+                    consumer.consume(&if kind == kind::MADE {
+                        Record::Made(object)
+                    } else {
+                        Record::Released(object)
+                    });
+                }
+            }
+            ..=kind::QUEUE_CLOSED => self.emit_rare(kind, rest, consumer)?,
+            _ => {}
+        }
+        Some(())
+    }
+
+    #[inline]
+    fn emit_call(
+        &mut self,
+        id: u64,
+        mut texts: Bytes<'_>,
+        consumer: &mut impl Consumer,
+    ) -> Option<()> {
+        let (function, numbers) = self.functions.get(&id)?;
+        let (
+            &[
+                _,
+                duration,
+                made,
+                id,
+                name,
+                queue,
+                bytes,
+                flags,
+                status,
+                depth,
+                x,
+                y,
+                z,
+                u,
+                v,
+                w,
+            ],
+            arguments,
+        ) = numbers.split_first_chunk::<CALL_NUMBERS>()?;
+        let mut command = None;
+        if flags & flag::COMMAND != 0 {
+            self.last.1 = self.last.1.wrapping_add(id);
+            command = Some(Command {
+                id: self.last.1,
+                name: self.names.get(&name)?,
+                queue: self.queues.get(&queue)?,
+                selection: selection(flags),
+                is_blocking: flags & flag::BLOCKING != 0,
+                bytes,
+                work: WorkSize {
+                    global: [x, y, z],
+                    local: [u, v, w],
+                },
+            });
+        }
+        let poll = if flags & flag::LAST_POLL == 0 {
+            Poll::MoreMayFollow
+        } else {
+            Poll::Last
+        };
+        consumer.consume(&Record::Call(&Call {
+            function,
+            depth: depth as u32,
+            began: self.last.0 - duration as i64,
+            returned: self.last.0,
+            status: status as i32,
+            made: (flags & flag::MADE != 0).then_some(made),
+            arguments,
+            text: texts.text()?,
+            note: texts.text()?,
+            command,
+            poll: (flags & flag::POLL != 0).then_some(poll),
+        }));
+        Some(())
+    }
+
+    #[inline]
+    fn emit_timed(&self, consumer: &mut impl Consumer) -> Option<()> {
+        let [
+            id,
+            enqueued,
+            delay,
+            duration_ns,
+            waited_ns,
+            stretch,
+            name,
+            queue,
+            flags,
+            fault,
+            status,
+        ] = self.timed;
+        let enqueued = HostTime(enqueued as i64);
+        let start = enqueued + delay as i64;
+        let timing = match fault.checked_sub(1) {
+            None => Ok(Timing {
+                duration_ns,
+                waited_ns: (flags & flag::WAITED != 0).then_some(waited_ns),
+                span: Span {
+                    start,
+                    end: start + duration_ns.wrapping_add(stretch) as i64,
+                    offset: 0,
+                    end_offset: 0,
+                },
+                rate_error: 0.0,
+            }),
+            Some(index) => Err(*Fault::all(status as i32)
+                .get(index as usize)
+                .unwrap_or(&Fault::ImpossibleTimes)),
+        };
+        let (name, queue) = (self.names.get(&name)?, self.queues.get(&queue)?);
+        consumer.consume(&Record::Timed(&Timed {
+            id,
+            name,
+            queue,
+            selection: selection(flags),
+            enqueued,
+            timing,
+        }));
+        Some(())
+    }
+
+    #[cold]
+    fn emit_rare(
+        &mut self,
+        kind: u64,
+        mut content: Bytes<'_>,
+        consumer: &mut impl Consumer,
+    ) -> Option<()> {
+        let mut numbers = ZEROS;
+        content.numbers(&mut numbers)?;
+        let [key, second, third, ..] = numbers;
+        let (id, text) = (key as u32, content.text()?);
+        match kind {
+            kind::END => (self.time, self.has_ended) = (self.time.max(HostTime(key as i64)), true),
+            kind::THREAD => consumer.consume(&Record::Thread(id, text)),
+            kind::FUNCTION => {
+                let kinds = numbers[2..][..MAX_ARGUMENTS].get(..second as usize)?;
+                let parameter = |&kind: &u64| {
+                    let kind = *ArgumentKind::ALL
+                        .get(kind as usize)
+                        .unwrap_or(&ArgumentKind::Unsigned);
+                    Some(Parameter(content.text()?.to_owned().into(), kind))
+                };
+                let parameters = kinds.iter().map(parameter).collect::<Option<_>>()?;
+                let function = Function {
+                    id,
+                    name: text.to_owned().into(),
+                    parameters,
+                };
+                self.functions
+                    .insert(key, (function, vec![0; CALL_NUMBERS + kinds.len()]));
+            }
+            kind::NAME => {
+                let kinds = [
+                    CommandKind::Other,
+                    CommandKind::Kernel,
+                    CommandKind::Transfer,
+                ];
+                let kind = kinds.get(second as usize).copied().unwrap_or_default();
+                self.names.insert(
+                    key,
+                    CommandName {
+                        id,
+                        text: text.into(),
+                        kind,
+                    },
+                );
+            }
+            kind::QUEUE => {
+                let sub_device = third.checked_sub(1).map(|number| number as u32);
+                let device = Device {
+                    id: second as u32,
+                    label: content.text()?.into(),
+                    sub_device,
+                };
+                self.queues.insert(
+                    key,
+                    Queue {
+                        number: id,
+                        name: text.into(),
+                        device,
+                    },
+                );
+            }
+            kind::FORGET_QUEUES => self.queues.clear(),
+            _ => consumer.consume(&Record::QueueClosed(self.queues.get(&key)?)),
+        }
+        Some(())
+    }
+}
+
+#[inline]
+fn selection(flags: u64) -> Selection {
+    match flags & (flag::FIRST | flag::LEFT_OUT) {
+        0 => Selection::Timed,
+        flag::FIRST => Selection::First,
+        _ => Selection::LeftOut,
+    }
+}

@@ -1,0 +1,259 @@
+//! What is stored of each record.
+
+use record::time::HostTime;
+use record::{
+    Call, CommandKind, CommandName, Consumer, Fault, Function, Object, Poll, Queue, Record,
+    Selection, Timed,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::fields::{CALL_NUMBERS, MAX_ARGUMENTS, ZEROS, flag, kind, put_record};
+use crate::write::{Recorder, Stream};
+
+/// A reader need never know more queues of one stream than this.
+const MAX_QUEUES: usize = 1024;
+
+/// One thread's part of a recording.
+#[derive(Debug)]
+pub struct ThreadRecorder<'a> {
+    stream: Stream<'a>,
+    bytes: Vec<u8>,
+    /// When the last call returned, and the id of the last command that one submitted.
+    last: (HostTime, u64),
+    /// The last numbers of each kind of record. Those of calls are by function.
+    calls: FxHashMap<u32, Vec<u64>>,
+    timed: [u64; 11],
+    objects: [[u64; 3]; 2],
+    /// What the stream has defined.
+    names: FxHashSet<u32>,
+    queues: FxHashSet<u32>,
+}
+
+impl<'a> ThreadRecorder<'a> {
+    pub fn new(recorder: &'a Recorder) -> Self {
+        let (bytes, last, calls, timed, objects, names, queues) = Default::default();
+        Self {
+            stream: Stream::new(recorder),
+            bytes,
+            last,
+            calls,
+            timed,
+            objects,
+            names,
+            queues,
+        }
+    }
+
+    /// Marks the recording as whole, unless it has stopped.
+    pub fn end(recorder: &'a Recorder, at: HostTime) {
+        Self::new(recorder).put_alone(kind::END, &[at.0 as u64], &[]);
+    }
+
+    /// For the kinds whose numbers do not depend on the last record's.
+    #[cold]
+    fn put_alone(&mut self, kind: u64, numbers: &[u64], texts: &[&str]) {
+        put_record(&mut self.bytes, kind, numbers, &mut { ZEROS }, texts);
+        self.flush();
+    }
+
+    #[inline]
+    fn flush(&mut self) {
+        self.stream.append(&self.bytes);
+        self.bytes.clear();
+    }
+
+    #[cold]
+    fn define_function(&mut self, function: &Function) {
+        let parameters = || function.parameters.iter().take(MAX_ARGUMENTS);
+        let first = [function.id.into(), parameters().len() as u64];
+        let numbers: Vec<_> = first
+            .into_iter()
+            .chain(parameters().map(|its| its.1 as u64))
+            .collect();
+        let texts: Vec<_> = [&*function.name]
+            .into_iter()
+            .chain(parameters().map(|its| &*its.0))
+            .collect();
+        self.put_alone(kind::FUNCTION, &numbers, &texts);
+    }
+
+    #[inline]
+    fn define_name(&mut self, name: &CommandName) {
+        if self.names.insert(name.id) {
+            let kind = [CommandKind::Kernel, CommandKind::Transfer]
+                .iter()
+                .position(|&kind| kind == name.kind);
+            self.put_alone(
+                kind::NAME,
+                &[name.id.into(), kind.map_or(0, |kind| kind as u64 + 1)],
+                &[&name.text],
+            );
+        }
+    }
+
+    #[inline]
+    fn define_queue(&mut self, queue: &Queue) {
+        if self.queues.contains(&queue.number) {
+            return;
+        }
+        if self.queues.len() >= MAX_QUEUES {
+            self.queues.clear();
+            self.put_alone(kind::FORGET_QUEUES, &[], &[]);
+        }
+        self.queues.insert(queue.number);
+        let device = &queue.device;
+        let numbers = [
+            queue.number.into(),
+            device.id.into(),
+            device.sub_device.map_or(0, |its| u64::from(its) + 1),
+        ];
+        self.put_alone(kind::QUEUE, &numbers, &[&queue.name, &device.label]);
+    }
+
+    #[inline]
+    fn put_call(&mut self, call: &Call<'_>) {
+        let mut numbers = [0; CALL_NUMBERS + MAX_ARGUMENTS];
+        let mut flags = call.made.map_or(0, |_| flag::MADE)
+            | call.poll.map_or(0, |poll| {
+                flag::POLL
+                    | if poll == Poll::Last {
+                        flag::LAST_POLL
+                    } else {
+                        0
+                    }
+            });
+        numbers[0] = (call.began - std::mem::replace(&mut self.last.0, call.returned)) as u64;
+        numbers[1] = (call.returned - call.began) as u64;
+        numbers[2] = call.made.unwrap_or(0);
+        if let Some(command) = &call.command {
+            self.define_name(command.name);
+            self.define_queue(command.queue);
+            flags |= flag::COMMAND
+                | selection(command.selection)
+                | if command.is_blocking {
+                    flag::BLOCKING
+                } else {
+                    0
+                };
+            let id = command
+                .id
+                .wrapping_sub(std::mem::replace(&mut self.last.1, command.id));
+            numbers[3..7].copy_from_slice(&[
+                id,
+                command.name.id.into(),
+                command.queue.number.into(),
+                command.bytes,
+            ]);
+            numbers[10..13].copy_from_slice(&command.work.global);
+            numbers[13..16].copy_from_slice(&command.work.local);
+        }
+        numbers[7..10].copy_from_slice(&[flags, call.status as u64, call.depth.into()]);
+        let count = call
+            .arguments
+            .len()
+            .min(call.function.parameters.len())
+            .min(MAX_ARGUMENTS);
+        numbers[CALL_NUMBERS..][..count].copy_from_slice(&call.arguments[..count]);
+
+        let id = call.function.id;
+        if !self.calls.contains_key(&id) {
+            self.define_function(call.function);
+        }
+        let last = self
+            .calls
+            .entry(id)
+            .or_insert_with(|| vec![0; CALL_NUMBERS + count]);
+        let texts = [call.text, call.note];
+        let texts = &texts[..texts
+            .iter()
+            .rposition(|text| !text.is_empty())
+            .map_or(0, |last| last + 1)];
+        put_record(
+            &mut self.bytes,
+            kind::CALL + u64::from(id),
+            &numbers[..last.len()],
+            last,
+            texts,
+        );
+        self.flush();
+    }
+
+    #[inline]
+    fn put_timed(&mut self, command: &Timed<'_>) {
+        self.define_name(command.name);
+        self.define_queue(command.queue);
+        let mut numbers = [0; 11];
+        numbers[..2].copy_from_slice(&[command.id, command.enqueued.0 as u64]);
+        numbers[6..9].copy_from_slice(&[
+            command.name.id.into(),
+            command.queue.number.into(),
+            selection(command.selection),
+        ]);
+        match command.timing {
+            Ok(timing) => {
+                let (span, duration_ns) = (timing.span, timing.duration_ns);
+                let stretch = (span.length() as u64).wrapping_sub(duration_ns);
+                let delay = (span.start - command.enqueued) as u64;
+                numbers[2..6].copy_from_slice(&[
+                    delay,
+                    duration_ns,
+                    timing.waited_ns.unwrap_or(0),
+                    stretch,
+                ]);
+                numbers[8] |= timing.waited_ns.map_or(0, |_| flag::WAITED);
+            }
+            Err(fault) => numbers[9..].copy_from_slice(&fault_numbers(fault)),
+        }
+        put_record(&mut self.bytes, kind::TIMED, &numbers, &mut self.timed, &[]);
+        self.flush();
+    }
+
+    #[inline]
+    fn put_object(&mut self, kind: u64, object: Object) {
+        let last = &mut self.objects[usize::from(kind == kind::RELEASED)];
+        put_record(
+            &mut self.bytes,
+            kind,
+            &[object.handle, object.kind as u64, object.bytes],
+            last,
+            &[],
+        );
+        self.flush();
+    }
+}
+
+impl Consumer for ThreadRecorder<'_> {
+    fn consume(&mut self, record: &Record<'_>) {
+        match *record {
+            _ if self.stream.is_stopped => {}
+            Record::Thread(id, name) => self.put_alone(kind::THREAD, &[id.into()], &[name]),
+            Record::Call(call) => self.put_call(call),
+            Record::Timed(command) => self.put_timed(command),
+            Record::Made(object) => self.put_object(kind::MADE, object),
+            Record::Released(object) => self.put_object(kind::RELEASED, object),
+            Record::QueueClosed(queue) => {
+                self.define_queue(queue);
+                self.put_alone(kind::QUEUE_CLOSED, &[queue.number.into()], &[]);
+            }
+            Record::ThreadEnded | Record::Calling(_) | Record::Counted(_) | Record::Warning(_) => {}
+        }
+    }
+}
+
+#[inline]
+fn selection(selection: Selection) -> u64 {
+    match selection {
+        Selection::Timed => 0,
+        Selection::First => flag::FIRST,
+        Selection::LeftOut => flag::LEFT_OUT,
+    }
+}
+
+fn fault_numbers(fault: Fault) -> [u64; 2] {
+    let status = fault.status();
+    let index = Fault::all(status).iter().position(|&known| known == fault);
+    [
+        index.map_or(u64::MAX, |index| index as u64 + 1),
+        status as u64,
+    ]
+}

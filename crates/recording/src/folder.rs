@@ -1,0 +1,81 @@
+//! A recording's folder, with a file for each process.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::layout::Origin;
+use crate::read::Recording;
+use crate::write::Recorder;
+
+pub const EXTENSION: &str = "tclrec";
+
+/// The files in `folder` that are named like recordings, in order.
+pub fn list(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let paths = fs::read_dir(folder)?.map(|entry| entry.map(|entry| entry.path()));
+    let mut paths = paths.collect::<io::Result<Vec<_>>>()?;
+    paths.retain(|path| {
+        path.extension()
+            .is_some_and(|extension| extension == EXTENSION)
+            && path.is_file()
+    });
+    paths.sort();
+    Ok(paths)
+}
+
+/// Makes the folder if need be, and removes what an earlier run recorded there.
+///
+/// Each rank of a job may have a launcher of its own, and so be a run of its own. Such a one
+/// replaces only the files of its rank, and those of other jobs.
+pub fn prepare(folder: &Path, ours: &Origin) -> io::Result<()> {
+    fs::create_dir_all(folder)?;
+    for path in list(folder)? {
+        let Ok(file) = File::options().read(true).write(true).open(&path) else {
+            continue;
+        };
+        let is_earlier = |Recording { origin, .. }: Recording<_>| {
+            let (rank, our_rank) = (origin.header.process.rank, ours.header.process.rank);
+            let is_sibling =
+                origin.job == ours.job && rank.zip(our_rank).is_some_and(|(its, ours)| its != ours);
+            origin.run != ours.run && !is_sibling
+        };
+        // A process that is still writing holds a lock.
+        if Recording::open(&file).is_ok_and(is_earlier) && os::lock_unless_taken(&file) {
+            fs::remove_file(path).or_else(|error| {
+                if error.kind() == io::ErrorKind::NotFound {
+                    Ok(())
+                } else {
+                    Err(error)
+                }
+            })?;
+        }
+    }
+    Ok(())
+}
+
+/// Begins a process's file, in a folder that has been prepared.
+pub fn create(folder: &Path, origin: &Origin) -> io::Result<Recorder> {
+    let process = &origin.header.process;
+    let stem = format!("{}-{}", process.hostname.replace('/', "_"), process.pid);
+    let mut path = folder.join(format!("{stem}.{EXTENSION}"));
+    // A process that calls `exec` keeps its id.
+    for number in 2_u64.. {
+        match File::options()
+            .read(true)
+            .write(true)
+            .create_new(true)
+            .open(&path)
+        {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
+                path = folder.join(format!("{stem}-{number}.{EXTENSION}"));
+            }
+            file => {
+                let file = file?;
+                os::lock_unless_taken(&file);
+                return Recorder::new(path.clone(), file, origin)
+                    .inspect_err(|_| _ = fs::remove_file(path));
+            }
+        }
+    }
+    Err(io::ErrorKind::AlreadyExists.into())
+}

@@ -1,0 +1,83 @@
+//! The file's outer parts: a prefix, the origin, and chunks. Numbers here are little-endian.
+
+use std::io;
+
+use record::Header;
+use record::text::escape;
+use record::time::HostTime;
+use serde::{Deserialize, Serialize};
+
+/// A transfer that takes the file for text changes it.
+pub const MAGIC: [u8; 8] = *b"\x89TCLR\r\n\x1a";
+pub const VERSION: u32 = 1;
+
+/// The magic, the version and the origin's length, the origin's checksum, and the file's length.
+pub const PREFIX: usize = 32;
+pub const LENGTH_AT: usize = 24;
+pub const MAX_ORIGIN: usize = 1 << 20;
+/// The stream and the size, then the bytes used and their checksum.
+pub const CHUNK_HEADER: usize = 16;
+pub const MIN_CHUNK: usize = 1 << 10;
+pub const MAX_CHUNK: usize = 1 << 20;
+pub const MAX_STREAMS: u32 = 1 << 16;
+
+/// Whose recording it is, and when it began.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Origin {
+    #[serde(flatten)]
+    pub header: Header,
+    /// The first OpenCL call, on the clock of the records.
+    pub began_ns: i64,
+    /// The same moment on the wall clock, since 1970.
+    pub began_unix_ns: i64,
+    /// Equal for processes that share a clock, unless it is empty.
+    pub clock: String,
+    /// How much faster than that clock the records' runs, as a fraction.
+    pub clock_rate: f64,
+    /// Equal for the processes that one command started on one host.
+    pub run: String,
+    /// Equal for the ranks of a job.
+    pub job: String,
+}
+
+impl Origin {
+    pub fn began(&self) -> HostTime {
+        HostTime(self.began_ns)
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ReadError {
+    #[error("not a recording")]
+    NotARecording,
+    #[error("the recording is cut short before its first record")]
+    CutShort,
+    #[error(
+        "the recording is of version {0}, newer than version {VERSION} that this tracy-opencl reads"
+    )]
+    Newer(u32),
+    #[error("the recording is damaged near byte {0}: {cause}", cause = escape(.1))]
+    Damaged(u64, String),
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+#[inline]
+pub fn join(first: u32, second: u32) -> [u8; 8] {
+    (u64::from(first) | u64::from(second) << 32).to_le_bytes()
+}
+
+pub fn split(word: [u8; 8]) -> (u32, u32) {
+    let word = u64::from_le_bytes(word);
+    (word as u32, (word >> 32) as u32)
+}
+
+/// Six bytes of length and two of its checksum, which can be stored at once.
+pub fn length_word(length: u64) -> [u8; 8] {
+    let check = crc32fast::hash(&length.to_le_bytes()[..6]);
+    (length | u64::from(check) << 48).to_le_bytes()
+}
+
+pub fn length_in(word: [u8; 8]) -> Option<u64> {
+    Some(u64::from_le_bytes(word) % (1 << 48)).filter(|&length| length_word(length) == word)
+}

@@ -1,0 +1,233 @@
+//! Turns a device's stamps into host time. Plain data in, data out.
+
+mod bounds;
+mod fit;
+mod history;
+mod line;
+mod shortcut;
+#[cfg(test)]
+mod tests;
+
+use std::collections::VecDeque;
+
+use fit::Fit;
+pub use line::Line;
+pub use shortcut::Shortcut;
+
+use record::time::{DeviceTime, HostTime, MICROSECOND, MILLISECOND, Span};
+
+/// This many samples in a row that agree with each other, and not with the fit, are a step.
+const SAMPLES_OF_A_STEP: u32 = 3;
+/// How many steps a command may have waited or run through.
+const STEPS_KEPT: usize = 8;
+/// The extrapolation error up to which a span needs no newer sample.
+const SURE_WITHIN: i64 = 2 * MICROSECOND;
+/// What a stamp may lie outside its window by, beyond the fit's own error.
+const WINDOW_TOLERANCE: i64 = 10 * MICROSECOND;
+
+/// The device read `stamp` at some host time from `earliest` to `latest`.
+#[derive(Clone, Copy, Debug)]
+pub struct Sample {
+    pub stamp: DeviceTime,
+    pub earliest: HostTime,
+    pub latest: HostTime,
+}
+
+/// A finished command's START and END, and the host times that it must lie between.
+#[derive(Clone, Copy, Debug)]
+pub struct Stamps {
+    pub start: DeviceTime,
+    pub end: DeviceTime,
+    pub not_before: HostTime,
+    pub not_after: HostTime,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Located {
+    Sure(Span),
+    /// Too far past the newest sample to be promised.
+    Extrapolated(Span),
+    /// The stamps are wrong, or the clock has stepped since the newest sample.
+    OutsideWindow,
+}
+
+#[derive(Debug)]
+pub struct Clock {
+    /// The timer's resolution: a stamp may be this much older than its reading.
+    tick: i64,
+    current: Option<Fit>,
+    /// The fits that steps have ended, newest first.
+    earlier: VecDeque<Fit>,
+    /// A fit of the latest samples that `current` refused, and their number.
+    next: Option<(Fit, u32)>,
+}
+
+impl Clock {
+    pub fn new(tick: u64) -> Self {
+        Self {
+            tick: tick.min(MILLISECOND as u64) as i64,
+            current: None,
+            earlier: VecDeque::new(),
+            next: None,
+        }
+    }
+
+    pub fn observe(&mut self, sample: Sample) {
+        let sample = Sample {
+            earliest: sample.earliest - self.tick,
+            ..sample
+        };
+        let Some(current) = &mut self.current else {
+            self.current = Some(Fit::new(sample, 0.0));
+            return;
+        };
+        if current.has_passed(sample) {
+            return;
+        }
+        if current.accept(sample) {
+            // A slow call may agree with both sides of a small step, and so settles nothing.
+            self.next.take_if(|(fit, _)| !fit.accept(sample));
+            return;
+        }
+        let agreed = self
+            .next
+            .take()
+            .and_then(|(mut fit, count)| fit.accept(sample).then_some((fit, count + 1)));
+        match agreed {
+            Some((fit, SAMPLES_OF_A_STEP)) => {
+                self.earlier.truncate(STEPS_KEPT - 1);
+                self.earlier.push_front(std::mem::replace(current, fit));
+            }
+            Some(agreed) => self.next = Some(agreed),
+            None => self.next = Some((Fit::new(sample, current.line.rate()), 1)),
+        }
+    }
+
+    /// Takes in that a command with this END was seen finished at `seen`.
+    pub fn observe_end(&mut self, end: DeviceTime, seen: HostTime) {
+        if let Some(fit) = &mut self.current {
+            fit.limit(end, seen);
+        }
+    }
+
+    pub fn line(&self) -> Option<Line> {
+        self.current.as_ref().map(|fit| fit.line)
+    }
+
+    pub fn shortcut(&self) -> Shortcut {
+        let Some(fit) = &self.current else {
+            return Shortcut::default();
+        };
+        let (from, until) = fit.reach(SURE_WITHIN);
+        let since = self
+            .earlier
+            .front()
+            .map_or(HostTime::default(), |before| before.sampled);
+        Shortcut {
+            line: fit.line,
+            from,
+            until,
+            since,
+        }
+    }
+
+    pub fn has_sample_after(&self, time: HostTime) -> bool {
+        self.current
+            .as_ref()
+            .is_some_and(|fit| fit.sampled + self.tick >= time)
+    }
+
+    #[inline]
+    pub fn locate(&self, stamps: Stamps) -> Located {
+        let start = self.offset_in_window(stamps.start, &stamps);
+        let end = self.offset_in_window(stamps.end, &stamps);
+        let (Some((offset, start_error)), Some((end_offset, error))) = (start, end) else {
+            return Located::OutsideWindow;
+        };
+        // Short commands keep the device's own length; long ones take up the drift.
+        let drift = end_offset.saturating_sub(offset);
+        let stretch = drift - drift.clamp(-Span::SLACK, Span::SLACK);
+        let length = (stamps.end - stamps.start).saturating_add(stretch);
+        if length < 0 {
+            return Located::OutsideWindow;
+        }
+        let span = stretched(offset, length.max(1), &stamps);
+        let span = confined(span, error.saturating_sub(start_error), &stamps);
+        if error <= SURE_WITHIN {
+            Located::Sure(span)
+        } else {
+            Located::Extrapolated(span)
+        }
+    }
+
+    /// Locates a command whose enqueue call is known to have begun at `stamps.not_before`.
+    pub fn locate_after_call(&self, stamps: Stamps, queued: Option<DeviceTime>) -> Option<Span> {
+        match self.locate(stamps) {
+            Located::Sure(span) | Located::Extrapolated(span) => {
+                Some(span.shifted((stamps.not_before - span.start).max(0)))
+            }
+            Located::OutsideWindow => Self::locate_alone(stamps, queued.unwrap_or(stamps.start)),
+        }
+    }
+
+    /// Places a command by the one stamp `anchor`, read just after its window opened.
+    pub fn locate_alone(stamps: Stamps, anchor: DeviceTime) -> Option<Span> {
+        let offset = stamps.not_before - HostTime(anchor.0);
+        let span = stretched(offset, (stamps.end - stamps.start).max(1), &stamps);
+        let drift = (stamps.not_after - stamps.not_before) / 1000;
+        let fits =
+            anchor <= stamps.start && span.end <= stamps.not_after + drift + WINDOW_TOLERANCE;
+        let span = confined(span, span.length() / 1000, &stamps);
+        fits.then(|| span.shifted((stamps.not_before - span.start).max(0)))
+    }
+
+    /// The offset, and its extrapolation error, of the fit that puts `stamp` inside the window.
+    #[inline]
+    fn offset_in_window(&self, stamp: DeviceTime, window: &Stamps) -> Option<(i64, i64)> {
+        let under = |fit: &Fit, since: HostTime| {
+            let (offset, error) = (fit.offset_at(stamp), fit.extrapolation_error(stamp));
+            // A stamp far in the future must not widen its own tolerance.
+            let drift = error.min((window.not_after - fit.sampled).max(0) / 1000);
+            let tolerance = fit
+                .width()
+                .saturating_add(drift + self.tick + WINDOW_TOLERANCE);
+            let allowed = window.not_before.max(since) - tolerance..=window.not_after + tolerance;
+            allowed
+                .contains(&(HostTime(stamp.0) + offset))
+                .then_some((offset, error))
+        };
+        let mut fit = self.current.as_ref()?;
+        for before in &self.earlier {
+            if let Some(found) = under(fit, before.sampled) {
+                return Some(found);
+            }
+            fit = before;
+        }
+        under(fit, window.not_before)
+    }
+}
+
+#[inline]
+fn stretched(offset: i64, length: i64, stamps: &Stamps) -> Span {
+    let start = HostTime(stamps.start.0) + offset;
+    let end = start + length;
+    Span {
+        start,
+        end,
+        offset,
+        end_offset: end - HostTime(stamps.end.0),
+    }
+}
+
+/// Keeps the fit's error from making a span end after it was seen finished. Its length gives way
+/// as far as that is in `doubt`, and for the rest it moves back.
+#[inline]
+fn confined(span: Span, doubt: i64, window: &Stamps) -> Span {
+    let late = span.end - window.not_after;
+    if late <= 0 {
+        return span;
+    }
+    let cut = late.min(doubt).min(span.length());
+    let cut = cut.saturating_sub(Span::SLACK).max(0);
+    span.shortened(cut).shifted(cut - late)
+}

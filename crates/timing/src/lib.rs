@@ -1,0 +1,20 @@
+//! Three questions about a command: has it finished, how long did it take, and when was that on
+//! the host's clock?
+//!
+//! A thread puts commands in an [`Inbox`]. Whoever collects moves them to their [`Pending`] list,
+//! and gets each back as [`Finished`]. A [`Handover`] lets both happen at once.
+
+mod asking;
+pub mod clock;
+mod device;
+pub mod driver;
+mod handover;
+mod locating;
+mod pending;
+mod probe;
+
+pub use device::Device;
+pub use handover::{Handover, Turn};
+pub use locating::{Enqueued, Finished};
+pub use pending::{Inbox, Order, Pass, Pending, Waiting};
+pub use probe::{ContextCalls, Probe};

@@ -1,0 +1,365 @@
+//! The commands that have not been seen finished, and when the driver is asked about them.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use record::Fault;
+use record::list::{append, push, trim};
+use record::time::{HostTime, MILLISECOND};
+
+use crate::asking::{EarlyTimes, ask, newest_finished};
+use crate::device::Device;
+use crate::driver::{Event, Handle};
+use crate::locating::{Enqueued, Finished, Locator};
+
+/// How long a command may wait for the program to collect it, or for a sample of the clock.
+const PATIENCE: i64 = 300 * MILLISECOND;
+/// With this many commands in flight the submitter must collect. If they are unfinished, the
+/// oldest count as overtaken until a thousand fewer are.
+const IN_FLIGHT: (usize, usize) = (32_500, 31_500);
+/// Beyond this many overtaken commands, the oldest are given up.
+const MAX_OVERTAKEN: usize = 1 << 18;
+/// Finished commands are delivered this many at a time.
+const CHUNK: usize = 128;
+/// The memory that a burst took is given back after this many background passes with no command.
+const QUIET_PASSES: u64 = 20;
+
+#[derive(Debug)]
+struct Command<T> {
+    event: Event,
+    tag: T,
+    enqueued: Enqueued,
+}
+
+/// How the commands of one inbox run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Order {
+    InOrder,
+    OutOfOrder,
+    /// They may be of several queues.
+    #[default]
+    Unknown,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pass {
+    /// The program has just waited. It costs little if nothing has finished.
+    Quick,
+    /// Unless `eager`, leaves the driver alone until the program is quiet or commands are old.
+    Background { eager: bool },
+    /// Finds everything that has finished.
+    Thorough,
+    /// For an inbox that is full.
+    MakeRoom,
+    /// As `Thorough`, and gives up the rest.
+    Last,
+}
+
+/// What a list still holds after a pass.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Waiting {
+    pub has_commands: bool,
+    pub for_clock: bool,
+    /// Commands have arrived since the last background pass.
+    pub is_active: bool,
+    /// None has for a good while, and memory has been given back.
+    pub is_quiet: bool,
+    /// A time that has passed.
+    pub past: HostTime,
+    /// What began before this should not be waited for.
+    pub overdue: HostTime,
+}
+
+/// Commands that the collecting side has not taken yet.
+#[derive(Debug)]
+pub struct Inbox<T> {
+    commands: VecDeque<Command<T>>,
+    /// How many earlier ones were in flight after the last pass.
+    taken: usize,
+    pub order: Order,
+}
+
+impl<T> Default for Inbox<T> {
+    fn default() -> Self {
+        Self {
+            commands: VecDeque::new(),
+            taken: 0,
+            order: Order::Unknown,
+        }
+    }
+}
+
+impl<T> Inbox<T> {
+    /// Hands the event back if too many wait, as they do while a pass is stuck in the driver.
+    /// Releasing it may call the program back, so drop it with no lock held.
+    #[inline(always)]
+    pub fn push(&mut self, event: Event, tag: T, enqueued: Enqueued) -> Result<(), Event> {
+        if self.commands.len() >= MAX_OVERTAKEN {
+            return Err(event);
+        }
+        push(
+            &mut self.commands,
+            Command {
+                event,
+                tag,
+                enqueued,
+            },
+        );
+        Ok(())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.commands.is_empty()
+    }
+
+    #[inline]
+    pub fn is_full(&self) -> bool {
+        self.commands.len() + self.taken >= IN_FLIGHT.0
+    }
+}
+
+#[derive(Debug)]
+pub struct Pending<T> {
+    device: Arc<Device>,
+    order: Order,
+    recent: VecDeque<Command<T>>,
+    /// Those that a later one has finished before. Apart, they hide no finished one from a quick look.
+    overtaken: VecDeque<Command<T>>,
+    locator: Locator<T>,
+    is_active: bool,
+    quiet_passes: u64,
+    last_sweep: HostTime,
+}
+
+impl<T: Copy> Pending<T> {
+    pub fn new(device: Arc<Device>) -> Self {
+        Self {
+            device,
+            order: Order::Unknown,
+            recent: VecDeque::new(),
+            overtaken: VecDeque::new(),
+            locator: Locator::new(),
+            is_active: false,
+            quiet_passes: 0,
+            last_sweep: HostTime::default(),
+        }
+    }
+
+    #[inline]
+    pub fn take_from(&mut self, inbox: &mut Inbox<T>) {
+        self.is_active |= !inbox.commands.is_empty();
+        append(&mut self.recent, &mut inbox.commands);
+        (inbox.taken, self.order) = (self.recent.len(), inbox.order);
+    }
+
+    /// Ends a pass: tells the inbox how it went, and gives what has not been delivered.
+    #[inline]
+    pub fn rest(&mut self, inbox: &mut Inbox<T>) -> impl Iterator<Item = Finished<T>> {
+        inbox.taken = self.recent.len();
+        if self.quiet_passes == QUIET_PASSES {
+            trim(&mut inbox.commands);
+        }
+        self.locator.finished.drain(..)
+    }
+
+    /// What [`Pending::rest`] would give, for a caller that must not hold a lock meanwhile.
+    #[inline]
+    pub fn undelivered(&mut self) -> &mut Vec<Finished<T>> {
+        &mut self.locator.finished
+    }
+
+    /// Releases the unwanted commands' events, without a word.
+    pub fn forget(&mut self, is_unwanted: impl Fn(&T) -> bool) {
+        self.recent.retain(|command| !is_unwanted(&command.tag));
+        self.overtaken.retain(|command| !is_unwanted(&command.tag));
+        self.locator.forget(is_unwanted);
+    }
+
+    pub fn references_to(&self, event: Handle) -> usize {
+        let commands = self.recent.iter().chain(&self.overtaken);
+        commands
+            .filter(|command| command.event.handle() == event)
+            .count()
+    }
+
+    /// Asks the driver, which may call the program back, so hold no lock. `deliver` gets what has
+    /// finished, oldest first, but for the last few, and must leave the list empty.
+    #[inline]
+    pub fn poll(&mut self, pass: Pass, mut deliver: impl FnMut(&mut Vec<Finished<T>>)) -> Waiting {
+        let mut waiting = Waiting {
+            is_active: self.is_active,
+            ..Waiting::default()
+        };
+        if pass == Pass::Quick {
+            self.look(false, &mut deliver);
+        } else {
+            self.poll_slowly(pass, &mut waiting, &mut deliver);
+        }
+        waiting.for_clock = self.locator.is_waiting();
+        waiting.has_commands = waiting.for_clock || self.recent.len() + self.overtaken.len() > 0;
+        waiting.past = waiting.past.max(self.locator.seen.0);
+        waiting
+    }
+
+    #[inline(never)]
+    fn poll_slowly(
+        &mut self,
+        pass: Pass,
+        waiting: &mut Waiting,
+        deliver: &mut impl FnMut(&mut Vec<Finished<T>>),
+    ) {
+        waiting.past = os::now();
+        let overdue = waiting.past - PATIENCE;
+        match pass {
+            Pass::Background { eager } => {
+                let is_active = std::mem::take(&mut self.is_active);
+                self.quiet_passes = if is_active {
+                    0
+                } else {
+                    self.quiet_passes % QUIET_PASSES + 1
+                };
+                let oldest = [self.recent.front(), self.overtaken.front()]
+                    .into_iter()
+                    .flatten();
+                let is_old = oldest
+                    .map(|command| command.enqueued.time())
+                    .any(|time| time < overdue);
+                let sweeps = is_old && self.last_sweep < overdue;
+                if sweeps {
+                    self.last_sweep = waiting.past;
+                }
+                if sweeps || eager || !is_active {
+                    self.look(sweeps, deliver);
+                }
+                (waiting.overdue, waiting.is_quiet) = (overdue, self.quiet_passes == QUIET_PASSES);
+            }
+            Pass::MakeRoom => {
+                self.look(false, deliver);
+                // A finished command is better off with an older sample of the clock than without
+                // its place, and with a newer one better still.
+                if self.locator.is_waiting() {
+                    self.device.sample_clock();
+                }
+                let excess = self.recent.len().saturating_sub(IN_FLIGHT.1);
+                self.recent
+                    .drain(..excess)
+                    .for_each(|old| push(&mut self.overtaken, old));
+                waiting.overdue = overdue;
+            }
+            Pass::Quick | Pass::Thorough | Pass::Last => self.look(true, deliver),
+        }
+        let may_wait = !matches!(pass, Pass::MakeRoom | Pass::Last);
+        self.locate(
+            if may_wait {
+                overdue
+            } else {
+                HostTime(i64::MAX)
+            },
+            deliver,
+        );
+        if pass == Pass::Last {
+            append(&mut self.overtaken, &mut self.recent);
+            self.give_up_all_but(0, Fault::Unfinished, deliver);
+        }
+        self.give_up_all_but(MAX_OVERTAKEN, Fault::TooManyPending, deliver);
+        if waiting.is_quiet {
+            [&mut self.recent, &mut self.overtaken]
+                .into_iter()
+                .for_each(trim);
+            self.locator.trim();
+        }
+    }
+
+    #[inline]
+    fn look(&mut self, thorough: bool, deliver: &mut impl FnMut(&mut Vec<Finished<T>>)) {
+        // An in-order queue has no finished command behind an unfinished one.
+        let thorough = thorough && self.order != Order::InOrder;
+        if !self.overtaken.is_empty() {
+            let mut older = std::mem::take(&mut self.overtaken);
+            self.look_at(&mut older, thorough, deliver);
+            append(&mut self.overtaken, &mut older);
+        }
+        let mut recent = std::mem::take(&mut self.recent);
+        self.look_at(&mut recent, thorough, deliver);
+        self.recent = recent;
+    }
+
+    /// Takes every command off the list up to the newest that has finished.
+    #[inline]
+    fn look_at(
+        &mut self,
+        list: &mut VecDeque<Command<T>>,
+        thorough: bool,
+        deliver: &mut impl FnMut(&mut Vec<Finished<T>>),
+    ) {
+        let found = newest_finished(list.len(), thorough, |index| ask(&list[index].event));
+        let Some((newest, its_answer)) = found else {
+            return;
+        };
+        self.locator
+            .note_seen(&self.device, its_answer.ok().map(|times| times.end));
+        let ceiling = its_answer.ok().map(|times| times.start);
+        let early_times = match self.order {
+            Order::OutOfOrder => EarlyTimes::Unknown,
+            _ => self.device.early_times,
+        };
+        // Where one command is unfinished the next is likely to be, and its times would be asked in vain.
+        let mut expects_proof = true;
+        for (index, command) in list.drain(..=newest).enumerate() {
+            let proof = || early_times.proof(&command.event, ceiling).map(Ok);
+            let answer = match index == newest {
+                true => Some(its_answer),
+                false => expects_proof
+                    .then(proof)
+                    .flatten()
+                    .or_else(|| ask(&command.event)),
+            };
+            expects_proof = answer.is_some_and(|answer| answer.is_ok());
+            match answer {
+                Some(answer) => {
+                    self.locator
+                        .add(&command.event, command.tag, command.enqueued, answer)
+                }
+                None => push(&mut self.overtaken, command),
+            }
+            if index % CHUNK == CHUNK - 1 || index == newest {
+                self.locate(HostTime::default(), deliver);
+            }
+        }
+    }
+
+    #[inline]
+    fn locate(&mut self, overdue: HostTime, deliver: &mut impl FnMut(&mut Vec<Finished<T>>)) {
+        loop {
+            if self.locator.is_waiting() {
+                self.locator.locate(&self.device, overdue, CHUNK);
+            }
+            if self.locator.finished.len() < CHUNK {
+                return;
+            }
+            deliver(&mut self.locator.finished);
+        }
+    }
+
+    fn give_up_all_but(
+        &mut self,
+        kept: usize,
+        fault: Fault,
+        deliver: &mut impl FnMut(&mut Vec<Finished<T>>),
+    ) {
+        let (excess, finished) = (
+            self.overtaken.len().saturating_sub(kept),
+            &mut self.locator.finished,
+        );
+        for Command { tag, enqueued, .. } in self.overtaken.drain(..excess) {
+            finished.push(Finished {
+                tag,
+                enqueued: enqueued.time(),
+                timing: Err(fault),
+            });
+            if finished.len() >= CHUNK {
+                deliver(finished);
+            }
+        }
+    }
+}

@@ -1,0 +1,242 @@
+//! A queue of our own, whose commands sample the device's clock.
+//!
+//! A command's QUEUED stamp is read inside its enqueue call, so each bounds the clocks' offset.
+//! The program's own commands cannot serve: an event may be older than the zone that is given it.
+
+use std::collections::VecDeque;
+use std::ffi::c_void;
+use std::ptr::{NonNull, null, null_mut};
+use std::time::{Duration, Instant};
+
+use cl3::event::{CL_PROFILING_COMMAND_END, CL_PROFILING_COMMAND_QUEUED};
+use cl3::memory::CL_MEM_READ_WRITE;
+use cl3::types::{cl_int, cl_uint};
+
+use record::time::HostTime;
+
+use crate::asking::{EarlyTimes, stamp};
+use crate::clock::Sample;
+use crate::driver::{Driver, Event, GetInfo, Handle, RetainOrRelease, checked};
+
+/// The first command of a burst is slow, and three more are enough to establish a step.
+const BURST: usize = 5;
+/// Probes may wait behind the program's work. No more are sent while this many do.
+const MAX_WAITING: usize = 16 * BURST;
+
+type Status = *mut cl_int;
+type WaitList = *const Handle;
+
+/// The OpenCL functions that a context needs beyond those for events.
+#[derive(Clone, Copy, Debug)]
+pub struct ContextCalls {
+    pub get_platform_ids: unsafe extern "C" fn(cl_uint, *mut Handle, *mut cl_uint) -> cl_int,
+    pub get_device_info: GetInfo,
+    pub get_context_info: GetInfo,
+    pub retain_context: RetainOrRelease,
+    pub release_context: RetainOrRelease,
+    pub create_queue: unsafe extern "C" fn(Handle, Handle, u64, Status) -> Handle,
+    pub release_queue: RetainOrRelease,
+    pub flush: RetainOrRelease,
+    pub create_buffer: unsafe extern "C" fn(Handle, u64, usize, *mut c_void, Status) -> Handle,
+    pub release_buffer: RetainOrRelease,
+    #[allow(clippy::type_complexity, reason = "it is clEnqueueWriteBuffer's")]
+    pub enqueue_write: unsafe extern "C" fn(
+        Handle,
+        Handle,
+        cl_uint,
+        usize,
+        usize,
+        *const c_void,
+        cl_uint,
+        WaitList,
+        *mut Handle,
+    ) -> cl_int,
+    /// Absent before OpenCL 1.2.
+    pub enqueue_marker:
+        Option<unsafe extern "C" fn(Handle, cl_uint, WaitList, *mut Handle) -> cl_int>,
+    /// `clCreateUserEvent` and `clSetUserEventStatus`, absent before OpenCL 1.1.
+    pub create_user_event: Option<unsafe extern "C" fn(Handle, Status) -> Handle>,
+    pub set_user_event: Option<unsafe extern "C" fn(Handle, cl_int) -> cl_int>,
+}
+
+#[derive(Debug)]
+pub struct Probe {
+    calls: ContextCalls,
+    driver: &'static Driver,
+    context: Handle,
+    queue: Handle,
+    /// Null until markers turn out to have no QUEUED stamp, and writes take their place.
+    buffer: Handle,
+    /// Each command, between the host times around its enqueue call.
+    waiting: VecDeque<(Event, HostTime, HostTime)>,
+    pub(crate) last_sent: HostTime,
+}
+
+// SAFETY: OpenCL objects may be used from any thread.
+unsafe impl Send for Probe {}
+
+impl Probe {
+    /// Takes over a reference to `context`, and `queue`.
+    ///
+    /// # Safety
+    /// `calls` and `driver` must be of one loader, and the queue a profiling one of that context.
+    pub unsafe fn new(
+        calls: ContextCalls,
+        driver: &'static Driver,
+        context: Handle,
+        queue: Handle,
+    ) -> Self {
+        Self {
+            calls,
+            driver,
+            context,
+            queue,
+            buffer: null_mut(),
+            waiting: VecDeque::new(),
+            last_sent: HostTime::default(),
+        }
+    }
+
+    /// Enqueues a burst of commands. It does not wait.
+    pub(crate) fn send(&mut self) {
+        self.last_sent = os::now();
+        if self.waiting.len() >= MAX_WAITING {
+            return;
+        }
+        for _ in 0..BURST {
+            let before = os::now();
+            if let Some(event) = self.enqueue(None) {
+                self.waiting.push_back((event, before, os::now()));
+            }
+        }
+        self.flush();
+    }
+
+    /// The samples of the commands that have finished, after waiting up to `patience` for all.
+    pub(crate) fn receive(&mut self, patience: Duration) -> Vec<Sample> {
+        let deadline = Instant::now() + patience;
+        let mut samples = Vec::new();
+        let mut lacks_stamp = false;
+        while let Some((event, earliest, latest)) = self.waiting.front() {
+            match event.status() {
+                Ok(1..) if Instant::now() >= deadline => break,
+                Ok(1..) => {
+                    std::thread::sleep(Duration::from_micros(50));
+                    continue;
+                }
+                Ok(0) => match stamp(event, CL_PROFILING_COMMAND_QUEUED) {
+                    Some(stamp) => samples.push(Sample {
+                        stamp,
+                        earliest: *earliest,
+                        latest: *latest,
+                    }),
+                    None => lacks_stamp = true,
+                },
+                _ => {}
+            }
+            self.waiting.pop_front();
+        }
+        if lacks_stamp && samples.is_empty() && self.calls.enqueue_marker.take().is_some() {
+            self.send();
+            return self.receive(deadline.saturating_duration_since(Instant::now()));
+        }
+        samples
+    }
+
+    /// Finds out what the driver gives as the times of a command that has not run.
+    pub(crate) fn early_times(&mut self) -> EarlyTimes {
+        let (Some(create), Some(set)) = (self.calls.create_user_event, self.calls.set_user_event)
+        else {
+            return EarlyTimes::Unknown;
+        };
+        // SAFETY: we hold the context, and the new event is ours to release.
+        let gate = unsafe {
+            NonNull::new(create(self.context, null_mut()))
+                .map(|gate| Event::adopt(self.driver, gate))
+        };
+        let Some(gate) = gate else {
+            return EarlyTimes::Unknown;
+        };
+        let before = os::now();
+        let command = self.enqueue(Some(&gate));
+        let after = os::now();
+        let answer = match &command {
+            None => EarlyTimes::Unknown,
+            Some(command) if command.stamp(CL_PROFILING_COMMAND_END).is_err() => {
+                EarlyTimes::Refused
+            }
+            Some(command) if stamp(command, CL_PROFILING_COMMAND_QUEUED).is_none() => {
+                EarlyTimes::Stale
+            }
+            Some(_) => EarlyTimes::Unknown,
+        };
+        // SAFETY: `gate` is a live user event whose status has not been set.
+        unsafe { set(gate.handle(), 0) };
+        self.waiting
+            .extend(command.map(|command| (command, before, after)));
+        self.flush();
+        answer
+    }
+
+    /// Lets go of the commands, but not of the queue and the context: at exit, releasing the last
+    /// reference to those would run driver code whose static data may be gone.
+    pub(crate) fn abandon(mut self) {
+        self.waiting = VecDeque::new();
+        std::mem::forget(self);
+    }
+
+    fn enqueue(&mut self, after: Option<&Event>) -> Option<Event> {
+        static PAYLOAD: u32 = 0;
+        let after = after.map(Event::handle);
+        let (count, list) = after
+            .as_ref()
+            .map_or((0, null()), |handle| (1, handle as WaitList));
+        let (mut event, size) = (null_mut(), size_of_val(&PAYLOAD));
+        // SAFETY: we hold the queue, the context and the buffer, and the payload is static.
+        unsafe {
+            let status = match self.calls.enqueue_marker {
+                Some(marker) => marker(self.queue, count, list, &mut event),
+                None => {
+                    if self.buffer.is_null() {
+                        let create = self.calls.create_buffer;
+                        self.buffer = create(
+                            self.context,
+                            CL_MEM_READ_WRITE,
+                            size,
+                            null_mut(),
+                            null_mut(),
+                        );
+                    }
+                    let (buffer, payload) = (
+                        NonNull::new(self.buffer)?.as_ptr(),
+                        (&raw const PAYLOAD).cast(),
+                    );
+                    (self.calls.enqueue_write)(
+                        self.queue, buffer, 0, 0, size, payload, count, list, &mut event,
+                    )
+                }
+            };
+            checked(status).ok()?;
+            NonNull::new(event).map(|event| Event::adopt(self.driver, event))
+        }
+    }
+
+    fn flush(&self) {
+        // SAFETY: the queue is ours.
+        unsafe { (self.calls.flush)(self.queue) };
+    }
+}
+
+impl Drop for Probe {
+    fn drop(&mut self) {
+        self.waiting.clear();
+        // SAFETY: these are the references that we hold.
+        unsafe {
+            (self.calls.release_queue)(self.queue);
+            if !self.buffer.is_null() {
+                (self.calls.release_buffer)(self.buffer);
+            }
+            (self.calls.release_context)(self.context);
+        }
+    }
+}

@@ -1,0 +1,19 @@
+// Stands in for Tracy's header of this name, which programs also rely on for Tracy.hpp.
+//
+// SPDX-License-Identifier: MIT OR Apache-2.0
+#ifndef TRACY_OPENCL_HPP
+#define TRACY_OPENCL_HPP
+
+#ifdef __has_include
+#if __has_include(<tracy/Tracy.hpp>)
+#include <tracy/Tracy.hpp>
+#define TRACY_OPENCL_NEEDS_OWN_CLIENT_
+#elif __has_include(<Tracy.hpp>)
+#include <Tracy.hpp>
+#define TRACY_OPENCL_NEEDS_OWN_CLIENT_
+#endif
+#endif
+
+#include "TracyOpenCL.h"
+
+#endif

@@ -1,0 +1,148 @@
+/* Part of TracyOpenCL.h: the library's ABI. Generated from src/ffi.rs by `make header`.
+ *
+ * SPDX-License-Identifier: MIT OR Apache-2.0
+ */
+
+#ifndef TRACY_OPENCL_ABI_H
+#define TRACY_OPENCL_ABI_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+// The module that creates the context was compiled with `TRACY_ON_DEMAND`.
+#define TRACY_OPENCL_MODULE_ON_DEMAND 1
+
+// What `tracy_opencl_statistic` counts, over all contexts.
+typedef enum TracyCLStatistic {
+  // Zones on the timeline with their device times.
+  TRACY_OPENCL_SHOWN = 0,
+  // Those of them that are on a spill row.
+  TRACY_OPENCL_SPILLED = 1,
+  // Zones that had neither an event nor a child.
+  TRACY_OPENCL_NO_EVENT = 2,
+  // Commands on a queue without `CL_QUEUE_PROFILING_ENABLE`.
+  TRACY_OPENCL_NO_PROFILING = 3,
+  // Commands that failed.
+  TRACY_OPENCL_FAILED = 4,
+  // Commands for which the driver gave no times, or impossible ones.
+  TRACY_OPENCL_BAD_TIMES = 5,
+  // Commands that were given up before they finished.
+  TRACY_OPENCL_UNFINISHED = 6,
+  // Zones that are not on the timeline at all.
+  TRACY_OPENCL_DROPPED = 7,
+  // Uses of a name past the limit on distinct names.
+  TRACY_OPENCL_RENAMED = 8,
+} TracyCLStatistic;
+
+// Any function. Each field that holds one is named after it.
+typedef void (*TracyCLFunction)(void);
+
+// The program's own Tracy client. The functions are null where it has none.
+typedef struct TracyCLClient {
+  uint32_t size;
+  uint32_t flags;
+  TracyCLFunction emit_gpu_new_context_serial;
+  TracyCLFunction emit_gpu_context_name_serial;
+  TracyCLFunction emit_gpu_zone_begin_serial;
+  TracyCLFunction emit_gpu_zone_begin_callstack_serial;
+  TracyCLFunction emit_gpu_zone_end_serial;
+  TracyCLFunction emit_gpu_time_serial;
+  TracyCLFunction emit_gpu_time_sync_serial;
+  TracyCLFunction connected;
+  // From Tracy 0.14.
+  TracyCLFunction emit_log_string;
+  // Up to Tracy 0.13.
+  TracyCLFunction emit_message_c;
+  // From Tracy 0.14.
+  TracyCLFunction emit_zone_text_fmt;
+  // Only with `TRACY_MANUAL_LIFETIME`.
+  TracyCLFunction profiler_started;
+  // Any function that only an on-demand client has. It is never called.
+  TracyCLFunction only_on_demand;
+  // Returns `GetProfiler().ConnectionId()` as a `uint64_t`. Only C++ can supply it.
+  TracyCLFunction connection_id;
+} TracyCLClient;
+
+// The OpenCL functions, as the program reaches them. The last three may be null.
+typedef struct TracyCLLoader {
+  uint32_t size;
+  TracyCLFunction get_platform_ids;
+  TracyCLFunction get_device_info;
+  TracyCLFunction get_context_info;
+  TracyCLFunction retain_context;
+  TracyCLFunction release_context;
+  TracyCLFunction create_command_queue;
+  TracyCLFunction release_command_queue;
+  TracyCLFunction flush;
+  TracyCLFunction create_buffer;
+  TracyCLFunction release_mem_object;
+  TracyCLFunction enqueue_write_buffer;
+  TracyCLFunction retain_event;
+  TracyCLFunction release_event;
+  TracyCLFunction get_event_info;
+  TracyCLFunction get_event_profiling_info;
+  TracyCLFunction create_user_event;
+  TracyCLFunction set_user_event_status;
+  TracyCLFunction enqueue_marker_with_wait_list;
+} TracyCLLoader;
+
+// An open zone. `opaque[0]` is zero where there is nothing to do for it.
+typedef struct TracyCLOpenZone {
+  uint64_t opaque[6];
+} TracyCLOpenZone;
+
+// A zone's place in the source. The library copies it, and remembers the copy in `cache`.
+typedef struct TracyCLLocation {
+  const char *name;
+  const char *function;
+  const char *file;
+  uint32_t line;
+  uint32_t color;
+  // Null at first.
+  void *cache;
+} TracyCLLocation;
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// Returns null, and says why on stderr, if the context cannot be profiled.
+void *tracy_opencl_create(const struct TracyCLClient *client,
+                          const struct TracyCLLoader *loader,
+                          void *context,
+                          void *device);
+
+// Shows the zones that have finished and counts the rest, without waiting for them.
+void tracy_opencl_destroy(void *context);
+
+// The name is copied. It ends after `size` bytes, or at a NUL before that.
+void tracy_opencl_set_name(void *context, const char *name, size_t size);
+
+void tracy_opencl_collect(void *context);
+
+// With a `name`, the zone is called that, and `location` need not be static.
+void tracy_opencl_zone_begin(struct TracyCLOpenZone *zone,
+                             void *context,
+                             struct TracyCLLocation *location,
+                             const char *name,
+                             size_t name_size,
+                             int32_t call_stack_depth);
+
+// The zone takes its own reference to the event. Null is ignored.
+void tracy_opencl_zone_set_event(const struct TracyCLOpenZone *zone, void *event);
+
+// Ending a zone again does nothing.
+void tracy_opencl_zone_end(struct TracyCLOpenZone *zone);
+
+// `which` is a `TracyCLStatistic`. One that this release does not know reads as zero.
+uint64_t tracy_opencl_statistic(uint32_t which);
+
+// The version of Tracy's viewer that the bundled client needs, such as "0.15".
+// A program with its own client needs that client's version instead.
+const char *tracy_opencl_viewer_version(void);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* TRACY_OPENCL_ABI_H */

@@ -1,0 +1,117 @@
+/* Part of TracyOpenCL.h: hands the program's Tracy client and OpenCL loader to the library.
+ *
+ * SPDX-License-Identifier: MIT OR Apache-2.0
+ */
+#ifndef TRACY_OPENCL_HOST_H
+#define TRACY_OPENCL_HOST_H
+
+#include <string.h>
+
+/* A weak reference is null where the program has no client. Unlike a weak declaration, it clashes
+ * with none of Tracy's headers and leaves the program's own references strong. */
+#ifdef __GNUC__
+#define TRACY_OPENCL_WEAK_(field, symbol) static void tracy_opencl_weak_##field(void) __attribute__((weakref(symbol)));
+#define TRACY_OPENCL_HAND_OVER_(field, symbol) client.field = tracy_opencl_weak_##field;
+#else
+#define TRACY_OPENCL_WEAK_(field, symbol)
+#define TRACY_OPENCL_HAND_OVER_(field, symbol)
+#endif
+
+#define TRACY_OPENCL_CLIENT_FUNCTIONS_(each) \
+    each(emit_gpu_new_context_serial, "___tracy_emit_gpu_new_context_serial") \
+    each(emit_gpu_context_name_serial, "___tracy_emit_gpu_context_name_serial") \
+    each(emit_gpu_zone_begin_serial, "___tracy_emit_gpu_zone_begin_serial") \
+    each(emit_gpu_zone_begin_callstack_serial, "___tracy_emit_gpu_zone_begin_callstack_serial") \
+    each(emit_gpu_zone_end_serial, "___tracy_emit_gpu_zone_end_serial") \
+    each(emit_gpu_time_serial, "___tracy_emit_gpu_time_serial") \
+    each(emit_gpu_time_sync_serial, "___tracy_emit_gpu_time_sync_serial") \
+    each(connected, "___tracy_connected") \
+    each(emit_log_string, "___tracy_emit_logString") \
+    each(emit_message_c, "___tracy_emit_messageC") \
+    each(emit_zone_text_fmt, "___tracy_emit_zone_text_fmt") \
+    each(profiler_started, "___tracy_profiler_started") \
+    each(only_on_demand, "_ZN5tracy15GetLuaZoneStateEv")
+
+TRACY_OPENCL_CLIENT_FUNCTIONS_(TRACY_OPENCL_WEAK_)
+
+/* Tracy 0.13 tells its connection id to C++ alone. */
+#if defined __cplusplus && defined TRACY_ON_DEMAND && defined __GNUC__ && defined __has_include
+#if __has_include(<tracy/Tracy.hpp>)
+#include <tracy/Tracy.hpp>
+#define TRACY_OPENCL_HAS_PROFILER_
+#elif __has_include(<Tracy.hpp>)
+#include <Tracy.hpp>
+#define TRACY_OPENCL_HAS_PROFILER_
+#endif
+#endif
+
+#ifdef TRACY_OPENCL_HAS_PROFILER_
+static tracy::Profiler &tracy_opencl_weak_profiler_() __attribute__((weakref("_ZN5tracy11GetProfilerEv")));
+static inline uint64_t tracy_opencl_connection_id_() { return tracy_opencl_weak_profiler_().ConnectionId(); }
+#endif
+
+#ifdef __cplusplus
+#define TRACY_OPENCL_FUNCTION_(function) reinterpret_cast<TracyCLFunction>(function)
+#else
+#define TRACY_OPENCL_FUNCTION_(function) ((TracyCLFunction)(function))
+#endif
+
+#ifdef __GNUC__
+#pragma GCC diagnostic push
+/* clCreateCommandQueue is the one way to make a queue that every driver has. */
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+#endif
+
+static inline void *tracy_opencl_create_(cl_context context, cl_device_id device) {
+    TracyCLClient client;
+    TracyCLLoader loader;
+
+#ifdef TRACY_OPENCL_NEEDS_OWN_CLIENT_
+    /* With weak references alone, the linker leaves out a client that is in a library. */
+    tracy::Profiler &(*volatile keeps_the_client_linked)() = tracy::GetProfiler;
+    static_cast<void>(keeps_the_client_linked);
+#endif
+
+    memset(&client, 0, sizeof client);
+    client.size = sizeof client;
+    TRACY_OPENCL_CLIENT_FUNCTIONS_(TRACY_OPENCL_HAND_OVER_)
+#ifdef TRACY_ON_DEMAND
+    client.flags = TRACY_OPENCL_MODULE_ON_DEMAND;
+#endif
+#ifdef TRACY_OPENCL_HAS_PROFILER_
+    if (tracy_opencl_weak_profiler_) client.connection_id = TRACY_OPENCL_FUNCTION_(tracy_opencl_connection_id_);
+#endif
+
+    memset(&loader, 0, sizeof loader);
+    loader.size = sizeof loader;
+    loader.get_platform_ids = TRACY_OPENCL_FUNCTION_(clGetPlatformIDs);
+    loader.get_device_info = TRACY_OPENCL_FUNCTION_(clGetDeviceInfo);
+    loader.get_context_info = TRACY_OPENCL_FUNCTION_(clGetContextInfo);
+    loader.retain_context = TRACY_OPENCL_FUNCTION_(clRetainContext);
+    loader.release_context = TRACY_OPENCL_FUNCTION_(clReleaseContext);
+    loader.create_command_queue = TRACY_OPENCL_FUNCTION_(clCreateCommandQueue);
+    loader.release_command_queue = TRACY_OPENCL_FUNCTION_(clReleaseCommandQueue);
+    loader.flush = TRACY_OPENCL_FUNCTION_(clFlush);
+    loader.create_buffer = TRACY_OPENCL_FUNCTION_(clCreateBuffer);
+    loader.release_mem_object = TRACY_OPENCL_FUNCTION_(clReleaseMemObject);
+    loader.enqueue_write_buffer = TRACY_OPENCL_FUNCTION_(clEnqueueWriteBuffer);
+    loader.retain_event = TRACY_OPENCL_FUNCTION_(clRetainEvent);
+    loader.release_event = TRACY_OPENCL_FUNCTION_(clReleaseEvent);
+    loader.get_event_info = TRACY_OPENCL_FUNCTION_(clGetEventInfo);
+    loader.get_event_profiling_info = TRACY_OPENCL_FUNCTION_(clGetEventProfilingInfo);
+#ifdef CL_VERSION_1_1
+    loader.create_user_event = TRACY_OPENCL_FUNCTION_(clCreateUserEvent);
+    loader.set_user_event_status = TRACY_OPENCL_FUNCTION_(clSetUserEventStatus);
+#endif
+#ifdef CL_VERSION_1_2
+    loader.enqueue_marker_with_wait_list = TRACY_OPENCL_FUNCTION_(clEnqueueMarkerWithWaitList);
+#endif
+
+    return tracy_opencl_create(&client, &loader, context, device);
+}
+
+#ifdef __GNUC__
+#pragma GCC diagnostic pop
+#endif
+
+#endif /* TRACY_OPENCL_HOST_H */
