@@ -63,7 +63,7 @@ typedef struct TracyCLClient {
   TracyCLFunction connection_id;
 } TracyCLClient;
 
-// The OpenCL functions, as the program reaches them. The last three may be null.
+// The OpenCL functions, as the program reaches them. Those from `create_user_event` on may be null.
 typedef struct TracyCLLoader {
   uint32_t size;
   TracyCLFunction get_platform_ids;
@@ -84,6 +84,7 @@ typedef struct TracyCLLoader {
   TracyCLFunction create_user_event;
   TracyCLFunction set_user_event_status;
   TracyCLFunction enqueue_marker_with_wait_list;
+  TracyCLFunction get_platform_info;
 } TracyCLLoader;
 
 // An open zone. `opaque[0]` is zero where there is nothing to do for it.

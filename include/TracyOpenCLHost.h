@@ -85,6 +85,7 @@ static inline void *tracy_opencl_create_(cl_context context, cl_device_id device
     memset(&loader, 0, sizeof loader);
     loader.size = sizeof loader;
     loader.get_platform_ids = TRACY_OPENCL_FUNCTION_(clGetPlatformIDs);
+    loader.get_platform_info = TRACY_OPENCL_FUNCTION_(clGetPlatformInfo);
     loader.get_device_info = TRACY_OPENCL_FUNCTION_(clGetDeviceInfo);
     loader.get_context_info = TRACY_OPENCL_FUNCTION_(clGetContextInfo);
     loader.retain_context = TRACY_OPENCL_FUNCTION_(clRetainContext);

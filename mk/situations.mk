@@ -1,17 +1,16 @@
 # The long and the far-flung runs of tests/situations.
 
 SITUATIONS := $(WITH_VENV) $(CARGO) test --locked -p tracy-opencl --test situations
-DRIVERS ?= pocl-cpu intel-opencl-rt oclgrind
+DRIVERS ?= pocl-cpu intel-opencl-rt oclgrind rusticl
 
 .PHONY: soak test-drivers situations-bundle
 soak: ## Send 10 million zones from 4 threads, and check that none is lost and memory is flat
 	$(SITUATIONS) -- --ignored --nocapture soak::
 
-test-drivers: ## Run the situations on other CPU drivers; needs micromamba and Debian's oclgrind
-	$(SITUATIONS) --no-run
+test-drivers: ## Run the situations and the launcher on other CPU drivers; needs micromamba, oclgrind and mesa-opencl-icd
+	$(CARGO) test --locked --workspace --test situations --test layer --no-run
 	@failed=; for driver in $(DRIVERS); do \
-	    $(WITH_VENV) tests/situations/on-driver.sh $(TARGET_DIR)/drivers $$driver \
-	        $(CARGO) test --locked -p tracy-opencl --test situations -- --test-threads=1 || failed="$$failed $$driver"; \
+	    $(WITH_VENV) tests/situations/on-driver.sh $(TARGET_DIR)/drivers $$driver || failed="$$failed $$driver"; \
 	done; \
 	if [ -n "$$failed" ]; then echo "Failed on:$$failed"; exit 1; fi; echo "Passed on: $(DRIVERS)"
 

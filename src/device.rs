@@ -7,11 +7,11 @@ use cl3::context::CL_CONTEXT_DEVICES;
 use cl3::device::{CL_DEVICE_NAME, CL_DEVICE_PARENT_DEVICE, CL_DEVICE_PLATFORM};
 use cl3::error_codes::{CL_INVALID_QUEUE_PROPERTIES, CL_INVALID_VALUE};
 use timing::driver::{self, Driver, GetInfo, Handle, checked};
-use timing::{ContextCalls, Probe};
+use timing::{ContextCalls, Habits, Probe};
 
 use crate::Error;
 
-/// Returns the device's name, and a probe of its clock.
+/// Returns the device's name, its habits, and a probe of its clock unless they forbid one.
 ///
 /// # Safety
 /// `calls` and `driver` must be of one loader, and each handle null or live.
@@ -19,7 +19,7 @@ pub unsafe fn open(
     (driver, calls): (&'static Driver, ContextCalls),
     context: Handle,
     device: Handle,
-) -> Result<(String, Probe), Error> {
+) -> Result<(String, Habits, Option<Probe>), Error> {
     let failed = |call| move |status| Error::OpenCL { call, status };
     // SAFETY: the caller vouches for the functions and handles, and null ones get no further.
     unsafe {
@@ -43,6 +43,11 @@ pub unsafe fn open(
         let name = driver::text(|size, to, needed| {
             (calls.get_device_info)(device, CL_DEVICE_NAME, size, to, needed)
         });
+        let name = name.unwrap_or_else(|_| "OpenCL device".into());
+        let habits = Habits::of(calls.get_device_info, calls.get_platform_info, device);
+        if habits.forbids_probes && is_listed {
+            return Ok((name, habits, None));
+        }
         let mut status = 0;
         let queue = (calls.create_queue)(context, device, CL_QUEUE_PROFILING_ENABLE, &mut status);
         if queue.is_null() {
@@ -58,8 +63,8 @@ pub unsafe fn open(
             (calls.release_queue)(queue);
             return Err(failed("clRetainContext")(status));
         }
-        let name = name.unwrap_or_else(|_| "OpenCL device".into());
-        Ok((name, Probe::new(calls, driver, context, queue)))
+        let probe = Probe::new(calls, driver, context, queue);
+        Ok((name, habits, Some(probe).filter(|_| !habits.forbids_probes)))
     }
 }
 

@@ -59,17 +59,9 @@ impl Context {
     ) -> Result<Self, Error> {
         let driver = lasting(driver);
         // SAFETY: the caller vouches for all of these.
-        let (name, probe) = unsafe { device::open((driver, calls), context, device) }?;
+        let (name, habits, probe) = unsafe { device::open((driver, calls), context, device) }?;
         let engine = Engine::start(start).map_err(Error::Client)?;
-        // SAFETY: as above.
-        let device = unsafe {
-            Device::new(
-                driver,
-                (calls.get_device_info, device),
-                Some(probe),
-                engine.began,
-            )
-        };
+        let device = Device::new(driver, habits, probe, engine.began);
         let id = engine.created.fetch_add(1, Relaxed);
         let gpu = Arc::new(GpuCtx::new(
             id,
@@ -255,6 +247,7 @@ pub fn statistics() -> Statistics {
             Cause::OutOfRows,
             Cause::ViewerLeft,
             Cause::NotRunning,
+            Cause::ViewerTooSlow,
         ]),
         renamed: count(&[Cause::TooManyNames]),
     }

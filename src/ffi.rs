@@ -50,7 +50,7 @@ pub struct TracyCLClient {
     pub connection_id: TracyCLFunction,
 }
 
-/// The OpenCL functions, as the program reaches them. The last three may be null.
+/// The OpenCL functions, as the program reaches them. Those from `create_user_event` on may be null.
 #[repr(C)]
 #[derive(Default)]
 pub struct TracyCLLoader {
@@ -73,6 +73,7 @@ pub struct TracyCLLoader {
     pub create_user_event: TracyCLFunction,
     pub set_user_event_status: TracyCLFunction,
     pub enqueue_marker_with_wait_list: TracyCLFunction,
+    pub get_platform_info: TracyCLFunction,
 }
 
 /// A zone's place in the source. The library copies it, and remembers the copy in `cache`.

@@ -34,6 +34,8 @@ pub struct Queries {
     first: u64,
     /// A time that has passed, since opening a zone reads no clock.
     past: HostTime,
+    /// With no probes it does, and the zones sample the device's clock.
+    reads_clock: bool,
 }
 
 type Guard<'a> = MutexGuard<'a, Turn<Queries, Pending<u64>>>;
@@ -84,6 +86,7 @@ impl QueryRing {
             track,
             first,
             past: os::now(),
+            reads_clock: !device.has_probe(),
             ..Queries::default()
         };
         turn.open(Pending::new(device));
@@ -125,6 +128,7 @@ impl QueryRing {
             track,
             is_outdated,
             past,
+            reads_clock,
             ..
         } = &mut turn.shared;
         let track = track
@@ -134,7 +138,11 @@ impl QueryRing {
         if track.is_full() && !forced {
             return Err(Refusal::Full);
         }
-        let zone = track.begin(self.tracy, location, call_stack, *past);
+        let mut zone = track.begin(self.tracy, location, call_stack, *past);
+        if let (true, Ok(zone)) = (*reads_clock, &mut zone) {
+            *past = os::now();
+            zone.not_before = *past;
+        }
         Ok(Zone {
             ring: self,
             driver,
@@ -205,6 +213,7 @@ impl QueryRing {
         let waiting = pending.poll(pass, |finished| {
             self.set_times(&mut self.lock().shared.track, finished.drain(..));
         });
+        pending.news().iter().for_each(|text| self.tracy.tell(text));
         let mut turn = self.lock();
         let Queries {
             track,
@@ -261,7 +270,18 @@ impl Zone {
         let tracy = self.ring.tracy;
         let mut turn = self.ring.lock();
         let is_open = turn.is_open();
-        let Queries { track, events, .. } = &mut turn.shared;
+        let Queries {
+            track,
+            events,
+            reads_clock,
+            ..
+        } = &mut turn.shared;
+        let began = self.zone.not_before;
+        let enqueued = if *reads_clock {
+            Enqueued::around(began, os::now())
+        } else {
+            Enqueued::After(began)
+        };
         let Some(track) = track.as_mut().filter(|_| is_open) else {
             return;
         };
@@ -270,7 +290,7 @@ impl Zone {
         };
         // Releasing an event may call the program back, so a refused one outlives the lock.
         let (fault, _refused) = match event {
-            Ok(event) => match events.push(event, number, Enqueued::After(self.zone.not_before)) {
+            Ok(event) => match events.push(event, number, enqueued) {
                 Ok(()) => (None, None),
                 Err(event) => (Some(Fault::TooManyPending), Some(event)),
             },

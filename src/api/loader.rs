@@ -39,6 +39,7 @@ pub fn functions() -> Result<(Driver, ContextCalls), Error> {
     let calls = ContextCalls {
         get_platform_ids: forward!(clGetPlatformIDs(room: u32, platforms: *mut Handle, count: *mut u32)),
         get_device_info: forward!(info clGetDeviceInfo),
+        get_platform_info: Some(forward!(info clGetPlatformInfo)),
         get_context_info: forward!(info clGetContextInfo),
         retain_context: forward!(clRetainContext(context: Handle)),
         release_context: forward!(clReleaseContext(context: Handle)),

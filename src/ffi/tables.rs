@@ -32,12 +32,9 @@ pub unsafe fn create_context(
     let start = || -> Result<Started, String> {
         match own {
             Some(client) => Ok((os::matching_tracy_rate(|| client), || {})),
-            None => Ok((
-                bundled::start(bundled::listen_as_configured()?, leak_checker)?,
-                || {
-                    bundled::finish(Duration::MAX);
-                },
-            )),
+            None => Ok((bundled::start_as_configured(leak_checker)?, || {
+                bundled::finish(Duration::MAX);
+            })),
         }
     };
     // SAFETY: the caller vouches for the handles.
@@ -111,6 +108,7 @@ unsafe fn opencl_functions(table: &TracyCLLoader) -> Option<(Driver, ContextCall
         let calls = ContextCalls {
             get_platform_ids: typed(table.get_platform_ids)?,
             get_device_info: typed(table.get_device_info)?,
+            get_platform_info: typed(table.get_platform_info),
             get_context_info: typed(table.get_context_info)?,
             retain_context: typed(table.retain_context)?,
             release_context: typed(table.release_context)?,

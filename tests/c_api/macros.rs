@@ -115,14 +115,19 @@ fn the_sanitizers_find_nothing() -> Result<()> {
     let project = Project::new()?;
     for language in [GCC_C, GCC_CPP, CLANG_CPP] {
         let binary = build(&project, language, &["-fsanitize=address,undefined"])?;
-        // PoCL and its LLVM leak on their own.
+        // PoCL and its LLVM leak on their own, and so would any other driver that is loaded.
         let suppressions = project.path("leaks.txt");
         std::fs::write(&suppressions, "leak:libpocl\nleak:libLLVM\n")?;
         let options = format!(
             "print_suppressions=0:suppressions={}",
             suppressions.display()
         );
-        assert_zones_are_as_written(&capture(binary.command().env("LSAN_OPTIONS", options)));
+        assert_zones_are_as_written(&capture(
+            binary
+                .command()
+                .env("LSAN_OPTIONS", options)
+                .env("OCL_ICD_VENDORS", "pocl.icd"),
+        ));
     }
     Ok(())
 }

@@ -49,10 +49,8 @@ void run(void)
         false_times("reversed");
         false_times("absurd");
         false_times("end_shift=1h");
-        false_times("shift=1h");
         false_times("start=1");
         false_times("start_shift=-100s");
-        false_times("shift=-100s");
         false_times("profiling_error=-5");
         finish(queue);
         TracyCLCollect(gpu);

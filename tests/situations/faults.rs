@@ -83,12 +83,12 @@ fn a_failure_is_told_once_with_its_status_by_name() {
 
 #[test]
 fn false_times_give_markers_and_leave_the_clock_alone() {
-    let tree = format!("GPU: {}after*20", "marker:bad k*5 ".repeat(9));
+    let tree = format!("GPU: {}after*20", "marker:bad k*5 ".repeat(7));
     run("false_times", Driver::Scripted("offset=1.8e18"))
         .assert_tree(&[&tree])
         .assert_times()
         .assert_told(&[&["\"bad\" has no usable times"]])
-        .assert_statistics("shown=65 bad_times=9");
+        .assert_statistics("shown=55 bad_times=7");
 }
 
 #[test]

@@ -48,6 +48,22 @@ void run(void)
         end(inner);
         zones("k", 1);
     }
+    /* As coroutines do: each ends while the next is open, before or after that one has its event. */
+    SCENARIO(interleaved) {
+        Zone *quick = begin("quick", NULL);
+        give(quick, launch(queue, 20, NULL, NULL));
+        Zone *slow = begin("slow", NULL);
+        give(slow, launch(queue, 2000, NULL, NULL));
+        Zone *late = begin("late", NULL);
+        end(quick);
+        Zone *last = begin("last", NULL);
+        give(slow, launch(queue, 20, NULL, NULL));
+        give(late, launch(queue, 500, NULL, NULL));
+        end(slow);
+        end(late);
+        give(last, launch(queue, 20, NULL, NULL));
+        end(last);
+    }
     SCENARIO(event_before_zone) {
         cl_event event = launch(queue, 20, NULL, NULL);
         wait_for(queue);

@@ -8,6 +8,7 @@ on_both_drivers!(
     several_events_make_one_zone,
     a_parent_covers_its_children_and_its_own_events,
     zones_ended_out_of_order_both_show,
+    interleaved_zones_each_show_their_own_commands,
     an_event_may_be_older_than_its_zone,
     an_event_may_be_released_once_it_is_handed_over,
     zones_past_the_depth_limit_are_counted,
@@ -54,6 +55,10 @@ fn zones_ended_out_of_order_both_show(driver: Driver) {
         .assert_tree(&["GPU: outer(marker:inner) inner k"])
         .assert_lengths()
         .assert_untroubled(3);
+}
+
+fn interleaved_zones_each_show_their_own_commands(driver: Driver) {
+    run("interleaved", driver).assert_lengths().assert_told(&[]);
 }
 
 fn an_event_may_be_older_than_its_zone(driver: Driver) {

@@ -1,22 +1,22 @@
 /* A driver call that does not return until the program lets it. */
 
-/* Contexts that are created in this file ask for statuses through the function below. */
-#define clGetEventInfo get_event_info_or_stick
+/* Contexts that are created in this file ask for times through the function below. */
+#define clGetEventProfilingInfo get_times_or_stick
 #include "support/fixture.h"
-#undef clGetEventInfo
+#undef clGetEventProfilingInfo
 
-extern __typeof__(get_event_info_or_stick) clGetEventInfo;
+extern __typeof__(get_times_or_stick) clGetEventProfilingInfo;
 
 static _Atomic(cl_event) sticky_event;
 static _Atomic bool is_stuck;
 
-cl_int get_event_info_or_stick(cl_event event, cl_event_info which, size_t size, void *value, size_t *full_size)
+cl_int get_times_or_stick(cl_event event, cl_profiling_info which, size_t size, void *value, size_t *full_size)
 {
     while (event == sticky_event) {
         is_stuck = true;
         usleep(1000);
     }
-    return clGetEventInfo(event, which, size, value, full_size);
+    return clGetEventProfilingInfo(event, which, size, value, full_size);
 }
 
 void create_first_gpu(void)

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// Each power of two is cut into 32 buckets, so a bucket's middle is within 1.6% of all its values.
 const PRECISION_BITS: u32 = 5;
+const CLOSED_GAP: usize = 32;
 
 /// A set of durations in nanoseconds: exact count, total, minimum and maximum, and percentiles within 1.6%.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -50,14 +51,32 @@ impl Distribution {
     #[inline]
     pub fn record_many(&mut self, ns: u64, count: u64) {
         self.add_totals(count, ns.saturating_mul(count), Some((ns, ns)));
-        self.add(bucket_of(ns), count);
+        let bucket = bucket_of(ns);
+        match self.buckets.get_mut(bucket.wrapping_sub(self.shift)) {
+            Some((found, sum)) if *found == bucket => *sum = sum.saturating_add(count),
+            _ => self.add_and_close_gap(bucket, count),
+        }
+    }
+
+    /// Durations that are recorded come in clusters, so each cluster is made one run of buckets.
+    #[inline(never)]
+    fn add_and_close_gap(&mut self, bucket: usize, count: u64) {
+        let index = self.add(bucket, count);
+        self.shift = bucket - index;
+        let next = self.buckets.get(index + 1).map_or(0, |&(next, _)| next);
+        if (bucket + 2..bucket + CLOSED_GAP).contains(&next) {
+            self.buckets.splice(
+                index + 1..index + 1,
+                (bucket + 1..next).map(|between| (between, 0)),
+            );
+        }
     }
 
     pub fn merge(&mut self, other: &Self) {
         self.add_totals(other.count, other.total, other.extremes);
         other
             .buckets()
-            .for_each(|(bucket, count)| self.add(bucket, count));
+            .for_each(|(bucket, count)| _ = self.add(bucket, count));
     }
 
     /// Empties it, and keeps its memory.
@@ -112,22 +131,16 @@ impl Distribution {
         };
     }
 
-    #[inline]
-    fn add(&mut self, bucket: usize, count: u64) {
-        match self.buckets.get_mut(bucket.wrapping_sub(self.shift)) {
-            Some((found, sum)) if *found == bucket => *sum = sum.saturating_add(count),
-            _ => self.search_and_add(bucket, count),
-        }
-    }
-
-    fn search_and_add(&mut self, bucket: usize, count: u64) {
+    /// Returns the bucket's index.
+    fn add(&mut self, bucket: usize, count: u64) -> usize {
         let found = self
             .buckets
             .binary_search_by_key(&bucket, |&(bucket, _)| bucket);
         let (Ok(index) | Err(index)) =
             found.inspect_err(|&at| self.buckets.insert(at, (bucket, 0)));
-        self.shift = bucket - index;
-        self.add(bucket, count);
+        let sum = &mut self.buckets[index].1;
+        *sum = sum.saturating_add(count);
+        index
     }
 }
 
@@ -182,7 +195,7 @@ impl From<Stored> for Distribution {
         stored
             .histogram
             .into_iter()
-            .for_each(|(ns, count)| times.add(bucket_of(ns), count));
+            .for_each(|(ns, count)| _ = times.add(bucket_of(ns), count));
         times
     }
 }

@@ -31,6 +31,9 @@ struct Calls {
     name: String,
     time: Distribution,
     estimated: bool,
+    bytes: u64,
+    /// Builds begun less builds done. Each has its time when it is done.
+    building: i64,
     /// By status.
     errors: BTreeMap<i32, u64>,
 }
@@ -52,6 +55,7 @@ struct Part {
     /// The total is scaled up for these alone.
     left_out: u64,
     bytes: u64,
+    overlap_ns: u64,
     time: Distribution,
     wait: Distribution,
 }
@@ -62,7 +66,11 @@ impl Consumer for Tally {
         match *record {
             Record::Call(call) => {
                 let calls = self.calls_of(call.function);
-                calls.time.record(call.duration_ns());
+                match call.is_building {
+                    true => calls.building += 1,
+                    false => calls.time.record(call.duration_ns()),
+                }
+                calls.bytes = calls.bytes.saturating_add(call.bytes);
                 if call.status != 0 {
                     add_counts(&mut calls.errors, [(call.status, 1)]);
                 }
@@ -79,6 +87,11 @@ impl Consumer for Tally {
                     }
                 }
             }
+            Record::Built(build) => {
+                let calls = self.calls_of(build.function);
+                calls.time.record(build.ended.since(build.began));
+                calls.building -= 1;
+            }
             Record::Counted(launches) => {
                 let calls = self.calls_of(launches.function);
                 calls.time.record_many(launches.each_ns, launches.count);
@@ -90,6 +103,7 @@ impl Consumer for Tally {
                 Ok(timing) => {
                     let part = self.part_of(command.name, command.queue, command.selection);
                     part.time.record(timing.duration_ns);
+                    part.overlap_ns = part.overlap_ns.saturating_add(timing.overlap_ns);
                     timing.waited_ns.inspect(|&ns| part.wait.record(ns));
                 }
                 Err(fault) => self.count_untimed(fault),
@@ -106,7 +120,7 @@ impl Tally {
     /// so the next move costs only as much as has changed.
     pub fn move_into(&mut self, total: &mut Self) {
         self.calls.retain(|&id, calls| {
-            let is_used = calls.time.count() > 0;
+            let is_used = calls.time.count() > 0 || calls.building != 0;
             if is_used {
                 total
                     .calls
@@ -115,6 +129,7 @@ impl Tally {
                     .or_insert_with(|| calls.clone());
                 calls.time.clear();
                 calls.errors.clear();
+                (calls.bytes, calls.building) = (0, 0);
             }
             is_used
         });
@@ -153,11 +168,16 @@ impl Tally {
                     error: StatusName(status).to_string(),
                     count,
                 }));
+            let mut time = calls.time.clone();
+            if calls.building > 0 {
+                time.record_many(0, calls.building as u64);
+            }
             summary.host.push(HostEntry {
                 name: calls.name.clone(),
                 errors: sum(calls.errors.values().copied()),
                 estimated: calls.estimated,
-                time: calls.time.clone(),
+                bytes: calls.bytes,
+                time,
             });
         }
         summary.device = self
@@ -187,7 +207,7 @@ impl Tally {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn part_of(&mut self, name: &CommandName, queue: &Queue, selection: Selection) -> &mut Part {
         let id = u64::from(queue.device.id) << 32 | u64::from(name.id);
         let commands = self.commands.entry(id).or_insert_with(|| Commands {
@@ -213,6 +233,10 @@ impl Calls {
     fn merge(&mut self, other: &Self) {
         self.time.merge(&other.time);
         self.estimated |= other.estimated;
+        (self.bytes, self.building) = (
+            sum([self.bytes, other.bytes]),
+            self.building + other.building,
+        );
         add_counts(&mut self.errors, other.errors.clone());
     }
 }
@@ -234,6 +258,11 @@ impl Commands {
             count: all.count,
             timed: all.time.count(),
             total_ns,
+            overlap_ns: scaled(
+                all.overlap_ns.min(all.time.total_ns()),
+                total_ns,
+                all.time.total_ns(),
+            ),
             estimated: all.time.count() > 0 && all.left_out > 0,
             bytes: all.bytes,
             time: all.time,
@@ -252,6 +281,7 @@ impl Part {
 
     fn merge(&mut self, other: &Self) {
         self.add(other.count, other.left_out, other.bytes);
+        self.overlap_ns = sum([self.overlap_ns, other.overlap_ns]);
         self.time.merge(&other.time);
         self.wait.merge(&other.wait);
     }
@@ -261,18 +291,18 @@ impl Part {
     }
 
     fn clear(&mut self) {
-        (self.count, self.left_out, self.bytes) = (0, 0, 0);
+        (self.count, self.left_out, self.bytes, self.overlap_ns) = (0, 0, 0, 0);
         self.time.clear();
         self.wait.clear();
     }
 
     fn estimate(&self) -> u64 {
         let timed = self.time.count();
-        let scaled = u128::from(self.time.total_ns()) * u128::from(sum([timed, self.left_out]));
-        scaled
-            .checked_div(timed.into())
-            .unwrap_or(0)
-            .try_into()
-            .unwrap_or(u64::MAX)
+        scaled(self.time.total_ns(), sum([timed, self.left_out]), timed)
     }
+}
+
+fn scaled(value: u64, times: u64, over: u64) -> u64 {
+    let scaled = (u128::from(value) * u128::from(times)).checked_div(over.into());
+    scaled.unwrap_or(0).try_into().unwrap_or(u64::MAX)
 }

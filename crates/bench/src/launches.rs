@@ -7,6 +7,7 @@ use crate::runner::{Job, Runner, Summary};
 use crate::spread::Estimate;
 use crate::targets::Targets;
 use crate::variant::Variant;
+use crate::workload::{WORKLOADS, Workload};
 
 const LEGEND: &str = "
 Nanoseconds per launch: median±spread. A + is above the floor of the same process.
@@ -16,90 +17,6 @@ direct: outside enqueue calls and waits. over: wall time above untraced. peer: r
 
 /// Longer, so that its rare kernel is sampled.
 const MIXED_LENGTH: f64 = 4.0;
-
-pub struct Workload {
-    pub name: &'static str,
-    pub kernels: &'static str,
-    pub threads: u32,
-    waits_per_block: u32,
-    per_wait: u32,
-}
-
-const WORKLOADS: [Workload; 9] = [
-    Workload::new("tiny-1", "tiny", 1, 50, 1),
-    Workload::new("tiny-100", "tiny", 1, 3, 100),
-    Workload::new("tiny-10000", "tiny", 1, 1, 10_000),
-    Workload::new("1ms-1", "1ms", 1, 4, 1),
-    Workload::new("1ms-10", "1ms", 1, 1, 10),
-    Workload::new("threads-2", "tiny", 2, 3, 100),
-    Workload::new("threads-4", "tiny", 4, 3, 100),
-    Workload::new("threads-8", "tiny", 8, 3, 100),
-    Workload::new("mixed", "mixed", 1, 10, 100),
-];
-
-type Measured = (Round, Option<Summary>);
-
-impl Workload {
-    const fn new(
-        name: &'static str,
-        kernels: &'static str,
-        threads: u32,
-        waits_per_block: u32,
-        per_wait: u32,
-    ) -> Self {
-        Self {
-            name,
-            kernels,
-            threads,
-            waits_per_block,
-            per_wait,
-        }
-    }
-
-    fn suits(&self, variant: &Variant) -> bool {
-        match self.kernels {
-            "mixed" => matches!(variant, Variant::Summary | Variant::Sample),
-            "tiny" if self.threads == 1 => true,
-            // Every process measures both baselines anyway.
-            _ => variant.is_traced(),
-        }
-    }
-
-    fn run(&self, runner: &Runner, variant: &Variant) -> Result<Measured> {
-        let length = if self.kernels == "mixed" {
-            MIXED_LENGTH
-        } else {
-            1.0
-        };
-        let words = vec![
-            runner.path(variant.program()),
-            "launches".into(),
-            self.kernels.into(),
-            self.threads.to_string(),
-            self.waits_per_block.to_string(),
-            self.per_wait.to_string(),
-            (length * f64::from(runner.settings.milliseconds) / 1e3).to_string(),
-            runner.spins_per_us.to_string(),
-            (*variant == Variant::Floor).to_string(),
-        ];
-        let outcome = runner.run(
-            variant,
-            &Job {
-                words,
-                script: "fast",
-                uses_server: true,
-            },
-        )?;
-        // Another tracer may print too.
-        let line = outcome
-            .stdout
-            .lines()
-            .find(|line| line.starts_with(r#"{"launches""#));
-        let round: Round = serde_json::from_str(line.context("the program printed no figures")?)?;
-        outcome.check(variant, round.launches)?;
-        Ok((round, outcome.summary))
-    }
-}
 
 pub fn measure(runner: &Runner, targets: &mut Targets) {
     let settings = &runner.settings;
@@ -208,4 +125,43 @@ fn compare_totals(full: &[&Summary], sampled: &[&Summary], targets: &mut Targets
     }
     println!();
     targets.add_sampling_error(error(None));
+}
+
+type Measured = (Round, Option<Summary>);
+
+impl Workload {
+    fn run(&self, runner: &Runner, variant: &Variant) -> Result<Measured> {
+        let length = if self.kernels == "mixed" {
+            MIXED_LENGTH
+        } else {
+            1.0
+        };
+        let words = vec![
+            runner.path(variant.program()),
+            "launches".into(),
+            self.kernels.into(),
+            self.threads.to_string(),
+            self.waits_per_block.to_string(),
+            self.per_wait.to_string(),
+            (length * f64::from(runner.settings.milliseconds) / 1e3).to_string(),
+            runner.spins_per_us.to_string(),
+            (*variant == Variant::Floor).to_string(),
+        ];
+        let outcome = runner.run(
+            variant,
+            &Job {
+                words,
+                script: "fast",
+                uses_server: true,
+            },
+        )?;
+        // Another tracer may print too.
+        let line = outcome
+            .stdout
+            .lines()
+            .find(|line| line.starts_with(r#"{"launches""#));
+        let round: Round = serde_json::from_str(line.context("the program printed no figures")?)?;
+        outcome.check(variant, round.launches)?;
+        Ok((round, outcome.summary))
+    }
 }

@@ -11,6 +11,7 @@ mod settings;
 mod spread;
 mod targets;
 mod variant;
+mod workload;
 
 use anyhow::{Result, ensure};
 use clap::Parser;

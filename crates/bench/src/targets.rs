@@ -3,9 +3,9 @@
 use std::fmt;
 
 use crate::costs::Costs;
-use crate::launches::Workload;
 use crate::spread::Estimate;
 use crate::variant::Variant;
+use crate::workload::Workload;
 
 /// How much more a Collect may take with 300 times the zones pending, and still count as bounded.
 const BOUNDED: f64 = 2.0;

@@ -9,7 +9,7 @@ use std::time::Duration;
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 use outputs::settings::{
-    LogTarget, parse_address, parse_duration, parse_nanoseconds, parse_port, parse_sample,
+    LogTarget, parse_address, parse_count, parse_duration, parse_nanoseconds, parse_port,
 };
 use outputs::{FilePattern, KernelFilter};
 
@@ -39,6 +39,9 @@ pub enum Action {
     /// The half of `doctor` that touches OpenCL, in a process of its own
     #[command(hide = true)]
     Probe,
+    /// Cleans up after a `run` that was killed
+    #[command(hide = true)]
+    Tidy { folder: PathBuf },
 }
 
 #[derive(Args)]
@@ -55,6 +58,9 @@ pub struct RunOptions {
     /// Hold the program until a viewer connects, for at most SECONDS [default: 60]
     #[arg(long, value_name = "SECONDS", value_parser = parse_duration, num_args = 0..=1, require_equals = true)]
     pub wait: Option<Option<Duration>>,
+    /// How many megabytes may wait for a slow viewer, before calls and then commands are left out [default: 256]
+    #[arg(long, value_name = "MB", value_parser = parse_count)]
+    pub viewer_buffer: Option<NonZeroU32>,
     /// Save each process's trace with tracy-capture or iree-tracy-capture; implies --wait
     #[arg(long, value_name = "FILE.tracy", value_parser = file_pattern())]
     pub capture: Option<FilePattern>,
@@ -81,7 +87,7 @@ pub struct RunOptions {
     #[arg(long, value_name = "PATTERN")]
     pub kernels: Option<KernelFilter>,
     /// Time one command in N and estimate the totals
-    #[arg(long, value_name = "N", value_parser = parse_sample)]
+    #[arg(long, value_name = "N", value_parser = parse_count)]
     pub sample: Option<NonZeroU32>,
     /// Print no summary on stderr
     #[arg(long)]

@@ -1,6 +1,10 @@
 //! The launcher's temporary folder.
 
+use std::io;
+use std::path::Path;
+
 use anyhow::{Context, Result};
+use record::text::escape_path;
 use tempfile::TempDir;
 
 /// A private folder that goes when dropped.
@@ -9,7 +13,18 @@ pub fn new_folder() -> Result<TempDir> {
     builder
         .prefix("tracy-opencl-")
         .permissions(os::launch::private_folder());
-    builder
+    let folder = builder
         .tempdir()
-        .context("cannot make a temporary folder; set TMPDIR to a writable one")
+        .and_then(|folder| has_room(folder.path()).map(|()| folder));
+    folder.with_context(|| {
+        format!(
+            "cannot make a temporary folder in {}; set TMPDIR to a writable one with room",
+            escape_path(&std::env::temp_dir())
+        )
+    })
+}
+
+/// Whether a process could announce itself there.
+pub fn has_room(folder: &Path) -> io::Result<()> {
+    os::HeldFile::new(tempfile::tempfile_in(folder)?)?.write_all(&[0; 256])
 }

@@ -22,6 +22,7 @@ fn main() -> ExitCode {
     let (result, failure) = match Cli::parse().action {
         Action::Run(options) => (run::run(*options), run::LAUNCHER_FAILED),
         Action::Report(options) => (report::report(&options), 1),
+        Action::Tidy { folder } => (run::tidy(&folder), 1),
         Action::Doctor => (doctor::doctor(), 1),
         Action::Probe => (doctor::probe(), 1),
     };

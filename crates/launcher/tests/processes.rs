@@ -213,3 +213,56 @@ fn a_capture_tool_that_fails_is_quoted_and_leaves_no_file() {
         .expect(0, "incompatible protocol");
     assert!(!install.path("c.tracy").exists());
 }
+
+#[test]
+fn a_capture_that_was_cut_short_is_not_called_saved() {
+    let install = with_capture_tool();
+    let run = "tracy-opencl run --capture c.tracy -- stand-in serve";
+    let outcome = install
+        .sh(&format!(
+            "CAPTURE_VERSION={VIEWER} CAPTURE_CUT_SHORT=1 {run}"
+        ))
+        .expect(0, "its file was cut short");
+    assert!(!outcome.stderr.contains("saved the") && !install.path("c.tracy").exists());
+}
+
+#[test]
+fn two_runs_at_once_keep_two_captures() {
+    let install = with_capture_tool();
+    let run = format!(
+        "CAPTURE_VERSION={VIEWER} tracy-opencl run --quiet --capture c.tracy -- stand-in serve"
+    );
+    let (mut first, _lines) = start(
+        install
+            .command(&format!("{run} ready hold"))
+            .stdin(std::process::Stdio::piped()),
+    );
+    install.sh(&run).expect(0, "c.2.tracy");
+    drop(first.stdin.take());
+    assert!(first.wait().unwrap().success());
+    assert_ne!(install.read("c.tracy"), install.read("c.2.tracy"));
+    assert!(install.read("c.tracy").starts_with("trace of"));
+}
+
+#[test]
+fn a_launcher_that_is_killed_leaves_the_last_checkpoint_and_no_folder() {
+    let install = Install::new();
+    let mut command =
+        install.command("exec tracy-opencl run --summary s.json -- stand-in ready hold");
+    let (mut launcher, _lines) =
+        start(command.stdin(std::process::Stdio::piped()).process_group(0));
+    assert!(!install.summary("s.json").complete);
+    killpg(Pid::from_raw(launcher.id() as i32), Signal::SIGKILL).unwrap();
+    launcher.wait().unwrap();
+    install
+        .sh("timeout 60 sh -c 'while ls tmp | grep -q .; do sleep 0.02; done'")
+        .expect(0, "");
+    assert_eq!(install.summary("s.json").device[0].count, 3);
+}
+
+#[test]
+fn a_temporary_folder_without_room_is_named() {
+    Install::new()
+        .sh("ulimit -f 0; tracy-opencl run -- true")
+        .expect(125, "set TMPDIR");
+}

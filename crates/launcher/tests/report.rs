@@ -126,3 +126,26 @@ fn names_cannot_act_on_the_terminal() {
         "{report}"
     );
 }
+
+#[test]
+fn a_summary_of_nearly_the_largest_size_needs_less_than_a_gigabyte() {
+    let install = Install::new();
+    let time = r#"{"count":2,"total_ns":9,"min_ns":1,"max_ns":9,"histogram":[[1,1],[9000000000000000000,1]]}"#;
+    let entry = |name| {
+        format!(
+            r#"{{"name":"k{name}","device":"d","count":2,"total_ns":9,"time":{time},"wait":{time}}}"#
+        )
+    };
+    let entries: Vec<_> = (0..240_000).map(entry).collect();
+    fs::write(
+        install.path("s.json"),
+        format!(
+            r#"{{"version":1,"host":[],"device":[{}]}}"#,
+            entries.join(",")
+        ),
+    )
+    .unwrap();
+    install
+        .sh("ulimit -v 1000000; tracy-opencl report s.json | grep -c ' k[0-9]' >&2")
+        .expect(0, "240000");
+}

@@ -123,3 +123,17 @@ impl Returned for () {
         Outcome::default()
     }
 }
+
+/// Empty for a null array.
+///
+/// # Safety
+/// Any other must have `count` items.
+#[inline]
+pub unsafe fn items<'a, T>(array: *const T, count: usize) -> &'a [T] {
+    if array.is_null() {
+        &[]
+    } else {
+        // SAFETY: the caller vouches for it.
+        unsafe { std::slice::from_raw_parts(array, count) }
+    }
+}

@@ -1,5 +1,6 @@
 //! One call, from before it goes to the driver until it is a record.
 
+use std::cell::Cell;
 use std::ffi::CStr;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
@@ -55,7 +56,7 @@ pub struct Call {
     depth: u32,
     pub is_poll: bool,
     /// Just before and just after the driver's function ran.
-    began: HostTime,
+    pub began: HostTime,
     returned: HostTime,
     /// A sampler counts it, and it makes no record unless it fails.
     pub is_only_counted: bool,
@@ -66,6 +67,11 @@ pub struct Call {
     pub note: Option<String>,
     /// The program has just waited for this queue, so now is the cheap time to collect it.
     pub waited_for: Option<QueueRef>,
+    /// It has waited for all of that queue's commands.
+    pub has_finished_queue: bool,
+    /// What it has uploaded with no command.
+    pub bytes: Cell<u64>,
+    pub is_building: bool,
 }
 
 impl Call {
@@ -91,6 +97,9 @@ impl Call {
             poll: None,
             note: None,
             waited_for: None,
+            has_finished_queue: false,
+            bytes: Cell::new(0),
+            is_building: false,
         }
     }
 
@@ -180,6 +189,8 @@ impl Call {
             text: &text.map(CStr::to_string_lossy).unwrap_or_default(),
             note: self.note.as_deref().unwrap_or_default(),
             command,
+            bytes: self.bytes.get(),
+            is_building: self.is_building,
             poll: self.poll,
         }));
         if let (Some(id), Some(command)) =
@@ -188,7 +199,11 @@ impl Call {
             self.submit(id, command);
         }
         if let Some(queue) = self.waited_for.take() {
-            queue.collect(Pass::Quick);
+            queue.collect(if self.has_finished_queue && self.has_succeeded() {
+                Pass::Finished(self.began)
+            } else {
+                Pass::Quick
+            });
             layer.after_wait(thread.commands.load(Relaxed));
         }
     }

@@ -5,6 +5,8 @@ use std::sync::{Arc, Mutex};
 
 use opencl_sys::{CL_DEVICE_NAME, CL_DEVICE_PARENT_DEVICE, CL_DEVICE_PLATFORM, CL_DEVICE_TYPE_ALL};
 use os::locks::lock;
+use record::overlap::Busy;
+use timing::Habits;
 use timing::driver::{Driver, info, text};
 
 use crate::arguments::{Below, Ptr};
@@ -16,6 +18,7 @@ pub struct Device {
     pub about: record::Device,
     /// A sub-device shares its root's.
     pub timing: Arc<timing::Device>,
+    pub busy: Arc<Mutex<Busy<8192>>>,
 }
 
 /// By id, each with its handle. That is zero once a new sub-device has taken the address.
@@ -57,7 +60,7 @@ impl Devices {
                 None => {
                     let timing = timing::Device::new(
                         driver(below)?,
-                        (get, handle),
+                        Habits::of(get, below.clGetPlatformInfo, handle),
                         None,
                         Default::default(),
                     );
@@ -82,6 +85,7 @@ impl Devices {
                     sub_device,
                 },
                 timing,
+                busy: Arc::default(),
             };
             known.push((handle as usize, device.clone()));
             Some(device)

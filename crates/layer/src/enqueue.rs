@@ -3,17 +3,18 @@
 use std::ptr::{NonNull, null_mut};
 use std::sync::Arc;
 
-use opencl_sys::{CL_IMAGE_ELEMENT_SIZE, CL_KERNEL_FUNCTION_NAME};
+use opencl_sys::CL_KERNEL_FUNCTION_NAME;
 use os::locks::guarded;
 use record::{CommandKind, Fault, Selection, WorkSize};
-use timing::driver::{Event, info, text};
+use timing::driver::{Event, text};
 
-use crate::arguments::{EventOut, Ptr, Sizes};
+use crate::arguments::{EventOut, Ptr, Sizes, items};
 use crate::call::{Call, Submission};
 use crate::hiding;
 use crate::names::Name;
 use crate::objects::{Object, QueueRef};
 use crate::sampling::Counters;
+use crate::transfers::Transfer;
 
 /// What a command does. Its pointers are read only once the driver has accepted them.
 #[derive(Clone, Copy)]
@@ -25,11 +26,7 @@ pub enum Does {
         local: Sizes,
     },
     NativeKernel,
-    Moves(usize),
-    /// Three sizes: bytes, rows and slices.
-    MovesRect(Sizes),
-    /// An image, and three sizes in its elements.
-    MovesImage(Ptr, Sizes),
+    Moves(Transfer),
     Other,
 }
 
@@ -123,9 +120,7 @@ unsafe fn name_of(call: &Call, does: Does) -> &'static Name {
                 .unwrap_or_else(|| after_function(CommandKind::Kernel))
         }
         Does::NativeKernel => after_function(CommandKind::Kernel),
-        Does::Moves(_) | Does::MovesRect(_) | Does::MovesImage(..) => {
-            after_function(CommandKind::Transfer)
-        }
+        Does::Moves(_) => after_function(CommandKind::Transfer),
         Does::Other => after_function(CommandKind::Other),
     }
 }
@@ -179,13 +174,26 @@ unsafe fn finish(call: &mut Call, does: Does, event_out: EventOut, own_event: Pt
         call.outcome.made.get_or_insert(event.addr().get() as u64);
     }
     // SAFETY: the driver has accepted these arguments.
-    let (bytes, work) = unsafe { (bytes(call, does), work(does)) };
+    let (bytes, work) = unsafe {
+        match does {
+            Does::Moves(transfer) => (
+                call.layer.maps.bytes_of(
+                    transfer,
+                    call.below,
+                    &call.layer.objects,
+                    call.outcome.made,
+                ),
+                WorkSize::default(),
+            ),
+            _ => (0, work(does)),
+        }
+    };
     let Some(command) = &mut call.submission else {
         return;
     };
     (command.bytes, command.work) = (bytes, work);
     if command.wants_event() {
-        let driver = command.queue.device.driver;
+        let driver = command.queue.device.timing.driver;
         // SAFETY: the driver has just made the event, for the program or for us.
         command.event = unsafe {
             match programs_event {
@@ -195,33 +203,6 @@ unsafe fn finish(call: &mut Call, does: Does, event_out: EventOut, own_event: Pt
                 None => NonNull::new(own_event).map(|event| Event::adopt(driver, event)),
             }
         };
-    }
-}
-
-#[inline]
-unsafe fn bytes(call: &Call, does: Does) -> u64 {
-    // SAFETY: the driver has accepted the region, which is three sizes, and the image.
-    unsafe {
-        let volume = |region| {
-            sizes(region, 3)
-                .iter()
-                .copied()
-                .reduce(usize::saturating_mul)
-                .unwrap_or(0)
-        };
-        let element = |image| {
-            call.below
-                .clGetImageInfo
-                .and_then(|get| info::<usize>(get, image, CL_IMAGE_ELEMENT_SIZE).ok())
-        };
-        (match does {
-            Does::Moves(bytes) => bytes,
-            Does::MovesRect(region) => volume(region),
-            Does::MovesImage(image, region) => {
-                volume(region).saturating_mul(element(image).unwrap_or(0))
-            }
-            Does::Kernel { .. } | Does::NativeKernel | Does::Other => 0,
-        }) as u64
     }
 }
 
@@ -238,18 +219,8 @@ unsafe fn work(does: Does) -> WorkSize {
     };
     let [global, local] = [global, local].map(|array| {
         // SAFETY: the driver has accepted both arrays, each null or of that many sizes.
-        let sizes = unsafe { sizes(array, dimensions as usize) };
+        let sizes = unsafe { items(array, dimensions as usize) };
         std::array::from_fn(|index| sizes.get(index).map_or(0, |&size| size as u64))
     });
     WorkSize { global, local }
-}
-
-/// Empty for a null array.
-#[inline]
-unsafe fn sizes<'a>(array: Sizes, count: usize) -> &'a [usize] {
-    if array.is_null() {
-        return &[];
-    }
-    // SAFETY: the array has `count` sizes.
-    unsafe { std::slice::from_raw_parts(array, count) }
 }

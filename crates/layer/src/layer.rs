@@ -1,6 +1,7 @@
 //! The layer's state in a process, made at the first OpenCL call.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use live::bundled;
@@ -17,6 +18,7 @@ use crate::names::Names;
 use crate::objects::Objects;
 use crate::queues::Queues;
 use crate::threads::Threads;
+use crate::transfers::Maps;
 
 pub struct Layer {
     pub settings: Settings,
@@ -30,6 +32,11 @@ pub struct Layer {
     pub objects: Objects,
     pub devices: Devices,
     pub names: Names,
+    pub maps: Maps,
+    /// The addresses of what each build's callback needs. A leak checker finds them here.
+    pub builds: Mutex<Vec<usize>>,
+    /// The program has done more than ask about platforms and devices.
+    pub has_objects: AtomicBool,
     /// The next checkpoint after a wait is due when a thread has submitted this many commands.
     next_checkpoint: AtomicU64,
 }
@@ -76,6 +83,9 @@ impl Layer {
             objects: Objects::new(),
             devices: Devices::default(),
             names: Names::new(settings.kernels.clone()),
+            maps: Maps::default(),
+            builds: Mutex::default(),
+            has_objects: false.into(),
             next_checkpoint: 1.into(),
             settings,
             header,
@@ -115,13 +125,26 @@ fn start_view(
     header: &Header,
     leak_checker: LeakChecker,
 ) -> Result<(View, std::net::SocketAddr), String> {
+    // The client cannot be started twice.
+    static WAS_STARTED: AtomicBool = AtomicBool::new(false);
+    if WAS_STARTED.swap(true, Relaxed) {
+        return Err(
+            "it was forked after its parent had started Tracy's client. All other outputs have it"
+                .into(),
+        );
+    }
     let listener = bundled::listen(settings.listen, settings.port..=u16::MAX)?;
     let address = listener.local_addr().map_err(|error| error.to_string())?;
     let caveat = header.selection().map(|selection| {
         format!("tracy-opencl: {selection}, so sums of device zones are not totals")
     });
     Ok((
-        View::start(listener, leak_checker, caveat.as_deref())?,
+        View::start(
+            listener,
+            settings.viewer_buffer,
+            leak_checker,
+            caveat.as_deref(),
+        )?,
         address,
     ))
 }

@@ -6,6 +6,7 @@
 #![cfg(feature = "tracy-0-15")]
 
 mod arguments;
+mod builds;
 mod call;
 mod calls;
 mod consumers;
@@ -20,6 +21,7 @@ mod objects;
 mod queues;
 mod sampling;
 mod threads;
+mod transfers;
 
 #[global_allocator]
 static ALLOCATOR: os::Allocator = os::Allocator::new();

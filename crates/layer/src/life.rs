@@ -1,6 +1,8 @@
 //! Starts the layer, keeps its outputs current while the program runs, and finishes them when it ends.
 
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::ptr::null_mut;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+use std::sync::atomic::{AtomicPtr, AtomicU32};
 use std::sync::{Once, OnceLock};
 use std::time::{Duration, Instant};
 
@@ -29,7 +31,7 @@ const UPLOAD: Duration = Duration::from_secs(8);
 const QUIET: Duration = Duration::from_secs(2);
 
 /// OpenCL's functions take no argument to find it by.
-static LIFE: OnceLock<Life> = OnceLock::new();
+static LIFE: AtomicPtr<OnceLock<Life>> = AtomicPtr::new(null_mut());
 
 struct Life {
     layer: Layer,
@@ -44,7 +46,7 @@ os::on_unload!(stop_at_exit);
 /// `None` where a call of `function` just passes through, as in a forked child.
 #[inline]
 pub fn layer(function: &Function) -> Option<&'static Layer> {
-    let life = LIFE.get().unwrap_or_else(start);
+    let life = current().unwrap_or_else(start);
     if os::is_forked() {
         life.tell_of_fork(function);
         return None;
@@ -52,8 +54,22 @@ pub fn layer(function: &Function) -> Option<&'static Layer> {
     Some(&life.layer)
 }
 
+#[inline]
+fn current() -> Option<&'static Life> {
+    // SAFETY: the pointer is null or from `start`, and is never freed.
+    unsafe { LIFE.load(Acquire).as_ref() }?.get()
+}
+
+/// A child whose parent has only asked about platforms and devices starts again, at its first call.
+extern "C" fn start_again_if_unused() {
+    if current().is_none_or(|life| !life.layer.has_objects.load(Relaxed)) {
+        LIFE.store(null_mut(), Relaxed);
+        threads::forget_current();
+    }
+}
+
 fn running() -> Option<&'static Life> {
-    LIFE.get().filter(|_| !os::is_forked())
+    current().filter(|_| !os::is_forked())
 }
 
 #[cold]
@@ -62,8 +78,20 @@ fn start() -> &'static Life {
     os::watch_for_fork();
     let leak_checker = os::LeakChecker::find();
     let mut is_first = false;
-    let life = LIFE.get_or_init(|| {
+    let new = Box::into_raw(Box::default());
+    let place = LIFE
+        .compare_exchange(null_mut(), new, AcqRel, Acquire)
+        .map_or_else(|place| place, |_| new);
+    // SAFETY: both are from a box, and only one that no other thread has seen is freed.
+    let place: &OnceLock<Life> = unsafe {
+        (place != new).then(|| drop(Box::from_raw(new)));
+        &*place
+    };
+    let life = place.get_or_init(|| {
         is_first = true;
+        os::forget_fork();
+        os::on_fork_in_child(start_again_if_unused);
+        termination::prepare();
         Life {
             layer: Layer::start(leak_checker),
             collector: OnceLock::new(),
@@ -79,7 +107,9 @@ fn start() -> &'static Life {
 
 /// Times what has finished, and lets go of every event.
 pub fn release_driver() {
-    running().map(Life::release_driver);
+    if let Some(life) = running() {
+        life.release_driver();
+    }
 }
 
 /// The drivers' destructors may come next. Those of the program's plugins may still release objects.
@@ -106,7 +136,6 @@ impl Life {
                 None
             })
         });
-        termination::prepare();
         layer.checkpoint();
         let started = background::spawn(move || {
             let began = Instant::now();
@@ -179,6 +208,10 @@ impl Life {
             outputs
                 .view
                 .as_ref()
+                .inspect(|view| view.tell_what_was_left_out());
+            outputs
+                .view
+                .as_ref()
                 .filter(|view| view.has_viewer())
                 .inspect(|view| self.upload(view));
         });
@@ -206,7 +239,7 @@ impl Life {
         let pid = std::process::id();
         if function.name.starts_with("clEnqueue") && self.told.swap(pid, Relaxed) != pid {
             say(format_args!(
-                "process {pid} is not traced: it was forked after its parent's first OpenCL call"
+                "process {pid} is not traced: it was forked after its parent had made a context"
             ));
         }
     }

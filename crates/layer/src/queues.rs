@@ -1,14 +1,14 @@
 //! Command queues, each with its commands until they are timed.
 
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex};
 
 use opencl_sys::{CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CL_QUEUE_PROFILING_ENABLE};
 use os::locks::{lock, lock_patiently};
 use record::text::escape;
 use record::{CommandName, Fault, Record, Selection, Timed};
 use timing::driver::{Event, Handle};
-use timing::{Enqueued, Finished, Handover, Inbox, Order, Pass, Pending, Turn};
+use timing::{Enqueued, Finished, Handover, Inbox, Order, Pass, Pending, Taken};
 
 use crate::devices::Device;
 use crate::threads::Threads;
@@ -36,7 +36,7 @@ pub struct Queues {
 pub struct Queue {
     queues: &'static Queues,
     pub about: Arc<record::Queue>,
-    pub device: Arc<timing::Device>,
+    pub device: Device,
     pub has_profiling: AtomicBool,
     /// Profiling is on for our sake alone.
     pub hides_profiling: AtomicBool,
@@ -53,11 +53,6 @@ struct Submitted {
     last_thread: Option<usize>,
     is_listed: bool,
 }
-
-type Taken<'a> = (
-    MutexGuard<'a, Turn<Submitted, Pending<Tag>>>,
-    Box<Pending<Tag>>,
-);
 
 impl Queues {
     pub fn new(threads: &'static Threads, selection: Option<String>) -> Self {
@@ -100,9 +95,9 @@ impl Queues {
             about: Arc::new(record::Queue {
                 number,
                 name,
-                device: device.about,
+                device: device.about.clone(),
             }),
-            device: device.timing,
+            device,
             has_profiling: (given & CL_QUEUE_PROFILING_ENABLE != 0).into(),
             hides_profiling: (given & !asked & CL_QUEUE_PROFILING_ENABLE != 0).into(),
             asked_properties,
@@ -126,6 +121,15 @@ impl Queues {
         !self.is_stopped.swap(true, Relaxed)
     }
 
+    /// Says it on stderr and to the viewer.
+    #[cold]
+    fn warn(&self, text: &str) {
+        os::say(text);
+        self.threads
+            .current()
+            .emit(&Record::Warning(&format!("tracy-opencl: {text}")));
+    }
+
     #[cold]
     fn warn_once(&self, queue: &record::Queue, name: &CommandName, fault: Fault) {
         let bit = 1
@@ -143,10 +147,7 @@ impl Queues {
                     "command {name:?} is not timed: {cause}{fault}. The summary counts all such"
                 ),
             };
-            os::say(&text);
-            self.threads
-                .current()
-                .emit(&Record::Warning(&format!("tracy-opencl: {text}")));
+            self.warn(&text);
         }
     }
 }
@@ -235,7 +236,7 @@ impl Queue {
         // A thread's first record must come with no lock held.
         self.queues.threads.current();
         let turn = match pass {
-            Pass::Quick | Pass::Background { .. } => self.commands.try_turn(),
+            Pass::Quick | Pass::Finished(_) | Pass::Background { .. } => self.commands.try_turn(),
             Pass::Last => self.commands.close(),
             _ => self.commands.wait_for_turn(),
         };
@@ -258,7 +259,7 @@ impl Queue {
     #[inline]
     fn take_turn(
         &self,
-        (mut turn, mut pending): Taken<'_>,
+        (mut turn, mut pending): Taken<'_, Submitted, Pending<Tag>>,
         pass: Pass,
         first: impl FnOnce(&Pending<Tag>),
     ) {
@@ -267,6 +268,10 @@ impl Queue {
         first(&pending);
         let waiting = pending.poll(pass, |finished| self.deliver(finished));
         self.deliver(pending.undelivered());
+        pending.news().iter().for_each(|text| {
+            self.queues
+                .warn(&format!("on {}, {text}", escape(&self.about.device.label)))
+        });
         let mut turn = self.commands.lock();
         pending.rest(&mut turn.shared.inbox).for_each(drop);
         let is_over =
@@ -296,6 +301,16 @@ impl Queue {
         if finished.is_empty() {
             return;
         }
+        let mut busy = lock(&self.device.busy);
+        for timing in finished
+            .iter_mut()
+            .filter_map(|command| command.timing.as_mut().ok())
+        {
+            timing.overlap_ns = busy
+                .add_if_remembered(timing.span.start.0, timing.span.end.0)
+                .min(timing.duration_ns);
+        }
+        drop(busy);
         let queue = &*self.about;
         let commands = finished.iter().map(
             |&Finished {

@@ -142,6 +142,11 @@ impl Threads {
     }
 }
 
+/// For a forked child, whose one thread has its parent's state.
+pub fn forget_current() {
+    CURRENT.set(None);
+}
+
 /// What the thread still does, in its last moments or the process's, gets consumers of its own.
 pub fn end_current() {
     // A signal handler may have called `exit` inside a call, with the state locked.

@@ -2,11 +2,13 @@
 
 use std::io::ErrorKind;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener};
+use std::num::NonZeroU32;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use crate::client::{Client, Messages, Viewers};
 use crate::linked_gpu_calls;
+use crate::shedding::{DEFAULT_MEGABYTES, Shedding};
 
 #[cfg(feature = "bundled-0-13")]
 mod version {
@@ -59,24 +61,34 @@ pub fn listen(address: IpAddr, ports: RangeInclusive<u16>) -> Result<TcpListener
     ))
 }
 
-/// Listens where `TRACY_OPENCL_LISTEN` and `TRACY_PORT` say.
-pub fn listen_as_configured() -> Result<TcpListener, String> {
-    fn setting<T: std::str::FromStr>(name: &str, kind: &str) -> Result<Option<T>, String> {
-        let value = std::env::var_os(name).filter(|value| !value.is_empty());
-        let value = value.as_ref().map(|value| value.to_string_lossy());
-        let refuse = |value| format!("{name} is {value:?}, which is not {kind}");
-        value
-            .map(|value| value.trim().parse().map_err(|_| refuse(value)))
-            .transpose()
-    }
+fn setting<T: std::str::FromStr>(name: &str, kind: &str) -> Result<Option<T>, String> {
+    let value = std::env::var_os(name).filter(|value| !value.is_empty());
+    let value = value.as_ref().map(|value| value.to_string_lossy());
+    let refuse = |value| format!("{name} is {value:?}, which is not {kind}");
+    value
+        .map(|value| value.trim().parse().map_err(|_| refuse(value)))
+        .transpose()
+}
+
+/// Starts the client as `TRACY_OPENCL_LISTEN`, `TRACY_PORT` and `TRACY_OPENCL_VIEWER_BUFFER` say.
+pub fn start_as_configured(leak_checker: os::LeakChecker) -> Result<Client, String> {
     let address = setting("TRACY_OPENCL_LISTEN", "an IP address")?;
     let port = setting::<std::num::NonZeroU16>("TRACY_PORT", "a port")?;
     let ports = port.map_or(DEFAULT_PORTS, |port| port.get()..=port.get());
-    listen(address.unwrap_or(Ipv4Addr::LOCALHOST.into()), ports)
+    let buffer = setting("TRACY_OPENCL_VIEWER_BUFFER", "a number of megabytes")?;
+    start(
+        listen(address.unwrap_or(Ipv4Addr::LOCALHOST.into()), ports)?,
+        buffer,
+        leak_checker,
+    )
 }
 
-/// Starts the client on `listener`. Call it once.
-pub fn start(listener: TcpListener, leak_checker: os::LeakChecker) -> Result<Client, String> {
+/// Starts the client on `listener`. Call it once. On demand, `buffer` megabytes may wait for a viewer.
+pub fn start(
+    listener: TcpListener,
+    buffer: Option<NonZeroU32>,
+    leak_checker: os::LeakChecker,
+) -> Result<Client, String> {
     // SAFETY: the client is built with a manual lifetime, and has not been started.
     let start = || os::with_signals_blocked(|| unsafe { sys::___tracy_startup_profiler() });
     os::client::offer(listener, IS_ON_DEMAND);
@@ -93,7 +105,14 @@ pub fn start(listener: TcpListener, leak_checker: os::LeakChecker) -> Result<Cli
     };
     let gpu = linked_gpu_calls!(sys);
     // SAFETY: these are the functions of the one client that is linked in.
-    unsafe { Client::new(gpu, version::MESSAGES, viewers, None) }
+    let mut client = unsafe { Client::new(gpu, version::MESSAGES, viewers, None) }?;
+    if IS_ON_DEMAND {
+        client.shedding = Shedding::new(
+            os::client::queue_gauge,
+            buffer.map_or(DEFAULT_MEGABYTES, NonZeroU32::get),
+        );
+    }
+    Ok(client)
 }
 
 /// Waits until a connected viewer has everything, or with `TRACY_NO_EXIT` until one has had it.

@@ -11,6 +11,7 @@ use record::text::truncated;
 use record::time::HostTime;
 
 use crate::locations::Location;
+use crate::shedding::Shedding;
 
 const CONTEXT_TYPE_OPENCL: u8 = 3;
 const SEVERITY_WARNING: i8 = 3;
@@ -103,7 +104,7 @@ pub enum Viewers {
     Accepted(&'static AtomicU64),
     /// The function returns a number that grows with each connection.
     Counted(unsafe extern "C" fn() -> u64),
-    /// The number is found by asking `___tracy_emit_zone_text_fmt`; see [`is_connection`].
+    /// The number is found by asking `___tracy_emit_zone_text_fmt`; see `is_connection`.
     Guessed(ZoneTextFormat),
 }
 
@@ -112,6 +113,7 @@ pub type Connection = NonZeroU64;
 
 #[derive(Debug)]
 pub struct Client {
+    pub shedding: Shedding,
     gpu: GpuCalls,
     messages: Messages,
     viewers: Viewers,
@@ -138,6 +140,7 @@ impl Client {
         }
         let (run, last_guess, first_seen) = Default::default();
         Ok(Self {
+            shedding: Shedding::default(),
             gpu,
             messages,
             viewers,

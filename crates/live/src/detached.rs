@@ -17,6 +17,10 @@ impl Finished {
         self.trees.is_empty()
     }
 
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
     /// Moves the finished trees that begin in `detached[run]` here.
     ///
     /// A tree that began before `overdue_before` and is still running gives up its finished

@@ -13,6 +13,7 @@ mod notices;
 mod placement;
 mod row;
 mod rows;
+pub mod shedding;
 mod track;
 mod tracy;
 #[cfg(feature = "bundled")]

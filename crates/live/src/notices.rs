@@ -23,6 +23,7 @@ pub enum Cause {
     OutOfRows,
     ViewerLeft,
     NotRunning,
+    ViewerTooSlow,
     TooManyNames,
 }
 
@@ -71,6 +72,10 @@ impl Cause {
             Self::NotRunning => (
                 "is not shown, since Tracy's client was not running",
                 "Open zones after the client has started, and before it shuts down or exit() is called.",
+            ),
+            Self::ViewerTooSlow => (
+                "and later ones are left out until the viewer, which is too slow, has caught up",
+                "Use a faster link, open fewer zones, or raise TRACY_OPENCL_VIEWER_BUFFER.",
             ),
             Self::TooManyNames => (
                 "and all later new names share one name, since the viewer holds no more",
@@ -139,11 +144,14 @@ impl Notices {
         notice.count.fetch_add(1, Relaxed);
         let ((effect, remedy), zone) = (cause.explanation(), truncated(zone, 200));
         notice.text.get_or_init(|| match self.audience {
-            Audience::Author => format!("zone {zone:?} {effect}{detail}. {remedy}"),
+            Audience::Author => format!("zone {zone:?} {effect}{detail:#}. {remedy}"),
             Audience::Onlooker => format!("in Tracy, command {zone:?} {effect}{detail}"),
         });
         if self.audience == Audience::Author
-            || matches!(cause, Cause::OutOfRows | Cause::TooManyNames)
+            || matches!(
+                cause,
+                Cause::OutOfRows | Cause::TooManyNames | Cause::ViewerTooSlow
+            )
         {
             self.untold.fetch_or(1 << cause as u32, Release);
         }

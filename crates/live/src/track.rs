@@ -19,6 +19,7 @@ use crate::locations::Location;
 use crate::notices::Cause;
 use crate::placement::{Backlog, Urgency};
 use crate::row::Row;
+use crate::shedding::Load;
 use crate::tracy::Tracy;
 
 const MAX_DEPTH: usize = 256;
@@ -29,6 +30,9 @@ const QUERIES_IN_FLIGHT: (u64, u64) = ((1 << 16) - 2 * MAX_DEPTH as u64 - 16, 64
 const ENTRIES_IN_FLIGHT: (usize, usize) = (1 << 16, 64_000);
 /// Entries that leave a full track at a time.
 const EVICTION: u64 = 1024;
+/// What a Begin or an End takes in the client, with its time, and how many are accounted for at a time.
+const QUERY_BYTES: u64 = 64;
+const ACCOUNTED: u64 = 1024;
 /// Leaves room for a row's suffix within what the viewer can show.
 const MAX_NAME: usize = 900;
 
@@ -45,6 +49,7 @@ pub struct Zone {
 pub enum NotReady {
     NoViewer,
     TooDeep,
+    ViewerTooSlow,
     /// Try again after [`Client::wait_for_replay`](crate::client::Client::wait_for_replay).
     Replaying,
 }
@@ -67,6 +72,8 @@ pub struct Track {
     detached: Entries,
     changed: usize,
     finished: Finished,
+    /// The trees of open zones that lost their place when an earlier zone ended, by the zone's number.
+    unplaced: Vec<(u64, Vec<Entry>)>,
 }
 
 impl Track {
@@ -88,12 +95,13 @@ impl Track {
             detached: Entries::new(),
             changed: 0,
             finished: Finished::default(),
+            unplaced: Vec::new(),
         }
     }
 
     #[inline]
     pub fn has_open_zone(&self) -> bool {
-        !self.backlog.open.is_empty()
+        !self.backlog.open.is_empty() || !self.unplaced.is_empty()
     }
 
     /// Whether it asked for a row in vain. All its zones then go to overlap rows.
@@ -126,6 +134,7 @@ impl Track {
             .notices
             .report_zones(Cause::ViewerLeft, lost.entries.iter().chain(&self.detached));
         (self.detached, self.valid_from) = (Entries::new(), end);
+        self.unplaced.clear();
         (self.viewer, self.is_announced) = (viewer, false);
         if let Some(row) = &mut self.row {
             row.answered = self.queries;
@@ -170,10 +179,14 @@ impl Track {
         not_before: HostTime,
     ) -> Result<Zone, NotReady> {
         self.follow(tracy);
-        if !self.is_announced || self.is_full() || self.backlog.open.len() >= MAX_DEPTH {
+        if !self.is_announced
+            || tracy.client.shedding.sheds(Load::Commands)
+            || self.is_full()
+            || self.backlog.open.len() >= MAX_DEPTH
+        {
             self.get_ready(tracy, location)?;
         }
-        if let Some((row, query)) = self.next_query() {
+        if let Some((row, query)) = self.next_query(tracy) {
             tracy.client.begin(row, query, location, call_stack);
         }
         Ok(Zone {
@@ -188,6 +201,10 @@ impl Track {
         if self.backlog.open.len() >= MAX_DEPTH {
             tracy.notices.report(Cause::TooDeep, zone.name(), "");
             return Err(NotReady::TooDeep);
+        }
+        if tracy.client.shedding.sheds(Load::Commands) && self.viewer.is_some() {
+            tracy.notices.report(Cause::ViewerTooSlow, zone.name(), "");
+            return Err(NotReady::ViewerTooSlow);
         }
         self.make_room(tracy);
         let viewer = self.viewer.ok_or(NotReady::NoViewer)?;
@@ -205,8 +222,14 @@ impl Track {
     }
 
     #[inline(always)]
-    fn next_query(&mut self) -> Option<(u8, u16)> {
+    fn next_query(&mut self, tracy: &Tracy) -> Option<(u8, u16)> {
         let row = self.row.as_ref()?.id()?;
+        if self.queries.is_multiple_of(ACCOUNTED) {
+            tracy
+                .client
+                .shedding
+                .add(Load::Commands, ACCOUNTED * QUERY_BYTES);
+        }
         self.queries += 1;
         Some((row, (self.queries - 1) as u16))
     }
@@ -240,10 +263,55 @@ impl Track {
         if zone.number < self.follow(tracy) {
             return None;
         }
+        // On the row it would become the child of a zone that began after it.
+        let is_enclosed = self
+            .backlog
+            .open
+            .last()
+            .is_some_and(|&open| open > zone.number);
+        let own = self
+            .unplaced
+            .iter()
+            .position(|(number, _)| *number == zone.number);
         let again = self.begin(tracy, zone.location, 0, zone.not_before).ok()?;
         let command = self.add(tracy, again, is_running);
         self.end(tracy, again);
+        if is_enclosed || own.is_some() {
+            let mut tree = self.take_tree(again.number);
+            match own {
+                Some(own) => self.unplaced[own].1.extend(tree.pop().map(|entry| Entry {
+                    opens_zone: false,
+                    ..entry
+                })),
+                None => self.unplaced.push((zone.number, tree)),
+            }
+        }
         command
+    }
+
+    /// Leaves markers in the place of the last entries, which are the tree of the zone with this
+    /// number. Those of a zone whose start has gone out must stay.
+    fn take_tree(&mut self, number: u64) -> Vec<Entry> {
+        let from = number
+            .checked_sub(self.backlog.first())
+            .map(|from| from as usize);
+        let root = from
+            .and_then(|from| self.backlog.entries.get(from))
+            .filter(|root| root.opens_zone);
+        let Some((from, depth)) = from.zip(root.map(|root| root.depth)) else {
+            return Vec::new();
+        };
+        let own = self
+            .backlog
+            .entries
+            .range_mut(from..)
+            .filter(|entry| entry.depth >= depth);
+        own.map(|entry| Entry {
+            work: std::mem::replace(&mut entry.work, Work::Untimed),
+            depth: entry.depth - depth,
+            ..*entry
+        })
+        .collect()
     }
 
     #[inline(always)]
@@ -254,17 +322,39 @@ impl Track {
             .rposition(|&open| open == zone.number)
     }
 
-    /// Tracy ends the innermost zone, so any that are still open inside end first.
     #[inline(always)]
     pub fn end(&mut self, tracy: &Tracy, zone: Zone) {
         self.follow(tracy);
+        match self.backlog.open.last() == Some(&zone.number) {
+            true => self.end_innermost(tracy),
+            false => self.end_interleaved(tracy, zone),
+        }
+    }
+
+    /// Tracy ends the innermost zone, so those that began later lose their place, and take their
+    /// commands along. They show on an overlap row when they end.
+    #[cold]
+    fn end_interleaved(&mut self, tracy: &Tracy, zone: Zone) {
         let Some(depth) = self.depth_of(zone) else {
+            if let Some(own) = self
+                .unplaced
+                .iter()
+                .position(|(number, _)| *number == zone.number)
+            {
+                self.detached.extend(self.unplaced.swap_remove(own).1);
+                self.changed = usize::MAX;
+            }
             return;
         };
         for inner in (depth + 1..self.backlog.open.len()).rev() {
-            // It is not to blame if it has no event yet.
-            self.backlog
-                .add(inner, (zone.location, zone.not_before), |_| Work::Untimed);
+            let number = self.backlog.open[inner];
+            let tree = self.take_tree(number);
+            if tree
+                .iter()
+                .any(|entry| matches!(entry.work, Work::Running(_) | Work::Timed(_)))
+            {
+                self.unplaced.push((number, tree));
+            }
             self.end_innermost(tracy);
         }
         self.end_innermost(tracy);
@@ -273,7 +363,7 @@ impl Track {
     #[inline(always)]
     fn end_innermost(&mut self, tracy: &Tracy) {
         self.backlog.open.pop();
-        if let Some((row, query)) = self.next_query() {
+        if let Some((row, query)) = self.next_query(tracy) {
             tracy.client.end(row, query);
         }
     }
@@ -302,6 +392,14 @@ impl Track {
             return None;
         }
         let age = |entry: &Entry| (command as u32).wrapping_sub(entry.number) as i32;
+        if let Some(entry) = self
+            .unplaced
+            .iter_mut()
+            .flat_map(|(_, tree)| tree)
+            .find(|entry| is_it(entry))
+        {
+            return Some(entry);
+        }
         let mut index = self.detached.partition_point(|entry| age(entry) > 0);
         if !self.detached.get(index).is_some_and(&is_it) {
             if let Some(index) = self.backlog.entries.iter().position(&is_it) {
@@ -352,6 +450,10 @@ impl Track {
                 .take_from(&mut self.detached, run, overdue_before);
         }
         if !self.finished.is_empty() {
+            tracy
+                .client
+                .shedding
+                .add(Load::Commands, self.finished.len() as u64 * 2 * QUERY_BYTES);
             lock(&tracy.rows).queue(&self.name, viewer, row.id().is_some(), &mut self.finished);
             tracy.has_overlapping.store(true, Relaxed);
         }
@@ -382,9 +484,11 @@ impl Track {
     /// Returns a number above all of its own.
     pub fn close(mut self, tracy: &Tracy) -> u64 {
         self.follow(tracy);
-        while self.has_open_zone() {
+        while !self.backlog.open.is_empty() {
             self.end_innermost(tracy);
         }
+        self.detached
+            .extend(self.unplaced.drain(..).flat_map(|(_, tree)| tree));
         let entries = self.backlog.entries.iter_mut().chain(&mut self.detached);
         entries.for_each(|entry| *entry = entry.settled(0));
         self.changed = usize::MAX;

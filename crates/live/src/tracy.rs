@@ -9,6 +9,7 @@ use crate::client::Client;
 use crate::locations::{Location, Locations, MAX_LOCATIONS, Source};
 use crate::notices::{Audience, Cause, Notices};
 use crate::rows::{Rows, SHORT_FROM};
+use crate::shedding::Load;
 
 /// There must be one for each client, since it hands out the client's context ids.
 #[derive(Debug)]
@@ -56,6 +57,15 @@ impl Tracy {
         tracks >= SHORT_FROM || lock(&self.rows).are_short()
     }
 
+    /// Says it on stderr and to the viewer.
+    #[cold]
+    pub fn tell(&self, text: &str) {
+        os::say(text);
+        if self.client.connection().is_some() {
+            self.client.warn(&format!("tracy-opencl: {text}"));
+        }
+    }
+
     /// Does what tracks have left to do with no lock held: messages, and overlap rows. It never sleeps.
     #[inline]
     pub fn flush(&self) {
@@ -67,6 +77,7 @@ impl Tracy {
 
     /// As [`Tracy::flush`], and what that has put off. Call it regularly, after placing every track.
     pub fn tend(&self) {
+        self.client.shedding.add(Load::Calls, 0);
         if let Some(viewer) = self.client.connection() {
             // Starts the count, so that a thread's first zone seldom has to sit it out.
             self.client.replay_time_left(viewer);

@@ -29,8 +29,9 @@ pub use system::linked_client::linked_client;
 pub use system::mapping::Mapping;
 pub use system::modules::{LeakChecker, claim, keep_loaded};
 pub use system::process::{
-    after_destructors, hostname, is_forked, on_exit, replace_variable, sets_errno, text_from_bytes,
-    this_thread, watch_for_fork, with_signals_blocked,
+    after_destructors, forget_fork, hostname, is_forked, on_exit, on_fork_in_child,
+    replace_variable, sets_errno, text_from_bytes, this_thread, watch_for_fork,
+    with_signals_blocked,
 };
 pub use system::run_start::RunStart;
 pub use system::termination;

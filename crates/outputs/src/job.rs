@@ -3,14 +3,18 @@
 use record::Process;
 
 /// Rank and job size, by launcher. MPI's own come first, since an `mpirun` inside a Slurm job inherits Slurm's.
-const RANK_VARIABLES: [(&str, &str); 4] = [
+const RANK_VARIABLES: [(&str, &str); 7] = [
     ("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"),
+    ("MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE"),
     ("PMI_RANK", "PMI_SIZE"),
+    ("PALS_RANKID", "PMI_SIZE"),
     ("PMIX_RANK", "SLURM_STEP_NUM_TASKS"),
+    ("PMI_ID", "PMI_SIZE"),
     ("SLURM_PROCID", "SLURM_STEP_NUM_TASKS"),
 ];
 /// All ranks of a job agree on these, and another job is unlikely to.
-const NAME_VARIABLES: [&str; 4] = [
+const NAME_VARIABLES: [&str; 5] = [
+    "PALS_APID",
     "PMIX_NAMESPACE",
     "PMI_JOBID",
     "SLURM_JOB_ID",

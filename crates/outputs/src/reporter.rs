@@ -41,6 +41,13 @@ impl Reporter {
         let (run, process) = (settings.run.as_ref(), &header.process);
         let claim = |pattern| ClaimedFile::claim(pattern, process, run).map_err(say).ok();
         let file = settings.summary.as_ref().and_then(claim);
+        // If the launcher is killed too, this is all that says what became of the process.
+        if let Some(file) = file
+            .as_ref()
+            .filter(|file| run.is_some() && !file.is_stream)
+        {
+            let _ = file.replace(&Summary::new(header).to_json());
+        }
         let announcement = Announcement {
             header: header.clone(),
             port,

@@ -24,6 +24,7 @@ fn every_setting_survives_the_trip_through_the_environment() {
         ("SUMMARY", "s-%r.json"),
         ("LOG", "-"),
         ("TIMELINE", "t%%.json"),
+        ("VIEWER_BUFFER", "64"),
         ("RECORD", "run1"),
         ("AFTER", "200ms"),
         ("FOR", "1.5s"),

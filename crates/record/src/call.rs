@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::command::{Command, CommandName, Queue};
+use crate::command::{Command, CommandKind, CommandName, Queue};
 use crate::time::HostTime;
 
 #[derive(Debug)]
@@ -81,10 +81,44 @@ pub struct Call<'a> {
     /// More to say of it, such as a failed build's log.
     pub note: &'a str,
     pub command: Option<Command<'a>>,
+    /// What it uploaded with no command, as the creation of a buffer can.
+    pub bytes: u64,
+    /// It has begun a build that goes on, until a [`Built`].
+    pub is_building: bool,
     pub poll: Option<Poll>,
 }
 
 impl Call<'_> {
+    /// Adds what there is to say of a call, such as `blur, global 640x480, local 16x16, queue 1`.
+    pub fn describe(&self, text: &mut String) {
+        let mut digits = itoa::Buffer::new();
+        if let Some(command) = &self.command {
+            if command.name.kind == CommandKind::Kernel {
+                text.extend([&command.name.text, ", "]);
+            }
+            let work = &command.work;
+            for (label, sizes) in [("global ", &work.global), ("local ", &work.local)] {
+                let used = sizes.iter().rposition(|&size| size > 0);
+                for (index, &size) in sizes
+                    .iter()
+                    .enumerate()
+                    .take(used.map_or(0, |last| last + 1))
+                {
+                    text.extend([if index == 0 { label } else { "x" }, digits.format(size)]);
+                }
+                text.extend(used.map(|_| ", "));
+            }
+            if command.bytes > 0 {
+                text.extend([digits.format(command.bytes), " bytes, "]);
+            }
+            text.extend(["queue ", digits.format(command.queue.number)]);
+        }
+        if self.bytes > 0 {
+            text.extend([digits.format(self.bytes), " bytes"]);
+        }
+        text.push_str(self.note);
+    }
+
     #[inline]
     pub fn duration_ns(&self) -> u64 {
         self.returned.since(self.began)
@@ -99,6 +133,15 @@ pub struct Counted<'a> {
     pub count: u64,
     /// How long the call before them took, which stands for each.
     pub each_ns: u64,
+}
+
+/// A build whose call returned before it was done.
+#[derive(Debug)]
+pub struct Built<'a> {
+    pub function: &'a Function,
+    /// When its call began, and when the program was called back.
+    pub began: HostTime,
+    pub ended: HostTime,
 }
 
 /// A call that asked whether an event has finished. A thread's polls in a row show as one.

@@ -99,6 +99,8 @@ pub struct Timing {
     pub duration_ns: u64,
     /// From QUEUED to START, where the driver gave both.
     pub waited_ns: Option<u64>,
+    /// How much of that time other commands of its device have been counted for.
+    pub overlap_ns: u64,
     /// Its place on the host's clock.
     pub span: Span,
     /// The size of the device clock's rate error.
@@ -118,11 +120,14 @@ pub enum Fault {
     Unfinished,
     TooManyPending,
     ProgramEnding,
+    MadeUpTimes,
+    SharedTimes,
+    UntimedMarker,
 }
 
 impl Fault {
     /// Each one, with this status. The order is stored, so new ones go last.
-    pub fn all(status: i32) -> [Self; 10] {
+    pub fn all(status: i32) -> [Self; 13] {
         use Fault::*;
         [
             Failed(status),
@@ -135,6 +140,9 @@ impl Fault {
             Unfinished,
             TooManyPending,
             ProgramEnding,
+            MadeUpTimes,
+            SharedTimes,
+            UntimedMarker,
         ]
     }
 
@@ -156,12 +164,15 @@ impl Fault {
             Self::Unfinished => "unfinished at the end",
             Self::TooManyPending => "too many unfinished commands",
             Self::ProgramEnding => "enqueued while the program was ending",
+            Self::MadeUpTimes => "the driver gives every command the same made-up stamps",
+            Self::SharedTimes => "the driver gives a whole batch of commands the same times",
+            Self::UntimedMarker => "the driver does not time markers and barriers",
             _ => "the driver gave no usable times",
         }
     }
 }
 
-/// What there is to add to its cause.
+/// What there is to add to its cause. With `{:#}`, to a cause that says no more than "no usable times".
 impl Display for Fault {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         let mut refused = |call, status| write!(out, ": {call} gave {}", StatusName(status));
@@ -171,6 +182,9 @@ impl Display for Fault {
             Self::TimesRefused(status) => refused("clGetEventProfilingInfo", status),
             Self::Failed(status) => write!(out, " with {}", StatusName(status)),
             Self::UserEvent => out.write_str(": its event is a user event"),
+            Self::MadeUpTimes | Self::SharedTimes | Self::UntimedMarker if out.alternate() => {
+                write!(out, ": {}", self.cause())
+            }
             Self::ImpossibleTimes => out.write_str(": they are unset, reversed or absurd"),
             _ => Ok(()),
         }

@@ -14,7 +14,7 @@ mod process;
 pub mod text;
 pub mod time;
 
-pub use call::{ArgumentKind, Call, Calling, Counted, Function, Parameter, Poll, Polls};
+pub use call::{ArgumentKind, Built, Call, Calling, Counted, Function, Parameter, Poll, Polls};
 pub use command::{
     Command, CommandKind, CommandName, Device, Fault, Queue, Selection, Timed, Timing, WorkSize,
 };
@@ -37,6 +37,7 @@ pub enum Record<'a> {
     Counted(&'a Counted<'a>),
     /// A command is over. Each one that was not left out gets exactly one, on any thread.
     Timed(&'a Timed<'a>),
+    Built(&'a Built<'a>),
     Made(Object),
     /// The program has given up its last reference.
     Released(Object),
@@ -52,6 +53,7 @@ impl Record<'_> {
     pub fn called(&self) -> Option<HostTime> {
         match self {
             Self::Call(call) => Some(call.began),
+            Self::Built(build) => Some(build.began),
             Self::Timed(command) => Some(command.enqueued),
             _ => None,
         }

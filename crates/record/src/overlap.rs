@@ -26,6 +26,23 @@ impl<const REMEMBERED: usize> Busy<REMEMBERED> {
             .then_some(before)
     }
 
+    /// As [`Busy::add`], but what lies among forgotten gaps counts as free.
+    #[inline]
+    pub fn add_if_remembered(&mut self, start: i64, end: i64) -> u64 {
+        let is_full = self.0.len() >= REMEMBERED;
+        if self.0.back().is_none_or(|last| last.1 <= start) {
+            self.0.push_back((start, end));
+            is_full.then(|| self.0.pop_front());
+            return 0;
+        }
+        let is_forgotten = is_full && self.0.front().is_some_and(|first| start < first.1);
+        if is_forgotten {
+            0
+        } else {
+            self.add(start, end)
+        }
+    }
+
     /// Returns how much of `start..end` was busy already.
     #[inline]
     pub fn add(&mut self, start: i64, end: i64) -> u64 {

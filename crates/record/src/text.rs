@@ -4,9 +4,6 @@ use std::borrow::Cow;
 use std::fmt;
 use std::path::Path;
 
-use crate::call::Call;
-use crate::command::CommandKind;
-
 /// Makes users' text safe on one line of a terminal or a log.
 ///
 /// Control characters, line separators and direction overrides become `\n`, `\u{1b}` and so on. Quotes and
@@ -52,31 +49,4 @@ impl fmt::Display for StatusName {
             _ => write!(f, "status {}", self.0),
         }
     }
-}
-
-/// Adds what there is to say of a call, such as `blur, global 640x480, local 16x16, queue 1`.
-pub fn describe(call: &Call<'_>, text: &mut String) {
-    let mut digits = itoa::Buffer::new();
-    if let Some(command) = &call.command {
-        if command.name.kind == CommandKind::Kernel {
-            text.extend([&command.name.text, ", "]);
-        }
-        let work = &command.work;
-        for (label, sizes) in [("global ", &work.global), ("local ", &work.local)] {
-            let used = sizes.iter().rposition(|&size| size > 0);
-            for (index, &size) in sizes
-                .iter()
-                .enumerate()
-                .take(used.map_or(0, |last| last + 1))
-            {
-                text.extend([if index == 0 { label } else { "x" }, digits.format(size)]);
-            }
-            text.extend(used.map(|_| ", "));
-        }
-        if command.bytes > 0 {
-            text.extend([digits.format(command.bytes), " bytes, "]);
-        }
-        text.extend(["queue ", digits.format(command.queue.number)]);
-    }
-    text.push_str(call.note);
 }

@@ -2,8 +2,9 @@
 
 use record::time::{HostTime, Span};
 use record::{
-    ArgumentKind, Call, Command, CommandKind, CommandName, Consumer, Device, Fault, Function,
-    Object, ObjectKind, Parameter, Poll, Queue, Record, Selection, Timed, Timing, WorkSize,
+    ArgumentKind, Built, Call, Command, CommandKind, CommandName, Consumer, Device, Fault,
+    Function, Object, ObjectKind, Parameter, Poll, Queue, Record, Selection, Timed, Timing,
+    WorkSize,
 };
 use rustc_hash::FxHashMap;
 
@@ -18,7 +19,7 @@ pub struct Decoder {
     functions: FxHashMap<u64, (Function, Vec<u64>)>,
     names: FxHashMap<u64, CommandName>,
     queues: FxHashMap<u64, Queue>,
-    timed: [u64; 11],
+    timed: [u64; 12],
     objects: [[u64; 3]; 2],
     /// The latest moment that it has told of.
     pub time: HostTime,
@@ -70,7 +71,7 @@ impl Decoder {
                     });
                 }
             }
-            ..=kind::QUEUE_CLOSED => self.emit_rare(kind, rest, consumer)?,
+            ..=kind::BUILT => self.emit_rare(kind, rest, consumer)?,
             _ => {}
         }
         Some(())
@@ -136,6 +137,8 @@ impl Decoder {
             arguments,
             text: texts.text()?,
             note: texts.text()?,
+            bytes: if command.is_some() { 0 } else { bytes },
+            is_building: flags & flag::BUILDING != 0,
             command,
             poll: (flags & flag::POLL != 0).then_some(poll),
         }));
@@ -156,12 +159,14 @@ impl Decoder {
             flags,
             fault,
             status,
+            overlap_ns,
         ] = self.timed;
         let enqueued = HostTime(enqueued as i64);
         let start = enqueued + delay as i64;
         let timing = match fault.checked_sub(1) {
             None => Ok(Timing {
                 duration_ns,
+                overlap_ns,
                 waited_ns: (flags & flag::WAITED != 0).then_some(waited_ns),
                 span: Span {
                     start,
@@ -249,6 +254,19 @@ impl Decoder {
                         device,
                     },
                 );
+            }
+            kind::BUILT => {
+                let function = &Function {
+                    id,
+                    name: text.to_owned().into(),
+                    parameters: Vec::new().into(),
+                };
+                let [began, ended] = [second, third].map(|time| HostTime(time as i64));
+                consumer.consume(&Record::Built(&Built {
+                    function,
+                    began,
+                    ended,
+                }));
             }
             kind::FORGET_QUEUES => self.queues.clear(),
             _ => consumer.consume(&Record::QueueClosed(self.queues.get(&key)?)),

@@ -22,7 +22,7 @@ pub struct ThreadRecorder<'a> {
     last: (HostTime, u64),
     /// The last numbers of each kind of record. Those of calls are by function.
     calls: FxHashMap<u32, Vec<u64>>,
-    timed: [u64; 11],
+    timed: [u64; 12],
     objects: [[u64; 3]; 2],
     /// What the stream has defined.
     names: FxHashSet<u32>,
@@ -124,7 +124,8 @@ impl<'a> ThreadRecorder<'a> {
             });
         numbers[0] = (call.began - std::mem::replace(&mut self.last.0, call.returned)) as u64;
         numbers[1] = (call.returned - call.began) as u64;
-        numbers[2] = call.made.unwrap_or(0);
+        (numbers[2], numbers[6]) = (call.made.unwrap_or(0), call.bytes);
+        flags |= if call.is_building { flag::BUILDING } else { 0 };
         if let Some(command) = &call.command {
             self.define_name(command.name);
             self.define_queue(command.queue);
@@ -182,7 +183,7 @@ impl<'a> ThreadRecorder<'a> {
     fn put_timed(&mut self, command: &Timed<'_>) {
         self.define_name(command.name);
         self.define_queue(command.queue);
-        let mut numbers = [0; 11];
+        let mut numbers = [0; 12];
         numbers[..2].copy_from_slice(&[command.id, command.enqueued.0 as u64]);
         numbers[6..9].copy_from_slice(&[
             command.name.id.into(),
@@ -200,9 +201,10 @@ impl<'a> ThreadRecorder<'a> {
                     timing.waited_ns.unwrap_or(0),
                     stretch,
                 ]);
+                numbers[11] = timing.overlap_ns;
                 numbers[8] |= timing.waited_ns.map_or(0, |_| flag::WAITED);
             }
-            Err(fault) => numbers[9..].copy_from_slice(&fault_numbers(fault)),
+            Err(fault) => numbers[9..11].copy_from_slice(&fault_numbers(fault)),
         }
         put_record(&mut self.bytes, kind::TIMED, &numbers, &mut self.timed, &[]);
         self.flush();
@@ -229,6 +231,14 @@ impl Consumer for ThreadRecorder<'_> {
             Record::Thread(id, name) => self.put_alone(kind::THREAD, &[id.into()], &[name]),
             Record::Call(call) => self.put_call(call),
             Record::Timed(command) => self.put_timed(command),
+            Record::Built(build) => {
+                let numbers = [
+                    build.function.id.into(),
+                    build.began.0 as u64,
+                    build.ended.0 as u64,
+                ];
+                self.put_alone(kind::BUILT, &numbers, &[&build.function.name]);
+            }
             Record::Made(object) => self.put_object(kind::MADE, object),
             Record::Released(object) => self.put_object(kind::RELEASED, object),
             Record::QueueClosed(queue) => {

@@ -23,6 +23,7 @@ pub mod kind {
     pub const TIMED: u64 = 7;
     pub const MADE: u64 = 8;
     pub const RELEASED: u64 = 9;
+    pub const BUILT: u64 = 10;
     pub const CALL: u64 = 32;
 }
 
@@ -40,6 +41,7 @@ pub mod flag {
     pub const POLL: u64 = 1 << 5;
     pub const LAST_POLL: u64 = 1 << 6;
     pub const WAITED: u64 = 1 << 7;
+    pub const BUILDING: u64 = 1 << 8;
 }
 
 #[inline(always)]

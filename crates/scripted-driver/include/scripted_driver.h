@@ -4,10 +4,10 @@
  *     OCL_ICD_VENDORS=$PWD/target/debug/libtracy_opencl_scripted_driver.so \
  *         SCRIPTED_DRIVER=ppm=100,offset=1.8e18,audit ./program
  *
- * It has no threads and runs no kernels. A command's state follows from its script and the host
+ * It runs no kernels. A command's state follows from its script and the host
  * clock, CLOCK_MONOTONIC_RAW. Transfers move their bytes during the enqueue call. A program's
  * kernels are the names after "kernel void" in its source, and a source with "#error" fails to
- * build. Images, samplers, pipes, rectangles and event callbacks answer CL_INVALID_OPERATION, as
+ * build. Images, samplers, pipes and rectangles answer CL_INVALID_OPERATION, as
  * does clGetDeviceAndHostTimer.
  *
  * Settings and scripts are lists of "key=value" joined by commas. A switch is "key", or "key=0" to
@@ -16,6 +16,8 @@
  * SETTINGS, in SCRIPTED_DRIVER only. A bad one is named on stderr, and there is no platform.
  *   devices=N               how many devices, each of 8 compute units (1)
  *   name=TEXT               their name ("Scripted Device")
+ *   platform=TEXT, version=TEXT   the platform's name, and the devices' version. With a name that
+ *                           begins with AMD, an unfinished command has its QUEUED stamp.
  *   offset=TIME             device clock minus host clock when the driver loads (0)
  *   tick=TIME               stamps are rounded down to a multiple of this (1)
  *   audit, audit=FILE       write the audit's line to stderr, or append it to FILE, after the
@@ -42,6 +44,26 @@
  *   refuse_profiling        creating a profiling queue gives CL_INVALID_QUEUE_PROPERTIES
  *   queue_creation_fails    creating any queue gives CL_OUT_OF_RESOURCES
  *   retain_event_fails      clRetainEvent gives CL_OUT_OF_RESOURCES
+ *   build=TIME              a build's callback comes this long after its call, on a thread of its own
+ *   status_flushes          asking an unfinished command's status flushes its queue (AMD, Intel)
+ *   asking_calls_back       event callbacks are accepted, and run inside any later question for a
+ *                           status or a time (Intel)
+ *   asking_blocks           such a question about a running command waits for it (newer rusticl)
+ *
+ * HABITS of the stamps, set in the same ways. They need an `offset` of 0. This library is also a loader
+ * layer: named in OPENCL_LAYERS, it gives a real driver all of these but batch_times. With
+ * truth=FILE it writes there the real QUEUED and length of each command whose START is asked.
+ *   suspended=TIME          START and END are this much later, for commands from now on (AMD)
+ *   early_markers=TIME      a marker's START is this much before its QUEUED (AMD)
+ *   untimed_markers         a marker's START and END are 0
+ *   queued_offset=TIME      QUEUED is on a clock that is this much ahead
+ *   queued_step=TIME        QUEUED is rounded down to a multiple of this (Intel)
+ *   late_queued             about one command in four has its QUEUED after its END
+ *   start_at_queued         START is QUEUED, and so before the END of the command before (Intel)
+ *   constant_times=N        every command's stamps are N, N+1, N+2 and N+3 (older rusticl)
+ *   batch_times             the commands before each clFinish share a START and an END (clvk)
+ *   stamp_unit=X            stamps count ticks of X nanoseconds (Apple)
+ *   child_kernels=TIME      END comes this much early, and COMPLETE is the true end
  *
  * SCRIPT of one command
  *   duration=TIME, enqueue=TIME   as above

@@ -1,8 +1,7 @@
 //! The audit: named counts, read during the run or written at its end.
 
-use crate::counters::Counter;
-use crate::dispatch::Entry;
-use crate::handle::Kind;
+use crate::counters::{Counter, Kind};
+use crate::entry::Entry;
 use crate::lock;
 use std::fs::OpenOptions;
 use std::io::Write;

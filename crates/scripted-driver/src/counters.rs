@@ -1,9 +1,46 @@
 //! Exact counters that threads do not contend for.
 
-use crate::dispatch::Entry;
-use crate::handle::Kind;
+use crate::entry::Entry;
 use std::cell::Cell;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Device,
+    Context,
+    Queue,
+    Buffer,
+    Program,
+    Kernel,
+    Event,
+    Allocation,
+}
+
+impl Kind {
+    pub const ALL: [Self; 8] = [
+        Self::Device,
+        Self::Context,
+        Self::Queue,
+        Self::Buffer,
+        Self::Program,
+        Self::Kernel,
+        Self::Event,
+        Self::Allocation,
+    ];
+}
+
+impl std::fmt::Display for Kind {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str(&format!("{self:?}").to_lowercase())
+    }
+}
+
+impl Entry {
+    #[inline]
+    pub fn count_call(self) {
+        Counter::Calls(self).add_one();
+    }
+}
 
 #[derive(Clone, Copy)]
 pub enum Counter {

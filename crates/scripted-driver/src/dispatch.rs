@@ -1,15 +1,17 @@
 //! The table that the loader calls through, and the functions found by name.
 
-use crate::api;
-use crate::c_args::{Out, created};
-use crate::counters::Counter;
+use crate::c_args::{In, Out, created};
+use crate::entry::{Entry, TABLE, Table, with_entries};
 use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::{CL_INVALID_OPERATION, cl_int};
 use std::ffi::c_void;
 use std::mem::offset_of;
-use std::sync::LazyLock;
 
-pub type Table = [usize; size_of::<cl_icd_dispatch>() / size_of::<usize>()];
+/// The entry points that are implemented.
+mod api {
+    pub use super::{clGetExtensionFunctionAddress, clGetExtensionFunctionAddressForPlatform};
+    pub use crate::api::*;
+}
 
 /// A C function type for which there is a function that only fails.
 trait Refusable {
@@ -51,14 +53,7 @@ fn refusal<const ENTRY: usize, F: Refusable>(_field: fn(&cl_icd_dispatch) -> Opt
 
 macro_rules! entries {
     (implemented { $($implemented:ident)* } refused { $($refused:ident)* } extensions { $($extension:ident)* }) => {
-        #[derive(Clone, Copy, Debug)]
-        pub enum Entry { $($implemented,)* $($refused,)* $($extension,)* }
-
-        impl Entry {
-            pub const ALL: &[Self] = &[$(Self::$implemented,)* $(Self::$refused,)* $(Self::$extension,)*];
-        }
-
-        pub static TABLE: LazyLock<Table> = LazyLock::new(|| {
+        fn table() -> Table {
             // Entries newer than OpenCL 3.0 all return a status.
             let mut table: Table = std::array::from_fn(|_| refuse_unknown as *const () as usize);
             let mut set = |offset: usize, function| table[offset / size_of::<usize>()] = function;
@@ -68,9 +63,9 @@ macro_rules! entries {
                 refusal::<{ Entry::$refused as usize }, _>(|table| table.$refused),
             );)*
             table
-        });
+        }
 
-        pub fn function_named(name: &str) -> usize {
+        fn function_named(name: &str) -> usize {
             let function = match name {
                 "clIcdGetPlatformIDsKHR" => api::clGetPlatformIDs as *const (),
                 "clGetPlatformInfo" => api::clGetPlatformInfo as *const (),
@@ -87,61 +82,25 @@ extern "C" fn refuse_unknown() -> cl_int {
     CL_INVALID_OPERATION
 }
 
-impl Entry {
-    #[inline]
-    pub fn count_call(self) {
-        Counter::Calls(self).add_one();
-    }
+with_entries!(entries);
+
+/// The only exported symbol. The table must not hold it, since the loader's own of the same name
+/// could take its place.
+#[unsafe(export_name = "clGetExtensionFunctionAddress")]
+extern "C" fn loader_entry(name: In<u8>) -> usize {
+    TABLE.get_or_init(table);
+    clGetExtensionFunctionAddress(name)
 }
 
-entries! {
-    implemented {
-        clGetPlatformIDs clGetPlatformInfo clGetDeviceIDs clGetDeviceInfo clCreateContext
-        clCreateContextFromType clRetainContext clReleaseContext clGetContextInfo
-        clCreateCommandQueue clRetainCommandQueue clReleaseCommandQueue clGetCommandQueueInfo
-        clCreateBuffer clRetainMemObject clReleaseMemObject clGetMemObjectInfo
-        clCreateProgramWithSource clRetainProgram clReleaseProgram clBuildProgram clGetProgramInfo
-        clGetProgramBuildInfo clCreateKernel clCreateKernelsInProgram clRetainKernel clReleaseKernel
-        clSetKernelArg clGetKernelInfo clGetKernelWorkGroupInfo clWaitForEvents clGetEventInfo
-        clRetainEvent clReleaseEvent clGetEventProfilingInfo clFlush clFinish clEnqueueReadBuffer
-        clEnqueueWriteBuffer clEnqueueCopyBuffer clEnqueueMapBuffer clEnqueueUnmapMemObject
-        clEnqueueNDRangeKernel clEnqueueTask clEnqueueMarker clEnqueueWaitForEvents clEnqueueBarrier
-        clGetExtensionFunctionAddress clCreateSubBuffer clSetMemObjectDestructorCallback
-        clCreateUserEvent clSetUserEventStatus clCreateSubDevices clRetainDevice clReleaseDevice
-        clEnqueueFillBuffer clEnqueueMarkerWithWaitList clEnqueueBarrierWithWaitList
-        clGetExtensionFunctionAddressForPlatform clCreateCommandQueueWithProperties clSVMAlloc
-        clSVMFree clEnqueueSVMMemcpy clEnqueueSVMMemFill clEnqueueSVMMap clEnqueueSVMUnmap
-        clSetKernelArgSVMPointer clCloneKernel clCreateBufferWithProperties
-    }
-    refused {
-        clSetCommandQueueProperty clCreateImage2D clCreateImage3D clGetSupportedImageFormats
-        clGetImageInfo clCreateSampler clRetainSampler clReleaseSampler clGetSamplerInfo
-        clCreateProgramWithBinary clUnloadCompiler clEnqueueReadImage clEnqueueWriteImage
-        clEnqueueCopyImage clEnqueueCopyImageToBuffer clEnqueueCopyBufferToImage clEnqueueMapImage
-        clEnqueueNativeKernel clCreateFromGLBuffer clCreateFromGLTexture2D clCreateFromGLTexture3D
-        clCreateFromGLRenderbuffer clGetGLObjectInfo clGetGLTextureInfo clEnqueueAcquireGLObjects
-        clEnqueueReleaseGLObjects clGetGLContextInfoKHR clGetDeviceIDsFromD3D10KHR
-        clCreateFromD3D10BufferKHR clCreateFromD3D10Texture2DKHR clCreateFromD3D10Texture3DKHR
-        clEnqueueAcquireD3D10ObjectsKHR clEnqueueReleaseD3D10ObjectsKHR clSetEventCallback
-        clEnqueueReadBufferRect clEnqueueWriteBufferRect clEnqueueCopyBufferRect
-        clCreateSubDevicesEXT clRetainDeviceEXT clReleaseDeviceEXT clCreateEventFromGLsyncKHR
-        clCreateImage clCreateProgramWithBuiltInKernels clCompileProgram clLinkProgram
-        clUnloadPlatformCompiler clGetKernelArgInfo clEnqueueFillImage clEnqueueMigrateMemObjects
-        clCreateFromGLTexture clGetDeviceIDsFromD3D11KHR clCreateFromD3D11BufferKHR
-        clCreateFromD3D11Texture2DKHR clCreateFromD3D11Texture3DKHR clCreateFromDX9MediaSurfaceKHR
-        clEnqueueAcquireD3D11ObjectsKHR clEnqueueReleaseD3D11ObjectsKHR
-        clGetDeviceIDsFromDX9MediaAdapterKHR clEnqueueAcquireDX9MediaSurfacesKHR
-        clEnqueueReleaseDX9MediaSurfacesKHR clCreateFromEGLImageKHR clEnqueueAcquireEGLObjectsKHR
-        clEnqueueReleaseEGLObjectsKHR clCreateEventFromEGLSyncKHR clCreatePipe clGetPipeInfo
-        clEnqueueSVMFree clCreateSamplerWithProperties clSetKernelExecInfo
-        clGetKernelSubGroupInfoKHR clCreateProgramWithIL clEnqueueSVMMigrateMem
-        clGetDeviceAndHostTimer clGetHostTimer clGetKernelSubGroupInfo
-        clSetDefaultDeviceCommandQueue clSetProgramReleaseCallback
-        clSetProgramSpecializationConstant clCreateImageWithProperties
-        clSetContextDestructorCallback
-    }
-    extensions {
-        clDeviceMemAllocINTEL clEnqueueMemFillINTEL clEnqueueMemcpyINTEL clHostMemAllocINTEL
-        clMemBlockingFreeINTEL clMemFreeINTEL clSharedMemAllocINTEL
-    }
+pub extern "C" fn clGetExtensionFunctionAddress(name: In<u8>) -> usize {
+    Entry::clGetExtensionFunctionAddress.count_call();
+    name.text().map_or(0, |name| function_named(&name))
+}
+
+pub extern "C" fn clGetExtensionFunctionAddressForPlatform(
+    _platform: usize,
+    name: In<u8>,
+) -> usize {
+    Entry::clGetExtensionFunctionAddressForPlatform.count_call();
+    name.text().map_or(0, |name| function_named(&name))
 }

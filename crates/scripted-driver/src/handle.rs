@@ -2,42 +2,12 @@
 //! so that a later use is a recorded fault instead of undefined behaviour.
 
 use crate::counters::Counter;
-use crate::{ClResult, audit, dispatch, lock, settings};
+pub use crate::counters::Kind;
+use crate::{ClResult, audit, entry, lock, settings};
 use std::mem::ManuallyDrop;
 use std::ptr::NonNull;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering::*};
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
-    Device,
-    Context,
-    Queue,
-    Buffer,
-    Program,
-    Kernel,
-    Event,
-    Allocation,
-}
-
-impl Kind {
-    pub const ALL: [Self; 8] = [
-        Self::Device,
-        Self::Context,
-        Self::Queue,
-        Self::Buffer,
-        Self::Program,
-        Self::Kernel,
-        Self::Event,
-        Self::Allocation,
-    ];
-}
-
-impl std::fmt::Display for Kind {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        out.write_str(&format!("{self:?}").to_lowercase())
-    }
-}
 
 /// What a handle stands for. No two types share a `KIND`.
 pub trait Body: Send + Sync + Sized + 'static {
@@ -52,7 +22,7 @@ pub trait Body: Send + Sync + Sized + 'static {
 #[repr(C)]
 struct Header {
     /// The loader reads this field.
-    dispatch: &'static dispatch::Table,
+    dispatch: &'static entry::Table,
     /// `None` for the platform.
     kind: Option<Kind>,
     /// The count that OpenCL's retain and release act on.
@@ -65,7 +35,9 @@ struct Header {
 impl Header {
     fn new(kind: Option<Kind>, references: u32, owners: u32) -> Self {
         Self {
-            dispatch: &dispatch::TABLE,
+            dispatch: entry::TABLE
+                .get()
+                .expect("the loader has asked for a function"),
             kind,
             references: references.into(),
             owners: owners.into(),

@@ -28,11 +28,12 @@ macro_rules! switches {
 switches! {
     REUSE_ADDRESSES UNFINISHED_TIMES_ZERO UNFINISHED_TIMES_STALE FAILED_LOOKS_COMPLETE
     FAILED_TIMES_ZERO MARKER_QUEUED_ZERO NEEDS_FLUSH REFUSE_PROFILING QUEUE_CREATION_FAILS
-    RETAIN_EVENT_FAILS RECYCLED_TIMES
+    RETAIN_EVENT_FAILS RECYCLED_TIMES STATUS_FLUSHES ASKING_CALLS_BACK ASKING_BLOCKS
 }
 
 pub static FAST: Switch = Switch(AtomicBool::new(false));
 pub static DURATION_NS: AtomicU64 = AtomicU64::new(1_000);
+pub static BUILD_NS: AtomicU64 = AtomicU64::new(0);
 pub static ENQUEUE_NS: AtomicU64 = AtomicU64::new(0);
 pub static QUEUED_AT_PERCENT: AtomicU64 = AtomicU64::new(50);
 
@@ -40,6 +41,9 @@ pub static QUEUED_AT_PERCENT: AtomicU64 = AtomicU64::new(50);
 pub struct StartUp {
     pub devices: usize,
     pub device_name: String,
+    pub platform_name: String,
+    pub device_version: Option<String>,
+    pub truth: Option<std::fs::File>,
 }
 
 /// `None` when the environment's settings are bad.
@@ -54,12 +58,21 @@ fn start_up(text: &str) -> Result<StartUp, String> {
     let mut settings = StartUp {
         devices: 1,
         device_name: "Scripted Device".into(),
+        platform_name: "Scripted Driver".into(),
+        device_version: None,
+        truth: None,
     };
     let (mut offset, mut tick, mut ppm) = (0, 1, 0.0);
     key_values::for_each(text, |key, value| {
         match key {
             "devices" => settings.devices = value.number_in(0..=1024)?,
             "name" => settings.device_name = value.text()?.into(),
+            "platform" => settings.platform_name = value.text()?.into(),
+            "version" => settings.device_version = Some(value.text()?.into()),
+            "truth" => {
+                settings.truth =
+                    Some(std::fs::File::create(value.text()?).map_err(|_| "it cannot be written")?)
+            }
             "offset" => offset = value.nanoseconds()?,
             "tick" => tick = value.length()?.max(1),
             "ppm" => ppm = rate_error(value)?,
@@ -81,12 +94,13 @@ fn change(key: &str, value: Value) -> Parsed {
     match key {
         "ppm" => clock::set_rate(rate_error(value)?),
         "duration" => DURATION_NS.store(value.length()?, Relaxed),
+        "build" => BUILD_NS.store(value.length()?, Relaxed),
         "enqueue" => ENQUEUE_NS.store(value.length()?, Relaxed),
         "queued_at" => QUEUED_AT_PERCENT.store(value.number_in(0..=100)?, Relaxed),
-        _ => switch_named(key)
-            .ok_or("no such setting here")?
-            .0
-            .store(value.switch()?, Relaxed),
+        _ => match switch_named(key) {
+            Some(switch) => switch.0.store(value.switch()?, Relaxed),
+            None => crate::habits::set(key, value)?,
+        },
     }
     Ok(())
 }

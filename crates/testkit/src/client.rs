@@ -9,7 +9,7 @@ use std::{
 
 use anyhow::{Context, Result};
 
-use crate::{Tracy, paths::CacheDir, run_tool};
+use crate::{Compile, Tracy, paths::CacheDir, run_tool};
 
 /// Keeps a test's client off the network, and out of the rest of the system.
 const QUIET_CLIENT: [&str; 6] = [
@@ -57,13 +57,22 @@ tracy-client-sys = {{ version = "={version}", default-features = false }}
     Ok(PathBuf::from(path).with_file_name("tracy"))
 }
 
-/// A compiled client, to link with [`Compile::client`](crate::Compile::client).
+/// A compiled client, to link with [`Compile::client`].
 #[derive(Clone, Debug)]
 pub struct Client {
     /// Position-independent, so it also suits a shared library.
     pub object: PathBuf,
     /// The defines and the include path with which its users must be compiled.
     pub flags: Vec<String>,
+}
+
+impl Compile {
+    /// Gives the program a Tracy client of its own.
+    pub fn client(self, client: &Client) -> Self {
+        self.args(&client.flags)
+            .args([&client.object])
+            .args(["-lstdc++", "-lm", "-ldl"])
+    }
 }
 
 impl Client {

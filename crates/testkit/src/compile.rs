@@ -9,8 +9,6 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 
-use crate::Client;
-
 /// Runs a build tool and returns its stdout. A failure shows the command line and all its output.
 pub fn run_tool(command: &mut Command) -> Result<String> {
     let output = command
@@ -58,13 +56,6 @@ impl Compile {
         self.args
             .extend(args.into_iter().map(|arg| arg.as_ref().to_owned()));
         self
-    }
-
-    /// Gives the program a Tracy client of its own.
-    pub fn client(self, client: &Client) -> Self {
-        self.args(&client.flags)
-            .args([&client.object])
-            .args(["-lstdc++", "-lm", "-ldl"])
     }
 
     pub fn build(&self) -> Result<Binary> {

@@ -1,13 +1,19 @@
-//! Asks the driver whether a command has finished, and for its times, with as few calls as is safe.
+//! Asks the driver whether a command has finished, and for its times, with no side effect and few calls.
+//!
+//! Asking an unfinished command's status flushes its queue on some drivers. So its END is asked first.
+//! But a command that failed, or whose queue has no profiling, never gets one. To tell those from an
+//! unfinished one, the caller must *insist*.
 
 use cl3::error_codes::CL_PROFILING_INFO_NOT_AVAILABLE;
 use cl3::event::{
-    CL_PROFILING_COMMAND_END, CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_START,
+    CL_PROFILING_COMMAND_COMPLETE, CL_PROFILING_COMMAND_END, CL_PROFILING_COMMAND_QUEUED,
+    CL_PROFILING_COMMAND_START,
 };
 use record::Fault;
-use record::time::DeviceTime;
+use record::time::{DeviceTime, MICROSECOND};
 
 use crate::driver::Event;
+use crate::habits::Habits;
 
 /// What a driver answers when asked for the times of a command that has not finished.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,30 +37,88 @@ pub struct Times {
 /// What became of a command that is over.
 pub type Answer = Result<Times, Fault>;
 
-/// `None` while the command is unfinished.
-#[inline]
-pub fn ask(event: &Event) -> Option<Answer> {
-    match event.status() {
-        Ok(1..) => None,
-        Ok(0) => Some(times(event).ok_or_else(|| why_no_times(event))),
-        Ok(status) => Some(Err(Fault::Failed(status))),
-        Err(error) => Some(Err(Fault::StatusRefused(error))),
-    }
+#[derive(Clone, Copy, Debug)]
+pub struct Asker {
+    pub habits: Habits,
+    pub early_times: EarlyTimes,
 }
 
-impl EarlyTimes {
+impl Asker {
+    /// `None` while the command is unfinished.
+    #[inline(always)]
+    pub fn ask(&self, event: &Event, insists: bool) -> Option<Answer> {
+        // Where the status does no harm it is the one question that settles the matter.
+        let insists = insists || self.habits.is_nvidia;
+        let end = match insists && !self.habits.times_prove_finish {
+            true => Err(0),
+            false => event.stamp(CL_PROFILING_COMMAND_END),
+        };
+        if end == Err(CL_PROFILING_INFO_NOT_AVAILABLE) && !insists {
+            let has_no_profiling = self.habits.stamps_queued_at_once
+                && queued(event).is_none()
+                && !event.is_user_event();
+            return has_no_profiling.then(|| Err(why_no_times(event)));
+        }
+        if self.habits.times_prove_finish
+            && let Some(times) = self
+                .times(event, end)
+                .and_then(|times| self.if_proven(event, times))
+        {
+            return Some(Ok(times));
+        }
+        match event.status() {
+            Ok(1..) => None,
+            // It may have finished since its END was asked, and that END have been another's.
+            Ok(0) => {
+                let end = end.ok().filter(|_| self.early_times == EarlyTimes::Refused);
+                let end = end.map_or_else(|| event.stamp(CL_PROFILING_COMMAND_END), Ok);
+                Some(self.times(event, end).ok_or_else(|| why_no_times(event)))
+            }
+            Ok(status) => Some(Err(Fault::Failed(status))),
+            Err(error) => Some(Err(Fault::StatusRefused(error))),
+        }
+    }
+
     /// A command's times, if they alone prove that it has finished. A later one started at `ceiling`.
     #[inline(always)]
-    pub fn proof(self, event: &Event, ceiling: Option<DeviceTime>) -> Option<Times> {
-        match self {
-            Self::Refused => times(event),
-            Self::Stale => {
-                let times = times(event).filter(|times| Some(times.end) <= ceiling)?;
-                let queued = queued(event).filter(|&queued| queued <= times.start);
+    pub fn proof(&self, event: &Event, ceiling: Option<DeviceTime>) -> Option<Times> {
+        if self.early_times == EarlyTimes::Unknown {
+            return None;
+        }
+        let times = self.times(event, event.stamp(CL_PROFILING_COMMAND_END))?;
+        let is_believed = self.early_times == EarlyTimes::Refused
+            || self.habits.times_prove_finish
+            || Some(times.end) <= ceiling;
+        is_believed.then(|| self.if_proven(event, times))?
+    }
+
+    #[inline(always)]
+    fn if_proven(&self, event: &Event, times: Times) -> Option<Times> {
+        match self.early_times {
+            EarlyTimes::Refused => Some(times),
+            EarlyTimes::Stale => {
+                let queued = queued(event)
+                    .filter(|&queued| queued <= times.start || self.habits.times_prove_finish);
                 queued.map(|_| Times { queued, ..times })
             }
-            Self::Unknown => None,
+            EarlyTimes::Unknown => None,
         }
+    }
+
+    #[inline(always)]
+    fn times(&self, event: &Event, end: Result<u64, i32>) -> Option<Times> {
+        // No clock is that young.
+        let end = DeviceTime::from_stamp(end.ok()?).filter(|end| end.0 >= MICROSECOND)?;
+        let start = stamp(event, CL_PROFILING_COMMAND_START).filter(|&start| start <= end)?;
+        let complete = self
+            .habits
+            .has_child_kernels
+            .then(|| stamp(event, CL_PROFILING_COMMAND_COMPLETE));
+        Some(Times {
+            queued: None,
+            start,
+            end: complete.flatten().map_or(end, |complete| complete.max(end)),
+        })
     }
 }
 
@@ -90,17 +154,6 @@ pub fn newest_finished(
 }
 
 #[inline(always)]
-fn times(event: &Event) -> Option<Times> {
-    let end = stamp(event, CL_PROFILING_COMMAND_END)?;
-    let start = stamp(event, CL_PROFILING_COMMAND_START).filter(|&start| start <= end)?;
-    Some(Times {
-        queued: None,
-        start,
-        end,
-    })
-}
-
-#[inline(always)]
 pub fn queued(event: &Event) -> Option<DeviceTime> {
     stamp(event, CL_PROFILING_COMMAND_QUEUED)
 }
@@ -112,13 +165,30 @@ pub fn stamp(event: &Event, which: u32) -> Option<DeviceTime> {
 
 #[cold]
 fn why_no_times(event: &Event) -> Fault {
-    match event
-        .stamp(CL_PROFILING_COMMAND_END)
-        .and(event.stamp(CL_PROFILING_COMMAND_START))
-    {
-        Ok(_) => Fault::ImpossibleTimes,
-        Err(CL_PROFILING_INFO_NOT_AVAILABLE) if event.is_user_event() => Fault::UserEvent,
-        Err(CL_PROFILING_INFO_NOT_AVAILABLE) => Fault::NoProfiling,
-        Err(error) => Fault::TimesRefused(error),
+    match [CL_PROFILING_COMMAND_END, CL_PROFILING_COMMAND_START].map(|which| event.stamp(which)) {
+        [Ok(1..1000), Ok(..1000)] => Fault::MadeUpTimes,
+        [Ok(_), Ok(_)] | [Err(CL_PROFILING_INFO_NOT_AVAILABLE), _] if event.is_marker() => {
+            Fault::UntimedMarker
+        }
+        [Ok(_), Ok(_)] => Fault::ImpossibleTimes,
+        [Err(CL_PROFILING_INFO_NOT_AVAILABLE), _] if event.is_user_event() => Fault::UserEvent,
+        [Err(CL_PROFILING_INFO_NOT_AVAILABLE), _] => Fault::NoProfiling,
+        [Err(error), _] | [_, Err(error)] => Fault::TimesRefused(error),
     }
+}
+
+/// What is wrong with a command that has the same START and END as the `earlier` one, and whether
+/// that one is at fault too.
+#[cold]
+pub fn fault_of_twins(earlier: Option<&Event>, event: &Event) -> Option<(Fault, bool)> {
+    if earlier.is_some_and(|earlier| {
+        earlier.handle() == event.handle() || earlier.queue() != event.queue()
+    }) {
+        return None;
+    }
+    Some(match earlier {
+        _ if event.is_marker() => (Fault::UntimedMarker, false),
+        Some(earlier) if queued(earlier) != queued(event) => (Fault::SharedTimes, true),
+        _ => (Fault::MadeUpTimes, true),
+    })
 }

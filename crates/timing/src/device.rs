@@ -1,74 +1,83 @@
 //! What is known of one device: how its driver answers, and how its clock runs.
 
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
-use cl3::device::{CL_DEVICE_PROFILING_TIMER_RESOLUTION, CL_DEVICE_VENDOR_ID};
 use os::locks::{lock, lock_patiently, try_lock};
 use record::time::{HostTime, MILLISECOND, SECOND};
 
-use crate::asking::EarlyTimes;
-use crate::clock::Clock;
-use crate::driver::{Driver, GetInfo, Handle, info};
+use crate::asking::{Asker, EarlyTimes};
+use crate::device_clock::DeviceClock;
+use crate::driver::Driver;
+use crate::habits::Habits;
 use crate::probe::Probe;
 
 /// How long we wait for commands on our own queue.
 const PROBE_PATIENCE: Duration = Duration::from_millis(50);
 const PROBE_INTERVAL_WHEN_ACTIVE: i64 = 190 * MILLISECOND;
 const PROBE_INTERVAL_WHEN_IDLE: i64 = SECOND;
-const NVIDIA: u32 = 0x10de;
 
 #[derive(Debug)]
 pub struct Device {
     pub driver: &'static Driver,
-    pub(crate) clock: Mutex<Clock>,
-    pub(crate) early_times: EarlyTimes,
-    /// No command can start earlier.
-    pub(crate) trace_began: HostTime,
-    /// Absent where the program's own enqueue calls sample the clock. Empty once it has been stopped.
+    pub(crate) asker: Asker,
+    pub(crate) clock: Mutex<DeviceClock>,
+    has_news: AtomicBool,
+    /// Absent where the program's own commands sample the clock. Empty once it has been stopped.
     probe: Option<Mutex<Option<Probe>>>,
 }
 
 impl Device {
-    /// # Safety
-    /// `get` must be `clGetDeviceInfo`, and `handle` a live device.
-    pub unsafe fn new(
+    /// No command can start before `trace_began`.
+    pub fn new(
         driver: &'static Driver,
-        (get, handle): (GetInfo, Handle),
+        habits: Habits,
         mut probe: Option<Probe>,
         trace_began: HostTime,
     ) -> Self {
-        // SAFETY: the caller vouches for both, and each property is read as its own type.
-        let (resolution, vendor) = unsafe {
-            let resolution = info::<usize>(get, handle, CL_DEVICE_PROFILING_TIMER_RESOLUTION);
-            (
-                resolution.unwrap_or(1000),
-                info(get, handle, CL_DEVICE_VENDOR_ID),
-            )
+        let mut clock = DeviceClock::new(habits.tick, trace_began);
+        let mut asker = Asker {
+            habits,
+            early_times: EarlyTimes::Stale,
         };
-        let (mut clock, mut early_times) = (Clock::new(resolution as u64), EarlyTimes::Stale);
         if let Some(probe) = &mut probe {
             probe.send();
-            let mut samples = probe.receive(PROBE_PATIENCE);
-            // The test takes a user event, which would set a thread of this driver spinning.
-            if vendor != Ok(NVIDIA) {
-                early_times = probe.early_times();
-                samples.extend(probe.receive(PROBE_PATIENCE));
+            let mut samples = probe.receive(&asker, PROBE_PATIENCE);
+            // The test takes a user event.
+            if !habits.is_nvidia {
+                asker.early_times = probe.early_times();
+                samples.extend(probe.receive(&asker, PROBE_PATIENCE));
             }
             samples.into_iter().for_each(|sample| clock.observe(sample));
         }
         Self {
             driver,
+            asker,
             clock: Mutex::new(clock),
-            early_times,
-            trace_began,
+            has_news: true.into(),
             probe: probe.map(|probe| Mutex::new(Some(probe))),
+        }
+    }
+
+    pub(crate) fn note_news(&self, clock: &DeviceClock) {
+        if !clock.news.is_empty() {
+            self.has_news.store(true, Relaxed);
+        }
+    }
+
+    /// What has been found out about its stamps that the user should hear, once.
+    #[inline]
+    pub(crate) fn news(&self) -> Vec<String> {
+        match self.has_news.load(Relaxed) && self.has_news.swap(false, Relaxed) {
+            true => std::mem::take(&mut lock(&self.clock).news),
+            false => Vec::new(),
         }
     }
 
     /// Whether a newer sample of the clock can be waited for.
     #[inline]
-    pub(crate) fn has_probe(&self) -> bool {
+    pub fn has_probe(&self) -> bool {
         self.probe.is_some()
     }
 
@@ -110,7 +119,7 @@ impl Device {
     }
 
     fn read(&self, probe: &mut Probe, patience: Duration) {
-        let samples = probe.receive(patience);
+        let samples = probe.receive(&self.asker, patience);
         let mut clock = lock(&self.clock);
         samples.into_iter().for_each(|sample| clock.observe(sample));
     }

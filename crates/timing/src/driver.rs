@@ -4,7 +4,10 @@
 use std::ffi::c_void;
 use std::ptr::{NonNull, null_mut};
 
-use cl3::event::{CL_COMMAND_USER, CL_EVENT_COMMAND_EXECUTION_STATUS, CL_EVENT_COMMAND_TYPE};
+use cl3::event::{
+    CL_COMMAND_BARRIER, CL_COMMAND_MARKER, CL_COMMAND_USER, CL_EVENT_COMMAND_EXECUTION_STATUS,
+    CL_EVENT_COMMAND_QUEUE, CL_EVENT_COMMAND_TYPE,
+};
 use cl3::types::{cl_int, cl_uint};
 
 pub type Handle = *mut c_void;
@@ -80,14 +83,38 @@ impl Event {
     }
 
     pub(crate) fn is_user_event(&self) -> bool {
+        self.command_type() == Ok(CL_COMMAND_USER)
+    }
+
+    pub(crate) fn is_marker(&self) -> bool {
+        matches!(
+            self.command_type(),
+            Ok(CL_COMMAND_MARKER | CL_COMMAND_BARRIER)
+        )
+    }
+
+    fn command_type(&self) -> Result<cl_uint, cl_int> {
         // SAFETY: we hold a reference, and the type is a `cl_uint`.
         unsafe {
             info(
                 self.driver.get_event_info,
                 self.handle(),
                 CL_EVENT_COMMAND_TYPE,
-            ) == Ok(CL_COMMAND_USER)
+            )
         }
+    }
+
+    /// Only to compare, since the queue may be gone. Zero for a user event.
+    pub(crate) fn queue(&self) -> Option<usize> {
+        // SAFETY: we hold a reference, and a queue is as large as a `usize`.
+        unsafe {
+            info(
+                self.driver.get_event_info,
+                self.handle(),
+                CL_EVENT_COMMAND_QUEUE,
+            )
+        }
+        .ok()
     }
 
     /// One of the `CL_PROFILING_COMMAND_*` times.

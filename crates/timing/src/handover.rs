@@ -13,6 +13,9 @@ use loom::sync::{Mutex, MutexGuard};
 #[derive(Debug)]
 pub struct Handover<S, C>(Mutex<Turn<S, C>>);
 
+/// A turn that has begun: the lock, which may be let go meanwhile, and what collecting needs.
+pub type Taken<'a, S, C> = (MutexGuard<'a, Turn<S, C>>, Box<C>);
+
 #[derive(Debug)]
 pub struct Turn<S, C> {
     pub shared: S,
@@ -47,13 +50,13 @@ impl<S, C> Handover<S, C> {
 
     /// Begins a turn, unless it is another's or the handover is closed. It must be [ended](Turn::end).
     #[inline]
-    pub fn try_turn(&self) -> Option<(MutexGuard<'_, Turn<S, C>>, Box<C>)> {
+    pub fn try_turn(&self) -> Option<Taken<'_, S, C>> {
         let mut turn = self.lock();
         turn.take().map(|collector| (turn, collector))
     }
 
     /// As [`Handover::try_turn`], but waits a while for another thread's turn to end.
-    pub fn wait_for_turn(&self) -> Option<(MutexGuard<'_, Turn<S, C>>, Box<C>)> {
+    pub fn wait_for_turn(&self) -> Option<Taken<'_, S, C>> {
         // If it is this thread's own turn, the driver has called the program back.
         let is_anothers = || matches!(self.lock().state, State::Taken(its) if its != this_thread());
         let attempt = || {
@@ -71,7 +74,7 @@ impl<S, C> Handover<S, C> {
     }
 
     /// Makes whichever turn ends next the last, and waits for one.
-    pub fn close(&self) -> Option<(MutexGuard<'_, Turn<S, C>>, Box<C>)> {
+    pub fn close(&self) -> Option<Taken<'_, S, C>> {
         lock_at_exit(&self.0)?.is_closing = true;
         self.wait_for_turn()
     }

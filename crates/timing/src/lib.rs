@@ -7,14 +7,18 @@
 mod asking;
 pub mod clock;
 mod device;
+mod device_clock;
 pub mod driver;
+mod habits;
 mod handover;
 mod locating;
 mod pending;
 mod probe;
 
 pub use device::Device;
-pub use handover::{Handover, Turn};
-pub use locating::{Enqueued, Finished};
+pub use device_clock::Enqueued;
+pub use habits::Habits;
+pub use handover::{Handover, Taken, Turn};
+pub use locating::Finished;
 pub use pending::{Inbox, Order, Pass, Pending, Waiting};
 pub use probe::{ContextCalls, Probe};

@@ -7,37 +7,17 @@ use record::time::{DeviceTime, HostTime, MILLISECOND, Span};
 use record::{Fault, Timing};
 
 use crate::asking::{Answer, Times, queued};
-use crate::clock::{Clock, Located, Sample, Shortcut, Stamps};
+use crate::clock::{Sample, Shortcut, Stamps, leeway};
 use crate::device::Device;
+use crate::device_clock::{DeviceClock, Enqueued, LONGEST_CALL, Patience};
 use crate::driver::Event;
 
 /// Of the commands that agree with the clock, one in this time is a sample for it, and so is each
 /// that was enqueued more quickly than that one.
 const SAMPLE_INTERVAL: i64 = 10 * MILLISECOND;
-
-const LONGEST_CALL: u32 = u32::MAX - 1;
-
-/// When a command was enqueued.
-#[derive(Clone, Copy, Debug)]
-pub enum Enqueued {
-    /// By a call that began then, and took this many nanoseconds or more than can be told.
-    During(HostTime, u32),
-    /// Most likely no earlier. But the program may hand over an older event.
-    After(HostTime),
-}
-
-impl Enqueued {
-    #[inline]
-    pub fn during(began: HostTime, returned: HostTime) -> Self {
-        Self::During(began, u32::try_from(returned - began).unwrap_or(u32::MAX))
-    }
-
-    #[inline]
-    pub fn time(self) -> HostTime {
-        let (Self::During(time, _) | Self::After(time)) = self;
-        time
-    }
-}
+const LARGEST_CORRECTION: i64 = 2 * MILLISECOND;
+/// A command that seems to have waited this much longer than it can have has its QUEUED on another clock.
+const WAIT_TOLERANCE: i64 = 2 * MILLISECOND;
 
 /// A command that is over, with the tag that it was given.
 #[derive(Clone, Copy, Debug)]
@@ -52,6 +32,7 @@ struct Reading<T> {
     tag: T,
     enqueued: Enqueued,
     answer: Answer,
+    is_marker: bool,
     /// When it was known to be over.
     seen: HostTime,
 }
@@ -78,6 +59,9 @@ pub struct Locator<T> {
     shortcut: Shortcut,
     shortcut_taken: HostTime,
     rate_error: f32,
+    /// On an in-order queue, where the last command ended on both clocks.
+    last_end: Option<(DeviceTime, HostTime)>,
+    pub is_in_order: bool,
     /// When a command was last seen finished, and its END.
     pub seen: (HostTime, Option<DeviceTime>),
     pub finished: Vec<Finished<T>>,
@@ -92,6 +76,8 @@ impl<T: Copy> Locator<T> {
             shortcut: Shortcut::default(),
             shortcut_taken: HostTime::default(),
             rate_error: 0.0,
+            last_end: None,
+            is_in_order: false,
             seen: Default::default(),
             finished: Vec::new(),
         }
@@ -104,6 +90,27 @@ impl<T: Copy> Locator<T> {
 
     pub fn forget(&mut self, is_unwanted: impl Fn(&T) -> bool) {
         self.readings.retain(|reading| !is_unwanted(&reading.tag));
+    }
+
+    /// Those that still wait with these times get the `fault` instead, and with `last_too` the last one added.
+    pub fn disbelieve(&mut self, times: Times, fault: Fault, last_too: bool) {
+        if let Some(last) = self
+            .finished
+            .last_mut()
+            .filter(|_| last_too && self.readings.is_empty())
+        {
+            last.timing = Err(fault);
+        }
+        let has_them = |reading: &&mut Reading<T>| {
+            reading
+                .answer
+                .is_ok_and(|its| (its.start, its.end) == (times.start, times.end))
+        };
+        self.readings
+            .iter_mut()
+            .rev()
+            .take_while(has_them)
+            .for_each(|reading| reading.answer = Err(fault));
     }
 
     pub fn trim(&mut self) {
@@ -130,19 +137,22 @@ impl<T: Copy> Locator<T> {
             tag,
             enqueued,
             answer,
+            is_marker: false,
             seen: self.seen.0,
         };
         if let Ok(mut times) = answer {
             let stamps = reading.stamps(times);
             let span = self.shortcut.extrapolate(stamps);
-            if span.is_none() || matches!(enqueued, Enqueued::During(..)) {
+            if span.is_none() || !matches!(enqueued, Enqueued::After(_)) {
                 times.queued = times.queued.or_else(|| queued(event));
                 self.sample(enqueued, times.queued, span);
                 reading.answer = Ok(times);
+                reading.is_marker =
+                    span.is_none() && times.queued > Some(times.start) && event.is_marker();
             }
             let is_next = self.readings.is_empty() && self.samples.is_empty();
             if let Some(span) = span.filter(|_| is_next && self.shortcut.is_sure_of(stamps)) {
-                return self.finish(&reading, Ok(span));
+                return self.finish(&reading, Ok((times, span)));
             }
         }
         self.readings.push_back(reading);
@@ -151,8 +161,11 @@ impl<T: Copy> Locator<T> {
     /// A QUEUED stamp is read inside its enqueue call.
     #[inline]
     fn sample(&mut self, enqueued: Enqueued, stamp: Option<DeviceTime>, span: Option<Span>) {
-        let (Enqueued::During(earliest, call_ns @ ..=LONGEST_CALL), Some(stamp)) =
-            (enqueued, stamp)
+        let (
+            Enqueued::During(earliest, call_ns @ ..=LONGEST_CALL)
+            | Enqueued::Around(earliest, call_ns @ ..=LONGEST_CALL),
+            Some(stamp),
+        ) = (enqueued, stamp)
         else {
             return;
         };
@@ -172,13 +185,18 @@ impl<T: Copy> Locator<T> {
         }
     }
 
-    /// Locates up to `limit` readings. Those seen before `overdue` wait for no newer sample.
+    /// Locates up to `limit` readings. Those seen before `overdue` wait for no newer sample, and
+    /// unless `more_may_come`, none waits for further commands.
     #[inline(never)]
-    pub fn locate(&mut self, device: &Device, overdue: HostTime, limit: usize) {
+    pub fn locate(
+        &mut self,
+        device: &Device,
+        overdue: HostTime,
+        more_may_come: bool,
+        limit: usize,
+    ) {
         let mut clock = lock(&device.clock);
-        self.samples
-            .drain(..)
-            .for_each(|sample| clock.observe(sample));
+        clock.observe_all(&mut self.samples);
         if let (seen, Some(end)) = self.seen {
             clock.observe_end(end, seen);
         }
@@ -186,40 +204,60 @@ impl<T: Copy> Locator<T> {
         while self.finished.len() < limit
             && let Some(reading) = self.readings.pop_front()
         {
-            let may_wait = device.has_probe() && reading.seen >= overdue;
-            let span = reading.answer.and_then(|times| {
-                let stamps = reading.stamps(times);
-                let span = match (self.shortcut.locate(stamps), reading.enqueued) {
-                    (span @ Some(_), _) => span,
-                    (_, Enqueued::During(..)) => clock.locate_after_call(stamps, times.queued),
-                    (_, Enqueued::After(_)) => match clock.locate(stamps) {
-                        Located::Sure(span) => Some(span),
-                        // A newer sample tells a step of the clock from a wrong stamp.
-                        _ if may_wait && !clock.has_sample_after(reading.seen) => return Ok(None),
-                        Located::Extrapolated(span) => Some(span),
-                        Located::OutsideWindow => {
-                            older_than_its_zone(&clock, device, times, stamps)
-                        }
-                    },
-                };
-                span.map(Some).ok_or(Fault::ImpossibleTimes)
-            });
-            match span.transpose() {
-                Some(span) => self.finish(&reading, span),
-                None => return self.readings.push_front(reading),
+            let (may_wait, has_probe) = (reading.seen >= overdue, device.has_probe());
+            let patience = Patience {
+                for_probes: may_wait && has_probe,
+                for_commands: may_wait && !has_probe && more_may_come,
+            };
+            let located = reading.answer.map_or_else(
+                |fault| Some(Err(fault)),
+                |times| {
+                    let is_quick = has_probe || !self.finished.is_empty();
+                    match self
+                        .shortcut
+                        .locate(reading.stamps(times))
+                        .filter(|_| is_quick)
+                    {
+                        Some(span) => Some(Ok((times, span))),
+                        None => clock
+                            .locate(times, reading.enqueued, reading.seen, patience)
+                            .inspect(|_| self.shortcut = clock.shortcut()),
+                    }
+                },
+            );
+            match located {
+                Some(Err(Fault::ImpossibleTimes)) if reading.is_marker => {
+                    self.finish(&reading, Err(Fault::UntimedMarker))
+                }
+                Some(located) => self.finish(&reading, located),
+                None => {
+                    self.readings.push_front(reading);
+                    break;
+                }
             }
         }
+        device.note_news(&clock);
     }
 
     #[inline(always)]
-    fn finish(&mut self, reading: &Reading<T>, span: Result<Span, Fault>) {
-        let timing = reading.answer.and_then(|Times { queued, start, end }| {
-            Ok(Timing {
+    fn finish(&mut self, reading: &Reading<T>, located: Result<(Times, Span), Fault>) {
+        let timing = located.map(|(Times { queued, start, end }, mut span)| {
+            if self.is_in_order {
+                span = self.after_the_last(span, start, reading.seen);
+                self.last_end = Some((end, span.end));
+            }
+            Timing {
                 duration_ns: (end - start) as u64,
-                waited_ns: queued.and_then(|queued| u64::try_from(start - queued).ok()),
-                span: span?,
+                waited_ns: queued
+                    .and_then(|queued| u64::try_from(start - queued).ok())
+                    .filter(|&waited| {
+                        waited
+                            <= (span.start - reading.enqueued.time() + WAIT_TOLERANCE).max(0) as u64
+                    }),
+                overlap_ns: 0,
+                span,
                 rate_error: self.rate_error,
-            })
+            }
         });
         let (tag, enqueued) = (reading.tag, reading.enqueued.time());
         self.finished.push(Finished {
@@ -229,24 +267,24 @@ impl<T: Copy> Locator<T> {
         });
     }
 
-    fn take_shortcut(&mut self, clock: &Clock) {
-        (self.shortcut, self.shortcut_taken) = (clock.shortcut(), self.seen.0);
-        self.rate_error = clock.line().map_or(0.0, |line| line.rate().abs() as f32);
+    /// A correction of the clock must not make commands overlap that did not.
+    #[inline(always)]
+    fn after_the_last(&self, span: Span, start: DeviceTime, seen: HostTime) -> Span {
+        match self
+            .last_end
+            .filter(|&(end, _)| end <= start)
+            .map(|(_, ended)| ended - span.start)
+        {
+            Some(overlap @ 1..=LARGEST_CORRECTION) => {
+                let span = span.shifted(overlap);
+                span.shortened((span.end - seen).clamp(0, leeway(span.length())))
+            }
+            _ => span,
+        }
     }
-}
 
-fn older_than_its_zone(
-    clock: &Clock,
-    device: &Device,
-    times: Times,
-    stamps: Stamps,
-) -> Option<Span> {
-    times.queued.filter(|&queued| queued <= times.start)?;
-    match clock.locate(Stamps {
-        not_before: device.trace_began,
-        ..stamps
-    }) {
-        Located::Sure(span) | Located::Extrapolated(span) => Some(span),
-        Located::OutsideWindow => None,
+    fn take_shortcut(&mut self, clock: &DeviceClock) {
+        (self.shortcut, self.shortcut_taken) = (clock.shortcut(), self.seen.0);
+        self.rate_error = clock.rate_error();
     }
 }

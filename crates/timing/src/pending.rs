@@ -5,15 +5,18 @@ use std::sync::Arc;
 
 use record::Fault;
 use record::list::{append, push, trim};
-use record::time::{HostTime, MILLISECOND};
+use record::time::{DeviceTime, HostTime, MILLISECOND, SECOND};
 
-use crate::asking::{EarlyTimes, ask, newest_finished};
+use crate::asking::{Answer, Asker, EarlyTimes, Times, fault_of_twins, newest_finished, queued};
 use crate::device::Device;
+use crate::device_clock::Enqueued;
 use crate::driver::{Event, Handle};
-use crate::locating::{Enqueued, Finished, Locator};
+use crate::locating::{Finished, Locator};
 
 /// How long a command may wait for the program to collect it, or for a sample of the clock.
 const PATIENCE: i64 = 300 * MILLISECOND;
+/// A command that has had no times for this long may never get any, and its status is asked.
+const NO_TIMES_FOR: i64 = 10 * SECOND;
 /// With this many commands in flight the submitter must collect. If they are unfinished, the
 /// oldest count as overtaken until a thousand fewer are.
 const IN_FLIGHT: (usize, usize) = (32_500, 31_500);
@@ -45,6 +48,8 @@ pub enum Order {
 pub enum Pass {
     /// The program has just waited. It costs little if nothing has finished.
     Quick,
+    /// As `Quick`, where every command that was enqueued before then is over.
+    Finished(HostTime),
     /// Unless `eager`, leaves the driver alone until the program is quiet or commands are old.
     Background { eager: bool },
     /// Finds everything that has finished.
@@ -129,6 +134,12 @@ pub struct Pending<T> {
     is_active: bool,
     quiet_passes: u64,
     last_sweep: HostTime,
+    /// In this pass, commands from before then have their status asked if they have no times.
+    insists_before: HostTime,
+    /// A queue that has proved not to keep its order.
+    unordered_queue: Option<usize>,
+    /// The last command's START and END, and what was wrong with them.
+    last: (DeviceTime, DeviceTime, Option<Fault>),
 }
 
 impl<T: Copy> Pending<T> {
@@ -142,6 +153,9 @@ impl<T: Copy> Pending<T> {
             is_active: false,
             quiet_passes: 0,
             last_sweep: HostTime::default(),
+            insists_before: HostTime::default(),
+            unordered_queue: None,
+            last: Default::default(),
         }
     }
 
@@ -150,6 +164,7 @@ impl<T: Copy> Pending<T> {
         self.is_active |= !inbox.commands.is_empty();
         append(&mut self.recent, &mut inbox.commands);
         (inbox.taken, self.order) = (self.recent.len(), inbox.order);
+        self.locator.is_in_order = self.order == Order::InOrder;
     }
 
     /// Ends a pass: tells the inbox how it went, and gives what has not been delivered.
@@ -166,6 +181,11 @@ impl<T: Copy> Pending<T> {
     #[inline]
     pub fn undelivered(&mut self) -> &mut Vec<Finished<T>> {
         &mut self.locator.finished
+    }
+
+    #[inline]
+    pub fn news(&self) -> Vec<String> {
+        self.device.news()
     }
 
     /// Releases the unwanted commands' events, without a word.
@@ -190,10 +210,15 @@ impl<T: Copy> Pending<T> {
             is_active: self.is_active,
             ..Waiting::default()
         };
-        if pass == Pass::Quick {
-            self.look(false, &mut deliver);
+        self.insists_before = if let Pass::Finished(time) = pass {
+            time
         } else {
-            self.poll_slowly(pass, &mut waiting, &mut deliver);
+            HostTime::default()
+        };
+        match pass {
+            Pass::Quick if self.device.asker.habits.asking_blocks => {}
+            Pass::Quick | Pass::Finished(_) => self.look(false, &mut deliver),
+            _ => self.poll_slowly(pass, &mut waiting, &mut deliver),
         }
         waiting.for_clock = self.locator.is_waiting();
         waiting.has_commands = waiting.for_clock || self.recent.len() + self.overtaken.len() > 0;
@@ -210,6 +235,12 @@ impl<T: Copy> Pending<T> {
     ) {
         waiting.past = os::now();
         let overdue = waiting.past - PATIENCE;
+        self.insists_before = match pass {
+            Pass::MakeRoom => waiting.past,
+            _ if self.device.asker.habits.status_flushes => HostTime::default(),
+            Pass::Last => waiting.past,
+            _ => waiting.past - NO_TIMES_FOR,
+        };
         match pass {
             Pass::Background { eager } => {
                 let is_active = std::mem::take(&mut self.is_active);
@@ -246,7 +277,7 @@ impl<T: Copy> Pending<T> {
                     .for_each(|old| push(&mut self.overtaken, old));
                 waiting.overdue = overdue;
             }
-            Pass::Quick | Pass::Thorough | Pass::Last => self.look(true, deliver),
+            _ => self.look(true, deliver),
         }
         let may_wait = !matches!(pass, Pass::MakeRoom | Pass::Last);
         self.locate(
@@ -255,6 +286,7 @@ impl<T: Copy> Pending<T> {
             } else {
                 HostTime(i64::MAX)
             },
+            pass != Pass::Thorough,
             deliver,
         );
         if pass == Pass::Last {
@@ -292,47 +324,131 @@ impl<T: Copy> Pending<T> {
         thorough: bool,
         deliver: &mut impl FnMut(&mut Vec<Finished<T>>),
     ) {
-        let found = newest_finished(list.len(), thorough, |index| ask(&list[index].event));
+        let (mut asker, insists_before) = (self.device.asker, self.insists_before);
+        let insists = |command: &Command<T>| command.enqueued.time() < insists_before;
+        let found = newest_finished(list.len(), thorough, |index| {
+            asker.ask(&list[index].event, insists(&list[index]))
+        });
         let Some((newest, its_answer)) = found else {
             return;
         };
         self.locator
             .note_seen(&self.device, its_answer.ok().map(|times| times.end));
         let ceiling = its_answer.ok().map(|times| times.start);
-        let early_times = match self.order {
-            Order::OutOfOrder => EarlyTimes::Unknown,
-            _ => self.device.early_times,
-        };
+        if self.order == Order::OutOfOrder && !asker.habits.times_prove_finish {
+            asker.early_times = EarlyTimes::Unknown;
+        }
         // Where one command is unfinished the next is likely to be, and its times would be asked in vain.
-        let mut expects_proof = true;
-        for (index, command) in list.drain(..=newest).enumerate() {
-            let proof = || early_times.proof(&command.event, ceiling).map(Ok);
-            let answer = match index == newest {
-                true => Some(its_answer),
-                false => expects_proof
-                    .then(proof)
-                    .flatten()
-                    .or_else(|| ask(&command.event)),
+        let (mut expects_proof, mut earlier, mut newest_queue) = (true, None, None);
+        let mut second_looks = CHUNK;
+        for left in (0..=newest).rev() {
+            let Some(command) = list.pop_front() else {
+                break;
+            };
+            let proof = || asker.proof(&command.event, ceiling).map(Ok);
+            let answer = match left {
+                0 => Some(its_answer),
+                _ => expects_proof.then(proof).flatten().or_else(|| {
+                    let insists = insists(&command) || self.order == Order::InOrder;
+                    asker.ask(&command.event, insists).or_else(|| {
+                        (!insists && self.order == Order::Unknown).then_some(())?;
+                        second_looks = second_looks.checked_sub(1)?;
+                        let queue =
+                            *newest_queue.get_or_insert_with(|| list[left - 1].event.queue());
+                        self.ask_overtaken(&asker, &command.event, queue)
+                    })
+                }),
             };
             expects_proof = answer.is_some_and(|answer| answer.is_ok());
-            match answer {
-                Some(answer) => {
-                    self.locator
-                        .add(&command.event, command.tag, command.enqueued, answer)
-                }
-                None => push(&mut self.overtaken, command),
+            let Some(mut answer) = answer else {
+                push(&mut self.overtaken, command);
+                continue;
+            };
+            if let Ok(times) = answer
+                && let Some(fault) = self.compare(earlier.as_ref(), &command.event, times)
+            {
+                answer = Err(fault);
             }
-            if index % CHUNK == CHUNK - 1 || index == newest {
-                self.locate(HostTime::default(), deliver);
+            // Not before the comparison, which may have taken back the earlier command's times.
+            if left % CHUNK == CHUNK - 1 {
+                self.locate(HostTime::default(), true, deliver);
             }
+            self.locator
+                .add(&command.event, command.tag, command.enqueued, answer);
+            earlier = answer.is_ok().then_some(command.event);
         }
+        self.locate(HostTime::default(), true, deliver);
+    }
+
+    /// A later command has finished on `queue`. If this one is of it too, it has been flushed, and has most likely failed.
+    #[cold]
+    fn ask_overtaken(
+        &mut self,
+        asker: &Asker,
+        event: &Event,
+        queue: Option<usize>,
+    ) -> Option<Answer> {
+        let own = (!asker.habits.is_nvidia).then(|| event.queue())?;
+        if own == Some(0) {
+            return asker.ask(event, true);
+        }
+        let answer =
+            (own == queue && own != self.unordered_queue).then(|| asker.ask(event, true))?;
+        self.unordered_queue = if answer.is_none() {
+            own
+        } else {
+            self.unordered_queue
+        };
+        answer
+    }
+
+    /// What is wrong with a command's times, if they are those of the last one. That is `earlier`, unless it has been delivered.
+    #[inline(always)]
+    fn compare(&mut self, earlier: Option<&Event>, event: &Event, times: Times) -> Option<Fault> {
+        let (start, end, known) = std::mem::replace(&mut self.last, (times.start, times.end, None));
+        if (start, end) != (times.start, times.end) || start == end {
+            return None;
+        }
+        let fault = known.or_else(|| self.judge_twin(earlier, event, times));
+        self.last.2 = fault.filter(|&fault| fault != Fault::UntimedMarker);
+        fault
+    }
+
+    #[cold]
+    fn judge_twin(
+        &mut self,
+        earlier: Option<&Event>,
+        event: &Event,
+        times: Times,
+    ) -> Option<Fault> {
+        // A program may give one event to two zones.
+        if self.order == Order::OutOfOrder || (self.order == Order::Unknown && earlier.is_none()) {
+            return None;
+        }
+        let (fault, is_both) = fault_of_twins(earlier, event)?;
+        // The library does not know a queue's order, and commands of an out-of-order one can truly be twins.
+        let starts_before_queued = || queued(event) > Some(times.start);
+        let is_known = self.order == Order::InOrder || self.device.asker.habits.times_batches;
+        if fault == Fault::SharedTimes && !is_known && !starts_before_queued() {
+            return None;
+        }
+        if is_both {
+            self.locator.disbelieve(times, fault, earlier.is_some());
+        }
+        Some(fault)
     }
 
     #[inline]
-    fn locate(&mut self, overdue: HostTime, deliver: &mut impl FnMut(&mut Vec<Finished<T>>)) {
+    fn locate(
+        &mut self,
+        overdue: HostTime,
+        more_may_come: bool,
+        deliver: &mut impl FnMut(&mut Vec<Finished<T>>),
+    ) {
         loop {
             if self.locator.is_waiting() {
-                self.locator.locate(&self.device, overdue, CHUNK);
+                self.locator
+                    .locate(&self.device, overdue, more_may_come, CHUNK);
             }
             if self.locator.finished.len() < CHUNK {
                 return;

@@ -12,9 +12,10 @@ use cl3::event::{CL_PROFILING_COMMAND_END, CL_PROFILING_COMMAND_QUEUED};
 use cl3::memory::CL_MEM_READ_WRITE;
 use cl3::types::{cl_int, cl_uint};
 
-use record::time::HostTime;
+use record::Fault;
+use record::time::{HostTime, MILLISECOND};
 
-use crate::asking::{EarlyTimes, stamp};
+use crate::asking::{Asker, EarlyTimes, stamp};
 use crate::clock::Sample;
 use crate::driver::{Driver, Event, GetInfo, Handle, RetainOrRelease, checked};
 
@@ -22,6 +23,7 @@ use crate::driver::{Driver, Event, GetInfo, Handle, RetainOrRelease, checked};
 const BURST: usize = 5;
 /// Probes may wait behind the program's work. No more are sent while this many do.
 const MAX_WAITING: usize = 16 * BURST;
+const OVERDUE: i64 = 50 * MILLISECOND;
 
 type Status = *mut cl_int;
 type WaitList = *const Handle;
@@ -31,6 +33,8 @@ type WaitList = *const Handle;
 pub struct ContextCalls {
     pub get_platform_ids: unsafe extern "C" fn(cl_uint, *mut Handle, *mut cl_uint) -> cl_int,
     pub get_device_info: GetInfo,
+    /// Absent from the first release's header.
+    pub get_platform_info: Option<GetInfo>,
     pub get_context_info: GetInfo,
     pub retain_context: RetainOrRelease,
     pub release_context: RetainOrRelease,
@@ -113,18 +117,22 @@ impl Probe {
     }
 
     /// The samples of the commands that have finished, after waiting up to `patience` for all.
-    pub(crate) fn receive(&mut self, patience: Duration) -> Vec<Sample> {
+    pub(crate) fn receive(&mut self, asker: &Asker, patience: Duration) -> Vec<Sample> {
         let deadline = Instant::now() + patience;
         let mut samples = Vec::new();
         let mut lacks_stamp = false;
         while let Some((event, earliest, latest)) = self.waiting.front() {
-            match event.status() {
-                Ok(1..) if Instant::now() >= deadline => break,
-                Ok(1..) => {
+            // A marker may have a QUEUED stamp and no others, and then only its status tells.
+            let is_late = Instant::now() >= deadline;
+            let insists = is_late && (!patience.is_zero() || os::now() - *latest > OVERDUE);
+            match asker.ask(event, insists) {
+                None if is_late => break,
+                None => {
                     std::thread::sleep(Duration::from_micros(50));
                     continue;
                 }
-                Ok(0) => match stamp(event, CL_PROFILING_COMMAND_QUEUED) {
+                Some(Err(Fault::Failed(_) | Fault::StatusRefused(_))) => {}
+                Some(_) => match stamp(event, CL_PROFILING_COMMAND_QUEUED) {
                     Some(stamp) => samples.push(Sample {
                         stamp,
                         earliest: *earliest,
@@ -132,13 +140,12 @@ impl Probe {
                     }),
                     None => lacks_stamp = true,
                 },
-                _ => {}
             }
             self.waiting.pop_front();
         }
         if lacks_stamp && samples.is_empty() && self.calls.enqueue_marker.take().is_some() {
             self.send();
-            return self.receive(deadline.saturating_duration_since(Instant::now()));
+            return self.receive(asker, deadline.saturating_duration_since(Instant::now()));
         }
         samples
     }

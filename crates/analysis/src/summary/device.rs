@@ -22,6 +22,9 @@ pub struct DeviceEntry {
     pub timed: u64,
     /// Their time on the device; 0 if none was timed.
     pub total_ns: u64,
+    /// How much of that other commands of the device have been counted for.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub overlap_ns: u64,
     /// Whether `total_ns` is scaled up from a sample.
     #[serde(default)]
     pub estimated: bool,
@@ -42,10 +45,16 @@ impl DeviceEntry {
         self.count = self.count.saturating_add(other.count);
         self.timed = self.timed.saturating_add(other.timed);
         self.total_ns = self.total_ns.saturating_add(other.total_ns);
+        self.overlap_ns = self.overlap_ns.saturating_add(other.overlap_ns);
         self.estimated |= other.estimated;
         self.bytes = self.bytes.saturating_add(other.bytes);
         self.time.merge(&other.time);
         self.wait.merge(&other.wait);
+    }
+
+    /// What they add to the time in which their device was busy.
+    pub fn busy_ns(&self) -> u64 {
+        self.total_ns.saturating_sub(self.overlap_ns)
     }
 
     /// Whether anything is known of the commands' time.
@@ -57,4 +66,8 @@ impl DeviceEntry {
     pub fn place(&self) -> String {
         Device::place(&self.device, self.sub_device)
     }
+}
+
+pub(super) fn is_zero(value: &u64) -> bool {
+    *value == 0
 }

@@ -67,13 +67,13 @@ fn one() -> u32 {
     1
 }
 
-/// Where the time went. All but the wall time are sums over threads or queues, and can exceed it.
+/// Where the time went. Sums over threads or devices can exceed the wall time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Overview {
     /// From the first OpenCL call to the summary.
     pub wall_ns: u64,
-    /// In device commands.
+    /// In which a device ran any command, summed over devices.
     pub device_busy_ns: u64,
     /// In `clFinish`, `clWaitForEvents` and blocking enqueue calls.
     pub host_waiting_ns: u64,
@@ -106,6 +106,9 @@ pub struct HostEntry {
     /// Whether the durations are scaled up from a sample. The count is exact all the same.
     #[serde(default)]
     pub estimated: bool,
+    /// What the calls uploaded with no command.
+    #[serde(default, skip_serializing_if = "device::is_zero")]
+    pub bytes: u64,
     /// Every call's duration, failed or not. Its fields, `count` and `total_ns` among them, are stored in the entry.
     #[serde(flatten)]
     pub time: Distribution,
@@ -115,6 +118,7 @@ impl HostEntry {
     /// Adds the figures of another entry, keeping this one's name.
     pub fn merge(&mut self, other: &Self) {
         self.errors = self.errors.saturating_add(other.errors);
+        self.bytes = self.bytes.saturating_add(other.bytes);
         self.estimated |= other.estimated;
         self.time.merge(&other.time);
     }
@@ -179,16 +183,30 @@ impl Summary {
                 .filter(|entry| names.contains(&entry.name.as_str()));
             sum(calls.map(|entry| entry.time.total_ns()))
         };
-        let transfers = self
-            .device
-            .iter()
-            .filter(|entry| entry.kind == CommandKind::Transfer);
+        // An estimate, or commands that outlast a window, could exceed the wall time.
+        let mut devices = BTreeMap::<_, (u64, u64)>::new();
+        for entry in &self.device {
+            let (busy, moving) = devices
+                .entry((&entry.device, entry.sub_device))
+                .or_default();
+            *busy = sum([*busy, entry.busy_ns()]);
+            *moving = sum([
+                *moving,
+                if entry.kind == CommandKind::Transfer {
+                    entry.total_ns
+                } else {
+                    0
+                },
+            ]);
+        }
         self.overview = Overview {
             wall_ns,
-            device_busy_ns: sum(self.device.iter().map(|entry| entry.total_ns)),
+            device_busy_ns: sum(devices.values().map(|&(busy, _)| busy.min(wall_ns))),
             host_waiting_ns: in_calls(&WAITING_CALLS).saturating_add(blocking_enqueues_ns),
             building_ns: in_calls(&BUILDING_CALLS),
-            transfer_ns: sum(transfers.map(|entry| entry.total_ns)),
+            transfer_ns: sum(devices
+                .values()
+                .map(|&(busy, moving)| moving.min(busy).min(wall_ns))),
             estimated: self.sample > 1 || self.device.iter().any(|entry| entry.estimated),
         };
     }

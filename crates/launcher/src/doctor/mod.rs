@@ -80,10 +80,10 @@ pub fn doctor() -> Result<ExitCode> {
 
     let verdict = ended.and_then(|()| check_trace(&devices, &folder.path().join("summary")));
     match &verdict {
-        Ok(count) => line(
+        Ok((count, untimed)) => line(
             "result",
             &format!(
-                "tracing works: a test kernel was traced and timed on {count} of {} devices",
+                "tracing works: a test kernel was traced and timed on {count} of {} devices{untimed}",
                 devices.len()
             ),
         )?,
@@ -170,8 +170,8 @@ fn run_probe(command: &mut Command, folder: &Path) -> Result<()> {
     Ok(())
 }
 
-/// On how many devices the kernel was timed.
-fn check_trace(devices: &[Device], summary: &Path) -> Result<u64> {
+/// On how many devices the kernel was timed, and why not on the others.
+fn check_trace(devices: &[Device], summary: &Path) -> Result<(u64, String)> {
     ensure!(
         !devices.is_empty(),
         "the loader found no OpenCL device; install a driver, such as pocl-opencl-icd"
@@ -194,17 +194,22 @@ fn check_trace(devices: &[Device], summary: &Path) -> Result<u64> {
         counted == ran,
         "the layer counted {counted} of {ran} test kernels"
     );
-    ensure!(
-        timed > 0,
-        "no test kernel could be timed: {}",
-        escape(
-            &summary
-                .untimed
-                .keys()
-                .cloned()
-                .collect::<Vec<_>>()
-                .join(", ")
-        )
-    );
-    Ok(timed)
+    let causes = escape(
+        &summary
+            .untimed
+            .keys()
+            .cloned()
+            .collect::<Vec<_>>()
+            .join(", "),
+    )
+    .into_owned();
+    ensure!(timed > 0, "no test kernel could be timed: {causes}");
+    Ok((
+        timed,
+        if timed < ran {
+            format!("; on the rest, {causes}")
+        } else {
+            String::new()
+        },
+    ))
 }

@@ -16,6 +16,7 @@ use record::text::escape;
 use record::text::escape_path;
 
 use super::POLL_INTERVAL;
+use super::capture_file::is_cut_short;
 
 /// A tool that has not begun to save this long after the run never connected, and would try for ever.
 const TIME_TO_DISCONNECT: Duration = Duration::from_secs(10);
@@ -36,6 +37,8 @@ struct Capture {
     process: Process,
     folder: ProcessFolder,
     file: ClaimedFile,
+    /// The tool deletes its output first, which would give up the claim on `file`.
+    draft: PathBuf,
     /// What the tool prints.
     transcript: PathBuf,
 }
@@ -76,6 +79,8 @@ impl Captures {
         let file = ClaimedFile::claim(&self.pattern, process, Some(&self.run))?;
         let (output, transcript): (File, _) =
             tempfile::NamedTempFile::new_in(&self.run.0)?.keep()?;
+        let mut draft = file.path.canonicalize()?;
+        draft.as_mut_os_string().push(".part");
         let mut command = Command::new(&self.tool);
         command
             .args([
@@ -86,7 +91,7 @@ impl Captures {
                 &port.to_string(),
                 "-o",
             ])
-            .arg(file.path.canonicalize()?);
+            .arg(&draft);
         command
             .stdin(Stdio::null())
             .stderr(output.try_clone()?)
@@ -100,6 +105,7 @@ impl Captures {
             process: process.clone(),
             folder: folder.clone(),
             file,
+            draft,
             transcript,
         })
     }
@@ -110,18 +116,22 @@ impl Captures {
             let Ok(Some(status)) = capture.tool.try_wait() else {
                 return true;
             };
-            let is_written = capture
-                .file
-                .path
-                .metadata()
-                .is_ok_and(|file| file.len() > 0);
-            if status.success() && is_written && !capture.transcript().contains(" failed!") {
-                self.results.push(capture.success());
-            } else {
+            let is_written = capture.draft.metadata().is_ok_and(|file| file.len() > 0);
+            if !status.success() || !is_written || capture.transcript().contains(" failed!") {
                 capture.fail(&format!(
                     "the capture tool saved nothing ({status}): {}",
                     capture.last_words()
                 ));
+            } else if is_cut_short(&capture.draft).unwrap_or(true) {
+                capture.fail("its file was cut short; is the disk full?");
+            } else {
+                match fs::rename(&capture.draft, capture.draft.with_extension("")) {
+                    Ok(()) => self.results.push(capture.success()),
+                    Err(error) => self.results.push(format!(
+                        "the capture is in {}: {error}",
+                        escape_path(&capture.draft)
+                    )),
+                }
             }
             false
         });
@@ -159,9 +169,10 @@ impl Capture {
         if is_saving && (is_interrupted || waited > TIME_TO_SAVE) {
             say(format_args!(
                 "{} is still being saved by process {}",
-                escape_path(&self.file.path),
+                escape_path(&self.draft),
                 self.tool.id()
             ));
+            let _ = fs::remove_file(&self.file.path);
             false
         } else if !is_saving && waited > TIME_TO_DISCONNECT {
             launch::stop(&self.tool, false);
@@ -200,6 +211,7 @@ impl Capture {
     }
 
     fn fail(&self, cause: &str) {
+        let _ = fs::remove_file(&self.draft);
         if self.file.path.metadata().is_ok_and(|file| file.len() == 0) {
             let _ = fs::remove_file(&self.file.path);
         }

@@ -1,8 +1,10 @@
 //! `tracy-opencl run`.
 
 mod capture;
+mod capture_file;
 mod capture_tool;
 mod checks;
+mod heir;
 mod options;
 mod outcome;
 
@@ -26,6 +28,7 @@ use crate::install;
 use crate::loader::{Choice, WHAT_TO_INSTALL};
 use capture::Captures;
 pub use capture_tool::find as find_capture_tool;
+pub use heir::tidy;
 
 // The exit codes that `env` and `timeout` use too.
 pub const LAUNCHER_FAILED: u8 = 125;
@@ -74,6 +77,7 @@ fn run_to_end(options: &RunOptions) -> Result<Result<ExitStatus, u8>> {
     let loader = Choice::for_program(program.as_deref());
 
     let folder = new_folder()?;
+    let _heir = heir::Heir::start(folder.path());
     let run = RunFolder(folder.path().to_owned());
     settings.run = Some(run.clone());
     let mut captures = capture_tool
@@ -114,15 +118,19 @@ fn run_to_end(options: &RunOptions) -> Result<Result<ExitStatus, u8>> {
             ));
         }
     });
-    let ended = Instant::now();
-    while processes.keys().any(ProcessFolder::is_alive) && ended.elapsed() < TIME_FOR_STRAGGLERS {
-        std::thread::sleep(POLL_INTERVAL);
-    }
-    outcome::conclude(&processes, &settings, &loader);
+    wait_for_stragglers(&processes);
+    outcome::conclude(&processes, &settings, &loader, &run);
     if let Some(captures) = captures {
         captures.finish(&mut signals);
     }
     Ok(Ok(status))
+}
+
+fn wait_for_stragglers(processes: &Processes) {
+    let ended = Instant::now();
+    while processes.keys().any(ProcessFolder::is_alive) && ended.elapsed() < TIME_FOR_STRAGGLERS {
+        std::thread::sleep(POLL_INTERVAL);
+    }
 }
 
 fn notice_new(

@@ -55,6 +55,7 @@ pub fn resolve(options: &RunOptions) -> Result<(Settings, Option<FilePattern>)> 
     settings.window.for_ns = options.length.or(settings.window.for_ns);
     settings.kernels = options.kernels.clone().or(settings.kernels);
     settings.sample = options.sample.unwrap_or(settings.sample);
+    settings.viewer_buffer = options.viewer_buffer.or(settings.viewer_buffer);
     settings.quiet |= options.quiet;
 
     settings.summary = options

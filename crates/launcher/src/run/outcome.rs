@@ -2,16 +2,23 @@
 
 use std::path::Path;
 
+use analysis::Summary;
 use os::say;
-use outputs::run_folder::{Announcement, ProcessFolder};
+use outputs::run_folder::{Announcement, ProcessFolder, RunFolder};
 use outputs::{ClaimedFile, Settings, terminal};
 use record::text::escape_path;
 
 use super::Processes;
+use crate::folder::has_room;
 use crate::loader::{Choice, WHAT_TO_INSTALL, drivers};
 
-pub fn conclude(processes: &Processes, settings: &Settings, loader: &Choice) {
-    if processes.is_empty() {
+pub fn conclude(processes: &Processes, settings: &Settings, loader: &Choice, run: &RunFolder) {
+    if let Err(error) = has_room(&run.0) {
+        say(format_args!(
+            "{} has no room: {error}. A process may have gone unnoticed; set TMPDIR to another folder",
+            escape_path(&run.0)
+        ));
+    } else if processes.is_empty() {
         explain_silence(loader);
     }
     for (folder, announcement) in processes {
@@ -29,12 +36,7 @@ pub fn conclude(processes: &Processes, settings: &Settings, loader: &Choice) {
 
 /// Gives the summary of a process that could not.
 fn stand_in_for(folder: &ProcessFolder, announcement: &Announcement, settings: &Settings) {
-    let summary = folder.summary(&announcement.header);
-    if let Some(path) = &announcement.summary_path {
-        ClaimedFile::reopen(Path::new(path))
-            .and_then(|file| file.replace(&summary.to_json()))
-            .unwrap_or_else(say);
-    }
+    let summary = store_checkpoint(folder, announcement);
     if settings.quiet {
         say(format_args!(
             "{} ended abruptly, so its summary is incomplete",
@@ -43,6 +45,16 @@ fn stand_in_for(folder: &ProcessFolder, announcement: &Announcement, settings: &
     } else {
         let _ = os::write_stderr(terminal::summary(&summary).as_bytes());
     }
+}
+
+pub fn store_checkpoint(folder: &ProcessFolder, announcement: &Announcement) -> Summary {
+    let summary = folder.summary(&announcement.header);
+    if let Some(path) = &announcement.summary_path {
+        ClaimedFile::reopen(Path::new(path))
+            .and_then(|file| file.replace(&summary.to_json()))
+            .unwrap_or_else(say);
+    }
+    summary
 }
 
 fn explain_silence(loader: &Choice) {

@@ -16,8 +16,10 @@ if refusal := os.environ.get("CAPTURE_REFUSAL"):
     sys.exit(refusal)
 # So that a Ctrl-C that got here would lose the capture.
 signal.signal(signal.SIGINT, signal.SIG_DFL)
-Path(options["-o"]).unlink()
+Path(options["-o"]).unlink(missing_ok=True)
 with socket.create_connection((options["-a"], int(options["-p"]))) as client:
     trace = client.makefile("rb").read()
 print("Saving trace...", flush=True)
+if os.environ.get("CAPTURE_CUT_SHORT"):
+    trace = b"tr\xfdP\x01\x01\xff\0\0\0" + trace
 Path(options["-o"]).write_bytes(trace)

@@ -25,136 +25,136 @@ stand_ins! {
         queue: Ptr, buffer: Ptr, blocking: Bool, offset: usize, size: usize, host_ptr: Ptr,
         wait_count: u32, wait_list: Ptr, event: EventOut
     ) -> i32 {
-        on queue, event: Does::Moves(size), blocks if blocking
+        on queue, event: copies(Bytes(size)), blocks if blocking
     }
     clEnqueueWriteBuffer(
         queue: Ptr, buffer: Ptr, blocking: Bool, offset: usize, size: usize, host_ptr: Ptr,
         wait_count: u32, wait_list: Ptr, event: EventOut
     ) -> i32 {
-        on queue, event: Does::Moves(size), blocks if blocking
+        on queue, event: copies(Bytes(size)), blocks if blocking
     }
     clEnqueueCopyBuffer(
         queue: Ptr, from: Ptr, to: Ptr, from_offset: usize, to_offset: usize, size: usize,
         wait_count: u32, wait_list: Ptr, event: EventOut
     ) -> i32 {
-        on queue, event: Does::Moves(size)
+        on queue, event: copies(Bytes(size))
     }
     clEnqueueFillBuffer(
         queue: Ptr, buffer: Ptr, pattern: Ptr, pattern_size: usize, offset: usize, size: usize,
         wait_count: u32, wait_list: Ptr, event: EventOut
     ) -> i32 {
-        on queue, event: Does::Moves(size)
+        on queue, event: copies(Bytes(size))
     }
     clEnqueueReadBufferRect(
         queue: Ptr, buffer: Ptr, blocking: Bool, buffer_origin: Ptr, host_origin: Ptr,
         region: Sizes, buffer_row_pitch: usize, buffer_slice_pitch: usize, host_row_pitch: usize,
         host_slice_pitch: usize, host_ptr: Ptr, wait_count: u32, wait_list: Ptr, event: EventOut
     ) -> i32 {
-        on queue, event: Does::MovesRect(region), blocks if blocking
+        on queue, event: copies(Rect(region)), blocks if blocking
     }
     clEnqueueWriteBufferRect(
         queue: Ptr, buffer: Ptr, blocking: Bool, buffer_origin: Ptr, host_origin: Ptr,
         region: Sizes, buffer_row_pitch: usize, buffer_slice_pitch: usize, host_row_pitch: usize,
         host_slice_pitch: usize, host_ptr: Ptr, wait_count: u32, wait_list: Ptr, event: EventOut
     ) -> i32 {
-        on queue, event: Does::MovesRect(region), blocks if blocking
+        on queue, event: copies(Rect(region)), blocks if blocking
     }
     clEnqueueCopyBufferRect(
         queue: Ptr, from: Ptr, to: Ptr, from_origin: Ptr, to_origin: Ptr, region: Sizes,
         from_row_pitch: usize, from_slice_pitch: usize, to_row_pitch: usize, to_slice_pitch: usize,
         wait_count: u32, wait_list: Ptr, event: EventOut
     ) -> i32 {
-        on queue, event: Does::MovesRect(region)
+        on queue, event: copies(Rect(region))
     }
     clEnqueueReadImage(
         queue: Ptr, image: Ptr, blocking: Bool, origin: Ptr, region: Sizes, row_pitch: usize,
         slice_pitch: usize, host_ptr: Ptr, wait_count: u32, wait_list: Ptr, event: EventOut
     ) -> i32 {
-        on queue, event: Does::MovesImage(image, region), blocks if blocking
+        on queue, event: copies(Image(image, region)), blocks if blocking
     }
     clEnqueueWriteImage(
         queue: Ptr, image: Ptr, blocking: Bool, origin: Ptr, region: Sizes, row_pitch: usize,
         slice_pitch: usize, host_ptr: Ptr, wait_count: u32, wait_list: Ptr, event: EventOut
     ) -> i32 {
-        on queue, event: Does::MovesImage(image, region), blocks if blocking
+        on queue, event: copies(Image(image, region)), blocks if blocking
     }
     clEnqueueCopyImage(
         queue: Ptr, from: Ptr, to: Ptr, from_origin: Ptr, to_origin: Ptr, region: Sizes,
         wait_count: u32, wait_list: Ptr, event: EventOut
     ) -> i32 {
-        on queue, event: Does::MovesImage(from, region)
+        on queue, event: copies(Image(from, region))
     }
     clEnqueueFillImage(
         queue: Ptr, image: Ptr, color: Ptr, origin: Ptr, region: Sizes, wait_count: u32,
         wait_list: Ptr, event: EventOut
     ) -> i32 {
-        on queue, event: Does::MovesImage(image, region)
+        on queue, event: copies(Image(image, region))
     }
     clEnqueueCopyImageToBuffer(
         queue: Ptr, from: Ptr, to: Ptr, origin: Ptr, region: Sizes, offset: usize, wait_count: u32,
         wait_list: Ptr, event: EventOut
     ) -> i32 {
-        on queue, event: Does::MovesImage(from, region)
+        on queue, event: copies(Image(from, region))
     }
     clEnqueueCopyBufferToImage(
         queue: Ptr, from: Ptr, to: Ptr, offset: usize, origin: Ptr, region: Sizes, wait_count: u32,
         wait_list: Ptr, event: EventOut
     ) -> i32 {
-        on queue, event: Does::MovesImage(to, region)
+        on queue, event: copies(Image(to, region))
     }
     clEnqueueMapBuffer(
         queue: Ptr, buffer: Ptr, blocking: Bool, flags: MapFlags, offset: usize, size: usize,
         wait_count: u32, wait_list: Ptr, event: EventOut, errcode_ret: StatusOut
     ) -> Ptr {
-        maps on queue, event, errcode_ret: Does::Moves(size), blocks if blocking
+        maps on queue, event, errcode_ret: Does::Moves(Map(buffer, flags, Bytes(size))), blocks if blocking
     }
     clEnqueueMapImage(
         queue: Ptr, image: Ptr, blocking: Bool, flags: MapFlags, origin: Ptr, region: Sizes,
         row_pitch: Ptr, slice_pitch: Ptr, wait_count: u32, wait_list: Ptr, event: EventOut,
         errcode_ret: StatusOut
     ) -> Ptr {
-        maps on queue, event, errcode_ret: Does::MovesImage(image, region), blocks if blocking
+        maps on queue, event, errcode_ret: Does::Moves(Map(image, flags, Image(image, region))), blocks if blocking
     }
     clEnqueueUnmapMemObject(
         queue: Ptr, memory: Ptr, pointer: Ptr, wait_count: u32, wait_list: Ptr, event: EventOut
     ) -> i32 {
-        on queue, event: Does::Moves(0)
+        on queue, event: Does::Moves(Unmap(memory, pointer))
     }
     clEnqueueMigrateMemObjects(
-        queue: Ptr, count: u32, objects: Ptr, flags: MigrateFlags, wait_count: u32, wait_list: Ptr,
+        queue: Ptr, count: u32, objects: *const Ptr, flags: MigrateFlags, wait_count: u32, wait_list: Ptr,
         event: EventOut
     ) -> i32 {
-        on queue, event: Does::Moves(0)
+        on queue, event: Does::Moves(Migrate(flags, Whole(count, objects)))
     }
 
     clEnqueueSVMMemcpy(
         queue: Ptr, blocking: Bool, to: Ptr, from: Ptr, size: usize, wait_count: u32,
         wait_list: Ptr, event: EventOut
     ) -> i32 {
-        on queue, event: Does::Moves(size), blocks if blocking
+        on queue, event: copies(Bytes(size)), blocks if blocking
     }
     clEnqueueSVMMemFill(
         queue: Ptr, pointer: Ptr, pattern: Ptr, pattern_size: usize, size: usize, wait_count: u32,
         wait_list: Ptr, event: EventOut
     ) -> i32 {
-        on queue, event: Does::Moves(size)
+        on queue, event: copies(Bytes(size))
     }
     clEnqueueSVMMap(
         queue: Ptr, blocking: Bool, flags: MapFlags, pointer: Ptr, size: usize, wait_count: u32,
         wait_list: Ptr, event: EventOut
     ) -> i32 {
-        on queue, event: Does::Moves(size), blocks if blocking
+        on queue, event: Does::Moves(Map(pointer, flags, Bytes(size))), blocks if blocking
     }
     clEnqueueSVMUnmap(
         queue: Ptr, pointer: Ptr, wait_count: u32, wait_list: Ptr, event: EventOut
     ) -> i32 {
-        on queue, event: Does::Moves(0)
+        on queue, event: Does::Moves(Unmap(pointer, pointer))
     }
     clEnqueueSVMMigrateMem(
-        queue: Ptr, count: u32, pointers: Ptr, sizes: Ptr, flags: MigrateFlags, wait_count: u32,
+        queue: Ptr, count: u32, pointers: *const Ptr, sizes: Sizes, flags: MigrateFlags, wait_count: u32,
         wait_list: Ptr, event: EventOut
     ) -> i32 {
-        on queue, event: Does::Moves(0)
+        on queue, event: Does::Moves(Migrate(flags, Ranges(count, pointers, sizes)))
     }
     clEnqueueSVMFree(
         queue: Ptr, count: u32, pointers: *const Ptr, callback: Ptr, user_data: Ptr,

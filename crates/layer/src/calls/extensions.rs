@@ -17,11 +17,27 @@ stand_ins! {
         makes a(ObjectKind::Program, 0), errcode_ret
     }
 
+    clGetKernelSuggestedLocalWorkSizeKHR(
+        queue: Ptr, kernel: Ptr, dimensions: u32, offset: Sizes, global: Sizes, suggested: Ptr
+    ) -> i32 {}
+    clCreateBufferWithPropertiesINTEL(
+        context: Ptr, properties: Ptr, flags: MemFlags, size: usize, host_ptr: Ptr, errcode_ret: StatusOut
+    ) -> Ptr {
+        makes memory_object, errcode_ret
+    }
+
     clCreateCommandBufferKHR(
         count: u32, queues: *const Ptr, properties: Ptr, errcode_ret: StatusOut
     ) -> Ptr {
-        makes |call, _| Some(Object::CommandBuffer(queue_of(call, first_of(count, queues)).map(|queue| (*queue).clone()))), errcode_ret
+        makes |call, _| command_buffer(call, count, queues), errcode_ret
     }
+    clRemapCommandBufferKHR(
+        buffer: Ptr, automatic: Bool, count: u32, queues: *const Ptr, handle_count: u32, handles: Ptr,
+        handles_ret: Ptr, errcode_ret: StatusOut
+    ) -> Ptr {
+        makes |call, _| command_buffer(call, count, queues), errcode_ret
+    }
+    clGetCommandBufferInfoKHR(buffer: Ptr, name: Query, size: usize, value: Ptr, size_ret: Ptr) -> i32 {}
     clFinalizeCommandBufferKHR(buffer: Ptr) -> i32 {}
     clRetainCommandBufferKHR(buffer: Ptr) -> i32 { retains buffer }
     clReleaseCommandBufferKHR(buffer: Ptr) -> i32 { releases buffer }
@@ -59,25 +75,25 @@ stand_ins! {
         queue: Ptr, blocking: Bool, to: Ptr, from: Ptr, size: usize, wait_count: u32,
         wait_list: Ptr, event: EventOut
     ) -> i32 {
-        on queue, event: Does::Moves(size), blocks if blocking
+        on queue, event: copies(Bytes(size)), blocks if blocking
     }
     clEnqueueMemFillINTEL(
         queue: Ptr, pointer: Ptr, pattern: Ptr, pattern_size: usize, size: usize, wait_count: u32,
         wait_list: Ptr, event: EventOut
     ) -> i32 {
-        on queue, event: Does::Moves(size)
+        on queue, event: copies(Bytes(size))
     }
     clEnqueueMemsetINTEL(
         queue: Ptr, pointer: Ptr, value: i32, size: usize, wait_count: u32, wait_list: Ptr,
         event: EventOut
     ) -> i32 {
-        on queue, event: Does::Moves(size)
+        on queue, event: copies(Bytes(size))
     }
     clEnqueueMigrateMemINTEL(
         queue: Ptr, pointer: Ptr, size: usize, flags: MigrateFlags, wait_count: u32, wait_list: Ptr,
         event: EventOut
     ) -> i32 {
-        on queue, event: Does::Moves(size)
+        on queue, event: Does::Moves(Migrate(flags, Bytes(size)))
     }
     clEnqueueMemAdviseINTEL(
         queue: Ptr, pointer: Ptr, size: usize, advice: u32, wait_count: u32, wait_list: Ptr,

@@ -7,19 +7,21 @@ use std::ptr::null_mut;
 use std::sync::atomic::Ordering::Relaxed;
 
 use opencl_sys::{
-    CL_EVENT_COMMAND_EXECUTION_STATUS, CL_MEM_ASSOCIATED_MEMOBJECT, CL_MEM_SIZE,
-    CL_PROGRAM_BUILD_LOG, CL_PROGRAM_DEVICES, CL_SUCCESS,
+    CL_EVENT_COMMAND_EXECUTION_STATUS, CL_MEM_ASSOCIATED_MEMOBJECT, CL_MEM_COPY_HOST_PTR,
+    CL_MEM_FLAGS, CL_MEM_SIZE, CL_MEM_USE_HOST_PTR, CL_PROGRAM_BUILD_LOG, CL_PROGRAM_DEVICES,
+    CL_SUCCESS,
 };
 use os::locks::guarded;
 use record::{CommandKind, ObjectKind, Poll, Record};
 use timing::Pass;
 use timing::driver::{info, list, text};
 
-use crate::arguments::{Argument, Ptr, Query, Returned, StatusOut, Text};
+use crate::arguments::{Argument, Ptr, Query, Returned, StatusOut, Text, items};
 use crate::call::Call;
-use crate::enqueue::kernel_name;
+use crate::enqueue::{Does, kernel_name, queue_of};
 use crate::hiding;
 use crate::objects::{Object, QueueRef};
+use crate::transfers::{Extent, Transfer};
 
 #[inline(always)]
 pub fn pass<R: Returned>(call: &mut Call, next: impl FnOnce() -> R) -> R {
@@ -63,6 +65,7 @@ pub unsafe fn create(
 
 pub fn made_object(call: &Call, made: Ptr, object: impl FnOnce(&Call, Ptr) -> Option<Object>) {
     if !made.is_null() {
+        call.layer.has_objects.store(true, Relaxed);
         guarded(|| {
             object(call, made)
                 .map(|object| call.layer.objects.add(call.thread, made as usize, object))
@@ -80,14 +83,38 @@ pub fn memory_object(call: &Call, made: Ptr) -> Option<Object> {
     let get = call.below.clGetMemObjectInfo?;
     // SAFETY: the object is live, and both properties are as large as a `usize`.
     let of = |name| unsafe { info::<usize>(get, made, name) }.unwrap_or(0);
+    // A view of other memory inherits its flags, and adds nothing.
+    let size = if of(CL_MEM_ASSOCIATED_MEMOBJECT) == 0 {
+        of(CL_MEM_SIZE)
+    } else {
+        0
+    };
+    // SAFETY: as above, and the flags are a `u64`.
+    let flags = unsafe { info::<u64>(get, made, CL_MEM_FLAGS) }.unwrap_or(0);
+    call.bytes.set(if flags & CL_MEM_COPY_HOST_PTR == 0 {
+        0
+    } else {
+        size as u64
+    });
     Some(Object::Plain(
         ObjectKind::Memory,
-        if of(CL_MEM_ASSOCIATED_MEMOBJECT) == 0 {
-            of(CL_MEM_SIZE)
+        if flags & CL_MEM_USE_HOST_PTR == 0 {
+            size
         } else {
             0
         },
     ))
+}
+
+#[inline(always)]
+pub fn copies(extent: Extent) -> Does {
+    Does::Moves(Transfer::Copy(extent))
+}
+
+pub unsafe fn command_buffer(call: &Call, count: u32, queues: *const Ptr) -> Option<Object> {
+    // SAFETY: see the module.
+    let queue = unsafe { queue_of(call, first_of(count, queues)) };
+    Some(Object::CommandBuffer(queue.map(|queue| (*queue).clone())))
 }
 
 /// `made` is a kernel that the driver has just returned.
@@ -173,12 +200,8 @@ pub unsafe fn free_later(
     pointers: *const Ptr,
     next: impl FnOnce(&mut Call) -> i32,
 ) -> i32 {
-    let pointers = if pointers.is_null() {
-        &[]
-    } else {
-        // SAFETY: see the module.
-        unsafe { std::slice::from_raw_parts(pointers, count as usize) }
-    };
+    // SAFETY: see the module.
+    let pointers = unsafe { items(pointers, count as usize) };
     let release = |&pointer: &Ptr| {
         (
             pointer as usize,
@@ -249,6 +272,7 @@ pub unsafe fn explain_build(call: &mut Call, program: Ptr) {
 
 pub fn finish(call: &mut Call, queue: Ptr, next: impl FnOnce() -> i32) -> i32 {
     call.waited_for = guarded(|| call.layer.objects.queue(queue as usize));
+    call.has_finished_queue = true;
     pass(call, next)
 }
 
@@ -322,10 +346,9 @@ pub fn look_up(call: &mut Call, name: Text, next: impl FnOnce() -> Ptr) -> Ptr {
 
 /// The first of `count` handles, or null.
 pub unsafe fn first_of(count: u32, handles: *const Ptr) -> Ptr {
-    if count == 0 || handles.is_null() {
-        null_mut()
-    } else {
-        // SAFETY: see the module.
-        unsafe { *handles }
-    }
+    // SAFETY: see the module.
+    unsafe { items(handles, count.min(1) as usize) }
+        .first()
+        .copied()
+        .unwrap_or(null_mut())
 }

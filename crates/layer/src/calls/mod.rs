@@ -140,9 +140,12 @@ mod prelude {
 
     pub use super::hooks::*;
     pub use super::{StandIn, Target, Targets};
+    pub use crate::builds::build;
     pub use crate::call::{Call, Function};
     pub use crate::enqueue::{Does, enqueue, queue_of};
     pub use crate::objects::{Object, QueueRef};
+    pub use crate::transfers::Extent::*;
+    pub use crate::transfers::Transfer::{Map, Migrate, Unmap};
     pub(crate) use crate::{hiding, life};
 }
 

@@ -27,7 +27,9 @@ stand_ins! {
     clBuildProgram(
         program: Ptr, device_count: u32, devices: Ptr, options: Text, callback: Ptr, user_data: Ptr
     ) -> i32 {
-        let status = pass(call, || next(program, device_count, devices, options, callback, user_data));
+        let status = build(call, callback, user_data, |call, callback, user_data| {
+            pass(call, || next(program, device_count, devices, options, callback, user_data))
+        });
         explain_build(call, program);
         status
     }
@@ -35,8 +37,10 @@ stand_ins! {
         program: Ptr, device_count: u32, devices: Ptr, options: Text, header_count: u32,
         headers: Ptr, header_names: Ptr, callback: Ptr, user_data: Ptr
     ) -> i32 {
-        let status = pass(call, || {
-            next(program, device_count, devices, options, header_count, headers, header_names, callback, user_data)
+        let status = build(call, callback, user_data, |call, callback, user_data| {
+            pass(call, || {
+                next(program, device_count, devices, options, header_count, headers, header_names, callback, user_data)
+            })
         });
         explain_build(call, program);
         status
@@ -45,10 +49,12 @@ stand_ins! {
         context: Ptr, device_count: u32, devices: Ptr, options: Text, input_count: u32, inputs: Ptr,
         callback: Ptr, user_data: Ptr, errcode_ret: StatusOut
     ) -> Ptr {
-        let link = |status| {
-            next(context, device_count, devices, options, input_count, inputs, callback, user_data, status)
-        };
-        let program = create(call, errcode_ret, link, a(ObjectKind::Program, 0));
+        let program = build(call, callback, user_data, |call, callback, user_data| {
+            let link = |status| {
+                next(context, device_count, devices, options, input_count, inputs, callback, user_data, status)
+            };
+            create(call, errcode_ret, link, a(ObjectKind::Program, 0))
+        });
         explain_build(call, program);
         program
     }
@@ -88,6 +94,9 @@ stand_ins! {
     ) -> i32 {}
     clGetKernelWorkGroupInfo(
         kernel: Ptr, device: Ptr, name: Query, size: usize, value: Ptr, size_ret: *mut usize
+    ) -> i32 {}
+    clGetKernelSuggestedLocalWorkSize(
+        queue: Ptr, kernel: Ptr, dimensions: u32, offset: Sizes, global: Sizes, suggested: Ptr
     ) -> i32 {}
     clGetKernelSubGroupInfo(
         kernel: Ptr, device: Ptr, name: Query, input_size: usize, input: Ptr, size: usize,

@@ -46,6 +46,10 @@ pub enum Object {
 }
 
 impl Object {
+    pub fn bytes(&self) -> usize {
+        self.at(0).bytes as usize
+    }
+
     #[inline]
     fn at(&self, handle: usize) -> record::Object {
         let (kind, bytes) = match *self {

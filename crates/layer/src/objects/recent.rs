@@ -1,5 +1,10 @@
 //! Each thread's latest queues and kernels, so that a launch finds both with no lock.
 
+#![allow(
+    clippy::redundant_allocation,
+    reason = "the outer count needs no atomic operation"
+)]
+
 use std::cell::RefCell;
 use std::ops::Deref;
 use std::rc::Rc;
@@ -12,7 +17,6 @@ const SLOTS: usize = 16;
 
 /// A hold on a queue for the length of one call.
 pub enum QueueRef {
-    /// It costs no atomic operation.
     Recent(Rc<Arc<Queue>>),
     Other(Arc<Queue>),
 }

@@ -232,3 +232,44 @@ fn an_exit_inside_an_enqueue_call_is_not_blamed_on_a_missing_event() {
     assert!(!exit.stderr.contains("has no event"), "{}", exit.stderr);
     assert_eq!(job.saved("trace.tracy", "blur"), 10);
 }
+
+/// As `timeout` sends them: one to the launcher, and one to its group.
+#[test]
+fn a_signal_that_comes_twice_at_once_leaves_a_whole_summary() {
+    let binary = compile("life.c");
+    for _ in 0..10 {
+        let job = Job::scripted("");
+        let mut program = job.start(job.scenario("--no-live", &binary, "loop"));
+        program.wait_for_stdout("ready").unwrap();
+        let traced = &job.summary()["pid"];
+        let twice = format!("kill {traced}; kill {traced} 2>/dev/null; true");
+        succeed(std::process::Command::new("sh").args(["-c", &twice]));
+        assert_eq!(program.wait().unwrap().status.signal(), Some(libc::SIGTERM));
+        assert_eq!(job.summary()["complete"], true);
+    }
+}
+
+#[test]
+fn sigterm_ends_a_run_whose_stderr_nobody_reads() {
+    let (job, binary) = (Job::scripted(""), compile("life.c"));
+    let mut command = job.scenario(
+        "--no-live --log /dev/stderr --timeline timeline.json",
+        &binary,
+        "loop",
+    );
+    let mut launcher = command
+        .stderr(std::process::Stdio::piped())
+        .stdout(std::process::Stdio::null())
+        .spawn()
+        .unwrap();
+    while !job.path("timeline.json").exists() {
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    job.wait_for_text("timeline.json", "sharpen");
+    send_signal("TERM", launcher.id());
+    assert_eq!(launcher.wait().unwrap().signal(), Some(libc::SIGTERM));
+    assert_eq!(
+        (&job.summary()["complete"], job.summary().counts("blur")),
+        (&json!(true), (10, 10))
+    );
+}

@@ -5,6 +5,7 @@
 
 mod endings;
 mod files;
+mod habits;
 mod hiding;
 mod loading;
 mod processes;
@@ -13,4 +14,5 @@ mod recording;
 mod selection;
 mod showing;
 mod support;
+mod transfers;
 mod viewers;

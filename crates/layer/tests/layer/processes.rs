@@ -95,3 +95,30 @@ fn four_ranks_under_mpirun_make_one_report() {
     assert_eq!(cells[2..4], ["40", "40"], "{report}");
     assert_contains(row, "rank ");
 }
+
+#[test]
+fn a_child_whose_parent_had_only_counted_platforms_is_traced() {
+    let job = Job::on_pocl();
+    let exit =
+        succeed(&mut job.scenario("--record run1", &compile("life.c"), "fork_after_counting"));
+    assert_eq!(job.summary().commands().len(), 0);
+    let child = job.summary_in("summary.2.json");
+    assert_eq!(
+        (child.counts("blur"), &child["complete"]),
+        ((10, 10), &true.into())
+    );
+    assert_contains(&exit.stderr, "has no live view: it was forked");
+    assert_contains(&job.report("run1").stdout, "Processes: 2,");
+}
+
+#[test]
+fn ranks_are_found_under_mvapich_and_pals() {
+    for variable in ["MV2_COMM_WORLD_RANK", "PALS_RANKID", "PMI_ID"] {
+        let job = Job::scripted("");
+        succeed(
+            job.scenario("--no-live", &compile("life.c"), "plain")
+                .env(variable, "3"),
+        );
+        assert_eq!(job.summary_in("summary.rank3.json")["rank"], 3);
+    }
+}

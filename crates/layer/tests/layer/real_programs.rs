@@ -4,6 +4,11 @@ use std::process::Command;
 
 use crate::support::{Job, Summary, source, succeed};
 
+const FFMPEG: &str = "-nostdin -v error -init_hw_device opencl=gpu:0.0 -filter_hw_device gpu \
+        -f lavfi -i testsrc=size=64x64 -frames:v 4 \
+        -vf trim=end_frame=4,format=yuv420p,hwupload,unsharp_opencl,hwdownload,format=yuv420p \
+        -f framemd5 -";
+
 /// Requires the same `stable` part of the output with and without the layer, that many kernels, and
 /// the same count of each command in the capture, the summary and the timeline. The
 /// recording must give the same summary.
@@ -64,11 +69,7 @@ fn clfft_runs_11_kernels() {
 
 #[test]
 fn ffmpeg_makes_the_same_frames_though_it_has_no_events_and_no_profiling() {
-    let arguments = "-nostdin -v error -init_hw_device opencl=gpu:0.0 -filter_hw_device gpu \
-        -f lavfi -i testsrc=size=64x64 -frames:v 4 \
-        -vf trim=end_frame=4,format=yuv420p,hwupload,unsharp_opencl,hwdownload,format=yuv420p \
-        -f framemd5 -";
-    let arguments: Vec<_> = arguments.split_whitespace().collect();
+    let arguments: Vec<_> = FFMPEG.split_whitespace().collect();
     check("ffmpeg", &arguments, whole, 4 * 3);
 }
 
@@ -82,4 +83,61 @@ fn pyopencl_computes_the_same() {
 fn opencv_computes_the_same() {
     let script = source("arrays.py");
     check("python3", &[script.to_str().unwrap(), "opencv"], whole, 5);
+}
+
+/// Runs differ, so each is compared with the lengths that PoCL itself gave in it.
+#[test]
+fn real_programs_keep_their_counts_and_lengths_under_every_habit() {
+    let programs = [
+        ("clpeak", "--kernel-latency"),
+        ("clblast_test_xaxpy", ""),
+        ("ffmpeg", FFMPEG),
+    ];
+    for (habit, error_each) in [
+        ("suspended=1h", 0),
+        ("suspended=1ms,early_markers=2us", 0),
+        ("queued_offset=-10s,untimed_markers", 0),
+        ("queued_step=1ms,late_queued", 0),
+        ("child_kernels=1us", 0),
+        ("stamp_unit=41.66666667", 50),
+    ] {
+        for (program, arguments) in programs {
+            let job = Job::on_pocl().with_habits(&format!("{habit},truth=truth.txt"));
+            let mut command = job.untraced(program);
+            succeed(command.args(arguments.split_whitespace()).envs([
+                ("TRACY_OPENCL_LIVE", "0"),
+                ("TRACY_OPENCL_SUMMARY", "summary.json"),
+            ]));
+            let (summary, truth) = (job.summary(), job.text("truth.txt"));
+            let sum = |key: &str| {
+                summary
+                    .commands()
+                    .iter()
+                    .map(|entry| entry[key].as_i64().unwrap())
+                    .sum::<i64>()
+            };
+            let lengths: std::collections::BTreeMap<_, _> = truth
+                .lines()
+                .filter_map(|line| line.rsplit_once(' '))
+                .collect();
+            let (count, total) = (
+                lengths.len() as i64,
+                lengths
+                    .values()
+                    .map(|ns| ns.parse::<i64>().unwrap())
+                    .sum::<i64>(),
+            );
+            assert_eq!(
+                (sum("count"), sum("timed")),
+                (count, count),
+                "{program}, {habit}"
+            );
+            let allowed = error_each * count + total / 500 * error_each.signum();
+            assert!(
+                (sum("total_ns") - total).abs() <= allowed,
+                "{program}, {habit}: {} for {total}",
+                sum("total_ns")
+            );
+        }
+    }
 }

@@ -90,7 +90,7 @@ fn buffer_commands_are_timed_with_their_bytes() {
         ("clEnqueueReadBufferRect", 128),
         ("clEnqueueMapBuffer", 200),
         ("clEnqueueUnmapMemObject", 0),
-        ("clEnqueueMigrateMemObjects", 0),
+        ("clEnqueueMigrateMemObjects", 4096),
         ("clEnqueueReadBuffer", 100),
     ];
     expect_commands(&Job::on_pocl(), "buffers", &expected);
@@ -314,4 +314,57 @@ fn the_summary_has_the_drivers_own_figures_and_needs_no_viewer() {
     assert_contains(&exit.stderr, "2.05 MB/s");
     let address = format!("is live at 127.0.0.1:{} for Tracy 0.15", job.port());
     assert_contains(&exit.stderr, &address);
+}
+
+#[test]
+fn every_function_of_the_khronos_registry_is_traced_or_left_out_for_a_reason() {
+    // Parts of names, and why such functions are left alone.
+    const LEFT_OUT: [(&str, &str); 7] = [
+        (
+            "D3D DX9 VA_API APPLE",
+            "of another system, or a media interface",
+        ),
+        (
+            "ARM IMG QCOM PoCL Accelerator HostPipe GLTextureFormats MemAllocInfo",
+            "one vendor's own",
+        ),
+        ("Icd ICD Layer", "between the loader and what it loads"),
+        (
+            "clCommand MutableCommand",
+            "its signature differs between the extension's revisions",
+        ),
+        ("Semaphore ExternalMem", "shares work with another API"),
+        (
+            "SVMAllocWithProperties SVMFreeWithProperties GetSVM",
+            "provisional",
+        ),
+        (
+            "TerminateContext MigrateMemObjectEXT DevicePointerEXT ImageRequirements",
+            "no driver that we test has it",
+        ),
+    ];
+    let tables = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/src/calls")).unwrap();
+    let tables: String = tables
+        .map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap())
+        .collect();
+    let ours = tables
+        .lines()
+        .filter_map(|line| Some(line.strip_prefix("    ")?.split_once('(')?.0));
+    let ours: BTreeSet<_> = ours.filter(|name| name.starts_with("cl")).collect();
+    let registry: BTreeSet<_> = include_str!("khronos-functions.txt")
+        .lines()
+        .skip(1)
+        .collect();
+    assert_eq!(ours.difference(&registry).collect::<Vec<_>>(), [&""; 0]);
+    let has_reason = |name: &str| {
+        LEFT_OUT
+            .iter()
+            .flat_map(|(parts, _)| parts.split(' '))
+            .any(|part| name.contains(part))
+    };
+    let forgotten: Vec<_> = registry
+        .difference(&ours)
+        .filter(|name| !has_reason(name))
+        .collect();
+    assert_eq!(forgotten, [&""; 0]);
 }

@@ -147,3 +147,50 @@ fn a_programs_own_client_keeps_its_port_and_its_zones() {
     assert_eq!(own.cpu_totals.keys().collect::<Vec<_>>(), ["frame"]);
     assert!(own.rows.is_empty());
 }
+
+/// Unbounded, its 4.5 million calls and 1.5 million commands would take over 700 MB.
+#[test]
+fn a_viewer_that_takes_nothing_cannot_run_the_program_out_of_memory() {
+    let (job, binary) = (Job::scripted("fast"), compile("life.c"));
+    let mut command = job.scenario("--wait", &binary, "flood");
+    let mut program = job
+        .options()
+        .standalone()
+        .counting()
+        .start(command.env("TRACY_NO_EXIT", "0"))
+        .unwrap();
+    let viewer = program.connect().unwrap();
+    program.wait_for_stdout("ready").unwrap();
+    viewer.stall();
+    program.send_line("go").unwrap();
+    program.wait_for_stdout("flooded").unwrap();
+    viewer.resume();
+    program.send_line("go").unwrap();
+    let exit = program.wait().unwrap();
+    let grown: u64 = exit
+        .stdout
+        .lines()
+        .find_map(|line| line.strip_prefix("grew "))
+        .unwrap()
+        .parse()
+        .unwrap();
+    assert!(grown < 250_000, "{grown} KiB");
+    let told = [
+        "calls, plots and memory are left out",
+        "later ones are left out",
+        "the viewer was too slow, and lacks",
+    ];
+    let places = told.map(|text| {
+        exit.stderr
+            .find(text)
+            .unwrap_or_else(|| panic!("{}", exit.stderr))
+    });
+    assert!(places.is_sorted(), "{}", exit.stderr);
+    assert_eq!(job.summary().counts("sharpen"), (1_500_000, 1_500_000));
+    // On a slow machine the viewer may have been dropped before the flood was over.
+    if !exit.stderr.contains("is dropped") {
+        let messages = viewer.finish().unwrap().message_texts().join("\n");
+        told.iter()
+            .for_each(|text| assert_contains(&messages, text));
+    }
+}

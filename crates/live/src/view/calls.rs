@@ -6,7 +6,7 @@ use std::fmt::Write;
 use std::sync::atomic::Ordering::SeqCst;
 
 use os::client::CONNECTIONS;
-use record::text::{StatusName, describe, truncated};
+use record::text::{StatusName, truncated};
 use record::{Call, Calling, Poll, Polls};
 
 use crate::bundled::sys;
@@ -73,7 +73,7 @@ impl CpuZones {
         if call.status != 0 {
             let _ = writeln!(self.text, "{}", StatusName(call.status));
         }
-        describe(call, &mut self.text);
+        call.describe(&mut self.text);
         zone.end(self.text.trim_end_matches('\n'), call.status != 0);
     }
 

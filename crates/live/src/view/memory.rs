@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use crate::bundled::sys;
 use crate::client::{Client, Connection};
+use crate::shedding::Load;
 
 const POOL: &CStr = c"OpenCL device memory";
 
@@ -52,6 +53,7 @@ fn tell(client: &Client, handle: u64, (size, told): &mut (u64, Option<Connection
     if client
         .connection()
         .is_none_or(|viewer| Some(viewer) == *told)
+        || client.shedding.sheds(Load::Calls)
     {
         return;
     }

@@ -18,7 +18,8 @@ use record::{
 
 use crate::bundled::{self, sys};
 use crate::locations::{Location, Source};
-use crate::notices::Audience;
+use crate::notices::{Audience, Cause};
+use crate::shedding::Load;
 use crate::tracy::Tracy;
 use calls::CpuZones;
 use commands::{DeviceZone, Queues};
@@ -29,6 +30,7 @@ const BYTES_MOVED: &CStr = c"OpenCL bytes moved";
 /// Above this many commands in flight, a thread adds a point to their plot only once in an interval.
 const PLOTTED_EXACTLY: i64 = 16;
 const PLOT_INTERVAL: i64 = 100_000;
+const ACCOUNTED: u64 = 1 << 16;
 
 pub struct View {
     pub tracy: Tracy,
@@ -39,21 +41,28 @@ pub struct View {
     /// The viewer that has been told how things stand.
     greeted: AtomicU64,
     is_closed: AtomicBool,
+    /// How many calls a slow viewer has not been sent.
+    left_out: AtomicU64,
 }
 
 impl View {
     /// Starts the client. Every viewer gets the `caveat`, in its information window.
     pub fn start(
         listener: TcpListener,
+        buffer: Option<std::num::NonZeroU32>,
         leak_checker: os::LeakChecker,
         caveat: Option<&str>,
     ) -> Result<Self, String> {
-        let tracy = Tracy::new(bundled::start(listener, leak_checker)?, Audience::Onlooker);
+        let tracy = Tracy::new(
+            bundled::start(listener, buffer, leak_checker)?,
+            Audience::Onlooker,
+        );
         if let Some(text) = caveat {
             // SAFETY: Tracy copies the bytes before it returns.
             unsafe { sys::___tracy_emit_message_appinfo(text.as_ptr().cast(), text.len()) }
         }
-        let (queues, blocks, in_flight, bytes_moved, greeted, is_closed) = Default::default();
+        let (queues, blocks, in_flight, bytes_moved, greeted, is_closed, left_out) =
+            Default::default();
         Ok(Self {
             tracy,
             queues,
@@ -62,6 +71,7 @@ impl View {
             bytes_moved,
             greeted,
             is_closed,
+            left_out,
         })
     }
 
@@ -101,9 +111,27 @@ impl View {
         self.tracy.finish();
     }
 
+    /// Call it at the end, whether or not a viewer is still there.
+    pub fn tell_what_was_left_out(&self) {
+        let (calls, commands) = (
+            self.left_out.load(Relaxed),
+            self.tracy.notices.count(Cause::ViewerTooSlow),
+        );
+        if calls + commands > 0 {
+            self.tracy.tell(&format!("the viewer was too slow, and lacks {calls} calls and {commands} commands; the other outputs have them"));
+        }
+    }
+
+    #[cold]
+    fn leave_out_call(&self) {
+        if self.left_out.fetch_add(1, Relaxed) == 0 {
+            self.tracy.tell("the viewer is too slow, so calls, plots and memory are left out until it has caught up; see --viewer-buffer");
+        }
+    }
+
     #[inline]
     fn plot(&self, name: &'static CStr, value: i64) {
-        if self.has_viewer() {
+        if self.has_viewer() && !self.tracy.client.shedding.sheds(Load::Calls) {
             // SAFETY: the name is static.
             unsafe { sys::___tracy_emit_plot_int(name.as_ptr(), value) }
         }
@@ -124,6 +152,8 @@ pub struct ThreadView {
     /// Commands of this queue that are over, until the next pause.
     timed: (u32, Vec<(u64, Option<Timing>)>),
     last_plotted: HostTime,
+    /// The bytes that it has added to the client's queue since it last said so.
+    unaccounted: u64,
 }
 
 impl ThreadView {
@@ -140,6 +170,7 @@ impl ThreadView {
             commands,
             timed,
             last_plotted,
+            unaccounted: 0,
         }
     }
 
@@ -155,7 +186,21 @@ impl ThreadView {
         let location = remembered(&mut self.functions, function.id, || {
             locate_function(tracy, function)
         });
-        self.cpu_zones.begin(location, call);
+        if tracy.client.shedding.sheds(Load::Calls) {
+            self.view.leave_out_call();
+        } else {
+            self.cpu_zones.begin(location, call);
+            // Its Begin and End, and for a command its text and plots.
+            self.unaccounted += call
+                .command
+                .map_or(64, |(name, _)| 256 + name.text.len() as u64);
+            if self.unaccounted >= ACCOUNTED {
+                tracy
+                    .client
+                    .shedding
+                    .add(Load::Calls, std::mem::take(&mut self.unaccounted));
+            }
+        }
         if let Some((name, queue)) = call.command {
             let location = remembered(&mut self.commands, name.id, || locate_command(tracy, name));
             let tracks = self.view.queues.of(queue.number, &mut self.last_queue);
@@ -215,7 +260,7 @@ impl Consumer for ThreadView {
             Record::Released(object) => view.blocks.remove(client, object),
             Record::QueueClosed(queue) => view.queues.remove(&view.tracy, queue.number),
             Record::Warning(text) if view.has_viewer() => client.warn(text),
-            Record::Warning(_) | Record::Counted(_) => {}
+            Record::Warning(_) | Record::Counted(_) | Record::Built(_) => {}
         }
     }
 

@@ -5,8 +5,11 @@ use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, RawFd};
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::process::{Blocked, signal_set};
+
+static IS_HURRIED: AtomicBool = AtomicBool::new(false);
 
 /// Prints `tracy-opencl: MESSAGE` on stderr in one write. Escape users' text first.
 pub fn say(message: impl Display) {
@@ -14,21 +17,31 @@ pub fn say(message: impl Display) {
 }
 
 pub fn write_stderr(bytes: &[u8]) -> io::Result<()> {
-    write_all(io::stderr().as_fd(), bytes)
+    write_all(io::stderr().as_fd(), true, bytes)
 }
 
-pub(super) fn write_all(fd: BorrowedFd, mut bytes: &[u8]) -> io::Result<()> {
+/// The process has been told to end, so an unread pipe must not hold it up any more.
+pub(super) fn hurry() {
+    IS_HURRIED.store(true, Relaxed);
+}
+
+/// What `may_be_pipe` is written in parts that cannot block.
+pub(super) fn write_all(fd: BorrowedFd, may_be_pipe: bool, mut bytes: &[u8]) -> io::Result<()> {
     without_fatal_signals(|| {
         while !bytes.is_empty() {
+            let len = if may_be_pipe {
+                wait_for_room(fd).map(|()| bytes.len().min(libc::PIPE_BUF))?
+            } else {
+                bytes.len()
+            };
             // SAFETY: the descriptor is open, and the bytes have that length.
-            let written =
-                unsafe { libc::write(fd.as_raw_fd(), bytes.as_ptr().cast(), bytes.len()) };
+            let written = unsafe { libc::write(fd.as_raw_fd(), bytes.as_ptr().cast(), len) };
             match usize::try_from(written).map_err(|_| io::Error::last_os_error()) {
                 Ok(0) => return Err(ErrorKind::WriteZero.into()),
                 Ok(written) => bytes = &bytes[written..],
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
                 // The program may have made its stderr non-blocking.
-                Err(error) if error.kind() == ErrorKind::WouldBlock => wait_for_room(fd),
+                Err(error) if error.kind() == ErrorKind::WouldBlock => wait_for_room(fd)?,
                 Err(error) => return Err(error),
             }
         }
@@ -36,20 +49,36 @@ pub(super) fn write_all(fd: BorrowedFd, mut bytes: &[u8]) -> io::Result<()> {
     })
 }
 
-fn wait_for_room(fd: BorrowedFd) {
+fn wait_for_room(fd: BorrowedFd) -> io::Result<()> {
+    const PATIENCE_MS: i32 = 500;
     let (fd, events, revents) = (fd.as_raw_fd(), libc::POLLOUT, 0);
-    // SAFETY: the list has the one entry that we state.
+    let mut pending = signal_set(&[]);
+    // SAFETY: the list has the one entry that we state, and the set is initialized.
     unsafe {
-        libc::poll(
+        while libc::poll(
             &mut libc::pollfd {
                 fd,
                 events,
                 revents,
             },
             1,
-            -1,
-        )
-    };
+            PATIENCE_MS,
+        ) <= 0
+        {
+            // This thread may have blocked the very signal that is to end the process.
+            libc::sigpending(&mut pending);
+            if IS_HURRIED.load(Relaxed)
+                || [libc::SIGINT, libc::SIGTERM]
+                    .iter()
+                    .any(|&signal| libc::sigismember(&pending, signal) == 1)
+            {
+                return Err(io::Error::other(
+                    "nobody is reading it, and the process is ending",
+                ));
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Makes a closed pipe or a file size limit an error of `work`, and nothing more.

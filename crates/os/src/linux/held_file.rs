@@ -13,6 +13,7 @@ pub struct HeldFile {
     /// `None` only while it is dropped.
     file: Option<File>,
     identity: (u64, u64),
+    may_be_pipe: bool,
 }
 
 impl HeldFile {
@@ -20,6 +21,7 @@ impl HeldFile {
         let file = files::away_from_standard_streams(file)?;
         Ok(Self {
             identity: identity(&file)?,
+            may_be_pipe: !file.metadata()?.is_file(),
             file: Some(file),
         })
     }
@@ -33,7 +35,7 @@ impl HeldFile {
 
     /// A closed pipe or a file size limit is an error here, never a signal.
     pub fn write_all(&self, bytes: &[u8]) -> io::Result<()> {
-        files::write_all(self.get()?.as_fd(), bytes)
+        files::write_all(self.get()?.as_fd(), self.may_be_pipe, bytes)
     }
 }
 

@@ -135,7 +135,7 @@ pub fn after_destructors(handler: extern "C" fn()) {
     }
 }
 
-pub(super) fn on_fork_in_child(handler: extern "C" fn()) {
+pub fn on_fork_in_child(handler: extern "C" fn()) {
     // SAFETY: as in `on_exit`.
     unsafe { libc::pthread_atfork(None, None, Some(handler)) };
 }
@@ -150,6 +150,11 @@ pub fn watch_for_fork() {
         on_fork_in_child(note_fork);
         keep_loaded(note_fork as *const _);
     }
+}
+
+/// For a forked child that has let go of all that it inherited, and starts again.
+pub fn forget_fork() {
+    IS_FORKED.store(false, Relaxed);
 }
 
 /// In a forked child, any lock may be held by a thread that no longer exists.

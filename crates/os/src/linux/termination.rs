@@ -6,15 +6,20 @@ use std::cell::{Cell, UnsafeCell};
 use std::ffi::c_int;
 use std::mem::{MaybeUninit, zeroed};
 use std::ptr::{null, null_mut};
-use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicI32, AtomicI64, Ordering::Relaxed};
 use std::time::{Duration, SystemTime};
 
 use super::process::{is_forked, signal_set};
+use super::{clock, files};
 
 /// A stopped thread may hold a lock that finishing needs. The process ends after this all the same.
 const SECONDS_TO_FINISH: u32 = 10;
 
+/// `timeout` and the like signal both the process and its group. A signal within this time is taken for that echo.
+const ECHO: i64 = record::time::SECOND;
+
 static SIGNAL: AtomicI32 = AtomicI32::new(0);
+static SIGNALLED_AT: AtomicI64 = AtomicI64::new(0);
 
 struct Semaphore(UnsafeCell<MaybeUninit<libc::sem_t>>);
 
@@ -29,6 +34,8 @@ thread_local! {
 
 /// Call it before [`catch`] and [`wait`].
 pub fn prepare() {
+    SIGNAL.store(0, Relaxed);
+    SIGNALLED_AT.store(0, Relaxed);
     // SAFETY: nothing else uses the semaphore yet.
     unsafe { libc::sem_init(SIGNALLED.0.get().cast(), 0, 0) };
 }
@@ -118,12 +125,39 @@ extern "C" fn on_signal(signal: c_int) {
     if handler_of(signal) != on_signal as *const () as usize {
         return;
     }
-    if is_forked() || SIGNAL.swap(signal, Relaxed) != 0 {
+    let now = clock::now().0;
+    let first = SIGNALLED_AT.compare_exchange(0, now, Relaxed, Relaxed);
+    if is_forked() || first.is_err_and(|first| now - first > ECHO) {
         return die_of(signal);
     }
+    if first.is_err() {
+        return stop_outside_calls(DEPTH.get());
+    }
+    SIGNAL.store(signal, Relaxed);
+    files::hurry();
+    send_again_later(signal);
     // SAFETY: `prepare` has set the semaphore up.
     unsafe { libc::sem_post(SIGNALLED.0.get().cast()) };
     stop_outside_calls(DEPTH.get());
+}
+
+/// Ends the process even if all its threads are stuck.
+fn send_again_later(signal: c_int) {
+    // SAFETY: the structures are plain data, and system calls may be made in a handler.
+    unsafe {
+        let (mut event, mut times, mut timer): (libc::sigevent, libc::itimerspec, c_int) = zeroed();
+        (event.sigev_notify, event.sigev_signo) = (libc::SIGEV_SIGNAL, signal);
+        times.it_value.tv_sec = SECONDS_TO_FINISH as _;
+        if libc::syscall(
+            libc::SYS_timer_create,
+            libc::CLOCK_MONOTONIC,
+            &raw mut event,
+            &raw mut timer,
+        ) == 0
+        {
+            libc::syscall(libc::SYS_timer_settime, timer, 0, &raw const times, 0_usize);
+        }
+    }
 }
 
 fn handler_of(signal: c_int) -> usize {

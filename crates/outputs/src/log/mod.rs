@@ -5,7 +5,7 @@ mod info_names;
 
 use std::io::Write;
 
-use record::text::{StatusName, describe, escape};
+use record::text::{StatusName, escape};
 use record::time::{HostTime, Window};
 use record::{ArgumentKind, Call, Consumer, Parameter, Record};
 
@@ -64,7 +64,7 @@ impl<'a> ThreadLog<'a> {
             write!(line, " -> {}", Shown(ArgumentKind::Pointer, made, ""))?;
         }
         self.text.clear();
-        describe(call, &mut self.text);
+        call.describe(&mut self.text);
         if !self.text.is_empty() {
             write!(line, " [{}]", escape(&self.text))?;
         }

@@ -23,6 +23,7 @@ const PORT: &str = "TRACY_OPENCL_PORT";
 const LISTEN: &str = "TRACY_OPENCL_LISTEN";
 const LIVE: &str = "TRACY_OPENCL_LIVE";
 const WAIT: &str = "TRACY_OPENCL_WAIT";
+const VIEWER_BUFFER: &str = "TRACY_OPENCL_VIEWER_BUFFER";
 const SUMMARY: &str = "TRACY_OPENCL_SUMMARY";
 const LOG: &str = "TRACY_OPENCL_LOG";
 const TIMELINE: &str = "TRACY_OPENCL_TIMELINE";
@@ -51,6 +52,8 @@ pub struct Settings {
     pub live: bool,
     /// `TRACY_OPENCL_WAIT`: how long to hold the program for a viewer. Never zero, and at most a century.
     pub wait: Option<Duration>,
+    /// `TRACY_OPENCL_VIEWER_BUFFER`: how many megabytes may wait for a slow viewer.
+    pub viewer_buffer: Option<NonZeroU32>,
     /// `TRACY_OPENCL_SUMMARY`: where to store the summary.
     pub summary: Option<FilePattern>,
     /// `TRACY_OPENCL_LOG`: where to write a line for each call.
@@ -96,6 +99,7 @@ impl Default for Settings {
             listen: Ipv4Addr::LOCALHOST.into(),
             live: true,
             wait: None,
+            viewer_buffer: None,
             summary: None,
             log: None,
             timeline: None,
@@ -139,6 +143,7 @@ impl Settings {
             LISTEN => self.listen = parse_address(text)?,
             LIVE => self.live = parse_switch(text)?,
             WAIT => self.wait = Some(parse_duration(text)?).filter(|wait| !wait.is_zero()),
+            VIEWER_BUFFER => self.viewer_buffer = Some(parse_count(text)?),
             SUMMARY => self.summary = Some(FilePattern::parse(value)?),
             LOG => self.log = Some(LogTarget::parse(value)?),
             TIMELINE => self.timeline = Some(FilePattern::parse(value)?),
@@ -146,7 +151,7 @@ impl Settings {
             AFTER => self.window.after_ns = parse_nanoseconds(text)?,
             FOR => self.window.for_ns = Some(parse_nanoseconds(text)?),
             KERNELS => self.kernels = Some(text.parse()?),
-            SAMPLE => self.sample = parse_sample(text)?,
+            SAMPLE => self.sample = parse_count(text)?,
             QUIET => self.quiet = parse_switch(text)?,
             RUN => self.run = Some(RunFolder(value.into())),
             _ => {}
@@ -175,7 +180,7 @@ impl Settings {
     }
 
     /// Every variable, with the value to give it, or `None` to remove it.
-    pub fn to_variables(&self) -> [(&'static str, Option<OsString>); 14] {
+    pub fn to_variables(&self) -> [(&'static str, Option<OsString>); 15] {
         let seconds =
             |time: Duration| format!("{}.{:09}", time.as_secs(), time.subsec_nanos()).into();
         let path = |pattern: &FilePattern| pattern.as_os_str().to_owned();
@@ -188,6 +193,10 @@ impl Settings {
             (LISTEN, Some(self.listen.to_string().into())),
             (LIVE, (!self.live).then(|| "0".into())),
             (WAIT, self.wait.map(seconds)),
+            (
+                VIEWER_BUFFER,
+                self.viewer_buffer.map(|size| size.to_string().into()),
+            ),
             (SUMMARY, self.summary.as_ref().map(path)),
             (LOG, log),
             (TIMELINE, self.timeline.as_ref().map(path)),
@@ -274,8 +283,7 @@ pub fn parse_address(text: &str) -> Result<IpAddr, String> {
         .map_err(|_| "expected an IP address such as 127.0.0.1".into())
 }
 
-/// The N of "one command in N".
-pub fn parse_sample(text: &str) -> Result<NonZeroU32, String> {
+pub fn parse_count(text: &str) -> Result<NonZeroU32, String> {
     text.parse()
         .map_err(|_| format!("expected a whole number from 1 to {}", u32::MAX))
 }

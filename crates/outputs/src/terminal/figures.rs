@@ -10,8 +10,8 @@ use record::time::Window;
 use super::table::{Table, bandwidth, bytes, duration};
 
 /// The headings of [`call_figures`].
-pub const CALL_FIGURES: [&str; 8] = [
-    "total", "count", "errors", "mean", "min", "p50", "p99", "max",
+pub const CALL_FIGURES: [&str; 9] = [
+    "total", "count", "errors", "mean", "min", "p50", "p99", "max", "bytes",
 ];
 
 /// The headings of [`command_figures`].
@@ -37,7 +37,11 @@ pub fn call_figures(entry: &HostEntry) -> Vec<String> {
         entry.time.count().to_string(),
         entry.errors.to_string(),
     ];
-    totals.into_iter().chain(statistics(&entry.time)).collect()
+    totals
+        .into_iter()
+        .chain(statistics(&entry.time))
+        .chain([bytes_or_dash(entry.bytes)])
+        .collect()
 }
 
 fn statistics(time: &Distribution) -> [String; 5] {
@@ -60,15 +64,15 @@ pub fn command_figures(entry: &DeviceEntry) -> Vec<String> {
     ];
     cells.extend(statistics(&entry.time));
     cells.extend([50, 99].map(|percent| or_dash(entry.wait.percentile_ns(percent))));
-    cells.push(if entry.bytes == 0 {
-        "-".into()
-    } else {
-        bytes(entry.bytes)
+    cells.push(bytes_or_dash(entry.bytes));
+    // No link to the host carries a terabyte a second, so such a command has only handed memory over.
+    let stays_on_device = ["Copy", "Fill"]
+        .iter()
+        .any(|word| entry.name.contains(word));
+    cells.push(match entry.bytes.checked_div(entry.total_ns) {
+        Some(1000..) if !stays_on_device => "no copy".into(),
+        _ => marked(bandwidth(entry.bytes, entry.total_ns), entry.estimated),
     });
-    cells.push(marked(
-        bandwidth(entry.bytes, entry.total_ns),
-        entry.estimated,
-    ));
     cells
 }
 
@@ -79,6 +83,10 @@ pub fn marked(figure: String, estimated: bool) -> String {
     } else {
         figure
     }
+}
+
+fn bytes_or_dash(count: u64) -> String {
+    if count == 0 { "-".into() } else { bytes(count) }
 }
 
 pub fn or_dash(ns: Option<u64>) -> String {

@@ -136,10 +136,10 @@ fn command_table(merged: &Merged) -> Table {
 fn device_table(devices: BTreeMap<String, DeviceEntry>) -> Table {
     let mut table = Table::new("Devices", &["busy", "commands", "bytes", "device"]);
     let mut rows: Vec<_> = devices.into_iter().collect();
-    rows.sort_by_key(|(_, all)| Reverse(all.total_ns));
+    rows.sort_by_key(|(_, all)| Reverse(all.busy_ns()));
     for (device, all) in rows {
         let busy = marked(
-            or_dash(all.has_time().then_some(all.total_ns)),
+            or_dash(all.has_time().then_some(all.busy_ns())),
             all.estimated,
         );
         table.row([busy, all.count.to_string(), bytes(all.bytes), device]);

@@ -21,7 +21,7 @@ pub fn bandwidth(count: u64, ns: u64) -> String {
     }
     scaled(
         count as f64 * 1e9 / ns as f64,
-        &["B/s", "kB/s", "MB/s", "GB/s", "TB/s"],
+        &["B/s", "kB/s", "MB/s", "GB/s"],
     )
 }
 

@@ -10,9 +10,9 @@ use std::sync::{Arc, Mutex};
 
 use os::locks::lock;
 use record::overlap::{Busy, fullest_row};
-use record::text::{StatusName, describe};
+use record::text::StatusName;
 use record::time::{HostTime, Window};
-use record::{Call, Consumer, Header, Poll, Polls, Queue, Record, Selection, Timed};
+use record::{Built, Call, Consumer, Header, Poll, Polls, Record, Selection, Timed};
 
 use crate::sink::Sink;
 use event::{Event, Slice};
@@ -106,9 +106,9 @@ impl Timeline {
     }
 
     /// Commands that overlap go to further rows of the same name.
-    fn row_for(&self, queue: &Queue, start: i64, end: i64) -> u32 {
+    fn row_for(&self, (queue, name): (u32, &str), start: i64, end: i64) -> u32 {
         let Rows { of_queue, count } = &mut *lock(&self.rows);
-        let rows = of_queue.entry(queue.number).or_default();
+        let rows = of_queue.entry(queue).or_default();
         let free = rows
             .iter()
             .map(|(_, busy)| busy.free_since(start, end))
@@ -119,7 +119,7 @@ impl Timeline {
             // Straight to the file, since any thread's slices on this row may get there first.
             let mut buffer = Vec::new();
             Event::of_thread(&mut buffer, self.place.pid, FIRST_ROW_ID + *count)
-                .metadata("thread_name", &queue.name);
+                .metadata("thread_name", name);
             self.sink.flush(&mut buffer);
             rows.len() - 1
         });
@@ -173,7 +173,7 @@ impl<'a> ThreadTimeline<'a> {
         self.end_polls();
         let mut text = std::mem::take(&mut self.text);
         text.clear();
-        describe(call, &mut text);
+        call.describe(&mut text);
         let error = (call.status != 0).then(|| StatusName(call.status).to_string());
         let timed = call
             .command
@@ -211,6 +211,24 @@ impl<'a> ThreadTimeline<'a> {
         Event::of_thread(&mut self.buffer, pid, self.thread).slice("host", "flow_out", slice);
     }
 
+    /// No queue has the number 0.
+    fn add_build(&mut self, build: &Built<'_>) {
+        let (start_ns, duration_ns) = self.timeline.place.of(build.began, build.ended);
+        let row = self.timeline.row_for(
+            (0, "Builds with a callback"),
+            start_ns as i64,
+            (start_ns + duration_ns) as i64,
+        );
+        let slice = Slice {
+            name: &build.function.name,
+            start_ns,
+            duration_ns,
+            ..Slice::default()
+        };
+        Event::of_thread(&mut self.buffer, self.timeline.place.pid, row)
+            .slice("build", "flow_in", &slice);
+    }
+
     fn add_command(&mut self, command: &Timed<'_>) {
         let (Ok(timing), timeline) = (command.timing, self.timeline) else {
             return;
@@ -227,7 +245,7 @@ impl<'a> ThreadTimeline<'a> {
             ..Slice::default()
         };
         let row = timeline.row_for(
-            command.queue,
+            (command.queue.number, &command.queue.name),
             start_ns as i64,
             (start_ns + duration_ns) as i64,
         );
@@ -247,6 +265,7 @@ impl Consumer for ThreadTimeline<'_> {
             Record::Timed(command) if self.timeline.shows(command.enqueued) => {
                 self.add_command(command)
             }
+            Record::Built(build) if self.timeline.shows(build.began) => self.add_build(build),
             Record::QueueClosed(queue) => {
                 drop(lock(&self.timeline.rows).of_queue.remove(&queue.number))
             }

@@ -48,6 +48,8 @@ pub fn call(function: &Function, began: i64, duration: i64) -> Call<'_> {
         text: "",
         note: "",
         command: None,
+        bytes: 0,
+        is_building: false,
         poll: None,
     }
 }
@@ -75,6 +77,7 @@ pub fn timed(command: Command<'_>, enqueued: i64, waited: i64, duration: i64) ->
     let timing = Ok(Timing {
         duration_ns: duration as u64,
         waited_ns: Some(waited as u64),
+        overlap_ns: 0,
         span,
         rate_error: 0.0,
     });

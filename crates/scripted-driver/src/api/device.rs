@@ -128,7 +128,8 @@ entry_points! {
         match name {
             CL_DEVICE_NAME => reply.text(device.name),
             CL_DEVICE_VENDOR => reply.text(VENDOR),
-            CL_DEVICE_VERSION => reply.text(VERSION),
+            CL_DEVICE_VERSION => reply.text(settings::START_UP.as_ref().and_then(|settings| settings.device_version.as_deref()).unwrap_or(VERSION)),
+            CL_DEVICE_MAX_ON_DEVICE_QUEUES if crate::habits::has_child_kernels() => reply.one(1u32),
             CL_DEVICE_NUMERIC_VERSION => reply.one(3u32 << 22),
             CL_DRIVER_VERSION => reply.text(env!("CARGO_PKG_VERSION")),
             CL_DEVICE_OPENCL_C_VERSION => reply.text("OpenCL C 1.2 scripted"),

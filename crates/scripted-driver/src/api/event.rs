@@ -6,12 +6,16 @@ use crate::command::{Command, Run};
 use crate::handle::{Body, Handle, Kind, Ref};
 use crate::ordering::QueueOrder;
 use crate::script::{self, Script};
-use crate::{ClResult, clock, lock, require, settings};
+use crate::{ClResult, clock, habits, lock, require, settings};
 use opencl_sys::*;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
 pub(super) const FAST_DURATION_NS: u64 = 10;
+
+type Callback = (Ref<Event>, extern "C" fn(usize, cl_int, usize), usize);
+
+static CALLBACKS: Mutex<Vec<Callback>> = Mutex::new(Vec::new());
 
 pub(super) enum Work {
     /// Fast mode. It shares nothing with other threads, so it does not keep its context alive.
@@ -77,6 +81,28 @@ impl Event {
         self.command().map_or(Ok(()), Command::wait)
     }
 
+    /// What a question does on some drivers besides answering.
+    fn be_asked(&self, for_status: bool) {
+        let Some(command) = self.command() else {
+            return;
+        };
+        if for_status && settings::STATUS_FLUSHES.is_on() && !command.has_ended() {
+            self.queue_counts
+                .inspect(|counts| _ = counts.flushes.fetch_add(1, Relaxed));
+            self.flush();
+        }
+        if settings::ASKING_BLOCKS.is_on() && command.status() == CL_RUNNING {
+            let _ = command.wait();
+        }
+        if settings::ASKING_CALLS_BACK.is_on() {
+            let is_due =
+                |(event, ..): &mut Callback| event.command().is_none_or(Command::has_ended);
+            let due: Vec<_> = lock(&CALLBACKS).extract_if(.., is_due).collect();
+            due.into_iter()
+                .for_each(|(event, callback, data)| callback(event.address(), CL_COMPLETE, data));
+        }
+    }
+
     fn status(&self) -> ClResult<cl_int> {
         let Some(command) = self.command() else {
             return Ok(CL_COMPLETE);
@@ -92,7 +118,20 @@ impl Event {
 
     fn stamp(&self, stamp: usize) -> ClResult<u64> {
         require(self.is_profiled, CL_PROFILING_INFO_NOT_AVAILABLE)?;
+        let is_amd = || {
+            settings::START_UP
+                .as_ref()
+                .is_some_and(|settings| settings.platform_name.starts_with("AMD"))
+        };
+        let (stamp, asked) = (stamp.min(script::END), stamp);
         let time = match self.command() {
+            Some(command) if stamp == script::QUEUED && !command.has_ended() && is_amd() => {
+                clock::device_time(command.queued)
+            }
+            Some(command) if habits::has_any() && command.stamp(stamp).is_ok() => {
+                let truth = std::array::from_fn(|stamp| command.stamp(stamp).unwrap_or(0));
+                habits::reported(asked, truth, self.command_type == CL_COMMAND_MARKER)
+            }
             Some(command) => command.stamp(stamp)?,
             None => clock::device_time(self.true_times()[stamp.saturating_sub(1)]),
         };
@@ -126,6 +165,12 @@ entry_points! {
         require(command.settle(Run { start: now, end: now, status }), CL_INVALID_OPERATION)
     }
 
+    fn clSetEventCallback(event: Handle<Event>, _status: cl_int, callback: extern "C" fn(usize, cl_int, usize), data: usize) {
+        require(settings::ASKING_CALLS_BACK.is_on(), CL_INVALID_OPERATION)?;
+        lock(&CALLBACKS).push((event.get()?.clone(), callback, data));
+        Ok(())
+    }
+
     fn clRetainEvent(event: Handle<Event>) {
         if settings::RETAIN_EVENT_FAILS.is_on() {
             return event.get().and(Err(CL_OUT_OF_RESOURCES));
@@ -157,7 +202,10 @@ entry_points! {
     fn clGetEventInfo(event: Handle<Event>, name: u32) -> info(reply) {
         let event = event.get()?;
         match name {
-            CL_EVENT_COMMAND_EXECUTION_STATUS => reply.one(event.status()?),
+            CL_EVENT_COMMAND_EXECUTION_STATUS => {
+                event.be_asked(true);
+                reply.one(event.status()?)
+            }
             CL_EVENT_COMMAND_QUEUE => reply.one(event.queue.address()),
             CL_EVENT_CONTEXT => reply.one(event.context),
             CL_EVENT_COMMAND_TYPE => reply.one(event.command_type),
@@ -168,11 +216,13 @@ entry_points! {
 
     fn clGetEventProfilingInfo(event: Handle<Event>, name: u32) -> info(reply) {
         let event = event.get()?;
+        event.be_asked(false);
         reply.one(event.stamp(match name {
             CL_PROFILING_COMMAND_QUEUED => script::QUEUED,
             CL_PROFILING_COMMAND_SUBMIT => script::SUBMIT,
             CL_PROFILING_COMMAND_START => script::START,
-            CL_PROFILING_COMMAND_END | CL_PROFILING_COMMAND_COMPLETE => script::END,
+            CL_PROFILING_COMMAND_END => script::END,
+            CL_PROFILING_COMMAND_COMPLETE => habits::COMPLETE,
             _ => return Err(CL_INVALID_VALUE),
         })?)
     }

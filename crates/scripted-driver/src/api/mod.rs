@@ -6,7 +6,7 @@ macro_rules! entry_points {
     () => {};
     (fn $name:ident($($arg:ident: $type:ty),* $(,)?) -> created $body:block $($rest:tt)*) => {
         pub extern "C" fn $name($($arg: $type,)* status: crate::c_args::Out<i32>) -> usize {
-            crate::dispatch::Entry::$name.count_call();
+            crate::entry::Entry::$name.count_call();
             let call = || -> crate::ClResult<usize> { $body };
             crate::c_args::created(call(), status)
         }
@@ -32,7 +32,7 @@ macro_rules! entry_points {
     };
     (fn $name:ident($($arg:ident: $type:ty),* $(,)?) $body:block $($rest:tt)*) => {
         pub extern "C" fn $name($($arg: $type),*) -> i32 {
-            crate::dispatch::Entry::$name.count_call();
+            crate::entry::Entry::$name.count_call();
             let call = || -> crate::ClResult { $body };
             call().err().unwrap_or(opencl_sys::CL_SUCCESS)
         }

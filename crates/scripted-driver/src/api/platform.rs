@@ -1,7 +1,6 @@
 //! The one platform, and how the loader finds it.
 
-use crate::c_args::{In, Out};
-use crate::dispatch::{self, Entry};
+use crate::c_args::Out;
 use crate::{handle, require, settings};
 use opencl_sys::*;
 
@@ -22,7 +21,7 @@ entry_points! {
         match name {
             CL_PLATFORM_PROFILE => reply.text("FULL_PROFILE"),
             CL_PLATFORM_VERSION => reply.text(VERSION),
-            CL_PLATFORM_NAME => reply.text("Scripted Driver"),
+            CL_PLATFORM_NAME => reply.text(settings::START_UP.as_ref().map_or("", |settings| &settings.platform_name)),
             CL_PLATFORM_VENDOR => reply.text(VENDOR),
             CL_PLATFORM_EXTENSIONS => reply.text(EXTENSIONS),
             CL_PLATFORM_ICD_SUFFIX_KHR => reply.text("SCRIPTED"),
@@ -31,26 +30,4 @@ entry_points! {
             _ => Err(CL_INVALID_VALUE),
         }
     }
-}
-
-/// The only exported symbol. The table must not hold it, since the loader's own of the same name
-/// could take its place.
-#[unsafe(export_name = "clGetExtensionFunctionAddress")]
-extern "C" fn loader_entry(name: In<u8>) -> usize {
-    clGetExtensionFunctionAddress(name)
-}
-
-pub extern "C" fn clGetExtensionFunctionAddress(name: In<u8>) -> usize {
-    Entry::clGetExtensionFunctionAddress.count_call();
-    name.text()
-        .map_or(0, |name| dispatch::function_named(&name))
-}
-
-pub extern "C" fn clGetExtensionFunctionAddressForPlatform(
-    _platform: usize,
-    name: In<u8>,
-) -> usize {
-    Entry::clGetExtensionFunctionAddressForPlatform.count_call();
-    name.text()
-        .map_or(0, |name| dispatch::function_named(&name))
 }

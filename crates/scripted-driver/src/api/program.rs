@@ -60,7 +60,14 @@ entry_points! {
         let program = program.get()?;
         let is_built = program.build.get_or_init(|| build(&program.source)).is_ok();
         if let Some(notify) = notify {
-            notify(program.address(), data);
+            let program = program.address();
+            match crate::settings::BUILD_NS.load(std::sync::atomic::Ordering::Relaxed) {
+                0 => notify(program, data),
+                ns => drop(std::thread::spawn(move || {
+                    std::thread::sleep(std::time::Duration::from_nanos(ns));
+                    notify(program, data);
+                })),
+            }
         }
         require(is_built, CL_BUILD_PROGRAM_FAILURE)
     }

@@ -143,6 +143,7 @@ entry_points! {
             let last: Vec<_> = lock(&queue.order).last_commands().cloned().collect();
             // clFinish does not report the failure of a command.
             last.iter().for_each(|command| _ = command.wait());
+            crate::habits::end_batch();
         }
         Ok(())
     }

@@ -3,7 +3,7 @@
 use super::device::MAX_ALLOCATION;
 use super::{Context, Device, Kernel, Queue};
 use crate::counters::Counter;
-use crate::dispatch::Entry;
+use crate::entry::Entry;
 use crate::handle::{Handle, Kind};
 use crate::storage::{Address, Storage};
 use crate::{ClResult, audit, lock, require};

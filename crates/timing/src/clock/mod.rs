@@ -1,18 +1,22 @@
 //! Turns a device's stamps into host time. Plain data in, data out.
 
 mod bounds;
+mod causes;
 mod fit;
 mod history;
 mod line;
 mod shortcut;
 #[cfg(test)]
 mod tests;
+mod unit;
 
 use std::collections::VecDeque;
 
+pub use causes::CauseAndEffect;
 use fit::Fit;
 pub use line::Line;
 pub use shortcut::Shortcut;
+pub use unit::Unit;
 
 use record::time::{DeviceTime, HostTime, MICROSECOND, MILLISECOND, Span};
 
@@ -49,6 +53,16 @@ pub enum Located {
     Extrapolated(Span),
     /// The stamps are wrong, or the clock has stepped since the newest sample.
     OutsideWindow,
+}
+
+impl Located {
+    #[inline]
+    pub fn span(self) -> Option<Span> {
+        match self {
+            Self::Sure(span) | Self::Extrapolated(span) => Some(span),
+            Self::OutsideWindow => None,
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -110,6 +124,10 @@ impl Clock {
         }
     }
 
+    pub fn tick(&self) -> i64 {
+        self.tick
+    }
+
     pub fn line(&self) -> Option<Line> {
         self.current.as_ref().map(|fit| fit.line)
     }
@@ -146,7 +164,12 @@ impl Clock {
         };
         // Short commands keep the device's own length; long ones take up the drift.
         let drift = end_offset.saturating_sub(offset);
-        let stretch = drift - drift.clamp(-Span::SLACK, Span::SLACK);
+        let mut stretch = drift - drift.clamp(-Span::SLACK, Span::SLACK);
+        // Coarse stamps look like small steps of the clock, which must change no length.
+        if drift.saturating_abs() <= 2 * MILLISECOND {
+            let most = leeway(stamps.end - stamps.start);
+            stretch = stretch.clamp(-most, most);
+        }
         let length = (stamps.end - stamps.start).saturating_add(stretch);
         if length < 0 {
             return Located::OutsideWindow;
@@ -161,6 +184,7 @@ impl Clock {
     }
 
     /// Locates a command whose enqueue call is known to have begun at `stamps.not_before`.
+    #[cfg(test)]
     pub fn locate_after_call(&self, stamps: Stamps, queued: Option<DeviceTime>) -> Option<Span> {
         match self.locate(stamps) {
             Located::Sure(span) | Located::Extrapolated(span) => {
@@ -207,6 +231,12 @@ impl Clock {
     }
 }
 
+/// How far a length can be off by drift alone, beyond the slack.
+#[inline]
+pub fn leeway(length: i64) -> i64 {
+    (length / 1000 - Span::SLACK).max(0)
+}
+
 #[inline]
 fn stretched(offset: i64, length: i64, stamps: &Stamps) -> Span {
     let start = HostTime(stamps.start.0) + offset;
@@ -228,6 +258,8 @@ fn confined(span: Span, doubt: i64, window: &Stamps) -> Span {
         return span;
     }
     let cut = late.min(doubt).min(span.length());
-    let cut = cut.saturating_sub(Span::SLACK).max(0);
+    let cut = cut
+        .saturating_sub(Span::SLACK)
+        .clamp(0, leeway(span.length()));
     span.shortened(cut).shifted(cut - late)
 }

@@ -7,6 +7,7 @@
 #include <scripted_driver.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define CHECK(condition) ((condition) ? (void)0 : fail(__FILE__, __LINE__, #condition))
@@ -95,6 +96,10 @@ int main(int argc, char **argv)
     setlinebuf(stdout);
     OK(clGetPlatformIDs(1, &platform, NULL));
     driver = scripted_driver(platform);
+    if (strcmp(argv[1], "fork_after_counting") == 0 && fork()) {
+        int status;
+        return wait(&status) < 0 || status;
+    }
     OK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL));
     context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
     queue = clCreateCommandQueue(context, device, 0, NULL);

@@ -76,6 +76,21 @@ static void run(const char *scenario)
 {
     complete(blur, 10);
     SCENARIO(plain) {}
+    SCENARIO(fork_after_counting) {}
+    /* Prints by how many KiB it grew. */
+    SCENARIO(flood) {
+        struct rusage before, after;
+        converse("ready");
+        getrusage(RUSAGE_SELF, &before);
+        for (int i = 0; i < 15000; i++) {
+            for (int k = 0; k < 200; k++) with_buffer(blur);
+            complete(sharpen, 100);
+        }
+        getrusage(RUSAGE_SELF, &after);
+        printf("grew %ld\n", after.ru_maxrss - before.ru_maxrss);
+        converse("flooded");
+        complete(blur, 5);
+    }
     SCENARIO(plugin) CHECK(dlopen(arguments[2], RTLD_NOW));
     SCENARIO(exit_without_waiting) {
         launch_blocked(sharpen, NULL);

@@ -17,6 +17,8 @@ pub struct Job {
     tracy: Tracy,
     /// The scripted driver's settings, if it stands in for PoCL.
     script: Option<String>,
+    /// Its settings, if it gives PoCL other habits.
+    habits: Option<String>,
 }
 
 impl Job {
@@ -26,6 +28,7 @@ impl Job {
             port: Port::reserve().unwrap(),
             tracy: Tracy::default(),
             script: None,
+            habits: None,
         }
     }
 
@@ -33,6 +36,13 @@ impl Job {
         Self {
             script: Some(settings.into()),
             ..Self::on_pocl()
+        }
+    }
+
+    pub fn with_habits(self, settings: &str) -> Self {
+        Self {
+            habits: Some(settings.into()),
+            ..self
         }
     }
 
@@ -74,8 +84,20 @@ impl Job {
             Some(settings) => command
                 .env("OCL_ICD_VENDORS", testkit::scripted_driver())
                 .env("SCRIPTED_DRIVER", settings),
-            None => command.env("OCL_ICD_VENDORS", "/etc/OpenCL/vendors/pocl.icd"),
+            None => command.env(
+                "OCL_ICD_VENDORS",
+                std::env::var_os("OCL_ICD_VENDORS")
+                    .unwrap_or("/etc/OpenCL/vendors/pocl.icd".into()),
+            ),
         };
+        if let Some(habits) = &self.habits {
+            // A layer that is listed later is nearer to the program.
+            let mut layers = testkit::scripted_driver().into_os_string();
+            layers.extend([":".as_ref(), self.layer().as_os_str()]);
+            command
+                .env("OPENCL_LAYERS", layers)
+                .env("SCRIPTED_DRIVER", habits);
+        }
         command
     }
 

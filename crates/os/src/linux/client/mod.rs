@@ -2,10 +2,12 @@
 //! function in place of its call. C functions carry no data, so their state is static.
 
 mod files;
+mod queue;
 mod shutdown;
 mod sockets;
 mod thread_id;
 mod thread_locals;
 
+pub use queue::queue_gauge;
 pub use shutdown::{note_worker_ended, wait_for_worker};
 pub use sockets::{CONNECTIONS, has_sent_within, offer};

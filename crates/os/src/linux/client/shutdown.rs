@@ -16,6 +16,11 @@ pub fn note_worker() {
     WORKER.store(unsafe { libc::pthread_self() }, SeqCst);
 }
 
+pub fn is_worker() -> bool {
+    // SAFETY: `pthread_self` has no preconditions.
+    WORKER.load(SeqCst) == unsafe { libc::pthread_self() }
+}
+
 pub fn note_worker_ended() {
     let _ = WORKER_ENDED.0.try_send(());
 }

@@ -9,14 +9,14 @@ use std::os::fd::AsRawFd;
 use std::ptr::null_mut;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64, Ordering::SeqCst};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use super::shutdown;
+use super::{queue, shutdown};
 use crate::linux::files::say;
 use crate::linux::process::on_fork_in_child;
 use crate::locks::lock;
 
-/// An on-demand client drops a viewer that takes nothing for this long, which bounds its queue.
+/// An on-demand client drops a viewer that takes nothing for this long.
 const STALL_LIMIT: libc::timeval = libc::timeval {
     tv_sec: 10,
     tv_usec: 0,
@@ -156,7 +156,7 @@ unsafe extern "C" fn __wrap_accept(
     let socket = out_of_the_way(unsafe { libc::accept4(listener, peer, len, libc::SOCK_CLOEXEC) });
     VIEWER.set(socket);
     if socket >= 0 && IS_ON_DEMAND.load(SeqCst) {
-        CONNECTIONS.fetch_add(1, SeqCst);
+        queue::note_viewer(CONNECTIONS.fetch_add(1, SeqCst) == 0);
         let (limit, size) = (
             std::ptr::from_ref(&STALL_LIMIT).cast(),
             size_of_val(&STALL_LIMIT) as _,
@@ -182,6 +182,34 @@ unsafe extern "C" fn __wrap_recv(
         return 0;
     }
     received
+}
+
+/// A send that ran into the limit may have got a few bytes out, and the client would try again.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn __wrap_send(
+    socket: c_int,
+    from: *const c_void,
+    len: usize,
+    flags: c_int,
+) -> isize {
+    /// A link that is still of use takes more than this in that time.
+    const TRICKLE: usize = 64 * 1024;
+    let (began, limit) = (
+        Instant::now(),
+        Duration::from_secs(STALL_LIMIT.tv_sec as u64),
+    );
+    // SAFETY: the arguments are those of a call to `send`.
+    let sent = unsafe { libc::sendto(socket, from, len, flags, std::ptr::null(), 0) };
+    if sent < len.min(TRICKLE) as isize
+        && IS_ON_DEMAND.load(SeqCst)
+        && began.elapsed() >= limit.mul_f32(0.9)
+    {
+        say(format_args!(
+            "the viewer has taken next to nothing for {limit:?}, and is dropped; its trace ends there, and another may connect"
+        ));
+        return -1;
+    }
+    sent
 }
 
 fn tell_of_closing() {

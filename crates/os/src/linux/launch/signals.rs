@@ -65,6 +65,9 @@ impl Signals {
     pub fn forward(&mut self, program: u32, timeout: Option<Duration>) {
         for signal in self.wait(timeout) {
             let number = signal.ssi_signo as i32;
+            if matches!(number, libc::SIGINT | libc::SIGTERM) {
+                crate::linux::files::hurry();
+            }
             let from_terminal =
                 signal.ssi_code == libc::SI_KERNEL && FROM_TERMINAL.contains(&number);
             let to_group = self.group.take(number) || from_terminal;
