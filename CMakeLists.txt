@@ -15,7 +15,7 @@ endif()
 set(library_dir "${PROJECT_BINARY_DIR}/lib")
 set(libraries "${library_dir}/libtracy_opencl.so.0" "${library_dir}/libtracy_opencl.a")
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.rs crates/live/src/*.rs crates/os/src/*.rs
-     crates/record/src/*.rs crates/timing/src/*.rs)
+     crates/record/src/*.rs crates/tables/src/*.rs crates/timing/src/*.rs)
 
 add_custom_command(
   OUTPUT ${libraries}

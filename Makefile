@@ -24,8 +24,8 @@ WITH_VENV := PATH="$(abspath $(TARGET_DIR))/venv/bin:$$PATH"
 # The outputs are files with prerequisites, so that `sudo make install` after `make` needs no cargo.
 sources = Cargo.toml Cargo.lock scripts/build.sh scripts/seal.sh \
     $(foreach crate,$(addprefix crates/,$1),$(crate)/Cargo.toml $(shell find $(crate)/src -type f))
-ENGINE := record os timing live
-FILES := record os analysis outputs recording
+ENGINE := record tables os timing live
+FILES := record tables os analysis outputs recording
 
 export CARGO
 .DELETE_ON_ERROR:

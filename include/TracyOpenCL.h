@@ -19,11 +19,15 @@
 #ifndef TRACY_OPENCL_H
 #define TRACY_OPENCL_H
 
-#ifdef __TRACYOPENCL_HPP__
+#ifdef TRACY_OPENCL_SWITCHED_
+/* CMake's tracy_opencl_switch has kept Tracy's own header out, and made this name an error until now. */
+#undef TracyCLCtx
+#elif defined __TRACYOPENCL_HPP__
 #error "Tracy's own TracyOpenCL.hpp was included first: put tracy-opencl's -I flags before Tracy's"
-#endif
+#else
 /* Keeps Tracy's own header out from here on. */
 #define __TRACYOPENCL_HPP__
+#endif
 
 /* Defined by this header and not by Tracy's own. */
 #define TRACY_OPENCL_BRIDGE 1
@@ -35,7 +39,12 @@
 #define CL_TARGET_OPENCL_VERSION 300
 #endif
 #endif
+/* With profiling off nothing here needs it, but programs rely on getting it from this header. */
+#if defined TRACY_ENABLE || !defined __has_include
 #include <CL/cl.h>
+#elif __has_include(<CL/cl.h>)
+#include <CL/cl.h>
+#endif
 
 #include "TracyOpenCLAbi.h"
 
@@ -75,6 +84,15 @@
 #define TracyCLZoneBeginTransient(ctx, varname, name, active) \
     TRACY_OPENCL_ZONE_(, ctx, varname, TRACY_OPENCL_NULL_, name, 0, TRACY_OPENCL_DEPTH_, active)
 
+/* Scoped zones that cover all that `queue` is given, with no event. They put markers on it. */
+#define TracyCLQueueZone(ctx, queue, name) TracyCLNamedQueueZone(ctx, __tracy_gpu_queue_zone, queue, name, 1)
+#define TracyCLQueueZoneC(ctx, queue, name, color) TracyCLNamedQueueZoneC(ctx, __tracy_gpu_queue_zone, queue, name, color, 1)
+#define TracyCLNamedQueueZone(ctx, varname, queue, name, active) TracyCLNamedQueueZoneC(ctx, varname, queue, name, 0, active)
+#define TracyCLNamedQueueZoneC(ctx, varname, queue, name, color, active) \
+    TRACY_OPENCL_QUEUE_ZONE_(ctx, varname, queue, name, TRACY_OPENCL_NULL_, color, active)
+#define TracyCLQueueZoneTransient(ctx, varname, queue, name, active) \
+    TRACY_OPENCL_QUEUE_ZONE_(ctx, varname, queue, TRACY_OPENCL_NULL_, name, 0, active)
+
 #ifndef TRACY_ENABLE
 
 #ifdef __GNUC__
@@ -98,14 +116,14 @@ class OpenCLCtxScope {};
 #define TracyCLZoneEnd(varname)
 #define TracyCLStatistic(which) TRACY_OPENCL_CAST_(uint64_t, 0)
 #define TracyCLViewerVersion() ""
+#define TracyCLTimed(ctx, name, ...) (__VA_ARGS__)
 #define TRACY_OPENCL_ZONE_(lifetime, ctx, varname, name, transient_name, color, depth, active)
+#define TRACY_OPENCL_QUEUE_ZONE_(ctx, varname, queue, name, transient_name, color, active)
 
 #else
 
 #include "TracyOpenCLHost.h"
 
-/* Null, with the cause on stderr, if the context cannot be profiled. */
-#define TracyCLContext(context, device) TRACY_OPENCL_CAST_(TracyCLCtx, tracy_opencl_create_(context, device))
 #define TracyCLDestroy(ctx) tracy_opencl_destroy(tracy_opencl_handle_(ctx))
 #define TracyCLContextName(ctx, name, size) tracy_opencl_set_name(tracy_opencl_pointee_(ctx), name, size)
 #define TracyCLCollect(ctx) tracy_opencl_collect(tracy_opencl_pointee_(ctx))
@@ -116,102 +134,15 @@ class OpenCLCtxScope {};
 #define TRACY_OPENCL_LOCATION_(name, color) \
     {name, __func__, __FILE__, __LINE__, TRACY_OPENCL_CAST_(uint32_t, color), TRACY_OPENCL_NULL_}
 
+/* A macro, so that the call stack starts in the program's own function. */
+#define TRACY_OPENCL_SEND_(deferred) \
+    (deferred.send ? (deferred.send(deferred.begin), tracy_opencl_sent(&deferred)) : TRACY_OPENCL_CAST_(void, 0))
+
 #ifdef __cplusplus
-
-namespace tracy {
-
-/* It exists only behind a pointer, which is the same in C and C++. */
-class OpenCLCtx {
-public:
-    OpenCLCtx() = delete;
-    OpenCLCtx(const OpenCLCtx &) = delete;
-    OpenCLCtx &operator=(const OpenCLCtx &) = delete;
-    ~OpenCLCtx() = delete;
-
-    void Name(const char *name, size_t size) { tracy_opencl_set_name(this, name, size); }
-    void Collect() { tracy_opencl_collect(this); }
-};
-
-class OpenCLCtxScope {
-public:
-    __attribute__((always_inline))
-    OpenCLCtxScope(OpenCLCtx *ctx, TracyCLLocation *location, const char *name, int32_t depth, bool active) {
-        zone_.opaque[0] = 0;
-        if (active) tracy_opencl_zone_begin(&zone_, ctx, location, name, SIZE_MAX, depth);
-    }
-    OpenCLCtxScope(const OpenCLCtxScope &) = delete;
-    OpenCLCtxScope &operator=(const OpenCLCtxScope &) = delete;
-    ~OpenCLCtxScope() { End(); }
-
-    void SetEvent(cl_event event) {
-        if (zone_.opaque[0]) tracy_opencl_zone_set_event(&zone_, event);
-    }
-    void End() {
-        if (zone_.opaque[0]) tracy_opencl_zone_end(&zone_);
-    }
-
-private:
-    TracyCLOpenZone zone_;
-};
-
-static inline OpenCLCtx *CreateCLContext(cl_context context, cl_device_id device) {
-    return static_cast<OpenCLCtx *>(tracy_opencl_create_(context, device));
-}
-
-static inline void DestroyCLContext(OpenCLCtx *ctx) { tracy_opencl_destroy(ctx); }
-
-}
-
-typedef tracy::OpenCLCtx *TracyCLCtx;
-
-/* Tracy's macros for naming and collecting expand to `ctx->`, so they take smart pointers too. */
-static inline void *tracy_opencl_pointee_(TracyCLCtx ctx) { return ctx; }
-template <class Pointer> static inline auto tracy_opencl_pointee_(const Pointer &ctx) -> decltype(ctx.operator->()) {
-    return ctx ? ctx.operator->() : nullptr;
-}
-
-#define TRACY_OPENCL_SCOPED_
-/* The constant refuses a run-time name, of which the zone would keep the first for good. */
-#define TRACY_OPENCL_ZONE_(lifetime, ctx, varname, name, transient_name, color, depth, active) \
-    static constexpr TracyCLLocation varname##_constant_ = TRACY_OPENCL_LOCATION_(name, color); \
-    static TracyCLLocation varname##_location_ = varname##_constant_; \
-    tracy::OpenCLCtxScope varname(ctx, &varname##_location_, transient_name, depth, active)
-#define TracyCLNamedZoneSetEvent(varname, event) (varname).SetEvent(event)
-#define TracyCLZoneEnd(varname) (varname).End()
-
+#include "TracyOpenCLForCpp.h"
 #else
-
-typedef struct TracyCLContextHandle *TracyCLCtx;
-
-#define tracy_opencl_pointee_ tracy_opencl_handle_
-
-static inline void tracy_opencl_set_event_(const TracyCLOpenZone *zone, cl_event event) {
-    if (zone->opaque[0]) tracy_opencl_zone_set_event(zone, event);
-}
-
-static inline void tracy_opencl_end_(TracyCLOpenZone *zone) {
-    if (zone->opaque[0]) tracy_opencl_zone_end(zone);
-}
-
-#ifdef __GNUC__
-#define TRACY_OPENCL_SCOPED_ __attribute__((cleanup(tracy_opencl_end_)))
-#else
-#define TRACY_OPENCL_SCOPED_ this_compiler_has_no_cleanup_attribute_so_use_TracyCLZoneBegin
+#include "TracyOpenCLForC.h"
 #endif
-#define TRACY_OPENCL_ZONE_(lifetime, ctx, varname, name, transient_name, color, depth, active) \
-    static TracyCLLocation varname##_location_ = TRACY_OPENCL_LOCATION_(name, color); \
-    TracyCLOpenZone varname lifetime; \
-    varname.opaque[0] = 0; \
-    (active) ? tracy_opencl_zone_begin(&varname, tracy_opencl_handle_(ctx), &varname##_location_, transient_name, \
-                                       SIZE_MAX, depth) \
-             : (void)0
-#define TracyCLNamedZoneSetEvent(varname, event) tracy_opencl_set_event_(&(varname), event)
-#define TracyCLZoneEnd(varname) tracy_opencl_end_(&(varname))
-
-#endif /* __cplusplus */
-
-/* The ABI takes any pointer. This lets the compiler catch a cl_context in the place of a TracyCLCtx. */
-static inline void *tracy_opencl_handle_(TracyCLCtx ctx) { return ctx; }
 
 #endif /* TRACY_ENABLE */
 #endif /* TRACY_OPENCL_H */

@@ -12,6 +12,9 @@
 // The module that creates the context was compiled with `TRACY_ON_DEMAND`.
 #define TRACY_OPENCL_MODULE_ON_DEMAND 1
 
+// The client is older than Tracy 0.13.
+#define TRACY_OPENCL_CLIENT_BEFORE_0_13 2
+
 // What `tracy_opencl_statistic` counts, over all contexts.
 typedef enum TracyCLStatistic {
   // Zones on the timeline with their device times.
@@ -61,6 +64,17 @@ typedef struct TracyCLClient {
   TracyCLFunction only_on_demand;
   // Returns `GetProfiler().ConnectionId()` as a `uint64_t`. Only C++ can supply it.
   TracyCLFunction connection_id;
+  // Those from here on serve `tracy-opencl run --join`.
+  TracyCLFunction emit_zone_begin;
+  TracyCLFunction emit_zone_end;
+  TracyCLFunction emit_zone_text;
+  TracyCLFunction emit_zone_value;
+  TracyCLFunction emit_zone_color;
+  TracyCLFunction emit_plot_int;
+  TracyCLFunction emit_plot_config;
+  TracyCLFunction emit_memory_alloc_named;
+  TracyCLFunction emit_memory_free_named;
+  TracyCLFunction emit_message_appinfo;
 } TracyCLClient;
 
 // The OpenCL functions, as the program reaches them. Those from `create_user_event` on may be null.
@@ -85,6 +99,8 @@ typedef struct TracyCLLoader {
   TracyCLFunction set_user_event_status;
   TracyCLFunction enqueue_marker_with_wait_list;
   TracyCLFunction get_platform_info;
+  TracyCLFunction get_command_queue_info;
+  TracyCLFunction retain_command_queue;
 } TracyCLLoader;
 
 // An open zone. `opaque[0]` is zero where there is nothing to do for it.
@@ -103,9 +119,34 @@ typedef struct TracyCLLocation {
   void *cache;
 } TracyCLLocation;
 
+// Tracy's `___tracy_gpu_zone_begin_callstack_data`.
+typedef struct TracyCLBegin {
+  uint64_t location;
+  int32_t depth;
+  uint16_t query;
+  uint8_t row;
+} TracyCLBegin;
+
+// A call that the header makes in the program's own frame, so that the call stack starts there.
+typedef struct TracyCLDeferred {
+  // Unless it is null, call it with `begin`, and then `tracy_opencl_sent`, before anything else.
+  void (*send)(struct TracyCLBegin);
+  struct TracyCLBegin begin;
+  uint64_t opaque[4];
+} TracyCLDeferred;
+
+// An open zone around a queue's commands.
+typedef struct TracyCLOpenQueueZone {
+  struct TracyCLOpenZone zone;
+  uint64_t opaque[6];
+} TracyCLOpenQueueZone;
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
+
+// Tells of the program's client as the program loads, for `tracy-opencl run --join`.
+void tracy_opencl_offer_client(const struct TracyCLClient *client);
 
 // Returns null, and says why on stderr, if the context cannot be profiled.
 void *tracy_opencl_create(const struct TracyCLClient *client,
@@ -128,6 +169,26 @@ void tracy_opencl_zone_begin(struct TracyCLOpenZone *zone,
                              const char *name,
                              size_t name_size,
                              int32_t call_stack_depth);
+
+// As `tracy_opencl_zone_begin`, and fills `deferred`. The zone is for that `queue` alone, unless it is null.
+void tracy_opencl_zone_open(struct TracyCLOpenZone *zone,
+                            void *context,
+                            void *queue,
+                            struct TracyCLLocation *location,
+                            const char *name,
+                            size_t name_size,
+                            int32_t call_stack_depth,
+                            struct TracyCLDeferred *deferred);
+
+void tracy_opencl_sent(struct TracyCLDeferred *deferred);
+
+// Follows `tracy_opencl_zone_open` where that has opened `zone->zone`, with the same context and queue.
+void tracy_opencl_queue_zone_begin(struct TracyCLOpenQueueZone *zone,
+                                   void *context,
+                                   void *queue);
+
+// Ending a zone again does nothing.
+void tracy_opencl_queue_zone_end(struct TracyCLOpenQueueZone *zone);
 
 // The zone takes its own reference to the event. Null is ignored.
 void tracy_opencl_zone_set_event(const struct TracyCLOpenZone *zone, void *event);

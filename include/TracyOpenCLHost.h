@@ -30,11 +30,21 @@
     each(emit_message_c, "___tracy_emit_messageC") \
     each(emit_zone_text_fmt, "___tracy_emit_zone_text_fmt") \
     each(profiler_started, "___tracy_profiler_started") \
-    each(only_on_demand, "_ZN5tracy15GetLuaZoneStateEv")
+    each(only_on_demand, "_ZN5tracy15GetLuaZoneStateEv") \
+    each(emit_zone_begin, "___tracy_emit_zone_begin") \
+    each(emit_zone_end, "___tracy_emit_zone_end") \
+    each(emit_zone_text, "___tracy_emit_zone_text") \
+    each(emit_zone_value, "___tracy_emit_zone_value") \
+    each(emit_zone_color, "___tracy_emit_zone_color") \
+    each(emit_plot_int, "___tracy_emit_plot_int") \
+    each(emit_plot_config, "___tracy_emit_plot_config") \
+    each(emit_memory_alloc_named, "___tracy_emit_memory_alloc_named") \
+    each(emit_memory_free_named, "___tracy_emit_memory_free_named") \
+    each(emit_message_appinfo, "___tracy_emit_message_appinfo")
 
 TRACY_OPENCL_CLIENT_FUNCTIONS_(TRACY_OPENCL_WEAK_)
 
-/* Tracy 0.13 tells its connection id to C++ alone. */
+/* Up to 0.13, Tracy tells its connection id to C++ alone. */
 #if defined __cplusplus && defined TRACY_ON_DEMAND && defined __GNUC__ && defined __has_include
 #if __has_include(<tracy/Tracy.hpp>)
 #include <tracy/Tracy.hpp>
@@ -47,6 +57,7 @@ TRACY_OPENCL_CLIENT_FUNCTIONS_(TRACY_OPENCL_WEAK_)
 
 #ifdef TRACY_OPENCL_HAS_PROFILER_
 static tracy::Profiler &tracy_opencl_weak_profiler_() __attribute__((weakref("_ZN5tracy11GetProfilerEv")));
+TRACY_OPENCL_WEAK_(from_0_13, "___tracy_begin_sampling_profiling")
 static inline uint64_t tracy_opencl_connection_id_() { return tracy_opencl_weak_profiler_().ConnectionId(); }
 #endif
 
@@ -56,22 +67,8 @@ static inline uint64_t tracy_opencl_connection_id_() { return tracy_opencl_weak_
 #define TRACY_OPENCL_FUNCTION_(function) ((TracyCLFunction)(function))
 #endif
 
-#ifdef __GNUC__
-#pragma GCC diagnostic push
-/* clCreateCommandQueue is the one way to make a queue that every driver has. */
-#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
-#endif
-
-static inline void *tracy_opencl_create_(cl_context context, cl_device_id device) {
+static inline TracyCLClient tracy_opencl_client_(void) {
     TracyCLClient client;
-    TracyCLLoader loader;
-
-#ifdef TRACY_OPENCL_NEEDS_OWN_CLIENT_
-    /* With weak references alone, the linker leaves out a client that is in a library. */
-    tracy::Profiler &(*volatile keeps_the_client_linked)() = tracy::GetProfiler;
-    static_cast<void>(keeps_the_client_linked);
-#endif
-
     memset(&client, 0, sizeof client);
     client.size = sizeof client;
     TRACY_OPENCL_CLIENT_FUNCTIONS_(TRACY_OPENCL_HAND_OVER_)
@@ -80,6 +77,33 @@ static inline void *tracy_opencl_create_(cl_context context, cl_device_id device
 #endif
 #ifdef TRACY_OPENCL_HAS_PROFILER_
     if (tracy_opencl_weak_profiler_) client.connection_id = TRACY_OPENCL_FUNCTION_(tracy_opencl_connection_id_);
+    if (!tracy_opencl_weak_from_0_13) client.flags |= TRACY_OPENCL_CLIENT_BEFORE_0_13;
+#endif
+    return client;
+}
+
+#ifdef __GNUC__
+/* `tracy-opencl run --join` needs the client at the first OpenCL call. This runs after the client's
+ * constructors and before the program's. The reference is weak, since a file may open no zone. */
+static void tracy_opencl_weak_offer_(const TracyCLClient *) __attribute__((weakref("tracy_opencl_offer_client")));
+__attribute__((constructor(200))) static void tracy_opencl_offer_(void) {
+    TracyCLClient client = tracy_opencl_client_();
+    if (tracy_opencl_weak_offer_) tracy_opencl_weak_offer_(&client);
+}
+
+#pragma GCC diagnostic push
+/* clCreateCommandQueue is the one way to make a queue that every driver has. */
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+#endif
+
+static inline void *tracy_opencl_create_(cl_context context, cl_device_id device) {
+    TracyCLClient client = tracy_opencl_client_();
+    TracyCLLoader loader;
+
+#ifdef TRACY_OPENCL_NEEDS_OWN_CLIENT_
+    /* With weak references alone, the linker leaves out a client that is in a library. */
+    tracy::Profiler &(*volatile keeps_the_client_linked)() = tracy::GetProfiler;
+    static_cast<void>(keeps_the_client_linked);
 #endif
 
     memset(&loader, 0, sizeof loader);
@@ -100,6 +124,8 @@ static inline void *tracy_opencl_create_(cl_context context, cl_device_id device
     loader.release_event = TRACY_OPENCL_FUNCTION_(clReleaseEvent);
     loader.get_event_info = TRACY_OPENCL_FUNCTION_(clGetEventInfo);
     loader.get_event_profiling_info = TRACY_OPENCL_FUNCTION_(clGetEventProfilingInfo);
+    loader.get_command_queue_info = TRACY_OPENCL_FUNCTION_(clGetCommandQueueInfo);
+    loader.retain_command_queue = TRACY_OPENCL_FUNCTION_(clRetainCommandQueue);
 #ifdef CL_VERSION_1_1
     loader.create_user_event = TRACY_OPENCL_FUNCTION_(clCreateUserEvent);
     loader.set_user_event_status = TRACY_OPENCL_FUNCTION_(clSetUserEventStatus);

@@ -8,7 +8,7 @@ soak: ## Send 10 million zones from 4 threads, and check that none is lost and m
 	$(SITUATIONS) -- --ignored --nocapture soak::
 
 test-drivers: ## Run the situations and the launcher on other CPU drivers; needs micromamba, oclgrind and mesa-opencl-icd
-	$(CARGO) test --locked --workspace --test situations --test layer --no-run
+	$(CARGO) test --locked --workspace --test situations --test c_api --test layer --no-run
 	@failed=; for driver in $(DRIVERS); do \
 	    $(WITH_VENV) tests/situations/on-driver.sh $(TARGET_DIR)/drivers $$driver || failed="$$failed $$driver"; \
 	done; \

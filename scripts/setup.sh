@@ -16,7 +16,7 @@ need() {
 }
 
 links_opencl() { c++ -x c++ - -include CL/cl.h -w -lOpenCL -o /dev/null <<<'int main() {}'; }
-has_opencl_hpp() { c++ -x c++ -E - -include CL/opencl.hpp </dev/null; }
+has_header() { c++ -x c++ -E - -include "$1" </dev/null; }
 has_device() { [[ $(clinfo --list) == *Device* ]]; }
 links_asan() { clang -x c - -fsanitize=address -o /dev/null <<<'int main(void) {}'; }
 
@@ -42,7 +42,7 @@ need_compilers() {
     need binutils command -v objcopy
     install_missing
     need ocl-icd-opencl-dev links_opencl
-    need opencl-clhpp-headers has_opencl_hpp
+    need opencl-clhpp-headers has_header CL/opencl.hpp
 }
 
 # Before any package that would pull in a driver of its own choice.
@@ -62,6 +62,9 @@ need_test_tools() {
     done
     need clblast-tests command -v clblast_test_xaxpy
     need clfft-client command -v clFFT-client
+    need libboost-dev has_header boost/compute/version.hpp
+    need libclblast-dev has_header clblast_c.h
+    need libclfft-dev has_header clFFT.h
     need ninja-build command -v ninja
     need nodejs command -v node
     need openmpi-bin command -v mpirun

@@ -6,20 +6,27 @@ use cl3::command_queue::CL_QUEUE_PROFILING_ENABLE;
 use cl3::context::CL_CONTEXT_DEVICES;
 use cl3::device::{CL_DEVICE_NAME, CL_DEVICE_PARENT_DEVICE, CL_DEVICE_PLATFORM};
 use cl3::error_codes::{CL_INVALID_QUEUE_PROPERTIES, CL_INVALID_VALUE};
-use timing::driver::{self, Driver, GetInfo, Handle, checked};
-use timing::{ContextCalls, Habits, Probe};
+use timing::driver::{self, GetInfo, Handle, checked};
+use timing::{Habits, Loader, Probe};
 
 use crate::Error;
 
-/// Returns the device's name, its habits, and a probe of its clock unless they forbid one.
+pub struct Opened {
+    pub name: String,
+    pub habits: Habits,
+    /// Of its clock.
+    pub probe: Option<Probe>,
+}
+
 ///
 /// # Safety
-/// `calls` and `driver` must be of one loader, and each handle null or live.
+/// Each handle must be null or live.
 pub unsafe fn open(
-    (driver, calls): (&'static Driver, ContextCalls),
+    &Loader { ref driver, calls }: &'static Loader,
     context: Handle,
     device: Handle,
-) -> Result<(String, Habits, Option<Probe>), Error> {
+    wants_probe: bool,
+) -> Result<Opened, Error> {
     let failed = |call| move |status| Error::OpenCL { call, status };
     // SAFETY: the caller vouches for the functions and handles, and null ones get no further.
     unsafe {
@@ -45,8 +52,13 @@ pub unsafe fn open(
         });
         let name = name.unwrap_or_else(|_| "OpenCL device".into());
         let habits = Habits::of(calls.get_device_info, calls.get_platform_info, device);
-        if habits.forbids_probes && is_listed {
-            return Ok((name, habits, None));
+        let has_probe = wants_probe && !habits.forbids_probes;
+        if !has_probe && is_listed {
+            return Ok(Opened {
+                name,
+                habits,
+                probe: None,
+            });
         }
         let mut status = 0;
         let queue = (calls.create_queue)(context, device, CL_QUEUE_PROFILING_ENABLE, &mut status);
@@ -64,7 +76,11 @@ pub unsafe fn open(
             return Err(failed("clRetainContext")(status));
         }
         let probe = Probe::new(calls, driver, context, queue);
-        Ok((name, habits, Some(probe).filter(|_| !habits.forbids_probes)))
+        Ok(Opened {
+            name,
+            habits,
+            probe: has_probe.then_some(probe),
+        })
     }
 }
 

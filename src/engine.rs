@@ -9,12 +9,13 @@ use live::{Audience, Cause, Location, Tracy};
 use os::background::Collector;
 use os::locks::{guarded, lock, lock_patiently};
 use record::time::HostTime;
-use timing::driver::{Driver, Handle};
-use timing::{ContextCalls, Device};
+use timing::Device;
+use timing::driver::Driver;
 
+use crate::Statistics;
+use crate::device::Opened;
 use crate::gpu_ctx::{GpuCtx, SpareRings};
-use crate::query_ring::Zone;
-use crate::{Error, Statistics, device};
+use crate::query_ring::{Unsent, Zone};
 
 /// Shorter than Tracy takes to start, so that no restart of the client goes unseen.
 const TICK: Duration = Duration::from_millis(100);
@@ -40,27 +41,24 @@ struct Engine {
     after_exit: fn(),
 }
 
-/// A context as a door holds it. In a forked child and after exit it does nothing.
-pub struct Context {
+/// A context whose zones the engine shows. In a forked child and after exit it does nothing.
+pub struct Shown {
     engine: &'static Engine,
     pub gpu: Arc<GpuCtx>,
 }
 
-impl Context {
-    /// `start` runs for the first context whose handles are good, under a lock.
-    ///
-    /// # Safety
-    /// The functions must be those of one OpenCL loader, and each handle null or live.
-    pub unsafe fn new(
+impl Shown {
+    /// `start` runs for the first context, under a lock.
+    pub fn new(
         start: impl FnOnce() -> Result<Started, String>,
-        (driver, calls): (Driver, ContextCalls),
-        context: Handle,
-        device: Handle,
-    ) -> Result<Self, Error> {
-        let driver = lasting(driver);
-        // SAFETY: the caller vouches for all of these.
-        let (name, habits, probe) = unsafe { device::open((driver, calls), context, device) }?;
-        let engine = Engine::start(start).map_err(Error::Client)?;
+        driver: &'static Driver,
+        Opened {
+            name,
+            habits,
+            probe,
+        }: Opened,
+    ) -> Result<Self, String> {
+        let engine = Engine::start(start)?;
         let device = Device::new(driver, habits, probe, engine.began);
         let id = engine.created.fetch_add(1, Relaxed);
         let gpu = Arc::new(GpuCtx::new(
@@ -83,20 +81,19 @@ impl Context {
     #[inline(always)]
     pub fn is_wanted(&self) -> bool {
         let client = &self.engine.tracy.client;
-        !os::is_forked()
-            && (!client.is_on_demand() || (client.may_have_viewer() && self.engine.is_running()))
+        !client.is_on_demand() || (client.may_have_viewer() && self.engine.is_running())
     }
 
-    /// Opens a zone, once [`Context::is_wanted`] has said so.
+    /// Opens a zone, once [`Shown::is_wanted`] has said so.
     #[inline(always)]
-    pub fn begin(&self, location: &'static Location, call_stack: u32) -> Option<Zone> {
+    pub fn begin(&self, location: &'static Location) -> Option<(Zone, Unsent)> {
         let tracy = &self.engine.tracy;
         if !self.engine.is_running() || tracy.client.current_run().is_none() {
             tracy.notices.report(Cause::NotRunning, location.name(), "");
             tracy.flush();
             return None;
         }
-        self.gpu.begin(location, call_stack)
+        self.gpu.begin(location)
     }
 
     /// Runs `work` on the context, unless the library has stopped.
@@ -108,20 +105,12 @@ impl Context {
     }
 }
 
-impl Drop for Context {
+impl Drop for Shown {
     fn drop(&mut self) {
         self.with(|gpu| {
             gpu.close(false);
             lock(&self.engine.contexts).retain(|known| !Arc::ptr_eq(known, &self.gpu));
         });
-    }
-}
-
-/// Runs `work` on a zone, unless the process is a forked child. After exit the zone's ring is closed.
-#[inline(always)]
-pub fn with_zone(zone: &Zone, work: impl FnOnce(&Zone)) {
-    if !os::is_forked() {
-        guarded(|| work(zone));
     }
 }
 
@@ -212,21 +201,6 @@ extern "C" fn stop_at_exit() {
             .filter(|engine| engine.is_running())
             .map(Engine::stop)
     });
-}
-
-/// A copy of the table that events can outlive their context with.
-fn lasting(driver: Driver) -> &'static Driver {
-    static KNOWN: Mutex<Vec<&'static Driver>> = Mutex::new(Vec::new());
-    os::keep_loaded(driver.release_event as *const _);
-    let mut known = lock(&KNOWN);
-    let same = known
-        .iter()
-        .find(|known| known.addresses() == driver.addresses());
-    same.copied().unwrap_or_else(|| {
-        let driver = Box::leak(Box::new(driver));
-        known.push(driver);
-        driver
-    })
 }
 
 pub fn statistics() -> Statistics {

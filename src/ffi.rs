@@ -4,77 +4,24 @@
 
 #![allow(clippy::missing_safety_doc, reason = "the header is the only caller")]
 
-mod tables;
+mod creation;
+mod handle;
 
 use std::ffi::{CStr, c_char, c_void};
+use std::ptr::null_mut;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
+use live::client::{SendBegin, ZoneBeginCallStack};
 use live::{Location, Source, bundled};
 use os::locks::guarded;
+use tables::{TracyCLClient, TracyCLLoader, sized};
 
-use crate::engine::{self, Context, with_zone};
+use crate::context::{self, Context, OpenZone, Opening, unless_forked};
 use crate::gpu_ctx::GpuCtx;
-use crate::query_ring::Zone;
-
-/// Any function. Each field that holds one is named after it.
-pub type TracyCLFunction = Option<unsafe extern "C" fn()>;
-
-/// The module that creates the context was compiled with `TRACY_ON_DEMAND`.
-pub const TRACY_OPENCL_MODULE_ON_DEMAND: u32 = 1;
-
-/// The program's own Tracy client. The functions are null where it has none.
-#[repr(C)]
-#[derive(Default)]
-pub struct TracyCLClient {
-    pub size: u32,
-    pub flags: u32,
-    pub emit_gpu_new_context_serial: TracyCLFunction,
-    pub emit_gpu_context_name_serial: TracyCLFunction,
-    pub emit_gpu_zone_begin_serial: TracyCLFunction,
-    pub emit_gpu_zone_begin_callstack_serial: TracyCLFunction,
-    pub emit_gpu_zone_end_serial: TracyCLFunction,
-    pub emit_gpu_time_serial: TracyCLFunction,
-    pub emit_gpu_time_sync_serial: TracyCLFunction,
-    pub connected: TracyCLFunction,
-    /// From Tracy 0.14.
-    pub emit_log_string: TracyCLFunction,
-    /// Up to Tracy 0.13.
-    pub emit_message_c: TracyCLFunction,
-    /// From Tracy 0.14.
-    pub emit_zone_text_fmt: TracyCLFunction,
-    /// Only with `TRACY_MANUAL_LIFETIME`.
-    pub profiler_started: TracyCLFunction,
-    /// Any function that only an on-demand client has. It is never called.
-    pub only_on_demand: TracyCLFunction,
-    /// Returns `GetProfiler().ConnectionId()` as a `uint64_t`. Only C++ can supply it.
-    pub connection_id: TracyCLFunction,
-}
-
-/// The OpenCL functions, as the program reaches them. Those from `create_user_event` on may be null.
-#[repr(C)]
-#[derive(Default)]
-pub struct TracyCLLoader {
-    pub size: u32,
-    pub get_platform_ids: TracyCLFunction,
-    pub get_device_info: TracyCLFunction,
-    pub get_context_info: TracyCLFunction,
-    pub retain_context: TracyCLFunction,
-    pub release_context: TracyCLFunction,
-    pub create_command_queue: TracyCLFunction,
-    pub release_command_queue: TracyCLFunction,
-    pub flush: TracyCLFunction,
-    pub create_buffer: TracyCLFunction,
-    pub release_mem_object: TracyCLFunction,
-    pub enqueue_write_buffer: TracyCLFunction,
-    pub retain_event: TracyCLFunction,
-    pub release_event: TracyCLFunction,
-    pub get_event_info: TracyCLFunction,
-    pub get_event_profiling_info: TracyCLFunction,
-    pub create_user_event: TracyCLFunction,
-    pub set_user_event_status: TracyCLFunction,
-    pub enqueue_marker_with_wait_list: TracyCLFunction,
-    pub get_platform_info: TracyCLFunction,
-}
+use crate::launcher;
+use crate::query_ring::{Deferred, Lock};
+use crate::queue_zone::Markers;
+use handle::borrowed;
 
 /// A zone's place in the source. The library copies it, and remembers the copy in `cache`.
 #[repr(C)]
@@ -92,6 +39,31 @@ pub struct TracyCLLocation {
 #[repr(C)]
 pub struct TracyCLOpenZone {
     pub opaque: [u64; 6],
+}
+
+/// An open zone around a queue's commands.
+#[repr(C)]
+pub struct TracyCLOpenQueueZone {
+    pub zone: TracyCLOpenZone,
+    pub opaque: [u64; 6],
+}
+
+/// Tracy's `___tracy_gpu_zone_begin_callstack_data`.
+#[repr(C)]
+pub struct TracyCLBegin {
+    pub location: u64,
+    pub depth: i32,
+    pub query: u16,
+    pub row: u8,
+}
+
+/// A call that the header makes in the program's own frame, so that the call stack starts there.
+#[repr(C)]
+pub struct TracyCLDeferred {
+    /// Unless it is null, call it with `begin`, and then `tracy_opencl_sent`, before anything else.
+    pub send: Option<extern "C" fn(TracyCLBegin)>,
+    pub begin: TracyCLBegin,
+    pub opaque: [u64; 4],
 }
 
 /// What `tracy_opencl_statistic` counts, over all contexts.
@@ -122,6 +94,13 @@ pub enum TracyCLStatistic {
     TRACY_OPENCL_RENAMED = 8,
 }
 
+/// Tells of the program's client as the program loads, for `tracy-opencl run --join`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tracy_opencl_offer_client(client: *const TracyCLClient) {
+    // SAFETY: the header passes its own table.
+    guarded(|| launcher::offer_client(&unsafe { sized(client) }));
+}
+
 /// Returns null, and says why on stderr, if the context cannot be profiled.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tracy_opencl_create(
@@ -132,24 +111,26 @@ pub unsafe extern "C" fn tracy_opencl_create(
 ) -> *mut c_void {
     let create = || {
         // SAFETY: the header passes its own tables, and the program live or null handles.
+        let (client, created) = unsafe {
+            let client = sized(client);
+            (
+                client,
+                creation::create_context(&client, &sized(loader), context, device),
+            )
+        };
         let created =
-            unsafe { tables::create_context(&sized(client), &sized(loader), context, device) };
-        created
-            .map_err(|error| os::say(format_args!("no zones on this context: {error}")))
-            .ok()
+            created.map_err(|error| os::say(format_args!("no zones on this context: {error}")));
+        handle::new(created.ok()?, client.address().is_some())
     };
-    let created = guarded(|| if os::is_forked() { None } else { create() });
-    created.map_or(std::ptr::null_mut(), |created| {
-        Box::into_raw(Box::new(created)).cast()
-    })
+    guarded(|| if os::is_forked() { None } else { create() }).unwrap_or(null_mut())
 }
 
 /// Shows the zones that have finished and counts the rest, without waiting for them.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tracy_opencl_destroy(context: *mut c_void) {
-    if !context.is_null() && !os::is_forked() {
-        // SAFETY: this is the reference that `tracy_opencl_create` handed out.
-        guarded(|| drop(unsafe { Box::from_raw(context.cast::<Context>()) }));
+    if !os::is_forked() {
+        // SAFETY: the program gives up its context.
+        guarded(|| unsafe { handle::destroy(context) });
     }
 }
 
@@ -170,7 +151,10 @@ pub unsafe extern "C" fn tracy_opencl_set_name(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tracy_opencl_collect(context: *mut c_void) {
     // SAFETY: the context is null or ours.
-    unsafe { borrowed(context) }.inspect(|context| context.with(GpuCtx::collect));
+    unsafe {
+        handle::check(context);
+        borrowed(context).inspect(|context| context.with(GpuCtx::collect));
+    }
 }
 
 /// With a `name`, the zone is called that, and `location` need not be static.
@@ -187,8 +171,84 @@ pub unsafe extern "C" fn tracy_opencl_zone_begin(
     unsafe {
         (*zone).opaque[0] = 0;
         if let Some(context) = borrowed(context).filter(|context| context.is_wanted()) {
-            begin(zone, context, location, (name, name_size), call_stack_depth);
+            let opening = Opening {
+                call_stack: call_stack_depth.max(0) as u32,
+                queue: null_mut(),
+                deferred: None,
+            };
+            begin(zone, context, location, (name, name_size), opening);
         }
+    }
+}
+
+/// As `tracy_opencl_zone_begin`, and fills `deferred`. The zone is for that `queue` alone, unless it is null.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tracy_opencl_zone_open(
+    zone: *mut TracyCLOpenZone,
+    context: *mut c_void,
+    queue: *mut c_void,
+    location: *mut TracyCLLocation,
+    name: *const c_char,
+    name_size: usize,
+    call_stack_depth: i32,
+    deferred: *mut TracyCLDeferred,
+) {
+    // SAFETY: as there. `TracyCLBegin` has the layout of `ZoneBeginCallStack`, and the lock fits in its place.
+    unsafe {
+        ((*zone).opaque[0], (*deferred).send) = (0, None);
+        let mut call: Option<Deferred> = None;
+        if let Some(context) = borrowed(context).filter(|context| context.is_wanted()) {
+            let opening = Opening {
+                call_stack: call_stack_depth.max(0) as u32,
+                queue,
+                deferred: Some(&mut call),
+            };
+            begin(zone, context, location, (name, name_size), opening);
+        }
+        if let Some((send, begin, lock)) = call {
+            (&raw mut (*deferred).send).cast::<SendBegin>().write(send);
+            (&raw mut (*deferred).begin)
+                .cast::<ZoneBeginCallStack>()
+                .write(begin);
+            (&raw mut (*deferred).opaque).cast::<Lock>().write(lock);
+        }
+    }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tracy_opencl_sent(deferred: *mut TracyCLDeferred) {
+    // SAFETY: `tracy_opencl_zone_open` has put a lock there, on this thread.
+    unsafe { (&raw mut (*deferred).opaque).cast::<Lock>().drop_in_place() }
+}
+
+/// Follows `tracy_opencl_zone_open` where that has opened `zone->zone`, with the same context and queue.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tracy_opencl_queue_zone_begin(
+    zone: *mut TracyCLOpenQueueZone,
+    context: *mut c_void,
+    queue: *mut c_void,
+) {
+    // SAFETY: the header passes its own zone, and the program a live queue. The markers fit in their place.
+    unsafe {
+        let markers =
+            guarded(|| Markers::begin(borrowed(context)?, opened(&raw const (*zone).zone)?, queue));
+        (&raw mut (*zone).opaque)
+            .cast::<Option<Markers>>()
+            .write(markers);
+    }
+}
+
+/// Ending a zone again does nothing.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tracy_opencl_queue_zone_end(zone: *mut TracyCLOpenQueueZone) {
+    // SAFETY: `tracy_opencl_queue_zone_begin` has filled every zone that is open.
+    unsafe {
+        if let Some(open) = opened(&raw const (*zone).zone)
+            && let Some(markers) = (&raw const (*zone).opaque).cast::<Option<Markers>>().read()
+        {
+            unless_forked(|| markers.end(open));
+        }
+        tracy_opencl_zone_end(&raw mut (*zone).zone);
     }
 }
 
@@ -199,7 +259,7 @@ pub unsafe extern "C" fn tracy_opencl_zone_set_event(
     event: *mut c_void,
 ) {
     // SAFETY: `tracy_opencl_zone_begin` filled the zone, and the event is null or live.
-    unsafe { opened(zone).inspect(|zone| with_zone(zone, |zone| zone.set_event(event))) };
+    unsafe { opened(zone).inspect(|zone| zone.set_event(event)) };
 }
 
 /// Ending a zone again does nothing.
@@ -207,7 +267,7 @@ pub unsafe extern "C" fn tracy_opencl_zone_set_event(
 pub unsafe extern "C" fn tracy_opencl_zone_end(zone: *mut TracyCLOpenZone) {
     // SAFETY: `tracy_opencl_zone_begin` filled the zone.
     unsafe {
-        opened(zone).inspect(|zone| with_zone(zone, Zone::end));
+        opened(zone).inspect(|zone| zone.end());
         (*zone).opaque[0] = 0;
     }
 }
@@ -216,7 +276,7 @@ pub unsafe extern "C" fn tracy_opencl_zone_end(zone: *mut TracyCLOpenZone) {
 #[unsafe(no_mangle)]
 pub extern "C" fn tracy_opencl_statistic(which: u32) -> u64 {
     use TracyCLStatistic::*;
-    let counts = engine::statistics();
+    let counts = context::statistics();
     let by_name = [
         (TRACY_OPENCL_SHOWN, counts.shown),
         (TRACY_OPENCL_SPILLED, counts.spilled),
@@ -241,8 +301,9 @@ pub extern "C" fn tracy_opencl_viewer_version() -> *const c_char {
     bundled::VIEWER.as_ptr()
 }
 
-const _: () = assert!(size_of::<Zone>() <= size_of::<TracyCLOpenZone>());
-const _: () = assert!(std::mem::offset_of!(Zone, ring) == 0);
+const _: () = assert!(size_of::<OpenZone>() <= size_of::<TracyCLOpenZone>());
+const _: () = assert!(size_of::<Option<Markers>>() <= size_of::<[u64; 6]>());
+const _: () = assert!(size_of::<Lock>() <= size_of::<[u64; 4]>());
 
 #[inline(never)]
 unsafe fn begin(
@@ -250,7 +311,7 @@ unsafe fn begin(
     context: &Context,
     location: *mut TracyCLLocation,
     (name, name_size): (*const c_char, usize),
-    call_stack_depth: i32,
+    opening: Opening<'_>,
 ) {
     // SAFETY: as in `tracy_opencl_zone_begin`. Only this function touches `cache`, and atomically.
     guarded(|| unsafe {
@@ -271,22 +332,16 @@ unsafe fn begin(
         } else {
             copied(context, location, &sized_text(name, name_size))
         };
-        if let Some(begun) = context.begin(location, call_stack_depth.max(0) as u32) {
-            zone.cast::<Zone>().write(begun);
+        if let Some(begun) = context.begin(location, opening) {
+            zone.cast::<OpenZone>().write(begun);
         }
     });
 }
 
 #[inline]
-unsafe fn opened<'a>(zone: *const TracyCLOpenZone) -> Option<&'a Zone> {
-    // SAFETY: a zone whose first word is set holds a `Zone`.
-    unsafe { ((*zone).opaque[0] != 0).then(|| &*zone.cast::<Zone>()) }
-}
-
-#[inline]
-unsafe fn borrowed<'a>(context: *mut c_void) -> Option<&'a Context> {
-    // SAFETY: the pointer is null, or came from `tracy_opencl_create`.
-    unsafe { context.cast::<Context>().as_ref() }
+unsafe fn opened<'a>(zone: *const TracyCLOpenZone) -> Option<&'a OpenZone> {
+    // SAFETY: a zone whose first word is set holds an `OpenZone`.
+    unsafe { ((*zone).opaque[0] != 0).then(|| &*zone.cast::<OpenZone>()) }
 }
 
 unsafe fn copied(
@@ -297,7 +352,7 @@ unsafe fn copied(
     // SAFETY: the location is readable, and its strings are null or terminated.
     unsafe {
         let (function, file) = (&text((*location).function), &text((*location).file));
-        context.gpu.tracy.location(Source {
+        context.location(Source {
             name,
             function,
             file,
@@ -323,19 +378,4 @@ unsafe fn sized_text<'a>(string: *const c_char, size: usize) -> std::borrow::Cow
     String::from_utf8_lossy(unsafe {
         std::slice::from_raw_parts(string.cast(), libc::strnlen(string, size))
     })
-}
-
-/// Reads a table that begins with its size. What an older header did not fill is null.
-unsafe fn sized<T: Default>(table: *const T) -> T {
-    let mut copy = T::default();
-    if !table.is_null() {
-        // SAFETY: the table has the size that it states, and its fields take any bytes.
-        unsafe {
-            let size = (table.cast::<u32>().read() as usize).min(size_of::<T>());
-            table
-                .cast::<u8>()
-                .copy_to_nonoverlapping((&raw mut copy).cast(), size);
-        }
-    }
-    copy
 }

@@ -1,17 +1,19 @@
 //! The context: one device's zones, in a query ring for each thread.
 
 use std::cell::Cell;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use live::{Cause, Location, NotReady, Tracy};
 use os::locks::{lock, lock_patiently};
 use os::threads::{ByThread, Thread};
 use timing::{Device, Pass, Waiting};
 
-use crate::query_ring::{Owner, QueryRing, Refusal, Zone};
+use crate::query_ring::{Owner, QueryRing, Refusal, Unsent, Zone};
 
 const CACHED_CONTEXTS: usize = 16;
+const MARKER_PATIENCE: Duration = Duration::from_millis(100);
 
 thread_local! {
     /// The ring that this thread last had in a context, by the context's id. It has no destructor,
@@ -36,6 +38,8 @@ pub struct GpuCtx {
     /// `None` once the context is closed.
     open: Mutex<Option<Open>>,
     ring_count: AtomicUsize,
+    /// It has had a queue zone.
+    pub has_markers: AtomicBool,
 }
 
 impl GpuCtx {
@@ -57,6 +61,7 @@ impl GpuCtx {
             device: device.into(),
             open,
             ring_count: 0.into(),
+            has_markers: false.into(),
         }
     }
 
@@ -77,11 +82,11 @@ impl GpuCtx {
 
     /// Opens a zone on the calling thread's row.
     #[inline(always)]
-    pub fn begin(&self, location: &'static Location, call_stack: u32) -> Option<Zone> {
+    pub fn begin(&self, location: &'static Location) -> Option<(Zone, Unsent)> {
         let (mut own, mut forced) = (self.cached_ring(), false);
         loop {
             let begun = own.map_or(Err(Refusal::WrongRing), |(owner, ring)| {
-                ring.begin((owner, self.device.driver), location, call_stack, forced)
+                ring.begin(owner, location, forced)
             });
             match begun {
                 Ok(zone) => return Some(zone),
@@ -218,9 +223,25 @@ impl GpuCtx {
             .collect()
     }
 
+    /// A queue zone's last marker may have been enqueued after the program's last wait.
+    fn wait_for_markers(&self) {
+        let began = Instant::now();
+        while self.has_markers.load(Relaxed)
+            && began.elapsed() < MARKER_PATIENCE
+            && self
+                .pass_over_rings(|_| Pass::Thorough)
+                .iter()
+                .flatten()
+                .any(|one| one.has_unfinished)
+        {
+            std::thread::sleep(MARKER_PATIENCE / 500);
+        }
+    }
+
     /// Shows what has finished and counts the rest. It does not wait for the program's commands.
     /// At exit the driver may do no more than answer for events.
     pub fn close(&self, is_exiting: bool) {
+        self.wait_for_markers();
         if is_exiting {
             self.device.take_in_probes();
         } else if self

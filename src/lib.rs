@@ -29,6 +29,7 @@
 //! | `ondemand` | Record only while a viewer is connected |
 //! | `only-localhost` | Listen on 127.0.0.1 only. **Without it, anyone who can reach the port can connect** |
 //! | `broadcast` | Announce the program on the local network |
+//! | `ocl` | Take the `ocl` crate's contexts, queues and events too |
 //! | `flush-on-exit` | At exit, wait until a viewer has everything |
 //!
 //! `capi` and the features that begin with `_` build the C library. They are not for other crates.
@@ -44,8 +45,10 @@ pub use error::Error;
 pub use statistics::Statistics;
 
 #[doc(hidden)]
-pub use api::Site as __Site;
+pub use api::{Launch as __Launch, Queue as __Queue, Site as __Site};
 
+#[cfg(feature = "_engine")]
+mod context;
 #[cfg(feature = "_engine")]
 mod device;
 #[cfg(feature = "_engine")]
@@ -53,7 +56,11 @@ mod engine;
 #[cfg(feature = "_engine")]
 mod gpu_ctx;
 #[cfg(feature = "_engine")]
+mod launcher;
+#[cfg(feature = "_engine")]
 mod query_ring;
+#[cfg(feature = "_engine")]
+mod queue_zone;
 
 #[cfg(feature = "capi")]
 mod ffi;

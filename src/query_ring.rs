@@ -4,14 +4,14 @@
 //! Submitting takes the ring's lock briefly and, until the ring is full, makes no driver call but
 //! `clRetainEvent`. Collecting takes the events out from under that lock before it asks the driver.
 
-use std::ptr::NonNull;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, MutexGuard};
 
+use live::client::{SendBegin, ZoneBeginCallStack};
 use live::{Cause, Location, NotReady, Track, Tracy};
 use record::Fault;
-use record::time::HostTime;
-use timing::driver::{Driver, Event, Handle};
+use record::time::{HostTime, Span};
+use timing::driver::Event;
 use timing::{Device, Enqueued, Finished, Handover, Inbox, Pass, Pending, Turn, Waiting};
 
 /// Whose a ring is.
@@ -21,6 +21,44 @@ pub struct Owner {
     pub thread: u64,
 }
 
+/// What of its command's time an event adds to its zone.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Covers {
+    StartToEnd,
+    /// A marker's START may be anywhere.
+    End,
+    /// From the moment that it is given with.
+    UntilEnd,
+}
+
+/// An event's number on the track, and in its lowest two bits what it covers.
+#[derive(Clone, Copy)]
+pub struct Tag(u64);
+
+impl Tag {
+    #[inline(always)]
+    fn new(number: u64, covers: Covers) -> Self {
+        Self(number << 2 | covers as u64)
+    }
+
+    #[inline(always)]
+    fn number(self) -> u64 {
+        self.0 >> 2
+    }
+
+    #[inline(always)]
+    fn adjust(self, span: &mut Span, given: HostTime) {
+        if self.0 & 3 != Covers::StartToEnd as u64 {
+            span.start = if self.0 & 3 == Covers::End as u64 {
+                span.end
+            } else {
+                given.min(span.end)
+            };
+            span.offset = span.end_offset;
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct Queries {
     owner: Owner,
@@ -28,8 +66,7 @@ pub struct Queries {
     pub is_outdated: bool,
     /// `None` once the ring is closed.
     pub track: Option<Track>,
-    /// Each event's tag is its number on the track.
-    events: Inbox<u64>,
+    events: Inbox<Tag>,
     /// No event below this number is held. None is used twice, so a stale zone matches nothing.
     first: u64,
     /// A time that has passed, since opening a zone reads no clock.
@@ -38,25 +75,35 @@ pub struct Queries {
     reads_clock: bool,
 }
 
-type Guard<'a> = MutexGuard<'a, Turn<Queries, Pending<u64>>>;
+type Guard<'a> = MutexGuard<'a, Turn<Queries, Pending<Tag>>>;
 
 /// A zone may outlive its context, so rings are used again and never freed. Two share no cache line.
 #[repr(align(128))]
 pub struct QueryRing {
     tracy: &'static Tracy,
-    queries: Handover<Queries, Pending<u64>>,
+    queries: Handover<Queries, Pending<Tag>>,
     /// Its thread calls collect, so other threads need not disturb it.
     pub collects_itself: AtomicBool,
 }
 
-/// A zone that has begun. It is plain data, which C programs hold too.
+/// A zone that has begun.
 #[derive(Clone, Copy)]
-#[repr(C)]
 pub struct Zone {
-    pub ring: &'static QueryRing,
-    driver: &'static Driver,
+    ring: &'static QueryRing,
     zone: live::Zone,
 }
+
+/// A zone's Begin, which must go out before its ring is unlocked.
+pub struct Unsent {
+    query: Option<(u8, u16)>,
+    lock: Lock,
+}
+
+/// Keeps a ring locked.
+pub struct Lock(Guard<'static>);
+
+/// A call for the program's own code to make, so that the call stack starts there.
+pub type Deferred = (SendBegin, ZoneBeginCallStack, Lock);
 
 /// Why a ring has opened no zone.
 pub enum Refusal {
@@ -117,18 +164,16 @@ impl QueryRing {
     #[inline(always)]
     pub fn begin(
         &'static self,
-        (owner, driver): (Owner, &'static Driver),
+        owner: Owner,
         location: &'static Location,
-        call_stack: u32,
         forced: bool,
-    ) -> Result<Zone, Refusal> {
+    ) -> Result<(Zone, Unsent), Refusal> {
         let mut turn = self.lock();
         let is_owners = turn.is_open() && turn.shared.owner == owner;
         let Queries {
             track,
             is_outdated,
             past,
-            reads_clock,
             ..
         } = &mut turn.shared;
         let track = track
@@ -138,16 +183,16 @@ impl QueryRing {
         if track.is_full() && !forced {
             return Err(Refusal::Full);
         }
-        let mut zone = track.begin(self.tracy, location, call_stack, *past);
-        if let (true, Ok(zone)) = (*reads_clock, &mut zone) {
-            *past = os::now();
-            zone.not_before = *past;
-        }
-        Ok(Zone {
-            ring: self,
-            driver,
-            zone: zone.map_err(Refusal::NotReady)?,
-        })
+        let (zone, query) = track
+            .open(self.tracy, location, *past)
+            .map_err(Refusal::NotReady)?;
+        Ok((
+            Zone { ring: self, zone },
+            Unsent {
+                query,
+                lock: Lock(turn),
+            },
+        ))
     }
 
     #[cold]
@@ -180,7 +225,7 @@ impl QueryRing {
     #[inline]
     fn take_turn(
         &self,
-        (turn, mut pending): (Guard<'_>, Box<Pending<u64>>),
+        (turn, mut pending): (Guard<'_>, Box<Pending<Tag>>),
         pass: Pass,
     ) -> Waiting {
         let (mut turn, waiting) = self.poll(turn, &mut pending, pass);
@@ -196,7 +241,7 @@ impl QueryRing {
     fn poll(
         &self,
         mut turn: Guard<'_>,
-        pending: &mut Pending<u64>,
+        pending: &mut Pending<Tag>,
         pass: Pass,
     ) -> (Guard<'_>, Waiting) {
         let queries = &mut turn.shared;
@@ -208,7 +253,7 @@ impl QueryRing {
         let has_new_viewer = std::mem::replace(&mut queries.first, first) != first;
         drop(turn);
         if has_new_viewer {
-            pending.forget(|&number| number < first);
+            pending.forget(|tag| tag.number() < first);
         }
         let waiting = pending.poll(pass, |finished| {
             self.set_times(&mut self.lock().shared.track, finished.drain(..));
@@ -233,17 +278,27 @@ impl QueryRing {
     }
 
     #[inline(always)]
-    fn set_times(&self, track: &mut Option<Track>, finished: impl Iterator<Item = Finished<u64>>) {
+    fn set_times(&self, track: &mut Option<Track>, finished: impl Iterator<Item = Finished<Tag>>) {
         let Some(track) = track else { return };
-        for Finished { tag, timing, .. } in finished {
-            if let (Some(zone), Err(fault)) = (track.set_times(tag, timing.as_ref().ok()), timing) {
+        for Finished {
+            tag,
+            mut timing,
+            enqueued,
+        } in finished
+        {
+            if let Ok(timing) = &mut timing {
+                tag.adjust(&mut timing.span, enqueued);
+            }
+            if let (Some(zone), Err(fault)) =
+                (track.set_times(tag.number(), timing.as_ref().ok()), timing)
+            {
                 self.tracy.notices.report(fault.into(), zone, fault);
             }
         }
     }
 
     #[cold]
-    fn finish(&self, turn: Guard<'_>, mut pending: Box<Pending<u64>>) {
+    fn finish(&self, turn: Guard<'_>, mut pending: Box<Pending<Tag>>) {
         let (mut turn, _) = self.poll(turn, &mut pending, Pass::Last);
         let first = turn
             .shared
@@ -257,16 +312,45 @@ impl QueryRing {
     }
 }
 
+impl Unsent {
+    #[inline(always)]
+    pub fn send(mut self, begun: &mut Zone, call_stack: u32) {
+        if let Some((row, query)) = self.query {
+            begun
+                .ring
+                .tracy
+                .client
+                .begin(row, query, begun.zone.location, call_stack);
+        }
+        self.read_clock(begun);
+    }
+
+    pub fn defer(mut self, begun: &mut Zone, call_stack: u32) -> Option<Deferred> {
+        self.read_clock(begun);
+        let (send, begin) =
+            begun
+                .ring
+                .tracy
+                .client
+                .begin_elsewhere(self.query?, begun.zone.location, call_stack);
+        Some((send, begin, self.lock))
+    }
+
+    /// As late as can be, since it bounds when the zone's commands were enqueued.
+    #[inline(always)]
+    fn read_clock(&mut self, begun: &mut Zone) {
+        let queries = &mut self.lock.0.shared;
+        if queries.reads_clock {
+            queries.past = os::now();
+            begun.zone.not_before = queries.past;
+        }
+    }
+}
+
 impl Zone {
-    /// # Safety
-    /// `event` must be null or live.
-    #[inline]
-    pub unsafe fn set_event(&self, event: Handle) {
-        let Some(event) = NonNull::new(event) else {
-            return;
-        };
-        // SAFETY: the caller vouches for the handle.
-        let event = unsafe { Event::retain(self.driver, event) };
+    /// The error is why the event could not be retained. Its command was enqueued no earlier than `since`.
+    #[inline(always)]
+    pub fn add(&self, event: Result<Event, i32>, covers: Covers, since: Option<HostTime>) {
         let tracy = self.ring.tracy;
         let mut turn = self.ring.lock();
         let is_open = turn.is_open();
@@ -276,7 +360,7 @@ impl Zone {
             reads_clock,
             ..
         } = &mut turn.shared;
-        let began = self.zone.not_before;
+        let began = since.unwrap_or(self.zone.not_before);
         let enqueued = if *reads_clock {
             Enqueued::around(began, os::now())
         } else {
@@ -290,7 +374,7 @@ impl Zone {
         };
         // Releasing an event may call the program back, so a refused one outlives the lock.
         let (fault, _refused) = match event {
-            Ok(event) => match events.push(event, number, enqueued) {
+            Ok(event) => match events.push(event, Tag::new(number, covers), enqueued) {
                 Ok(()) => (None, None),
                 Err(event) => (Some(Fault::TooManyPending), Some(event)),
             },
@@ -307,6 +391,18 @@ impl Zone {
         if is_full {
             self.ring.make_room();
         }
+    }
+
+    /// For a zone that will lack an event that it needs.
+    #[cold]
+    pub fn give_up(&self, cause: Cause, detail: impl std::fmt::Display) {
+        let tracy = self.ring.tracy;
+        if let Some(track) = &mut self.ring.lock().shared.track {
+            track.add(tracy, self.zone, false);
+        }
+        tracy
+            .notices
+            .report(cause, self.zone.location.name(), detail);
     }
 
     #[inline]

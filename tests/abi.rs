@@ -8,6 +8,7 @@ fn the_committed_declarations_are_those_of_the_source() {
     let mut generated = Vec::new();
     cbindgen::Builder::new()
         .with_config(cbindgen::Config::from_file(root.join("cbindgen.toml")).unwrap())
+        .with_src(root.join("crates/tables/src/program.rs"))
         .with_src(root.join("src/ffi.rs"))
         .generate()
         .unwrap()

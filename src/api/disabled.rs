@@ -1,6 +1,6 @@
 //! With profiling off, everything is empty and does nothing.
 
-use opencl3::types::{cl_context, cl_device_id, cl_event};
+use opencl3::types::{cl_command_queue, cl_context, cl_device_id, cl_event};
 
 use crate::{Error, Statistics};
 
@@ -18,6 +18,8 @@ impl Site {
         Self
     }
 }
+
+pub type Deferred = (fn(()), (), ());
 
 pub struct Context;
 
@@ -39,9 +41,18 @@ impl Context {
     }
 
     #[inline]
-    pub fn begin(&self, _: &'static Site, _: Option<&str>, _: u32) -> Scope {
-        Scope
+    pub unsafe fn begin(
+        &self,
+        _: &'static Site,
+        _: Option<&str>,
+        _: cl_command_queue,
+        _: u32,
+    ) -> (Scope, Option<Deferred>) {
+        (Scope, None)
     }
+
+    #[inline]
+    pub unsafe fn mark(&self, _: &mut Scope, _: cl_command_queue) {}
 }
 
 // So that `drop(gpu)` means the same to lints with profiling on and off.

@@ -7,15 +7,16 @@ mod rust_client;
 
 use std::sync::OnceLock;
 
-use live::{Location, Source, Tracy};
-use opencl3::types::{cl_context, cl_device_id, cl_event};
+use live::{Location, Source};
+use opencl3::types::{cl_command_queue, cl_context, cl_device_id, cl_event};
 use os::locks::guarded;
 
 use crate::Error;
-pub use crate::engine::statistics;
-use crate::engine::{self, with_zone};
+pub use crate::context::statistics;
+use crate::context::{self, OpenZone, Opening, unless_forked};
 use crate::gpu_ctx::GpuCtx;
-use crate::query_ring::Zone;
+pub use crate::query_ring::Deferred;
+use crate::queue_zone::Markers;
 
 /// The place of one `zone!` in the source.
 #[doc(hidden)]
@@ -47,10 +48,10 @@ impl Site {
         }
     }
 
-    fn location_named(&self, tracy: &Tracy, name: &str) -> &'static Location {
+    fn location_named(&self, context: &context::Context, name: &str) -> &'static Location {
         let nested = (self.nested_function)();
         let function = nested.strip_suffix("::here").unwrap_or(nested);
-        tracy.location(Source {
+        context.location(Source {
             name,
             function,
             file: self.file,
@@ -61,7 +62,7 @@ impl Site {
 }
 
 /// `None` in a forked child, where nothing is done.
-pub struct Context(Option<engine::Context>);
+pub struct Context(Option<context::Context>);
 
 impl Context {
     pub unsafe fn new(context: cl_context, device: cl_device_id) -> Result<Self, Error> {
@@ -70,8 +71,14 @@ impl Context {
         }
         // SAFETY: the functions are the loader's, and the caller vouches for the handles.
         let context = unsafe {
-            engine::Context::new(rust_client::start, loader::functions()?, context, device)
+            context::Context::new(
+                (rust_client::table().address(), rust_client::start),
+                loader::functions()?,
+                context,
+                device,
+            )
         }?;
+        rust_client::start_client();
         Ok(Self(Some(context)))
     }
 
@@ -92,38 +99,61 @@ impl Context {
         self.0.as_ref().is_some_and(|context| context.is_wanted())
     }
 
+    /// # Safety
+    /// `queue` must be null or live.
     #[inline(always)]
-    pub fn begin(&self, site: &'static Site, name: Option<&str>, call_stack: u32) -> Scope {
-        match &self.0 {
-            Some(context) => Scope(begin(context, site, name, call_stack)),
-            None => Scope::IDLE,
-        }
+    pub unsafe fn begin(
+        &self,
+        site: &'static Site,
+        name: Option<&str>,
+        queue: cl_command_queue,
+        call_stack: u32,
+    ) -> (Scope, Option<Deferred>) {
+        let mut deferred = None;
+        let opening = Opening {
+            call_stack,
+            queue,
+            deferred: (call_stack > 0).then_some(&mut deferred),
+        };
+        // SAFETY: the caller vouches for the queue.
+        let zone = self
+            .0
+            .as_ref()
+            .and_then(|context| unsafe { begin(context, site, name, opening) });
+        (Scope(zone, None), deferred)
+    }
+
+    /// # Safety
+    /// `queue` must be live.
+    pub unsafe fn mark(&self, scope: &mut Scope, queue: cl_command_queue) {
+        // SAFETY: the caller vouches for the queue.
+        scope.1 = guarded(|| unsafe { Markers::begin(self.0.as_ref()?, scope.0.as_ref()?, queue) });
     }
 }
 
 #[inline(never)]
-fn begin(
-    context: &engine::Context,
+unsafe fn begin(
+    context: &context::Context,
     site: &'static Site,
     name: Option<&str>,
-    call_stack: u32,
-) -> Option<Zone> {
+    opening: Opening<'_>,
+) -> Option<OpenZone> {
     guarded(|| {
-        let tracy = context.gpu.tracy;
         let location = match name {
-            Some(name) => site.location_named(tracy, name),
+            Some(name) => site.location_named(context, name),
             None => site
                 .location
-                .get_or_init(|| site.location_named(tracy, site.name)),
+                .get_or_init(|| site.location_named(context, site.name)),
         };
-        context.begin(location, call_stack)
+        // SAFETY: as in `Context::begin`.
+        unsafe { context.begin(location, opening) }
     })
 }
 
-pub struct Scope(Option<Zone>);
+pub struct Scope(Option<OpenZone>, Option<Markers>);
 
 impl Scope {
-    pub const IDLE: Self = Self(None);
+    pub const IDLE: Self = Self(None, None);
 
     #[inline]
     pub unsafe fn set_event(&self, event: cl_event) {
@@ -136,19 +166,22 @@ impl Scope {
     #[inline]
     pub fn end(&mut self) {
         if let Some(zone) = &self.0 {
-            end(zone);
+            end(zone, &self.1);
         }
     }
 }
 
 // Out of line, so that an idle zone is a test and a branch in the program's own code.
 #[inline(never)]
-unsafe fn set_event(zone: &Zone, event: cl_event) {
+unsafe fn set_event(zone: &OpenZone, event: cl_event) {
     // SAFETY: the caller vouches for the handle.
-    with_zone(zone, |zone| unsafe { zone.set_event(event) });
+    unsafe { zone.set_event(event) };
 }
 
 #[inline(never)]
-fn end(zone: &Zone) {
-    with_zone(zone, Zone::end);
+fn end(zone: &OpenZone, markers: &Option<Markers>) {
+    if let Some(markers) = markers {
+        unless_forked(|| markers.end(zone));
+    }
+    zone.end();
 }

@@ -4,8 +4,8 @@ use std::ffi::c_void;
 use std::ptr::null_mut;
 
 use cl3::error_codes::CL_INVALID_OPERATION;
-use timing::ContextCalls;
 use timing::driver::{Driver, Handle};
+use timing::{ContextCalls, Loader};
 
 use crate::Error;
 
@@ -26,7 +26,7 @@ macro_rules! forward {
     };
 }
 
-pub fn functions() -> Result<(Driver, ContextCalls), Error> {
+pub fn functions() -> Result<Loader, Error> {
     cl3::load_library()
         .as_ref()
         .map_err(|_| Error::NoPlatform)?;
@@ -65,6 +65,8 @@ pub fn functions() -> Result<(Driver, ContextCalls), Error> {
             clCreateUserEvent(context: Handle, status: *mut i32) -> Handle = null_mut()
         )),
         set_user_event: Some(forward!(clSetUserEventStatus(event: Handle, status: i32))),
+        get_queue_info: Some(forward!(info clGetCommandQueueInfo)),
+        retain_queue: Some(forward!(clRetainCommandQueue(queue: Handle))),
     };
-    Ok((driver, calls))
+    Ok(Loader { driver, calls })
 }

@@ -6,6 +6,8 @@
     path = "disabled.rs"
 )]
 mod backend;
+mod handles;
+mod macros;
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -16,6 +18,7 @@ use opencl3::event::Event;
 use opencl3::types::{cl_context, cl_device_id, cl_event};
 
 pub use backend::Site;
+pub use handles::{Launch, Queue};
 
 use crate::{Error, Statistics};
 
@@ -46,6 +49,17 @@ impl OpenCLCtx {
     pub unsafe fn from_raw(context: cl_context, device: cl_device_id) -> Result<Self, Error> {
         // SAFETY: the caller vouches for the handles.
         unsafe { backend::Context::new(context, device) }.map(Self)
+    }
+
+    /// As [`OpenCLCtx::new`], for the `ocl` crate.
+    ///
+    /// # Errors
+    /// As there.
+    #[cfg(feature = "ocl")]
+    #[inline]
+    pub fn from_ocl(context: &ocl::Context, device: ocl::Device) -> Result<Self, Error> {
+        // SAFETY: the wrappers keep their handles alive.
+        unsafe { Self::from_raw(context.as_ptr(), ocl::core::ClDeviceIdPtr::as_ptr(&device)) }
     }
 
     /// Names the context's rows in the viewer.
@@ -79,9 +93,22 @@ impl OpenCLCtx {
         &self,
         site: &'static Site,
         name: Option<&str>,
+        queue: Option<&dyn Queue>,
         call_stack: u32,
-    ) -> OpenCLCtxScope<'_> {
-        OpenCLCtxScope(self.0.begin(site, name, call_stack), PhantomData)
+    ) -> (OpenCLCtxScope<'_>, Option<backend::Deferred>) {
+        let queue = queue.map_or(std::ptr::null_mut(), Queue::__handle);
+        // SAFETY: `Queue` promises that the handle is live.
+        let (scope, deferred) = unsafe { self.0.begin(site, name, queue, call_stack) };
+        (OpenCLCtxScope(scope, PhantomData), deferred)
+    }
+
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn __mark(&self, scope: &mut OpenCLCtxScope<'_>, queue: Option<&dyn Queue>) {
+        if let Some(queue) = queue {
+            // SAFETY: as above.
+            unsafe { self.0.mark(&mut scope.0, queue.__handle()) }
+        }
     }
 }
 
@@ -102,6 +129,20 @@ impl OpenCLCtxScope<'_> {
     pub fn set_event(&mut self, event: &Event) {
         // SAFETY: the wrapper keeps its handle alive.
         unsafe { self.set_raw_event(event.get()) }
+    }
+
+    /// As [`OpenCLCtxScope::set_event`], for the `ocl` crate. An empty event is ignored.
+    #[cfg(feature = "ocl")]
+    #[inline]
+    pub fn set_ocl_event(&mut self, event: &ocl::Event) {
+        self.__cover(event);
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn __cover(&mut self, launch: &impl Launch) {
+        // SAFETY: `Launch` promises that the handle is null or live.
+        unsafe { self.set_raw_event(launch.event()) }
     }
 
     /// As [`OpenCLCtxScope::set_event`], for other OpenCL crates. Null is ignored.
@@ -134,59 +175,4 @@ impl fmt::Debug for OpenCLCtxScope<'_> {
 #[must_use]
 pub fn statistics() -> Statistics {
     backend::statistics()
-}
-
-/// Opens a zone on an [`OpenCLCtx`], and returns its [`OpenCLCtxScope`].
-///
-/// The name is a literal, or any `&str`, which is evaluated only if the zone is recorded.
-/// Options may follow, in this order:
-/// `color = 0xRRGGBB` (a constant), `callstack = depth`, `active = bool`.
-///
-/// ```no_run
-/// # fn f(gpu: &tracy_opencl::OpenCLCtx, pass: u32) {
-/// let outer = tracy_opencl::zone!(gpu, "frame", color = 0x3080ff, callstack = 8);
-/// let inner = tracy_opencl::zone!(gpu, &format!("pass {pass}"), active = pass < 4);
-/// # }
-/// ```
-#[macro_export]
-macro_rules! zone {
-    ($context:expr, $name:literal $(, $option:ident = $value:expr)* $(,)?) => {
-        $crate::__zone!($context, $name, ::core::option::Option::None, $($option = $value,)*)
-    };
-    ($context:expr, $name:expr $(, $option:ident = $value:expr)* $(,)?) => {
-        $crate::__zone!($context, "", ::core::option::Option::Some($name), $($option = $value,)*)
-    };
-}
-
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __zone {
-    (
-        $context:expr, $literal:expr, $name:expr,
-        $(color = $color:expr,)? $(callstack = $depth:expr,)? $(active = $active:expr,)?
-    ) => {
-        match $context.__if_wanted($crate::__or!($($active,)? true)) {
-            ::core::result::Result::Ok(context) => context.__zone(
-                {
-                    fn here() -> &'static str {
-                        ::core::any::type_name_of_val(&here)
-                    }
-                    static SITE: $crate::__Site =
-                        $crate::__Site::new($literal, here, ::core::file!(), ::core::line!(), $crate::__or!($($color,)? 0));
-                    &SITE
-                },
-                $name,
-                $crate::__or!($($depth,)? 0),
-            ),
-            ::core::result::Result::Err(idle) => idle,
-        }
-    };
-}
-
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __or {
-    ($first:expr $(, $default:expr)?) => {
-        $first
-    };
 }

@@ -8,32 +8,61 @@ use tracy_client as tracy;
 #[cfg(feature = "tracy-0-18")]
 use tracy_client_0_18 as tracy;
 
-use live::client::{Client, Messages, Viewers, ZoneTextFormat};
-use live::linked_gpu_calls;
+use live::client::Client;
+use tables::{TracyCLClient, common_client_functions, untyped};
 
 use crate::engine::Started;
+use crate::launcher;
+
+os::on_load!(offer);
+
+extern "C" fn offer() {
+    let profiler_started = os::linked_client().profiler_started;
+    os::locks::guarded(|| {
+        launcher::offer_client(&TracyCLClient {
+            profiler_started,
+            ..table()
+        })
+    });
+}
+
+pub fn table() -> TracyCLClient {
+    macro_rules! linked {
+        ($symbol:ident) => {
+            untyped(tracy::sys::$symbol as *const ())
+        };
+    }
+    // Any crate in the program may have switched `ondemand` on, so ask the client itself.
+    let &os::LinkedClient {
+        only_on_demand,
+        emit_zone_text_fmt,
+        ..
+    } = os::linked_client();
+    let emit_message_c = untyped(message as *const ());
+    TracyCLClient {
+        only_on_demand,
+        emit_zone_text_fmt,
+        emit_message_c,
+        ..common_client_functions!(linked)
+    }
+    .with_own_flags()
+}
+
+/// Does nothing if it runs already.
+pub fn start_client() {
+    tracy::Client::start();
+}
 
 pub fn start() -> Result<Started, String> {
-    os::matching_tracy_rate(tracy::Client::start);
-    // Any crate in the program may have switched `ondemand` on, so ask the client itself.
-    let viewers = match os::linked_client() {
-        (false, _) => Viewers::One,
-        // SAFETY: that is the function's type.
-        (true, Some(format)) => Viewers::Guessed(unsafe {
-            std::mem::transmute::<unsafe extern "C" fn(), ZoneTextFormat>(format)
-        }),
-        (true, None) => {
-            let reason = "on-demand Tracy 0.13 cannot tell one viewer from the next; update \
-                          tracy-client to 0.18.5 or later, or switch `ondemand` off";
-            return Err(reason.into());
-        }
-    };
-    let gpu = linked_gpu_calls!(tracy::sys);
+    os::matching_tracy_rate(start_client);
+    let table = table();
+    if table.only_on_demand.is_some() && table.emit_zone_text_fmt.is_none() {
+        let reason = "on-demand Tracy 0.13 cannot tell one viewer from the next, nor can an older one; update \
+                      tracy-client to 0.18.5 or later, or switch `ondemand` off";
+        return Err(reason.into());
+    }
     // SAFETY: these are the functions of the one client that is linked in.
-    Ok((
-        unsafe { Client::new(gpu, Messages::Colored(message), viewers, None) }?,
-        || {},
-    ))
+    Ok((unsafe { Client::from_table(&table) }?, || {}))
 }
 
 /// Goes through `tracy-client`, since the C function differs between the versions that it may use.

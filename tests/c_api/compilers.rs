@@ -59,6 +59,27 @@ fn without_tracy_enable_nothing_is_linked() -> Result<()> {
 }
 
 #[test]
+fn without_tracy_enable_no_opencl_header_is_needed() -> Result<()> {
+    let project = Project::new()?;
+    let own_headers = run_tool(std::process::Command::new("clang").arg("-print-resource-dir"))?;
+    fs::write(
+        project.path("alone.c"),
+        "#include <TracyOpenCL.h>\nint f(int x) { TracyCLZone(0, \"a\"); return TracyCLTimed(0, \"b\", x); }\n",
+    )?;
+    let flags = [
+        "-nostdinc",
+        "-ffreestanding",
+        "-c",
+        &format!("-isystem{}/include", own_headers.trim()),
+    ];
+    project
+        .compile("alone.c", CLANG_C)
+        .args(flags)
+        .build()
+        .map(drop)
+}
+
+#[test]
 fn without_tracy_enable_the_machine_code_is_that_of_no_zones() -> Result<()> {
     let project = Project::new()?;
     for language in LANGUAGES {

@@ -9,4 +9,6 @@ mod manual;
 mod modules;
 mod own_client;
 mod project;
+mod queue_zones;
 mod samples;
+mod two_headers;

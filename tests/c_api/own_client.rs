@@ -1,6 +1,6 @@
 //! Programs that bring their own Tracy client.
 
-use tracy_opencl_testkit::Tracy::{self, V0_13_1, V0_14_0, V0_14_1, V0_15};
+use tracy_opencl_testkit::Tracy::{self, V0_11_1, V0_12_2, V0_13_1, V0_14_0, V0_14_1, V0_15};
 use tracy_opencl_testkit::{Binary, Client, OPENCL, Options, Result, Run, capture};
 
 use crate::checks::{
@@ -71,6 +71,12 @@ fn a_client_that_is_compiled_in_gets_the_zones() -> Result<()> {
 }
 
 #[test]
+fn an_older_client_gets_the_zones() -> Result<()> {
+    share_one_trace(V0_12_2, (None, Shared), GCC_C, &[])?;
+    share_one_trace(V0_11_1, (Some(Shared), Static), GCC_CPP, &[])
+}
+
+#[test]
 fn a_static_client_gets_the_zones() -> Result<()> {
     share_one_trace(V0_15, (Some(Static), Static), CLANG_CPP, &["-DOURS_FIRST"])?;
     share_one_trace(
@@ -117,8 +123,14 @@ fn call_stacks_reach_the_programs_client() -> Result<()> {
         let trace = viewer.disconnect()?;
         trace.check_complete()?;
         let stacks = functions_in_stacks(&trace, binary.path(), load_address(program.pid())?)?;
+        // The first frame is Tracy's own, which its viewer hides.
+        let functions: Vec<_> = stacks[0]
+            .lines()
+            .filter_map(|line| line.split(' ').next())
+            .skip_while(|name| name.contains("tracy::") || name.starts_with("___tracy"))
+            .collect();
         assert!(
-            stacks.len() == 1 && stacks[0].contains("take_step"),
+            stacks.len() == 1 && functions.starts_with(&["zone", "take_step"]),
             "{stacks:?}"
         );
     }
@@ -132,6 +144,8 @@ fn an_on_demand_client_serves_one_viewer_after_another() -> Result<()> {
         (V0_15, CLANG_CPP, "-UOURS_FIRST"),
         (V0_14_1, CLANG_C, "-UOURS_FIRST"),
         (V0_13_1, GCC_CPP, "-DOURS_FIRST"),
+        (V0_12_2, CLANG_CPP, "-UOURS_FIRST"),
+        (V0_11_1, GCC_CPP, "-UOURS_FIRST"),
     ] {
         let binary = steps(&Client::build(tracy, ON_DEMAND)?, language, &[order])?;
         let program = Options::new()

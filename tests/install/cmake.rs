@@ -87,3 +87,25 @@ fn our_header_wins_beside_tracys_target_which_gets_the_zones() {
         assert_eq!(run.trace.cpu_zones("start").len(), 1);
     }
 }
+
+#[test]
+fn the_switch_wins_where_link_order_does_not_and_fails_the_build_where_it_cannot() {
+    let (prefix, project, tracy) = (install(&[]), project("switch"), Tracy::V0_14_1);
+    let cmake = || tool("cmake", project.path(), prefix.path());
+    let definitions = [
+        assign("-DTRACY_SOURCE", &client_source(tracy).unwrap()),
+        assign("-DTRACY_OBJECT", &Client::build(tracy, &[]).unwrap().object),
+    ];
+    build(cmake, &definitions);
+    for program in ["linked-first", "through-a-library", "on-the-path"] {
+        check_zones(&project.path().join("the build").join(program), tracy);
+    }
+    let failure = cmake()
+        .args(["--build", "the build", "--target", "full-path"])
+        .output()
+        .unwrap();
+    assert!(
+        String::from_utf8_lossy(&failure.stderr).contains("Tracys_own_TracyOpenCL_hpp_was_found"),
+        "{failure:?}"
+    );
+}

@@ -2,12 +2,18 @@
 
 use std::process::Command;
 
-use tracy_opencl_testkit::{Options, Result, Run, Tracy, capture};
+use tracy_opencl_testkit::{Options, Result, Run, Tracy, capture, launcher, run_tool};
 
-use crate::checks::assert_durations_are_the_drivers;
+use crate::checks::{assert_durations_are_the_drivers, take_steps};
 use crate::project::{Project, ours};
 
 const PROFILING: &str = "profiling = { version = \"=1.0.18\", default-features = false, features = [\"profile-with-tracy\"] }\n";
+
+const TRACING: &str = r#"
+        tracy-client = { version = "0.19", default-features = false }
+        tracing = { version = "0.1", default-features = false }
+        tracing-subscriber = { version = "0.3", default-features = false, features = ["registry"] }
+        tracing-tracy = { version = "0.12", default-features = false, features = ["enable"] }"#;
 
 #[track_caller]
 fn assert_copy_was_submitted_in_a_cpu_zone(run: &Run) {
@@ -18,12 +24,7 @@ fn assert_copy_was_submitted_in_a_cpu_zone(run: &Run) {
 
 #[test]
 fn tracy_client_and_tracing_tracy_share_our_trace() -> Result<()> {
-    let dependencies = ours(&["tracy"])
-        + r#"
-        tracy-client = { version = "0.19", default-features = false }
-        tracing = { version = "0.1", default-features = false }
-        tracing-subscriber = { version = "0.3", default-features = false, features = ["registry"] }
-        tracing-tracy = { version = "0.12", default-features = false, features = ["enable"] }"#;
+    let dependencies = ours(&["tracy"]) + TRACING;
     let project = Project::program("beside-tracing", "beside_tracing.rs", &dependencies)?;
     let run = capture(Command::new(project.build()?));
     assert_eq!(run.trace.tree(), "GPU: copy marker:forgotten");
@@ -35,6 +36,51 @@ fn tracy_client_and_tracing_tracy_share_our_trace() -> Result<()> {
         .iter()
         .find(|message| message.text.contains("forgotten"));
     assert_eq!(warning.and_then(|warning| warning.color), Some(0xffa030));
+    Ok(())
+}
+
+#[test]
+fn under_join_each_command_appears_once_in_the_span_that_launched_it() -> Result<()> {
+    let program =
+        Project::program("one-trace", "one_trace.rs", &(ours(&["tracy"]) + TRACING))?.build()?;
+    let alone = capture(Command::new(&program));
+    assert_eq!(alone.trace.only_row().tree(), "first solve");
+    assert_eq!(alone.trace.zone("solve").color, 0x102030);
+
+    let run = capture(
+        Command::new(launcher(Tracy::V0_15))
+            .args(["run", "--join", "--"])
+            .arg(program),
+    );
+    assert_eq!(
+        run.trace.only_row().tree(),
+        "first(clEnqueueCopyBuffer) solve(clEnqueueCopyBuffer*2)"
+    );
+    assert_durations_are_the_drivers(&run.trace, &run.stdout);
+    let calls = &run.trace.cpu_zone("frame").children;
+    assert_eq!(
+        calls
+            .iter()
+            .filter(|call| call.name == "clEnqueueCopyBuffer")
+            .count(),
+        3
+    );
+    assert_eq!(run.trace.cpu_zones("clCreateContext").len(), 1);
+    Ok(())
+}
+
+#[test]
+fn the_client_may_be_pinned_to_tracy_0_11() -> Result<()> {
+    let project = Project::program("pinned", "steps.rs", &ours(&["tracy-0-18"]))?;
+    run_tool(&mut project.cargo(&["update", "tracy-client@0.18", "--precise", "0.18.0"]))?;
+    let mut program = Options::new()
+        .tracy(Tracy::V0_11_1)
+        .start(Command::new(project.build()?))?;
+    let viewer = program.connect()?;
+    take_steps(&mut program, "zone:a finish destroy")?;
+    let run = program.finish(viewer)?;
+    run.check()?;
+    assert_durations_are_the_drivers(&run.trace, &run.stdout);
     Ok(())
 }
 

@@ -49,4 +49,5 @@ esac
 
 echo "== $driver"
 run situations "${skipped[@]}" real_driver
+run c_api "${skipped[@]}" queue_zones::on_an
 run layer "${of_launcher[@]}"

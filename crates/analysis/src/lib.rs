@@ -9,6 +9,7 @@ mod merged;
 mod spread;
 pub mod summary;
 mod tally;
+mod zones;
 
 pub use distribution::Distribution;
 pub use merged::{Merged, ProcessIndex};

@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use record::time::Window;
 use record::{CommandKind, Header, Process};
 
 use crate::spread::Spread;
-use crate::summary::{DeviceEntry, ErrorEntry, HostEntry, Overview, Summary, add_counts};
+use crate::summary::{
+    DeviceEntry, ErrorEntry, HostEntry, Overview, Selection, Summary, ZoneEntry, add_counts,
+};
 
 /// A position in [`Merged::processes`].
 pub type ProcessIndex = usize;
@@ -17,8 +18,8 @@ type Command = (String, CommandKind);
 pub struct Merged {
     pub processes: Vec<(Process, Overview)>,
     pub incomplete: Vec<ProcessIndex>,
-    /// Each `sample`, `kernels` and `window` that the summaries have.
-    pub selections: BTreeSet<(u32, Option<String>, Option<Window>)>,
+    pub selections: BTreeSet<Selection>,
+    pub zones: BTreeMap<String, ZoneEntry>,
     pub calls: BTreeMap<String, (HostEntry, Spread<ProcessIndex>)>,
     pub commands: BTreeMap<Command, Commands>,
     /// By function and error.
@@ -37,8 +38,12 @@ pub struct Commands {
 impl Merged {
     pub fn add(&mut self, summary: Summary) {
         let index = self.processes.len();
-        self.selections
-            .insert((summary.sample, summary.kernels, summary.window));
+        self.selections.insert(summary.selection());
+        for entry in summary.zones {
+            let all = self.zones.entry(entry.name.clone()).or_default();
+            all.merge(&entry);
+            all.name = entry.name;
+        }
         self.incomplete.extend((!summary.complete).then_some(index));
         for entry in summary.host {
             let (all, by_process) = self.calls.entry(entry.name.clone()).or_default();
@@ -111,7 +116,7 @@ impl Merged {
         let kernels: BTreeSet<_> = self
             .selections
             .iter()
-            .filter_map(|(_, kernels, _)| kernels.clone())
+            .filter_map(|its| its.kernels.clone())
             .collect();
         let mut summary = Summary::new(&Header {
             process: Process {
@@ -119,13 +124,14 @@ impl Merged {
                 program: common(|process| &process.program).unwrap_or_default(),
                 ..Process::default()
             },
-            sample: self.selections.last().map_or(1, |&(sample, ..)| sample),
+            sample: self.selections.last().map_or(1, |its| its.sample),
             kernels: kernels
                 .into_iter()
                 .reduce(|all, more| format!("{all},{more}")),
         });
         summary.complete = self.incomplete.is_empty();
-        summary.window = self.selections.iter().find_map(|&(.., window)| window);
+        summary.window = self.selections.iter().find_map(|its| its.window);
+        summary.zone = self.selections.iter().find_map(|its| its.zone.clone());
         summary.processes = processes().cloned().collect();
         self.processes
             .iter()
@@ -142,6 +148,7 @@ impl Merged {
             }
             summary.device.push(entry);
         }
+        summary.zones = self.zones.into_values().collect();
         (summary.unreleased, summary.untimed) = (self.unreleased, self.untimed);
         summary.sort();
         summary

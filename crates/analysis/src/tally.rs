@@ -5,13 +5,14 @@ use std::collections::BTreeMap;
 use record::text::StatusName;
 use record::{
     CommandKind, CommandName, Consumer, Fault, Function, Header, ObjectKind, Queue, Record,
-    Selection,
+    Selection, Timed,
 };
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::distribution::Distribution;
-use crate::summary::{DeviceEntry, ErrorEntry, HostEntry, Summary, add_counts, sum};
+use crate::summary::{DeviceEntry, ErrorEntry, HostEntry, Summary, ZoneEntry, add_counts, sum};
+use crate::zones::Zones;
 
 /// Any part of one process's records, added up. Parts may be put together in any order.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -20,6 +21,7 @@ pub struct Tally {
     calls: FxHashMap<u32, Calls>,
     /// By the ids of the device and the name.
     commands: FxHashMap<u64, Commands>,
+    zones: Zones,
     blocking_enqueues_ns: u64,
     /// Made less released, by kind.
     objects: [i64; ObjectKind::ALL.len()],
@@ -81,6 +83,16 @@ impl Consumer for Tally {
                         u64::from(command.selection == Selection::LeftOut),
                         command.bytes,
                     );
+                    if let Some(zones) = call.zones {
+                        let level = self.zones.level(zones);
+                        level.own.commands += 1;
+                        if command.selection == Selection::LeftOut {
+                            add_counts(
+                                &mut level.left_out,
+                                [(key_of(command.name, command.queue), 1)],
+                            );
+                        }
+                    }
                     if command.is_blocking {
                         self.blocking_enqueues_ns =
                             sum([self.blocking_enqueues_ns, call.duration_ns()]);
@@ -105,9 +117,33 @@ impl Consumer for Tally {
                     part.time.record(timing.duration_ns);
                     part.overlap_ns = part.overlap_ns.saturating_add(timing.overlap_ns);
                     timing.waited_ns.inspect(|&ns| part.wait.record(ns));
+                    if let Some(zones) = command.zones {
+                        let own = &mut self.zones.level(zones).own;
+                        own.device_ns = own.device_ns.saturating_add(timing.duration_ns);
+                    }
                 }
                 Err(fault) => self.count_untimed(fault),
             },
+            Record::TimedAgain(&Timed {
+                zones: Some(zones),
+                timing,
+                ..
+            }) => {
+                self.zones.level(zones).own.merge(&ZoneEntry {
+                    commands: 1,
+                    device_ns: timing.map_or(0, |timing| timing.duration_ns),
+                    ..ZoneEntry::default()
+                });
+            }
+            Record::Zone(zone) => self.zones.level(zone.nesting).own.merge(&ZoneEntry {
+                count: 1,
+                host_ns: if zone.is_recursive {
+                    0
+                } else {
+                    zone.ended.since(zone.began)
+                },
+                ..ZoneEntry::default()
+            }),
             Record::Made(object) => self.objects[object.kind as usize] += 1,
             Record::Released(object) => self.objects[object.kind as usize] -= 1,
             _ => {}
@@ -150,6 +186,7 @@ impl Tally {
             }
             is_used
         });
+        self.zones.move_into(&mut total.zones);
         total.blocking_enqueues_ns += std::mem::take(&mut self.blocking_enqueues_ns);
         for (all, own) in total.objects.iter_mut().zip(&mut self.objects) {
             *all += std::mem::take(own);
@@ -186,6 +223,11 @@ impl Tally {
             .map(Commands::entry)
             .filter(|entry| entry.count > 0)
             .collect();
+        summary.zones = self.zones.entries(|key, count| {
+            self.commands
+                .get(&key)
+                .map_or(0, |commands| commands.time_of(count))
+        });
         let held = ObjectKind::ALL
             .iter()
             .zip(self.objects)
@@ -209,14 +251,16 @@ impl Tally {
 
     #[inline(always)]
     fn part_of(&mut self, name: &CommandName, queue: &Queue, selection: Selection) -> &mut Part {
-        let id = u64::from(queue.device.id) << 32 | u64::from(name.id);
-        let commands = self.commands.entry(id).or_insert_with(|| Commands {
-            name: name.text.clone(),
-            kind: name.kind,
-            device: queue.device.label.clone(),
-            sub_device: queue.device.sub_device,
-            ..Commands::default()
-        });
+        let commands = self
+            .commands
+            .entry(key_of(name, queue))
+            .or_insert_with(|| Commands {
+                name: name.text.clone(),
+                kind: name.kind,
+                device: queue.device.label.clone(),
+                sub_device: queue.device.sub_device,
+                ..Commands::default()
+            });
         match selection {
             Selection::First => &mut commands.first,
             _ => &mut commands.rest,
@@ -227,6 +271,11 @@ impl Tally {
     fn count_untimed(&mut self, fault: Fault) {
         add_counts(&mut self.untimed, [(fault.cause().into(), 1)]);
     }
+}
+
+#[inline(always)]
+fn key_of(name: &CommandName, queue: &Queue) -> u64 {
+    u64::from(queue.device.id) << 32 | u64::from(name.id)
 }
 
 impl Calls {
@@ -242,6 +291,16 @@ impl Calls {
 }
 
 impl Commands {
+    /// An estimate for so many that were left out.
+    fn time_of(&self, count: u64) -> u64 {
+        let timed = if self.rest.time.count() > 0 {
+            &self.rest.time
+        } else {
+            &self.first.time
+        };
+        scaled(timed.total_ns(), count, timed.count())
+    }
+
     /// A first command stands only for itself, unless no other was timed.
     fn entry(&self) -> DeviceEntry {
         let mut all = self.rest.clone();

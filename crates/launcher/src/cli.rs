@@ -53,8 +53,11 @@ pub struct RunOptions {
     #[arg(long, value_name = "ADDR", value_parser = parse_address)]
     pub listen: Option<IpAddr>,
     /// Start no Tracy client
-    #[arg(long, conflicts_with_all = ["port", "listen", "wait", "capture"])]
+    #[arg(long, conflicts_with_all = ["port", "listen", "wait", "capture", "join"])]
     pub no_live: bool,
+    /// Send everything to the program's own Tracy client, and start none
+    #[arg(long)]
+    pub join: bool,
     /// Hold the program until a viewer connects, for at most SECONDS [default: 60]
     #[arg(long, value_name = "SECONDS", value_parser = parse_duration, num_args = 0..=1, require_equals = true)]
     pub wait: Option<Option<Duration>>,
@@ -115,6 +118,9 @@ pub struct ReportOptions {
     /// Leave out calls from this long after that on
     #[arg(long = "for", value_name = "TIME", value_parser = parse_nanoseconds)]
     pub length: Option<u64>,
+    /// Leave out calls that were made outside the program's zones of this name
+    #[arg(long, value_name = "NAME")]
+    pub zone: Option<String>,
     /// Folders of `run --record`, files from them, or files of `run --summary`
     #[arg(required = true, value_name = "STORED")]
     pub inputs: Vec<PathBuf>,

@@ -18,6 +18,7 @@ struct Build {
     function: &'static record::Function,
     callback: Callback,
     user_data: Ptr,
+    zones: Option<&'static record::Nesting>,
     /// Set before the call returns.
     began: OnceLock<HostTime>,
     /// The call has returned, or the callback has come.
@@ -45,6 +46,7 @@ pub unsafe fn build<R>(
         function: &call.function.about,
         callback,
         user_data,
+        zones: guarded(|| call.thread.zones(None)),
         began,
         is_half_done,
         is_told,
@@ -79,6 +81,7 @@ unsafe extern "C" fn on_built(program: Ptr, build: Ptr) {
                     function,
                     began,
                     ended,
+                    zones: build.zones,
                 }))
             });
         });

@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use os::locks::guarded;
 use os::{now, termination};
 use record::time::HostTime;
-use record::{Calling, Command, CommandKind, Fault, Poll, Record, Selection, WorkSize};
+use record::{Calling, Command, CommandKind, Fault, Nesting, Poll, Record, Selection, WorkSize};
 use timing::driver::Event;
 use timing::{Enqueued, Pass};
 
@@ -58,7 +58,7 @@ pub struct Call {
     /// Just before and just after the driver's function ran.
     pub began: HostTime,
     returned: HostTime,
-    /// A sampler counts it, and it makes no record unless it fails.
+    /// It makes no record unless it fails: a sampler counts it, or it is our library's.
     pub is_only_counted: bool,
     pub outcome: Outcome,
     pub submission: Option<Submission>,
@@ -106,7 +106,9 @@ impl Call {
     /// Whether the program is sampled, and nothing but the summary would show this call.
     #[inline]
     pub fn may_be_only_counted(&self) -> bool {
-        self.layer.header.sample > 1 && !self.layer.outputs.shows_calls()
+        self.layer.header.sample > 1
+            && !self.layer.outputs.shows_calls()
+            && !self.thread.has_zones.load(Relaxed)
     }
 
     #[inline]
@@ -170,7 +172,7 @@ impl Call {
             thread.awaited.store(0, Relaxed);
         }
         let command = self.submission.as_ref().map(|command| Command {
-            id: layer.threads.new_command_id(thread),
+            id: layer.threads.new_id(thread),
             name: &command.name.name,
             queue: &command.queue.about,
             selection: command.selection,
@@ -178,6 +180,7 @@ impl Call {
             bytes: command.bytes,
             work: command.work,
         });
+        let zones = thread.zones(command.map(|command| command.queue.number));
         thread.emit(&Record::Call(&record::Call {
             function: &self.function.about,
             depth: self.depth,
@@ -192,11 +195,12 @@ impl Call {
             bytes: self.bytes.get(),
             is_building: self.is_building,
             poll: self.poll,
+            zones,
         }));
         if let (Some(id), Some(command)) =
             (command.map(|command| command.id), self.submission.take())
         {
-            self.submit(id, command);
+            self.submit(id, command, zones);
         }
         if let Some(queue) = self.waited_for.take() {
             queue.collect(if self.has_finished_queue && self.has_succeeded() {
@@ -209,7 +213,7 @@ impl Call {
     }
 
     #[inline]
-    fn submit(&mut self, id: u64, command: Submission) {
+    fn submit(&mut self, id: u64, command: Submission, zones: Option<&'static Nesting>) {
         let Submission {
             queue,
             name,
@@ -228,6 +232,7 @@ impl Call {
                 id,
                 name: &name.name,
                 selection,
+                zones,
             };
             queue.submit(
                 event,
@@ -245,6 +250,7 @@ impl Call {
             let State {
                 consumers,
                 samplers,
+                ..
             } = &mut *self.thread.state();
             samplers.count_next(launch, example, consumers);
         }

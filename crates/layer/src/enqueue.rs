@@ -2,6 +2,7 @@
 
 use std::ptr::{NonNull, null_mut};
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use opencl_sys::CL_KERNEL_FUNCTION_NAME;
 use os::locks::guarded;
@@ -12,7 +13,7 @@ use crate::arguments::{EventOut, Ptr, Sizes, items};
 use crate::call::{Call, Submission};
 use crate::hiding;
 use crate::names::Name;
-use crate::objects::{Object, QueueRef};
+use crate::objects::{Object, QueueRef, Submitted};
 use crate::sampling::Counters;
 use crate::transfers::Transfer;
 
@@ -164,13 +165,15 @@ unsafe fn finish(call: &mut Call, does: Does, event_out: EventOut, own_event: Pt
         .copied()
         .and_then(NonNull::new);
     if let Some(event) = programs_event {
-        let queue = call
-            .submission
-            .as_ref()
-            .map(|command| Arc::clone(&command.queue));
+        let submitted = call.submission.as_ref().map(|command| Submitted {
+            queue: Arc::clone(&command.queue),
+            thread: call.thread,
+            number: call.thread.commands.load(Relaxed),
+            enqueued: call.began,
+        });
         call.layer
             .objects
-            .add(call.thread, event.addr().get(), Object::Event(queue));
+            .add(call.thread, event.addr().get(), Object::Event(submitted));
         call.outcome.made.get_or_insert(event.addr().get() as u64);
     }
     // SAFETY: the driver has accepted these arguments.

@@ -238,7 +238,9 @@ pub unsafe fn refusal_of_times(call: &Call, event: Ptr) -> Option<i32> {
         .layer
         .objects
         .find(event as usize, |object| match object {
-            Object::Event(queue) => Some(queue.as_deref().is_some_and(hides)),
+            Object::Event(submitted) => {
+                Some(submitted.as_ref().is_some_and(|its| hides(&its.queue)))
+            }
             _ => None,
         });
     // A callback is given its event after the program has released it, and extensions make events.

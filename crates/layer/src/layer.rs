@@ -1,12 +1,11 @@
 //! The layer's state in a process, made at the first OpenCL call.
 
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::time::{Duration, Instant};
+use std::sync::{Mutex, Once};
 
 use live::bundled;
-use live::view::View;
 use os::{LeakChecker, say};
+use outputs::settings::SettingError;
 use outputs::{Reporter, Settings, job};
 use record::Header;
 use record::time::HostTime;
@@ -16,9 +15,11 @@ use crate::consumers::Outputs;
 use crate::devices::Devices;
 use crate::names::Names;
 use crate::objects::Objects;
+use crate::own_client::OwnClient;
 use crate::queues::Queues;
 use crate::threads::Threads;
 use crate::transfers::Maps;
+use crate::viewing;
 
 pub struct Layer {
     pub settings: Settings,
@@ -39,32 +40,58 @@ pub struct Layer {
     pub has_objects: AtomicBool,
     /// The next checkpoint after a wait is due when a thread has submitted this many commands.
     next_checkpoint: AtomicU64,
+    second_trace: Once,
+}
+
+/// What the layer starts from. Finding it takes the dynamic linker's lock.
+pub struct Surroundings {
+    settings: (Settings, Vec<SettingError>),
+    own_client: Option<OwnClient>,
+    leak_checker: LeakChecker,
+}
+
+impl Surroundings {
+    pub fn find() -> Self {
+        let settings = Settings::from_env();
+        let own_client = settings.0.live.then(|| OwnClient::find(settings.0.join));
+        Self {
+            settings,
+            own_client,
+            leak_checker: LeakChecker::find(),
+        }
+    }
 }
 
 impl Layer {
-    pub fn start(leak_checker: LeakChecker) -> Self {
-        let (settings, errors) = Settings::from_env();
+    pub fn start(
+        Surroundings {
+            settings: (settings, errors),
+            own_client,
+            leak_checker,
+        }: Surroundings,
+    ) -> Self {
         errors.iter().for_each(say);
         let header = settings.header(job::this_process());
-        let process = &header.process;
-        let live = settings
-            .live
-            .then(|| start_view(&settings, &header, leak_checker));
-        let live = live.and_then(|live| {
-            live.map_err(|error| say(format_args!("{process} has no live view: {error}")))
-                .ok()
-        });
-        let reporter = Reporter::start(
-            &settings,
-            &header,
-            live.as_ref().map(|(_, address)| address.port()),
-        );
+        let live = own_client.and_then(|own| viewing::start(&settings, &header, own, leak_checker));
+        let port = live
+            .as_ref()
+            .and_then(|(_, address)| address.map(|address| address.port()));
+        let (reporter, process) = (Reporter::start(&settings, &header, port), &header.process);
+        let second_trace = Once::new();
         if let Some((view, address)) = &live {
-            say(format_args!(
-                "{process} is live at {address} for Tracy {}",
-                bundled::VIEWER.to_string_lossy()
-            ));
-            settings.wait.inspect(|&limit| wait_for_viewer(view, limit));
+            match address {
+                Some(address) => say(format_args!(
+                    "{process} is live at {address} for Tracy {}",
+                    bundled::VIEWER.to_string_lossy()
+                )),
+                None => say(format_args!("{process} is live in its own Tracy client")),
+            }
+            if matches!(own_client, Some(OwnClient::Hidden)) && !settings.join {
+                second_trace.call_once(|| tell_of_second_trace(&header, &settings));
+            }
+            settings
+                .wait
+                .inspect(|&limit| viewing::wait_for_viewer(view, limit));
         }
         let began = os::now();
         let outputs = Box::leak(Box::new(Outputs::open(
@@ -87,8 +114,16 @@ impl Layer {
             builds: Mutex::default(),
             has_objects: false.into(),
             next_checkpoint: 1.into(),
+            second_trace,
             settings,
             header,
+        }
+    }
+
+    pub fn tell_of_second_trace(&self) {
+        if self.outputs.view.is_some() {
+            self.second_trace
+                .call_once(|| tell_of_second_trace(&self.header, &self.settings));
         }
     }
 
@@ -120,50 +155,12 @@ impl Layer {
     }
 }
 
-fn start_view(
-    settings: &Settings,
-    header: &Header,
-    leak_checker: LeakChecker,
-) -> Result<(View, std::net::SocketAddr), String> {
-    // The client cannot be started twice.
-    static WAS_STARTED: AtomicBool = AtomicBool::new(false);
-    if WAS_STARTED.swap(true, Relaxed) {
-        return Err(
-            "it was forked after its parent had started Tracy's client. All other outputs have it"
-                .into(),
-        );
-    }
-    let listener = bundled::listen(settings.listen, settings.port..=u16::MAX)?;
-    let address = listener.local_addr().map_err(|error| error.to_string())?;
-    let caveat = header.selection().map(|selection| {
-        format!("tracy-opencl: {selection}, so sums of device zones are not totals")
-    });
-    Ok((
-        View::start(
-            listener,
-            settings.viewer_buffer,
-            leak_checker,
-            caveat.as_deref(),
-        )?,
-        address,
-    ))
-}
-
-fn wait_for_viewer(view: &View, limit: Duration) {
-    let (began, client) = (Instant::now(), &view.tracy.client);
-    let mut has_said_so = false;
-    while client.connection().is_none() {
-        if began.elapsed() >= limit {
-            return say(format_args!(
-                "no viewer connected within {limit:?}; going on without one"
-            ));
-        }
-        if began.elapsed() > Duration::from_secs(1) && !std::mem::replace(&mut has_said_so, true) {
-            say(format_args!("waiting up to {limit:?} for a viewer"));
-        }
-        std::thread::sleep(Duration::from_millis(2));
-    }
-    // Otherwise the first enqueue call would have to sit this out.
-    client.wait_for_replay();
-    view.greet();
+fn tell_of_second_trace(Header { process, .. }: &Header, settings: &Settings) {
+    let remedy = match settings.join {
+        true => "--join needs that client to be there at the first OpenCL call",
+        false => "for one, use `tracy-opencl run --join`",
+    };
+    say(format_args!(
+        "{process} has a Tracy client of its own too, so there are two traces; {remedy}"
+    ));
 }

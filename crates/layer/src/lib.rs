@@ -15,13 +15,18 @@ mod enqueue;
 mod entry;
 mod hiding;
 mod layer;
+mod library;
 mod life;
 mod names;
 mod objects;
+mod own_client;
 mod queues;
 mod sampling;
 mod threads;
 mod transfers;
+mod viewing;
+mod zone_names;
+mod zones;
 
 #[global_allocator]
 static ALLOCATOR: os::Allocator = os::Allocator::new();

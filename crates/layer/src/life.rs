@@ -9,13 +9,13 @@ use std::time::{Duration, Instant};
 use live::bundled;
 use live::view::View;
 use os::background::{self, Collector};
-use os::locks::guarded;
+use os::locks::{guarded, patiently};
 use os::{say, termination};
 use record::Function;
 use recording::ThreadRecorder;
 use timing::Pass;
 
-use crate::layer::Layer;
+use crate::layer::{Layer, Surroundings};
 use crate::threads;
 
 const COLLECT_EVERY: Duration = Duration::from_millis(100);
@@ -72,11 +72,16 @@ fn running() -> Option<&'static Life> {
     current().filter(|_| !os::is_forked())
 }
 
+#[inline]
+pub fn running_layer() -> Option<&'static Layer> {
+    running().map(|life| &life.layer)
+}
+
 #[cold]
 fn start() -> &'static Life {
     // These take the dynamic linker's lock, whose holder may be waiting for the layer to start.
     os::watch_for_fork();
-    let leak_checker = os::LeakChecker::find();
+    let surroundings = Surroundings::find();
     let mut is_first = false;
     let new = Box::into_raw(Box::default());
     let place = LIFE
@@ -93,7 +98,7 @@ fn start() -> &'static Life {
         os::on_fork_in_child(start_again_if_unused);
         termination::prepare();
         Life {
-            layer: Layer::start(leak_checker),
+            layer: Layer::start(surroundings),
             collector: OnceLock::new(),
             finished: Once::new(),
             told: 0.into(),
@@ -101,6 +106,16 @@ fn start() -> &'static Life {
     });
     if is_first {
         life.watch();
+        if life
+            .layer
+            .outputs
+            .view
+            .as_ref()
+            .is_some_and(|view| view.is_joined)
+        {
+            // The client has been constructed, so this runs before its destructor.
+            os::on_exit(leave_own_client);
+        }
     }
     life
 }
@@ -110,6 +125,10 @@ pub fn release_driver() {
     if let Some(life) = running() {
         life.release_driver();
     }
+}
+
+extern "C" fn leave_own_client() {
+    guarded(|| running().map(Life::leave_own_client));
 }
 
 /// The drivers' destructors may come next. Those of the program's plugins may still release objects.
@@ -171,6 +190,28 @@ impl Life {
         }
     }
 
+    fn leave_own_client(&'static self) {
+        let Layer {
+            outputs,
+            threads,
+            queues,
+            ..
+        } = &self.layer;
+        let Some(view) = &outputs.view else { return };
+        threads.end_all_zones();
+        background::at_exit(EXIT_PATIENCE, || queues.collect(Pass::Thorough));
+        threads.leave_calls();
+        view.close();
+        let has_ended_all = patiently(|| (!threads.any_is_inside_zone()).then_some(())).is_some();
+        if !has_ended_all && view.tracy.client.may_have_viewer() {
+            say(
+                "a thread is still inside an OpenCL call, so Tracy's client may wait at exit until its viewer disconnects",
+            );
+        }
+        view.let_go();
+        threads.wait_for_records();
+    }
+
     fn finish(&'static self) {
         let Layer {
             outputs,
@@ -180,6 +221,7 @@ impl Life {
         } = &self.layer;
         self.finished.call_once_force(|_| {
             self.release_driver();
+            threads.end_all_zones();
             let ended = os::now();
             let wall_ns = ended.since(self.layer.began);
             threads.flush_timeline(true);
@@ -212,7 +254,7 @@ impl Life {
             outputs
                 .view
                 .as_ref()
-                .filter(|view| view.has_viewer())
+                .filter(|view| view.has_viewer() && !view.is_joined)
                 .inspect(|view| self.upload(view));
         });
     }

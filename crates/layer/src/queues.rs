@@ -1,12 +1,12 @@
 //! Command queues, each with its commands until they are timed.
 
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use opencl_sys::{CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CL_QUEUE_PROFILING_ENABLE};
 use os::locks::{lock, lock_patiently};
 use record::text::escape;
-use record::{CommandName, Fault, Record, Selection, Timed};
+use record::{CommandName, Fault, Nesting, Record, Selection, Timed};
 use timing::driver::{Event, Handle};
 use timing::{Enqueued, Finished, Handover, Inbox, Order, Pass, Pending, Taken};
 
@@ -19,6 +19,7 @@ pub struct Tag {
     pub id: u64,
     pub name: &'static CommandName,
     pub selection: Selection,
+    pub zones: Option<&'static Nesting>,
 }
 
 pub struct Queues {
@@ -45,6 +46,9 @@ pub struct Queue {
     /// The program holds no reference. It can get one back from an event.
     pub is_released: AtomicBool,
     commands: Handover<Submitted, Pending<Tag>>,
+    /// A queue in name only, for commands of this one that are timed again for a zone.
+    again: OnceLock<Arc<Queue>>,
+    times_again: bool,
 }
 
 #[derive(Default)]
@@ -103,6 +107,8 @@ impl Queues {
             asked_properties,
             is_released: false.into(),
             commands,
+            again: OnceLock::new(),
+            times_again: false,
         })
     }
 
@@ -163,6 +169,27 @@ impl Queue {
             .is_stopped
             .load(Relaxed)
             .then_some(Fault::ProgramEnding)
+    }
+
+    pub fn for_timing_again(&self) -> &Arc<Self> {
+        self.again.get_or_init(|| {
+            let commands = Handover::new(Submitted::default());
+            commands
+                .lock()
+                .open(Pending::new(self.device.timing.clone()));
+            Arc::new(Self {
+                queues: self.queues,
+                about: self.about.clone(),
+                device: self.device.clone(),
+                has_profiling: true.into(),
+                hides_profiling: false.into(),
+                asked_properties: None,
+                is_released: true.into(),
+                commands,
+                again: OnceLock::new(),
+                times_again: true,
+            })
+        })
     }
 
     pub fn set_out_of_order(&self) {
@@ -235,6 +262,8 @@ impl Queue {
     pub fn collect(&self, pass: Pass) {
         // A thread's first record must come with no lock held.
         self.queues.threads.current();
+        // First, since this pass may close the queue.
+        self.again.get().inspect(|again| again.collect(pass));
         let turn = match pass {
             Pass::Quick | Pass::Finished(_) | Pass::Background { .. } => self.commands.try_turn(),
             Pass::Last => self.commands.close(),
@@ -288,7 +317,7 @@ impl Queue {
             }
             None => drop(turn),
         }
-        if is_over {
+        if is_over && !self.times_again {
             self.queues
                 .threads
                 .current()
@@ -304,6 +333,7 @@ impl Queue {
         let mut busy = lock(&self.device.busy);
         for timing in finished
             .iter_mut()
+            .filter(|_| !self.times_again)
             .filter_map(|command| command.timing.as_mut().ok())
         {
             timing.overlap_ns = busy
@@ -319,6 +349,7 @@ impl Queue {
                          id,
                          name,
                          selection,
+                         zones,
                      },
                  enqueued,
                  timing,
@@ -330,10 +361,16 @@ impl Queue {
                     selection,
                     enqueued,
                     timing,
+                    zones,
                 }
             },
         );
-        self.queues.threads.current().emit_timed(commands);
+        let thread = self.queues.threads.current();
+        if self.times_again {
+            thread.emit_timed(commands, |command| Record::TimedAgain(command));
+            return finished.clear();
+        }
+        thread.emit_timed(commands, |command| Record::Timed(command));
         for Finished { tag, timing, .. } in finished.drain(..) {
             if let Err(fault) = timing {
                 self.queues.warn_once(queue, tag.name, fault);

@@ -1,27 +1,31 @@
 //! Hands each record to the consumers of the thread that made it. An ended thread's pass to a new one.
 
 use std::cell::Cell;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard};
 
 use analysis::Tally;
+use live::view::ThreadView;
 use os::locks::{lock, lock_patiently, try_lock};
 use os::threads::ByThread;
-use record::{Consumer, Record, Timed};
+use record::{Consumer, Nesting, Opening, Record, Timed};
 
 use crate::consumers::{InFiles, InMemory, Outputs};
 use crate::sampling::Samplers;
+use crate::zone_names::ZoneNames;
+use crate::zones::OpenZones;
 
-/// A thread takes this many command ids at a time.
+/// A thread takes this many ids of commands and zones at a time.
 const IDS: u64 = 1 << 10;
 
 pub struct Threads {
     outputs: &'static Outputs,
     all: Mutex<ByThread<&'static Thread>>,
     next_id: AtomicU64,
+    pub zone_names: &'static ZoneNames,
 }
 
-/// Neither lock is held across a call into the driver. Only the thread itself writes the atomics.
+/// Neither lock is held across a call into the driver. But for those of its zones, only the thread itself writes the atomics.
 #[repr(align(128))]
 pub struct Thread {
     state: Mutex<State>,
@@ -31,11 +35,16 @@ pub struct Thread {
     pub commands: AtomicU64,
     /// The event that its last call, a poll, was waiting for: 0 if it was no poll, 1 if none.
     pub awaited: AtomicUsize,
+    pub has_zones: AtomicBool,
+    /// Tells when a zone is given the same event twice in a row.
+    pub last_given: AtomicU64,
+    zone_names: &'static ZoneNames,
 }
 
 pub struct State {
     pub consumers: InMemory,
     pub samplers: Samplers,
+    pub zones: OpenZones,
 }
 
 thread_local! {
@@ -48,6 +57,7 @@ impl Threads {
             outputs,
             all: Mutex::default(),
             next_id: IDS.into(),
+            zone_names: Box::leak(Box::default()),
         }
     }
 
@@ -61,7 +71,7 @@ impl Threads {
     fn adopt(&self) -> &'static Thread {
         os::threads::at_exit(end_current);
         let (life, (id, name)) = (os::threads::Thread::current(), os::this_thread());
-        let new = |_| &*Box::leak(Box::new(Thread::new(self.outputs)));
+        let new = |_| &*Box::leak(Box::new(Thread::new(self.outputs, self.zone_names)));
         let is_free = |thread: &mut &Thread| {
             try_lock(&thread.state).is_some_and(|state| !state.is_inside_zone())
                 && thread
@@ -81,7 +91,7 @@ impl Threads {
     }
 
     #[inline]
-    pub fn new_command_id(&self, thread: &Thread) -> u64 {
+    pub fn new_id(&self, thread: &Thread) -> u64 {
         let id = match thread.next_id.load(Relaxed) {
             id if id.is_multiple_of(IDS) => self.next_id.fetch_add(IDS, Relaxed),
             id => id,
@@ -101,6 +111,7 @@ impl Threads {
             let State {
                 consumers,
                 samplers,
+                ..
             } = &mut *lock_patiently(&thread.state)?;
             samplers.tell_counted(consumers);
             consumers.tally.move_into(total);
@@ -135,6 +146,33 @@ impl Threads {
         }
     }
 
+    /// The one that has this zone open, which is most likely the `current` one.
+    pub fn with_zone(&self, current: &'static Thread, zone: u64) -> Option<&'static Thread> {
+        let has_it =
+            |thread: &&Thread| thread.has_zones.load(Relaxed) && thread.state().zones.has(zone);
+        Some(current)
+            .filter(has_it)
+            .or_else(|| self.all().into_iter().find(has_it))
+    }
+
+    pub fn end_all_zones(&self) {
+        self.all().into_iter().for_each(Thread::end_zones);
+    }
+
+    /// Ends the calling thread's CPU zones, since it has called `exit`.
+    pub fn leave_calls(&self) {
+        if let Some(mut state) = lock_patiently(&self.current().state) {
+            state.consumers.view.as_mut().map(ThreadView::leave_calls);
+        }
+    }
+
+    /// Returns once each record that was being handed on has been.
+    pub fn wait_for_records(&self) {
+        self.all()
+            .into_iter()
+            .for_each(|thread| drop(lock_patiently(&thread.state)));
+    }
+
     pub fn any_is_inside_zone(&self) -> bool {
         self.all()
             .iter()
@@ -154,23 +192,30 @@ pub fn end_current() {
         .take()
         .filter(|_| !os::is_forked() && !os::termination::is_inside_call())
     {
-        os::uninterrupted(|| thread.emit(&Record::ThreadEnded));
+        os::uninterrupted(|| {
+            thread.end_zones();
+            thread.emit(&Record::ThreadEnded);
+        });
     }
 }
 
 impl Thread {
-    fn new(outputs: &'static Outputs) -> Self {
+    fn new(outputs: &'static Outputs, zone_names: &'static ZoneNames) -> Self {
         let state = State {
             consumers: InMemory::new(outputs),
             samplers: Samplers::default(),
+            zones: OpenZones::default(),
         };
-        let (next_id, commands, awaited) = Default::default();
+        let (next_id, commands, awaited, has_zones, last_given) = Default::default();
         Self {
             state: Mutex::new(state),
             files: InFiles::new(outputs).map(Mutex::new),
             next_id,
             commands,
             awaited,
+            has_zones,
+            last_given,
+            zone_names,
         }
     }
 
@@ -187,16 +232,66 @@ impl Thread {
         }
     }
 
+    /// False if it is nested too deeply.
+    pub fn open_zone(&self, zone: &Opening) -> bool {
+        let mut state = self.state();
+        let is_open = state
+            .zones
+            .open(self.zone_names, zone, self.commands.load(Relaxed));
+        if is_open {
+            self.has_zones.store(true, Relaxed);
+            state.consumers.consume(&Record::Opening(zone));
+        }
+        is_open
+    }
+
+    pub fn end_zone(&self, zone: u64, is_elsewhere: bool) {
+        let mut state = self.state();
+        let Some(zone) = state.zones.end(self.zone_names, zone, is_elsewhere) else {
+            return;
+        };
+        self.has_zones.store(!state.zones.is_empty(), Relaxed);
+        state.consumers.consume(&Record::Zone(&zone));
+        drop(state);
+        if let Some(files) = &self.files {
+            lock(files).consume(&Record::Zone(&zone));
+        }
+    }
+
+    fn end_zones(&self) {
+        while self.has_zones.load(Relaxed)
+            && let Some(zone) =
+                lock_patiently(&self.state).and_then(|state| state.zones.innermost())
+        {
+            self.end_zone(zone, false);
+        }
+    }
+
+    /// The zones around a call, which submits a command to `queue` if it has one.
     #[inline]
-    pub fn emit_timed<'a>(&self, commands: impl Iterator<Item = Timed<'a>> + Clone) {
+    pub fn zones(&self, queue: Option<u32>) -> Option<&'static Nesting> {
+        let around = || self.state().zones.around(self.zone_names, queue);
+        self.has_zones
+            .load(Relaxed)
+            .then(around)?
+            .map(|nesting| &**nesting)
+    }
+
+    /// `record` is the kind of record that each makes.
+    #[inline]
+    pub fn emit_timed<'a>(
+        &self,
+        commands: impl Iterator<Item = Timed<'a>> + Clone,
+        record: impl for<'r> Fn(&'r Timed<'a>) -> Record<'r>,
+    ) {
         let mut state = self.state();
         commands
             .clone()
-            .for_each(|command| state.consumers.consume(&Record::Timed(&command)));
+            .for_each(|command| state.consumers.consume(&record(&command)));
         state.consumers.pause();
         drop(state);
         if let Some(mut files) = self.files.as_ref().map(lock) {
-            commands.for_each(|command| files.consume(&Record::Timed(&command)));
+            commands.for_each(|command| files.consume(&record(&command)));
         }
     }
 }

@@ -6,36 +6,50 @@ use std::num::NonZeroU32;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use crate::client::{Client, Messages, Viewers};
-use crate::linked_gpu_calls;
+use tables::{TracyCLClient, common_client_functions, untyped};
+
+use crate::client::{Client, Viewers};
 use crate::shedding::{DEFAULT_MEGABYTES, Shedding};
 
 #[cfg(feature = "bundled-0-13")]
 mod version {
     pub use tracy_client_sys_0_28 as sys;
     pub const VIEWER: &std::ffi::CStr = c"0.13.1";
-    pub const MESSAGES: super::Messages = super::Messages::Colored(sys::___tracy_emit_messageC);
 }
 
 #[cfg(all(feature = "bundled-0-14", not(feature = "bundled-0-13")))]
 mod version {
     pub use tracy_client_sys_0_30 as sys;
     pub const VIEWER: &std::ffi::CStr = c"0.14";
-    pub const MESSAGES: super::Messages = super::Messages::Log(sys::___tracy_emit_logString);
 }
 
 #[cfg(not(any(feature = "bundled-0-14", feature = "bundled-0-13")))]
 mod version {
     pub use tracy_client_sys as sys;
     pub const VIEWER: &std::ffi::CStr = c"0.15";
-    pub const MESSAGES: super::Messages = super::Messages::Log(sys::___tracy_emit_logString);
 }
 
 pub use version::VIEWER;
-pub(crate) use version::sys;
+use version::sys;
 
 const DEFAULT_PORTS: RangeInclusive<u16> = 8086..=8105;
 const IS_ON_DEMAND: bool = cfg!(feature = "bundled-on-demand");
+
+pub(crate) fn table() -> TracyCLClient {
+    macro_rules! linked {
+        ($symbol:ident) => {
+            untyped(sys::$symbol as *const ())
+        };
+    }
+    TracyCLClient {
+        #[cfg(feature = "bundled-0-13")]
+        emit_message_c: linked!(___tracy_emit_messageC),
+        #[cfg(not(feature = "bundled-0-13"))]
+        emit_log_string: linked!(___tracy_emit_logString),
+        flags: u32::from(IS_ON_DEMAND) * tables::TRACY_OPENCL_MODULE_ON_DEMAND,
+        ..common_client_functions!(linked)
+    }
+}
 
 /// Listens on the first of `ports` that is free.
 pub fn listen(address: IpAddr, ports: RangeInclusive<u16>) -> Result<TcpListener, String> {
@@ -103,9 +117,8 @@ pub fn start(
     } else {
         Viewers::One
     };
-    let gpu = linked_gpu_calls!(sys);
     // SAFETY: these are the functions of the one client that is linked in.
-    let mut client = unsafe { Client::new(gpu, version::MESSAGES, viewers, None) }?;
+    let mut client = unsafe { Client::with_viewers(&table(), viewers) }?;
     if IS_ON_DEMAND {
         client.shedding = Shedding::new(
             os::client::queue_gauge,

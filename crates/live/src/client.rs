@@ -20,7 +20,7 @@ const WARNING_COLOR: u32 = 0xff_a0_30;
 const MAX_ROW_NAME: usize = 1000;
 const MAX_MESSAGE: usize = 65_000;
 const MAX_CALL_STACK: u32 = 62;
-/// Frames of this library that lie above the program's in a call stack. A debug build inlines less.
+/// The frames that lie above the program's in a call stack that we ask for. A debug build inlines less.
 const OWN_FRAMES: u32 = if cfg!(debug_assertions) { 9 } else { 3 };
 /// Time for a client to replay its rows to a new viewer. A row announced meanwhile goes out twice.
 const REPLAY_TIME: Duration = Duration::from_millis(50);
@@ -44,6 +44,7 @@ pub struct TimeSync(i64, u8);
 #[repr(C)]
 pub struct CpuZone(u32, i32, u64);
 
+pub type SendBegin = extern "C" fn(ZoneBeginCallStack);
 pub type Started = unsafe extern "C" fn() -> c_int;
 pub type ZoneTextFormat = unsafe extern "C" fn(CpuZone, *const c_char, ...);
 
@@ -57,34 +58,6 @@ pub struct GpuCalls {
     pub time: unsafe extern "C" fn(Time),
     pub time_sync: unsafe extern "C" fn(TimeSync),
     pub connected: unsafe extern "C" fn() -> c_int,
-}
-
-/// The GPU calls of the client that is linked in.
-#[macro_export]
-macro_rules! linked_gpu_calls {
-    ($sys:path) => {{
-        use $sys as sys;
-        #[allow(
-            clippy::missing_transmute_annotations,
-            reason = "the fields name the types"
-        )]
-        // SAFETY: each field's type has the layout of the function's parameters in `TracyC.h`.
-        unsafe {
-            use std::mem::transmute as cast;
-            $crate::client::GpuCalls {
-                new_context: cast(sys::___tracy_emit_gpu_new_context_serial as *const ()),
-                context_name: cast(sys::___tracy_emit_gpu_context_name_serial as *const ()),
-                zone_begin: cast(sys::___tracy_emit_gpu_zone_begin_serial as *const ()),
-                zone_begin_call_stack: cast(
-                    sys::___tracy_emit_gpu_zone_begin_callstack_serial as *const (),
-                ),
-                zone_end: cast(sys::___tracy_emit_gpu_zone_end_serial as *const ()),
-                time: cast(sys::___tracy_emit_gpu_time_serial as *const ()),
-                time_sync: cast(sys::___tracy_emit_gpu_time_sync_serial as *const ()),
-                connected: sys::___tracy_connected,
-            }
-        }
-    }};
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -104,6 +77,8 @@ pub enum Viewers {
     Accepted(&'static AtomicU64),
     /// The function returns a number that grows with each connection.
     Counted(unsafe extern "C" fn() -> u64),
+    /// The same, for a client before 0.13, which tells a new viewer of no earlier row.
+    CountedAfresh(unsafe extern "C" fn() -> u64),
     /// The number is found by asking `___tracy_emit_zone_text_fmt`; see `is_connection`.
     Guessed(ZoneTextFormat),
 }
@@ -128,7 +103,7 @@ pub struct Client {
 impl Client {
     /// # Safety
     /// The functions must be those that their types name, all of one client.
-    pub unsafe fn new(
+    pub(crate) unsafe fn new(
         gpu: GpuCalls,
         messages: Messages,
         viewers: Viewers,
@@ -159,7 +134,7 @@ impl Client {
     /// Hold no lock.
     pub fn keep_loaded(&self) {
         os::keep_loaded(self.gpu.new_context as *const _);
-        if let Viewers::Counted(count) = self.viewers {
+        if let Viewers::Counted(count) | Viewers::CountedAfresh(count) = self.viewers {
             os::keep_loaded(count as *const _);
         }
     }
@@ -199,15 +174,40 @@ impl Client {
             _ if !is_connected() => return None,
             Viewers::Accepted(count) => count.load(Acquire),
             // SAFETY: the client is running.
-            Viewers::Counted(count) => unsafe { count() },
+            Viewers::Counted(count) | Viewers::CountedAfresh(count) => unsafe { count() },
             Viewers::Guessed(format) => self.guess_viewer(format)?,
         };
         NonZeroU64::new((run << 32 | viewer) + 1)
     }
 
-    /// Which run of the client a connection belongs to. A new run knows no rows.
-    pub(crate) fn run_of(connection: Connection) -> u64 {
-        (connection.get() - 1) >> 32
+    /// Whether what is sent now would reach a viewer, now or later.
+    #[inline]
+    pub fn is_recording(&self) -> bool {
+        match self.viewers {
+            Viewers::One => self.current_run().is_some(),
+            _ => self.may_have_viewer(),
+        }
+    }
+
+    /// Whether the program may shut the client down at any moment.
+    #[inline]
+    pub fn has_manual_lifetime(&self) -> bool {
+        self.started.is_some()
+    }
+
+    /// The same for connections that know the same rows. A new run of the client knows none.
+    pub(crate) fn memory_of(&self, connection: Connection) -> u64 {
+        match self.viewers {
+            Viewers::CountedAfresh(_) => connection.get(),
+            _ => (connection.get() - 1) >> 32,
+        }
+    }
+
+    pub(crate) fn current_memory(&self) -> Option<u64> {
+        match self.viewers {
+            Viewers::CountedAfresh(_) => self.connection().map(Connection::get),
+            _ => self.current_run(),
+        }
     }
 
     #[inline]
@@ -239,7 +239,7 @@ impl Client {
 
     /// How long the client may still be replaying its rows to this viewer.
     pub fn replay_time_left(&self, connection: Connection) -> Duration {
-        if !self.is_on_demand() {
+        if matches!(self.viewers, Viewers::One | Viewers::CountedAfresh(_)) {
             return Duration::ZERO;
         }
         let mut first_seen = lock(&self.first_seen);
@@ -269,7 +269,7 @@ impl Client {
     }
 
     #[inline(always)]
-    pub(crate) fn begin(&self, row: u8, query: u16, location: &'static Location, call_stack: u32) {
+    pub fn begin(&self, row: u8, query: u16, location: &'static Location, call_stack: u32) {
         let location = std::ptr::from_ref(location) as u64;
         // SAFETY: a `Location` starts with Tracy's structure, and lives for good.
         unsafe {
@@ -280,6 +280,27 @@ impl Client {
                 (self.gpu.zone_begin_call_stack)(ZoneBeginCallStack(location, depth, query, row));
             }
         }
+    }
+
+    /// The call for a Begin whose call stack starts at whoever makes it. It must be made, once.
+    pub fn begin_elsewhere(
+        &self,
+        (row, query): (u8, u16),
+        location: &'static Location,
+        call_stack: u32,
+    ) -> (SendBegin, ZoneBeginCallStack) {
+        // Tracy's own function is the first frame.
+        let depth = call_stack.saturating_add(1).min(MAX_CALL_STACK) as i32;
+        // SAFETY: nothing else makes an argument for it, and this one is sound as in `Client::begin`.
+        let send = unsafe {
+            std::mem::transmute::<unsafe extern "C" fn(ZoneBeginCallStack), SendBegin>(
+                self.gpu.zone_begin_call_stack,
+            )
+        };
+        (
+            send,
+            ZoneBeginCallStack(std::ptr::from_ref(location) as u64, depth, query, row),
+        )
     }
 
     #[inline]

@@ -6,6 +6,7 @@
 #[cfg(feature = "bundled")]
 pub mod bundled;
 pub mod client;
+mod client_table;
 mod detached;
 mod entry;
 mod locations;
@@ -19,7 +20,8 @@ mod tracy;
 #[cfg(feature = "bundled")]
 pub mod view;
 
-pub use locations::{Location, Source};
+pub use locations::{Location, Locations};
 pub use notices::{Audience, Cause, Notices};
+pub use record::Source;
 pub use track::{NotReady, Track, Zone};
 pub use tracy::Tracy;

@@ -6,51 +6,48 @@
 use std::collections::HashMap;
 use std::sync::RwLock;
 
+use record::Source;
 use record::text::truncated;
+use tables::layer::Location as Wire;
 
 /// The viewer holds 32,767 in all. The rest are left to the program's CPU zones.
-pub const MAX_LOCATIONS: usize = 24_000;
+const MAX_LOCATIONS: usize = 24_000;
 /// Tracy sends a string with a 16-bit length.
 pub const MAX_TEXT: usize = 65_000;
-
-/// Tracy's `___tracy_source_location_data`. Each pointer is the first byte of a C string.
-#[repr(C)]
-#[derive(Debug)]
-struct Wire {
-    name: *const u8,
-    function: *const u8,
-    file: *const u8,
-    line: u32,
-    color: u32,
-}
 
 /// A zone's name and place in the source. Its address is what Tracy is given.
 #[repr(C)]
 #[derive(Debug)]
 pub struct Location {
-    wire: Wire,
+    pub wire: Wire,
     name: &'static str,
-}
-
-// SAFETY: the pointers lead to text that is never changed or freed.
-unsafe impl Sync for Location {}
-
-/// What a [`Location`] is made from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Source<'a> {
-    pub name: &'a str,
-    pub function: &'a str,
-    pub file: &'a str,
-    pub line: u32,
-    pub color: u32,
 }
 
 #[derive(Debug, Default)]
 pub struct Locations(RwLock<HashMap<Source<'static>, &'static Location>>);
 
 impl Locations {
+    /// The one location for a zone's `source`. Past the limit, the error is one that all new sources share.
+    pub fn of_zone(&self, source: Source<'_>) -> Result<&'static Location, &'static Location> {
+        const NAME: &str = "OpenCL zone (too many names)";
+        let shared = Source {
+            name: NAME,
+            function: NAME,
+            file: "",
+            line: 0,
+            color: 0,
+        };
+        self.of(source, MAX_LOCATIONS)
+            .ok_or_else(|| self.unlimited(shared))
+    }
+
+    pub fn unlimited(&self, source: Source<'_>) -> &'static Location {
+        self.of(source, usize::MAX)
+            .unwrap_or_else(|| Location::leak(source).1)
+    }
+
     /// The one location for `source`, unless it would be a further one beyond `limit`.
-    pub fn of(&self, source: Source<'_>, limit: usize) -> Option<&'static Location> {
+    fn of(&self, source: Source<'_>, limit: usize) -> Option<&'static Location> {
         let source = Source {
             name: truncated(source.name, MAX_TEXT),
             function: truncated(source.function, MAX_TEXT),
@@ -86,10 +83,10 @@ impl Location {
             name: if name.is_empty() {
                 std::ptr::null()
             } else {
-                name.as_ptr()
+                name.as_ptr().cast()
             },
-            function: function.as_ptr(),
-            file: file.as_ptr(),
+            function: function.as_ptr().cast(),
+            file: file.as_ptr().cast(),
             line,
             color,
         };

@@ -35,7 +35,7 @@ impl Cause {
         match self {
             Self::NoEvent => (
                 "has no event, and shows as a marker",
-                "Give it its command's event (TracyCLZoneSetEvent, set_event) before it ends.",
+                "Give it its command's event (TracyCLZoneSetEvent, set_event) before it ends, or cover all that a queue is given with TracyCLQueueZone or queue_zone!.",
             ),
             Self::NoProfiling => (
                 "ran on a queue without profiling, and shows as a marker",

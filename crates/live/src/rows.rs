@@ -34,7 +34,7 @@ enum Role {
 struct Slot {
     name: String,
     role: Role,
-    /// The run of the client that knows this row.
+    /// Who knows this row; see [`Client::memory_of`].
     run: Option<u64>,
     /// Absent while a track has it.
     row: Option<Row>,
@@ -114,7 +114,7 @@ impl Rows {
         ) {
             return false;
         }
-        if slot.run.is_some() && slot.run == client.current_run() {
+        if slot.run.is_some() && slot.run == client.current_memory() {
             client.name_row(id, &name);
         }
         slot.name = name;
@@ -123,7 +123,7 @@ impl Rows {
 
     /// Makes sure that the client knows the row. False if that must wait for a replay to end.
     pub fn announce(&mut self, client: &Client, connection: Connection, id: u8) -> bool {
-        let run = Some(Client::run_of(connection));
+        let run = Some(client.memory_of(connection));
         if let Some(slot) = self
             .slots
             .get_mut(index_of(id))

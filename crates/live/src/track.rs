@@ -40,7 +40,7 @@ const MAX_NAME: usize = 900;
 #[derive(Clone, Copy, Debug)]
 pub struct Zone {
     number: u64,
-    location: &'static Location,
+    pub location: &'static Location,
     pub not_before: HostTime,
 }
 
@@ -178,6 +178,21 @@ impl Track {
         call_stack: u32,
         not_before: HostTime,
     ) -> Result<Zone, NotReady> {
+        let (zone, unsent) = self.open(tracy, location, not_before)?;
+        if let Some((row, query)) = unsent {
+            tracy.client.begin(row, query, location, call_stack);
+        }
+        Ok(zone)
+    }
+
+    /// As [`Track::begin`], but gives the Begin's row and query. Send it before anything else is done here.
+    #[inline(always)]
+    pub fn open(
+        &mut self,
+        tracy: &Tracy,
+        location: &'static Location,
+        not_before: HostTime,
+    ) -> Result<(Zone, Option<(u8, u16)>), NotReady> {
         self.follow(tracy);
         if !self.is_announced
             || tracy.client.shedding.sheds(Load::Commands)
@@ -186,14 +201,16 @@ impl Track {
         {
             self.get_ready(tracy, location)?;
         }
-        if let Some((row, query)) = self.next_query(tracy) {
-            tracy.client.begin(row, query, location, call_stack);
-        }
-        Ok(Zone {
-            number: self.backlog.begin(location, not_before),
-            location,
-            not_before,
-        })
+        let unsent = self.next_query(tracy);
+        let number = self.backlog.begin(location, not_before);
+        Ok((
+            Zone {
+                number,
+                location,
+                not_before,
+            },
+            unsent,
+        ))
     }
 
     #[cold]

@@ -4,9 +4,10 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use os::locks::{lock, lock_patiently};
+use record::Source;
 
 use crate::client::Client;
-use crate::locations::{Location, Locations, MAX_LOCATIONS, Source};
+use crate::locations::{Location, Locations};
 use crate::notices::{Audience, Cause, Notices};
 use crate::rows::{Rows, SHORT_FROM};
 use crate::shedding::Load;
@@ -19,35 +20,25 @@ pub struct Tracy {
     pub(crate) rows: Mutex<Rows>,
     pub(crate) has_overlapping: AtomicBool,
     pub(crate) locations: Locations,
-    shared_name: &'static Location,
 }
 
 impl Tracy {
     pub fn new(client: Client, audience: Audience) -> Self {
-        let name = "OpenCL zone (too many names)";
         let (rows, has_overlapping, locations) = Default::default();
-        let (_, shared_name) = Location::leak(Source {
-            name,
-            function: name,
-            file: "",
-            line: 0,
-            color: 0,
-        });
         Self {
             client,
             notices: Notices::new(audience),
             rows,
             has_overlapping,
             locations,
-            shared_name,
         }
     }
 
     /// The one location for `source`. Past the limit, all new sources share one.
     pub fn location(&self, source: Source<'_>) -> &'static Location {
-        self.locations.of(source, MAX_LOCATIONS).unwrap_or_else(|| {
+        self.locations.of_zone(source).unwrap_or_else(|shared| {
             self.notices.report(Cause::TooManyNames, source.name, "");
-            self.shared_name
+            shared
         })
     }
 
@@ -61,7 +52,7 @@ impl Tracy {
     #[cold]
     pub fn tell(&self, text: &str) {
         os::say(text);
-        if self.client.connection().is_some() {
+        if self.client.is_recording() {
             self.client.warn(&format!("tracy-opencl: {text}"));
         }
     }

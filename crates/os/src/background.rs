@@ -1,5 +1,6 @@
 //! Our own threads.
 
+use std::cell::Cell;
 use std::io;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
@@ -16,15 +17,28 @@ const START_PATIENCE: Duration = Duration::from_secs(3);
 /// The thread may be stuck in the driver.
 const STOP_PATIENCE: Duration = Duration::from_secs(2);
 
+thread_local! {
+    static IS_OURS: Cell<bool> = const { Cell::new(false) };
+}
+
 /// Starts a thread that takes none of the program's signals.
 pub fn spawn(work: impl FnOnce() + Send + 'static) -> io::Result<JoinHandle<()>> {
     let thread = thread::Builder::new().name(NAME.into());
-    with_signals_blocked(|| thread.spawn(|| guarded(work)))
+    with_signals_blocked(|| {
+        thread.spawn(|| {
+            IS_OURS.set(true);
+            guarded(work)
+        })
+    })
+}
+
+pub fn is_our_thread() -> bool {
+    IS_OURS.get()
 }
 
 /// On one of our threads, leaves `work` to a thread that ends at once, and its thread-local data with it.
 pub fn without_lasting_thread_state(work: impl FnOnce() + Send) {
-    if thread::current().name() != Some(NAME) {
+    if !is_our_thread() {
         return work();
     }
     thread::scope(|scope| {

@@ -25,12 +25,12 @@ pub use system::held_file::HeldFile;
 #[cfg(feature = "launch")]
 pub use system::launch;
 #[cfg(feature = "linked-client")]
-pub use system::linked_client::linked_client;
+pub use system::linked_client::{LinkedClient, linked_client};
 pub use system::mapping::Mapping;
-pub use system::modules::{LeakChecker, claim, keep_loaded};
+pub use system::modules::{LeakChecker, Module, claim, keep_loaded};
 pub use system::process::{
-    after_destructors, forget_fork, hostname, is_forked, on_exit, on_fork_in_child,
-    replace_variable, sets_errno, text_from_bytes, this_thread, watch_for_fork,
+    after_destructors, forget_fork, has_thread_named, hostname, is_forked, on_exit,
+    on_fork_in_child, replace_variable, sets_errno, text_from_bytes, this_thread, watch_for_fork,
     with_signals_blocked,
 };
 pub use system::run_start::RunStart;

@@ -20,6 +20,7 @@ fn every_setting_survives_the_trip_through_the_environment() {
         ("PORT", "9000"),
         ("LISTEN", "::1"),
         ("LIVE", "0"),
+        ("JOIN", "1"),
         ("WAIT", "2.5"),
         ("SUMMARY", "s-%r.json"),
         ("LOG", "-"),

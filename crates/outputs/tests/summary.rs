@@ -105,10 +105,10 @@ fn words(text: &str) -> String {
 #[test]
 fn version_1_is_read_and_written_as_it_was_stored() {
     assert_eq!(Summary::from_json(STORED).unwrap(), sample());
-    assert_eq!(
-        serde_json::from_slice::<Value>(&sample().to_json()).unwrap(),
-        serde_json::from_str::<Value>(STORED).unwrap()
-    );
+    let mut written: Value = serde_json::from_slice(&sample().to_json()).unwrap();
+    // It has been added since.
+    assert!(written.as_object_mut().unwrap().remove("zones").is_some());
+    assert_eq!(written, serde_json::from_str::<Value>(STORED).unwrap());
 }
 
 #[test]

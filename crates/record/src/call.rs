@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use crate::command::{Command, CommandKind, CommandName, Queue};
 use crate::time::HostTime;
+use crate::zone::Nesting;
 
 #[derive(Debug)]
 pub struct Function {
@@ -86,6 +87,7 @@ pub struct Call<'a> {
     /// It has begun a build that goes on, until a [`Built`].
     pub is_building: bool,
     pub poll: Option<Poll>,
+    pub zones: Option<&'a Nesting>,
 }
 
 impl Call<'_> {
@@ -142,6 +144,7 @@ pub struct Built<'a> {
     /// When its call began, and when the program was called back.
     pub began: HostTime,
     pub ended: HostTime,
+    pub zones: Option<&'a Nesting>,
 }
 
 /// A call that asked whether an event has finished. A thread's polls in a row show as one.

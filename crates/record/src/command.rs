@@ -4,6 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use crate::text::StatusName;
 use crate::time::{HostTime, Span};
+use crate::zone::Nesting;
 
 #[derive(Clone, Debug)]
 pub struct Device {
@@ -91,6 +92,7 @@ pub struct Timed<'a> {
     /// When its enqueue call began.
     pub enqueued: HostTime,
     pub timing: Result<Timing, Fault>,
+    pub zones: Option<&'a Nesting>,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -13,6 +13,7 @@ pub mod overlap;
 mod process;
 pub mod text;
 pub mod time;
+mod zone;
 
 pub use call::{ArgumentKind, Built, Call, Calling, Counted, Function, Parameter, Poll, Polls};
 pub use command::{
@@ -20,6 +21,7 @@ pub use command::{
 };
 pub use object::{Object, ObjectKind};
 pub use process::{Header, Process};
+pub use zone::{Nesting, Opening, Source, Zone};
 
 use time::HostTime;
 
@@ -38,6 +40,17 @@ pub enum Record<'a> {
     /// A command is over. Each one that was not left out gets exactly one, on any thread.
     Timed(&'a Timed<'a>),
     Built(&'a Built<'a>),
+    /// Only a viewer needs this, and it is not stored.
+    Opening(&'a Opening),
+    Zone(&'a Zone<'a>),
+    /// An open zone was given the event of a command from outside it, on `queue`. It is not stored.
+    Given {
+        zone: u64,
+        command: u64,
+        queue: &'a Queue,
+    },
+    /// That command is over. It counts for its zones, and has had a [`Record::Timed`] for all else.
+    TimedAgain(&'a Timed<'a>),
     Made(Object),
     /// The program has given up its last reference.
     Released(Object),
@@ -47,14 +60,27 @@ pub enum Record<'a> {
     Warning(&'a str),
 }
 
-impl Record<'_> {
+impl<'a> Record<'a> {
     /// When the call that it belongs to began.
     #[inline]
     pub fn called(&self) -> Option<HostTime> {
         match self {
             Self::Call(call) => Some(call.began),
             Self::Built(build) => Some(build.began),
-            Self::Timed(command) => Some(command.enqueued),
+            Self::Timed(command) | Self::TimedAgain(command) => Some(command.enqueued),
+            Self::Zone(zone) => Some(zone.began),
+            _ => None,
+        }
+    }
+
+    /// The zones that the call which it belongs to lies in.
+    #[inline]
+    pub fn zones(&self) -> Option<&'a Nesting> {
+        match self {
+            Self::Call(call) => call.zones,
+            Self::Built(build) => build.zones,
+            Self::Timed(command) | Self::TimedAgain(command) => command.zones,
+            Self::Zone(zone) => Some(zone.nesting),
             _ => None,
         }
     }

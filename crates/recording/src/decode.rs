@@ -1,14 +1,16 @@
 //! Stored records as records again.
 
+use std::sync::Arc;
+
 use record::time::{HostTime, Span};
 use record::{
     ArgumentKind, Built, Call, Command, CommandKind, CommandName, Consumer, Device, Fault,
-    Function, Object, ObjectKind, Parameter, Poll, Queue, Record, Selection, Timed, Timing,
-    WorkSize,
+    Function, Nesting, Object, ObjectKind, Parameter, Poll, Queue, Record, Selection, Timed,
+    Timing, WorkSize, Zone,
 };
 use rustc_hash::FxHashMap;
 
-use crate::fields::{Bytes, CALL_NUMBERS, MAX_ARGUMENTS, ZEROS, flag, kind};
+use crate::fields::{Bytes, CALL_NUMBERS, MAX_ARGUMENTS, TIMED_NUMBERS, ZEROS, flag, kind};
 
 /// What one stream has said so far.
 #[derive(Default)]
@@ -19,7 +21,9 @@ pub struct Decoder {
     functions: FxHashMap<u64, (Function, Vec<u64>)>,
     names: FxHashMap<u64, CommandName>,
     queues: FxHashMap<u64, Queue>,
-    timed: [u64; 12],
+    nestings: FxHashMap<u64, Arc<Nesting>>,
+    timed: [u64; TIMED_NUMBERS],
+    zone: [u64; 4],
     objects: [[u64; 3]; 2],
     /// The latest moment that it has told of.
     pub time: HostTime,
@@ -40,6 +44,10 @@ impl Decoder {
             kind::TIMED => {
                 content.numbers(&mut self.timed)?;
                 HostTime(self.timed[1] as i64) + self.timed[2] as i64 + self.timed[3] as i64
+            }
+            kind::ZONE => {
+                content.numbers(&mut self.zone)?;
+                HostTime(self.zone[1] as i64) + self.zone[2] as i64
             }
             kind::MADE | kind::RELEASED => {
                 return content.numbers(&mut self.objects[usize::from(kind == kind::RELEASED)]);
@@ -71,7 +79,18 @@ impl Decoder {
                     });
                 }
             }
-            ..=kind::BUILT => self.emit_rare(kind, rest, consumer)?,
+            kind::ZONE => {
+                let [nesting, began, length, flags] = self.zone;
+                consumer.consume(&Record::Zone(&Zone {
+                    id: 0,
+                    nesting: self.nestings.get(&nesting)?,
+                    began: HostTime(began as i64),
+                    ended: HostTime(began as i64) + length as i64,
+                    is_recursive: flags & flag::RECURSIVE != 0,
+                    is_interleaved: flags & flag::INTERLEAVED != 0,
+                }));
+            }
+            ..=kind::NESTING => self.emit_rare(kind, rest, consumer)?,
             _ => {}
         }
         Some(())
@@ -103,6 +122,7 @@ impl Decoder {
                 u,
                 v,
                 w,
+                zones,
             ],
             arguments,
         ) = numbers.split_first_chunk::<CALL_NUMBERS>()?;
@@ -141,6 +161,7 @@ impl Decoder {
             is_building: flags & flag::BUILDING != 0,
             command,
             poll: (flags & flag::POLL != 0).then_some(poll),
+            zones: self.nesting(zones)?,
         }));
         Some(())
     }
@@ -160,6 +181,7 @@ impl Decoder {
             fault,
             status,
             overlap_ns,
+            zones,
         ] = self.timed;
         let enqueued = HostTime(enqueued as i64);
         let start = enqueued + delay as i64;
@@ -181,15 +203,30 @@ impl Decoder {
                 .unwrap_or(&Fault::ImpossibleTimes)),
         };
         let (name, queue) = (self.names.get(&name)?, self.queues.get(&queue)?);
-        consumer.consume(&Record::Timed(&Timed {
+        let timed = &Timed {
             id,
             name,
             queue,
             selection: selection(flags),
             enqueued,
             timing,
-        }));
+            zones: self.nesting(zones)?,
+        };
+        consumer.consume(&if flags & flag::AGAIN == 0 {
+            Record::Timed(timed)
+        } else {
+            Record::TimedAgain(timed)
+        });
         Some(())
+    }
+
+    /// `None` if it has not been defined.
+    #[inline]
+    fn nesting(&self, id: u64) -> Option<Option<&Nesting>> {
+        match id {
+            0 => Some(None),
+            _ => Some(Some(self.nestings.get(&id)?)),
+        }
     }
 
     #[cold]
@@ -266,7 +303,23 @@ impl Decoder {
                     function,
                     began,
                     ended,
+                    zones: self.nesting(numbers[3])?,
                 }));
+            }
+            kind::NESTING => {
+                let depth = self
+                    .nesting(second)?
+                    .map_or(0, |outer| outer.levels().count());
+                (depth <= Nesting::MAX_DEPTH && id != 0).then_some(())?;
+                let outer = self.nestings.get(&second).cloned();
+                self.nestings.insert(
+                    key,
+                    Arc::new(Nesting {
+                        id,
+                        name: text.into(),
+                        outer,
+                    }),
+                );
             }
             kind::FORGET_QUEUES => self.queues.clear(),
             _ => consumer.consume(&Record::QueueClosed(self.queues.get(&key)?)),

@@ -2,12 +2,12 @@
 
 use record::time::HostTime;
 use record::{
-    Call, CommandKind, CommandName, Consumer, Fault, Function, Object, Poll, Queue, Record,
-    Selection, Timed,
+    Call, CommandKind, CommandName, Consumer, Fault, Function, Nesting, Object, Poll, Queue,
+    Record, Selection, Timed, Zone,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::fields::{CALL_NUMBERS, MAX_ARGUMENTS, ZEROS, flag, kind, put_record};
+use crate::fields::{CALL_NUMBERS, MAX_ARGUMENTS, TIMED_NUMBERS, ZEROS, flag, kind, put_record};
 use crate::write::{Recorder, Stream};
 
 /// A reader need never know more queues of one stream than this.
@@ -22,16 +22,19 @@ pub struct ThreadRecorder<'a> {
     last: (HostTime, u64),
     /// The last numbers of each kind of record. Those of calls are by function.
     calls: FxHashMap<u32, Vec<u64>>,
-    timed: [u64; 12],
+    timed: [u64; TIMED_NUMBERS],
+    zone: [u64; 4],
     objects: [[u64; 3]; 2],
     /// What the stream has defined.
     names: FxHashSet<u32>,
     queues: FxHashSet<u32>,
+    nestings: FxHashSet<u32>,
 }
 
 impl<'a> ThreadRecorder<'a> {
     pub fn new(recorder: &'a Recorder) -> Self {
-        let (bytes, last, calls, timed, objects, names, queues) = Default::default();
+        let (bytes, last, calls, timed, zone, objects, names, queues, nestings) =
+            Default::default();
         Self {
             stream: Stream::new(recorder),
             bytes,
@@ -41,6 +44,8 @@ impl<'a> ThreadRecorder<'a> {
             objects,
             names,
             queues,
+            zone,
+            nestings,
         }
     }
 
@@ -110,6 +115,29 @@ impl<'a> ThreadRecorder<'a> {
         self.put_alone(kind::QUEUE, &numbers, &[&queue.name, &device.label]);
     }
 
+    /// Returns its id.
+    #[inline]
+    fn define_nesting(&mut self, nesting: Option<&Nesting>) -> u64 {
+        if let Some(nesting) = nesting.filter(|nesting| self.nestings.insert(nesting.id)) {
+            let outer = self.define_nesting(nesting.outer.as_deref());
+            self.put_alone(kind::NESTING, &[nesting.id.into(), outer], &[&nesting.name]);
+        }
+        Nesting::id_of(nesting).into()
+    }
+
+    fn put_zone(&mut self, zone: &Zone<'_>) {
+        let flags = (u64::from(zone.is_recursive) * flag::RECURSIVE)
+            | (u64::from(zone.is_interleaved) * flag::INTERLEAVED);
+        let numbers = [
+            self.define_nesting(Some(zone.nesting)),
+            zone.began.0 as u64,
+            (zone.ended - zone.began) as u64,
+            flags,
+        ];
+        put_record(&mut self.bytes, kind::ZONE, &numbers, &mut self.zone, &[]);
+        self.flush();
+    }
+
     #[inline]
     fn put_call(&mut self, call: &Call<'_>) {
         let mut numbers = [0; CALL_NUMBERS + MAX_ARGUMENTS];
@@ -149,6 +177,7 @@ impl<'a> ThreadRecorder<'a> {
             numbers[13..16].copy_from_slice(&command.work.local);
         }
         numbers[7..10].copy_from_slice(&[flags, call.status as u64, call.depth.into()]);
+        numbers[16] = self.define_nesting(call.zones);
         let count = call
             .arguments
             .len()
@@ -180,15 +209,16 @@ impl<'a> ThreadRecorder<'a> {
     }
 
     #[inline]
-    fn put_timed(&mut self, command: &Timed<'_>) {
+    fn put_timed(&mut self, command: &Timed<'_>, flags: u64) {
         self.define_name(command.name);
         self.define_queue(command.queue);
-        let mut numbers = [0; 12];
+        let mut numbers = [0; TIMED_NUMBERS];
+        numbers[12] = self.define_nesting(command.zones);
         numbers[..2].copy_from_slice(&[command.id, command.enqueued.0 as u64]);
         numbers[6..9].copy_from_slice(&[
             command.name.id.into(),
             command.queue.number.into(),
-            selection(command.selection),
+            selection(command.selection) | flags,
         ]);
         match command.timing {
             Ok(timing) => {
@@ -230,12 +260,15 @@ impl Consumer for ThreadRecorder<'_> {
             _ if self.stream.is_stopped => {}
             Record::Thread(id, name) => self.put_alone(kind::THREAD, &[id.into()], &[name]),
             Record::Call(call) => self.put_call(call),
-            Record::Timed(command) => self.put_timed(command),
+            Record::Timed(command) => self.put_timed(command, 0),
+            Record::TimedAgain(command) => self.put_timed(command, flag::AGAIN),
+            Record::Zone(zone) => self.put_zone(zone),
             Record::Built(build) => {
                 let numbers = [
                     build.function.id.into(),
                     build.began.0 as u64,
                     build.ended.0 as u64,
+                    self.define_nesting(build.zones),
                 ];
                 self.put_alone(kind::BUILT, &numbers, &[&build.function.name]);
             }
@@ -245,7 +278,12 @@ impl Consumer for ThreadRecorder<'_> {
                 self.define_queue(queue);
                 self.put_alone(kind::QUEUE_CLOSED, &[queue.number.into()], &[]);
             }
-            Record::ThreadEnded | Record::Calling(_) | Record::Counted(_) | Record::Warning(_) => {}
+            Record::ThreadEnded
+            | Record::Calling(_)
+            | Record::Opening(_)
+            | Record::Given { .. }
+            | Record::Counted(_)
+            | Record::Warning(_) => {}
         }
     }
 }

@@ -24,14 +24,17 @@ pub mod kind {
     pub const MADE: u64 = 8;
     pub const RELEASED: u64 = 9;
     pub const BUILT: u64 = 10;
+    pub const NESTING: u64 = 11;
+    pub const ZONE: u64 = 12;
     pub const CALL: u64 = 32;
 }
 
 /// A call's numbers before its arguments.
-pub const CALL_NUMBERS: usize = 16;
+pub const CALL_NUMBERS: usize = 17;
+pub const TIMED_NUMBERS: usize = 13;
 pub const MAX_ARGUMENTS: usize = 32;
 
-/// The bits of a call's and of a timed command's flags.
+/// The bits of the flags of a call, a timed command or a zone.
 pub mod flag {
     pub const FIRST: u64 = 1;
     pub const LEFT_OUT: u64 = 1 << 1;
@@ -42,6 +45,9 @@ pub mod flag {
     pub const LAST_POLL: u64 = 1 << 6;
     pub const WAITED: u64 = 1 << 7;
     pub const BUILDING: u64 = 1 << 8;
+    pub const AGAIN: u64 = 1 << 9;
+    pub const RECURSIVE: u64 = 1 << 10;
+    pub const INTERLEAVED: u64 = 1 << 11;
 }
 
 #[inline(always)]

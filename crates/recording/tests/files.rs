@@ -11,8 +11,8 @@ use std::path::Path;
 use proptest::prelude::*;
 use record::time::HostTime;
 use record::{
-    ArgumentKind, Call, Command, CommandKind, Consumer, Fault, Function, Header, Object,
-    ObjectKind, Parameter, Poll, Process, Record, Selection, Timed, WorkSize,
+    ArgumentKind, Built, Call, Command, CommandKind, Consumer, Fault, Function, Header, Nesting,
+    Object, ObjectKind, Parameter, Poll, Process, Record, Selection, Timed, WorkSize, Zone,
 };
 use tracy_opencl_recording::{Ending, Origin, ReadError, Recording, ThreadRecorder, folder};
 
@@ -109,6 +109,37 @@ fn round(consumer: &mut impl Consumer, n: i64) {
         timing: Err(Fault::Failed(-5)),
         ..records::timed(command, at, 0, 0)
     }));
+    let nested = |id, name: &str, outer| Nesting {
+        id,
+        name: name.into(),
+        outer,
+    };
+    let nesting = &nested(5, "pöst", Some(nested(3, "frame", None).into()));
+    let (zones, began, ended) = (Some(nesting), HostTime(at + 500), HostTime(at + 700));
+    consumer.consume(&Record::Call(&Call {
+        zones,
+        bytes: 64,
+        is_building: true,
+        ..later(500)
+    }));
+    consumer.consume(&Record::Built(&Built {
+        function: &records::function(200, "clEverything"),
+        began,
+        ended,
+        zones,
+    }));
+    consumer.consume(&Record::TimedAgain(&Timed {
+        zones,
+        ..records::timed(command, at, 400, 50)
+    }));
+    consumer.consume(&Record::Zone(&Zone {
+        id: 0,
+        nesting,
+        began,
+        ended,
+        is_recursive: n % 3 == 0,
+        is_interleaved: n % 4 == 0,
+    }));
     consumer.consume(&Record::Released(object));
     consumer.consume(&Record::QueueClosed(&queue));
 }
@@ -182,7 +213,7 @@ fn a_recording_without_its_end_is_all_there_but_not_whole() {
     assert_eq!(
         ending,
         Ending {
-            time: HostTime(6450),
+            time: HostTime(6700),
             is_whole: false,
             is_cut_short: false
         }
@@ -305,7 +336,7 @@ proptest! {
         let mut bytes = STORED.to_vec();
         bytes[at * 4..][..4].copy_from_slice(&length.to_le_bytes());
         if let Ok((found, _)) = read(&bytes) {
-            prop_assert_eq!(found.len(), 120);
+            prop_assert_eq!(found.len(), expected(12).len());
         }
     }
 }

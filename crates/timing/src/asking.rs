@@ -167,7 +167,10 @@ pub fn stamp(event: &Event, which: u32) -> Option<DeviceTime> {
 fn why_no_times(event: &Event) -> Fault {
     match [CL_PROFILING_COMMAND_END, CL_PROFILING_COMMAND_START].map(|which| event.stamp(which)) {
         [Ok(1..1000), Ok(..1000)] => Fault::MadeUpTimes,
-        [Ok(_), Ok(_)] | [Err(CL_PROFILING_INFO_NOT_AVAILABLE), _] if event.is_marker() => {
+        [Ok(_), Ok(_)] if event.is_marker() => Fault::UntimedMarker,
+        [Err(CL_PROFILING_INFO_NOT_AVAILABLE), _]
+            if event.is_marker() && queued(event).is_some() =>
+        {
             Fault::UntimedMarker
         }
         [Ok(_), Ok(_)] => Fault::ImpossibleTimes,

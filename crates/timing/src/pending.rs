@@ -64,6 +64,7 @@ pub enum Pass {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Waiting {
     pub has_commands: bool,
+    pub has_unfinished: bool,
     pub for_clock: bool,
     /// Commands have arrived since the last background pass.
     pub is_active: bool,
@@ -221,7 +222,8 @@ impl<T: Copy> Pending<T> {
             _ => self.poll_slowly(pass, &mut waiting, &mut deliver),
         }
         waiting.for_clock = self.locator.is_waiting();
-        waiting.has_commands = waiting.for_clock || self.recent.len() + self.overtaken.len() > 0;
+        waiting.has_unfinished = self.recent.len() + self.overtaken.len() > 0;
+        waiting.has_commands = waiting.for_clock || waiting.has_unfinished;
         waiting.past = waiting.past.max(self.locator.seen.0);
         waiting
     }

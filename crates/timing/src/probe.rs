@@ -4,64 +4,25 @@
 //! The program's own commands cannot serve: an event may be older than the zone that is given it.
 
 use std::collections::VecDeque;
-use std::ffi::c_void;
 use std::ptr::{NonNull, null, null_mut};
 use std::time::{Duration, Instant};
 
 use cl3::event::{CL_PROFILING_COMMAND_END, CL_PROFILING_COMMAND_QUEUED};
 use cl3::memory::CL_MEM_READ_WRITE;
-use cl3::types::{cl_int, cl_uint};
 
 use record::Fault;
 use record::time::{HostTime, MILLISECOND};
 
 use crate::asking::{Asker, EarlyTimes, stamp};
 use crate::clock::Sample;
-use crate::driver::{Driver, Event, GetInfo, Handle, RetainOrRelease, checked};
+use crate::driver::{Driver, Event, Handle, checked};
+use crate::loader::{ContextCalls, WaitList};
 
 /// The first command of a burst is slow, and three more are enough to establish a step.
 const BURST: usize = 5;
 /// Probes may wait behind the program's work. No more are sent while this many do.
 const MAX_WAITING: usize = 16 * BURST;
 const OVERDUE: i64 = 50 * MILLISECOND;
-
-type Status = *mut cl_int;
-type WaitList = *const Handle;
-
-/// The OpenCL functions that a context needs beyond those for events.
-#[derive(Clone, Copy, Debug)]
-pub struct ContextCalls {
-    pub get_platform_ids: unsafe extern "C" fn(cl_uint, *mut Handle, *mut cl_uint) -> cl_int,
-    pub get_device_info: GetInfo,
-    /// Absent from the first release's header.
-    pub get_platform_info: Option<GetInfo>,
-    pub get_context_info: GetInfo,
-    pub retain_context: RetainOrRelease,
-    pub release_context: RetainOrRelease,
-    pub create_queue: unsafe extern "C" fn(Handle, Handle, u64, Status) -> Handle,
-    pub release_queue: RetainOrRelease,
-    pub flush: RetainOrRelease,
-    pub create_buffer: unsafe extern "C" fn(Handle, u64, usize, *mut c_void, Status) -> Handle,
-    pub release_buffer: RetainOrRelease,
-    #[allow(clippy::type_complexity, reason = "it is clEnqueueWriteBuffer's")]
-    pub enqueue_write: unsafe extern "C" fn(
-        Handle,
-        Handle,
-        cl_uint,
-        usize,
-        usize,
-        *const c_void,
-        cl_uint,
-        WaitList,
-        *mut Handle,
-    ) -> cl_int,
-    /// Absent before OpenCL 1.2.
-    pub enqueue_marker:
-        Option<unsafe extern "C" fn(Handle, cl_uint, WaitList, *mut Handle) -> cl_int>,
-    /// `clCreateUserEvent` and `clSetUserEventStatus`, absent before OpenCL 1.1.
-    pub create_user_event: Option<unsafe extern "C" fn(Handle, Status) -> Handle>,
-    pub set_user_event: Option<unsafe extern "C" fn(Handle, cl_int) -> cl_int>,
-}
 
 #[derive(Debug)]
 pub struct Probe {

@@ -1,4 +1,4 @@
-//! Zones for the `ocl` crate, through raw handles. Any other OpenCL crate works the same way.
+//! Zones for the `ocl` crate, with our feature of that name.
 //!
 //! ```sh
 //! # waits for a viewer before it exits
@@ -7,10 +7,9 @@
 
 use std::error::Error;
 
-use ocl::core::ClDeviceIdPtr;
 use ocl::flags::{DEVICE_TYPE_ALL, DEVICE_TYPE_GPU, QUEUE_PROFILING_ENABLE};
 use ocl::{Device, DeviceType, Event, Platform, ProQue};
-use tracy_opencl::{OpenCLCtx, OpenCLCtxScope, zone};
+use tracy_opencl::{OpenCLCtx, queue_zone, zone};
 
 const COUNT: u32 = 1 << 16;
 const SQUARE: &str =
@@ -34,23 +33,21 @@ fn main() -> Result<(), Box<dyn Error>> {
     let square = work.kernel_builder("square").arg(&buffer).build()?;
     let mut numbers: Vec<u32> = (0..COUNT).collect();
 
-    // SAFETY: `work` keeps both handles alive during the call.
-    let gpu = unsafe { OpenCLCtx::from_raw(work.context().as_ptr(), device.as_ptr())? };
+    let gpu = OpenCLCtx::from_ocl(work.context(), device)?;
     {
         let (mut zone, mut event) = (zone!(gpu, "upload"), Event::empty());
         buffer.write(&numbers).enew(&mut event).enq()?;
-        set_event(&mut zone, &event);
+        zone.set_ocl_event(&event);
     }
     {
-        let (mut zone, mut event) = (zone!(gpu, "square"), Event::empty());
+        let _zone = queue_zone!(gpu, work.queue(), "square");
         // SAFETY: the buffer has one number for each work item.
-        unsafe { square.cmd().enew(&mut event).enq()? };
-        set_event(&mut zone, &event);
+        unsafe { square.enq()? };
     }
     {
         let (mut zone, mut event) = (zone!(gpu, "download"), Event::empty());
         buffer.read(&mut numbers).enew(&mut event).enq()?;
-        set_event(&mut zone, &event);
+        zone.set_ocl_event(&event);
     }
     work.finish()?;
     gpu.collect();
@@ -64,11 +61,6 @@ fn main() -> Result<(), Box<dyn Error>> {
         return Err("the device's result differs from the host's".into());
     }
     Ok(())
-}
-
-fn set_event(zone: &mut OpenCLCtxScope, event: &Event) {
-    // SAFETY: `event` keeps its handle alive during the call.
-    unsafe { zone.set_raw_event(*event.as_ptr_ref()) }
 }
 
 fn find_device(platforms: &[Platform], kind: DeviceType) -> Option<(Platform, Device)> {

@@ -15,7 +15,7 @@ const MEBIBYTE: usize = 1 << 20;
 pub struct Machine {
     pub device: Device,
     pub context: Context,
-    queue: CommandQueue,
+    pub queue: CommandQueue,
     from: Buffer<u8>,
     work: Mutex<(Buffer<u8>, Vec<(String, Event)>)>,
 }

@@ -2,6 +2,7 @@
 
 mod device;
 mod read;
+mod zone;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -12,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 pub use device::DeviceEntry;
 pub use read::ReadError;
+pub use zone::ZoneEntry;
 
 use crate::distribution::Distribution;
 
@@ -39,6 +41,9 @@ pub struct Summary {
     /// The stretch of the run that `report` confined it to.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub window: Option<Window>,
+    /// The zone that `report` confined it to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub zone: Option<String>,
     /// Whose figures these are, if they are merged.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub processes: Vec<Process>,
@@ -48,6 +53,9 @@ pub struct Summary {
     pub host: Vec<HostEntry>,
     /// One entry for each command name, device and sub-device.
     pub device: Vec<DeviceEntry>,
+    /// One entry for each name that the program gave a zone.
+    #[serde(default)]
+    pub zones: Vec<ZoneEntry>,
     /// Failures, by function and error.
     #[serde(default)]
     pub errors: Vec<ErrorEntry>,
@@ -57,6 +65,15 @@ pub struct Summary {
     /// Commands that could not be timed, by cause, in words. Those left out on purpose are not among them.
     #[serde(default)]
     pub untimed: BTreeMap<String, u64>,
+}
+
+/// What a summary leaves out on purpose. The fields are those of [`Summary`].
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Selection {
+    pub sample: u32,
+    pub kernels: Option<String>,
+    pub window: Option<Window>,
+    pub zone: Option<String>,
 }
 
 fn yes() -> bool {
@@ -143,6 +160,8 @@ impl Summary {
             sample: header.sample.max(1),
             kernels: header.kernels.clone(),
             window: None,
+            zone: None,
+            zones: Vec::new(),
             processes: Vec::new(),
             overview: Overview::default(),
             host: Vec::new(),
@@ -150,6 +169,15 @@ impl Summary {
             errors: Vec::new(),
             unreleased: BTreeMap::new(),
             untimed: BTreeMap::new(),
+        }
+    }
+
+    pub fn selection(&self) -> Selection {
+        Selection {
+            sample: self.sample,
+            kernels: self.kernels.clone(),
+            window: self.window,
+            zone: self.zone.clone(),
         }
     }
 
@@ -165,6 +193,8 @@ impl Summary {
                 entry.kind,
             )
         });
+        self.zones
+            .sort_by_cached_key(|entry| (Reverse(entry.device_ns), entry.name.clone()));
         self.errors.sort_by_cached_key(|entry| {
             (
                 Reverse(entry.count),

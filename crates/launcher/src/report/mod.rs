@@ -2,6 +2,7 @@
 
 mod clocks;
 mod inputs;
+mod part;
 mod replay;
 
 use std::collections::HashSet;
@@ -26,7 +27,8 @@ use crate::cli::ReportOptions;
 use crate::folder::new_folder;
 use crate::print::print;
 use inputs::Inputs;
-use replay::{Part, replay};
+use part::Part;
+use replay::replay;
 
 /// One summary stays as it is. Any further one is merged with it.
 #[derive(Default)]
@@ -55,10 +57,11 @@ pub fn report(options: &ReportOptions) -> Result<ExitCode> {
     inputs.check()?;
     let needs_records = options.log.is_some()
         || options.timeline.is_some()
+        || options.zone.is_some()
         || options.after.or(options.length).is_some();
     ensure!(
         !needs_records || inputs.summaries == 0,
-        "--log, --timeline, --after and --for need recordings, and a summary holds only totals: use `run --record`"
+        "--log, --timeline, --zone, --after and --for need recordings, and a summary holds only totals: use `run --record`"
     );
     // It keeps two outputs from taking one name.
     let folder = (needs_records || options.summary.is_some())
@@ -72,6 +75,12 @@ pub fn report(options: &ReportOptions) -> Result<ExitCode> {
         names: names.as_ref(),
     };
     files.spare(&inputs)?;
+    if let Some(zone) = &options.zone {
+        part::require_zone(
+            zone,
+            inputs.recordings.iter().map(|(path, _)| path.as_path()),
+        )?;
+    }
     let is_written = files.replay_all(&mut inputs, &mut summaries)?;
     inputs.check()?;
 
@@ -205,7 +214,16 @@ impl Files<'_> {
             last = sink
                 .clone()
                 .map(|sink| Timeline::new(sink, &origin.header, place));
-            match replay(path, Part { began, window }, log.as_ref(), last.as_ref()) {
+            match replay(
+                path,
+                Part {
+                    began,
+                    window,
+                    zone: self.options.zone.as_deref(),
+                },
+                log.as_ref(),
+                last.as_ref(),
+            ) {
                 Ok(summary) => summaries.add(summary),
                 Err(error) => inputs.refuse(path, &error),
             }

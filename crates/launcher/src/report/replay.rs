@@ -1,5 +1,6 @@
 //! One recording, through the consumers that a running program has.
 
+use std::cell::RefCell;
 use std::fs::File;
 use std::path::Path;
 
@@ -9,20 +10,15 @@ use os::say;
 use outputs::log::{Log, ThreadLog};
 use outputs::timeline::{ThreadTimeline, Timeline};
 use record::text::escape_path;
-use record::time::{HostTime, Window};
+use record::time::Window;
 use record::{Consumer, Record};
 use recording::Recording;
 
-/// The part of a process's records that is wanted.
-#[derive(Clone, Copy)]
-pub struct Part {
-    /// The run's first call, on this process's clock.
-    pub began: HostTime,
-    pub window: Window,
-}
+use super::part::{Part, ZoneTime};
 
 struct Consumers<'a> {
-    part: Part,
+    part: Part<'a>,
+    zone_time: &'a RefCell<ZoneTime>,
     tally: Tally,
     log: Option<ThreadLog<'a>>,
     timeline: Option<ThreadTimeline<'a>>,
@@ -31,10 +27,10 @@ struct Consumers<'a> {
 impl Consumer for Consumers<'_> {
     #[inline]
     fn consume(&mut self, record: &Record<'_>) {
-        if record
-            .called()
-            .is_none_or(|called| self.part.window.contains(called.since(self.part.began)))
-        {
+        if self.part.has(record) {
+            if self.part.zone.is_some() {
+                self.zone_time.borrow_mut().add(record);
+            }
             self.tally.consume(record);
             self.log.consume(record);
             self.timeline.consume(record);
@@ -44,13 +40,15 @@ impl Consumer for Consumers<'_> {
 
 pub fn replay(
     path: &Path,
-    part: Part,
+    part: Part<'_>,
     log: Option<&Log>,
     timeline: Option<&Timeline>,
 ) -> Result<Summary> {
     let mut recording = Recording::open(File::open(path)?)?;
+    let zone_time = &RefCell::default();
     let (threads, ending) = recording.replay(|| Consumers {
         part,
+        zone_time,
         tally: Tally::default(),
         log: log.map(ThreadLog::new),
         timeline: timeline.map(ThreadTimeline::new),
@@ -68,9 +66,19 @@ pub fn replay(
     }
     let [began, ended] = [recording.origin.began(), ending.time]
         .map(|time| part.window.length_until(time.since(part.began)));
-    Ok(Summary {
+    let wall_ns = part
+        .zone
+        .map_or(ended - began, |_| zone_time.borrow().total_ns);
+    let mut summary = Summary {
         complete: ending.is_whole,
         window: Some(part.window).filter(|&window| window != Window::default()),
-        ..total.summary(&recording.origin.header, ended - began)
-    })
+        zone: part.zone.map(String::from),
+        ..total.summary(&recording.origin.header, wall_ns)
+    };
+    // Of a zone around the one that is wanted, only a part is here.
+    summary.zones.retain(|zone| {
+        part.zone
+            .is_none_or(|wanted| zone.count > 0 || zone.name == wanted)
+    });
+    Ok(summary)
 }

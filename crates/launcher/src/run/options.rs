@@ -40,7 +40,14 @@ pub fn resolve(options: &RunOptions) -> Result<(Settings, Option<FilePattern>)> 
     let asks_for_viewer = options.port.is_some()
         || options.listen.is_some()
         || options.wait.is_some()
+        || options.join
         || options.capture.is_some();
+    settings.join |= options.join;
+    ensure!(
+        !settings.join || options.capture.is_none(),
+        "--capture cannot serve --join, since only the program knows its client's port and Tracy version: \
+         use --join --wait, and run that version's tracy-capture yourself"
+    );
     settings.live = !options.no_live && (settings.live || asks_for_viewer);
     if let Some(wait) = options.wait {
         settings.wait = Some(wait.unwrap_or(DEFAULT_WAIT));

@@ -146,7 +146,7 @@ mod prelude {
     pub use crate::objects::{Object, QueueRef};
     pub use crate::transfers::Extent::*;
     pub use crate::transfers::Transfer::{Map, Migrate, Unmap};
-    pub(crate) use crate::{hiding, life};
+    pub(crate) use crate::{hiding, library, life};
 }
 
 use std::sync::OnceLock;

@@ -18,7 +18,9 @@ stand_ins! {
     clGetDeviceInfo(
         device: Ptr, name: Query, size: usize, value: Ptr, size_ret: *mut usize
     ) -> i32 {
-        asks name or CL_DEVICE_REFERENCE_COUNT
+        library::answer(call, name.0, size, value).unwrap_or_else(|| {
+            how!(call, next(device, name, size, value, size_ret), asks name or CL_DEVICE_REFERENCE_COUNT)
+        })
     }
     clCreateSubDevices(
         device: Ptr, properties: Ptr, room: u32, devices: *mut Ptr, count: *mut u32

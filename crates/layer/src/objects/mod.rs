@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use os::locks::lock;
+use record::time::HostTime;
 use record::{ObjectKind, Record};
 use rustc_hash::FxHashMap;
 
@@ -40,9 +41,19 @@ pub enum Object {
     Plain(ObjectKind, usize),
     Queue(Arc<Queue>),
     Kernel(&'static Name),
-    /// A user event has no queue.
-    Event(Option<Arc<Queue>>),
+    /// A user event has no command.
+    Event(Option<Submitted>),
     CommandBuffer(Option<Arc<Queue>>),
+}
+
+/// Where and when an event's command was submitted.
+#[derive(Clone)]
+pub struct Submitted {
+    pub queue: Arc<Queue>,
+    pub thread: &'static Thread,
+    /// How many commands the thread had submitted before.
+    pub number: u64,
+    pub enqueued: HostTime,
 }
 
 impl Object {
@@ -184,7 +195,8 @@ impl Objects {
     #[inline]
     pub fn queue_of(&self, handle: usize) -> Option<Arc<Queue>> {
         self.find(handle, |object| match object {
-            Object::Event(queue) | Object::CommandBuffer(queue) => queue.clone(),
+            Object::Event(Some(submitted)) => Some(submitted.queue.clone()),
+            Object::CommandBuffer(queue) => queue.clone(),
             _ => None,
         })
     }

@@ -2,9 +2,9 @@
 
 use std::net::{Ipv4Addr, TcpListener};
 
-use tracy_opencl_testkit::{Client, Options, Port, Tracy, Viewer};
+use tracy_opencl_testkit::Tracy;
 
-use crate::support::{Job, assert_contains, compile, compiler, succeed};
+use crate::support::{Job, assert_contains, compile, succeed};
 
 const POOL: &str = "OpenCL device memory";
 
@@ -127,25 +127,6 @@ fn a_process_that_cannot_listen_says_so_and_keeps_its_summary() {
     assert_contains(&exit.stderr, "has no live view");
     assert_contains(&exit.stderr, "127.0.0.1:65535");
     assert_eq!(job.summary().counts("blur"), (10, 10));
-}
-
-#[test]
-fn a_programs_own_client_keeps_its_port_and_its_zones() {
-    let client = Client::build(Tracy::V0_15, &[]).unwrap();
-    let binary = compiler("own_client.cpp").client(&client);
-    let binary = binary.args(["-rdynamic"]).build().unwrap();
-    let (job, own_port) = (Job::on_pocl(), Port::reserve().unwrap());
-    let mut command = job.scenario("--wait", &binary, "frame");
-    command.env("TRACY_PORT", own_port.number().to_string());
-    let mut program = job.options().start(command).unwrap();
-    let own = Viewer::attach(own_port.number(), &Options::new()).unwrap();
-    let ours = program.connect().unwrap();
-    let (run, own) = (program.finish(ours).unwrap(), own.finish().unwrap());
-    run.check().unwrap();
-    assert_eq!(run.trace.count("blur"), 10);
-    assert_eq!(run.trace.cpu_zones("frame").len(), 0);
-    assert_eq!(own.cpu_totals.keys().collect::<Vec<_>>(), ["frame"]);
-    assert!(own.rows.is_empty());
 }
 
 /// Unbounded, its 4.5 million calls and 1.5 million commands would take over 700 MB.

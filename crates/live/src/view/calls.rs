@@ -1,30 +1,31 @@
 //! Calls as CPU zones. Only the thread that began one can end it.
 //!
-//! Tracy stamps a zone's end when it is told. So the zone of a run of polls stays open between them.
+//! Tracy stamps a zone's end when it is told. So the zone of a run of polls stays open between them,
+//! except in the program's own client. There it would cross the program's zones, and comes after the run.
 
 use std::fmt::Write;
-use std::sync::atomic::Ordering::SeqCst;
 
-use os::client::CONNECTIONS;
 use record::text::{StatusName, truncated};
 use record::{Call, Calling, Poll, Polls};
 
-use crate::bundled::sys;
+use super::host::{Ending, Host, ZoneContext};
+use crate::client::Client;
 use crate::locations::{Location, MAX_TEXT};
 
 const ERROR_COLOR: u32 = 0xe0_20_20;
 
 struct CpuZone {
-    zone: sys::___tracy_c_zone_context,
+    /// With who has been told of it. Absent for polls whose zone comes later.
+    begun: Option<(ZoneContext, Option<u64>)>,
     location: &'static Location,
-    /// Tracy 0.13 does not itself drop what belongs to an earlier viewer's zone.
-    viewer: u64,
     depth: u32,
     polls: Option<Polls>,
 }
 
-#[derive(Default)]
 pub struct CpuZones {
+    client: &'static Client,
+    host: &'static Host,
+    keeps_polls_open: bool,
     /// Those of the calls that the thread is inside.
     open: Vec<CpuZone>,
     between_polls: Option<CpuZone>,
@@ -32,8 +33,30 @@ pub struct CpuZones {
 }
 
 impl CpuZones {
+    pub fn new(client: &'static Client, host: &'static Host, keeps_polls_open: bool) -> Self {
+        let (open, between_polls, text) = Default::default();
+        Self {
+            client,
+            host,
+            keeps_polls_open,
+            open,
+            between_polls,
+            text,
+        }
+    }
+
     pub fn any_is_open(&self) -> bool {
-        !self.open.is_empty() || self.between_polls.is_some()
+        self.open
+            .iter()
+            .chain(&self.between_polls)
+            .any(|zone| zone.begun.is_some())
+    }
+
+    pub fn end_all(&mut self) {
+        self.end_polls();
+        while let Some(zone) = self.open.pop() {
+            self.finish(zone, "", false);
+        }
     }
 
     #[inline]
@@ -43,8 +66,14 @@ impl CpuZones {
             .between_polls
             .take_if(|run| call.is_poll && run.depth == depth);
         self.end_polls();
-        self.open
-            .push(run.unwrap_or_else(|| CpuZone::begin(location, depth)));
+        let zone = run.unwrap_or_else(|| CpuZone {
+            begun: (self.keeps_polls_open || !call.is_poll)
+                .then(|| (self.host.begin(location), self.audience())),
+            location,
+            depth,
+            polls: None,
+        });
+        self.open.push(zone);
     }
 
     #[inline]
@@ -64,60 +93,64 @@ impl CpuZones {
         }
         if zone.polls.is_some() {
             // A poll has failed. The run so far keeps the zone, and the failure gets one of its own.
-            let location = zone.location;
-            self.between_polls = Some(zone);
+            self.between_polls = Some(CpuZone {
+                begun: zone.begun.take(),
+                polls: zone.polls.take(),
+                ..zone
+            });
             self.end_polls();
-            zone = CpuZone::begin(location, call.depth);
         }
         self.text.clear();
         if call.status != 0 {
             let _ = writeln!(self.text, "{}", StatusName(call.status));
         }
         call.describe(&mut self.text);
-        zone.end(self.text.trim_end_matches('\n'), call.status != 0);
+        self.finish(zone, self.text.trim_end_matches('\n'), call.status != 0);
     }
 
     #[inline]
     pub fn end_polls(&mut self) {
         if let Some(zone) = self.between_polls.take() {
-            let text = zone.polls.map(|run| run.describe());
-            zone.end(&text.unwrap_or_default(), false);
-        }
-    }
-}
-
-impl CpuZone {
-    #[inline]
-    fn begin(location: &'static Location, depth: u32) -> Self {
-        // SAFETY: the client runs, and a `Location` starts with Tracy's structure and lives for good.
-        let zone = unsafe { sys::___tracy_emit_zone_begin(std::ptr::from_ref(location).cast(), 1) };
-        Self {
-            zone,
-            location,
-            viewer: CONNECTIONS.load(SeqCst),
-            depth,
-            polls: None,
+            let text = zone.polls.map(|run| match zone.begun {
+                Some(_) => run.describe(),
+                None => format!(
+                    "{}, over {} us",
+                    run.describe(),
+                    run.ended.since(run.began) / 1000
+                ),
+            });
+            self.finish(zone, &text.unwrap_or_default(), false);
         }
     }
 
+    /// A zone must end for the same one that it began for.
     #[inline]
-    fn end(self, text: &str, has_failed: bool) {
-        if self.viewer != CONNECTIONS.load(SeqCst) {
-            return;
+    fn audience(&self) -> Option<u64> {
+        match self.host.tells_viewers_apart() {
+            true => self.client.current_run(),
+            false => self.client.connection().map(u64::from),
         }
-        let text = truncated(text, MAX_TEXT);
-        // SAFETY: the zone is this thread's innermost, and Tracy copies the text.
-        unsafe {
-            if !text.is_empty() {
-                sys::___tracy_emit_zone_text(self.zone, text.as_ptr().cast(), text.len());
-            }
-            if let Some(run) = self.polls {
-                sys::___tracy_emit_zone_value(self.zone, run.count);
-            }
-            if has_failed {
-                sys::___tracy_emit_zone_color(self.zone, ERROR_COLOR);
-            }
-            sys::___tracy_emit_zone_end(self.zone);
-        }
+    }
+
+    #[inline]
+    fn finish(&self, zone: CpuZone, text: &str, has_failed: bool) {
+        let now = self.audience();
+        let context = match zone.begun {
+            Some((context, audience)) if audience == now => context,
+            None if now.is_some() => self.host.begin(zone.location),
+            _ => return,
+        };
+        let (value, color) = (
+            zone.polls.map(|run| run.count),
+            has_failed.then_some(ERROR_COLOR),
+        );
+        self.host.end(
+            context,
+            Ending {
+                text: truncated(text, MAX_TEXT),
+                value,
+                color,
+            },
+        );
     }
 }

@@ -23,7 +23,7 @@ pub struct Tracks {
     viewer: Option<Connection>,
 }
 
-type Shared = Arc<Mutex<Option<Tracks>>>;
+pub type Shared = Arc<Mutex<Option<Tracks>>>;
 
 /// By queue number. A queue's tracks are `None` once they are closed.
 #[derive(Default)]
@@ -91,7 +91,7 @@ impl Tracks {
     }
 }
 
-/// A command's zone, while its enqueue call runs.
+/// A command's zone while its enqueue call runs, or a zone of the program's while it is open.
 pub struct DeviceZone(Shared, usize, Zone);
 
 impl DeviceZone {
@@ -101,7 +101,7 @@ impl DeviceZone {
         queue: &Shared,
         name: &str,
         thread: &Thread,
-        location: &'static Location,
+        (location, call_stack, began): (&'static Location, u32, HostTime),
     ) -> Option<Self> {
         loop {
             let mut guard = lock(queue);
@@ -115,10 +115,7 @@ impl DeviceZone {
                     Track::new(name, ordinal, 0)
                 })
             });
-            match tracks.0[index]
-                .1
-                .begin(tracy, location, 0, HostTime::default())
-            {
+            match tracks.0[index].1.begin(tracy, location, call_stack, began) {
                 Err(NotReady::Replaying) => drop(guard),
                 zone => return Some(Self(queue.clone(), index, zone.ok()?)),
             }
@@ -128,18 +125,33 @@ impl DeviceZone {
 
     /// A call that failed leaves a marker.
     #[inline]
-    pub fn end(self, tracy: &Tracy, call: &Call<'_>) {
-        let Self(queue, index, mut zone) = self;
-        if let Some(tracks) = &mut *lock(&queue) {
-            let track = &mut tracks.by_thread.0[index].1;
-            zone.not_before = call.began;
-            if let (Some(number), Some(command)) = (
-                track.add(tracy, zone, call.command.is_some()),
-                &call.command,
-            ) {
-                tracks.running.insert(command.id, (index, number));
-            }
-            track.end(tracy, zone);
+    pub fn end_call(mut self, tracy: &Tracy, call: &Call<'_>) {
+        self.2.not_before = call.began;
+        if let Some(tracks) = &mut *lock(&self.0) {
+            self.add(tracy, tracks, call.command.map(|command| command.id));
+            tracks.by_thread.0[self.1].1.end(tracy, self.2);
+        }
+    }
+
+    pub fn cover(&self, tracy: &Tracy, command: u64) {
+        if let Some(tracks) = &mut *lock(&self.0) {
+            self.add(tracy, tracks, Some(command));
+        }
+    }
+
+    pub fn end(self, tracy: &Tracy) {
+        if let Some(tracks) = &mut *lock(&self.0) {
+            tracks.by_thread.0[self.1].1.end(tracy, self.2);
+        }
+    }
+
+    #[inline]
+    fn add(&self, tracy: &Tracy, tracks: &mut Tracks, command: Option<u64>) {
+        let number = tracks.by_thread.0[self.1]
+            .1
+            .add(tracy, self.2, command.is_some());
+        if let Some((number, command)) = number.zip(command) {
+            tracks.running.insert(command, (self.1, number));
         }
     }
 }

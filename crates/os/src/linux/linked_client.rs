@@ -4,6 +4,7 @@
 std::arch::global_asm!(
     ".weak _ZN5tracy15GetLuaZoneStateEv",
     ".weak ___tracy_emit_zone_text_fmt",
+    ".weak ___tracy_profiler_started",
     ".pushsection .data.rel.ro.tracy_opencl_weak_symbols,\"aw\",%progbits",
     ".balign 8",
     ".weak tracy_opencl_weak_symbols",
@@ -11,20 +12,22 @@ std::arch::global_asm!(
     "tracy_opencl_weak_symbols:",
     ".dc.a _ZN5tracy15GetLuaZoneStateEv",
     ".dc.a ___tracy_emit_zone_text_fmt",
+    ".dc.a ___tracy_profiler_started",
     ".popsection",
 );
 
+/// The functions that only some builds have.
 #[repr(C)]
-struct WeakSymbols(usize, Option<unsafe extern "C" fn()>);
-
-unsafe extern "C" {
-    safe static tracy_opencl_weak_symbols: WeakSymbols;
+pub struct LinkedClient {
+    pub only_on_demand: Option<unsafe extern "C" fn()>,
+    pub emit_zone_text_fmt: Option<unsafe extern "C" fn()>,
+    pub profiler_started: Option<unsafe extern "C" fn()>,
 }
 
-/// Whether the client is on demand, and its `___tracy_emit_zone_text_fmt`, which came with 0.14.
-pub fn linked_client() -> (bool, Option<unsafe extern "C" fn()>) {
-    (
-        tracy_opencl_weak_symbols.0 != 0,
-        tracy_opencl_weak_symbols.1,
-    )
+unsafe extern "C" {
+    safe static tracy_opencl_weak_symbols: LinkedClient;
+}
+
+pub fn linked_client() -> &'static LinkedClient {
+    &tracy_opencl_weak_symbols
 }

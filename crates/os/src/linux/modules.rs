@@ -1,11 +1,12 @@
 //! The modules of a process. Whatever asks the dynamic linker takes its lock, whose holder may be a
 //! constructor that waits for one of ours. So none of ours may be held.
 
-use std::ffi::{CStr, c_void};
+use std::ffi::{CStr, CString, c_int, c_void};
 use std::io::ErrorKind;
 use std::mem::zeroed;
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixDatagram};
+use std::path::Path;
 
 /// Stops `dlclose` from unmapping the module that holds `code`.
 pub fn keep_loaded(code: *const c_void) {
@@ -14,12 +15,72 @@ pub fn keep_loaded(code: *const c_void) {
         let mut module: libc::Dl_info = zeroed();
         if libc::dladdr(std::ptr::without_provenance(code.addr()), &mut module) != 0 {
             let flags = libc::RTLD_LAZY | libc::RTLD_NOLOAD | libc::RTLD_NODELETE;
-            if libc::dlopen(module.dli_fname, flags).is_null() {
-                // The main program is not found by name. Leave no error for the program to find.
-                libc::dlerror();
-            }
+            // The main program is not found by name.
+            without_error(libc::dlopen(module.dli_fname, flags));
         }
     }
+}
+
+/// A module that stays loaded, or all that the program's own code can see.
+pub struct Module(*mut c_void);
+
+impl Module {
+    /// Runs the module's code, so a program with more rights than its user refuses.
+    pub fn load(path: &Path) -> Option<Self> {
+        let path = CString::new(path.as_os_str().as_encoded_bytes()).ok()?;
+        // SAFETY: `getauxval` has no preconditions.
+        (unsafe { libc::getauxval(libc::AT_SECURE) } == 0).then(|| Self::open(&path, 0))?
+    }
+
+    /// The first that exports `symbol`, even if it was opened for one caller alone.
+    pub fn exporting(symbol: &str) -> Option<Self> {
+        unsafe extern "C" fn note(
+            module: *mut libc::dl_phdr_info,
+            _: usize,
+            names: *mut c_void,
+        ) -> c_int {
+            // SAFETY: the linker passes a module with a name, and the list from below.
+            unsafe {
+                (*names.cast::<Vec<CString>>()).push(CStr::from_ptr((*module).dlpi_name).into())
+            };
+            0
+        }
+        let mut names = Vec::<CString>::new();
+        // SAFETY: the callback only adds to the list.
+        unsafe { libc::dl_iterate_phdr(Some(note), (&raw mut names).cast()) };
+        let has_it = |name: &CString| {
+            let module = Self::open(name, libc::RTLD_NOLOAD)?;
+            if module.symbol(symbol).is_null() {
+                // SAFETY: this is the reference that was just taken.
+                unsafe { libc::dlclose(module.0) };
+                return None;
+            }
+            Some(module)
+        };
+        names.iter().find_map(has_it)
+    }
+
+    fn open(name: &CStr, flags: c_int) -> Option<Self> {
+        // SAFETY: the name is terminated.
+        let handle = without_error(unsafe { libc::dlopen(name.as_ptr(), libc::RTLD_LAZY | flags) });
+        (!handle.is_null()).then_some(Self(handle))
+    }
+
+    /// Null if it has none of that name.
+    pub fn symbol(&self, name: &str) -> *const () {
+        let name = CString::new(name).unwrap_or_default();
+        // SAFETY: the module is open, and the name terminated.
+        without_error(unsafe { libc::dlsym(self.0, name.as_ptr()) }).cast()
+    }
+}
+
+/// Leaves no error for the program to find.
+fn without_error(result: *mut c_void) -> *mut c_void {
+    if result.is_null() {
+        // SAFETY: `dlerror` has no preconditions.
+        unsafe { libc::dlerror() };
+    }
+    result
 }
 
 /// Returns false if any copy of this library in this process has claimed `address` before.
@@ -50,14 +111,12 @@ pub struct LeakChecker([Option<extern "C" fn()>; 2]);
 impl LeakChecker {
     pub fn find() -> Self {
         // SAFETY: both functions take and return nothing, and a missing one is null.
-        let find = |name: &CStr| unsafe {
-            let address = libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr());
-            if address.is_null() {
-                libc::dlerror();
-            }
-            std::mem::transmute::<*mut c_void, Option<extern "C" fn()>>(address)
+        let find = |name| unsafe {
+            std::mem::transmute::<*const (), Option<extern "C" fn()>>(
+                Module(libc::RTLD_DEFAULT).symbol(name),
+            )
         };
-        Self([c"__lsan_disable", c"__lsan_enable"].map(find))
+        Self(["__lsan_disable", "__lsan_enable"].map(find))
     }
 
     /// Runs `work`, whose allocations last for good but are pointed to only from memory that the

@@ -109,6 +109,26 @@ pub fn only_threads_remain(names: &[&str]) -> bool {
         })
 }
 
+pub fn has_thread_named(name: &str) -> bool {
+    let threads = std::fs::read_dir("/proc/self/task")
+        .into_iter()
+        .flatten()
+        .flatten();
+    let mut names =
+        threads.filter_map(|thread| std::fs::read_to_string(thread.path().join("comm")).ok());
+    names.any(|its| its.trim_end() == name)
+}
+
+/// Runs `$handler` as the module is loaded.
+#[macro_export]
+macro_rules! on_load {
+    ($handler:path) => {
+        #[used]
+        #[unsafe(link_section = ".init_array")]
+        static ON_LOAD: extern "C" fn() = $handler;
+    };
+}
+
 pub fn on_exit(handler: extern "C" fn()) {
     // SAFETY: the handler is a plain function, in a module that [`watch_for_fork`] keeps loaded.
     unsafe { libc::atexit(handler) };

@@ -40,15 +40,20 @@ impl<'a> ThreadLog<'a> {
         }
     }
 
+    fn begin_line(&mut self, elapsed_ns: u64, duration_ns: u64) -> std::io::Result<()> {
+        let (seconds, microseconds) = (elapsed_ns as f64 / 1e9, duration_ns as f64 / 1e3);
+        write!(
+            self.line,
+            "{seconds:.6} thread {} {microseconds:.3} us ",
+            self.thread
+        )
+    }
+
     /// Each line is written at once, so that the log of a crash ends with the last call that returned.
     fn write(&mut self, call: &Call<'_>, elapsed_ns: u64) -> std::io::Result<()> {
-        let (seconds, microseconds) = (elapsed_ns as f64 / 1e9, call.duration_ns() as f64 / 1e3);
-        let (line, function) = (&mut self.line, escape(&call.function.name));
-        write!(
-            line,
-            "{seconds:.6} thread {} {microseconds:.3} us {function}(",
-            self.thread
-        )?;
+        self.begin_line(elapsed_ns, call.duration_ns())?;
+        let line = &mut self.line;
+        write!(line, "{}(", escape(&call.function.name))?;
         let mut separator = "";
         for (Parameter(name, kind), &value) in call.function.parameters.iter().zip(call.arguments) {
             write!(
@@ -83,6 +88,15 @@ impl Consumer for ThreadLog<'_> {
                 if self.log.sink.is_open() && self.log.window.contains(elapsed_ns) {
                     // Writing to a vector cannot fail.
                     let _ = self.write(call, elapsed_ns);
+                }
+            }
+            Record::Zone(zone) => {
+                let elapsed_ns = zone.began.since(self.log.began);
+                if self.log.sink.is_open() && self.log.window.contains(elapsed_ns) {
+                    let _ = self
+                        .begin_line(elapsed_ns, zone.ended.since(zone.began))
+                        .and_then(|()| writeln!(self.line, "zone {:?}", zone.nesting.name));
+                    self.log.sink.flush(&mut self.line);
                 }
             }
             _ => {}

@@ -22,6 +22,7 @@ pub use kernel_filter::KernelFilter;
 const PORT: &str = "TRACY_OPENCL_PORT";
 const LISTEN: &str = "TRACY_OPENCL_LISTEN";
 const LIVE: &str = "TRACY_OPENCL_LIVE";
+const JOIN: &str = tables::layer::JOIN_VARIABLE;
 const WAIT: &str = "TRACY_OPENCL_WAIT";
 const VIEWER_BUFFER: &str = "TRACY_OPENCL_VIEWER_BUFFER";
 const SUMMARY: &str = "TRACY_OPENCL_SUMMARY";
@@ -50,6 +51,8 @@ pub struct Settings {
     pub listen: IpAddr,
     /// `TRACY_OPENCL_LIVE`: whether to start a Tracy client at all.
     pub live: bool,
+    /// `TRACY_OPENCL_JOIN`: whether to use the program's own client.
+    pub join: bool,
     /// `TRACY_OPENCL_WAIT`: how long to hold the program for a viewer. Never zero, and at most a century.
     pub wait: Option<Duration>,
     /// `TRACY_OPENCL_VIEWER_BUFFER`: how many megabytes may wait for a slow viewer.
@@ -98,6 +101,7 @@ impl Default for Settings {
             port: DEFAULT_PORT,
             listen: Ipv4Addr::LOCALHOST.into(),
             live: true,
+            join: false,
             wait: None,
             viewer_buffer: None,
             summary: None,
@@ -142,6 +146,7 @@ impl Settings {
             PORT => self.port = parse_port(text)?,
             LISTEN => self.listen = parse_address(text)?,
             LIVE => self.live = parse_switch(text)?,
+            JOIN => self.join = parse_switch(text)?,
             WAIT => self.wait = Some(parse_duration(text)?).filter(|wait| !wait.is_zero()),
             VIEWER_BUFFER => self.viewer_buffer = Some(parse_count(text)?),
             SUMMARY => self.summary = Some(FilePattern::parse(value)?),
@@ -180,7 +185,7 @@ impl Settings {
     }
 
     /// Every variable, with the value to give it, or `None` to remove it.
-    pub fn to_variables(&self) -> [(&'static str, Option<OsString>); 15] {
+    pub fn to_variables(&self) -> [(&'static str, Option<OsString>); 16] {
         let seconds =
             |time: Duration| format!("{}.{:09}", time.as_secs(), time.subsec_nanos()).into();
         let path = |pattern: &FilePattern| pattern.as_os_str().to_owned();
@@ -192,6 +197,7 @@ impl Settings {
             (PORT, Some(self.port.to_string().into())),
             (LISTEN, Some(self.listen.to_string().into())),
             (LIVE, (!self.live).then(|| "0".into())),
+            (JOIN, self.join.then(|| "1".into())),
             (WAIT, self.wait.map(seconds)),
             (
                 VIEWER_BUFFER,

@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 
 use analysis::Distribution;
-use analysis::summary::{DeviceEntry, ErrorEntry, HostEntry, Overview};
+use analysis::summary::{DeviceEntry, ErrorEntry, HostEntry, Overview, Selection, ZoneEntry};
 use record::text::escape;
-use record::time::Window;
 
 use super::table::{Table, bandwidth, bytes, duration};
 
@@ -115,6 +114,20 @@ pub fn overview_figures(
     ]
 }
 
+pub fn zone_table<'a>(zones: impl IntoIterator<Item = &'a ZoneEntry>) -> Table {
+    let mut table = Table::new("Zones", &["device", "commands", "host", "count", "zone"]);
+    for zone in zones {
+        table.row([
+            marked(duration(zone.device_ns), zone.estimated),
+            zone.commands.to_string(),
+            duration(zone.host_ns),
+            zone.count.to_string(),
+            zone.name.clone(),
+        ]);
+    }
+    table
+}
+
 /// The closing tables: errors, objects never released, and commands that could not be timed.
 pub fn problems(
     errors: &[ErrorEntry],
@@ -144,16 +157,19 @@ pub fn problems(
 
 /// What a reader must know before trusting the figures, a line each.
 pub fn caveats(
-    sample: u32,
-    kernels: Option<&str>,
-    window: Option<Window>,
+    Selection {
+        sample,
+        kernels,
+        window,
+        zone,
+    }: Selection,
 ) -> impl Iterator<Item = String> {
     let sample = (sample > 1).then(|| {
         format!(
             "Sampled: one command in {sample} was timed. Counts are exact; ~ marks an estimate.\n"
         )
     });
-    let kernels = kernels.map(escape).map(|kernels| {
+    let kernels = kernels.as_deref().map(escape).map(|kernels| {
         format!("Only kernels that match {kernels} were timed; device times leave out the rest.\n")
     });
     let window = window.map(|window| {
@@ -165,5 +181,7 @@ pub fn caveats(
             duration(window.after_ns)
         )
     });
-    [sample, kernels, window].into_iter().flatten()
+    let zone =
+        zone.map(|zone| format!("Only calls made in zone {zone:?} count, with their commands.\n"));
+    [sample, kernels, window, zone].into_iter().flatten()
 }

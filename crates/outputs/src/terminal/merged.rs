@@ -9,7 +9,7 @@ use record::text::escape;
 
 use super::figures::{
     CALL_FIGURES, COMMAND_FIGURES, call_figures, caveats, command_figures, marked, or_dash,
-    overview_figures, problems,
+    overview_figures, problems, zone_table,
 };
 use super::table::{Table, bytes, duration};
 
@@ -48,12 +48,13 @@ pub fn merged(merged: &Merged) -> String {
             escape(&names)
         );
     }
-    let selections = merged.selections.iter();
-    let caveats = selections
-        .flat_map(|(sample, kernels, window)| caveats(*sample, kernels.as_deref(), *window));
+    let caveats = merged.selections.iter().cloned().flat_map(caveats);
+    let mut zones: Vec<_> = merged.zones.values().collect();
+    zones.sort_by_key(|zone| Reverse(zone.device_ns));
     text.extend(caveats.collect::<BTreeSet<_>>());
     for table in [
         overview_table(merged),
+        zone_table(zones),
         command_table(merged),
         device_table(devices),
         call_table(merged),
@@ -80,10 +81,7 @@ fn overview_table(merged: &Merged) -> Table {
         "Where the time went, for each rank",
         &["mean", "least", "most", "most in", "what"],
     );
-    let times_transfers = merged
-        .selections
-        .iter()
-        .all(|(_, kernels, _)| kernels.is_none());
+    let times_transfers = merged.selections.iter().all(|its| its.kernels.is_none());
     for (row, (name, ..)) in overview_figures(&Overview::default(), true)
         .into_iter()
         .enumerate()

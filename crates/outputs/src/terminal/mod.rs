@@ -10,7 +10,7 @@ use analysis::Summary;
 
 use figures::{
     CALL_FIGURES, COMMAND_FIGURES, call_figures, caveats, command_figures, marked, or_dash,
-    overview_figures, problems,
+    overview_figures, problems, zone_table,
 };
 pub use merged::merged;
 pub use table::Table;
@@ -23,11 +23,7 @@ pub fn summary(summary: &Summary) -> String {
     if !summary.complete {
         text += "This summary is incomplete: the process ended abruptly, and its last moments are missing.\n";
     }
-    text.extend(caveats(
-        summary.sample,
-        summary.kernels.as_deref(),
-        summary.window,
-    ));
+    text.extend(caveats(summary.selection()));
 
     let mut overview = Table::new("Where the time went", &["time", "of wall", "what"]);
     let wall_ns = summary.overview.wall_ns;
@@ -42,7 +38,7 @@ pub fn summary(summary: &Summary) -> String {
             name.into(),
         ]);
     }
-    text += &overview.to_string();
+    text += &format!("{overview}{}", zone_table(&summary.zones));
 
     let mut devices = BTreeMap::new();
     for entry in &summary.device {

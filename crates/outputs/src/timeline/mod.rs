@@ -12,13 +12,16 @@ use os::locks::lock;
 use record::overlap::{Busy, fullest_row};
 use record::text::StatusName;
 use record::time::{HostTime, Window};
-use record::{Built, Call, Consumer, Header, Poll, Polls, Record, Selection, Timed};
+use record::{Built, Call, Consumer, Header, Nesting, Poll, Polls, Record, Selection, Timed, Zone};
 
 use crate::sink::Sink;
 use event::{Event, Slice};
 
 /// Device rows pose as threads, with ids above any that Linux gives out.
 const FIRST_ROW_ID: u32 = 1 << 23;
+/// Rows that are of no queue, under numbers that none has.
+const BUILDS: (u32, &str) = (0, "Builds with a callback");
+const INTERLEAVED_ZONES: (u32, &str) = (u32::MAX, "Interleaved zones");
 const FLUSH_AT: usize = 64 * 1024;
 
 /// One process's part of a timeline file.
@@ -46,13 +49,18 @@ pub struct Place {
 }
 
 impl Place {
-    /// The start and the length of a stretch, on the file's clock.
-    fn of(&self, start: HostTime, end: HostTime) -> (u64, u64) {
+    /// On the file's clock.
+    fn slice<'a>(&self, name: &'a str, start: HostTime, end: HostTime) -> Slice<'a> {
         let [start, end] = [start, end].map(|time| {
             let elapsed = time.since(self.began) as i64;
             HostTime(elapsed) - (elapsed as f64 * self.clock_rate / (1.0 + self.clock_rate)) as i64
         });
-        (start.since(HostTime(0)), end.since(start))
+        Slice {
+            name,
+            start_ns: start.since(HostTime(0)),
+            duration_ns: end.since(start),
+            ..Slice::default()
+        }
     }
 }
 
@@ -136,6 +144,8 @@ pub struct ThreadTimeline<'a> {
     /// Until it has been written.
     name: Option<String>,
     polls: Option<Polls>,
+    /// The id of the last call's zones.
+    zones: u32,
     text: String,
     buffer: Vec<u8>,
 }
@@ -147,6 +157,7 @@ impl<'a> ThreadTimeline<'a> {
             thread: 0,
             name: None,
             polls: None,
+            zones: 0,
             text: String::new(),
             buffer: Vec::new(),
         }
@@ -163,6 +174,9 @@ impl<'a> ThreadTimeline<'a> {
     }
 
     fn add_call(&mut self, call: &Call<'_>) {
+        if std::mem::replace(&mut self.zones, Nesting::id_of(call.zones)) != self.zones {
+            self.end_polls();
+        }
         if let Some(poll) = call.poll {
             self.polls = Some(Polls::extended(self.polls, call));
             if poll == Poll::Last {
@@ -178,55 +192,74 @@ impl<'a> ThreadTimeline<'a> {
         let timed = call
             .command
             .filter(|command| command.selection != Selection::LeftOut);
-        let (start_ns, duration_ns) = self.timeline.place.of(call.began, call.returned);
-        self.add_host_slice(&Slice {
-            name: &call.function.name,
-            start_ns,
-            duration_ns,
-            detail: Some(text.as_str()).filter(|text| !text.is_empty()),
-            error: error.as_deref(),
-            arrow: timed.map(|command| self.timeline.arrow(command.id)),
-        });
+        let slice = self
+            .timeline
+            .place
+            .slice(&call.function.name, call.began, call.returned);
+        self.add_on_thread(
+            "host",
+            &Slice {
+                detail: Some(text.as_str()).filter(|text| !text.is_empty()),
+                error: error.as_deref(),
+                arrow: timed.map(|command| self.timeline.arrow(command.id)),
+                ..slice
+            },
+        );
         self.text = text;
     }
 
     fn end_polls(&mut self) {
         if let Some(polls) = self.polls.take() {
-            let (start_ns, duration_ns) = self.timeline.place.of(polls.began, polls.ended);
-            self.add_host_slice(&Slice {
-                name: "clGetEventInfo",
-                start_ns,
-                duration_ns,
-                detail: Some(&polls.describe()),
-                ..Slice::default()
-            });
+            let slice = self
+                .timeline
+                .place
+                .slice("clGetEventInfo", polls.began, polls.ended);
+            self.add_on_thread(
+                "host",
+                &Slice {
+                    detail: Some(&polls.describe()),
+                    ..slice
+                },
+            );
         }
     }
 
-    fn add_host_slice(&mut self, slice: &Slice<'_>) {
+    fn add_on_thread(&mut self, category: &str, slice: &Slice<'_>) {
         let pid = self.timeline.place.pid;
         if let Some(name) = self.name.take() {
             Event::of_thread(&mut self.buffer, pid, self.thread).metadata("thread_name", &name);
         }
-        Event::of_thread(&mut self.buffer, pid, self.thread).slice("host", "flow_out", slice);
+        Event::of_thread(&mut self.buffer, pid, self.thread).slice(category, "flow_out", slice);
     }
 
-    /// No queue has the number 0.
+    /// Perfetto drops a slice that does not nest with its thread's others.
+    fn add_zone(&mut self, zone: &Zone<'_>) {
+        self.end_polls();
+        let slice = self
+            .timeline
+            .place
+            .slice(&zone.nesting.name, zone.began, zone.ended);
+        match zone.is_interleaved {
+            true => self.add_apart("zone", INTERLEAVED_ZONES, &slice),
+            false => self.add_on_thread("zone", &slice),
+        }
+    }
+
     fn add_build(&mut self, build: &Built<'_>) {
-        let (start_ns, duration_ns) = self.timeline.place.of(build.began, build.ended);
-        let row = self.timeline.row_for(
-            (0, "Builds with a callback"),
-            start_ns as i64,
-            (start_ns + duration_ns) as i64,
-        );
-        let slice = Slice {
-            name: &build.function.name,
-            start_ns,
-            duration_ns,
-            ..Slice::default()
-        };
+        let slice = self
+            .timeline
+            .place
+            .slice(&build.function.name, build.began, build.ended);
+        self.add_apart("build", BUILDS, &slice);
+    }
+
+    fn add_apart(&mut self, category: &str, rows: (u32, &str), slice: &Slice<'_>) {
+        let end_ns = slice.start_ns.saturating_add(slice.duration_ns);
+        let row = self
+            .timeline
+            .row_for(rows, slice.start_ns as i64, end_ns as i64);
         Event::of_thread(&mut self.buffer, self.timeline.place.pid, row)
-            .slice("build", "flow_in", &slice);
+            .slice(category, "flow_in", slice);
     }
 
     fn add_command(&mut self, command: &Timed<'_>) {
@@ -234,23 +267,19 @@ impl<'a> ThreadTimeline<'a> {
             return;
         };
         // Perfetto draws no arrow to a command that starts together with its call.
-        let (start_ns, duration_ns) = timeline
-            .place
-            .of(timing.span.start + 1, timing.span.end + 1);
         let slice = Slice {
-            name: &command.name.text,
-            start_ns,
-            duration_ns,
             arrow: Some(timeline.arrow(command.id)),
-            ..Slice::default()
+            ..timeline.place.slice(
+                &command.name.text,
+                timing.span.start + 1,
+                timing.span.end + 1,
+            )
         };
-        let row = timeline.row_for(
+        self.add_apart(
+            "device",
             (command.queue.number, &command.queue.name),
-            start_ns as i64,
-            (start_ns + duration_ns) as i64,
+            &slice,
         );
-        Event::of_thread(&mut self.buffer, timeline.place.pid, row)
-            .slice("device", "flow_in", &slice);
     }
 }
 
@@ -266,6 +295,7 @@ impl Consumer for ThreadTimeline<'_> {
                 self.add_command(command)
             }
             Record::Built(build) if self.timeline.shows(build.began) => self.add_build(build),
+            Record::Zone(zone) if self.timeline.shows(zone.began) => self.add_zone(zone),
             Record::QueueClosed(queue) => {
                 drop(lock(&self.timeline.rows).of_queue.remove(&queue.number))
             }

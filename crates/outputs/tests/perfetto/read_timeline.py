@@ -34,6 +34,7 @@ PROBLEMS = "stats where severity != 'info' and value > 0"
 OVERVIEW = f"""select json_object(
     'host', {counts("name", "slice where category = 'host'")},
     'device', {counts("name", "slice where category = 'device'")},
+    'zones', {counts("name", "slice where category = 'zone'")},
     'flows', {counts("a.name || ' -> ' || b.name", FLOWS)},
     'tracks', {counts("thread.name", TRACKS)},
     'nested', (select count(*) from slice

@@ -51,6 +51,7 @@ pub fn call(function: &Function, began: i64, duration: i64) -> Call<'_> {
         bytes: 0,
         is_building: false,
         poll: None,
+        zones: None,
     }
 }
 
@@ -95,6 +96,7 @@ pub fn timed(command: Command<'_>, enqueued: i64, waited: i64, duration: i64) ->
         selection,
         enqueued: HostTime(enqueued),
         timing,
+        zones: None,
     }
 }
 

@@ -43,15 +43,17 @@ impl Welcome {
             3 => bail!("the client has had a viewer already, and is not built on demand"),
             other => bail!("unknown handshake status {other}"),
         }
-        let body = take(WELCOME_SIZE)?;
-        let flags = body[64];
+        // Older clients have one more field, before all but the first two that are read here.
+        let more = if protocol < 76 { 8 } else { 0 };
+        let body = take(WELCOME_SIZE + more)?;
+        let flags = body[more + 64];
         let on_demand = flags & 1 != 0;
         let payload = take(if on_demand { ON_DEMAND_PAYLOAD_SIZE } else { 0 })?;
-        let program = body[82..146].split(|&byte| byte == 0).next();
+        let program = body[more + 82..more + 146].split(|&byte| byte == 0).next();
         Ok(Self {
             ns_per_tick: f64::from_le_bytes(field(&body, 0)),
             first_tick: i64::from_le_bytes(field(&body, 8)),
-            pid: u32::from_le_bytes(field(&body, 48)),
+            pid: u32::from_le_bytes(field(&body, more + 48)),
             on_demand,
             ignores_memory_faults: flags & 2 != 0,
             program: String::from_utf8_lossy(program.unwrap_or_default()).into(),

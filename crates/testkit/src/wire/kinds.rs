@@ -27,7 +27,18 @@ pub fn table(protocol: u32) -> Vec<(Kind, usize)> {
     let compact = protocol >= COMPACT_PROTOCOL;
     SIZES
         .iter()
-        .filter_map(|&(kind, old, new)| Some((kind, if compact { new } else { old }?)))
+        .filter_map(|&(kind, old, new)| {
+            let size = match kind {
+                Kind::GpuAnnotationName | Kind::GpuZoneAnnotation if protocol < 76 => None,
+                Kind::MemDiscard | Kind::MemDiscardCallstack if protocol < 74 => None,
+                Kind::ContextSwitch | Kind::ThreadWakeup if protocol < 74 => {
+                    old.map(|size| size - 3)
+                }
+                _ if compact => new,
+                _ => old,
+            };
+            Some((kind, size?))
+        })
         .collect()
 }
 

@@ -30,6 +30,11 @@ impl Summary {
         self.only("host", name)
     }
 
+    #[track_caller]
+    pub fn zone(&self, name: &str) -> &Value {
+        self.only("zones", name)
+    }
+
     /// How many commands of that name were enqueued, and how many timed.
     #[track_caller]
     pub fn counts(&self, name: &str) -> (u64, u64) {

@@ -3,8 +3,9 @@
 use super::server::{ServerRow, Zone};
 use crate::detached::Finished;
 use crate::entry::{Entries, Entry, Work};
-use crate::locations::{Location, Source};
+use crate::locations::Location;
 use crate::placement::{Backlog, Placer, Urgency};
+use record::Source;
 use record::time::{HostTime, SECOND, Span};
 
 /// When each program starts.

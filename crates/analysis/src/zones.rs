@@ -1,0 +1,88 @@
+//! The figures of the program's own zones.
+
+use std::collections::BTreeMap;
+
+use record::Nesting;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use crate::summary::{ZoneEntry, add_counts, sum};
+
+/// By the id of the nesting. What lies in an inner zone is added to the outer ones only at the end.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Zones(FxHashMap<u32, Level>);
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Level {
+    pub own: ZoneEntry,
+    outer: u32,
+    /// How many commands a sample has left out, by the key of their device and name.
+    pub left_out: BTreeMap<u64, u64>,
+}
+
+impl Zones {
+    #[inline]
+    pub fn level(&mut self, nesting: &Nesting) -> &mut Level {
+        if !self.0.contains_key(&nesting.id) {
+            self.add(nesting);
+        }
+        self.0.entry(nesting.id).or_default()
+    }
+
+    #[cold]
+    fn add(&mut self, nesting: &Nesting) {
+        for level in nesting.levels() {
+            self.0.entry(level.id).or_insert_with(|| Level {
+                own: ZoneEntry {
+                    name: level.name.to_string(),
+                    ..ZoneEntry::default()
+                },
+                outer: Nesting::id_of(level.outer.as_deref()),
+                ..Level::default()
+            });
+        }
+    }
+
+    pub fn move_into(&mut self, total: &mut Self) {
+        for (id, level) in self.0.drain() {
+            let merge = |all: &mut Level| {
+                all.own.merge(&level.own);
+                add_counts(&mut all.left_out, level.left_out.clone());
+            };
+            total.0.entry(id).and_modify(merge).or_insert(level);
+        }
+    }
+
+    /// `estimate` gives the time of so many commands of a key that were left out.
+    pub fn entries(&self, estimate: impl Fn(u64, u64) -> u64) -> Vec<ZoneEntry> {
+        let mut by_name = BTreeMap::<&str, ZoneEntry>::new();
+        for level in self.0.values() {
+            let left_out_ns = sum(level
+                .left_out
+                .iter()
+                .map(|(&key, &count)| estimate(key, count)));
+            let mut figures = ZoneEntry {
+                device_ns: sum([level.own.device_ns, left_out_ns]),
+                estimated: left_out_ns > 0,
+                ..level.own.clone()
+            };
+            let mut names = Vec::new();
+            let outwards = std::iter::successors(Some(level), |level| self.0.get(&level.outer));
+            for name in outwards
+                .take(Nesting::MAX_DEPTH + 1)
+                .map(|level| level.own.name.as_str())
+            {
+                if !names.contains(&name) {
+                    let new = || ZoneEntry {
+                        name: name.into(),
+                        ..ZoneEntry::default()
+                    };
+                    by_name.entry(name).or_insert_with(new).merge(&figures);
+                    names.push(name);
+                }
+                (figures.count, figures.host_ns) = (0, 0);
+            }
+        }
+        by_name.into_values().collect()
+    }
+}

@@ -1,0 +1,100 @@
+//! The part of a run that `--after`, `--for` and `--zone` ask for.
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use record::overlap::Busy;
+use record::time::{HostTime, Window};
+use record::{Consumer, Nesting, Record};
+use recording::Recording;
+
+const NAMES_OFFERED: usize = 20;
+
+#[derive(Clone, Copy)]
+pub struct Part<'a> {
+    /// The run's first call, on this process's clock.
+    pub began: HostTime,
+    pub window: Window,
+    pub zone: Option<&'a str>,
+}
+
+impl Part<'_> {
+    #[inline]
+    pub fn has(&self, record: &Record<'_>) -> bool {
+        record.called().is_none_or(|called| {
+            self.window.contains(called.since(self.began))
+                && self
+                    .zone
+                    .is_none_or(|zone| record.zones().is_some_and(|zones| zones.has(zone)))
+        })
+    }
+}
+
+/// How long a zone was open, or a command of it was on its way.
+#[derive(Default)]
+pub struct ZoneTime {
+    stretches: Busy<65_536>,
+    pub total_ns: u64,
+}
+
+impl ZoneTime {
+    pub fn add(&mut self, record: &Record<'_>) {
+        let (start, end) = match *record {
+            Record::Zone(zone) => (zone.began, zone.ended),
+            Record::Timed(command) => (
+                command.enqueued,
+                command
+                    .timing
+                    .map_or(command.enqueued, |timing| timing.span.end),
+            ),
+            _ => return,
+        };
+        if start < end {
+            let new_ns = end
+                .since(start)
+                .saturating_sub(self.stretches.add(start.0, end.0));
+            self.total_ns = self.total_ns.saturating_add(new_ns);
+        }
+    }
+}
+
+#[derive(Default)]
+struct ZoneNames {
+    names: BTreeSet<String>,
+    last: u32,
+}
+
+impl Consumer for ZoneNames {
+    fn consume(&mut self, record: &Record<'_>) {
+        if let Some(zones) = record.zones().filter(|zones| zones.id != self.last) {
+            self.last = zones.id;
+            for Nesting { name, .. } in zones.levels() {
+                if !self.names.contains(&**name) {
+                    self.names.insert(name.to_string());
+                }
+            }
+        }
+    }
+}
+
+/// A mistyped name must not give an empty report, nor cost an earlier output.
+pub fn require_zone<'a>(zone: &str, recordings: impl Iterator<Item = &'a Path>) -> Result<()> {
+    let mut names = BTreeSet::new();
+    for path in recordings {
+        let read = || Recording::open(File::open(path)?)?.replay(ZoneNames::default);
+        // The report itself tells what is wrong with it.
+        let Ok((threads, _)) = read() else {
+            return Ok(());
+        };
+        names.extend(threads.into_iter().flat_map(|thread| thread.names));
+        if names.contains(zone) {
+            return Ok(());
+        }
+    }
+    match names.iter().take(NAMES_OFFERED).collect::<Vec<_>>() {
+        none if none.is_empty() => bail!("there is no zone {zone:?}: the program opened none"),
+        some => bail!("there is no zone {zone:?}. Among those that there are: {some:?}"),
+    }
+}

@@ -1,0 +1,199 @@
+//! Serves our library, where the program links it: takes its zones, and keeps its own calls out of the trace.
+
+use std::ffi::{CStr, c_char};
+use std::ptr::NonNull;
+use std::sync::atomic::Ordering::Relaxed;
+
+use os::locks::guarded;
+use os::termination;
+use record::{CommandKind, Opening, Record, Selection, Source};
+use tables::layer::{LAYER_QUERY, LOADER_QUERY, Location};
+use tables::{TracyCLLoader, untyped};
+use timing::Enqueued;
+use timing::driver::Event;
+
+use crate::arguments::{Below, Ptr};
+use crate::call::Call;
+use crate::layer::Layer;
+use crate::life;
+use crate::objects::Object;
+use crate::queues::Tag;
+use crate::threads::Thread;
+
+/// Answers a `clGetDeviceInfo` call if it is the library's question, and leaves no record of it.
+///
+/// # Safety
+/// `to` must be null or have `size` bytes.
+pub unsafe fn answer(call: &mut Call, name: u32, size: usize, to: Ptr) -> Option<i32> {
+    unsafe fn fill<T>(table: T, size: usize, to: Ptr) {
+        // SAFETY: as above.
+        unsafe { to.copy_from_nonoverlapping((&raw const table).cast(), size.min(size_of::<T>())) }
+    }
+    // SAFETY: the caller vouches for the place.
+    unsafe {
+        match name {
+            _ if to.is_null() => return None,
+            LAYER_QUERY => fill(layer_table(call.layer), size, to),
+            LOADER_QUERY => fill(loader_table(call.below), size, to),
+            _ => return None,
+        }
+    }
+    call.is_only_counted = true;
+    Some(opencl_sys::CL_SUCCESS)
+}
+
+fn layer_table(layer: &Layer) -> tables::layer::Layer {
+    let view = layer.outputs.view.as_ref();
+    tables::layer::Layer {
+        size: size_of::<tables::layer::Layer>() as u32,
+        joins: (layer.settings.join && view.is_some()).into(),
+        joined_client: view
+            .filter(|view| view.is_joined)
+            .map_or(0, |view| view.tracy.client.address()),
+        tell_of_second_trace: Some(tell_of_second_trace),
+        begin_zone: Some(begin_zone),
+        set_event: Some(set_event),
+        end_zone: Some(end_zone),
+    }
+}
+
+fn loader_table(below: Below) -> TracyCLLoader {
+    macro_rules! table {
+        ($($field:ident: $name:ident,)*) => {
+            TracyCLLoader {
+                size: size_of::<TracyCLLoader>() as u32,
+                $($field: below.$name.and_then(|function| untyped(function as *const ())),)*
+            }
+        };
+    }
+    table! {
+        get_platform_ids: clGetPlatformIDs,
+        get_device_info: clGetDeviceInfo,
+        get_context_info: clGetContextInfo,
+        retain_context: clRetainContext,
+        release_context: clReleaseContext,
+        create_command_queue: clCreateCommandQueue,
+        release_command_queue: clReleaseCommandQueue,
+        flush: clFlush,
+        create_buffer: clCreateBuffer,
+        release_mem_object: clReleaseMemObject,
+        enqueue_write_buffer: clEnqueueWriteBuffer,
+        retain_event: clRetainEvent,
+        release_event: clReleaseEvent,
+        get_event_info: clGetEventInfo,
+        get_event_profiling_info: clGetEventProfilingInfo,
+        create_user_event: clCreateUserEvent,
+        set_user_event_status: clSetUserEventStatus,
+        enqueue_marker_with_wait_list: clEnqueueMarkerWithWaitList,
+        get_platform_info: clGetPlatformInfo,
+        get_command_queue_info: clGetCommandQueueInfo,
+        retain_command_queue: clRetainCommandQueue,
+    }
+}
+
+/// Like an OpenCL call, `work` is not stopped halfway by a signal.
+fn serve<T: Default>(work: impl FnOnce(&'static Layer, &'static Thread, bool) -> T) -> T {
+    guarded(|| {
+        let Some(layer) = life::running_layer() else {
+            return T::default();
+        };
+        let (thread, depth) = (layer.threads.current(), termination::enter_call());
+        let result = guarded(|| work(layer, thread, depth > 0));
+        termination::leave_call(depth);
+        result
+    })
+}
+
+extern "C" fn tell_of_second_trace() {
+    serve(|layer, _, _| layer.tell_of_second_trace());
+}
+
+unsafe extern "C" fn begin_zone(location: &'static Location, queue: Ptr, call_stack: u32) -> u64 {
+    serve(|layer, thread, _| {
+        let names = layer.threads.zone_names;
+        // SAFETY: the library's locations last, and their strings are null or terminated.
+        let source = names.source(std::ptr::from_ref(location).addr(), || unsafe {
+            read(location)
+        });
+        let queue = (!queue.is_null())
+            .then(|| layer.objects.queue(queue as usize))
+            .flatten();
+        let id = layer.threads.new_id(thread);
+        let zone = Opening {
+            id,
+            source,
+            began: os::now(),
+            call_stack,
+            queue: queue.map(|queue| queue.about.number),
+        };
+        if thread.open_zone(&zone) { id } else { 0 }
+    })
+}
+
+unsafe fn read(location: &'static Location) -> Source<'static> {
+    let text = |text: *const c_char| {
+        // SAFETY: the caller vouches for the strings.
+        unsafe { CStr::from_ptr(NonNull::new(text.cast_mut())?.as_ptr()) }
+            .to_str()
+            .ok()
+    };
+    let function = text(location.function).unwrap_or_default();
+    Source {
+        name: text(location.name).unwrap_or(function),
+        function,
+        file: text(location.file).unwrap_or_default(),
+        line: location.line,
+        color: location.color,
+    }
+}
+
+/// A zone covers its thread's commands anyway. One from before it, or of another thread, is timed again for it.
+unsafe extern "C" fn set_event(zone: u64, event: Ptr) {
+    serve(|layer, current, _| {
+        let submitted = layer.objects.find(event as usize, |object| match object {
+            Object::Event(submitted) => submitted.clone(),
+            _ => None,
+        })?;
+        let (queue, owner) = (&submitted.queue, layer.threads.with_zone(current, zone)?);
+        let number = std::ptr::eq(owner, submitted.thread).then_some(submitted.number);
+        let zones = owner.state().zones.lacking(
+            layer.threads.zone_names,
+            zone,
+            queue.about.number,
+            number,
+        )?;
+        if queue.obstacle().is_some()
+            || owner.last_given.swap(zone ^ event as u64, Relaxed) == zone ^ event as u64
+        {
+            return None;
+        }
+        // SAFETY: the program holds a reference, and the event is of that queue's driver.
+        let event =
+            unsafe { Event::retain(queue.device.timing.driver, NonNull::new(event)?) }.ok()?;
+        let id = layer.threads.new_id(current);
+        owner.emit(&Record::Given {
+            zone,
+            command: id,
+            queue: &queue.about,
+        });
+        let name = &layer.names.of("a zone's event", CommandKind::Other).name;
+        let tag = Tag {
+            id,
+            name,
+            selection: Selection::Timed,
+            zones: Some(&**zones),
+        };
+        queue
+            .for_timing_again()
+            .submit(Ok(event), tag, Enqueued::After(submitted.enqueued), 0);
+        Some(())
+    });
+}
+
+extern "C" fn end_zone(zone: u64) {
+    serve(|layer, current, is_inside_call| {
+        let owner = layer.threads.with_zone(current, zone)?;
+        owner.end_zone(zone, is_inside_call || !std::ptr::eq(owner, current));
+        Some(())
+    });
+}

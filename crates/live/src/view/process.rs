@@ -1,0 +1,212 @@
+//! What all threads of a view share.
+//!
+//! The bundled client is never torn down. The program's own is: at exit, and with a manual lifetime
+//! at any moment. So it is not called once the view has let go of it, nor in that case by our own threads.
+
+use std::ffi::CStr;
+use std::net::TcpListener;
+use std::num::NonZeroU32;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU64, Ordering::Relaxed};
+
+use os::locks::{lock, lock_patiently};
+use record::Timing;
+use tables::TracyCLClient;
+
+use super::commands::Queues;
+use super::host::Host;
+use super::memory::Blocks;
+use crate::bundled;
+use crate::client::Client;
+use crate::client_table::LACKS_FUNCTIONS;
+use crate::notices::{Audience, Cause};
+use crate::shedding::Load;
+use crate::tracy::Tracy;
+
+pub(super) const IN_FLIGHT: &CStr = c"OpenCL commands in flight";
+pub(super) const BYTES_MOVED: &CStr = c"OpenCL bytes moved";
+
+/// A queue's number, and commands of it that are over, by id.
+pub(super) type TimedCommands = (u32, Vec<(u64, Option<Timing>)>);
+
+pub struct View {
+    pub tracy: Tracy,
+    /// The client is the program's own.
+    pub is_joined: bool,
+    pub(super) host: Host,
+    pub(super) queues: Queues,
+    pub(super) blocks: Blocks,
+    pub(super) in_flight: AtomicI64,
+    pub(super) bytes_moved: AtomicI64,
+    /// What our own threads have found, and must leave to one of the program's.
+    pub(super) handed_on: Mutex<Vec<TimedCommands>>,
+    pub(super) is_tending_due: AtomicBool,
+    /// Held while the view is tended. It has the caveat, until that has been sent.
+    tending: Mutex<Option<String>>,
+    /// The viewer that has been told how things stand.
+    greeted: AtomicU64,
+    is_closed: AtomicBool,
+    has_let_go: AtomicBool,
+    /// How many calls a slow viewer has not been sent.
+    left_out: AtomicU64,
+}
+
+impl View {
+    /// Starts the bundled client. Every viewer gets the `caveat`, in its information window.
+    pub fn start(
+        listener: TcpListener,
+        buffer: Option<NonZeroU32>,
+        leak_checker: os::LeakChecker,
+        caveat: Option<String>,
+    ) -> Result<Self, String> {
+        // SAFETY: these are the functions of the client that is linked in.
+        let host = unsafe { Host::from_table(&bundled::table()) }.ok_or(LACKS_FUNCTIONS)?;
+        Ok(Self::new(
+            bundled::start(listener, buffer, leak_checker)?,
+            host,
+            false,
+            caveat,
+        ))
+    }
+
+    /// Uses the program's own client, which must be kept loaded.
+    ///
+    /// # Safety
+    /// As for [`Client::from_table`].
+    pub unsafe fn join(table: &TracyCLClient, caveat: Option<String>) -> Result<Self, String> {
+        // SAFETY: the caller vouches for the table.
+        let (client, host) = unsafe {
+            (
+                Client::from_table(table)?,
+                Host::from_table(table).ok_or(LACKS_FUNCTIONS)?,
+            )
+        };
+        if !os::claim(client.address()) {
+            return Err("a copy of tracy-opencl's library uses it already".into());
+        }
+        Ok(Self::new(
+            os::matching_tracy_rate(|| client),
+            host,
+            true,
+            caveat,
+        ))
+    }
+
+    fn new(client: Client, host: Host, is_joined: bool, caveat: Option<String>) -> Self {
+        let (
+            queues,
+            blocks,
+            in_flight,
+            bytes_moved,
+            handed_on,
+            is_tending_due,
+            greeted,
+            is_closed,
+            has_let_go,
+            left_out,
+        ) = Default::default();
+        let view = Self {
+            tracy: Tracy::new(client, Audience::Onlooker),
+            tending: Mutex::new(caveat),
+            is_joined,
+            host,
+            queues,
+            blocks,
+            in_flight,
+            bytes_moved,
+            handed_on,
+            is_tending_due,
+            greeted,
+            is_closed,
+            has_let_go,
+            left_out,
+        };
+        view.tend();
+        view
+    }
+
+    /// Whether [`Record::Calling`](record::Record::Calling) would be of use.
+    #[inline]
+    pub fn has_viewer(&self) -> bool {
+        !self.is_closed() && self.tracy.client.is_recording()
+    }
+
+    #[inline]
+    pub(super) fn is_closed(&self) -> bool {
+        self.is_closed.load(Relaxed)
+    }
+
+    #[inline]
+    pub(super) fn may_call_client(&self) -> bool {
+        !self.is_joined || !(self.has_let_go.load(Relaxed) || self.is_barred_thread())
+    }
+
+    #[inline]
+    fn is_barred_thread(&self) -> bool {
+        self.tracy.client.has_manual_lifetime() && os::background::is_our_thread()
+    }
+
+    /// Call it a few times a second.
+    pub fn tend(&self) {
+        if self.is_barred_thread() {
+            return self.is_tending_due.store(true, Relaxed);
+        }
+        let mut caveat = lock(&self.tending);
+        if !self.is_closed() && self.tracy.client.current_run().is_some() {
+            caveat.take().inspect(|text| self.host.add_app_info(text));
+            self.greet();
+            self.queues.tend(&self.tracy);
+            self.tracy.tend();
+        }
+    }
+
+    /// Tells a new viewer how to draw the plots, and of the memory that was allocated before it came.
+    fn greet(&self) {
+        if let Some(viewer) = self.tracy.client.connection()
+            && self.greeted.swap(viewer.get(), Relaxed) != viewer.get()
+        {
+            self.host.configure_plot(IN_FLIGHT, false);
+            self.host.configure_plot(BYTES_MOVED, true);
+            self.blocks.tell_all((&self.tracy.client, &self.host));
+        }
+    }
+
+    /// Sends nothing new from now on, so that threads that go on cannot keep the viewer waiting.
+    pub fn close(&self) {
+        let _tending = lock_patiently(&self.tending);
+        if !self.is_closed.swap(true, Relaxed) && !self.is_barred_thread() {
+            self.queues.close(&self.tracy);
+            self.tracy.finish();
+        }
+    }
+
+    /// After [`View::close`]: not even the zones of calls that are under way are ended any more.
+    pub fn let_go(&self) {
+        self.has_let_go.store(true, Relaxed);
+    }
+
+    /// Call it at the end, whether or not a viewer is still there.
+    pub fn tell_what_was_left_out(&self) {
+        let (calls, commands) = (
+            self.left_out.load(Relaxed),
+            self.tracy.notices.count(Cause::ViewerTooSlow),
+        );
+        if calls + commands > 0 {
+            self.tracy.tell(&format!("the viewer was too slow, and lacks {calls} calls and {commands} commands; the other outputs have them"));
+        }
+    }
+
+    #[cold]
+    pub(super) fn leave_out_call(&self) {
+        if self.left_out.fetch_add(1, Relaxed) == 0 {
+            self.tracy.tell("the viewer is too slow, so calls, plots and memory are left out until it has caught up; see --viewer-buffer");
+        }
+    }
+
+    #[inline]
+    pub(super) fn plot(&self, name: &'static CStr, value: i64) {
+        if self.has_viewer() && !self.tracy.client.shedding.sheds(Load::Calls) {
+            self.host.plot(name, value);
+        }
+    }
+}

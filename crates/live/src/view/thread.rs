@@ -1,0 +1,265 @@
+//! One thread's part of a view.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use os::locks::lock;
+use os::threads::Thread;
+use record::time::HostTime;
+use record::{Call, Calling, Consumer, Opening, Queue, Record, Selection, Timing};
+use rustc_hash::FxHashMap;
+
+use super::calls::CpuZones;
+use super::commands::{self, DeviceZone, LastQueue};
+use super::names::{locate_command, locate_function, remembered};
+use super::process::{BYTES_MOVED, IN_FLIGHT, TimedCommands, View};
+use super::zones::Zones;
+use crate::locations::Location;
+use crate::shedding::Load;
+
+/// Above this many commands in flight, a thread adds a point to their plot only once in an interval.
+const PLOTTED_EXACTLY: i64 = 16;
+const PLOT_INTERVAL: i64 = 100_000;
+const ACCOUNTED: u64 = 1 << 16;
+
+pub struct ThreadView {
+    view: &'static View,
+    thread: Thread,
+    cpu_zones: CpuZones,
+    /// Those of the enqueue calls that it is inside, each with the call's depth.
+    device_zones: Vec<(u32, DeviceZone)>,
+    zones: Zones,
+    last_queue: LastQueue,
+    /// By id.
+    functions: Vec<Option<&'static Location>>,
+    commands: Vec<Option<&'static Location>>,
+    /// By the address of a zone's source.
+    sources: FxHashMap<usize, &'static Location>,
+    /// Until the next pause.
+    timed: TimedCommands,
+    last_plotted: HostTime,
+    /// The bytes that it has added to the client's queue since it last said so.
+    unaccounted: u64,
+}
+
+impl ThreadView {
+    pub fn new(view: &'static View) -> Self {
+        let (
+            thread,
+            device_zones,
+            zones,
+            last_queue,
+            functions,
+            commands,
+            sources,
+            timed,
+            last_plotted,
+        ) = Default::default();
+        let cpu_zones = CpuZones::new(&view.tracy.client, &view.host, !view.is_joined);
+        Self {
+            view,
+            thread,
+            cpu_zones,
+            device_zones,
+            zones,
+            last_queue,
+            functions,
+            commands,
+            sources,
+            timed,
+            last_plotted,
+            unaccounted: 0,
+        }
+    }
+
+    /// For a thread that has called `exit`, perhaps in a callback.
+    pub fn leave_calls(&mut self) {
+        if self.view.may_call_client() {
+            self.catch_up();
+            self.cpu_zones.end_all();
+        }
+    }
+
+    /// A viewer never says that it has everything while a CPU zone is open.
+    pub fn is_inside_zone(&self) -> bool {
+        self.cpu_zones.any_is_open()
+    }
+
+    #[inline]
+    fn begin(&mut self, call: &Calling<'_>) {
+        let tracy = &self.view.tracy;
+        let function = call.function;
+        let location = remembered(&mut self.functions, function.id, || {
+            locate_function(tracy, function)
+        });
+        if tracy.client.shedding.sheds(Load::Calls) {
+            self.view.leave_out_call();
+        } else {
+            self.cpu_zones.begin(location, call);
+            // Its Begin and End, and for a command its text and plots.
+            self.unaccounted += call
+                .command
+                .map_or(64, |(name, _)| 256 + name.text.len() as u64);
+            if self.unaccounted >= ACCOUNTED {
+                tracy
+                    .client
+                    .shedding
+                    .add(Load::Calls, std::mem::take(&mut self.unaccounted));
+            }
+        }
+        if let Some((name, queue)) = call.command {
+            let location = remembered(&mut self.commands, name.id, || locate_command(tracy, name));
+            let tracks = self.view.queues.of(queue.number, &mut self.last_queue);
+            if !self.zones.is_empty() {
+                self.zones.begin_on(tracy, (queue, tracks), &self.thread);
+            }
+            let zone = DeviceZone::begin(
+                tracy,
+                tracks,
+                &queue.name,
+                &self.thread,
+                (location, 0, HostTime::default()),
+            );
+            self.device_zones
+                .extend(zone.map(|zone| (call.depth, zone)));
+        }
+    }
+
+    #[inline]
+    fn end(&mut self, call: &Call<'_>) {
+        let view = self.view;
+        if let Some((_, zone)) = self.device_zones.pop_if(|(depth, _)| *depth == call.depth) {
+            zone.end_call(&view.tracy, call);
+        }
+        if let Some(command) = &call.command {
+            if let bytes @ 1.. = command.bytes as i64 {
+                view.plot(
+                    BYTES_MOVED,
+                    view.bytes_moved
+                        .fetch_add(bytes, Relaxed)
+                        .wrapping_add(bytes),
+                );
+            }
+            if command.selection != Selection::LeftOut {
+                let in_flight = view.in_flight.fetch_add(1, Relaxed) + 1;
+                if in_flight <= PLOTTED_EXACTLY || call.returned - self.last_plotted > PLOT_INTERVAL
+                {
+                    self.last_plotted = call.returned;
+                    view.plot(IN_FLIGHT, in_flight);
+                }
+            }
+        }
+        self.cpu_zones.end(call);
+        if view.is_tending_due.load(Relaxed) {
+            self.catch_up();
+        }
+    }
+
+    /// Does what our own threads have left to the program's.
+    #[cold]
+    fn catch_up(&mut self) {
+        self.view.is_tending_due.store(false, Relaxed);
+        let handed_on = std::mem::take(&mut *lock(&self.view.handed_on));
+        for (queue, commands) in handed_on {
+            show(self.view, &mut self.last_queue, queue, &commands);
+        }
+        self.view.tend();
+    }
+
+    fn open(&mut self, zone: &Opening) {
+        let address = std::ptr::from_ref(zone.source).addr();
+        let location = self
+            .sources
+            .entry(address)
+            .or_insert_with(|| self.view.tracy.location(*zone.source));
+        self.zones.open(zone, location);
+    }
+
+    fn give(&mut self, zone: u64, command: u64, queue: &Queue) {
+        let view = self.view;
+        view.in_flight.fetch_add(1, Relaxed);
+        if view.has_viewer() {
+            let tracks = view.queues.of(queue.number, &mut self.last_queue);
+            self.zones
+                .begin_on(&view.tracy, (queue, tracks), &self.thread);
+            self.zones
+                .on_row(zone, queue)
+                .inspect(|zone| zone.cover(&view.tracy, command));
+        }
+    }
+}
+
+impl Consumer for ThreadView {
+    #[inline]
+    fn consume(&mut self, record: &Record<'_>) {
+        let view = self.view;
+        let to = (&view.tracy.client, &view.host);
+        match *record {
+            Record::Thread(..) => self.thread = Thread::current(),
+            Record::Timed(command) | Record::TimedAgain(command) => {
+                if command.queue.number != self.timed.0 {
+                    self.pause();
+                    self.timed.0 = command.queue.number;
+                }
+                self.timed.1.push((command.id, command.timing.ok()));
+            }
+            Record::Opening(zone) => self.open(zone),
+            Record::Zone(zone) => self
+                .zones
+                .end(view.may_call_client().then_some(&view.tracy), zone.id),
+            _ if !view.may_call_client() => {}
+            Record::ThreadEnded => self.cpu_zones.end_polls(),
+            Record::Calling(_) if view.is_closed() => {}
+            Record::Calling(call) => self.begin(call),
+            Record::Call(call) => self.end(call),
+            Record::Given {
+                zone,
+                command,
+                queue,
+            } => self.give(zone, command, queue),
+            Record::Made(object) | Record::Released(object)
+                if object.bytes == 0 || view.is_closed() => {}
+            Record::Made(object) => view.blocks.add(to, object),
+            Record::Released(object) => view.blocks.remove(to, object),
+            Record::QueueClosed(queue) => {
+                if view.is_tending_due.load(Relaxed) {
+                    self.catch_up();
+                }
+                view.queues.remove(&view.tracy, queue.number);
+            }
+            Record::Warning(text) if view.has_viewer() => view.tracy.client.warn(text),
+            Record::Warning(_) | Record::Counted(_) | Record::Built(_) => {}
+        }
+    }
+
+    #[inline]
+    fn pause(&mut self) {
+        let (view, (queue, timed)) = (self.view, &mut self.timed);
+        if timed.is_empty() {
+            return;
+        }
+        if view.may_call_client() {
+            if view.is_tending_due.load(Relaxed) {
+                lock(&view.handed_on).push((*queue, std::mem::take(timed)));
+                return self.catch_up();
+            }
+            show(view, &mut self.last_queue, *queue, timed);
+        } else if !view.is_closed() {
+            lock(&view.handed_on).push((*queue, std::mem::take(timed)));
+            view.is_tending_due.store(true, Relaxed);
+        }
+        timed.clear();
+    }
+}
+
+#[inline]
+fn show(view: &View, last_queue: &mut LastQueue, queue: u32, timed: &[(u64, Option<Timing>)]) {
+    let count = timed.len() as i64;
+    let in_flight = view.in_flight.fetch_sub(count, Relaxed);
+    if view.has_viewer() {
+        commands::show(&view.tracy, view.queues.of(queue, last_queue), timed);
+        if count > 1 {
+            view.plot(IN_FLIGHT, in_flight);
+        }
+        view.plot(IN_FLIGHT, in_flight - count);
+    }
+}

@@ -1,0 +1,169 @@
+//! The library's side of a run under the launcher, whose layer takes the zones.
+
+use std::path::Path;
+use std::ptr::null_mut;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use live::{Location, Locations, Source};
+use tables::layer::{
+    self, FILE_NAME, JOIN_VARIABLE, LAYER_QUERY, LOADER_QUERY, OFFER_SYMBOL, Offer,
+};
+use tables::{TracyCLClient, TracyCLLoader, typed, untyped};
+use timing::Loader;
+use timing::driver::{GetInfo, Handle};
+
+use crate::Statistics;
+
+const LAYERS_VARIABLE: &str = "OPENCL_LAYERS";
+
+/// An open zone has no room for a pointer to it.
+static LAYER: OnceLock<Layer> = OnceLock::new();
+
+pub struct Layer {
+    table: layer::Layer,
+    locations: Locations,
+    /// These count only the zones that go nowhere else.
+    shown: AtomicU64,
+    dropped: AtomicU64,
+    renamed: AtomicU64,
+}
+
+/// Hands the program's client to the layer, if `--join` asks for it. Call it as the program loads.
+pub fn offer_client(client: &TracyCLClient) {
+    if std::env::var_os(JOIN_VARIABLE).is_none_or(|value| value != "1") {
+        return;
+    }
+    let layers = std::env::var_os(LAYERS_VARIABLE).unwrap_or_default();
+    let ours = std::env::split_paths(&layers).find(|path| path.ends_with(Path::new(FILE_NAME)));
+    let module = ours.and_then(|path| os::Module::load(&path));
+    // SAFETY: that is the function's type, and it copies the table.
+    unsafe {
+        module
+            .and_then(|module| typed::<Offer>(untyped(module.symbol(OFFER_SYMBOL))))
+            .inspect(|offer| offer(client))
+    };
+}
+
+impl Layer {
+    /// The layer that the program's calls pass through, and a loader whose calls it does not see.
+    ///
+    /// # Safety
+    /// The function must be `clGetDeviceInfo`, and the device null or live.
+    pub unsafe fn find(get: GetInfo, device: Handle) -> Option<(&'static Self, Loader)> {
+        unsafe fn ask<T: Default>(get: GetInfo, device: Handle, query: u32) -> Option<T> {
+            let mut table = T::default();
+            // SAFETY: the table has the size that we state, and whoever knows the query fills it rightly.
+            (unsafe {
+                get(
+                    device,
+                    query,
+                    size_of::<T>(),
+                    (&raw mut table).cast(),
+                    null_mut(),
+                )
+            } == 0)
+                .then_some(table)
+        }
+        std::env::var_os(LAYERS_VARIABLE).filter(|_| !device.is_null())?;
+        // SAFETY: the caller vouches for both.
+        let (table, loader) = unsafe {
+            let table = ask::<layer::Layer>(get, device, LAYER_QUERY)
+                .filter(|table| table.end_zone.is_some())?;
+            (
+                table,
+                Loader::from_table(&ask::<TracyCLLoader>(get, device, LOADER_QUERY)?)?,
+            )
+        };
+        let (locations, shown, dropped, renamed) = Default::default();
+        Some((
+            LAYER.get_or_init(|| Self {
+                table,
+                locations,
+                shown,
+                dropped,
+                renamed,
+            }),
+            loader,
+        ))
+    }
+
+    /// Whether the library must show its zones in a client too: the program's `own`, or the bundled one.
+    pub fn leaves_a_second_trace(&self, own: Option<usize>) -> bool {
+        let asks_for_bundled =
+            || std::env::var_os("TRACY_PORT").is_some_and(|port| !port.is_empty());
+        let is_second = own.map_or_else(
+            || self.table.joins == 0 && asks_for_bundled(),
+            |own| own != self.table.joined_client,
+        );
+        self.table
+            .tell_of_second_trace
+            .filter(|_| is_second)
+            .inspect(|tell| tell());
+        is_second
+    }
+
+    pub fn location(&self, source: Source<'_>) -> &'static Location {
+        self.locations.of_zone(source).unwrap_or_else(|shared| {
+            if self.renamed.fetch_add(1, Relaxed) == 0 {
+                os::say(format_args!(
+                    "zone {:?} and all later new names share one name, since there are too many",
+                    source.name
+                ));
+            }
+            shared
+        })
+    }
+
+    /// Returns the zone's id, or zero.
+    ///
+    /// # Safety
+    /// `queue` must be null or live.
+    pub unsafe fn begin(
+        &self,
+        location: &'static Location,
+        queue: Handle,
+        call_stack: u32,
+        goes_nowhere_else: bool,
+    ) -> u64 {
+        // SAFETY: the location lasts, and the caller vouches for the queue.
+        let id = self.table.begin_zone.map_or(0, |begin| unsafe {
+            begin(&location.wire, queue, call_stack)
+        });
+        if goes_nowhere_else {
+            let count = if id == 0 { &self.dropped } else { &self.shown };
+            if count.fetch_add(1, Relaxed) == 0 && id == 0 {
+                os::say(format_args!(
+                    "zone {:?} is nested too deeply, and is not shown",
+                    location.name()
+                ));
+            }
+        }
+        id
+    }
+}
+
+/// # Safety
+/// `event` must be live.
+pub unsafe fn set_event(zone: u64, event: Handle) {
+    // SAFETY: the caller vouches for the handle.
+    LAYER
+        .get()
+        .and_then(|layer| layer.table.set_event)
+        .inspect(|set| unsafe { set(zone, event) });
+}
+
+pub fn end_zone(zone: u64) {
+    LAYER
+        .get()
+        .and_then(|layer| layer.table.end_zone)
+        .inspect(|end| end(zone));
+}
+
+pub fn add_statistics(statistics: &mut Statistics) {
+    if let Some(layer) = LAYER.get() {
+        statistics.shown += layer.shown.load(Relaxed);
+        statistics.dropped += layer.dropped.load(Relaxed);
+        statistics.renamed += layer.renamed.load(Relaxed);
+    }
+}
