@@ -6,7 +6,7 @@ use cl3::command_queue::CL_QUEUE_PROFILING_ENABLE;
 use cl3::context::CL_CONTEXT_DEVICES;
 use cl3::device::{CL_DEVICE_NAME, CL_DEVICE_PARENT_DEVICE, CL_DEVICE_PLATFORM};
 use cl3::error_codes::{CL_INVALID_QUEUE_PROPERTIES, CL_INVALID_VALUE};
-use timing::driver::{self, GetInfo, Handle, checked};
+use timing::driver::{self, GetInfo, Handle, RetainOrRelease, checked};
 use timing::{Habits, Loader, Probe};
 
 use crate::Error;
@@ -16,6 +16,19 @@ pub struct Opened {
     pub habits: Habits,
     /// Of its clock.
     pub probe: Option<Probe>,
+    /// Where no probe holds it.
+    pub context: Option<HeldContext>,
+}
+
+/// A reference to a context. On Oclgrind an event does not keep its context alive.
+pub struct HeldContext(RetainOrRelease, usize);
+
+impl HeldContext {
+    /// It is not released by dropping it, since at exit the driver may be gone.
+    pub fn release(self) {
+        // SAFETY: this is the reference that we hold.
+        unsafe { (self.0)(self.1 as Handle) };
+    }
 }
 
 ///
@@ -25,7 +38,7 @@ pub unsafe fn open(
     &Loader { ref driver, calls }: &'static Loader,
     context: Handle,
     device: Handle,
-    wants_probe: bool,
+    is_for_engine: bool,
 ) -> Result<Opened, Error> {
     let failed = |call| move |status| Error::OpenCL { call, status };
     // SAFETY: the caller vouches for the functions and handles, and null ones get no further.
@@ -52,13 +65,19 @@ pub unsafe fn open(
         });
         let name = name.unwrap_or_else(|_| "OpenCL device".into());
         let habits = Habits::of(calls.get_device_info, calls.get_platform_info, device);
-        let has_probe = wants_probe && !habits.forbids_probes;
-        if !has_probe && is_listed {
-            return Ok(Opened {
+        let has_probe = is_for_engine && !habits.forbids_probes;
+        let opened = |probe: Option<Probe>| {
+            let is_held = is_for_engine && probe.is_none() && (calls.retain_context)(context) == 0;
+            let context = is_held.then_some(HeldContext(calls.release_context, context as usize));
+            Ok(Opened {
                 name,
                 habits,
-                probe: None,
-            });
+                probe,
+                context,
+            })
+        };
+        if !has_probe && is_listed {
+            return opened(None);
         }
         let mut status = 0;
         let queue = (calls.create_queue)(context, device, CL_QUEUE_PROFILING_ENABLE, &mut status);
@@ -76,11 +95,7 @@ pub unsafe fn open(
             return Err(failed("clRetainContext")(status));
         }
         let probe = Probe::new(calls, driver, context, queue);
-        Ok(Opened {
-            name,
-            habits,
-            probe: has_probe.then_some(probe),
-        })
+        opened(has_probe.then_some(probe))
     }
 }
 

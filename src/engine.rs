@@ -56,6 +56,7 @@ impl Shown {
             name,
             habits,
             probe,
+            context,
         }: Opened,
     ) -> Result<Self, String> {
         let engine = Engine::start(start)?;
@@ -64,7 +65,7 @@ impl Shown {
         let gpu = Arc::new(GpuCtx::new(
             id,
             (&engine.tracy, &engine.spare_rings),
-            device,
+            (device, context),
             name,
         ));
         lock(&engine.contexts).push(gpu.clone());

@@ -10,6 +10,7 @@ use os::locks::{lock, lock_patiently};
 use os::threads::{ByThread, Thread};
 use timing::{Device, Pass, Waiting};
 
+use crate::device::HeldContext;
 use crate::query_ring::{Owner, QueryRing, Refusal, Unsent, Zone};
 
 const CACHED_CONTEXTS: usize = 16;
@@ -27,6 +28,7 @@ pub type SpareRings = Mutex<Vec<&'static QueryRing>>;
 
 struct Open {
     name: String,
+    context: Option<HeldContext>,
     rings: ByThread<&'static QueryRing>,
 }
 
@@ -47,11 +49,12 @@ impl GpuCtx {
     pub fn new(
         id: u64,
         (tracy, spare_rings): (&'static Tracy, &'static SpareRings),
-        device: Device,
+        (device, context): (Device, Option<HeldContext>),
         name: String,
     ) -> Self {
         let open = Mutex::new(Some(Open {
             name,
+            context,
             rings: ByThread::default(),
         }));
         Self {
@@ -136,7 +139,7 @@ impl GpuCtx {
             thread: thread.number,
         };
         let mut open = lock(&self.open);
-        let Open { name, rings } = open.as_mut()?;
+        let Open { name, rings, .. } = open.as_mut()?;
         let known = rings.position(owner.thread).map(|index| rings.0[index].1);
         let state = known.and_then(|ring| {
             let queries = &ring.lock().shared;
@@ -253,14 +256,22 @@ impl GpuCtx {
             self.device.sample_clock();
         }
         let open = lock_patiently(&self.open).and_then(|mut open| open.take());
+        let mut has_no_events = true;
         for &ring in open.iter().flat_map(|open| open.rings.values()) {
             if ring.close() {
                 lock(self.spare_rings).push(ring);
             } else {
+                has_no_events = false;
                 os::say("the driver is holding up a context's last zones; they show if it returns");
             }
         }
         self.tracy.finish();
         self.device.stop_probing(is_exiting);
+        if let Some(context) = open
+            .and_then(|open| open.context)
+            .filter(|_| has_no_events && !is_exiting)
+        {
+            context.release();
+        }
     }
 }

@@ -24,6 +24,7 @@ pub struct Markers {
     queue: usize,
     began: HostTime,
     is_in_order: bool,
+    flushes: bool,
 }
 
 impl Markers {
@@ -56,12 +57,17 @@ impl Markers {
         }
         // SAFETY: the driver has accepted the queue.
         checked(unsafe { retain(queue) }).map_err(refused).ok()?;
-        context.with(|gpu| gpu.has_markers.store(true, Relaxed));
+        let mut flushes = false;
+        context.with(|gpu| {
+            gpu.has_markers.store(true, Relaxed);
+            flushes = !gpu.device.habits().flush_blocks;
+        });
         let is_in_order = properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0;
         let markers = Self {
             queue: queue as usize,
             began: os::now(),
             is_in_order,
+            flushes,
         };
         if is_in_order {
             markers.enqueue(zone.loader, in_engine, Covers::End);
@@ -79,7 +85,9 @@ impl Markers {
             .inspect(|&in_engine| self.enqueue(zone.loader, in_engine, covers));
         // SAFETY: we hold a reference. The program may never flush the queue again.
         unsafe {
-            (zone.loader.calls.flush)(self.queue as Handle);
+            if self.flushes {
+                (zone.loader.calls.flush)(self.queue as Handle);
+            }
             (zone.loader.calls.release_queue)(self.queue as Handle);
         }
     }

@@ -34,6 +34,8 @@ oclgrind)
     [[ -f $OCL_ICD_VENDORS ]] || refuse "install Debian's oclgrind package"
     # Oclgrind aborts when two threads run kernels at once, and takes many minutes over a long queue.
     skipped=(--skip threads_that_share_a_context --skip a_hundred_thousand_blocked)
+    # It runs one command at a time, in the order of their calls.
+    skipped+=(--skip on_an_out_of_order_queue)
     # With no probes, seconds of commands are placed by extrapolation, and a few go to an overlap row.
     skipped+=(--skip thirty_two_thousand_zones)
     ;;

@@ -75,6 +75,10 @@ impl Device {
         }
     }
 
+    pub fn habits(&self) -> &Habits {
+        &self.asker.habits
+    }
+
     /// Whether a newer sample of the clock can be waited for.
     #[inline]
     pub fn has_probe(&self) -> bool {

@@ -31,6 +31,8 @@ pub struct Habits {
     pub(crate) times_batches: bool,
     /// A queue of our own would take one of a few in the hardware, or crash the driver.
     pub forbids_probes: bool,
+    /// `clFlush` runs the queue, and waits for the user events in it.
+    pub flush_blocks: bool,
 }
 
 impl Habits {
@@ -70,6 +72,7 @@ impl Habits {
             has_child_kernels: own_queues.is_some_and(|queues| queues > 0 || !is_nvidia),
             times_batches: version.contains("CLVK"),
             forbids_probes: is_amd || version.contains("Oclgrind"),
+            flush_blocks: version.contains("Oclgrind"),
         }
     }
 }
