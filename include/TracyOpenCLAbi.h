@@ -135,12 +135,6 @@ typedef struct TracyCLDeferred {
   uint64_t opaque[4];
 } TracyCLDeferred;
 
-// An open zone around a queue's commands.
-typedef struct TracyCLOpenQueueZone {
-  struct TracyCLOpenZone zone;
-  uint64_t opaque[6];
-} TracyCLOpenQueueZone;
-
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
@@ -182,13 +176,11 @@ void tracy_opencl_zone_open(struct TracyCLOpenZone *zone,
 
 void tracy_opencl_sent(struct TracyCLDeferred *deferred);
 
-// Follows `tracy_opencl_zone_open` where that has opened `zone->zone`, with the same context and queue.
-void tracy_opencl_queue_zone_begin(struct TracyCLOpenQueueZone *zone,
-                                   void *context,
-                                   void *queue);
+// Follows `tracy_opencl_zone_open` where that has opened the zone, with the same context and queue.
+void tracy_opencl_queue_zone_begin(struct TracyCLOpenZone *zone, void *context, void *queue);
 
 // Ending a zone again does nothing.
-void tracy_opencl_queue_zone_end(struct TracyCLOpenQueueZone *zone);
+void tracy_opencl_queue_zone_end(struct TracyCLOpenZone *zone);
 
 // The zone takes its own reference to the event. Null is ignored.
 void tracy_opencl_zone_set_event(const struct TracyCLOpenZone *zone, void *event);

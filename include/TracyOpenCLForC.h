@@ -26,8 +26,8 @@ static inline void tracy_opencl_end_(TracyCLOpenZone *zone) {
     if (zone->opaque[0]) tracy_opencl_zone_end(zone);
 }
 
-static inline void tracy_opencl_end_queue_(TracyCLOpenQueueZone *zone) {
-    if (zone->zone.opaque[0]) tracy_opencl_queue_zone_end(zone);
+static inline void tracy_opencl_end_queue_(TracyCLOpenZone *zone) {
+    if (zone->opaque[0]) tracy_opencl_queue_zone_end(zone);
 }
 
 #ifdef __GNUC__
@@ -56,14 +56,14 @@ static inline void tracy_opencl_end_queue_(TracyCLOpenQueueZone *zone) {
     static TracyCLLocation varname##_location_ = TRACY_OPENCL_LOCATION_(name, color); \
     void *varname##_ctx_ = NULL, *varname##_queue_ = NULL; \
     TracyCLDeferred varname##_deferred_; \
-    TracyCLOpenQueueZone varname TRACY_OPENCL_CLEANUP_(tracy_opencl_end_queue_); \
-    varname.zone.opaque[0] = 0, varname##_deferred_.send = NULL; \
+    TracyCLOpenZone varname TRACY_OPENCL_CLEANUP_(tracy_opencl_end_queue_); \
+    varname.opaque[0] = 0, varname##_deferred_.send = NULL; \
     (active) ? (varname##_ctx_ = tracy_opencl_handle_(ctx), varname##_queue_ = tracy_opencl_queue_(queue), \
-                tracy_opencl_open_(&varname.zone, varname##_ctx_, varname##_queue_, &varname##_location_, \
+                tracy_opencl_open_(&varname, varname##_ctx_, varname##_queue_, &varname##_location_, \
                                    transient_name, TRACY_OPENCL_DEPTH_, &varname##_deferred_)) \
              : (void)0; \
     TRACY_OPENCL_SEND_(varname##_deferred_); \
-    varname.zone.opaque[0] ? tracy_opencl_queue_zone_begin(&varname, varname##_ctx_, varname##_queue_) : (void)0
+    varname.opaque[0] ? tracy_opencl_queue_zone_begin(&varname, varname##_ctx_, varname##_queue_) : (void)0
 
 /* Evaluates an expression that gives a cl_event in a zone, which covers that event, and gives it too. */
 #define TracyCLTimed(ctx, name, ...) __extension__({ \

@@ -15,7 +15,7 @@
 
 namespace tracy {
 
-/* Tracy's own header has classes of the same names. With these, a function or a variable that a module
+/* Tracy's own header has a class OpenCLCtx too. With this one, a function or a variable that a module
  * built with that header shares with ours is a link error. */
 namespace opencl_bridge {
 
@@ -44,10 +44,41 @@ public:
     void Collect() { tracy_opencl_collect(this); }
 };
 
-class TRACY_OPENCL_TAG_ OpenCLCtxScope {
+class QueueScope {
 public:
-    OpenCLCtxScope(void *ctx, TracyCLLocation *location, const char *name, int32_t depth, bool active,
-                   TracyCLDeferred *deferred) {
+    QueueScope(void *ctx, cl_command_queue queue, TracyCLLocation *location, const char *name, int32_t depth,
+               bool active, TracyCLDeferred *deferred)
+        : ctx_(ctx), queue_(queue) {
+        zone_.opaque[0] = 0, deferred->send = nullptr;
+        if (active) tracy_opencl_zone_open(&zone_, ctx, queue, location, name, SIZE_MAX, depth, deferred);
+    }
+    QueueScope(const QueueScope &) = delete;
+    QueueScope &operator=(const QueueScope &) = delete;
+    ~QueueScope() { End(); }
+
+    void Begin_() {
+        if (zone_.opaque[0]) tracy_opencl_queue_zone_begin(&zone_, ctx_, queue_);
+    }
+    void End() {
+        if (zone_.opaque[0]) tracy_opencl_queue_zone_end(&zone_);
+    }
+
+private:
+    void *ctx_;
+    cl_command_queue queue_;
+    TracyCLOpenZone zone_;
+};
+
+}
+
+/* Unlike an inline namespace, this gives way to a program's own declaration of tracy::OpenCLCtx. */
+using namespace opencl_bridge;
+
+/* Here only the functions are tagged, so that the linker takes none of Tracy's for them. */
+class OpenCLCtxScope {
+public:
+    TRACY_OPENCL_TAG_ OpenCLCtxScope(void *ctx, TracyCLLocation *location, const char *name, int32_t depth,
+                                     bool active, TracyCLDeferred *deferred) {
         zone_.opaque[0] = 0, deferred->send = nullptr;
         if (!active) return;
         if (depth > 0) tracy_opencl_zone_open(&zone_, ctx, nullptr, location, name, SIZE_MAX, depth, deferred);
@@ -55,14 +86,10 @@ public:
     }
     OpenCLCtxScope(const OpenCLCtxScope &) = delete;
     OpenCLCtxScope &operator=(const OpenCLCtxScope &) = delete;
-    ~OpenCLCtxScope() { End(); }
+    TRACY_OPENCL_TAG_ ~OpenCLCtxScope() { End(); }
 
-    void SetEvent(cl_event event) {
+    TRACY_OPENCL_TAG_ void SetEvent(cl_event event) {
         if (zone_.opaque[0]) tracy_opencl_zone_set_event(&zone_, event);
-    }
-    template <class Event, class = typename std::enable_if<!std::is_convertible<Event, cl_event>::value>::type>
-    auto SetEvent(Event &&event) -> decltype(void(Unwrap<cl_event>::of(event))) {
-        SetEvent(Unwrap<cl_event>::of(event));
     }
     void End() {
         if (zone_.opaque[0]) tracy_opencl_zone_end(&zone_);
@@ -71,36 +98,6 @@ public:
 private:
     TracyCLOpenZone zone_;
 };
-
-class QueueScope {
-public:
-    QueueScope(void *ctx, cl_command_queue queue, TracyCLLocation *location, const char *name, int32_t depth,
-               bool active, TracyCLDeferred *deferred)
-        : ctx_(ctx), queue_(queue) {
-        zone_.zone.opaque[0] = 0, deferred->send = nullptr;
-        if (active) tracy_opencl_zone_open(&zone_.zone, ctx, queue, location, name, SIZE_MAX, depth, deferred);
-    }
-    QueueScope(const QueueScope &) = delete;
-    QueueScope &operator=(const QueueScope &) = delete;
-    ~QueueScope() { End(); }
-
-    void Begin_() {
-        if (zone_.zone.opaque[0]) tracy_opencl_queue_zone_begin(&zone_, ctx_, queue_);
-    }
-    void End() {
-        if (zone_.zone.opaque[0]) tracy_opencl_queue_zone_end(&zone_);
-    }
-
-private:
-    void *ctx_;
-    cl_command_queue queue_;
-    TracyCLOpenQueueZone zone_;
-};
-
-}
-
-/* Unlike an inline namespace, this gives way to a program's own declaration of tracy::OpenCLCtx. */
-using namespace opencl_bridge;
 
 }
 
@@ -116,28 +113,28 @@ static inline void DestroyCLContext(TracyCLCtx ctx) { tracy_opencl_destroy(ctx);
 
 }
 
-/* The ABI takes any pointer. This lets the compiler catch a cl_context in the place of a TracyCLCtx.
- * The template is for such a declaration that comes after this header. */
-static inline void *tracy_opencl_handle_(TracyCLCtx ctx) { return ctx; }
-template <class Ctx, class = typename std::enable_if<!std::is_same<Ctx *, cl_context>::value>::type>
-static inline void *tracy_opencl_handle_(Ctx *ctx) {
-    return ctx;
-}
+/* The ABI takes any pointer, and this lets the compiler refuse others. `Declared` is the program's own
+ * tracy::OpenCLCtx, if it declares one. Tracy's macros for naming and collecting take smart pointers too. */
+template <class Declared> struct TracyCLHandle_ {
+    static void *of(TracyCLCtx ctx) { return ctx; }
+    template <class = void> static void *of(Declared *ctx) { return ctx; }
 
-/* Tracy's macros for naming and collecting expand to `ctx->`, so they take smart pointers too. */
-static inline void *tracy_opencl_pointee_(TracyCLCtx ctx) { return ctx; }
-template <class Ctx> static inline auto tracy_opencl_pointee_(Ctx *ctx) -> decltype(tracy_opencl_handle_(ctx)) { return ctx; }
-template <class Pointer> static inline auto tracy_opencl_pointee_(const Pointer &ctx) -> decltype(ctx.operator->()) {
-    return ctx ? ctx.operator->() : nullptr;
-}
+    static void *pointee(TracyCLCtx ctx) { return ctx; }
+    template <class = void> static void *pointee(Declared *ctx) { return ctx; }
+    template <class Pointer> static auto pointee(const Pointer &ctx) -> decltype(of(ctx.operator->())) {
+        return ctx ? ctx.operator->() : nullptr;
+    }
+};
 
-#define TRACY_OPENCL_UNWRAP_(Handle, ...) tracy::opencl_bridge::Unwrap<Handle>::of(__VA_ARGS__)
+#define tracy_opencl_handle_ ::TracyCLHandle_<::tracy::OpenCLCtx>::of
+#define tracy_opencl_pointee_ ::TracyCLHandle_<::tracy::OpenCLCtx>::pointee
+#define TRACY_OPENCL_UNWRAP_(Handle, ...) ::tracy::opencl_bridge::Unwrap<Handle>::of(__VA_ARGS__)
 
 /* Null, with the cause on stderr, if the context cannot be profiled. */
 #define TracyCLContext(context, device) \
-    static_cast<tracy::OpenCLCtx *>( \
+    static_cast<::tracy::OpenCLCtx *>( \
         tracy_opencl_create_(TRACY_OPENCL_UNWRAP_(cl_context, context), TRACY_OPENCL_UNWRAP_(cl_device_id, device)))
-#define TracyCLNamedZoneSetEvent(varname, event) (varname).SetEvent(event)
+#define TracyCLNamedZoneSetEvent(varname, event) (varname).SetEvent(TRACY_OPENCL_UNWRAP_(cl_event, event))
 #define TracyCLZoneEnd(varname) (varname).End()
 
 #define TRACY_OPENCL_SCOPED_
@@ -149,13 +146,13 @@ template <class Pointer> static inline auto tracy_opencl_pointee_(const Pointer 
 
 #define TRACY_OPENCL_ZONE_(lifetime, ctx, varname, name, transient_name, color, depth, active) \
     TRACY_OPENCL_PLACE_(varname, name, color); \
-    tracy::opencl_bridge::OpenCLCtxScope varname(tracy_opencl_handle_(ctx), &varname##_location_, transient_name, depth, \
+    ::tracy::OpenCLCtxScope varname(tracy_opencl_handle_(ctx), &varname##_location_, transient_name, depth, \
                                                  active, &varname##_deferred_); \
     TRACY_OPENCL_SEND_(varname##_deferred_)
 
 #define TRACY_OPENCL_QUEUE_ZONE_(ctx, varname, queue, name, transient_name, color, active) \
     TRACY_OPENCL_PLACE_(varname, name, color); \
-    tracy::opencl_bridge::QueueScope varname(tracy_opencl_handle_(ctx), TRACY_OPENCL_UNWRAP_(cl_command_queue, queue), \
+    ::tracy::opencl_bridge::QueueScope varname(tracy_opencl_handle_(ctx), TRACY_OPENCL_UNWRAP_(cl_command_queue, queue), \
                                              &varname##_location_, transient_name, TRACY_OPENCL_DEPTH_, active, \
                                              &varname##_deferred_); \
     TRACY_OPENCL_SEND_(varname##_deferred_); \
@@ -167,11 +164,11 @@ template <class Pointer> static inline auto tracy_opencl_pointee_(const Pointer 
         static constexpr const char *tracy_opencl_name_ = name; \
         static TracyCLLocation tracy_opencl_location_ = {tracy_opencl_name_, tracy_opencl_function_, __FILE__, __LINE__, 0, nullptr}; \
         TracyCLDeferred tracy_opencl_deferred_; \
-        tracy::opencl_bridge::OpenCLCtxScope tracy_opencl_timed_(tracy_opencl_handle_(ctx), &tracy_opencl_location_, nullptr, \
+        ::tracy::OpenCLCtxScope tracy_opencl_timed_(tracy_opencl_handle_(ctx), &tracy_opencl_location_, nullptr, \
                                                                  TRACY_OPENCL_DEPTH_, true, &tracy_opencl_deferred_); \
         TRACY_OPENCL_SEND_(tracy_opencl_deferred_); \
         auto tracy_opencl_value_ = (__VA_ARGS__); \
-        tracy_opencl_timed_.SetEvent(tracy_opencl_value_); \
+        TracyCLNamedZoneSetEvent(tracy_opencl_timed_, tracy_opencl_value_); \
         return tracy_opencl_value_; \
     }(__func__)
 

@@ -37,7 +37,7 @@ for features in tracy tracy-0-18 capi; do
     clippy --package tracy-opencl --all-targets --features "$features"
 done
 for features in \
-    tracy,{ondemand,broadcast,flush-on-exit,only-localhost,tracy-0-18} \
+    tracy,{ondemand,broadcast,flush-on-exit,only-localhost,tracy-0-18,ocl} \
     "$forwarded" "tracy-0-18,$forwarded" \
     capi,_bundled-on-demand capi,_bundled-0-{14,13} capi,_bundled-0-{14,13},_bundled-on-demand; do
     clippy --package tracy-opencl --features "$features"

@@ -165,6 +165,11 @@ impl OpenZone {
         });
     }
 
+    /// A queue zone's, before its end.
+    pub fn end_markers(&self) {
+        unless_forked(|| _ = self.in_engine.inspect(Zone::take_last_step));
+    }
+
     #[inline(always)]
     pub fn end(&self) {
         unless_forked(|| {
@@ -178,7 +183,7 @@ impl OpenZone {
 
 /// After exit a zone's ring is closed, so only a forked child must keep away from it.
 #[inline(always)]
-pub fn unless_forked(work: impl FnOnce()) {
+fn unless_forked(work: impl FnOnce()) {
     if !os::is_forked() {
         guarded(work);
     }

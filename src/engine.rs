@@ -215,7 +215,7 @@ pub fn statistics() -> Statistics {
         no_event: count(&[Cause::NoEvent]),
         no_profiling: count(&[Cause::NoProfiling]),
         failed: count(&[Cause::Failed]),
-        bad_times: count(&[Cause::BadTimes]),
+        bad_times: count(&[Cause::BadTimes, Cause::BadQueue]),
         unfinished: count(&[Cause::Unfinished, Cause::TooManyPending]),
         dropped: count(&[
             Cause::TooDeep,

@@ -16,7 +16,7 @@ use live::{Location, Source, bundled};
 use os::locks::guarded;
 use tables::{TracyCLClient, TracyCLLoader, sized};
 
-use crate::context::{self, Context, OpenZone, Opening, unless_forked};
+use crate::context::{self, Context, OpenZone, Opening};
 use crate::gpu_ctx::GpuCtx;
 use crate::launcher;
 use crate::query_ring::{Deferred, Lock};
@@ -38,13 +38,6 @@ pub struct TracyCLLocation {
 /// An open zone. `opaque[0]` is zero where there is nothing to do for it.
 #[repr(C)]
 pub struct TracyCLOpenZone {
-    pub opaque: [u64; 6],
-}
-
-/// An open zone around a queue's commands.
-#[repr(C)]
-pub struct TracyCLOpenQueueZone {
-    pub zone: TracyCLOpenZone,
     pub opaque: [u64; 6],
 }
 
@@ -221,34 +214,24 @@ pub unsafe extern "C" fn tracy_opencl_sent(deferred: *mut TracyCLDeferred) {
     unsafe { (&raw mut (*deferred).opaque).cast::<Lock>().drop_in_place() }
 }
 
-/// Follows `tracy_opencl_zone_open` where that has opened `zone->zone`, with the same context and queue.
+/// Follows `tracy_opencl_zone_open` where that has opened the zone, with the same context and queue.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tracy_opencl_queue_zone_begin(
-    zone: *mut TracyCLOpenQueueZone,
+    zone: *mut TracyCLOpenZone,
     context: *mut c_void,
     queue: *mut c_void,
 ) {
-    // SAFETY: the header passes its own zone, and the program a live queue. The markers fit in their place.
-    unsafe {
-        let markers =
-            guarded(|| Markers::begin(borrowed(context)?, opened(&raw const (*zone).zone)?, queue));
-        (&raw mut (*zone).opaque)
-            .cast::<Option<Markers>>()
-            .write(markers);
-    }
+    // SAFETY: the header passes its own zone, and the program a live queue.
+    guarded(|| unsafe { Markers::begin(borrowed(context)?, opened(zone)?, queue) });
 }
 
 /// Ending a zone again does nothing.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tracy_opencl_queue_zone_end(zone: *mut TracyCLOpenQueueZone) {
-    // SAFETY: `tracy_opencl_queue_zone_begin` has filled every zone that is open.
+pub unsafe extern "C" fn tracy_opencl_queue_zone_end(zone: *mut TracyCLOpenZone) {
+    // SAFETY: `tracy_opencl_zone_open` filled the zone.
     unsafe {
-        if let Some(open) = opened(&raw const (*zone).zone)
-            && let Some(markers) = (&raw const (*zone).opaque).cast::<Option<Markers>>().read()
-        {
-            unless_forked(|| markers.end(open));
-        }
-        tracy_opencl_zone_end(&raw mut (*zone).zone);
+        opened(zone).inspect(|zone| zone.end_markers());
+        tracy_opencl_zone_end(zone);
     }
 }
 
@@ -302,7 +285,6 @@ pub extern "C" fn tracy_opencl_viewer_version() -> *const c_char {
 }
 
 const _: () = assert!(size_of::<OpenZone>() <= size_of::<TracyCLOpenZone>());
-const _: () = assert!(size_of::<Option<Markers>>() <= size_of::<[u64; 6]>());
 const _: () = assert!(size_of::<Lock>() <= size_of::<[u64; 4]>());
 
 #[inline(never)]

@@ -215,12 +215,15 @@ impl GpuCtx {
                 .probe_if_due(is_awaited, passes.iter().any(is_active))
     }
 
-    fn pass_over_rings(&self, pass: impl Fn(&QueryRing) -> Pass) -> Vec<Option<Waiting>> {
-        let rings: Vec<_> = lock(&self.open)
+    fn rings(&self) -> Vec<&'static QueryRing> {
+        lock(&self.open)
             .iter()
             .flat_map(|open| open.rings.values().copied())
-            .collect();
-        rings
+            .collect()
+    }
+
+    fn pass_over_rings(&self, pass: impl Fn(&QueryRing) -> Pass) -> Vec<Option<Waiting>> {
+        self.rings()
             .into_iter()
             .map(|ring| ring.collect(pass(ring)))
             .collect()
@@ -229,8 +232,7 @@ impl GpuCtx {
     /// A queue zone's last marker may have been enqueued after the program's last wait.
     fn wait_for_markers(&self) {
         let began = Instant::now();
-        while self.has_markers.load(Relaxed)
-            && began.elapsed() < MARKER_PATIENCE
+        while began.elapsed() < MARKER_PATIENCE
             && self
                 .pass_over_rings(|_| Pass::Thorough)
                 .iter()
@@ -244,7 +246,12 @@ impl GpuCtx {
     /// Shows what has finished and counts the rest. It does not wait for the program's commands.
     /// At exit the driver may do no more than answer for events.
     pub fn close(&self, is_exiting: bool) {
-        self.wait_for_markers();
+        if self.has_markers.load(Relaxed) {
+            self.rings()
+                .iter()
+                .for_each(|ring| ring.take_last_steps(is_exiting));
+            self.wait_for_markers();
+        }
         if is_exiting {
             self.device.take_in_probes();
         } else if self

@@ -59,6 +59,9 @@ impl Tag {
     }
 }
 
+/// What a zone must do before it ends. It is told whether the process is exiting.
+pub type LastStep = Box<dyn FnOnce(bool) + Send>;
+
 #[derive(Default)]
 pub struct Queries {
     owner: Owner,
@@ -73,6 +76,8 @@ pub struct Queries {
     past: HostTime,
     /// With no probes it does, and the zones sample the device's clock.
     reads_clock: bool,
+    /// By the zone's number. They call the driver, so they run with no lock held.
+    last_steps: Vec<(u64, LastStep)>,
 }
 
 type Guard<'a> = MutexGuard<'a, Turn<Queries, Pending<Tag>>>;
@@ -211,6 +216,15 @@ impl QueryRing {
             _ => self.queries.wait_for_turn(),
         };
         Some(self.take_turn(turn?, pass))
+    }
+
+    /// For the zones that are still open as their context closes.
+    pub fn take_last_steps(&self, is_exiting: bool) {
+        let steps = std::mem::take(&mut self.lock().shared.last_steps);
+        steps
+            .into_iter()
+            .rev()
+            .for_each(|(_, step)| step(is_exiting));
     }
 
     /// Shows what has finished and gives up the rest. False if that is left to a pass which is
@@ -390,6 +404,27 @@ impl Zone {
         drop(turn);
         if is_full {
             self.ring.make_room();
+        }
+    }
+
+    pub fn set_last_step(&self, step: LastStep) {
+        self.ring
+            .lock()
+            .shared
+            .last_steps
+            .push((self.zone.number, step));
+    }
+
+    pub fn take_last_step(&self) {
+        let mut turn = self.ring.lock();
+        let step = turn
+            .shared
+            .last_steps
+            .extract_if(.., |(zone, _)| *zone == self.zone.number)
+            .next();
+        drop(turn);
+        if let Some((_, step)) = step {
+            step(false);
         }
     }
 

@@ -18,7 +18,7 @@ use timing::driver::{Event, Handle, checked, info};
 use crate::context::{Context, OpenZone};
 use crate::query_ring::{Covers, Zone};
 
-/// A reference to the queue of an open zone. It is plain data, which C programs hold too.
+/// A reference to the queue of an open zone.
 #[derive(Clone, Copy)]
 pub struct Markers {
     queue: usize,
@@ -28,11 +28,11 @@ pub struct Markers {
 }
 
 impl Markers {
-    /// `None` where no marker is needed, or none can be had. Otherwise they must be [ended](Markers::end), once.
+    /// `None` where no marker is needed, or none can be had. Otherwise the zone's last step ends them.
     ///
     /// # Safety
     /// `queue` must be null or live.
-    pub unsafe fn begin(context: &Context, zone: &OpenZone, queue: Handle) -> Option<Self> {
+    pub unsafe fn begin(context: &Context, zone: &OpenZone, queue: Handle) -> Option<()> {
         let (calls, in_engine) = (&zone.loader.calls, zone.in_engine?);
         let (Some(get), Some(retain), Some(_)) = (
             calls.get_queue_info,
@@ -42,12 +42,8 @@ impl Markers {
             in_engine.give_up(Cause::BadTimes, ": a queue zone needs its context to be made with today's header, for OpenCL 1.2 or later");
             return None;
         };
-        let refused = |status| {
-            in_engine.give_up(
-                Cause::BadTimes,
-                format_args!(": its queue gave {}", StatusName(status)),
-            )
-        };
+        let refused =
+            |status| in_engine.give_up(Cause::BadQueue, format_args!(": {}", StatusName(status)));
         // SAFETY: the caller vouches for the queue, the loader refuses null, and the properties are a `u64`.
         let properties = unsafe { info::<u64>(get, queue, CL_QUEUE_PROPERTIES) };
         let properties = properties.map_err(refused).ok()?;
@@ -72,23 +68,27 @@ impl Markers {
         if is_in_order {
             markers.enqueue(zone.loader, in_engine, Covers::End);
         }
-        Some(markers)
+        let loader = zone.loader;
+        in_engine.set_last_step(Box::new(move |is_exiting| match is_exiting {
+            true => in_engine.give_up(Cause::Unfinished, ": a queue zone must end before exit()"),
+            false => markers.end(loader, in_engine),
+        }));
+        Some(())
     }
 
-    pub fn end(self, zone: &OpenZone) {
+    fn end(self, loader: &'static Loader, zone: Zone) {
         let covers = if self.is_in_order {
             Covers::End
         } else {
             Covers::UntilEnd
         };
-        zone.in_engine
-            .inspect(|&in_engine| self.enqueue(zone.loader, in_engine, covers));
+        self.enqueue(loader, zone, covers);
         // SAFETY: we hold a reference. The program may never flush the queue again.
         unsafe {
             if self.flushes {
-                (zone.loader.calls.flush)(self.queue as Handle);
+                (loader.calls.flush)(self.queue as Handle);
             }
-            (zone.loader.calls.release_queue)(self.queue as Handle);
+            (loader.calls.release_queue)(self.queue as Handle);
         }
     }
 

@@ -13,7 +13,7 @@ use os::locks::guarded;
 
 use crate::Error;
 pub use crate::context::statistics;
-use crate::context::{self, OpenZone, Opening, unless_forked};
+use crate::context::{self, OpenZone, Opening};
 use crate::gpu_ctx::GpuCtx;
 pub use crate::query_ring::Deferred;
 use crate::queue_zone::Markers;
@@ -120,14 +120,15 @@ impl Context {
             .0
             .as_ref()
             .and_then(|context| unsafe { begin(context, site, name, opening) });
-        (Scope(zone, None), deferred)
+        (Scope(zone, false), deferred)
     }
 
     /// # Safety
     /// `queue` must be live.
     pub unsafe fn mark(&self, scope: &mut Scope, queue: cl_command_queue) {
         // SAFETY: the caller vouches for the queue.
-        scope.1 = guarded(|| unsafe { Markers::begin(self.0.as_ref()?, scope.0.as_ref()?, queue) });
+        scope.1 = guarded(|| unsafe { Markers::begin(self.0.as_ref()?, scope.0.as_ref()?, queue) })
+            .is_some();
     }
 }
 
@@ -150,10 +151,11 @@ unsafe fn begin(
     })
 }
 
-pub struct Scope(Option<OpenZone>, Option<Markers>);
+/// With whether it has markers.
+pub struct Scope(Option<OpenZone>, bool);
 
 impl Scope {
-    pub const IDLE: Self = Self(None, None);
+    pub const IDLE: Self = Self(None, false);
 
     #[inline]
     pub unsafe fn set_event(&self, event: cl_event) {
@@ -166,7 +168,7 @@ impl Scope {
     #[inline]
     pub fn end(&mut self) {
         if let Some(zone) = &self.0 {
-            end(zone, &self.1);
+            end(zone, self.1);
         }
     }
 }
@@ -179,9 +181,9 @@ unsafe fn set_event(zone: &OpenZone, event: cl_event) {
 }
 
 #[inline(never)]
-fn end(zone: &OpenZone, markers: &Option<Markers>) {
-    if let Some(markers) = markers {
-        unless_forked(|| markers.end(zone));
+fn end(zone: &OpenZone, has_markers: bool) {
+    if has_markers {
+        zone.end_markers();
     }
     zone.end();
 }

@@ -84,7 +84,7 @@ fn a_queue_that_cannot_serve_leaves_a_marker_and_says_why() -> Result<()> {
         (
             "null",
             "marker:no queue",
-            "its queue gave CL_INVALID_COMMAND_QUEUE",
+            "refused its queue: CL_INVALID_COMMAND_QUEUE",
         ),
     ] {
         let run = run(GCC_C, scenario)?;
@@ -120,5 +120,13 @@ fn other_libraries_calls_and_wrappers_work_with_profiling_on_and_off() -> Result
         run_tool(&mut program(CLANG_CPP).build()?.command())?,
         RESULT
     );
+    Ok(())
+}
+
+#[test]
+fn a_zone_ends_with_its_context_and_one_that_is_open_at_exit_is_told_of() -> Result<()> {
+    assert_covers(&run(GCC_C, "destroyed")?, "open", ["open"; 2], None);
+    let said = run(CLANG_CPP, "exit")?.stderr;
+    assert!(said.contains("must end before exit()"), "{said}");
     Ok(())
 }

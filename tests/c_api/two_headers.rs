@@ -65,11 +65,10 @@ fn contexts_of_their_own_both_work() -> Result<()> {
 #[test]
 fn a_program_may_declare_the_class_itself() -> Result<()> {
     const HEADER: &str = "#include <TracyOpenCL.h>\n";
-    const DECLARATION: &str =
-        "namespace tracy { class OpenCLCtx; }\nstruct Renderer { tracy::OpenCLCtx *gpu; };\n";
+    const DECLARATION: &str = "namespace tracy { class OpenCLCtx; class OpenCLCtxScope; }\nvoid g(tracy::OpenCLCtxScope &);\nstruct Renderer { tracy::OpenCLCtx *gpu; };\n";
     const USE: &str = "void f(Renderer &its, cl_context context, cl_device_id device) {
         its.gpu = TracyCLContext(context, device);
-        { TracyCLZone(its.gpu, \"a\"); }
+        { TracyCLNamedZone(its.gpu, zone, \"a\", true); zone.SetEvent(nullptr); g(zone); }
         TracyCLCollect(its.gpu);
         TracyCLDestroy(its.gpu);
     }";

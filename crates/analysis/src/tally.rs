@@ -137,11 +137,7 @@ impl Consumer for Tally {
             }
             Record::Zone(zone) => self.zones.level(zone.nesting).own.merge(&ZoneEntry {
                 count: 1,
-                host_ns: if zone.is_recursive {
-                    0
-                } else {
-                    zone.ended.since(zone.began)
-                },
+                host_ns: zone.ended.since(zone.began).saturating_sub(zone.shared_ns),
                 ..ZoneEntry::default()
             }),
             Record::Made(object) => self.objects[object.kind as usize] += 1,
@@ -314,7 +310,8 @@ impl Commands {
             device: self.device.clone(),
             sub_device: self.sub_device,
             kind: self.kind,
-            count: all.count,
+            // Part of a run may hold the time of a command without its call.
+            count: all.count.max(all.time.count()),
             timed: all.time.count(),
             total_ns,
             overlap_ns: scaled(

@@ -63,7 +63,7 @@ impl Zones {
                 .map(|(&key, &count)| estimate(key, count)));
             let mut figures = ZoneEntry {
                 device_ns: sum([level.own.device_ns, left_out_ns]),
-                estimated: left_out_ns > 0,
+                estimated: !level.left_out.is_empty(),
                 ..level.own.clone()
             };
             let mut names = Vec::new();

@@ -46,7 +46,7 @@ pub unsafe fn build<R>(
         function: &call.function.about,
         callback,
         user_data,
-        zones: guarded(|| call.thread.zones(None)),
+        zones: guarded(|| call.thread.zones(None)).map(|zones| &**zones),
         began,
         is_half_done,
         is_told,

@@ -150,6 +150,11 @@ impl Call {
     }
 
     #[inline]
+    pub fn enqueued(&self) -> Enqueued {
+        Enqueued::during(self.began, self.returned)
+    }
+
+    #[inline]
     pub fn has_succeeded(&self) -> bool {
         self.outcome.status == 0
     }
@@ -180,7 +185,9 @@ impl Call {
             bytes: command.bytes,
             work: command.work,
         });
-        let zones = thread.zones(command.map(|command| command.queue.number));
+        let zones = thread
+            .zones(command.map(|command| command.queue.number))
+            .map(|zones| &**zones);
         thread.emit(&Record::Call(&record::Call {
             function: &self.function.about,
             depth: self.depth,
@@ -234,12 +241,7 @@ impl Call {
                 selection,
                 zones,
             };
-            queue.submit(
-                event,
-                tag,
-                Enqueued::during(self.began, self.returned),
-                launch.0,
-            );
+            queue.submit(event, tag, self.enqueued(), launch.0);
         } else if name.name.kind == CommandKind::Kernel && self.may_be_only_counted() {
             let example = (
                 &self.function.about,

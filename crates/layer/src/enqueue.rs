@@ -169,7 +169,9 @@ unsafe fn finish(call: &mut Call, does: Does, event_out: EventOut, own_event: Pt
             queue: Arc::clone(&command.queue),
             thread: call.thread,
             number: call.thread.commands.load(Relaxed),
-            enqueued: call.began,
+            name: command.name,
+            enqueued: call.enqueued(),
+            zones: call.thread.zones(Some(command.queue.about.number)),
         });
         call.layer
             .objects

@@ -2,14 +2,12 @@
 
 use std::ffi::{CStr, c_char};
 use std::ptr::NonNull;
-use std::sync::atomic::Ordering::Relaxed;
 
 use os::locks::guarded;
 use os::termination;
-use record::{CommandKind, Opening, Record, Selection, Source};
+use record::{Opening, Record, Selection, Source};
 use tables::layer::{LAYER_QUERY, LOADER_QUERY, Location};
 use tables::{TracyCLLoader, untyped};
-use timing::Enqueued;
 use timing::driver::Event;
 
 use crate::arguments::{Below, Ptr};
@@ -155,17 +153,25 @@ unsafe extern "C" fn set_event(zone: u64, event: Ptr) {
             _ => None,
         })?;
         let (queue, owner) = (&submitted.queue, layer.threads.with_zone(current, zone)?);
-        let number = std::ptr::eq(owner, submitted.thread).then_some(submitted.number);
-        let zones = owner.state().zones.lacking(
-            layer.threads.zone_names,
-            zone,
-            queue.about.number,
-            number,
-        )?;
+        let state = owner.state();
+        let lacking = state
+            .zones
+            .lacking(layer.threads.zone_names, zone, submitted.zones);
+        let is_shown = std::ptr::eq(owner, submitted.thread)
+            && state
+                .zones
+                .holds(zone, queue.about.number, submitted.number);
+        drop(state);
         if queue.obstacle().is_some()
-            || owner.last_given.swap(zone ^ event as u64, Relaxed) == zone ^ event as u64
+            || (lacking.is_none() && (is_shown || !layer.outputs.has_viewer()))
         {
             return None;
+        }
+        if let Some((_, counted)) = lacking {
+            layer.objects.find(event as usize, |object| match object {
+                Object::Event(Some(submitted)) => submitted.zones.replace(counted),
+                _ => None,
+            });
         }
         // SAFETY: the program holds a reference, and the event is of that queue's driver.
         let event =
@@ -176,16 +182,15 @@ unsafe extern "C" fn set_event(zone: u64, event: Ptr) {
             command: id,
             queue: &queue.about,
         });
-        let name = &layer.names.of("a zone's event", CommandKind::Other).name;
         let tag = Tag {
             id,
-            name,
+            name: &submitted.name.name,
             selection: Selection::Timed,
-            zones: Some(&**zones),
+            zones: lacking.map(|(zones, _)| &**zones),
         };
         queue
             .for_timing_again()
-            .submit(Ok(event), tag, Enqueued::After(submitted.enqueued), 0);
+            .submit(Ok(event), tag, submitted.enqueued, 0);
         Some(())
     });
 }

@@ -8,11 +8,11 @@ use analysis::Tally;
 use live::view::ThreadView;
 use os::locks::{lock, lock_patiently, try_lock};
 use os::threads::ByThread;
-use record::{Consumer, Nesting, Opening, Record, Timed};
+use record::{Consumer, Opening, Record, Timed};
 
 use crate::consumers::{InFiles, InMemory, Outputs};
 use crate::sampling::Samplers;
-use crate::zone_names::ZoneNames;
+use crate::zone_names::{Nested, ZoneNames};
 use crate::zones::OpenZones;
 
 /// A thread takes this many ids of commands and zones at a time.
@@ -36,8 +36,6 @@ pub struct Thread {
     /// The event that its last call, a poll, was waiting for: 0 if it was no poll, 1 if none.
     pub awaited: AtomicUsize,
     pub has_zones: AtomicBool,
-    /// Tells when a zone is given the same event twice in a row.
-    pub last_given: AtomicU64,
     zone_names: &'static ZoneNames,
 }
 
@@ -206,7 +204,7 @@ impl Thread {
             samplers: Samplers::default(),
             zones: OpenZones::default(),
         };
-        let (next_id, commands, awaited, has_zones, last_given) = Default::default();
+        let (next_id, commands, awaited, has_zones) = Default::default();
         Self {
             state: Mutex::new(state),
             files: InFiles::new(outputs).map(Mutex::new),
@@ -214,7 +212,6 @@ impl Thread {
             commands,
             awaited,
             has_zones,
-            last_given,
             zone_names,
         }
     }
@@ -269,12 +266,9 @@ impl Thread {
 
     /// The zones around a call, which submits a command to `queue` if it has one.
     #[inline]
-    pub fn zones(&self, queue: Option<u32>) -> Option<&'static Nesting> {
+    pub fn zones(&self, queue: Option<u32>) -> Option<Nested> {
         let around = || self.state().zones.around(self.zone_names, queue);
-        self.has_zones
-            .load(Relaxed)
-            .then(around)?
-            .map(|nesting| &**nesting)
+        self.has_zones.load(Relaxed).then(around)?
     }
 
     /// `record` is the kind of record that each makes.

@@ -65,7 +65,9 @@ impl Maps {
             Transfer::Map(object, flags, extent) => {
                 let (size, is_shared) = (
                     size(extent),
-                    objects.find(object as usize, is_cl_mem).is_none(),
+                    objects
+                        .find(object as usize, |object| is_cl_mem(object))
+                        .is_none(),
                 );
                 let pointer = returned.filter(|_| !is_shared).unwrap_or(object as u64);
                 let writes = flags.0 & (CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION) != 0;

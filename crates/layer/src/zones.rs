@@ -14,7 +14,8 @@ struct Open {
     only_queue: Option<u32>,
     /// How many commands the thread had submitted before it.
     first_command: u64,
-    is_recursive: bool,
+    /// Since when no earlier zone of its name has been open.
+    alone_since: Option<HostTime>,
 }
 
 /// Outermost first.
@@ -39,7 +40,11 @@ impl OpenZones {
             began: zone.began,
             only_queue: zone.queue,
             first_command,
-            is_recursive: self.0.iter().any(|outer| outer.name == name),
+            alone_since: self
+                .0
+                .iter()
+                .all(|outer| outer.name != name)
+                .then_some(zone.began),
         });
         true
     }
@@ -58,9 +63,14 @@ impl OpenZones {
         let Open {
             nesting,
             began,
-            is_recursive,
+            name,
+            alone_since,
             ..
         } = self.0.remove(index);
+        let ended = os::now();
+        if let Some(heir) = self.0.iter_mut().find(|zone| zone.name == name) {
+            heir.alone_since.get_or_insert(ended);
+        }
         let mut outer = index.checked_sub(1).map(|outer| self.0[outer].nesting);
         for later in &mut self.0[index..] {
             later.nesting = names.nesting(outer, later.name);
@@ -71,8 +81,8 @@ impl OpenZones {
             id,
             nesting,
             began,
-            ended: os::now(),
-            is_recursive,
+            ended,
+            shared_ns: alone_since.unwrap_or(ended).since(began),
             is_interleaved,
         })
     }
@@ -82,25 +92,35 @@ impl OpenZones {
         let covers = |zone: &&Open| queue.is_none() || zone.covers(queue);
         match self.0.iter().all(|zone| covers(&zone)) {
             true => self.0.last().map(|zone| zone.nesting),
-            false => nest(names, self.0.iter().filter(covers)),
+            false => nest(names, None, self.0.iter().filter(covers)),
         }
     }
 
-    /// Those that must count a command which the zone `id` is given, since they do not cover it.
-    /// `number` is its place among this thread's commands, if it is one of them.
+    /// The zone `id` and those around it, but for the names that have counted a command already.
+    /// The second nesting is `counted` with them.
     pub fn lacking(
         &self,
         names: &ZoneNames,
         id: u64,
-        queue: u32,
-        number: Option<u64>,
-    ) -> Option<Nested> {
-        let lacks = |zone: &&Open| number < Some(zone.first_command) || !zone.covers(Some(queue));
-        let index = self
-            .0
-            .iter()
-            .rposition(|zone| zone.id == id && lacks(&zone))?;
-        nest(names, self.0[..=index].iter().filter(lacks))
+        counted: Option<Nested>,
+    ) -> Option<(Nested, Nested)> {
+        let index = self.0.iter().rposition(|zone| zone.id == id)?;
+        let lacking = || {
+            self.0[..=index]
+                .iter()
+                .filter(|zone| counted.is_none_or(|counted| !counted.has(zone.name)))
+        };
+        Some((
+            nest(names, None, lacking())?,
+            nest(names, counted, lacking())?,
+        ))
+    }
+
+    /// Whether a viewer sees this thread's command of that `number` directly in the zone `id`.
+    pub fn holds(&self, id: u64, queue: u32, number: u64) -> bool {
+        self.0.last().is_some_and(|zone| {
+            zone.id == id && number >= zone.first_command && zone.covers(Some(queue))
+        })
     }
 }
 
@@ -110,6 +130,10 @@ impl Open {
     }
 }
 
-fn nest<'a>(names: &ZoneNames, zones: impl Iterator<Item = &'a Open>) -> Option<Nested> {
-    zones.fold(None, |outer, zone| Some(names.nesting(outer, zone.name)))
+fn nest<'a>(
+    names: &ZoneNames,
+    outer: Option<Nested>,
+    zones: impl Iterator<Item = &'a Open>,
+) -> Option<Nested> {
+    zones.fold(outer, |outer, zone| Some(names.nesting(outer, zone.name)))
 }

@@ -17,6 +17,7 @@ pub enum Cause {
     NoProfiling,
     Failed,
     BadTimes,
+    BadQueue,
     Unfinished,
     TooManyPending,
     TooDeep,
@@ -48,6 +49,10 @@ impl Cause {
             Self::BadTimes => (
                 "has no usable times, and shows as a marker",
                 "Use the event of a command on this context's device; if it is one, the driver is at fault.",
+            ),
+            Self::BadQueue => (
+                "shows as a marker, since the driver refused its queue",
+                "Give it a live queue.",
             ),
             Self::Unfinished => (
                 "had not finished when its context or the program ended, and shows as a marker",

@@ -39,7 +39,7 @@ const MAX_NAME: usize = 900;
 /// A zone that has begun. It is plain data, which C programs hold too.
 #[derive(Clone, Copy, Debug)]
 pub struct Zone {
-    number: u64,
+    pub number: u64,
     pub location: &'static Location,
     pub not_before: HostTime,
 }

@@ -63,8 +63,8 @@ pub struct Zone<'a> {
     pub nesting: &'a Nesting,
     pub began: HostTime,
     pub ended: HostTime,
-    /// It lies in a zone of the same name, which stands for its time.
-    pub is_recursive: bool,
+    /// How much of its time an earlier zone of the same name stands for.
+    pub shared_ns: u64,
     /// It has not ended as the innermost thing on its thread.
     pub is_interleaved: bool,
 }

@@ -23,7 +23,7 @@ pub struct Decoder {
     queues: FxHashMap<u64, Queue>,
     nestings: FxHashMap<u64, Arc<Nesting>>,
     timed: [u64; TIMED_NUMBERS],
-    zone: [u64; 4],
+    zone: [u64; 5],
     objects: [[u64; 3]; 2],
     /// The latest moment that it has told of.
     pub time: HostTime,
@@ -80,13 +80,13 @@ impl Decoder {
                 }
             }
             kind::ZONE => {
-                let [nesting, began, length, flags] = self.zone;
+                let [nesting, began, length, flags, shared_ns] = self.zone;
                 consumer.consume(&Record::Zone(&Zone {
                     id: 0,
                     nesting: self.nestings.get(&nesting)?,
                     began: HostTime(began as i64),
                     ended: HostTime(began as i64) + length as i64,
-                    is_recursive: flags & flag::RECURSIVE != 0,
+                    shared_ns,
                     is_interleaved: flags & flag::INTERLEAVED != 0,
                 }));
             }

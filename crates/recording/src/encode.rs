@@ -23,7 +23,7 @@ pub struct ThreadRecorder<'a> {
     /// The last numbers of each kind of record. Those of calls are by function.
     calls: FxHashMap<u32, Vec<u64>>,
     timed: [u64; TIMED_NUMBERS],
-    zone: [u64; 4],
+    zone: [u64; 5],
     objects: [[u64; 3]; 2],
     /// What the stream has defined.
     names: FxHashSet<u32>,
@@ -126,13 +126,13 @@ impl<'a> ThreadRecorder<'a> {
     }
 
     fn put_zone(&mut self, zone: &Zone<'_>) {
-        let flags = (u64::from(zone.is_recursive) * flag::RECURSIVE)
-            | (u64::from(zone.is_interleaved) * flag::INTERLEAVED);
+        let flags = u64::from(zone.is_interleaved) * flag::INTERLEAVED;
         let numbers = [
             self.define_nesting(Some(zone.nesting)),
             zone.began.0 as u64,
             (zone.ended - zone.began) as u64,
             flags,
+            zone.shared_ns,
         ];
         put_record(&mut self.bytes, kind::ZONE, &numbers, &mut self.zone, &[]);
         self.flush();

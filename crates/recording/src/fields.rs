@@ -46,8 +46,7 @@ pub mod flag {
     pub const WAITED: u64 = 1 << 7;
     pub const BUILDING: u64 = 1 << 8;
     pub const AGAIN: u64 = 1 << 9;
-    pub const RECURSIVE: u64 = 1 << 10;
-    pub const INTERLEAVED: u64 = 1 << 11;
+    pub const INTERLEAVED: u64 = 1 << 10;
 }
 
 #[inline(always)]

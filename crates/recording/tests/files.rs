@@ -137,7 +137,7 @@ fn round(consumer: &mut impl Consumer, n: i64) {
         nesting,
         began,
         ended,
-        is_recursive: n % 3 == 0,
+        shared_ns: n as u64 % 3,
         is_interleaved: n % 4 == 0,
     }));
     consumer.consume(&Record::Released(object));

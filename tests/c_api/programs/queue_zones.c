@@ -31,6 +31,13 @@ int main(int argc, char **argv) {
     }
     if (!strcmp(argv[1], "null")) {
         TracyCLQueueZone(gpu, NULL, "no queue");
+    } else if (!strcmp(argv[1], "destroyed") || !strcmp(argv[1], "exit")) {
+        TracyCLQueueZone(gpu, d.queue, "open");
+        work(&d, "open");
+        finish(&d);
+        if (argv[1][0] == 'e') exit(0);
+        TracyCLDestroy(gpu);
+        return 0;
     } else if (!strcmp(argv[1], "unprofiled")) {
         TracyCLQueueZone(gpu, d.queue, "unprofiled");
     } else {

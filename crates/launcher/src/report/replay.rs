@@ -11,7 +11,7 @@ use outputs::log::{Log, ThreadLog};
 use outputs::timeline::{ThreadTimeline, Timeline};
 use record::text::escape_path;
 use record::time::Window;
-use record::{Consumer, Record};
+use record::{Consumer, Record, Timed};
 use recording::Recording;
 
 use super::part::{Part, ZoneTime};
@@ -30,6 +30,13 @@ impl Consumer for Consumers<'_> {
         if self.part.has(record) {
             if self.part.zone.is_some() {
                 self.zone_time.borrow_mut().add(record);
+            }
+            if let (Some(_), &Record::TimedAgain(command)) = (self.part.zone, record) {
+                // The command itself lies outside the zone.
+                self.tally.consume(&Record::Timed(&Timed {
+                    zones: None,
+                    ..*command
+                }));
             }
             self.tally.consume(record);
             self.log.consume(record);

@@ -9,13 +9,14 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use os::locks::lock;
-use record::time::HostTime;
 use record::{ObjectKind, Record};
 use rustc_hash::FxHashMap;
+use timing::Enqueued;
 
 use crate::names::Name;
 use crate::queues::Queue;
 use crate::threads::Thread;
+use crate::zone_names::Nested;
 pub use recent::QueueRef;
 
 const SHARD_BITS: u32 = 6;
@@ -53,7 +54,10 @@ pub struct Submitted {
     pub thread: &'static Thread,
     /// How many commands the thread had submitted before.
     pub number: u64,
-    pub enqueued: HostTime,
+    pub name: &'static Name,
+    pub enqueued: Enqueued,
+    /// The zones that it counts for.
+    pub zones: Option<Nested>,
 }
 
 impl Object {
@@ -167,8 +171,8 @@ impl Objects {
     }
 
     #[inline]
-    pub fn find<T>(&self, handle: usize, pick: impl FnOnce(&Object) -> Option<T>) -> Option<T> {
-        pick(&self.shard(handle).get(&handle)?.object)
+    pub fn find<T>(&self, handle: usize, pick: impl FnOnce(&mut Object) -> Option<T>) -> Option<T> {
+        pick(&mut self.shard(handle).get_mut(&handle)?.object)
     }
 
     #[inline]

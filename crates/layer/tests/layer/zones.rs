@@ -168,6 +168,18 @@ fn an_event_from_outside_a_zone_counts_for_it_and_once_for_all_else() {
 }
 
 #[test]
+fn no_name_counts_a_command_twice_or_loses_time_to_a_namesake() {
+    let job = scripted();
+    succeed(&mut job.scenario("--no-live --record run", &PROGRAM, "given_again"));
+    let summary = job.summary();
+    let zones = ["parent", "child", "twin"].map(|zone| figures(&summary, zone));
+    assert_eq!(zones, [(1, 2, 2.0), (1, 2, 2.0), (2, 1, 1.0)]);
+    assert!(summary.zone("job")["host_ns"].as_u64() >= Some(20_000_000));
+    job.report("run --zone child --summary part.json");
+    assert_eq!(job.summary_in("part.json").counts("blur"), (2, 2));
+}
+
+#[test]
 fn zones_may_interleave_and_end_on_another_thread() {
     let job = scripted();
     let run = job.watch("--timeline timeline.json", &PROGRAM, "interleaved");

@@ -192,7 +192,7 @@ impl View {
             self.tracy.notices.count(Cause::ViewerTooSlow),
         );
         if calls + commands > 0 {
-            self.tracy.tell(&format!("the viewer was too slow, and lacks {calls} calls and {commands} commands; the other outputs have them"));
+            self.tracy.tell(&format!("the viewer was too slow, and lacks {calls} calls and {commands} commands or zones; the other outputs have them"));
         }
     }
 

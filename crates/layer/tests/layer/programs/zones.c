@@ -93,6 +93,32 @@ static void run(const char *scenario)
             OK(clReleaseEvent(event));
         }
     }
+    SCENARIO(given_again) {
+        cl_event other;
+        launch_on(queue, blur, NULL, &event);
+        launch_on(queue, blur, NULL, &other);
+        TracyCLZoneBegin(gpu, parent, "parent");
+        {
+            TracyCLZone(gpu, "child");
+            TracyCLZoneSetEvent(event);
+            TracyCLZoneSetEvent(other);
+            TracyCLZoneSetEvent(event);
+        }
+        TracyCLNamedZoneSetEvent(parent, event);
+        TracyCLZoneEnd(parent);
+        TracyCLZoneBegin(gpu, twin, "twin");
+        launch_on(queue, sharpen, NULL, &event);
+        {
+            TracyCLZone(gpu, "twin");
+            TracyCLZoneSetEvent(event);
+        }
+        TracyCLZoneEnd(twin);
+        TracyCLZoneBegin(gpu, early, "job");
+        TracyCLZoneBegin(gpu, late, "job");
+        TracyCLZoneEnd(early);
+        usleep(20000);
+        TracyCLZoneEnd(late);
+    }
     SCENARIO(interleaved) {
         TracyCLZoneBegin(gpu, first, "first");
         launch(blur, 1);
