@@ -52,7 +52,8 @@ fn the_crate_works_as_a_git_dependency() {
 
 #[test]
 fn the_crate_works_from_its_package() {
-    let parts = ["-live", "-os", "-record", "-timing"].map(|part| format!("tracy-opencl{part}"));
+    let parts = ["-live", "-os", "-record", "-tables", "-timing"];
+    let parts = parts.map(|part| format!("tracy-opencl{part}"));
     let packages = || parts.iter().map(String::as_str).chain(["tracy-opencl"]);
     let mut package = cargo(workspace_root());
     package.args(["package", "--locked", "--allow-dirty", "--no-verify"]);
