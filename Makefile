@@ -49,10 +49,10 @@ $(BUILD)/libtracy_opencl.a: $(BUILD)/libtracy_opencl.so ;
 
 launcher: $(LAUNCHER)/tracy-opencl $(LAUNCHER)/libtracy_opencl_layer.so ## Build the launcher and its layer
 
-$(LAUNCHER)/tracy-opencl: $(call sources,launcher $(FILES))
+$(LAUNCHER)/tracy-opencl: $(call sources,launcher page $(FILES))
 	scripts/build.sh launcher $(LAUNCHER) $(TRACY)
 
-$(LAUNCHER)/libtracy_opencl_layer.so: $(call sources,layer $(ENGINE) $(FILES)) crates/layer/exported-symbols.txt
+$(LAUNCHER)/libtracy_opencl_layer.so: $(call sources,layer stacks $(ENGINE) $(FILES)) crates/layer/exported-symbols.txt
 	scripts/build.sh layer $(LAUNCHER) $(TRACY)
 
 scripted-driver:

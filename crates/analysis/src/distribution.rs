@@ -117,6 +117,12 @@ impl Distribution {
         Some((lowest + width / 2).max(self.min_ns()?).min(self.max_ns()?))
     }
 
+    /// The lowest value and the count of each bucket that is used, ascending.
+    pub fn histogram(&self) -> impl Iterator<Item = (u64, u64)> {
+        self.buckets()
+            .map(|(bucket, count)| (extent_of(bucket).0, count))
+    }
+
     fn buckets(&self) -> impl Iterator<Item = (usize, u64)> {
         self.buckets.iter().copied().filter(|&(_, count)| count > 0)
     }
@@ -172,10 +178,7 @@ impl From<Distribution> for Stored {
             p50_ns: times.percentile_ns(50),
             p99_ns: times.percentile_ns(99),
             max_ns: times.max_ns(),
-            histogram: times
-                .buckets()
-                .map(|(bucket, count)| (extent_of(bucket).0, count))
-                .collect(),
+            histogram: times.histogram().collect(),
         }
     }
 }

@@ -6,15 +6,19 @@ use record::{CommandKind, Header, Process};
 
 use crate::spread::Spread;
 use crate::summary::{
-    DeviceEntry, ErrorEntry, HostEntry, Overview, Selection, Summary, ZoneEntry, add_counts,
+    Breakdown, DeviceEntry, ErrorEntry, Finding, HostEntry, Memory, MetricEntry, Overview,
+    Selection, Series, Site, StackEntry, Summary, ZoneEntry, add_counts,
 };
+
+/// Only so many processes keep their figures over time.
+const WITH_SERIES: usize = 64;
 
 /// A position in [`Merged::processes`].
 pub type ProcessIndex = usize;
 /// A command's name and kind.
 type Command = (String, CommandKind);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Merged {
     pub processes: Vec<(Process, Overview)>,
     pub incomplete: Vec<ProcessIndex>,
@@ -26,9 +30,16 @@ pub struct Merged {
     errors: BTreeMap<(String, String), u64>,
     pub unreleased: BTreeMap<String, u64>,
     pub untimed: BTreeMap<String, u64>,
+    pub breakdown: Vec<Breakdown>,
+    findings: Vec<Finding>,
+    /// That of the process with the highest peak.
+    pub memory: Memory,
+    pub sites: Vec<Site>,
+    stacks: Vec<StackEntry>,
+    pub metrics: Vec<MetricEntry>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Commands {
     pub by_process: Spread<ProcessIndex>,
     /// With the name of each one's host, ascending by that and by device.
@@ -36,8 +47,9 @@ pub struct Commands {
 }
 
 impl Merged {
-    pub fn add(&mut self, summary: Summary) {
+    pub fn add(&mut self, mut summary: Summary) {
         let index = self.processes.len();
+        self.add_analysis(&mut summary);
         self.selections.insert(summary.selection());
         for entry in summary.zones {
             let all = self.zones.entry(entry.name.clone()).or_default();
@@ -52,13 +64,28 @@ impl Merged {
             all.name = entry.name;
         }
         let host = &summary.process.hostname;
-        for entry in summary.device {
+        for mut entry in summary.device {
             let commands = self
                 .commands
                 .entry((entry.name.clone(), entry.kind))
                 .or_default();
             if entry.has_time() {
                 commands.by_process.add(index, entry.total_ns);
+            }
+            // One copy of a kernel's source will do.
+            if let Some((_, first)) = commands
+                .by_device
+                .iter()
+                .find(|(_, its)| its.variants.iter().any(|its| its.source.is_some()))
+            {
+                for variant in &mut entry.variants {
+                    variant.source.take_if(|_| {
+                        first
+                            .variants
+                            .iter()
+                            .any(|known| known.id == variant.id && known.source.is_some())
+                    });
+                }
             }
             let (known, place) = (
                 &mut commands.by_device,
@@ -82,6 +109,43 @@ impl Merged {
         add_counts(&mut self.unreleased, summary.unreleased);
         add_counts(&mut self.untimed, summary.untimed);
         self.processes.push((summary.process, summary.overview));
+    }
+
+    fn add_analysis(&mut self, summary: &mut Summary) {
+        let label = summary.process.label();
+        let has_series = self.processes.len() < WITH_SERIES;
+        for mut device in summary.breakdown.drain(..) {
+            device.process.get_or_insert_with(|| label.clone());
+            if !has_series {
+                (device.kernels_over_time, device.transfers_over_time) =
+                    (Series::default(), Series::default());
+            }
+            self.breakdown.push(device);
+        }
+        for mut metric in summary.metrics.drain(..).filter(|_| has_series) {
+            metric.device = format!("{label}: {}", metric.device);
+            self.metrics.push(metric);
+        }
+        if summary.memory.peak_bytes > self.memory.peak_bytes {
+            self.memory = std::mem::take(&mut summary.memory);
+        }
+        self.findings =
+            Finding::added_up(self.findings.drain(..).chain(summary.findings.drain(..)), 0);
+        if !summary.sites.is_empty() {
+            self.sites = Site::added_up(self.sites.drain(..).chain(summary.sites.drain(..)));
+            self.stacks =
+                StackEntry::added_up(self.stacks.drain(..).chain(summary.stacks.drain(..)));
+        }
+    }
+
+    /// What a short-lived helper wastes does not matter beside the longest process.
+    pub fn findings(&self) -> Vec<Finding> {
+        let longest_ns = self
+            .processes
+            .iter()
+            .map(|(_, overview)| overview.wall_ns)
+            .max();
+        Finding::added_up(self.findings.clone(), longest_ns.unwrap_or(0))
     }
 
     pub fn hosts(&self) -> BTreeSet<&String> {
@@ -122,6 +186,10 @@ impl Merged {
             process: Process {
                 hostname: hostname.clone().unwrap_or_default(),
                 program: common(|process| &process.program).unwrap_or_default(),
+                script: processes()
+                    .map(|process| process.script.clone())
+                    .reduce(|all, its| all.filter(|all| Some(all) == its.as_ref()))
+                    .flatten(),
                 ..Process::default()
             },
             sample: self.selections.last().map_or(1, |its| its.sample),
@@ -136,7 +204,10 @@ impl Merged {
         self.processes
             .iter()
             .for_each(|(_, overview)| summary.overview.merge(overview));
-        summary.errors = self.errors();
+        (summary.errors, summary.findings) = (self.errors(), self.findings());
+        (summary.breakdown, summary.memory, summary.metrics) =
+            (self.breakdown, self.memory, self.metrics);
+        (summary.sites, summary.stacks) = (self.sites, self.stacks);
         summary.host = self.calls.into_values().map(|(all, _)| all).collect();
         for (host, mut entry) in self
             .commands

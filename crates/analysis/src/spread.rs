@@ -3,13 +3,17 @@
 use std::collections::BTreeMap;
 
 /// Nanoseconds by holder.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Spread<K>(BTreeMap<K, u64>);
 
 impl<K: Ord> Spread<K> {
     pub fn add(&mut self, holder: K, ns: u64) {
         let share = self.0.entry(holder).or_default();
         *share = share.saturating_add(ns);
+    }
+
+    pub fn of(&self, holder: &K) -> Option<u64> {
+        self.0.get(holder).copied()
     }
 
     pub fn holders(&self) -> usize {

@@ -9,7 +9,8 @@ use std::time::Duration;
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 use outputs::settings::{
-    LogTarget, parse_address, parse_count, parse_duration, parse_nanoseconds, parse_port,
+    LogTarget, parse_address, parse_count, parse_duration, parse_nanoseconds, parse_percent,
+    parse_port,
 };
 use outputs::{FilePattern, KernelFilter};
 
@@ -34,6 +35,12 @@ pub enum Action {
     /// Report on recordings or stored summaries, with the spread across ranks and devices
     #[command(after_help = "A TIME is such as 30, 1.5s, 200ms or 2m.")]
     Report(ReportOptions),
+    /// Show what changed between two runs, or two sets of repeated runs
+    #[command(
+        after_help = "Each side is a summary, a recording, or a folder of them with one for each run.\n\
+                            The exit status is 1 if --fail-above finds a slowdown, and 2 on an error."
+    )]
+    Compare(CompareOptions),
     /// Check that tracing works on this machine
     Doctor,
     /// The half of `doctor` that touches OpenCL, in a process of its own
@@ -70,6 +77,9 @@ pub struct RunOptions {
     /// Store each process's summary
     #[arg(long, value_name = "FILE.json", value_parser = file_pattern())]
     pub summary: Option<FilePattern>,
+    /// Write one page of all processes, which any browser opens
+    #[arg(long, value_name = "FILE", value_parser = file_pattern())]
+    pub html: Option<FilePattern>,
     /// Write a line for each call, to FILE or to stderr
     #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-")]
     #[arg(value_parser = OsStringValueParser::new().try_map(LogTarget::parse))]
@@ -92,6 +102,18 @@ pub struct RunOptions {
     /// Time one command in N and estimate the totals
     #[arg(long, value_name = "N", value_parser = parse_count)]
     pub sample: Option<NonZeroU32>,
+    /// Record the call stack of every enqueue, wait, build and allocation, to show the lines at fault
+    #[arg(long)]
+    pub stacks: bool,
+    /// Hash what is uploaded, to find bytes that the device already has
+    #[arg(long)]
+    pub hash_transfers: bool,
+    /// Sample the device's own counters, such as its use, clocks and power
+    #[arg(long)]
+    pub metrics: bool,
+    /// Print every row of the summary
+    #[arg(long)]
+    pub all: bool,
     /// Print no summary on stderr
     #[arg(long)]
     pub quiet: bool,
@@ -105,6 +127,12 @@ pub struct ReportOptions {
     /// Store the summary, merged if there are several processes
     #[arg(long, value_name = "FILE.json", value_parser = file_pattern())]
     pub summary: Option<FilePattern>,
+    /// Write one page of all processes, which any browser opens
+    #[arg(long, value_name = "FILE", value_parser = file_pattern())]
+    pub html: Option<FilePattern>,
+    /// Print every row
+    #[arg(long)]
+    pub all: bool,
     /// Write a line for each call, to a FILE for each process or to stderr
     #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-")]
     #[arg(value_parser = OsStringValueParser::new().try_map(LogTarget::parse))]
@@ -124,6 +152,26 @@ pub struct ReportOptions {
     /// Folders of `run --record`, files from them, or files of `run --summary`
     #[arg(required = true, value_name = "STORED")]
     pub inputs: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct CompareOptions {
+    /// Exit with 1 if the run, the device or a command got slower by more than this, beyond the noise
+    #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
+    pub fail_above: Option<f64>,
+    /// Write the comparison as Markdown, to FILE or in place of the tables
+    #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-")]
+    pub markdown: Option<PathBuf>,
+    /// Write the comparison as a page
+    #[arg(long, value_name = "FILE")]
+    pub html: Option<PathBuf>,
+    /// Show every row
+    #[arg(long)]
+    pub all: bool,
+    /// Before the change
+    pub base: PathBuf,
+    /// After the change
+    pub new: PathBuf,
 }
 
 fn file_pattern() -> impl TypedValueParser<Value = FilePattern> {

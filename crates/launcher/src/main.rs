@@ -1,15 +1,19 @@
-//! `tracy-opencl`: runs a program under the loader layer, reports on stored runs, and checks a machine.
+//! `tracy-opencl`: runs a program under the loader layer, reports on and compares stored runs, and checks a machine.
 
 #![deny(unsafe_code)]
 
 mod cli;
+mod compare;
 mod doctor;
 mod folder;
 mod install;
 mod loader;
 mod print;
+mod progress;
 mod report;
 mod run;
+mod stored;
+mod summaries;
 
 use std::process::ExitCode;
 
@@ -22,6 +26,7 @@ fn main() -> ExitCode {
     let (result, failure) = match Cli::parse().action {
         Action::Run(options) => (run::run(*options), run::LAUNCHER_FAILED),
         Action::Report(options) => (report::report(&options), 1),
+        Action::Compare(options) => (compare::compare(&options), compare::FAILED),
         Action::Tidy { folder } => (run::tidy(&folder), 1),
         Action::Doctor => (doctor::doctor(), 1),
         Action::Probe => (doctor::probe(), 1),

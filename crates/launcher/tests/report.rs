@@ -146,6 +146,6 @@ fn a_summary_of_nearly_the_largest_size_needs_less_than_a_gigabyte() {
     )
     .unwrap();
     install
-        .sh("ulimit -v 1000000; tracy-opencl report s.json | grep -c ' k[0-9]' >&2")
+        .sh("ulimit -v 1000000; tracy-opencl report --all s.json | grep -c ' k[0-9]' >&2")
         .expect(0, "240000");
 }

@@ -8,7 +8,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use os::locks::guarded;
 use os::{now, termination};
 use record::time::HostTime;
-use record::{Calling, Command, CommandKind, Fault, Nesting, Poll, Record, Selection, WorkSize};
+use record::{
+    Calling, Command, CommandKind, Detail, Fault, Nesting, Poll, Record, Selection, Tracing,
+    WorkSize,
+};
 use timing::driver::Event;
 use timing::{Enqueued, Pass};
 
@@ -17,8 +20,12 @@ use crate::layer::Layer;
 use crate::names::Name;
 use crate::objects::QueueRef;
 use crate::queues::Tag;
-use crate::sampling::Launch;
+use crate::sampling::{Example, Launch};
 use crate::threads::{State, Thread};
+use crate::uploads;
+
+/// Less time than this in our own code is not worth a record.
+const NOTICEABLE_NS: u64 = 5_000;
 
 /// An OpenCL function.
 pub struct Function {
@@ -57,7 +64,7 @@ pub struct Call {
     pub is_poll: bool,
     /// Just before and just after the driver's function ran.
     pub began: HostTime,
-    returned: HostTime,
+    pub returned: HostTime,
     /// It makes no record unless it fails: a sampler counts it, or it is our library's.
     pub is_only_counted: bool,
     pub outcome: Outcome,
@@ -72,6 +79,10 @@ pub struct Call {
     /// What it has uploaded with no command.
     pub bytes: Cell<u64>,
     pub is_building: bool,
+    pub stack: u32,
+    pub detail: Cell<Detail>,
+    /// We may have taken noticeable time since it returned.
+    pub has_own_work: Cell<bool>,
 }
 
 impl Call {
@@ -82,7 +93,7 @@ impl Call {
         function: &'static Function,
         below: Below,
     ) -> Self {
-        Self {
+        let mut call = Self {
             layer,
             below,
             thread,
@@ -100,6 +111,36 @@ impl Call {
             has_finished_queue: false,
             bytes: Cell::new(0),
             is_building: false,
+            stack: 0,
+            detail: Cell::new(Detail::None),
+            has_own_work: Cell::new(false),
+        };
+        if function.about.role.has_stack() && layer.stacks.is_some() {
+            call.stack = guarded(|| call.find_stack());
+        }
+        call
+    }
+
+    fn find_stack(&self) -> u32 {
+        let (began, stack) = (
+            now(),
+            self.layer.stacks.as_ref().map(|stacks| stacks.here()),
+        );
+        self.own_up(began);
+        stack.unwrap_or(0)
+    }
+
+    /// The time since `began` was ours, and must not be taken for the program's.
+    #[inline]
+    pub fn own_up(&self, began: HostTime) {
+        let ended = now();
+        if ended.since(began) >= NOTICEABLE_NS {
+            let zones = self.thread.zones(None).map(|zones| &**zones);
+            self.thread.emit(&Record::Tracing(&Tracing {
+                began,
+                ended,
+                zones,
+            }));
         }
     }
 
@@ -108,6 +149,8 @@ impl Call {
     pub fn may_be_only_counted(&self) -> bool {
         self.layer.header.sample > 1
             && !self.layer.outputs.shows_calls()
+            && self.layer.stacks.is_none()
+            && self.layer.uploads.is_none()
             && !self.thread.has_zones.load(Relaxed)
     }
 
@@ -146,6 +189,7 @@ impl Call {
             depth: self.depth,
             is_poll: self.is_poll,
             command: timed.map(|command| (&command.name.name, &*command.queue.about)),
+            stack: self.stack,
         }));
     }
 
@@ -188,7 +232,8 @@ impl Call {
         let zones = thread
             .zones(command.map(|command| command.queue.number))
             .map(|zones| &**zones);
-        thread.emit(&Record::Call(&record::Call {
+        let text = text.map(CStr::to_string_lossy).unwrap_or_default();
+        let mut call = record::Call {
             function: &self.function.about,
             depth: self.depth,
             began: self.began,
@@ -196,14 +241,27 @@ impl Call {
             status: self.outcome.status,
             made: self.outcome.made,
             arguments,
-            text: &text.map(CStr::to_string_lossy).unwrap_or_default(),
+            text: &text,
             note: self.note.as_deref().unwrap_or_default(),
             command,
             bytes: self.bytes.get(),
             is_building: self.is_building,
             poll: self.poll,
             zones,
-        }));
+            stack: self.stack,
+            detail: self.detail.get(),
+        };
+        if let Some(sent) = layer
+            .uploads
+            .as_ref()
+            .and_then(|uploads| uploads.sent_by(&call))
+        {
+            thread.emit(&Record::Returned(&call));
+            // SAFETY: the call has not returned to the program.
+            call.detail = Detail::Uploads(unsafe { uploads::hash(sent) });
+            self.has_own_work.set(true);
+        }
+        thread.emit(&Record::Call(&call));
         if let (Some(id), Some(command)) =
             (command.map(|command| command.id), self.submission.take())
         {
@@ -216,6 +274,10 @@ impl Call {
                 Pass::Quick
             });
             layer.after_wait(thread.commands.load(Relaxed));
+            self.has_own_work.set(true);
+        }
+        if self.has_own_work.get() {
+            self.own_up(self.returned);
         }
     }
 
@@ -225,6 +287,8 @@ impl Call {
             queue,
             name,
             selection,
+            bytes,
+            work,
             ..
         } = command;
         self.thread
@@ -240,15 +304,19 @@ impl Call {
                 name: &name.name,
                 selection,
                 zones,
+                bytes,
+                work,
+                stack: self.stack,
             };
             queue.submit(event, tag, self.enqueued(), launch.0);
         } else if name.name.kind == CommandKind::Kernel && self.may_be_only_counted() {
-            let example = (
-                &self.function.about,
-                &name.name,
-                queue.about.clone(),
-                self.returned.since(self.began),
-            );
+            let example = Example {
+                function: &self.function.about,
+                name: &name.name,
+                queue: queue.about.clone(),
+                each_ns: self.returned.since(self.began),
+                work,
+            };
             let State {
                 consumers,
                 samplers,

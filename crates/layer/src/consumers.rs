@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use analysis::Tally;
+use analysis::{Analysis, Scope, ThreadAnalysis};
 use live::view::{ThreadView, View};
 use os::say;
 use outputs::log::{Log, ThreadLog};
@@ -15,6 +15,7 @@ use record::{Consumer, Header, Record};
 use recording::{Origin, Recorder, ThreadRecorder, folder};
 
 pub struct Outputs {
+    pub analysis: Analysis,
     pub view: Option<View>,
     pub recorder: Option<Recorder>,
     pub log: Option<Log>,
@@ -42,6 +43,13 @@ impl Outputs {
             window,
         };
         Self {
+            analysis: Analysis::new(
+                header,
+                Scope {
+                    began,
+                    ..Scope::default()
+                },
+            ),
             view,
             recorder: open_recorder(settings, header, began),
             log: log.map(|sink| Log {
@@ -99,7 +107,7 @@ fn open_recorder(settings: &Settings, header: &Header, began: HostTime) -> Optio
 
 /// The consumers that only write to memory.
 pub struct InMemory {
-    pub tally: Tally,
+    pub analysis: ThreadAnalysis<'static>,
     pub view: Option<ThreadView>,
     recorder: Option<ThreadRecorder<'static>>,
 }
@@ -113,7 +121,7 @@ pub struct InFiles {
 impl InMemory {
     pub fn new(outputs: &'static Outputs) -> Self {
         Self {
-            tally: Tally::default(),
+            analysis: ThreadAnalysis::new(&outputs.analysis),
             view: outputs.view.as_ref().map(ThreadView::new),
             recorder: outputs.recorder.as_ref().map(ThreadRecorder::new),
         }
@@ -139,7 +147,7 @@ impl Consumer for InMemory {
     #[inline(always)]
     fn consume(&mut self, record: &Record<'_>) {
         self.view.consume(record);
-        self.tally.consume(record);
+        self.analysis.consume(record);
         self.recorder.consume(record);
     }
 

@@ -3,7 +3,11 @@
 use std::ptr::null_mut;
 use std::sync::{Arc, Mutex};
 
-use opencl_sys::{CL_DEVICE_NAME, CL_DEVICE_PARENT_DEVICE, CL_DEVICE_PLATFORM, CL_DEVICE_TYPE_ALL};
+use opencl_sys::{
+    CL_DEVICE_EXTENSIONS, CL_DEVICE_HOST_UNIFIED_MEMORY, CL_DEVICE_MAX_COMPUTE_UNITS,
+    CL_DEVICE_NAME, CL_DEVICE_PARENT_DEVICE, CL_DEVICE_PLATFORM, CL_DEVICE_TYPE,
+    CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, CL_DEVICE_UUID_KHR,
+};
 use os::locks::lock;
 use record::overlap::Busy;
 use timing::Habits;
@@ -19,6 +23,10 @@ pub struct Device {
     /// A sub-device shares its root's.
     pub timing: Arc<timing::Device>,
     pub busy: Arc<Mutex<Busy<8192>>>,
+    pub handle: usize,
+    pub uuid: Option<[u8; 16]>,
+    /// It tells a kernel's registers and spills.
+    pub has_intel_queries: bool,
 }
 
 /// By id, each with its handle. That is zero once a new sub-device has taken the address.
@@ -68,6 +76,26 @@ impl Devices {
                 }
             }
         };
+        // SAFETY: as above.
+        let (extensions, uuid, kind, compute_units, shares_memory) = unsafe {
+            let extensions =
+                text(|size, to, needed| get(handle, CL_DEVICE_EXTENSIONS, size, to, needed))
+                    .unwrap_or_default();
+            let uuid = extensions
+                .contains("cl_khr_device_uuid")
+                .then(|| info(get, handle, CL_DEVICE_UUID_KHR).ok())
+                .flatten();
+            let number = |property| info::<u32>(get, handle, property).ok();
+            (
+                extensions,
+                uuid,
+                info::<u64>(get, handle, CL_DEVICE_TYPE).unwrap_or(0),
+                number(CL_DEVICE_MAX_COMPUTE_UNITS),
+                number(CL_DEVICE_HOST_UNIFIED_MEMORY),
+            )
+        };
+        let is_intel_gpu = kind & CL_DEVICE_TYPE_GPU != 0
+            && extensions.contains("cl_intel_required_subgroup_size");
         let mut known = lock(&self.0);
         find(&known).or_else(|| {
             let with_label = |label: &String| {
@@ -83,7 +111,13 @@ impl Devices {
                     id: known.len() as u32,
                     label,
                     sub_device,
+                    // Intel counts vector engines, and one work-group may fill a core that has 16.
+                    compute_units: compute_units.unwrap_or(0) / if is_intel_gpu { 16 } else { 1 },
+                    is_discrete: kind & CL_DEVICE_TYPE_CPU == 0 && shares_memory == Some(0),
                 },
+                handle: handle as usize,
+                uuid,
+                has_intel_queries: is_intel_gpu,
                 timing,
                 busy: Arc::default(),
             };

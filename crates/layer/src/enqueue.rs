@@ -4,18 +4,17 @@ use std::ptr::{NonNull, null_mut};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use opencl_sys::CL_KERNEL_FUNCTION_NAME;
 use os::locks::guarded;
 use record::{CommandKind, Fault, Selection, WorkSize};
-use timing::driver::{Event, text};
+use timing::driver::Event;
 
 use crate::arguments::{EventOut, Ptr, Sizes, items};
 use crate::call::{Call, Submission};
-use crate::hiding;
 use crate::names::Name;
 use crate::objects::{Object, QueueRef, Submitted};
 use crate::sampling::Counters;
 use crate::transfers::Transfer;
+use crate::{hiding, kernels};
 
 /// What a command does. Its pointers are read only once the driver has accepted them.
 #[derive(Clone, Copy)]
@@ -94,16 +93,6 @@ pub unsafe fn queue_of(call: &Call, handle: Ptr) -> Option<QueueRef> {
     })
 }
 
-/// # Safety
-/// The handle must be what the program passed as a kernel, or what the driver returned as one.
-pub unsafe fn kernel_name(call: &Call, kernel: Ptr) -> Option<&'static Name> {
-    let get = call.below.clGetKernelInfo?;
-    // SAFETY: the driver checks the handle, and writes no more than the size that it is given.
-    let name =
-        unsafe { text(|size, to, needed| get(kernel, CL_KERNEL_FUNCTION_NAME, size, to, needed)) };
-    Some(call.layer.names.of(&name.ok()?, CommandKind::Kernel))
-}
-
 #[inline]
 unsafe fn name_of(call: &Call, does: Does) -> &'static Name {
     let function = call.function;
@@ -117,7 +106,7 @@ unsafe fn name_of(call: &Call, does: Does) -> &'static Name {
             let known = call.layer.objects.kernel(kernel as usize);
             // SAFETY: the caller vouches for the handle.
             known
-                .or_else(|| unsafe { kernel_name(call, kernel) })
+                .or_else(|| unsafe { kernels::name_of(call, kernel) })
                 .unwrap_or_else(|| after_function(CommandKind::Kernel))
         }
         Does::NativeKernel => after_function(CommandKind::Kernel),
@@ -193,6 +182,14 @@ unsafe fn finish(call: &mut Call, does: Does, event_out: EventOut, own_event: Pt
             _ => (0, work(does)),
         }
     };
+    if let (Does::Kernel { kernel, .. }, Some(Submission { name, queue, .. })) =
+        (does, &call.submission)
+        && !kernels::is_described(name, queue)
+    {
+        // SAFETY: the driver has accepted the kernel.
+        unsafe { kernels::describe(call, kernel, name, queue) };
+        call.has_own_work.set(true);
+    }
     let Some(command) = &mut call.submission else {
         return;
     };

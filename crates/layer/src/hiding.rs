@@ -144,6 +144,10 @@ unsafe fn add_queue(
 ) -> Option<Arc<Queue>> {
     // SAFETY: the caller vouches for the device.
     let device = unsafe { call.layer.devices.of(call.below, device) }?;
+    if call.layer.settings.metrics {
+        call.layer.metrics.watch(&device, call.layer.threads);
+        call.has_own_work.set(true);
+    }
     let queue = call
         .layer
         .queues

@@ -7,18 +7,21 @@ use live::bundled;
 use os::{LeakChecker, say};
 use outputs::settings::SettingError;
 use outputs::{Reporter, Settings, job};
-use record::Header;
 use record::time::HostTime;
+use record::{Header, Record, Stack};
+use stacks::{Python, Stacks};
 use timing::Pass;
 
 use crate::consumers::Outputs;
 use crate::devices::Devices;
+use crate::metrics::Metrics;
 use crate::names::Names;
 use crate::objects::Objects;
 use crate::own_client::OwnClient;
 use crate::queues::Queues;
 use crate::threads::Threads;
 use crate::transfers::Maps;
+use crate::uploads::Uploads;
 use crate::viewing;
 
 pub struct Layer {
@@ -34,6 +37,9 @@ pub struct Layer {
     pub devices: Devices,
     pub names: Names,
     pub maps: Maps,
+    pub stacks: Option<Stacks>,
+    pub uploads: Option<Uploads>,
+    pub metrics: Metrics,
     /// The addresses of what each build's callback needs. A leak checker finds them here.
     pub builds: Mutex<Vec<usize>>,
     /// The program has done more than ask about platforms and devices.
@@ -48,6 +54,7 @@ pub struct Surroundings {
     settings: (Settings, Vec<SettingError>),
     own_client: Option<OwnClient>,
     leak_checker: LeakChecker,
+    python: Option<Python>,
 }
 
 impl Surroundings {
@@ -55,6 +62,7 @@ impl Surroundings {
         let settings = Settings::from_env();
         let own_client = settings.0.live.then(|| OwnClient::find(settings.0.join));
         Self {
+            python: settings.0.stacks.then(Python::find).flatten(),
             settings,
             own_client,
             leak_checker: LeakChecker::find(),
@@ -68,6 +76,7 @@ impl Layer {
             settings: (settings, errors),
             own_client,
             leak_checker,
+            python,
         }: Surroundings,
     ) -> Self {
         errors.iter().for_each(say);
@@ -100,7 +109,8 @@ impl Layer {
             live.map(|(view, _)| view),
             began,
         )));
-        let threads = Box::leak(Box::new(Threads::new(outputs)));
+        let threads = &*Box::leak(Box::new(Threads::new(outputs)));
+        let tell = |stack: &Stack| threads.current().emit(&Record::Stack(stack));
         Self {
             began,
             reporter,
@@ -111,6 +121,9 @@ impl Layer {
             devices: Devices::default(),
             names: Names::new(settings.kernels.clone()),
             maps: Maps::default(),
+            stacks: settings.stacks.then(|| Stacks::new(python, tell)),
+            uploads: settings.hash_transfers.then(Uploads::default),
+            metrics: Metrics::default(),
             builds: Mutex::default(),
             has_objects: false.into(),
             next_checkpoint: 1.into(),
@@ -132,9 +145,19 @@ impl Layer {
         // A signal handler that calls `exit` would wait for ever for the summary's lock.
         os::uninterrupted(|| {
             self.threads.flush_timeline(false);
+            self.outputs
+                .timeline
+                .as_ref()
+                .inspect(|timeline| timeline.catch_up(os::now()));
             self.reporter
-                .checkpoint(os::now().since(self.began), |news| {
-                    _ = self.threads.gather(news, false)
+                .checkpoint(os::now().since(self.began), |news, is_stored| {
+                    // Our own thread does what takes long, so that the program's need not.
+                    if self.threads.gather(news, false) && os::background::is_our_thread() {
+                        self.outputs.analysis.catch_up();
+                    }
+                    if is_stored {
+                        self.outputs.analysis.conclude(news, None);
+                    }
                 });
         });
     }

@@ -6,7 +6,8 @@
 #![cfg(feature = "tracy-0-15")]
 
 mod arguments;
-mod builds;
+mod build_callbacks;
+mod building;
 mod call;
 mod calls;
 mod consumers;
@@ -14,16 +15,21 @@ mod devices;
 mod enqueue;
 mod entry;
 mod hiding;
+mod kernel_source;
+mod kernels;
 mod layer;
 mod library;
 mod life;
+mod metrics;
 mod names;
 mod objects;
 mod own_client;
+mod program;
 mod queues;
 mod sampling;
 mod threads;
 mod transfers;
+mod uploads;
 mod viewing;
 mod zone_names;
 mod zones;

@@ -5,7 +5,7 @@ use std::ptr::NonNull;
 
 use os::locks::guarded;
 use os::termination;
-use record::{Opening, Record, Selection, Source};
+use record::{Opening, Record, Selection, Source, WorkSize};
 use tables::layer::{LAYER_QUERY, LOADER_QUERY, Location};
 use tables::{TracyCLLoader, untyped};
 use timing::driver::Event;
@@ -187,6 +187,9 @@ unsafe extern "C" fn set_event(zone: u64, event: Ptr) {
             name: &submitted.name.name,
             selection: Selection::Timed,
             zones: lacking.map(|(zones, _)| &**zones),
+            bytes: 0,
+            work: WorkSize::default(),
+            stack: 0,
         };
         queue
             .for_timing_again()

@@ -181,6 +181,7 @@ impl Life {
             return;
         }
         self.collector.get().map(Collector::stop);
+        self.layer.metrics.stop();
         // `exit` destroys its thread's thread-local data before any handler runs, and a driver that
         // keeps some, as Oclgrind does, would corrupt the heap if that thread called it.
         if !queues.open().is_empty()
@@ -224,11 +225,12 @@ impl Life {
             threads.end_all_zones();
             let ended = os::now();
             let wall_ns = ended.since(self.layer.began);
+            self.layer.stacks.as_ref().inspect(|stacks| stacks.finish());
             threads.flush_timeline(true);
-            outputs
-                .timeline
-                .as_ref()
-                .inspect(|timeline| timeline.close());
+            if let Some(timeline) = &outputs.timeline {
+                timeline.finish();
+                timeline.close();
+            }
             if wall_ns < settings.window.after_ns {
                 let (process, after) = (
                     &self.layer.header.process,
@@ -240,6 +242,9 @@ impl Life {
             }
             self.layer.reporter.finish(wall_ns, |total| {
                 let is_whole = threads.gather(total, true);
+                if is_whole {
+                    outputs.analysis.conclude(total, Some(ended));
+                }
                 outputs
                     .recorder
                     .as_ref()

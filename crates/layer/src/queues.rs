@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use opencl_sys::{CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CL_QUEUE_PROFILING_ENABLE};
 use os::locks::{lock, lock_patiently};
 use record::text::escape;
-use record::{CommandName, Fault, Nesting, Record, Selection, Timed};
+use record::{CommandName, Fault, Nesting, Record, Selection, Timed, WorkSize};
 use timing::driver::{Event, Handle};
 use timing::{Enqueued, Finished, Handover, Inbox, Order, Pass, Pending, Taken};
 
@@ -20,6 +20,9 @@ pub struct Tag {
     pub name: &'static CommandName,
     pub selection: Selection,
     pub zones: Option<&'static Nesting>,
+    pub bytes: u64,
+    pub work: WorkSize,
+    pub stack: u32,
 }
 
 pub struct Queues {
@@ -343,26 +346,21 @@ impl Queue {
         drop(busy);
         let queue = &*self.about;
         let commands = finished.iter().map(
-            |&Finished {
-                 tag:
-                     Tag {
-                         id,
-                         name,
-                         selection,
-                         zones,
-                     },
+            |Finished {
+                 tag,
                  enqueued,
                  timing,
-             }| {
-                Timed {
-                    id,
-                    name,
-                    queue,
-                    selection,
-                    enqueued,
-                    timing,
-                    zones,
-                }
+             }| Timed {
+                id: tag.id,
+                name: tag.name,
+                queue,
+                selection: tag.selection,
+                enqueued: *enqueued,
+                timing: *timing,
+                bytes: tag.bytes,
+                work: tag.work,
+                stack: tag.stack,
+                zones: tag.zones,
             },
         );
         let thread = self.queues.threads.current();

@@ -8,7 +8,7 @@ use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use record::{CommandName, Consumer, Counted, Function, Queue, Record, Selection};
+use record::{CommandName, Consumer, Counted, Function, Queue, Record, Selection, WorkSize};
 use rustc_hash::FxHashMap;
 
 /// Up to this many launches in a row are only counted. The number varies, so that it fits no period.
@@ -26,10 +26,18 @@ struct Sampler {
     counters: &'static Counters,
     /// How many of the current N come after the one that is timed.
     after_chosen: u64,
-    /// The launch that stands for the counted ones, and how long it took.
-    example: Option<(&'static Function, &'static CommandName, Arc<Queue>, u64)>,
+    example: Option<Example>,
     /// How many of the counted ones have been told of.
     told: u64,
+}
+
+/// The launch that stands for the counted ones.
+pub struct Example {
+    pub function: &'static Function,
+    pub name: &'static CommandName,
+    pub queue: Arc<Queue>,
+    pub each_ns: u64,
+    pub work: WorkSize,
 }
 
 /// What a launch needs no lock for. Only the thread that owns the sampler writes it.
@@ -75,12 +83,7 @@ impl Samplers {
     }
 
     /// Lets some further launches be only counted, for which this one will stand.
-    pub fn count_next(
-        &mut self,
-        launch: Launch,
-        example: (&'static Function, &'static CommandName, Arc<Queue>, u64),
-        consumer: &mut impl Consumer,
-    ) {
+    pub fn count_next(&mut self, launch: Launch, example: Example, consumer: &mut impl Consumer) {
         if let Some(sampler) = self.all.get_mut(&launch.2) {
             sampler.tell_counted(consumer);
             sampler.example = Some(example);
@@ -102,7 +105,17 @@ impl Samplers {
 impl Sampler {
     fn tell_counted(&mut self, consumer: &mut impl Consumer) {
         let count = self.counters.counted.load(Relaxed) - self.told;
-        if let (1.., &Some((function, name, ref queue, each_ns))) = (count, &self.example) {
+        if let (
+            1..,
+            &Some(Example {
+                function,
+                name,
+                ref queue,
+                each_ns,
+                work,
+            }),
+        ) = (count, &self.example)
+        {
             self.told += count;
             consumer.consume(&Record::Counted(&Counted {
                 function,
@@ -110,6 +123,7 @@ impl Sampler {
                 queue,
                 count,
                 each_ns,
+                work,
             }));
         }
     }

@@ -112,7 +112,7 @@ impl Threads {
                 ..
             } = &mut *lock_patiently(&thread.state)?;
             samplers.tell_counted(consumers);
-            consumers.tally.move_into(total);
+            consumers.analysis.move_into(total, is_last);
             is_last.then(|| consumers.stop_recording());
             Some(())
         };

@@ -94,7 +94,7 @@ impl Maps {
 }
 
 fn is_cl_mem(object: &Object) -> Option<()> {
-    matches!(object, Object::Plain(record::ObjectKind::Memory, _)).then_some(())
+    matches!(object, Object::Memory(..)).then_some(())
 }
 
 unsafe fn size_of(extent: Extent, below: Below, objects: &Objects) -> u64 {

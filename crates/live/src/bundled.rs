@@ -6,7 +6,7 @@ use std::num::NonZeroU32;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use tables::{TracyCLClient, common_client_functions, untyped};
+use tables::{TracyCLClient, TracyCLFunction, common_client_functions, untyped};
 
 use crate::client::{Client, Viewers};
 use crate::shedding::{DEFAULT_MEGABYTES, Shedding};
@@ -49,6 +49,10 @@ pub(crate) fn table() -> TracyCLClient {
         flags: u32::from(IS_ON_DEMAND) * tables::TRACY_OPENCL_MODULE_ON_DEMAND,
         ..common_client_functions!(linked)
     }
+}
+
+pub(crate) fn zone_begin_with_stack() -> TracyCLFunction {
+    untyped(sys::___tracy_emit_zone_begin_callstack as *const ())
 }
 
 /// Listens on the first of `ports` that is free.

@@ -19,7 +19,8 @@ pub use allocator::{Allocator, uninterrupted};
 pub use system::client;
 pub use system::clock::{clock_id, clock_rate, matching_tracy_rate, now};
 pub use system::files::{
-    hold_while_alive, is_held, is_stream, lock_unless_taken, open_stream, say, write_stderr,
+    hold_while_alive, is_held, is_stream, lock_unless_taken, open_stream, say, stderr_identity,
+    write_stderr,
 };
 pub use system::held_file::HeldFile;
 #[cfg(feature = "launch")]
@@ -35,3 +36,5 @@ pub use system::process::{
 };
 pub use system::run_start::RunStart;
 pub use system::termination;
+#[cfg(feature = "unwind")]
+pub use system::unwind;

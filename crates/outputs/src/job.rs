@@ -1,5 +1,7 @@
 //! The calling process, and its place in an MPI or Slurm job.
 
+use std::path::Path;
+
 use record::Process;
 
 /// Rank and job size, by launcher. MPI's own come first, since an `mpirun` inside a Slurm job inherits Slurm's.
@@ -22,16 +24,52 @@ const NAME_VARIABLES: [&str; 5] = [
 ];
 
 pub fn this_process() -> Process {
-    let executable = std::env::current_exe().unwrap_or_default();
+    let program = file_name(&std::env::current_exe().unwrap_or_default());
+    let arguments = std::env::args_os()
+        .skip(1)
+        .map(|word| word.to_string_lossy().into_owned());
     Process {
         hostname: os::hostname(),
         pid: std::process::id(),
         rank: rank_and_size().map(|(rank, _)| rank),
-        program: executable
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned(),
+        script: program
+            .starts_with("python")
+            .then(|| script_among(arguments))
+            .flatten(),
+        program,
+    }
+}
+
+fn file_name(path: &Path) -> String {
+    path.file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
+}
+
+/// The script or module among Python's arguments.
+fn script_among(mut arguments: impl Iterator<Item = String>) -> Option<String> {
+    loop {
+        let word = arguments.next()?;
+        let Some(flags) = word.strip_prefix('-') else {
+            return Some(file_name(word.as_ref()));
+        };
+        // These take a value, in the same word or the next.
+        let Some(at) = flags
+            .find(['c', 'm', 'W', 'X'])
+            .filter(|_| !flags.starts_with('-'))
+        else {
+            (!flags.is_empty()).then_some(())?;
+            continue;
+        };
+        let value = Some(flags[at + 1..].to_owned())
+            .filter(|value| !value.is_empty())
+            .or_else(|| arguments.next());
+        match &flags[at..=at] {
+            "m" => return value,
+            "c" => return None,
+            _ => {}
+        }
     }
 }
 

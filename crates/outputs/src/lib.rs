@@ -10,6 +10,7 @@
 mod claim;
 pub mod job;
 pub mod log;
+pub mod markdown;
 mod reporter;
 pub mod run_folder;
 pub mod settings;

@@ -10,7 +10,7 @@ use record::Header;
 use crate::claim::ClaimedFile;
 use crate::run_folder::{Announcement, ProcessFolder};
 use crate::settings::Settings;
-use crate::terminal;
+use crate::terminal::{self, Rows};
 
 /// Checkpoints are folded into one when they have added this many bytes, and four times that one's.
 const FOLDED_AFTER: usize = 1 << 20;
@@ -21,7 +21,8 @@ pub struct Reporter {
     header: Header,
     file: Option<ClaimedFile>,
     launcher: Option<(ProcessFolder, HeldFile)>,
-    quiet: bool,
+    /// `None` if quiet.
+    rows: Option<Rows>,
     /// `None` once finished.
     progress: Mutex<Option<Progress>>,
 }
@@ -62,27 +63,29 @@ impl Reporter {
             header: announcement.header,
             file,
             launcher,
-            quiet: settings.quiet,
+            rows: (!settings.quiet).then_some(Rows::all_if(settings.all)),
             progress: Mutex::new(Some(Progress::default())),
         }
     }
 
-    /// Stores what `gather` adds, for the launcher to use if the process dies unfinished.
-    pub fn checkpoint(&self, wall_ns: u64, gather: impl FnOnce(&mut Tally)) {
-        let mut progress = lock(&self.progress);
-        let (Some((folder, _)), Some(Progress { total, room })) = (&self.launcher, &mut *progress)
-        else {
+    /// Stores what `gather` adds, for the launcher to use if the process dies unfinished. `gather` is
+    /// told whether there is a launcher.
+    pub fn checkpoint(&self, wall_ns: u64, gather: impl FnOnce(&mut Tally, bool)) {
+        let Some(Progress { total, room }) = &mut *lock(&self.progress) else {
             return;
         };
+        let Some((folder, _)) = &self.launcher else {
+            return gather(total, false);
+        };
         if *room == 0 {
-            gather(total);
+            gather(total, true);
             // The previous checkpoints stay if this one fails.
             *room = folder
                 .checkpoint(wall_ns, total, true)
                 .map_or(0, |length| FOLDED_AFTER + 4 * length);
         } else {
             let mut news = Tally::default();
-            gather(&mut news);
+            gather(&mut news, true);
             *room = folder
                 .checkpoint(wall_ns, &news, false)
                 .map_or(0, |length| room.saturating_sub(length));
@@ -103,8 +106,8 @@ impl Reporter {
             complete,
             ..total.summary(&self.header, wall_ns)
         };
+        let json = summary.to_json();
         if let Some(file) = &self.file {
-            let json = summary.to_json();
             match file.file.get() {
                 Err(_) if !file.is_stream => {
                     ClaimedFile::reopen(&file.path).and_then(|file| file.replace(&json))
@@ -113,11 +116,12 @@ impl Reporter {
             }
             .unwrap_or_else(say);
         }
-        if !self.quiet {
-            let _ = os::write_stderr(terminal::summary(&summary).as_bytes());
-        }
-        if let Some((folder, _)) = &self.launcher {
-            let _ = folder.mark_finished();
+        let is_ours_to_print = self
+            .launcher
+            .as_ref()
+            .is_none_or(|(folder, _)| !folder.finish(&json) && folder.take_on_printing());
+        if let Some(rows) = self.rows.filter(|_| is_ours_to_print) {
+            let _ = os::write_stderr(terminal::summary(&summary, rows).as_bytes());
         }
     }
 }

@@ -20,6 +20,11 @@ const ALIVE: &str = "alive";
 /// A line for each: the wall time, and what has happened since the line before.
 const CHECKPOINTS: &str = "checkpoints";
 const FINISHED: &str = "finished";
+const SUMMARY: &str = "summary";
+/// Whoever makes it prints the summary.
+const PRINTED: &str = "printed";
+/// Tells the launcher's stderr from others, for as long as it will print summaries.
+const LAUNCHER_STDERR: &str = "stderr";
 
 /// An existing run folder. The launcher makes and removes it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -52,6 +57,16 @@ impl RunFolder {
             })
             .map(|entry| ProcessFolder(entry.path()))
             .collect()
+    }
+
+    /// The caller will print the summaries of processes that have another stderr.
+    pub fn offer_to_print(&self) {
+        os::stderr_identity().map(|own| fs::write(self.0.join(LAUNCHER_STDERR), own));
+    }
+
+    /// From now on each process prints its own.
+    pub fn stop_offering(&self) {
+        let _ = fs::remove_file(self.0.join(LAUNCHER_STDERR));
     }
 
     /// The process counts as alive while it keeps the returned file open.
@@ -94,8 +109,14 @@ impl ProcessFolder {
         serde_json::from_slice(&fs::read(self.0.join(ANNOUNCEMENT)).ok()?).ok()
     }
 
-    /// What its checkpoints add up to.
+    /// Its last word, or else what its checkpoints add up to.
     pub fn summary(&self, header: &Header) -> Summary {
+        let last = fs::read_to_string(self.0.join(SUMMARY)).ok();
+        last.and_then(|json| Summary::from_json(&json).ok())
+            .unwrap_or_else(|| self.added_up(header))
+    }
+
+    fn added_up(&self, header: &Header) -> Summary {
         let lines = fs::read(self.0.join(CHECKPOINTS)).unwrap_or_default();
         let (mut wall_ns, mut total) = (0, Tally::default());
         for (until, mut news) in serde_json::Deserializer::from_slice(&lines)
@@ -139,8 +160,20 @@ impl ProcessFolder {
         Ok(line.len())
     }
 
-    pub(crate) fn mark_finished(&self) -> io::Result<()> {
-        File::create(self.0.join(FINISHED)).map(drop)
+    /// Returns whether the launcher will print it, since this process's stderr leads elsewhere.
+    pub(crate) fn finish(&self, summary: &[u8]) -> bool {
+        let is_stored = self.replace(SUMMARY, summary).is_ok();
+        let is_marked = File::create(self.0.join(FINISHED)).is_ok();
+        let launcher_stderr = fs::read_to_string(self.0.with_file_name(LAUNCHER_STDERR));
+        is_stored
+            && is_marked
+            && launcher_stderr.is_ok_and(|its| Some(its) != os::stderr_identity())
+    }
+
+    /// False if another has taken that on.
+    pub fn take_on_printing(&self) -> bool {
+        !File::create_new(self.0.join(PRINTED))
+            .is_err_and(|error| error.kind() == io::ErrorKind::AlreadyExists)
     }
 
     fn replace(&self, name: &str, bytes: &[u8]) -> io::Result<()> {

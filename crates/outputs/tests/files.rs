@@ -13,6 +13,7 @@ fn process(rank: Option<u32>) -> Process {
         pid: 12,
         rank,
         program: "app".into(),
+        script: None,
     }
 }
 

@@ -7,7 +7,7 @@ use record::{
     Selection, Timed,
 };
 use serde_json::{Value, json};
-use tracy_opencl_outputs::terminal;
+use tracy_opencl_outputs::terminal::{self, Rows};
 
 use records::{call, command, function, launch, name, queue, timed};
 
@@ -81,6 +81,7 @@ fn sample() -> Summary {
         pid: 4242,
         rank: Some(0),
         program: "solver".into(),
+        script: None,
     };
     let mut summary = tally.summary(
         &Header {
@@ -102,19 +103,45 @@ fn words(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// Leaves of `written` only the fields that `stored` has.
+fn without_additions(written: &mut Value, stored: &Value) {
+    match written {
+        Value::Object(fields) => fields.retain(|name, value| {
+            stored
+                .get(name)
+                .inspect(|stored| without_additions(value, stored))
+                .is_some()
+        }),
+        Value::Array(items) => items
+            .iter_mut()
+            .enumerate()
+            .for_each(|(at, item)| without_additions(item, &stored[at])),
+        _ => {}
+    }
+}
+
 #[test]
 fn version_1_is_read_and_written_as_it_was_stored() {
-    assert_eq!(Summary::from_json(STORED).unwrap(), sample());
-    let mut written: Value = serde_json::from_slice(&sample().to_json()).unwrap();
-    // It has been added since.
-    assert!(written.as_object_mut().unwrap().remove("zones").is_some());
-    assert_eq!(written, serde_json::from_str::<Value>(STORED).unwrap());
+    let stored: Value = serde_json::from_str(STORED).unwrap();
+    for summary in [sample(), Summary::from_json(STORED).unwrap()] {
+        let mut written: Value = serde_json::from_slice(&summary.to_json()).unwrap();
+        without_additions(&mut written, &stored);
+        assert_eq!(written, stored);
+    }
 }
 
 #[test]
 fn unknown_fields_are_ignored() {
-    let mut json: Value = serde_json::from_str(STORED).unwrap();
-    for place in ["", "/overview", "/host/0", "/device/0", "/device/0/time"] {
+    let mut json: Value = serde_json::from_slice(&sample().to_json()).unwrap();
+    for place in [
+        "",
+        "/overview",
+        "/host/0",
+        "/device/0",
+        "/device/0/time",
+        "/breakdown/0",
+        "/memory",
+    ] {
         json.pointer_mut(place).unwrap()["added_later"] = json!({"a": [1.5]});
     }
     assert_eq!(Summary::from_json(&json.to_string()).unwrap(), sample());
@@ -134,7 +161,7 @@ fn a_summary_cut_anywhere_is_called_cut_short() {
 
 #[test]
 fn the_text_opens_with_where_the_time_went_and_marks_estimates() {
-    let text = words(&terminal::summary(&sample()));
+    let text = words(&terminal::summary(&sample(), Rows::Top));
     let mut rest = text.as_str();
     for expected in [
         "summary of solver (pid 4242 on node1, rank 0) Sampled: one command in 10",
@@ -157,13 +184,13 @@ fn the_text_opens_with_where_the_time_went_and_marks_estimates() {
 #[test]
 fn names_cannot_act_on_the_terminal() {
     let (mut summary, name) = (sample(), "a\"b\n\u{1b}[2J\u{9b}\u{202e}");
-    let lines = terminal::summary(&summary).lines().count();
+    let lines = terminal::summary(&summary, Rows::Top).lines().count();
     (
         summary.process.program,
         summary.device[0].name,
         summary.device[0].device,
     ) = (name.into(), name.into(), name.into());
-    let text = terminal::summary(&summary);
+    let text = terminal::summary(&summary, Rows::Top);
     assert_eq!(text.matches(r#"a"b\n\u{1b}[2J\u{9b}\u{202e}"#).count(), 3);
     assert_eq!(text.lines().count(), lines);
 }

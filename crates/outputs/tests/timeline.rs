@@ -24,6 +24,7 @@ fn open(sample: u32) -> (TempDir, PathBuf, Timeline) {
         pid: 7,
         rank: None,
         program: "app".into(),
+        script: None,
     };
     let sink = Sink::claim(&FilePattern::parse(&path).unwrap(), &process, None).unwrap();
     let place = Place {
@@ -118,7 +119,7 @@ fn overlapping_commands_in_any_order_all_show_with_their_arrows() {
     let expected = json!({
         "host": {"clEnqueueTask": 510}, "device": {"saxpy": 510}, "flows": {"clEnqueueTask -> saxpy": 510},
         "tracks": {"main": 510, "queue 1": 500, "queue 2": 10},
-        "nested": 0, "processes": ["app (pid 7 on node)"], "problems": {},
+        "zones": {}, "nested": 0, "processes": ["app (pid 7 on node)"], "problems": {},
     });
     assert_eq!(perfetto(&path, &[]), expected);
     assert!(

@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use crate::command::{Command, CommandKind, CommandName, Queue};
+use crate::command::{Command, CommandKind, CommandName, Queue, WorkSize};
+use crate::role::Role;
 use crate::time::HostTime;
 use crate::zone::Nesting;
 
@@ -11,7 +12,19 @@ pub struct Function {
     /// No other function of the process has it.
     pub id: u32,
     pub name: Cow<'static, str>,
+    pub role: Role,
     pub parameters: Cow<'static, [Parameter]>,
+}
+
+impl Function {
+    pub fn new(id: u32, name: &str, parameters: Vec<Parameter>) -> Self {
+        Self {
+            id,
+            name: name.to_owned().into(),
+            role: Role::of(name),
+            parameters: parameters.into(),
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -63,6 +76,7 @@ pub struct Calling<'a> {
     pub is_poll: bool,
     /// The command that it submits, if that will be timed.
     pub command: Option<(&'a CommandName, &'a Queue)>,
+    pub stack: u32,
 }
 
 #[derive(Debug)]
@@ -88,27 +102,72 @@ pub struct Call<'a> {
     pub is_building: bool,
     pub poll: Option<Poll>,
     pub zones: Option<&'a Nesting>,
+    /// The id of its [`Stack`](crate::Stack), or zero.
+    pub stack: u32,
+    pub detail: Detail,
+}
+
+/// What a call's arguments pointed to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Detail {
+    #[default]
+    None,
+    /// A hash of the source, the options and the devices.
+    Builds(u64),
+    /// A hash of the bytes.
+    Uploads(u64),
+    /// This memory object is a kernel's `const` argument. Only the first time is told.
+    BindsToRead(u64),
+    /// It is an argument that the kernel may write. Only the first time is told.
+    Binds(u64),
+    /// The new object is a view of this one's memory.
+    Views(u64),
+}
+
+impl Detail {
+    /// Each one, with this number. The order is stored, so new ones go last.
+    pub fn all(number: u64) -> [Self; 6] {
+        use Detail::*;
+        [
+            None,
+            Builds(number),
+            Uploads(number),
+            BindsToRead(number),
+            Binds(number),
+            Views(number),
+        ]
+    }
+
+    #[inline]
+    pub fn number(self) -> u64 {
+        use Detail::*;
+        match self {
+            None => 0,
+            Builds(number) | Uploads(number) | BindsToRead(number) | Binds(number)
+            | Views(number) => number,
+        }
+    }
 }
 
 impl Call<'_> {
+    pub fn argument(&self, name: &str) -> Option<u64> {
+        let index = self
+            .function
+            .parameters
+            .iter()
+            .position(|its| its.0 == name)?;
+        self.arguments.get(index).copied()
+    }
+
     /// Adds what there is to say of a call, such as `blur, global 640x480, local 16x16, queue 1`.
     pub fn describe(&self, text: &mut String) {
         let mut digits = itoa::Buffer::new();
         if let Some(command) = &self.command {
             if command.name.kind == CommandKind::Kernel {
-                text.extend([&command.name.text, ", "]);
+                text.extend([command.name.shown(), ", "]);
             }
-            let work = &command.work;
-            for (label, sizes) in [("global ", &work.global), ("local ", &work.local)] {
-                let used = sizes.iter().rposition(|&size| size > 0);
-                for (index, &size) in sizes
-                    .iter()
-                    .enumerate()
-                    .take(used.map_or(0, |last| last + 1))
-                {
-                    text.extend([if index == 0 { label } else { "x" }, digits.format(size)]);
-                }
-                text.extend(used.map(|_| ", "));
+            if command.work.describe(text) {
+                text.push_str(", ");
             }
             if command.bytes > 0 {
                 text.extend([digits.format(command.bytes), " bytes, "]);
@@ -135,13 +194,24 @@ pub struct Counted<'a> {
     pub count: u64,
     /// How long the call before them took, which stands for each.
     pub each_ns: u64,
+    /// That call's too.
+    pub work: WorkSize,
 }
 
 /// A build whose call returned before it was done.
 #[derive(Debug)]
 pub struct Built<'a> {
     pub function: &'a Function,
-    /// When its call began, and when the program was called back.
+    /// When its call began and returned, and when the program was called back.
+    pub began: HostTime,
+    pub returned: HostTime,
+    pub ended: HostTime,
+    pub stack: u32,
+    pub zones: Option<&'a Nesting>,
+}
+
+#[derive(Debug)]
+pub struct Tracing<'a> {
     pub began: HostTime,
     pub ended: HostTime,
     pub zones: Option<&'a Nesting>,

@@ -1,17 +1,22 @@
 //! Commands, and where they run.
 
 use std::fmt::{self, Display, Formatter};
+use std::sync::Arc;
 
+use crate::kernel::Program;
 use crate::text::StatusName;
 use crate::time::{HostTime, Span};
 use crate::zone::Nesting;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Device {
     pub id: u32,
     /// The root device's, such as `NVIDIA H100 #1`.
     pub label: String,
     pub sub_device: Option<u32>,
+    pub compute_units: u32,
+    /// It has memory of its own, across a bus from the host's.
+    pub is_discrete: bool,
 }
 
 impl Device {
@@ -47,18 +52,57 @@ pub enum CommandKind {
 }
 
 /// A kernel's name, or else that of the function that enqueues the command.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct CommandName {
     pub id: u32,
     pub text: String,
     pub kind: CommandKind,
+    pub demangled: Option<String>,
+    /// What a kernel was built from. Kernels of one name from different programs have different ids.
+    pub program: Option<Arc<Program>>,
+}
+
+impl CommandName {
+    #[inline]
+    pub fn shown(&self) -> &str {
+        self.demangled.as_ref().unwrap_or(&self.text)
+    }
 }
 
 /// Zero where a dimension is not used or not given.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct WorkSize {
     pub global: [u64; 3],
     pub local: [u64; 3],
+}
+
+impl WorkSize {
+    /// Adds `global 640x480, local 16x16`. False if there is nothing to say.
+    pub fn describe(&self, text: &mut String) -> bool {
+        let (mut digits, before) = (itoa::Buffer::new(), text.len());
+        for (label, sizes) in [("global ", &self.global), ("local ", &self.local)] {
+            let used = sizes
+                .iter()
+                .rposition(|&size| size > 0)
+                .map_or(0, |last| last + 1);
+            if used > 0 && text.len() > before {
+                text.push_str(", ");
+            }
+            for (index, &size) in sizes[..used].iter().enumerate() {
+                text.extend([if index == 0 { label } else { "x" }, digits.format(size)]);
+            }
+        }
+        text.len() > before
+    }
+
+    /// Where the driver chooses the local size, the most that there can be.
+    pub fn groups(&self) -> u64 {
+        let sizes = self.global.iter().zip(self.local);
+        sizes
+            .map(|(&global, local)| global.max(1).div_ceil(local.max(1)))
+            .fold(1, u64::saturating_mul)
+    }
 }
 
 /// What `--sample` and `--kernels` make of a command.
@@ -92,6 +136,10 @@ pub struct Timed<'a> {
     /// When its enqueue call began.
     pub enqueued: HostTime,
     pub timing: Result<Timing, Fault>,
+    /// As in its call.
+    pub bytes: u64,
+    pub work: WorkSize,
+    pub stack: u32,
     pub zones: Option<&'a Nesting>,
 }
 

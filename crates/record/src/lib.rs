@@ -7,20 +7,30 @@
 
 mod call;
 mod command;
+mod kernel;
 pub mod list;
+mod metrics;
 mod object;
 pub mod overlap;
 mod process;
+mod role;
+mod stack;
 pub mod text;
 pub mod time;
 mod zone;
 
-pub use call::{ArgumentKind, Built, Call, Calling, Counted, Function, Parameter, Poll, Polls};
+pub use call::{
+    ArgumentKind, Built, Call, Calling, Counted, Detail, Function, Parameter, Poll, Polls, Tracing,
+};
 pub use command::{
     Command, CommandKind, CommandName, Device, Fault, Queue, Selection, Timed, Timing, WorkSize,
 };
+pub use kernel::{Kernel, Program, Resources};
+pub use metrics::{Metric, Sample};
 pub use object::{Object, ObjectKind};
 pub use process::{Header, Process};
+pub use role::Role;
+pub use stack::{Frame, Stack};
 pub use zone::{Nesting, Opening, Source, Zone};
 
 use time::HostTime;
@@ -33,6 +43,8 @@ pub enum Record<'a> {
     ThreadEnded,
     /// A call is about to go to the driver. Only a viewer needs this, and it is not stored.
     Calling(&'a Calling<'a>),
+    /// It is back, and our own work will hold up its record. Only a viewer needs this, and it is not stored.
+    Returned(&'a Call<'a>),
     /// A call has returned. It holds the command that it submitted, if any.
     Call(&'a Call<'a>),
     /// Launches that a sample only counted. There are none while calls are shown or stored.
@@ -40,6 +52,13 @@ pub enum Record<'a> {
     /// A command is over. Each one that was not left out gets exactly one, on any thread.
     Timed(&'a Timed<'a>),
     Built(&'a Built<'a>),
+    /// The thread has spent a noticeable time in our own code.
+    Tracing(&'a Tracing<'a>),
+    /// Each comes twice, on any threads: at once with addresses, and later with names.
+    Stack(&'a Stack),
+    /// It comes once for each device, with the first launch there.
+    Kernel(&'a Kernel<'a>),
+    Sample(&'a Sample<'a>),
     /// Only a viewer needs this, and it is not stored.
     Opening(&'a Opening),
     Zone(&'a Zone<'a>),
@@ -69,6 +88,7 @@ impl<'a> Record<'a> {
             Self::Built(build) => Some(build.began),
             Self::Timed(command) | Self::TimedAgain(command) => Some(command.enqueued),
             Self::Zone(zone) => Some(zone.began),
+            Self::Tracing(work) => Some(work.began),
             _ => None,
         }
     }
@@ -81,6 +101,7 @@ impl<'a> Record<'a> {
             Self::Built(build) => build.zones,
             Self::Timed(command) | Self::TimedAgain(command) => command.zones,
             Self::Zone(zone) => Some(zone.nesting),
+            Self::Tracing(work) => work.zones,
             _ => None,
         }
     }

@@ -14,12 +14,30 @@ pub struct Process {
     pub rank: Option<u32>,
     /// The executable's file name.
     pub program: String,
+    /// The script or module that it runs, if that executable is Python.
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
+    pub script: Option<String>,
+}
+
+impl Process {
+    /// Tells it from the others of a run.
+    pub fn label(&self) -> String {
+        match self.rank {
+            Some(rank) => format!("rank {rank}"),
+            None => format!("pid {} on {}", self.pid, self.hostname),
+        }
+    }
+
+    /// What its user calls it.
+    pub fn title(&self) -> &str {
+        self.script.as_ref().unwrap_or(&self.program)
+    }
 }
 
 /// `ffmpeg (pid 12 on node3, rank 2)`, escaped.
 impl Display for Process {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        let (program, hostname) = (escape(&self.program), escape(&self.hostname));
+        let (program, hostname) = (escape(self.title()), escape(&self.hostname));
         write!(out, "{program} (pid {} on {hostname}", self.pid)?;
         if let Some(rank) = self.rank {
             write!(out, ", rank {rank}")?;

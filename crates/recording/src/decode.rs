@@ -4,13 +4,15 @@ use std::sync::Arc;
 
 use record::time::{HostTime, Span};
 use record::{
-    ArgumentKind, Built, Call, Command, CommandKind, CommandName, Consumer, Device, Fault,
-    Function, Nesting, Object, ObjectKind, Parameter, Poll, Queue, Record, Selection, Timed,
-    Timing, WorkSize, Zone,
+    ArgumentKind, Built, Call, Command, CommandKind, CommandName, Consumer, Detail, Device, Fault,
+    Frame, Function, Kernel, Nesting, Object, ObjectKind, Parameter, Poll, Program, Queue, Record,
+    Resources, Sample, Selection, Stack, Timed, Timing, Tracing, WorkSize, Zone,
 };
 use rustc_hash::FxHashMap;
 
-use crate::fields::{Bytes, CALL_NUMBERS, MAX_ARGUMENTS, TIMED_NUMBERS, ZEROS, flag, kind};
+use crate::fields::{
+    Bytes, CALL_NUMBERS, MAX_ARGUMENTS, TIMED_NUMBERS, ZEROS, flag, kind, to_option,
+};
 
 /// What one stream has said so far.
 #[derive(Default)]
@@ -24,6 +26,7 @@ pub struct Decoder {
     nestings: FxHashMap<u64, Arc<Nesting>>,
     timed: [u64; TIMED_NUMBERS],
     zone: [u64; 5],
+    tracing: [u64; 3],
     objects: [[u64; 3]; 2],
     /// The latest moment that it has told of.
     pub time: HostTime,
@@ -48,6 +51,15 @@ impl Decoder {
             kind::ZONE => {
                 content.numbers(&mut self.zone)?;
                 HostTime(self.zone[1] as i64) + self.zone[2] as i64
+            }
+            kind::TRACING => {
+                content.numbers(&mut self.tracing)?;
+                HostTime(self.tracing[0] as i64) + self.tracing[1] as i64
+            }
+            kind::SAMPLE => {
+                let mut ended = [0];
+                { *content }.numbers(&mut ended)?;
+                HostTime(ended[0] as i64)
             }
             kind::MADE | kind::RELEASED => {
                 return content.numbers(&mut self.objects[usize::from(kind == kind::RELEASED)]);
@@ -90,7 +102,15 @@ impl Decoder {
                     is_interleaved: flags & flag::INTERLEAVED != 0,
                 }));
             }
-            ..=kind::NESTING => self.emit_rare(kind, rest, consumer)?,
+            kind::TRACING => {
+                let [began, length, zones] = self.tracing;
+                consumer.consume(&Record::Tracing(&Tracing {
+                    began: HostTime(began as i64),
+                    ended: HostTime(began as i64) + length as i64,
+                    zones: self.nesting(zones)?,
+                }));
+            }
+            ..=kind::SAMPLE => self.emit_rare(kind, rest, consumer)?,
             _ => {}
         }
         Some(())
@@ -123,6 +143,9 @@ impl Decoder {
                 v,
                 w,
                 zones,
+                stack,
+                detail,
+                subject,
             ],
             arguments,
         ) = numbers.split_first_chunk::<CALL_NUMBERS>()?;
@@ -162,6 +185,11 @@ impl Decoder {
             command,
             poll: (flags & flag::POLL != 0).then_some(poll),
             zones: self.nesting(zones)?,
+            stack: stack as u32,
+            detail: Detail::all(subject)
+                .get(detail as usize)
+                .copied()
+                .unwrap_or_default(),
         }));
         Some(())
     }
@@ -182,6 +210,14 @@ impl Decoder {
             status,
             overlap_ns,
             zones,
+            stack,
+            bytes,
+            x,
+            y,
+            z,
+            u,
+            v,
+            w,
         ] = self.timed;
         let enqueued = HostTime(enqueued as i64);
         let start = enqueued + delay as i64;
@@ -210,6 +246,12 @@ impl Decoder {
             selection: selection(flags),
             enqueued,
             timing,
+            bytes,
+            work: WorkSize {
+                global: [x, y, z],
+                local: [u, v, w],
+            },
+            stack: stack as u32,
             zones: self.nesting(zones)?,
         };
         consumer.consume(&if flags & flag::AGAIN == 0 {
@@ -252,11 +294,7 @@ impl Decoder {
                     Some(Parameter(content.text()?.to_owned().into(), kind))
                 };
                 let parameters = kinds.iter().map(parameter).collect::<Option<_>>()?;
-                let function = Function {
-                    id,
-                    name: text.to_owned().into(),
-                    parameters,
-                };
+                let function = Function::new(id, text, parameters);
                 self.functions
                     .insert(key, (function, vec![0; CALL_NUMBERS + kinds.len()]));
             }
@@ -267,22 +305,25 @@ impl Decoder {
                     CommandKind::Transfer,
                 ];
                 let kind = kinds.get(second as usize).copied().unwrap_or_default();
+                let (demangled, options) = (content.text()?, content.text()?.into());
+                let program = Program {
+                    id: third,
+                    options,
+                    ..Program::default()
+                };
                 self.names.insert(
                     key,
                     CommandName {
                         id,
                         text: text.into(),
                         kind,
+                        demangled: (!demangled.is_empty()).then(|| demangled.into()),
+                        program: (third != 0).then(|| program.into()),
                     },
                 );
             }
             kind::QUEUE => {
-                let sub_device = third.checked_sub(1).map(|number| number as u32);
-                let device = Device {
-                    id: second as u32,
-                    label: content.text()?.into(),
-                    sub_device,
-                };
+                let device = device(&numbers[1..], content.text()?);
                 self.queues.insert(
                     key,
                     Queue {
@@ -293,16 +334,15 @@ impl Decoder {
                 );
             }
             kind::BUILT => {
-                let function = &Function {
-                    id,
-                    name: text.to_owned().into(),
-                    parameters: Vec::new().into(),
-                };
-                let [began, ended] = [second, third].map(|time| HostTime(time as i64));
+                let function = &Function::new(id, text, Vec::new());
+                let [began, returned, ended] =
+                    [second, numbers[4], third].map(|time| HostTime(time as i64));
                 consumer.consume(&Record::Built(&Built {
                     function,
                     began,
+                    returned,
                     ended,
+                    stack: numbers[5] as u32,
                     zones: self.nesting(numbers[3])?,
                 }));
             }
@@ -321,6 +361,41 @@ impl Decoder {
                     }),
                 );
             }
+            kind::STACK => {
+                let mut frames = Vec::new();
+                while !content.is_empty() && frames.len() < Stack::MAX_FRAMES {
+                    frames.push(Frame {
+                        function: content.text()?.into(),
+                        file: content.text()?.into(),
+                        line: content.text()?.parse().ok()?,
+                    });
+                }
+                consumer.consume(&Record::Stack(&Stack {
+                    id,
+                    frames,
+                    site: second as usize,
+                    code: text.into(),
+                    has_names: third != 0,
+                }));
+            }
+            kind::KERNEL => consumer.consume(&Record::Kernel(&Kernel {
+                name: self.names.get(&key)?,
+                queue: self.queues.get(&second)?,
+                source: text,
+                source_line: third as u32,
+                resources: Resources {
+                    local_bytes: to_option(numbers[3]),
+                    private_bytes: to_option(numbers[4]),
+                    registers: to_option(numbers[5]),
+                    spill_bytes: to_option(numbers[6]),
+                },
+            })),
+            kind::SAMPLE => consumer.consume(&Record::Sample(&Sample {
+                device: &device(&numbers[2..], text),
+                began: HostTime(key as i64) - second as i64,
+                ended: HostTime(key as i64),
+                values: std::array::from_fn(|index| Some(to_option(numbers[6 + index])? as u32)),
+            })),
             kind::FORGET_QUEUES => self.queues.clear(),
             _ => consumer.consume(&Record::QueueClosed(self.queues.get(&key)?)),
         }
@@ -334,5 +409,15 @@ fn selection(flags: u64) -> Selection {
         0 => Selection::Timed,
         flag::FIRST => Selection::First,
         _ => Selection::LeftOut,
+    }
+}
+
+fn device(numbers: &[u64], label: &str) -> Device {
+    Device {
+        id: numbers[0] as u32,
+        label: label.into(),
+        sub_device: to_option(numbers[1]).map(|number| number as u32),
+        compute_units: numbers[2] as u32,
+        is_discrete: numbers[3] != 0,
     }
 }

@@ -1,13 +1,17 @@
 //! What is stored of each record.
 
+use record::text::truncated;
 use record::time::HostTime;
 use record::{
-    Call, CommandKind, CommandName, Consumer, Fault, Function, Nesting, Object, Poll, Queue,
-    Record, Selection, Timed, Zone,
+    Call, CommandKind, CommandName, Consumer, Detail, Device, Fault, Function, Kernel, Nesting,
+    Object, Poll, Queue, Record, Sample, Selection, Stack, Timed, Tracing, Zone,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::fields::{CALL_NUMBERS, MAX_ARGUMENTS, TIMED_NUMBERS, ZEROS, flag, kind, put_record};
+use crate::fields::{
+    CALL_NUMBERS, MAX_ARGUMENTS, MAX_FRAME_TEXT, TIMED_NUMBERS, ZEROS, flag, from_option, kind,
+    put_record,
+};
 use crate::write::{Recorder, Stream};
 
 /// A reader need never know more queues of one stream than this.
@@ -24,6 +28,7 @@ pub struct ThreadRecorder<'a> {
     calls: FxHashMap<u32, Vec<u64>>,
     timed: [u64; TIMED_NUMBERS],
     zone: [u64; 5],
+    tracing: [u64; 3],
     objects: [[u64; 3]; 2],
     /// What the stream has defined.
     names: FxHashSet<u32>,
@@ -33,7 +38,7 @@ pub struct ThreadRecorder<'a> {
 
 impl<'a> ThreadRecorder<'a> {
     pub fn new(recorder: &'a Recorder) -> Self {
-        let (bytes, last, calls, timed, zone, objects, names, queues, nestings) =
+        let (bytes, last, calls, timed, zone, tracing, objects, names, queues, nestings) =
             Default::default();
         Self {
             stream: Stream::new(recorder),
@@ -45,6 +50,7 @@ impl<'a> ThreadRecorder<'a> {
             names,
             queues,
             zone,
+            tracing,
             nestings,
         }
     }
@@ -88,10 +94,19 @@ impl<'a> ThreadRecorder<'a> {
             let kind = [CommandKind::Kernel, CommandKind::Transfer]
                 .iter()
                 .position(|&kind| kind == name.kind);
+            let program = name.program.as_deref();
             self.put_alone(
                 kind::NAME,
-                &[name.id.into(), kind.map_or(0, |kind| kind as u64 + 1)],
-                &[&name.text],
+                &[
+                    name.id.into(),
+                    kind.map_or(0, |kind| kind as u64 + 1),
+                    program.map_or(0, |program| program.id),
+                ],
+                &[
+                    &name.text,
+                    name.demangled.as_deref().unwrap_or_default(),
+                    program.map_or("", |program| &program.options),
+                ],
             );
         }
     }
@@ -106,13 +121,68 @@ impl<'a> ThreadRecorder<'a> {
             self.put_alone(kind::FORGET_QUEUES, &[], &[]);
         }
         self.queues.insert(queue.number);
-        let device = &queue.device;
+        let numbers = [&[queue.number.into()], &device_numbers(&queue.device)[..]].concat();
+        self.put_alone(kind::QUEUE, &numbers, &[&queue.name, &queue.device.label]);
+    }
+
+    fn put_stack(&mut self, stack: &Stack) {
+        let frames = || stack.frames.iter().take(Stack::MAX_FRAMES);
+        let lines: Vec<_> = frames().map(|frame| frame.line.to_string()).collect();
+        let texts = frames()
+            .zip(&lines)
+            .flat_map(|(frame, line)| [&frame.function, &frame.file, line]);
+        let texts: Vec<_> = [&stack.code]
+            .into_iter()
+            .chain(texts)
+            .map(|text| truncated(text, MAX_FRAME_TEXT))
+            .collect();
+        self.put_alone(
+            kind::STACK,
+            &[stack.id.into(), stack.site as u64, stack.has_names.into()],
+            &texts,
+        );
+    }
+
+    fn put_kernel(&mut self, kernel: &Kernel<'_>) {
+        self.define_name(kernel.name);
+        self.define_queue(kernel.queue);
+        let its = kernel.resources;
+        let resources = [
+            its.local_bytes,
+            its.private_bytes,
+            its.registers,
+            its.spill_bytes,
+        ]
+        .map(from_option);
+        let first = [kernel.name.id, kernel.queue.number, kernel.source_line].map(u64::from);
+        self.put_alone(
+            kind::KERNEL,
+            &[&first[..], &resources].concat(),
+            &[kernel.source],
+        );
+    }
+
+    fn put_sample(&mut self, sample: &Sample<'_>) {
+        let times = [sample.ended.0 as u64, sample.ended.since(sample.began)];
+        let values = sample.values.map(|value| from_option(value.map(u64::from)));
+        let numbers = [&times[..], &device_numbers(sample.device), &values].concat();
+        self.put_alone(kind::SAMPLE, &numbers, &[&sample.device.label]);
+    }
+
+    fn put_tracing(&mut self, work: &Tracing<'_>) {
         let numbers = [
-            queue.number.into(),
-            device.id.into(),
-            device.sub_device.map_or(0, |its| u64::from(its) + 1),
+            work.began.0 as u64,
+            work.ended.since(work.began),
+            self.define_nesting(work.zones),
         ];
-        self.put_alone(kind::QUEUE, &numbers, &[&queue.name, &device.label]);
+        put_record(
+            &mut self.bytes,
+            kind::TRACING,
+            &numbers,
+            &mut self.tracing,
+            &[],
+        );
+        self.flush();
     }
 
     /// Returns its id.
@@ -178,6 +248,14 @@ impl<'a> ThreadRecorder<'a> {
         }
         numbers[7..10].copy_from_slice(&[flags, call.status as u64, call.depth.into()]);
         numbers[16] = self.define_nesting(call.zones);
+        numbers[17] = call.stack.into();
+        if call.detail != Detail::None {
+            let number = call.detail.number();
+            let index = Detail::all(number)
+                .iter()
+                .position(|&known| known == call.detail);
+            numbers[18..20].copy_from_slice(&[index.unwrap_or(0) as u64, number]);
+        }
         let count = call
             .arguments
             .len()
@@ -213,7 +291,13 @@ impl<'a> ThreadRecorder<'a> {
         self.define_name(command.name);
         self.define_queue(command.queue);
         let mut numbers = [0; TIMED_NUMBERS];
-        numbers[12] = self.define_nesting(command.zones);
+        numbers[12..15].copy_from_slice(&[
+            self.define_nesting(command.zones),
+            command.stack.into(),
+            command.bytes,
+        ]);
+        numbers[15..18].copy_from_slice(&command.work.global);
+        numbers[18..].copy_from_slice(&command.work.local);
         numbers[..2].copy_from_slice(&[command.id, command.enqueued.0 as u64]);
         numbers[6..9].copy_from_slice(&[
             command.name.id.into(),
@@ -269,9 +353,15 @@ impl Consumer for ThreadRecorder<'_> {
                     build.began.0 as u64,
                     build.ended.0 as u64,
                     self.define_nesting(build.zones),
+                    build.returned.0 as u64,
+                    build.stack.into(),
                 ];
                 self.put_alone(kind::BUILT, &numbers, &[&build.function.name]);
             }
+            Record::Tracing(work) => self.put_tracing(work),
+            Record::Stack(stack) => self.put_stack(stack),
+            Record::Kernel(kernel) => self.put_kernel(kernel),
+            Record::Sample(sample) => self.put_sample(sample),
             Record::Made(object) => self.put_object(kind::MADE, object),
             Record::Released(object) => self.put_object(kind::RELEASED, object),
             Record::QueueClosed(queue) => {
@@ -280,6 +370,7 @@ impl Consumer for ThreadRecorder<'_> {
             }
             Record::ThreadEnded
             | Record::Calling(_)
+            | Record::Returned(_)
             | Record::Opening(_)
             | Record::Given { .. }
             | Record::Counted(_)
@@ -303,5 +394,14 @@ fn fault_numbers(fault: Fault) -> [u64; 2] {
     [
         index.map_or(u64::MAX, |index| index as u64 + 1),
         status as u64,
+    ]
+}
+
+fn device_numbers(device: &Device) -> [u64; 4] {
+    [
+        device.id.into(),
+        from_option(device.sub_device.map(u64::from)),
+        device.compute_units.into(),
+        device.is_discrete.into(),
     ]
 }

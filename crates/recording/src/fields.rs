@@ -26,12 +26,18 @@ pub mod kind {
     pub const BUILT: u64 = 10;
     pub const NESTING: u64 = 11;
     pub const ZONE: u64 = 12;
+    pub const TRACING: u64 = 13;
+    pub const STACK: u64 = 14;
+    pub const KERNEL: u64 = 15;
+    pub const SAMPLE: u64 = 16;
     pub const CALL: u64 = 32;
 }
 
 /// A call's numbers before its arguments.
-pub const CALL_NUMBERS: usize = 17;
-pub const TIMED_NUMBERS: usize = 13;
+pub const CALL_NUMBERS: usize = 20;
+pub const TIMED_NUMBERS: usize = 21;
+/// A frame's function and file are cut to this, so that any stack fits in a chunk.
+pub const MAX_FRAME_TEXT: usize = 4096;
 pub const MAX_ARGUMENTS: usize = 32;
 
 /// The bits of the flags of a call, a timed command or a zone.
@@ -47,6 +53,15 @@ pub mod flag {
     pub const BUILDING: u64 = 1 << 8;
     pub const AGAIN: u64 = 1 << 9;
     pub const INTERLEAVED: u64 = 1 << 10;
+}
+
+/// Zero stands for none.
+pub fn from_option(number: Option<u64>) -> u64 {
+    number.map_or(0, |number| number.wrapping_add(1))
+}
+
+pub fn to_option(number: u64) -> Option<u64> {
+    number.checked_sub(1)
 }
 
 #[inline(always)]
@@ -138,6 +153,10 @@ impl<'a> Bytes<'a> {
             changed &= changed - 1;
         }
         Some(())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     /// Empty after the last one.

@@ -117,6 +117,7 @@ impl<F: Read + Seek> Recording<F> {
                     break;
                 }
             }
+            consumer.pause();
         }
         let decoders = || streams.iter().map(|(stream, _)| &stream.decoder);
         let ending = Ending {

@@ -11,8 +11,9 @@ use std::path::Path;
 use proptest::prelude::*;
 use record::time::HostTime;
 use record::{
-    ArgumentKind, Built, Call, Command, CommandKind, Consumer, Fault, Function, Header, Nesting,
-    Object, ObjectKind, Parameter, Poll, Process, Record, Selection, Timed, WorkSize, Zone,
+    ArgumentKind, Built, Call, Command, CommandKind, CommandName, Consumer, Detail, Fault, Frame,
+    Function, Header, Kernel, Nesting, Object, ObjectKind, Parameter, Poll, Process, Program,
+    Record, Resources, Sample, Selection, Stack, Timed, Tracing, WorkSize, Zone,
 };
 use tracy_opencl_recording::{Ending, Origin, ReadError, Recording, ThreadRecorder, folder};
 
@@ -32,7 +33,8 @@ fn origin(run: &str, rank: Option<u32>, job: &str) -> Origin {
         hostname: "node/1".into(),
         pid: 42,
         rank,
-        program: "solver".into(),
+        program: "python3".into(),
+        script: Some("solver.py".into()),
     };
     let header = Header {
         process,
@@ -55,8 +57,20 @@ fn round(consumer: &mut impl Consumer, n: i64) {
         parameters: parameters.to_vec().into(),
         ..records::function(200, "clEverything")
     };
-    let name = records::name(7, "säxpy \"\n", CommandKind::Kernel);
-    let queue = records::queue(2, "Queue 2", "Café GPU", Some(0));
+    let name = CommandName {
+        demangled: Some("saxpy(float*)".into()),
+        program: Some(
+            Program {
+                id: u64::MAX - 1,
+                options: "-DN=4".into(),
+                ..Program::default()
+            }
+            .into(),
+        ),
+        ..records::name(7, "säxpy \"\n", CommandKind::Kernel)
+    };
+    let mut queue = records::queue(2, "Queue 2", "Café GPU", Some(0));
+    (queue.device.compute_units, queue.device.is_discrete) = (132, true);
     let (at, id) = (2000 + n * 1000, 1024 + n as u64);
     let work = WorkSize {
         global: [640, 480, 2],
@@ -90,6 +104,8 @@ fn round(consumer: &mut impl Consumer, n: i64) {
         made: Some(0),
         text: "-DX",
         command: Some(command),
+        stack: 3,
+        detail: Detail::all(id << 40)[n as usize % 6],
         ..call
     }));
     consumer.consume(&Record::Call(&Call {
@@ -104,7 +120,35 @@ fn round(consumer: &mut impl Consumer, n: i64) {
             ..later(by)
         }));
     }
-    consumer.consume(&Record::Timed(&records::timed(command, at, 400, 50)));
+    consumer.consume(&Record::Timed(&Timed {
+        stack: 3,
+        ..records::timed(command, at, 400, 50)
+    }));
+    let frame = |function: &str, line| Frame {
+        function: function.into(),
+        file: "src/löser.c".into(),
+        line,
+    };
+    consumer.consume(&Record::Stack(&Stack {
+        id: 3,
+        frames: vec![frame("launch", 0), frame("main", 12)],
+        site: 1,
+        code: "launch();".into(),
+        has_names: n % 2 == 0,
+    }));
+    let resources = Resources {
+        local_bytes: Some(0),
+        private_bytes: None,
+        registers: Some(32),
+        spill_bytes: Some(16),
+    };
+    consumer.consume(&Record::Kernel(&Kernel {
+        name: &name,
+        queue: &queue,
+        source: "kernel void\nsaxpy() {}",
+        source_line: 40,
+        resources,
+    }));
     consumer.consume(&Record::Timed(&Timed {
         timing: Err(Fault::Failed(-5)),
         ..records::timed(command, at, 0, 0)
@@ -125,8 +169,22 @@ fn round(consumer: &mut impl Consumer, n: i64) {
     consumer.consume(&Record::Built(&Built {
         function: &records::function(200, "clEverything"),
         began,
+        returned: began + 100,
+        ended,
+        stack: 3,
+        zones,
+    }));
+    consumer.consume(&Record::Tracing(&Tracing {
+        began,
         ended,
         zones,
+    }));
+    let values = std::array::from_fn(|metric| (metric != 2).then_some(metric as u32 * 100));
+    consumer.consume(&Record::Sample(&Sample {
+        device: &queue.device,
+        began,
+        ended,
+        values,
     }));
     consumer.consume(&Record::TimedAgain(&Timed {
         zones,

@@ -1,15 +1,19 @@
 //! Device commands in the summary.
 
+use record::text::truncated;
 use record::{CommandKind, Device};
 use serde::{Deserialize, Serialize};
 
+use super::variant::Variant;
 use crate::distribution::Distribution;
 
 /// The commands of one name on one device.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct DeviceEntry {
-    /// The name that the command has in Tracy.
+    /// The kernel's, or else that of the function that enqueued it.
     pub name: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub demangled: Option<String>,
     /// The root device's label, such as `NVIDIA H100 #1`.
     pub device: String,
     /// The sub-device's number, if the commands ran on one.
@@ -37,19 +41,96 @@ pub struct DeviceEntry {
     /// QUEUED to START of the timed ones.
     #[serde(default)]
     pub wait: Distribution,
+    /// For a kernel, one for each program and set of options, the dearest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub variants: Vec<Variant>,
+}
+
+/// What a reader gets a row for: a command, or one variant of a kernel.
+pub struct Row<'a> {
+    /// With the start of the variant's id, if there are several.
+    pub name: String,
+    pub entry: &'a DeviceEntry,
+    pub variant: Option<&'a Variant>,
+    pub count: u64,
+    /// `None` if none was timed.
+    pub total_ns: Option<u64>,
+    pub time: &'a Distribution,
 }
 
 impl DeviceEntry {
-    /// Adds the figures of another entry, keeping this one's name and device.
-    pub fn merge(&mut self, other: &Self) {
+    /// With its name and kind, and nothing else.
+    pub fn emptied(&self) -> Self {
+        Self {
+            name: self.name.clone(),
+            kind: self.kind,
+            ..Self::default()
+        }
+    }
+
+    /// As [`DeviceEntry::merge`], for one of any name.
+    pub fn add_totals(&mut self, other: &Self) {
         self.count = self.count.saturating_add(other.count);
         self.timed = self.timed.saturating_add(other.timed);
         self.total_ns = self.total_ns.saturating_add(other.total_ns);
         self.overlap_ns = self.overlap_ns.saturating_add(other.overlap_ns);
         self.estimated |= other.estimated;
         self.bytes = self.bytes.saturating_add(other.bytes);
+    }
+
+    /// Adds the figures of another entry, keeping this one's name and device.
+    pub fn merge(&mut self, other: &Self) {
+        self.add_totals(other);
         self.time.merge(&other.time);
         self.wait.merge(&other.wait);
+        if self.demangled.is_none() {
+            self.demangled.clone_from(&other.demangled);
+        }
+        for variant in &other.variants {
+            match self
+                .variants
+                .iter_mut()
+                .find(|known| known.id == variant.id)
+            {
+                Some(known) => known.merge(variant),
+                None => self.variants.push(variant.clone()),
+            }
+        }
+    }
+
+    pub fn shown(&self) -> &str {
+        self.demangled.as_ref().unwrap_or(&self.name)
+    }
+
+    pub fn rows(&self) -> Vec<Row<'_>> {
+        if self.variants.len() <= 1 {
+            return vec![Row {
+                name: self.shown().into(),
+                entry: self,
+                variant: self.variants.first(),
+                count: self.count,
+                total_ns: self.has_time().then_some(self.total_ns),
+                time: &self.time,
+            }];
+        }
+        let rows = self.variants.iter().map(|variant| Row {
+            name: format!("{} [{}]", self.shown(), truncated(&variant.id, 6)),
+            entry: self,
+            variant: Some(variant),
+            count: variant.count,
+            total_ns: (variant.timed > 0).then_some(variant.total_ns),
+            time: &variant.time,
+        });
+        rows.collect()
+    }
+
+    /// No link to the host carries a terabyte a second, so such a command has only handed memory over.
+    pub fn bandwidth(&self) -> String {
+        let stays_on_device = ["Copy", "Fill"].iter().any(|word| self.name.contains(word));
+        match self.bytes.checked_div(self.total_ns) {
+            Some(1000..) if !stays_on_device => "no copy".into(),
+            _ => crate::units::bandwidth(self.bytes, self.total_ns),
+        }
     }
 
     /// What they add to the time in which their device was busy.

@@ -1,7 +1,12 @@
 //! The summary of one process, version 1. `docs/summary-format.md` describes the stored form.
 
+mod breakdown;
 mod device;
+mod finding;
 mod read;
+mod selection;
+mod site;
+mod variant;
 mod zone;
 
 use std::cmp::Reverse;
@@ -11,8 +16,13 @@ use record::time::Window;
 use record::{CommandKind, Header, Process};
 use serde::{Deserialize, Serialize};
 
-pub use device::DeviceEntry;
+pub use breakdown::{Blocks, Breakdown, Memory, MetricEntry, Series};
+pub use device::{DeviceEntry, Row};
+pub use finding::{Finding, Mistake};
 pub use read::ReadError;
+pub use selection::Selection;
+pub use site::{Costs, Location, Site, StackEntry};
+pub use variant::{First, Shape, Variant};
 pub use zone::ZoneEntry;
 
 use crate::distribution::Distribution;
@@ -20,6 +30,8 @@ use crate::distribution::Distribution;
 /// The version that this code writes, and the newest that it reads.
 pub const VERSION: u64 = 1;
 
+/// Beyond this much source, cheaper kernels get none.
+const MAX_SOURCE_BYTES: usize = 8 << 20;
 const WAITING_CALLS: [&str; 2] = ["clFinish", "clWaitForEvents"];
 const BUILDING_CALLS: [&str; 3] = ["clBuildProgram", "clCompileProgram", "clLinkProgram"];
 
@@ -49,6 +61,21 @@ pub struct Summary {
     pub processes: Vec<Process>,
     #[serde(default)]
     pub overview: Overview,
+    /// One entry for each device and sub-device.
+    #[serde(default)]
+    pub breakdown: Vec<Breakdown>,
+    /// The dearest first.
+    #[serde(default)]
+    pub findings: Vec<Finding>,
+    #[serde(default)]
+    pub memory: Memory,
+    /// These two are empty without `--stacks`.
+    #[serde(default)]
+    pub sites: Vec<Site>,
+    #[serde(default)]
+    pub stacks: Vec<StackEntry>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub metrics: Vec<MetricEntry>,
     /// One entry for each OpenCL function that was called.
     pub host: Vec<HostEntry>,
     /// One entry for each command name, device and sub-device.
@@ -65,15 +92,6 @@ pub struct Summary {
     /// Commands that could not be timed, by cause, in words. Those left out on purpose are not among them.
     #[serde(default)]
     pub untimed: BTreeMap<String, u64>,
-}
-
-/// What a summary leaves out on purpose. The fields are those of [`Summary`].
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Selection {
-    pub sample: u32,
-    pub kernels: Option<String>,
-    pub window: Option<Window>,
-    pub zone: Option<String>,
 }
 
 fn yes() -> bool {
@@ -164,6 +182,12 @@ impl Summary {
             zones: Vec::new(),
             processes: Vec::new(),
             overview: Overview::default(),
+            breakdown: Vec::new(),
+            findings: Vec::new(),
+            memory: Memory::default(),
+            sites: Vec::new(),
+            stacks: Vec::new(),
+            metrics: Vec::new(),
             host: Vec::new(),
             device: Vec::new(),
             errors: Vec::new(),
@@ -181,6 +205,24 @@ impl Summary {
         }
     }
 
+    /// Whose it is. Users' text is escaped.
+    pub fn title(&self) -> String {
+        match self.processes.len() {
+            0 => self.process.to_string(),
+            count => format!("{count} processes, added up"),
+        }
+    }
+
+    /// What a reader must know before trusting the figures.
+    pub fn caveats(&self) -> Vec<String> {
+        let incomplete = "This summary is incomplete: the process ended abruptly, and its last moments are missing.";
+        (!self.complete)
+            .then(|| incomplete.into())
+            .into_iter()
+            .chain(self.selection().caveats())
+            .collect()
+    }
+
     /// Puts the largest entries first, and equal ones in an order that does not depend on the run.
     pub(crate) fn sort(&mut self) {
         self.host
@@ -193,6 +235,16 @@ impl Summary {
                 entry.kind,
             )
         });
+        let mut room = MAX_SOURCE_BYTES;
+        for entry in &mut self.device {
+            entry
+                .variants
+                .sort_by_cached_key(|variant| (Reverse(variant.total_ns), variant.id.clone()));
+            for source in entry.variants.iter_mut().map(|variant| &mut variant.source) {
+                room = room.saturating_sub(source.as_ref().map_or(0, String::len));
+                source.take_if(|_| room == 0);
+            }
+        }
         self.zones
             .sort_by_cached_key(|entry| (Reverse(entry.device_ns), entry.name.clone()));
         self.errors.sort_by_cached_key(|entry| {

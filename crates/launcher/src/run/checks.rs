@@ -12,7 +12,11 @@ use record::text::escape_path;
 use recording::Origin;
 
 /// Every output can be written. Nothing is created or changed.
-pub fn outputs(settings: &Settings, capture: Option<&FilePattern>) -> Result<()> {
+pub fn outputs(
+    settings: &Settings,
+    capture: Option<&FilePattern>,
+    page: Option<&FilePattern>,
+) -> Result<()> {
     let log = match &settings.log {
         Some(LogTarget::File(pattern)) => Some(pattern),
         _ => None,
@@ -22,11 +26,15 @@ pub fn outputs(settings: &Settings, capture: Option<&FilePattern>) -> Result<()>
         ("timeline", settings.timeline.as_ref()),
         ("log", log),
         ("capture", capture),
+        ("page", page),
     ];
-    let process = job::this_process();
+    let (process, here) = (
+        job::this_process(),
+        std::env::current_dir().unwrap_or_default(),
+    );
     let mut files = Vec::new();
     for (what, pattern) in outputs {
-        let Some(path) = pattern.map(|pattern| pattern.expand(&process)) else {
+        let Some(path) = pattern.map(|pattern| here.join(pattern.expand(&process))) else {
             continue;
         };
         let shown = escape_path(&path);

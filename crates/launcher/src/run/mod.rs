@@ -64,7 +64,7 @@ pub fn load_layer(command: &mut Command, layer: &Path, settings: &Settings) {
 fn run_to_end(options: &RunOptions) -> Result<Result<ExitStatus, u8>> {
     let (name, arguments) = options.command.split_first().context("no program to run")?;
     let (mut settings, capture_pattern) = options::resolve(options)?;
-    checks::outputs(&settings, capture_pattern.as_ref())?;
+    checks::outputs(&settings, capture_pattern.as_ref(), options.html.as_ref())?;
     checks::listening(&settings, options.port.is_some())?;
     // Before the first child, which could not be waited for if SIGCHLD came to us ignored.
     let mut signals = Signals::take_over().context("cannot watch signals")?;
@@ -79,6 +79,7 @@ fn run_to_end(options: &RunOptions) -> Result<Result<ExitStatus, u8>> {
     let folder = new_folder()?;
     let _heir = heir::Heir::start(folder.path());
     let run = RunFolder(folder.path().to_owned());
+    run.offer_to_print();
     settings.run = Some(run.clone());
     let mut captures = capture_tool
         .zip(capture_pattern)
@@ -119,7 +120,11 @@ fn run_to_end(options: &RunOptions) -> Result<Result<ExitStatus, u8>> {
         }
     });
     wait_for_stragglers(&processes);
+    run.stop_offering();
     outcome::conclude(&processes, &settings, &loader, &run);
+    if let Some(pattern) = &options.html {
+        outcome::write_page(pattern, &processes, &run);
+    }
     if let Some(captures) = captures {
         captures.finish(&mut signals);
     }

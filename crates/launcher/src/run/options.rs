@@ -63,6 +63,10 @@ pub fn resolve(options: &RunOptions) -> Result<(Settings, Option<FilePattern>)> 
     settings.kernels = options.kernels.clone().or(settings.kernels);
     settings.sample = options.sample.unwrap_or(settings.sample);
     settings.viewer_buffer = options.viewer_buffer.or(settings.viewer_buffer);
+    settings.stacks |= options.stacks;
+    settings.hash_transfers |= options.hash_transfers;
+    settings.metrics |= options.metrics;
+    settings.all |= options.all;
     settings.quiet |= options.quiet;
 
     settings.summary = options

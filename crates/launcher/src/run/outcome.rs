@@ -5,12 +5,15 @@ use std::path::Path;
 use analysis::Summary;
 use os::say;
 use outputs::run_folder::{Announcement, ProcessFolder, RunFolder};
-use outputs::{ClaimedFile, Settings, terminal};
+use outputs::terminal::{self, Rows};
+use outputs::{ClaimedFile, FilePattern, Settings, job};
+use record::Process;
 use record::text::escape_path;
 
 use super::Processes;
 use crate::folder::has_room;
 use crate::loader::{Choice, WHAT_TO_INSTALL, drivers};
+use crate::summaries::Summaries;
 
 pub fn conclude(processes: &Processes, settings: &Settings, loader: &Choice, run: &RunFolder) {
     if let Err(error) = has_room(&run.0) {
@@ -24,7 +27,12 @@ pub fn conclude(processes: &Processes, settings: &Settings, loader: &Choice, run
     for (folder, announcement) in processes {
         // In this order, since a process that is alive can still finish.
         match (folder.is_alive(), folder.is_finished()) {
-            (_, true) => {}
+            (_, true) => {
+                // It leaves that to us if it has redirected its stderr.
+                if !settings.quiet && folder.take_on_printing() {
+                    print(&folder.summary(&announcement.header), settings);
+                }
+            }
             (true, false) => say(format_args!(
                 "{} is still running, and will give its summary when it ends",
                 announcement.header.process
@@ -43,8 +51,37 @@ fn stand_in_for(folder: &ProcessFolder, announcement: &Announcement, settings: &
             announcement.header.process
         ));
     } else {
-        let _ = os::write_stderr(terminal::summary(&summary).as_bytes());
+        print(&summary, settings);
     }
+}
+
+fn print(summary: &Summary, settings: &Settings) {
+    let _ = os::write_stderr(terminal::summary(summary, Rows::all_if(settings.all)).as_bytes());
+}
+
+/// An error here must not hide the program's own status.
+pub fn write_page(pattern: &FilePattern, processes: &Processes, run: &RunFolder) {
+    let mut all = Vec::from_iter(processes);
+    all.sort_by_key(|(_, announcement)| {
+        (
+            announcement.header.process.rank,
+            announcement.header.process.pid,
+        )
+    });
+    let Some((_, first)) = all.first() else {
+        return;
+    };
+    let mut summaries = Summaries::default();
+    all.iter()
+        .for_each(|(folder, announcement)| summaries.add(folder.summary(&announcement.header)));
+    // Where each rank has a launcher, each needs a name of its own.
+    let process = Process {
+        rank: job::this_process().rank,
+        ..first.header.process.clone()
+    };
+    ClaimedFile::claim(pattern, &process, Some(run))
+        .and_then(|file| file.replace(summaries.page().as_bytes()))
+        .unwrap_or_else(say);
 }
 
 pub fn store_checkpoint(folder: &ProcessFolder, announcement: &Announcement) -> Summary {

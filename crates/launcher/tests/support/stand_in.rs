@@ -31,7 +31,7 @@ fn main() {
         records::queue(1, "", "Stand-in #0", None),
     );
     for ns in [1000, 2000, 3000] {
-        reporter.checkpoint(10_000, |news| {
+        reporter.checkpoint(10_000, |news, _| {
             records::launch(news, records::command(0, &saxpy, &queue), 0, 0, ns)
         });
     }

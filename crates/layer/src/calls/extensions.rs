@@ -14,7 +14,7 @@ stand_ins! {
         })
     }
     clCreateProgramWithILKHR(context: Ptr, il: Ptr, length: usize, errcode_ret: StatusOut) -> Ptr {
-        makes a(ObjectKind::Program, 0), errcode_ret
+        makes |_: &Call, _| building::from_il(il, length), errcode_ret
     }
 
     clGetKernelSuggestedLocalWorkSizeKHR(

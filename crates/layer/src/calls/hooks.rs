@@ -12,16 +12,16 @@ use opencl_sys::{
     CL_SUCCESS,
 };
 use os::locks::guarded;
-use record::{CommandKind, ObjectKind, Poll, Record};
+use record::{CommandKind, Detail, ObjectKind, Poll, Record};
 use timing::Pass;
 use timing::driver::{info, list, text};
 
 use crate::arguments::{Argument, Ptr, Query, Returned, StatusOut, Text, items};
 use crate::call::Call;
-use crate::enqueue::{Does, kernel_name, queue_of};
-use crate::hiding;
-use crate::objects::{Object, QueueRef};
+use crate::enqueue::{Does, queue_of};
+use crate::objects::{Binding, Object, QueueRef};
 use crate::transfers::{Extent, Transfer};
+use crate::{hiding, kernels};
 
 #[inline(always)]
 pub fn pass<R: Returned>(call: &mut Call, next: impl FnOnce() -> R) -> R {
@@ -66,6 +66,8 @@ pub unsafe fn create(
 pub fn made_object(call: &Call, made: Ptr, object: impl FnOnce(&Call, Ptr) -> Option<Object>) {
     if !made.is_null() {
         call.layer.has_objects.store(true, Relaxed);
+        call.has_own_work
+            .set(call.function.about.role == record::Role::MayBuild);
         guarded(|| {
             object(call, made)
                 .map(|object| call.layer.objects.add(call.thread, made as usize, object))
@@ -84,10 +86,12 @@ pub fn memory_object(call: &Call, made: Ptr) -> Option<Object> {
     // SAFETY: the object is live, and both properties are as large as a `usize`.
     let of = |name| unsafe { info::<usize>(get, made, name) }.unwrap_or(0);
     // A view of other memory inherits its flags, and adds nothing.
-    let size = if of(CL_MEM_ASSOCIATED_MEMOBJECT) == 0 {
-        of(CL_MEM_SIZE)
-    } else {
-        0
+    let size = match of(CL_MEM_ASSOCIATED_MEMOBJECT) {
+        0 => of(CL_MEM_SIZE),
+        viewed => {
+            call.detail.set(Detail::Views(viewed as u64));
+            0
+        }
     };
     // SAFETY: as above, and the flags are a `u64`.
     let flags = unsafe { info::<u64>(get, made, CL_MEM_FLAGS) }.unwrap_or(0);
@@ -96,13 +100,13 @@ pub fn memory_object(call: &Call, made: Ptr) -> Option<Object> {
     } else {
         size as u64
     });
-    Some(Object::Plain(
-        ObjectKind::Memory,
+    Some(Object::Memory(
         if flags & CL_MEM_USE_HOST_PTR == 0 {
             size
         } else {
             0
         },
+        Binding::None,
     ))
 }
 
@@ -120,7 +124,7 @@ pub unsafe fn command_buffer(call: &Call, count: u32, queues: *const Ptr) -> Opt
 /// `made` is a kernel that the driver has just returned.
 pub fn kernel_object(call: &Call, made: Ptr) -> Option<Object> {
     // SAFETY: the kernel is live.
-    let name = unsafe { kernel_name(call, made) };
+    let name = unsafe { kernels::name_of(call, made) };
     let unnamed = || call.layer.names.of("(unnamed kernel)", CommandKind::Kernel);
     Some(Object::Kernel(name.unwrap_or_else(unnamed)))
 }
@@ -172,8 +176,10 @@ pub fn release<R: Returned>(call: &mut Call, handle: Ptr, next: impl FnOnce() ->
         Some(Object::Queue(queue)) => guarded(|| queue.collect(Pass::Thorough)),
         // This may be the program's last act before `_exit` or a signal.
         Some(Object::Plain(ObjectKind::Context, _)) => {
+            let began = os::now();
             call.layer.let_go_of_finished();
             guarded(|| call.layer.checkpoint());
+            guarded(|| call.own_up(began));
         }
         _ => {}
     }

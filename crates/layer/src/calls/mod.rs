@@ -29,6 +29,7 @@ macro_rules! stand_ins {
                     about: record::Function {
                         id: 48 * $table + super::Id::$name as u32,
                         name: Cow::Borrowed(stringify!($name)),
+                        role: record::Role::of(stringify!($name)),
                         parameters: Cow::Borrowed(PARAMETERS),
                     },
                     command: OnceLock::new(),
@@ -140,13 +141,13 @@ mod prelude {
 
     pub use super::hooks::*;
     pub use super::{StandIn, Target, Targets};
-    pub use crate::builds::build;
+    pub use crate::build_callbacks::build;
     pub use crate::call::{Call, Function};
     pub use crate::enqueue::{Does, enqueue, queue_of};
     pub use crate::objects::{Object, QueueRef};
     pub use crate::transfers::Extent::*;
     pub use crate::transfers::Transfer::{Map, Migrate, Unmap};
-    pub(crate) use crate::{hiding, library, life};
+    pub(crate) use crate::{building, hiding, kernels, library, life};
 }
 
 use std::sync::OnceLock;

@@ -14,6 +14,7 @@ use rustc_hash::FxHashMap;
 use timing::Enqueued;
 
 use crate::names::Name;
+use crate::program::Program;
 use crate::queues::Queue;
 use crate::threads::Thread;
 use crate::zone_names::Nested;
@@ -40,11 +41,21 @@ struct Entry {
 pub enum Object {
     /// With the device memory that it takes.
     Plain(ObjectKind, usize),
+    Memory(usize, Binding),
+    Program(Arc<Program>),
     Queue(Arc<Queue>),
     Kernel(&'static Name),
     /// A user event has no command.
     Event(Option<Submitted>),
     CommandBuffer(Option<Arc<Queue>>),
+}
+
+/// The most that a memory object has been given to a kernel for.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Binding {
+    None,
+    ToRead,
+    ToWrite,
 }
 
 /// Where and when an event's command was submitted.
@@ -69,6 +80,8 @@ impl Object {
     fn at(&self, handle: usize) -> record::Object {
         let (kind, bytes) = match *self {
             Self::Plain(kind, bytes) => (kind, bytes as u64),
+            Self::Memory(bytes, _) => (ObjectKind::Memory, bytes as u64),
+            Self::Program(_) => (ObjectKind::Program, 0),
             Self::Queue(_) => (ObjectKind::Queue, 0),
             Self::Kernel(_) => (ObjectKind::Kernel, 0),
             Self::Event(_) => (ObjectKind::Event, 0),

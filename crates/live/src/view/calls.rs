@@ -9,6 +9,7 @@ use record::text::{StatusName, truncated};
 use record::{Call, Calling, Poll, Polls};
 
 use super::host::{Ending, Host, ZoneContext};
+use super::stacks::Stacks;
 use crate::client::Client;
 use crate::locations::{Location, MAX_TEXT};
 
@@ -68,7 +69,7 @@ impl CpuZones {
         self.end_polls();
         let zone = run.unwrap_or_else(|| CpuZone {
             begun: (self.keeps_polls_open || !call.is_poll)
-                .then(|| (self.host.begin(location), self.audience())),
+                .then(|| (self.host.begin(location, call.stack != 0), self.audience())),
             location,
             depth,
             polls: None,
@@ -77,7 +78,7 @@ impl CpuZones {
     }
 
     #[inline]
-    pub fn end(&mut self, call: &Call<'_>) {
+    pub fn end(&mut self, call: &Call<'_>, stacks: &Stacks) {
         // A callback may have polled inside this call.
         self.end_polls();
         let Some(mut zone) = self.open.pop_if(|zone| zone.depth == call.depth) else {
@@ -105,6 +106,9 @@ impl CpuZones {
             let _ = writeln!(self.text, "{}", StatusName(call.status));
         }
         call.describe(&mut self.text);
+        if call.stack != 0 {
+            stacks.describe(call.stack, &mut self.text);
+        }
         self.finish(zone, self.text.trim_end_matches('\n'), call.status != 0);
     }
 
@@ -137,7 +141,7 @@ impl CpuZones {
         let now = self.audience();
         let context = match zone.begun {
             Some((context, audience)) if audience == now => context,
-            None if now.is_some() => self.host.begin(zone.location),
+            None if now.is_some() => self.host.begin(zone.location, false),
             _ => return,
         };
         let (value, color) = (

@@ -7,9 +7,11 @@
 
 use std::ffi::{CStr, c_char};
 
-use tables::{TRACY_OPENCL_MODULE_ON_DEMAND, TracyCLClient, typed};
+use tables::{TRACY_OPENCL_MODULE_ON_DEMAND, TracyCLClient, TracyCLFunction, typed};
 
 use crate::locations::Location;
+
+const STACK_DEPTH: i32 = 32;
 
 /// Tracy's `TracyCZoneCtx`. Only an on-demand client from 0.14 has the `connection`.
 #[repr(C)]
@@ -22,6 +24,7 @@ pub struct ZoneContext {
 #[derive(Clone, Copy)]
 struct ZoneCalls<Context> {
     begin: unsafe extern "C" fn(&'static Location, i32) -> Context,
+    begin_with_stack: Option<unsafe extern "C" fn(&'static Location, i32, i32) -> Context>,
     text: unsafe extern "C" fn(Context, *const u8, usize),
     value: unsafe extern "C" fn(Context, u64),
     color: unsafe extern "C" fn(Context, u32),
@@ -61,16 +64,28 @@ pub struct Host {
 }
 
 impl<Context: Copy> ZoneCalls<Context> {
-    unsafe fn from_table(table: &TracyCLClient) -> Option<Self> {
+    unsafe fn from_table(table: &TracyCLClient, begin_with_stack: TracyCLFunction) -> Option<Self> {
         // SAFETY: as in `Host::from_table`.
         unsafe {
             Some(Self {
                 begin: typed(table.emit_zone_begin)?,
+                begin_with_stack: typed(begin_with_stack),
                 text: typed(table.emit_zone_text)?,
                 value: typed(table.emit_zone_value)?,
                 color: typed(table.emit_zone_color)?,
                 end: typed(table.emit_zone_end)?,
             })
+        }
+    }
+
+    #[inline(always)]
+    fn begin(&self, location: &'static Location, has_stack: bool) -> Context {
+        // SAFETY: a `Location` starts with Tracy's structure, and lives for good.
+        unsafe {
+            match self.begin_with_stack.filter(|_| has_stack) {
+                Some(begin) => begin(location, STACK_DEPTH, 1),
+                None => (self.begin)(location, 1),
+            }
         }
     }
 
@@ -91,15 +106,18 @@ impl<Context: Copy> ZoneCalls<Context> {
 impl Host {
     /// # Safety
     /// Each field must be null or hold the function that it is named after, all of one client.
-    pub unsafe fn from_table(table: &TracyCLClient) -> Option<Self> {
+    pub unsafe fn from_table(
+        table: &TracyCLClient,
+        begin_with_stack: TracyCLFunction,
+    ) -> Option<Self> {
         let is_from_0_14 = table.emit_log_string.or(table.emit_zone_text_fmt).is_some();
         let (allocate, free) = (table.emit_memory_alloc_named, table.emit_memory_free_named);
         // SAFETY: the caller vouches for the table, and the types are those of that version's `TracyC.h`.
         unsafe {
             Some(Self {
                 zones: match is_from_0_14 && table.flags & TRACY_OPENCL_MODULE_ON_DEMAND != 0 {
-                    true => Zones::WithConnection(ZoneCalls::from_table(table)?),
-                    false => Zones::Plain(ZoneCalls::from_table(table)?),
+                    true => Zones::WithConnection(ZoneCalls::from_table(table, begin_with_stack)?),
+                    false => Zones::Plain(ZoneCalls::from_table(table, begin_with_stack)?),
                 },
                 memory: match is_from_0_14 {
                     true => Memory::Plain(typed(allocate)?, typed(free)?),
@@ -119,16 +137,13 @@ impl Host {
     }
 
     #[inline]
-    pub fn begin(&self, location: &'static Location) -> ZoneContext {
-        // SAFETY: a `Location` starts with Tracy's structure, and lives for good.
-        unsafe {
-            match &self.zones {
-                Zones::Plain(calls) => ZoneContext {
-                    zone: (calls.begin)(location, 1),
-                    connection: 0,
-                },
-                Zones::WithConnection(calls) => (calls.begin)(location, 1),
-            }
+    pub fn begin(&self, location: &'static Location, has_stack: bool) -> ZoneContext {
+        match &self.zones {
+            Zones::Plain(calls) => ZoneContext {
+                zone: calls.begin(location, has_stack),
+                connection: 0,
+            },
+            Zones::WithConnection(calls) => calls.begin(location, has_stack),
         }
     }
 

@@ -4,8 +4,10 @@ mod calls;
 mod commands;
 mod host;
 mod memory;
+mod metrics;
 mod names;
 mod process;
+mod stacks;
 mod thread;
 mod zones;
 

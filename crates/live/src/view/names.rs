@@ -1,5 +1,6 @@
 //! How functions and commands are named and coloured in the viewer.
 
+use record::text::truncated;
 use record::{CommandKind, CommandName, Function, Source};
 
 use crate::locations::Location;
@@ -50,5 +51,23 @@ pub fn locate_command(tracy: &Tracy, name: &CommandName) -> &'static Location {
         CommandKind::Transfer => 0xc8_7a_28,
         CommandKind::Other => 0x70_70_78,
     };
-    tracy.location(source(&name.text, color))
+    let Some(program) = &name.program else {
+        return tracy.location(source(name.shown(), color));
+    };
+    let file = format!(
+        "OpenCL program {:016x}/{}.cl",
+        program.id,
+        truncated(&name.text, 100)
+    );
+    if !program.source.is_empty() {
+        os::client::serve(&file, &program.source);
+    }
+    let function = format!("{} {}", name.shown(), program.options);
+    tracy.location(Source {
+        name: name.shown(),
+        function: function.trim_end(),
+        file: &file,
+        line: program.line,
+        color,
+    })
 }

@@ -16,6 +16,8 @@ use tables::TracyCLClient;
 use super::commands::Queues;
 use super::host::Host;
 use super::memory::Blocks;
+use super::metrics::Metrics;
+use super::stacks::Stacks;
 use crate::bundled;
 use crate::client::Client;
 use crate::client_table::LACKS_FUNCTIONS;
@@ -36,6 +38,8 @@ pub struct View {
     pub(super) host: Host,
     pub(super) queues: Queues,
     pub(super) blocks: Blocks,
+    pub(super) stacks: Stacks,
+    pub(super) metrics: Metrics,
     pub(super) in_flight: AtomicI64,
     pub(super) bytes_moved: AtomicI64,
     /// What our own threads have found, and must leave to one of the program's.
@@ -60,7 +64,8 @@ impl View {
         caveat: Option<String>,
     ) -> Result<Self, String> {
         // SAFETY: these are the functions of the client that is linked in.
-        let host = unsafe { Host::from_table(&bundled::table()) }.ok_or(LACKS_FUNCTIONS)?;
+        let host = unsafe { Host::from_table(&bundled::table(), bundled::zone_begin_with_stack()) }
+            .ok_or(LACKS_FUNCTIONS)?;
         Ok(Self::new(
             bundled::start(listener, buffer, leak_checker)?,
             host,
@@ -74,11 +79,12 @@ impl View {
     /// # Safety
     /// As for [`Client::from_table`].
     pub unsafe fn join(table: &TracyCLClient, caveat: Option<String>) -> Result<Self, String> {
+        // Its own call stacks are not asked for: its symbol thread can crash while the program exits.
         // SAFETY: the caller vouches for the table.
         let (client, host) = unsafe {
             (
                 Client::from_table(table)?,
-                Host::from_table(table).ok_or(LACKS_FUNCTIONS)?,
+                Host::from_table(table, None).ok_or(LACKS_FUNCTIONS)?,
             )
         };
         if !os::claim(client.address()) {
@@ -112,6 +118,8 @@ impl View {
             host,
             queues,
             blocks,
+            stacks: Stacks::default(),
+            metrics: Metrics::default(),
             in_flight,
             bytes_moved,
             handed_on,
@@ -156,6 +164,7 @@ impl View {
             caveat.take().inspect(|text| self.host.add_app_info(text));
             self.greet();
             self.queues.tend(&self.tracy);
+            self.metrics.plot(|name, value| self.plot(name, value));
             self.tracy.tend();
         }
     }

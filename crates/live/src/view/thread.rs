@@ -20,6 +20,7 @@ use crate::shedding::Load;
 const PLOTTED_EXACTLY: i64 = 16;
 const PLOT_INTERVAL: i64 = 100_000;
 const ACCOUNTED: u64 = 1 << 16;
+const STACK_BYTES: u64 = 1 << 10;
 
 pub struct ThreadView {
     view: &'static View,
@@ -99,6 +100,7 @@ impl ThreadView {
             self.unaccounted += call
                 .command
                 .map_or(64, |(name, _)| 256 + name.text.len() as u64);
+            self.unaccounted += u64::from(call.stack != 0) * STACK_BYTES;
             if self.unaccounted >= ACCOUNTED {
                 tracy
                     .client
@@ -148,7 +150,7 @@ impl ThreadView {
                 }
             }
         }
-        self.cpu_zones.end(call);
+        self.cpu_zones.end(call, &view.stacks);
         if view.is_tending_due.load(Relaxed) {
             self.catch_up();
         }
@@ -206,10 +208,16 @@ impl Consumer for ThreadView {
             Record::Zone(zone) => self
                 .zones
                 .end(view.may_call_client().then_some(&view.tracy), zone.id),
+            Record::Stack(stack) => view.stacks.add(stack),
+            Record::Sample(sample) => {
+                view.metrics.add(sample);
+                view.tend();
+            }
             _ if !view.may_call_client() => {}
             Record::ThreadEnded => self.cpu_zones.end_polls(),
             Record::Calling(_) if view.is_closed() => {}
             Record::Calling(call) => self.begin(call),
+            Record::Returned(call) => self.cpu_zones.end(call, &view.stacks),
             Record::Call(call) => self.end(call),
             Record::Given {
                 zone,
@@ -227,7 +235,11 @@ impl Consumer for ThreadView {
                 view.queues.remove(&view.tracy, queue.number);
             }
             Record::Warning(text) if view.has_viewer() => view.tracy.client.warn(text),
-            Record::Warning(_) | Record::Counted(_) | Record::Built(_) => {}
+            Record::Warning(_)
+            | Record::Counted(_)
+            | Record::Built(_)
+            | Record::Tracing(_)
+            | Record::Kernel(_) => {}
         }
     }
 

@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, RawFd};
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -18,6 +19,14 @@ pub fn say(message: impl Display) {
 
 pub fn write_stderr(bytes: &[u8]) -> io::Result<()> {
     write_all(io::stderr().as_fd(), true, bytes)
+}
+
+/// The same in all processes whose stderr is the same file, pipe or terminal.
+pub fn stderr_identity() -> Option<String> {
+    let found = File::from(io::stderr().as_fd().try_clone_to_owned().ok()?)
+        .metadata()
+        .ok()?;
+    Some(format!("{}:{}", found.dev(), found.ino()))
 }
 
 /// The process has been told to end, so an unread pipe must not hold it up any more.

@@ -14,3 +14,5 @@ pub mod modules;
 pub mod process;
 pub mod run_start;
 pub mod termination;
+#[cfg(feature = "unwind")]
+pub mod unwind;

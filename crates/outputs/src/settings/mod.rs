@@ -33,6 +33,10 @@ const AFTER: &str = "TRACY_OPENCL_AFTER";
 const FOR: &str = "TRACY_OPENCL_FOR";
 const KERNELS: &str = "TRACY_OPENCL_KERNELS";
 const SAMPLE: &str = "TRACY_OPENCL_SAMPLE";
+const STACKS: &str = "TRACY_OPENCL_STACKS";
+const HASH_TRANSFERS: &str = "TRACY_OPENCL_HASH_TRANSFERS";
+const METRICS: &str = "TRACY_OPENCL_METRICS";
+const ALL: &str = "TRACY_OPENCL_ALL";
 const QUIET: &str = "TRACY_OPENCL_QUIET";
 const RUN: &str = "TRACY_OPENCL_RUN";
 
@@ -71,6 +75,14 @@ pub struct Settings {
     pub kernels: Option<KernelFilter>,
     /// `TRACY_OPENCL_SAMPLE`: time one command in this many.
     pub sample: NonZeroU32,
+    /// `TRACY_OPENCL_STACKS`: record where each enqueue, wait, build and allocation is called.
+    pub stacks: bool,
+    /// `TRACY_OPENCL_HASH_TRANSFERS`: hash what is uploaded.
+    pub hash_transfers: bool,
+    /// `TRACY_OPENCL_METRICS`: sample the devices' own counters.
+    pub metrics: bool,
+    /// `TRACY_OPENCL_ALL`: print every row of the summary.
+    pub all: bool,
     /// `TRACY_OPENCL_QUIET`: print no summary on stderr.
     pub quiet: bool,
     /// `TRACY_OPENCL_RUN`, which only the launcher sets.
@@ -111,6 +123,10 @@ impl Default for Settings {
             window: Window::default(),
             kernels: None,
             sample: NonZeroU32::MIN,
+            stacks: false,
+            hash_transfers: false,
+            metrics: false,
+            all: false,
             quiet: false,
             run: None,
         }
@@ -157,6 +173,10 @@ impl Settings {
             FOR => self.window.for_ns = Some(parse_nanoseconds(text)?),
             KERNELS => self.kernels = Some(text.parse()?),
             SAMPLE => self.sample = parse_count(text)?,
+            STACKS => self.stacks = parse_switch(text)?,
+            HASH_TRANSFERS => self.hash_transfers = parse_switch(text)?,
+            METRICS => self.metrics = parse_switch(text)?,
+            ALL => self.all = parse_switch(text)?,
             QUIET => self.quiet = parse_switch(text)?,
             RUN => self.run = Some(RunFolder(value.into())),
             _ => {}
@@ -185,7 +205,7 @@ impl Settings {
     }
 
     /// Every variable, with the value to give it, or `None` to remove it.
-    pub fn to_variables(&self) -> [(&'static str, Option<OsString>); 16] {
+    pub fn to_variables(&self) -> [(&'static str, Option<OsString>); 20] {
         let seconds =
             |time: Duration| format!("{}.{:09}", time.as_secs(), time.subsec_nanos()).into();
         let path = |pattern: &FilePattern| pattern.as_os_str().to_owned();
@@ -227,6 +247,10 @@ impl Settings {
                 SAMPLE,
                 (self.sample.get() > 1).then(|| self.sample.to_string().into()),
             ),
+            (STACKS, self.stacks.then(|| "1".into())),
+            (HASH_TRANSFERS, self.hash_transfers.then(|| "1".into())),
+            (METRICS, self.metrics.then(|| "1".into())),
+            (ALL, self.all.then(|| "1".into())),
             (QUIET, self.quiet.then(|| "1".into())),
             (RUN, self.run.as_ref().map(|run| run.0.clone().into())),
         ]
@@ -274,6 +298,15 @@ pub fn parse_duration(text: &str) -> Result<Duration, String> {
 /// As [`parse_duration`].
 pub fn parse_nanoseconds(text: &str) -> Result<u64, String> {
     parse_duration(text).map(|time| time.as_nanos() as u64)
+}
+
+/// `10%` or `10`, as a fraction.
+pub fn parse_percent(text: &str) -> Result<f64, String> {
+    let number = text.trim().trim_end_matches('%').trim().parse::<f64>().ok();
+    let fraction = number
+        .filter(|number| number.is_finite() && *number >= 0.0)
+        .map(|number| number / 100.0);
+    fraction.ok_or_else(|| "expected a percentage such as 10% or 2.5%".into())
 }
 
 /// A TCP port other than 0.

@@ -3,38 +3,120 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use analysis::summary::{DeviceEntry, Overview};
+use analysis::summary::{DeviceEntry, Overview, Selection, sum};
+use analysis::units::{bytes, duration};
 use analysis::{Merged, ProcessIndex, Spread};
-use record::text::escape;
 
-use super::figures::{
-    CALL_FIGURES, COMMAND_FIGURES, call_figures, caveats, command_figures, marked, or_dash,
-    overview_figures, problems, zone_table,
-};
-use super::table::{Table, bytes, duration};
+use super::answers::{self, overview_figures};
+use super::cells::{marked, more, or_dash};
+use super::table::{Rows, Table, paragraph};
+use super::{commands, host};
 
-const BY_RANK: [&str; 4] = ["ranks", "least", "most", "most in"];
-const BY_DEVICE: [&str; 4] = ["devices", "least", "most", "most on"];
+const BY_RANK: [&str; 5] = ["name", "ranks", "least", "most", "most in"];
+const BY_DEVICE: [&str; 5] = ["name", "devices", "least", "most", "most on"];
 const INCOMPLETE_NAMED: usize = 10;
 
-pub fn merged(merged: &Merged) -> String {
-    let mut devices = BTreeMap::<_, DeviceEntry>::new();
-    for (host, entry) in merged
-        .commands
-        .values()
-        .flat_map(|commands| &commands.by_device)
-    {
-        devices
-            .entry(device_label(host, entry))
-            .or_default()
-            .merge(entry);
+pub fn merged(merged: &Merged, rows: Rows) -> String {
+    let (mut devices, mut entries) = (BTreeMap::<_, DeviceEntry>::new(), Vec::new());
+    for commands in merged.commands.values() {
+        let (mut all, mut by_device) = (
+            commands
+                .by_device
+                .first()
+                .map(|(_, first)| first.emptied())
+                .unwrap_or_default(),
+            Spread::default(),
+        );
+        for (host, entry) in &commands.by_device {
+            let place = format!("{host}: {}", entry.place());
+            devices.entry(place.clone()).or_default().add_totals(entry);
+            all.merge(entry);
+            if entry.has_time() {
+                by_device.add(place, entry.total_ns);
+            }
+        }
+        let cells = [
+            spread_cells(&commands.by_process, all.estimated, |&index| {
+                label(merged, index)
+            }),
+            spread_cells(&by_device, all.estimated, String::clone),
+        ];
+        entries.push((all, cells));
     }
-    let (processes, hosts) = (merged.processes.len(), merged.hosts().len());
-    let mut text = format!(
-        "Processes: {processes}, hosts: {hosts}, devices: {}\n",
-        devices.len()
+    entries.sort_by_key(|(all, _)| Reverse(all.total_ns));
+    let mut zones = Vec::from_iter(merged.zones.values());
+    zones.sort_by_key(|zone| Reverse(zone.device_ns));
+    let mut calls = Vec::from_iter(merged.calls.values());
+    calls.sort_by_key(|(all, _)| Reverse(all.time.total_ns()));
+    let spreads = |title, headings: &[&str], all: Vec<(&str, [String; 4])>| {
+        let (mut table, (top, rest)) = (Table::new(title, headings, rows), rows.split(&all));
+        top.iter()
+            .for_each(|(name, cells)| table.row(name, cells.clone()));
+        if !rest.is_empty() {
+            table.row(&more(rest.len()), []);
+        }
+        table.to_string()
+    };
+    let of_commands = |index: usize| {
+        entries
+            .iter()
+            .map(|(all, cells)| (all.shown(), cells[index].clone()))
+            .collect()
+    };
+    let of_calls = calls.iter().map(|(all, spread)| {
+        (
+            &*all.name,
+            spread_cells(spread, all.estimated, |&index| label(merged, index)),
+        )
+    });
+    let wall_ns = sum(merged
+        .processes
+        .iter()
+        .map(|(_, overview)| overview.wall_ns));
+    [
+        heading(merged, devices.len()),
+        overview_table(merged).to_string(),
+        answers::breakdown(
+            &Vec::from_iter(&merged.breakdown),
+            "on all devices, added up",
+        ),
+        host::zones(&zones, rows),
+        commands::commands(
+            &Vec::from_iter(entries.iter().map(|(all, _)| all)),
+            "on all devices",
+            rows,
+        ),
+        spreads("Commands by rank", &BY_RANK, of_commands(0)),
+        spreads("Commands by device", &BY_DEVICE, of_commands(1)),
+        device_table(devices, rows).to_string(),
+        host::calls(
+            &Vec::from_iter(calls.iter().map(|(all, _)| all)),
+            wall_ns,
+            rows,
+        ),
+        spreads("Calls by rank", &BY_RANK, of_calls.collect()),
+        host::sites(&merged.sites, rows),
+        host::memory(&merged.memory, rows),
+        answers::metrics(&merged.metrics, rows),
+        host::problems(&merged.errors(), &merged.unreleased, &merged.untimed),
+        if merged.breakdown.is_empty() {
+            String::new()
+        } else {
+            answers::findings(&merged.findings(), wall_ns, rows)
+        },
+    ]
+    .concat()
+}
+
+fn heading(merged: &Merged, devices: usize) -> String {
+    let (processes, hosts, incomplete) = (
+        merged.processes.len(),
+        merged.hosts().len(),
+        merged.incomplete.len(),
     );
-    let incomplete = merged.incomplete.len();
+    let mut lines = vec![format!(
+        "Processes: {processes}, hosts: {hosts}, devices: {devices}"
+    )];
     if incomplete > 0 {
         let named = merged
             .incomplete
@@ -43,43 +125,29 @@ pub fn merged(merged: &Merged) -> String {
             .map(|&index| label(merged, index));
         let all = (incomplete > INCOMPLETE_NAMED).then(|| format!("{incomplete} in all"));
         let names = named.chain(all).collect::<Vec<_>>().join(", ");
-        text += &format!(
-            "These summaries are incomplete, since their processes ended abruptly: {}\n",
-            escape(&names)
-        );
+        lines.push(format!(
+            "These summaries are incomplete, since their processes ended abruptly: {names}"
+        ));
     }
-    let caveats = merged.selections.iter().cloned().flat_map(caveats);
-    let mut zones: Vec<_> = merged.zones.values().collect();
-    zones.sort_by_key(|zone| Reverse(zone.device_ns));
-    text.extend(caveats.collect::<BTreeSet<_>>());
-    for table in [
-        overview_table(merged),
-        zone_table(zones),
-        command_table(merged),
-        device_table(devices),
-        call_table(merged),
-    ] {
-        text += &table.to_string();
-    }
-    text + &problems(&merged.errors(), &merged.unreleased, &merged.untimed)
+    lines.extend(
+        merged
+            .selections
+            .iter()
+            .flat_map(Selection::caveats)
+            .collect::<BTreeSet<_>>(),
+    );
+    lines.iter().map(|line| paragraph(line, 0, 2)).collect()
 }
 
 fn label(merged: &Merged, index: ProcessIndex) -> String {
-    let (process, _) = &merged.processes[index];
-    match process.rank {
-        Some(rank) => format!("rank {rank}"),
-        None => format!("pid {} on {}", process.pid, process.hostname),
-    }
-}
-
-fn device_label(host: &str, entry: &DeviceEntry) -> String {
-    format!("{host}: {}", entry.place())
+    merged.processes[index].0.label()
 }
 
 fn overview_table(merged: &Merged) -> Table {
     let mut table = Table::new(
-        "Where the time went, for each rank",
-        &["mean", "least", "most", "most in", "what"],
+        "For each rank",
+        &["what", "mean", "least", "most", "most in"],
+        Rows::All,
     );
     let times_transfers = merged.selections.iter().all(|its| its.kernels.is_none());
     for (row, (name, ..)) in overview_figures(&Overview::default(), true)
@@ -98,63 +166,24 @@ fn overview_table(merged: &Merged) -> Table {
         );
         let [_, least, most, holder] =
             spread_cells(&spread, estimated, |&index| label(merged, index));
-        table.row([mean, least, most, holder, name.into()]);
+        table.row(name, [mean, least, most, holder]);
     }
     table
 }
 
-fn command_table(merged: &Merged) -> Table {
-    let headings = [&COMMAND_FIGURES[..], &BY_RANK, &BY_DEVICE, &["command"]].concat();
-    let mut table = Table::new("Device commands", &headings);
-    let mut rows: Vec<_> = merged.commands.iter().collect();
-    rows.sort_by_cached_key(|(_, commands)| Reverse(commands.by_process.total()));
-    for ((name, _), commands) in rows {
-        let (mut all, mut by_device) = (DeviceEntry::default(), Spread::default());
-        for (host, entry) in &commands.by_device {
-            all.merge(entry);
-            if entry.has_time() {
-                by_device.add(device_label(host, entry), entry.total_ns);
-            }
-        }
-        let by_rank = spread_cells(&commands.by_process, all.estimated, |&index| {
-            label(merged, index)
-        });
-        let by_device = spread_cells(&by_device, all.estimated, String::clone);
-        table.row(
-            command_figures(&all)
-                .iter()
-                .chain(&by_rank)
-                .chain(&by_device)
-                .chain([name]),
-        );
-    }
-    table
-}
-
-fn device_table(devices: BTreeMap<String, DeviceEntry>) -> Table {
-    let mut table = Table::new("Devices", &["busy", "commands", "bytes", "device"]);
-    let mut rows: Vec<_> = devices.into_iter().collect();
-    rows.sort_by_key(|(_, all)| Reverse(all.busy_ns()));
-    for (device, all) in rows {
+fn device_table(devices: BTreeMap<String, DeviceEntry>, rows: Rows) -> Table {
+    let mut table = Table::new("Devices", &["name", "busy", "commands", "bytes"], rows);
+    let mut devices = Vec::from_iter(devices);
+    devices.sort_by_key(|(_, all)| Reverse(all.busy_ns()));
+    let ((top, rest), mut others) = (rows.split(&devices), DeviceEntry::default());
+    rest.iter().for_each(|(_, all)| others.add_totals(all));
+    let others = (!rest.is_empty()).then(|| (more(rest.len()), others));
+    for (device, all) in top.iter().chain(&others) {
         let busy = marked(
             or_dash(all.has_time().then_some(all.busy_ns())),
             all.estimated,
         );
-        table.row([busy, all.count.to_string(), bytes(all.bytes), device]);
-    }
-    table
-}
-
-fn call_table(merged: &Merged) -> Table {
-    let mut table = Table::new(
-        "Host calls",
-        &[&CALL_FIGURES[..], &BY_RANK, &["function"]].concat(),
-    );
-    let mut rows: Vec<_> = merged.calls.values().collect();
-    rows.sort_by_key(|(all, _)| Reverse(all.time.total_ns()));
-    for (all, by_process) in rows {
-        let by_rank = spread_cells(by_process, all.estimated, |&index| label(merged, index));
-        table.row(call_figures(all).iter().chain(&by_rank).chain([&all.name]));
+        table.row(device, [busy, all.count.to_string(), bytes(all.bytes)]);
     }
     table
 }

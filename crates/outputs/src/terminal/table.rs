@@ -1,67 +1,97 @@
-//! Units and tables.
+//! Tables and paragraphs that fit a terminal. Users' text is escaped.
 
 use std::fmt;
 
 use record::text::escape;
+use textwrap::core::display_width;
 
-/// `850 ns`, `12.3 us`, `1.50 s`.
-pub fn duration(ns: u64) -> String {
-    scaled(ns as f64, &["ns", "us", "ms", "s"])
+pub const WIDTH: usize = 100;
+const TOP_ROWS: usize = 10;
+/// Names that are longer than their column are not cut below this.
+const NARROWEST: usize = 12;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rows {
+    Top,
+    All,
 }
 
-/// `512 B`, `4.19 MB`: powers of 1000.
-pub fn bytes(count: u64) -> String {
-    scaled(count as f64, &["B", "kB", "MB", "GB", "TB"])
-}
-
-/// `12.0 GB/s`, or `-` if there are no bytes or no time.
-pub fn bandwidth(count: u64, ns: u64) -> String {
-    if count == 0 || ns == 0 {
-        return "-".into();
+impl Rows {
+    pub fn all_if(is_all: bool) -> Self {
+        if is_all { Self::All } else { Self::Top }
     }
-    scaled(
-        count as f64 * 1e9 / ns as f64,
-        &["B/s", "kB/s", "MB/s", "GB/s"],
-    )
+
+    /// Those that get a row each, and the rest, which is never just one.
+    pub(crate) fn split<T>(self, items: &[T]) -> (&[T], &[T]) {
+        let is_cut = self == Self::Top && items.len() > TOP_ROWS + 1;
+        items.split_at(if is_cut { TOP_ROWS } else { items.len() })
+    }
 }
 
-fn scaled(mut value: f64, units: &[&str]) -> String {
-    let mut step = 0;
-    while value >= 999.5 && step + 1 < units.len() {
-        (value, step) = (value / 1000.0, step + 1);
+/// With its newline. A line after the first is indented by `indent` too, and by `hang` more.
+pub fn paragraph(text: &str, indent: usize, hang: usize) -> String {
+    let (first, further) = (" ".repeat(indent), " ".repeat(indent + hang));
+    let options = textwrap::Options::new(WIDTH)
+        .initial_indent(&first)
+        .subsequent_indent(&further);
+    textwrap::fill(
+        &escape(text),
+        options.word_splitter(textwrap::WordSplitter::NoHyphenation),
+    ) + "\n"
+}
+
+/// Leaves out the middle of a text that is wider than `width`.
+pub fn shortened(text: &str, width: usize) -> String {
+    if display_width(text) <= width {
+        return text.into();
     }
-    let decimals = if step == 0 {
-        0
-    } else {
-        usize::from(value < 99.95) + usize::from(value < 9.995)
+    let within = |room: usize| {
+        let mut used = 0;
+        move |letter: &char| {
+            used += display_width(letter.encode_utf8(&mut [0; 4]));
+            used <= room
+        }
     };
-    format!("{value:.decimals$} {}", units.get(step).unwrap_or(&""))
+    let half = width.saturating_sub(3) / 2;
+    let end: Vec<_> = text
+        .chars()
+        .rev()
+        .take_while(within(width.saturating_sub(3) - half))
+        .collect();
+    text.chars()
+        .take_while(within(half))
+        .chain("...".chars())
+        .chain(end.into_iter().rev())
+        .collect()
 }
 
-/// Figures aligned right, then a name, which comes last so that no length of it disturbs the columns.
-///
-/// Every cell is escaped. A table with no rows prints nothing.
+/// A name, then figures aligned right. One with no rows prints nothing.
 #[derive(Debug)]
 pub struct Table {
     title: String,
     rows: Vec<Vec<String>>,
+    /// With all rows, a name that is too long gets lines of its own.
+    keeps_names: bool,
 }
 
 impl Table {
-    pub fn new(title: &str, headings: &[&str]) -> Self {
-        let mut table = Self {
-            title: escape(title).into_owned(),
-            rows: Vec::new(),
-        };
-        table.row(headings);
-        table
+    pub fn new(title: &str, headings: &[&str], rows: Rows) -> Self {
+        let headings = headings.iter().map(ToString::to_string).collect();
+        Self {
+            title: title.into(),
+            rows: vec![headings],
+            keeps_names: rows == Rows::All,
+        }
     }
 
-    pub fn row(&mut self, cells: impl IntoIterator<Item = impl AsRef<str>>) {
+    pub fn row(&mut self, name: &str, figures: impl IntoIterator<Item = String>) {
+        let figures = figures
+            .into_iter()
+            .map(|figure| shortened(&escape(&figure), 24));
         self.rows.push(
-            cells
+            [escape(name).into_owned()]
                 .into_iter()
-                .map(|cell| escape(cell.as_ref()).into_owned())
+                .chain(figures)
                 .collect(),
         );
     }
@@ -76,19 +106,29 @@ impl fmt::Display for Table {
             self.rows
                 .iter()
                 .filter_map(|row| row.get(column))
-                .map(|cell: &String| cell.chars().count())
+                .map(|cell: &String| display_width(cell))
                 .max()
+                .unwrap_or(0)
         };
-        // The formatter refuses widths beyond 16 bits.
-        let widths: Vec<_> = (0..headings.len())
-            .map(|column| width(column).unwrap_or(0).min(200))
-            .collect();
-        writeln!(out, "\n{}", self.title)?;
-        for (name, figures) in self.rows.iter().filter_map(|row| row.split_last()) {
-            for (figure, &width) in figures.iter().zip(&widths) {
-                write!(out, "  {figure:>width$}")?;
+        let widths: Vec<_> = (1..headings.len()).map(width).collect();
+        let room = WIDTH
+            .saturating_sub(2 + widths.iter().map(|width| width + 2).sum::<usize>())
+            .max(NARROWEST)
+            .min(width(0));
+        let padding =
+            |text: &str, width: usize| " ".repeat(width.saturating_sub(display_width(text)));
+        write!(out, "\n{}", paragraph(&self.title, 0, 2))?;
+        for (name, figures) in self.rows.iter().filter_map(|row| row.split_first()) {
+            let mut line = shortened(name, room);
+            if self.keeps_names && line != *name {
+                out.write_str(&paragraph(name, 2, 2))?;
+                line.clear();
             }
-            writeln!(out, "  {name}")?;
+            line += &padding(&line, room);
+            for (figure, &width) in figures.iter().zip(&widths) {
+                line.extend(["  ", &padding(figure, width), figure]);
+            }
+            writeln!(out, "  {}", line.trim_end())?;
         }
         Ok(())
     }

@@ -1,5 +1,7 @@
 //! One event of the JSON array, formatted without allocating.
 
+use record::WorkSize;
+
 /// A host call or a device command.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Slice<'a> {
@@ -8,6 +10,8 @@ pub struct Slice<'a> {
     pub duration_ns: u64,
     pub detail: Option<&'a str>,
     pub error: Option<&'a str>,
+    pub work: WorkSize,
+    pub bytes: u64,
     /// An id that an enqueue call and its command share, and nothing else in the file.
     pub arrow: Option<u64>,
 }
@@ -37,6 +41,16 @@ impl<'a> Event<'a> {
             .raw("}}");
     }
 
+    pub fn counter(self, name: &str, time_ns: u64, value: u64) {
+        let event = self
+            .raw(",\"ph\":\"C\",\"name\":")
+            .text(name)
+            .raw(",\"ts\":")
+            .microseconds(time_ns);
+        event.raw(",\"args\":{\"value\":").number(value).raw("}}");
+    }
+
+    /// It leaves the arguments open, for [`Event::end`].
     pub fn slice(self, category: &str, arrow_end: &str, slice: &Slice) {
         let mut event = self
             .raw(",\"ph\":\"X\",\"cat\":\"")
@@ -56,18 +70,39 @@ impl<'a> Event<'a> {
                 .raw(arrow_end)
                 .raw("\":true");
         }
-        match (slice.detail, slice.error) {
-            (None, None) => event,
-            (Some(detail), None) => event.raw(",\"args\":{\"detail\":").text(detail).raw("}"),
-            (None, Some(error)) => event.raw(",\"args\":{\"error\":").text(error).raw("}"),
-            (Some(detail), Some(error)) => event
-                .raw(",\"args\":{\"detail\":")
-                .text(detail)
-                .raw(",\"error\":")
-                .text(error)
-                .raw("}"),
+        event = event.raw(",\"args\":{");
+        for (key, text) in [("detail", slice.detail), ("error", slice.error)] {
+            if let Some(text) = text {
+                event = event.key(key).text(text);
+            }
         }
-        .raw("}");
+        for (key, sizes) in [("global", slice.work.global), ("local", slice.work.local)] {
+            if sizes[0] > 0 {
+                event = event.key(key).raw("\"").number(sizes[0]);
+                event = sizes[1..]
+                    .iter()
+                    .filter(|&&size| size > 0)
+                    .fold(event, |event, &size| event.raw("x").number(size))
+                    .raw("\"");
+            }
+        }
+        if slice.bytes > 0 {
+            event.key("bytes").number(slice.bytes);
+        }
+    }
+
+    /// Ends the slice that `buffer` ends with.
+    pub fn end(buffer: &'a mut Vec<u8>, stack: Option<&str>) {
+        match stack {
+            Some(stack) => Self(buffer).key("stack").text(stack),
+            None => Self(buffer),
+        }
+        .raw("}}");
+    }
+
+    fn key(self, key: &str) -> Self {
+        let start = if self.0.ends_with(b"{") { "\"" } else { ",\"" };
+        self.raw(start).raw(key).raw("\":")
     }
 
     #[inline]

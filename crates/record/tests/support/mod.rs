@@ -9,11 +9,7 @@ use record::{
 };
 
 pub fn function(id: u32, name: &str) -> Function {
-    Function {
-        id,
-        name: name.to_owned().into(),
-        parameters: Vec::new().into(),
-    }
+    Function::new(id, name, Vec::new())
 }
 
 pub fn name(id: u32, text: &str, kind: CommandKind) -> CommandName {
@@ -21,6 +17,7 @@ pub fn name(id: u32, text: &str, kind: CommandKind) -> CommandName {
         id,
         text: text.into(),
         kind,
+        ..CommandName::default()
     }
 }
 
@@ -32,6 +29,7 @@ pub fn queue(number: u32, name: &str, label: &str, sub_device: Option<u32>) -> Q
             id: number,
             label: label.into(),
             sub_device,
+            ..Device::default()
         },
     }
 }
@@ -51,6 +49,8 @@ pub fn call(function: &Function, began: i64, duration: i64) -> Call<'_> {
         bytes: 0,
         is_building: false,
         poll: None,
+        stack: 0,
+        detail: record::Detail::None,
         zones: None,
     }
 }
@@ -96,6 +96,9 @@ pub fn timed(command: Command<'_>, enqueued: i64, waited: i64, duration: i64) ->
         selection,
         enqueued: HostTime(enqueued),
         timing,
+        bytes: command.bytes,
+        work: command.work,
+        stack: 0,
         zones: None,
     }
 }

@@ -11,6 +11,8 @@ use os::say;
 use record::text::escape_path;
 use recording::{MAGIC, Origin, Recording, folder};
 
+use crate::progress::Progress;
+
 const LARGEST_MIB: u64 = 64;
 
 #[derive(Default)]
@@ -26,7 +28,9 @@ impl Inputs {
     /// Summaries go to `on_summary` at once, since there may be more than memory holds.
     pub fn read(paths: &[PathBuf], mut on_summary: impl FnMut(Summary)) -> Self {
         let mut inputs = Self::default();
+        let progress = Progress::new("reading", paths.len() as u64);
         for path in paths {
+            progress.advance(1);
             let files = files_at(path).unwrap_or_else(|error| {
                 inputs.all.insert(path.clone());
                 inputs.refuse(path, &error);
@@ -53,6 +57,31 @@ impl Inputs {
             "no report: {} of {} files cannot be used",
             self.unusable,
             self.all.len()
+        );
+        Ok(())
+    }
+
+    /// For the replay of all recordings.
+    pub fn progress(&self) -> Progress {
+        let sizes = self
+            .recordings
+            .iter()
+            .filter_map(|(path, _)| path.metadata().ok());
+        Progress::new("replaying", sizes.map(|file| file.len()).sum())
+    }
+
+    /// No output may take the place of an input, or of any recording.
+    pub fn spare(&self, output: &Path) -> Result<()> {
+        let is_input = output
+            .canonicalize()
+            .is_ok_and(|path| self.all.contains(&path));
+        let is_recording = output
+            .extension()
+            .is_some_and(|extension| extension == folder::EXTENSION);
+        ensure!(
+            !is_input && !is_recording,
+            "{} is not written over, since it is a stored run",
+            escape_path(output)
         );
         Ok(())
     }

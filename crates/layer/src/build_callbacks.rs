@@ -19,8 +19,9 @@ struct Build {
     callback: Callback,
     user_data: Ptr,
     zones: Option<&'static record::Nesting>,
-    /// Set before the call returns.
-    began: OnceLock<HostTime>,
+    /// When its call began and returned.
+    times: OnceLock<(HostTime, HostTime)>,
+    stack: u32,
     /// The call has returned, or the callback has come.
     is_half_done: AtomicBool,
     is_told: AtomicBool,
@@ -40,14 +41,15 @@ pub unsafe fn build<R>(
     let Some(callback) = (unsafe { std::mem::transmute::<Ptr, Option<Callback>>(callback) }) else {
         return driver(call, callback, user_data);
     };
-    let (began, is_half_done, is_told) = Default::default();
+    let (times, is_half_done, is_told) = Default::default();
     let build = Build {
         layer: call.layer,
         function: &call.function.about,
         callback,
         user_data,
         zones: guarded(|| call.thread.zones(None)).map(|zones| &**zones),
-        began,
+        times,
+        stack: call.stack,
         is_half_done,
         is_told,
     };
@@ -56,7 +58,7 @@ pub unsafe fn build<R>(
     let address = std::ptr::from_ref(build) as Ptr;
     lock(&call.layer.builds).push(address as usize);
     let result = driver(call, on_built as Ptr, address);
-    build.began.get_or_init(|| call.began);
+    build.times.get_or_init(|| (call.began, call.returned));
     call.is_building = call.has_succeeded() && !build.is_half_done.swap(true, AcqRel);
     result
 }
@@ -69,9 +71,9 @@ unsafe extern "C" fn on_built(program: Ptr, build: Ptr) {
         && build.is_half_done.swap(true, AcqRel)
         && !os::is_forked()
     {
-        let (function, began, ended) = (
+        let (function, (began, returned), ended) = (
             build.function,
-            build.began.get().copied().unwrap_or_default(),
+            build.times.get().copied().unwrap_or_default(),
             os::now(),
         );
         guarded(|| {
@@ -80,7 +82,9 @@ unsafe extern "C" fn on_built(program: Ptr, build: Ptr) {
                 thread.emit(&Record::Built(&Built {
                     function,
                     began,
+                    returned,
                     ended,
+                    stack: build.stack,
                     zones: build.zones,
                 }))
             });

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fs::File;
 use std::path::Path;
 
+use analysis::Scope;
 use anyhow::{Result, bail};
 use record::overlap::Busy;
 use record::time::{HostTime, Window};
@@ -21,6 +22,16 @@ pub struct Part<'a> {
 }
 
 impl Part<'_> {
+    /// For a process whose first call was at `first_call`.
+    pub fn scope(&self, first_call: HostTime) -> Scope {
+        let missed_ns = self.window.length_until(first_call.since(self.began));
+        Scope {
+            began: first_call.max(self.began + self.window.after_ns as i64),
+            length_ns: self.window.for_ns.map(|ns| ns - missed_ns),
+            is_zone: self.zone.is_some(),
+        }
+    }
+
     #[inline]
     pub fn has(&self, record: &Record<'_>) -> bool {
         record.called().is_none_or(|called| {

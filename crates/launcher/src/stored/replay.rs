@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::fs::File;
 use std::path::Path;
 
-use analysis::{Summary, Tally};
+use analysis::{Analysis, Summary, Tally, ThreadAnalysis};
 use anyhow::Result;
 use os::say;
 use outputs::log::{Log, ThreadLog};
@@ -15,11 +15,12 @@ use record::{Consumer, Record, Timed};
 use recording::Recording;
 
 use super::part::{Part, ZoneTime};
+use crate::progress::Progress;
 
 struct Consumers<'a> {
     part: Part<'a>,
     zone_time: &'a RefCell<ZoneTime>,
-    tally: Tally,
+    analysis: ThreadAnalysis<'a>,
     log: Option<ThreadLog<'a>>,
     timeline: Option<ThreadTimeline<'a>>,
 }
@@ -33,15 +34,26 @@ impl Consumer for Consumers<'_> {
             }
             if let (Some(_), &Record::TimedAgain(command)) = (self.part.zone, record) {
                 // The command itself lies outside the zone.
-                self.tally.consume(&Record::Timed(&Timed {
+                self.analysis.consume(&Record::Timed(&Timed {
                     zones: None,
                     ..*command
                 }));
             }
-            self.tally.consume(record);
+            self.analysis.consume(record);
             self.log.consume(record);
             self.timeline.consume(record);
+        } else {
+            self.analysis.pass_over(record);
+            if let Some(timeline) = &mut self.timeline {
+                timeline.pass_over(record);
+            }
         }
+    }
+
+    /// Other threads' records are about to overtake these.
+    fn pause(&mut self) {
+        self.analysis.hand_over();
+        self.timeline.as_mut().map(ThreadTimeline::hand_over);
     }
 }
 
@@ -50,13 +62,18 @@ pub fn replay(
     part: Part<'_>,
     log: Option<&Log>,
     timeline: Option<&Timeline>,
+    progress: &Progress,
 ) -> Result<Summary> {
-    let mut recording = Recording::open(File::open(path)?)?;
+    let mut recording = Recording::open(progress.follow(File::open(path)?))?;
+    let analysis = Analysis::new(
+        &recording.origin.header,
+        part.scope(recording.origin.began()),
+    );
     let zone_time = &RefCell::default();
     let (threads, ending) = recording.replay(|| Consumers {
         part,
         zone_time,
-        tally: Tally::default(),
+        analysis: ThreadAnalysis::new(&analysis),
         log: log.map(ThreadLog::new),
         timeline: timeline.map(ThreadTimeline::new),
     })?;
@@ -68,9 +85,11 @@ pub fn replay(
     }
     let mut total = Tally::default();
     for mut thread in threads {
-        thread.tally.move_into(&mut total);
+        thread.analysis.move_into(&mut total, true);
         thread.timeline.as_mut().map(ThreadTimeline::finish);
     }
+    timeline.map(Timeline::finish);
+    analysis.conclude(&mut total, ending.is_whole.then_some(ending.time));
     let [began, ended] = [recording.origin.began(), ending.time]
         .map(|time| part.window.length_until(time.since(part.began)));
     let wall_ns = part

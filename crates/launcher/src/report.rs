@@ -1,55 +1,28 @@
 //! `tracy-opencl report`.
 
-mod clocks;
-mod inputs;
-mod part;
-mod replay;
-
 use std::collections::HashSet;
 use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use analysis::{Merged, Summary};
 use anyhow::{Result, ensure};
 use os::say;
 use outputs::log::Log;
 use outputs::run_folder::RunFolder;
 use outputs::settings::LogTarget;
+use outputs::terminal::Rows;
 use outputs::timeline::{Place, Timeline};
-use outputs::{ClaimedFile, FilePattern, Sink, terminal};
+use outputs::{ClaimedFile, FilePattern, Sink};
 use record::Process;
 use record::text::escape_path;
 use record::time::Window;
-use recording::folder;
 
 use crate::cli::ReportOptions;
 use crate::folder::new_folder;
 use crate::print::print;
-use inputs::Inputs;
-use part::Part;
-use replay::replay;
-
-/// One summary stays as it is. Any further one is merged with it.
-#[derive(Default)]
-struct Summaries {
-    only: Option<Summary>,
-    merged: Merged,
-}
-
-impl Summaries {
-    fn add(&mut self, summary: Summary) {
-        if self.only.is_none() && self.merged.processes.is_empty() {
-            self.only = Some(summary);
-        } else {
-            self.only
-                .take()
-                .into_iter()
-                .chain([summary])
-                .for_each(|summary| self.merged.add(summary));
-        }
-    }
-}
+use crate::progress::Progress;
+use crate::stored::{self, Inputs, Part, replay};
+use crate::summaries::Summaries;
 
 pub fn report(options: &ReportOptions) -> Result<ExitCode> {
     let mut summaries = Summaries::default();
@@ -64,7 +37,7 @@ pub fn report(options: &ReportOptions) -> Result<ExitCode> {
         "--log, --timeline, --zone, --after and --for need recordings, and a summary holds only totals: use `run --record`"
     );
     // It keeps two outputs from taking one name.
-    let folder = (needs_records || options.summary.is_some())
+    let folder = (needs_records || options.summary.is_some() || options.html.is_some())
         .then(new_folder)
         .transpose()?;
     let names = folder
@@ -76,7 +49,7 @@ pub fn report(options: &ReportOptions) -> Result<ExitCode> {
     };
     files.spare(&inputs)?;
     if let Some(zone) = &options.zone {
-        part::require_zone(
+        stored::require_zone(
             zone,
             inputs.recordings.iter().map(|(path, _)| path.as_path()),
         )?;
@@ -84,23 +57,21 @@ pub fn report(options: &ReportOptions) -> Result<ExitCode> {
     let is_written = files.replay_all(&mut inputs, &mut summaries)?;
     inputs.check()?;
 
-    print(
-        summaries
-            .only
-            .as_ref()
-            .map_or_else(|| terminal::merged(&summaries.merged), terminal::summary),
-    )?;
+    print(summaries.text(Rows::all_if(options.all)))?;
+    let page = options
+        .html
+        .as_ref()
+        .map(|pattern| (pattern, summaries.page()));
+    let summary = summaries.into_summary();
+    let process = Process {
+        rank: None,
+        ..summary.process.clone()
+    };
     if let Some(pattern) = &options.summary {
-        let summary = summaries
-            .only
-            .unwrap_or_else(|| summaries.merged.into_summary());
-        let process = Process {
-            rank: None,
-            ..summary.process.clone()
-        };
-        let file = ClaimedFile::claim(pattern, &process, files.names)?;
-        tell_if_renamed("summary", pattern, &process, Some(&file.path));
-        file.replace(&summary.to_json())?;
+        files.write("summary", pattern, &process, &summary.to_json())?;
+    }
+    if let Some((pattern, page)) = page {
+        files.write("page", pattern, &process, page.as_bytes())?;
     }
     Ok(if is_written {
         ExitCode::SUCCESS
@@ -115,42 +86,43 @@ struct Files<'a> {
 }
 
 impl Files<'_> {
-    /// No output may take the place of an input, or of any recording.
     fn spare(&self, inputs: &Inputs) -> Result<()> {
+        let ReportOptions {
+            summary,
+            html,
+            timeline,
+            ..
+        } = self.options;
         let log = match &self.options.log {
             Some(LogTarget::File(pattern)) => Some(pattern),
             _ => None,
         };
-        for pattern in [
-            self.options.summary.as_ref(),
-            self.options.timeline.as_ref(),
-            log,
-        ]
-        .into_iter()
-        .flatten()
-        {
-            let path = pattern.expand(&Process::default());
-            let is_input = path
-                .canonicalize()
-                .is_ok_and(|path| inputs.all.contains(&path));
-            let is_recording = path
-                .extension()
-                .is_some_and(|extension| extension == folder::EXTENSION);
-            ensure!(
-                !is_input && !is_recording,
-                "{} is not written over, since it is a stored run",
-                escape_path(&path)
-            );
-        }
-        Ok(())
+        let mut patterns = summary.iter().chain(html).chain(timeline).chain(log);
+        patterns.try_for_each(|pattern| inputs.spare(&pattern.expand(&Process::default())))
+    }
+
+    fn write(
+        &self,
+        what: &str,
+        pattern: &FilePattern,
+        process: &Process,
+        bytes: &[u8],
+    ) -> Result<()> {
+        let file = ClaimedFile::claim(pattern, process, self.names)?;
+        tell_if_renamed(what, pattern, process, Some(&file.path));
+        Ok(file.replace(bytes)?)
     }
 
     /// Returns false if a file could not be written to its end.
     fn replay_all(&self, inputs: &mut Inputs, summaries: &mut Summaries) -> Result<bool> {
+        let progress = match self.options.log {
+            Some(LogTarget::Stderr) => Progress::none(),
+            _ => inputs.progress(),
+        };
         let mut recordings = std::mem::take(&mut inputs.recordings);
         recordings.sort_by_key(|(_, origin)| (origin.header.process.rank, origin.began_unix_ns));
         let origins: Vec<_> = recordings.iter().map(|(_, origin)| origin).collect();
-        let (run_began, uses_wall_clock) = clocks::run_began(&origins);
+        let (run_began, uses_wall_clock) = stored::run_began(&origins);
         let window = Window {
             after_ns: self.options.after.unwrap_or(0),
             for_ns: self.options.length,
@@ -223,6 +195,7 @@ impl Files<'_> {
                 },
                 log.as_ref(),
                 last.as_ref(),
+                &progress,
             ) {
                 Ok(summary) => summaries.add(summary),
                 Err(error) => inputs.refuse(path, &error),

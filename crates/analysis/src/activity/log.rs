@@ -1,0 +1,241 @@
+//! What the host and the devices did, and when, as one thread notes it down.
+
+use record::time::HostTime;
+use record::{Call, CommandKind, Fault, Metric, Record, Role, Timed};
+
+use super::stretches::Stretch;
+use crate::evidence::{Place, key_of};
+
+/// Short calls within this time are noted as one, of their total length.
+const JOINED_NS: u64 = 200_000;
+/// A wait is for a single launch if no more commands than this came with it.
+const LONE_COMMANDS: u32 = 3;
+/// That many such waits in a row make a habit.
+const HABIT: u32 = 4;
+
+/// Where several hold at once, a moment counts for the first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum State {
+    Kernel,
+    Transfer,
+    OtherCommand,
+    Queued,
+    /// A command may be running that could not be timed.
+    Unknown,
+    Tracing,
+    Building,
+    Allocating,
+    Calling,
+}
+
+pub const STATES: usize = State::Calling as usize + 1;
+
+/// The part of a run that a summary is of.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Scope {
+    pub began: HostTime,
+    /// Without it, to the end.
+    pub length_ns: Option<u64>,
+    /// It is not one stretch of time, but made of the records that count.
+    pub is_zone: bool,
+}
+
+impl Scope {
+    #[inline]
+    pub(crate) fn elapsed(&self, time: HostTime) -> u64 {
+        time.since(self.began)
+            .min(self.length_ns.unwrap_or(u64::MAX))
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct HostWork {
+    pub time: Stretch,
+    pub state: State,
+    pub counts: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct DeviceWork {
+    pub enqueued: u64,
+    pub queued: u64,
+    /// An unknown one has no end yet.
+    pub time: Stretch,
+    pub key: u64,
+    pub stack: u32,
+    pub state: State,
+    pub counts: bool,
+}
+
+/// A wait for a single launch or transfer.
+#[derive(Clone, Copy, Debug)]
+pub struct LoneWait {
+    pub enqueued: u64,
+    pub time: Stretch,
+    pub place: Place,
+    pub is_habit: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Reading {
+    pub device: u32,
+    pub time: Stretch,
+    pub values: [Option<u32>; Metric::ALL.len()],
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Log {
+    pub host: Vec<HostWork>,
+    pub commands: Vec<DeviceWork>,
+    pub waits: Vec<LoneWait>,
+    pub readings: Vec<Reading>,
+}
+
+impl Log {
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.host.len() + self.commands.len() + self.waits.len() + self.readings.len()
+    }
+
+    pub fn take_from(&mut self, other: &mut Self) {
+        self.host.append(&mut other.host);
+        self.commands.append(&mut other.commands);
+        self.waits.append(&mut other.waits);
+        self.readings.append(&mut other.readings);
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct ThreadLog {
+    pub log: Log,
+    /// The calls that further ones may join.
+    open: Option<HostWork>,
+    /// Since the last wait: when the first command was enqueued, and how many commands and kernels.
+    enqueued: u64,
+    commands: u32,
+    kernels: u32,
+    lone_waits_in_a_row: u32,
+}
+
+impl ThreadLog {
+    #[inline(always)]
+    pub fn add(&mut self, scope: &Scope, record: &Record<'_>, counts: bool) {
+        let between = |start, end| (scope.elapsed(start), scope.elapsed(end));
+        let mut add_apart = |time, state| {
+            self.log.host.push(HostWork {
+                time,
+                state,
+                counts,
+            })
+        };
+        match *record {
+            Record::Call(call) => self.add_call(call, between(call.began, call.returned), counts),
+            Record::Timed(command) => self.add_command(scope, command, counts),
+            Record::Built(build) => add_apart(between(build.began, build.ended), State::Building),
+            Record::Tracing(work) => add_apart(between(work.began, work.ended), State::Tracing),
+            _ => {}
+        }
+    }
+
+    pub fn finish(&mut self) {
+        self.log.host.extend(self.open.take());
+    }
+
+    #[inline]
+    fn add_call(&mut self, call: &Call<'_>, time: Stretch, counts: bool) {
+        let role = call.function.role;
+        let is_wait = role == Role::Waits || call.command.is_some_and(|its| its.is_blocking);
+        if let Some(command) = &call.command {
+            if self.commands == 0 {
+                // The device stops being idle here, so this call's place must be exact.
+                self.finish();
+                self.enqueued = time.0;
+            }
+            self.commands = self.commands.saturating_add(1);
+            self.kernels = self
+                .kernels
+                .saturating_add((command.name.kind == CommandKind::Kernel).into());
+        }
+        if is_wait {
+            self.finish();
+            self.add_wait(call, time, counts);
+        }
+        let state = match role {
+            // The call around it stands for its time.
+            _ if call.depth > 0 => return,
+            Role::Builds | Role::MayBuild => State::Building,
+            Role::Allocates | Role::Frees => State::Allocating,
+            _ => State::Calling,
+        };
+        match &mut self.open {
+            Some(open)
+                if (open.state, open.counts) == (state, counts)
+                    && time.1.saturating_sub(open.time.0) <= JOINED_NS =>
+            {
+                open.time.1 = open.time.1.saturating_add(time.1.saturating_sub(time.0));
+            }
+            open => self.log.host.extend(open.replace(HostWork {
+                time,
+                state,
+                counts,
+            })),
+        }
+        if is_wait || time.1.saturating_sub(time.0) > JOINED_NS {
+            self.finish();
+        }
+    }
+
+    #[inline]
+    fn add_wait(&mut self, call: &Call<'_>, time: Stretch, counts: bool) {
+        match (
+            std::mem::take(&mut self.commands),
+            std::mem::take(&mut self.kernels),
+        ) {
+            (0, _) => {}
+            (..=LONE_COMMANDS, ..=1) => {
+                self.lone_waits_in_a_row = HABIT.min(self.lone_waits_in_a_row + 1);
+                self.log.waits.extend(counts.then(|| LoneWait {
+                    enqueued: self.enqueued,
+                    time,
+                    place: Place::of(call),
+                    is_habit: self.lone_waits_in_a_row == HABIT,
+                }));
+            }
+            _ => self.lone_waits_in_a_row = 0,
+        }
+    }
+
+    #[inline]
+    fn add_command(&mut self, scope: &Scope, command: &Timed<'_>, counts: bool) {
+        let enqueued = scope.elapsed(command.enqueued);
+        let (queued, time, state) = match command.timing {
+            Ok(timing) => {
+                let (start, end) = (timing.span.start, timing.span.end);
+                let queued = timing
+                    .waited_ns
+                    .map_or(0, |ns| scope.elapsed(start - ns as i64));
+                let state = match command.name.kind {
+                    CommandKind::Kernel => State::Kernel,
+                    CommandKind::Transfer => State::Transfer,
+                    CommandKind::Other => State::OtherCommand,
+                };
+                (
+                    queued.max(enqueued),
+                    (scope.elapsed(start), scope.elapsed(end)),
+                    state,
+                )
+            }
+            Err(Fault::UntimedMarker) => return,
+            Err(_) => (enqueued, (enqueued, u64::MAX), State::Unknown),
+        };
+        self.log.commands.push(DeviceWork {
+            enqueued,
+            queued,
+            time,
+            key: key_of(command.name, command.queue),
+            stack: command.stack,
+            state,
+            counts,
+        });
+    }
+}

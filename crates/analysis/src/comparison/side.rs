@@ -1,0 +1,128 @@
+//! What the repeated runs of one side measured.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use record::CommandKind;
+
+use crate::summary::{Summary, sum};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Topic {
+    Run,
+    Kernels,
+    OtherCommands,
+    Zones,
+    Calls,
+    Findings,
+}
+
+impl Topic {
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Run => "The whole run",
+            Self::Kernels => "Kernels",
+            Self::OtherCommands => "Transfers and other commands",
+            Self::Zones => "Zones, on the host",
+            Self::Calls => "Host calls",
+            Self::Findings => "Findings, by what a fix would save",
+        }
+    }
+}
+
+pub(super) const WALL: &str = "wall";
+pub(super) const DEVICE_BUSY: &str = "device busy";
+
+/// What one run had of something.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Amount {
+    pub ns: u64,
+    pub count: u64,
+}
+
+#[derive(Debug, Default)]
+pub struct Side {
+    pub(super) name: String,
+    pub(super) runs: usize,
+    /// Of the runs that had any.
+    pub(super) amounts: BTreeMap<(Topic, String), Vec<Amount>>,
+    pub(super) devices: BTreeSet<String>,
+    pub(super) programs: BTreeSet<String>,
+    pub(super) caveats: BTreeSet<String>,
+    /// An earlier release did not look for any.
+    pub(super) lacks_findings: bool,
+    has_incomplete_run: bool,
+}
+
+impl Side {
+    pub fn new(name: String) -> Self {
+        Self {
+            name,
+            ..Self::default()
+        }
+    }
+
+    pub fn is_complete(&self) -> bool {
+        !self.has_incomplete_run
+    }
+
+    pub fn add(&mut self, run: &Summary) {
+        let mut amounts = BTreeMap::<_, Amount>::new();
+        let mut add = |topic, name: &str, ns, count| {
+            let amount = amounts.entry((topic, name.to_owned())).or_default();
+            *amount = Amount {
+                ns: sum([amount.ns, ns]),
+                count: sum([amount.count, count]),
+            };
+        };
+        let overview = &run.overview;
+        add(Topic::Run, WALL, overview.wall_ns, 0);
+        add(Topic::Run, DEVICE_BUSY, overview.device_busy_ns, 0);
+        add(Topic::Run, "host waiting", overview.host_waiting_ns, 0);
+        add(Topic::Run, "building programs", overview.building_ns, 0);
+        // By name, so that a kernel whose source was edited is still the same.
+        for entry in &run.device {
+            let topic = if entry.kind == CommandKind::Kernel {
+                Topic::Kernels
+            } else {
+                Topic::OtherCommands
+            };
+            add(topic, entry.shown(), entry.total_ns, entry.count);
+        }
+        run.zones
+            .iter()
+            .for_each(|zone| add(Topic::Zones, &zone.name, zone.host_ns, zone.count));
+        run.host.iter().for_each(|entry| {
+            add(
+                Topic::Calls,
+                &entry.name,
+                entry.time.total_ns(),
+                entry.time.count(),
+            )
+        });
+        // Without the line, which any edit moves.
+        for finding in &run.findings {
+            add(
+                Topic::Findings,
+                &format!("{}: {}", finding.kind, finding.location.name),
+                finding.cost_ns,
+                finding.count,
+            );
+        }
+        amounts
+            .into_iter()
+            .for_each(|(key, amount)| self.amounts.entry(key).or_default().push(amount));
+
+        self.runs += 1;
+        self.devices
+            .extend(run.device.iter().map(|entry| entry.device.clone()));
+        self.programs.insert(run.process.title().into());
+        self.caveats.extend(run.caveats());
+        self.caveats.extend(
+            run.untimed
+                .keys()
+                .map(|cause| format!("Some commands could not be timed: {cause}.")),
+        );
+        self.lacks_findings |= run.breakdown.is_empty();
+        self.has_incomplete_run |= !run.complete;
+    }
+}

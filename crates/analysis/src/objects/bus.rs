@@ -1,0 +1,78 @@
+//! `slow-transfer`: what crosses the bus to a discrete device.
+
+use record::overlap::Busy;
+use record::{Call, Command};
+
+use crate::evidence::{Evidence, Ledger, Place, Transfers};
+use crate::summary::Mistake;
+
+/// Below this a transfer's time is mostly its start.
+const SMALL_BYTES: u64 = 64 << 10;
+/// From this on it is mostly its bytes.
+const LARGE_BYTES: u64 = 1 << 20;
+/// Fewer in a row may be a kernel's several inputs.
+const PIECES_IN_A_ROW: u64 = 8;
+
+#[derive(Debug, Default)]
+pub struct Bus {
+    /// Host addresses that the driver has handed out or been given, and so may have pinned.
+    pinned: Busy<4096>,
+    /// The function, the queue and the epoch of the last small transfers, and their number.
+    pieces: ((u32, u32, u64), u64),
+}
+
+impl Bus {
+    pub fn pin(&mut self, address: u64, bytes: u64) {
+        let (start, end) = addresses(address, bytes);
+        self.pinned.add(start, end);
+    }
+
+    pub fn carry(
+        &mut self,
+        call: &Call<'_>,
+        command: &Command<'_>,
+        epoch: u64,
+        ledger: &mut Ledger,
+    ) {
+        let Some(address) = call
+            .argument("host_ptr")
+            .filter(|_| command.queue.device.is_discrete)
+        else {
+            return;
+        };
+        let mut charge = |mistake| {
+            ledger.add_priced(
+                mistake,
+                Place::of(call),
+                Transfers::of(call),
+                Evidence::one(0, command.bytes),
+            )
+        };
+        let (start, end) = addresses(address, command.bytes);
+        if command.bytes >= LARGE_BYTES && self.pinned.free_since(start, end).is_some() {
+            charge(Mistake::PageableMemory);
+        }
+        let run = (call.function.id, command.queue.number, epoch);
+        let before = if self.pieces.0 == run {
+            self.pieces.1
+        } else {
+            0
+        };
+        self.pieces = (
+            run,
+            if command.bytes < SMALL_BYTES {
+                before + 1
+            } else {
+                0
+            },
+        );
+        if self.pieces.1 > PIECES_IN_A_ROW {
+            charge(Mistake::SmallPieces);
+        }
+    }
+}
+
+fn addresses(address: u64, bytes: u64) -> (i64, i64) {
+    let start = address as i64;
+    (start, start.saturating_add_unsigned(bytes))
+}

@@ -1,0 +1,98 @@
+//! Device memory over time, and what it was made of at its highest.
+
+use rustc_hash::FxHashMap;
+
+use crate::bins::{Bin, Bins};
+use crate::evidence::Place;
+use crate::summary::Series;
+
+/// The highest and the last use in a bin.
+type Level = Option<(u64, u64)>;
+
+impl Bin for Level {
+    fn joined(self, next: Self) -> Self {
+        match (self, next) {
+            (Some((highest, _)), Some((next_highest, last))) => {
+                Some((highest.max(next_highest), last))
+            }
+            _ => self.or(next),
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Peak {
+    bytes: u64,
+    pub highest: u64,
+    /// How many peaks there have been.
+    number: u64,
+    /// By place and size.
+    groups: FxHashMap<(Place, u64), Group>,
+    over_time: Bins<Level>,
+}
+
+/// A new peak touches no group: each notes what it had then, when it next changes.
+#[derive(Debug, Default)]
+struct Group {
+    count: u64,
+    /// A peak's number, and the count at that peak.
+    noted: (u64, u64),
+}
+
+impl Group {
+    fn at_peak(&self, number: u64) -> u64 {
+        if self.noted.0 == number {
+            self.noted.1
+        } else {
+            self.count
+        }
+    }
+}
+
+impl Peak {
+    /// `blocks` is 1 or -1.
+    pub fn change(&mut self, place: Place, bytes: u64, blocks: i64) {
+        let group = self.groups.entry((place, bytes)).or_default();
+        group.noted = (self.number, group.at_peak(self.number));
+        group.count = group.count.saturating_add_signed(blocks);
+        if (group.count, group.noted.1) == (0, 0) {
+            self.groups.remove(&(place, bytes));
+        }
+        self.bytes = match blocks {
+            1.. => self.bytes.saturating_add(bytes),
+            _ => self.bytes.saturating_sub(bytes),
+        };
+    }
+
+    /// The present use counts, for the moment `ns`.
+    pub fn note(&mut self, ns: u64) {
+        if self.bytes > self.highest {
+            (self.highest, self.number) = (self.bytes, self.number + 1);
+        }
+        let level = self.over_time.at(ns);
+        *level = level.joined(Some((self.bytes, self.bytes)));
+    }
+
+    /// The place, the size and the number of the blocks at the peak.
+    pub fn blocks(&self) -> impl Iterator<Item = (Place, u64, u64)> {
+        let groups = self
+            .groups
+            .iter()
+            .map(|(&(place, bytes), group)| (place, bytes, group.at_peak(self.number)));
+        groups.filter(|&(.., count)| count > 0)
+    }
+
+    /// The highest use in each step.
+    pub fn series(&self, until_ns: u64) -> Series {
+        let (mut bins, mut before) = (self.over_time.clone(), 0);
+        bins.at(until_ns);
+        let values = bins.all.iter().map(|level| {
+            let (highest, last) = level.unwrap_or((before, before));
+            highest.max(std::mem::replace(&mut before, last))
+        });
+        Series {
+            values: values.collect(),
+            step_ns: bins.width_ns(),
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! `repeated-build`.
+
+use record::time::HostTime;
+use record::{Built, Call};
+use rustc_hash::FxHashSet;
+
+use crate::evidence::{Evidence, Ledger, Place};
+use crate::summary::Mistake;
+
+const MAX_UNDER_WAY: usize = 1024;
+
+#[derive(Debug, Default)]
+pub struct Builds {
+    done: FxHashSet<u64>,
+    /// Repeated ones whose callback has not come, by when their call began.
+    under_way: Vec<(HostTime, Place)>,
+}
+
+impl Builds {
+    pub fn add(&mut self, hash: u64, call: &Call<'_>, ledger: &mut Ledger) {
+        if !self.done.insert(hash) {
+            ledger.add(
+                Mistake::RepeatedBuild,
+                Place::of(call),
+                Evidence::one(call.duration_ns(), 0),
+            );
+            if call.is_building && self.under_way.len() < MAX_UNDER_WAY {
+                self.under_way.push((call.began, Place::of(call)));
+            }
+        }
+    }
+
+    pub fn end(&mut self, build: &Built<'_>, ledger: &mut Ledger) {
+        if let Some(index) = self
+            .under_way
+            .iter()
+            .position(|&(began, _)| began == build.began)
+        {
+            let rest = Evidence {
+                cost_ns: build.ended.since(build.returned),
+                ..Evidence::default()
+            };
+            ledger.add(
+                Mistake::RepeatedBuild,
+                self.under_way.swap_remove(index).1,
+                rest,
+            );
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! Where a device's time went, and other figures over time.
+
+use record::Device;
+use serde::{Deserialize, Serialize};
+
+use super::site::Location;
+
+/// One value for each step, from the start of the summary.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Series {
+    pub step_ns: u64,
+    pub values: Vec<u64>,
+}
+
+impl Series {
+    pub fn is_empty(&self) -> bool {
+        self.values.is_empty()
+    }
+}
+
+/// One device's wall time, in parts that add up to it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Breakdown {
+    /// Empty if the process enqueued no command.
+    pub device: String,
+    pub sub_device: Option<u32>,
+    /// Whose it is, in a merged summary.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub process: Option<String>,
+    pub wall_ns: u64,
+    pub kernels_ns: u64,
+    pub transfers_ns: u64,
+    pub other_commands_ns: u64,
+    pub queued_ns: u64,
+    pub building_ns: u64,
+    pub allocating_ns: u64,
+    pub other_calls_ns: u64,
+    pub own_code_ns: u64,
+    pub tracing_ns: u64,
+    pub unknown_ns: u64,
+    pub estimated: bool,
+    /// The busy nanoseconds of each step.
+    #[serde(skip_serializing_if = "Series::is_empty")]
+    pub kernels_over_time: Series,
+    #[serde(skip_serializing_if = "Series::is_empty")]
+    pub transfers_over_time: Series,
+}
+
+impl Breakdown {
+    pub const PARTS: [&str; 10] = [
+        "busy in kernels",
+        "busy in transfers",
+        "busy in other commands",
+        "idle, a command was queued but not started",
+        "idle, the host was building",
+        "idle, the host was allocating",
+        "idle, the host was in other OpenCL calls",
+        "idle, the host was in its own code",
+        "idle, the host was in tracy-opencl",
+        "not known, since not every command was timed",
+    ];
+
+    /// In the order of [`Breakdown::PARTS`].
+    pub fn parts(&self) -> [u64; 10] {
+        [
+            self.kernels_ns,
+            self.transfers_ns,
+            self.other_commands_ns,
+            self.queued_ns,
+            self.building_ns,
+            self.allocating_ns,
+            self.other_calls_ns,
+            self.own_code_ns,
+            self.tracing_ns,
+            self.unknown_ns,
+        ]
+    }
+
+    pub fn place(&self) -> String {
+        match &*self.device {
+            "" => "no device".into(),
+            device => Device::place(device, self.sub_device),
+        }
+    }
+
+    /// Cuts the parts down to `wall_ns`, the later ones first, and returns what they leave of it.
+    pub(crate) fn fit(&mut self, wall_ns: u64) -> u64 {
+        let mut left = wall_ns;
+        for part in [
+            &mut self.kernels_ns,
+            &mut self.transfers_ns,
+            &mut self.other_commands_ns,
+            &mut self.queued_ns,
+            &mut self.unknown_ns,
+            &mut self.building_ns,
+            &mut self.allocating_ns,
+            &mut self.other_calls_ns,
+            &mut self.tracing_ns,
+        ] {
+            *part = left.min(*part);
+            left -= *part;
+        }
+        self.wall_ns = wall_ns;
+        left
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Memory {
+    pub peak_bytes: u64,
+    /// What was allocated at the peak, the largest total first.
+    pub blocks: Vec<Blocks>,
+    /// The highest use in each step.
+    #[serde(skip_serializing_if = "Series::is_empty")]
+    pub over_time: Series,
+}
+
+/// Blocks of one size from one call.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Blocks {
+    pub count: u64,
+    /// Of each.
+    pub bytes: u64,
+    #[serde(flatten)]
+    pub location: Location,
+}
+
+/// One of a device's own counters.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct MetricEntry {
+    pub device: String,
+    pub name: String,
+    pub unit: String,
+    pub mean: u64,
+    pub over_time: Series,
+}

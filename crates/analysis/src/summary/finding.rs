@@ -1,0 +1,191 @@
+//! What to fix.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::site::Location;
+use super::sum;
+use crate::units::{bytes, counted, duration};
+
+/// Some kinds of finding have two.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Mistake {
+    WaitAfterEach,
+    StarvedDevice,
+    RepeatedBuild,
+    AllocationChurn,
+    RepeatedUpload,
+    UnusedBuffer,
+    OverwrittenUpload,
+    PageableMemory,
+    SmallPieces,
+    TooFewGroups,
+    /// One of a later release.
+    #[default]
+    #[serde(other)]
+    Unknown,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Finding {
+    pub kind: String,
+    pub cause: Mistake,
+    pub count: u64,
+    /// What a fix would save.
+    pub cost_ns: u64,
+    /// Whether that rests on more than the records.
+    pub is_guess: bool,
+    #[serde(flatten)]
+    pub location: Location,
+    /// The site's line of source.
+    pub code: Option<String>,
+    /// Of all that it counts.
+    pub bytes: u64,
+    /// The most work-groups of any launch that it counts, and the device's compute units.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub groups: Option<(u64, u32)>,
+    pub evidence: String,
+    pub cure: String,
+}
+
+impl Finding {
+    /// One for each mistake and place, the dearest first, and none under 1% of `wall_ns`.
+    pub(crate) fn added_up(all: impl IntoIterator<Item = Self>, wall_ns: u64) -> Vec<Self> {
+        let mut by_place = BTreeMap::<_, Self>::new();
+        for finding in all {
+            let merge = |known: &mut Self| {
+                known.count = sum([known.count, finding.count]);
+                known.cost_ns = sum([known.cost_ns, finding.cost_ns]);
+                known.bytes = sum([known.bytes, finding.bytes]);
+                known.groups = known.groups.max(finding.groups);
+            };
+            let key = (
+                finding.cause,
+                finding.kind.clone(),
+                finding.location.clone(),
+            );
+            by_place
+                .entry(key)
+                .and_modify(merge)
+                .or_insert_with(|| finding.clone());
+        }
+        let mut findings: Vec<_> = by_place
+            .into_values()
+            .filter(|finding| finding.cost_ns > wall_ns / 100)
+            .collect();
+        findings.iter_mut().for_each(Self::put_into_words);
+        findings.sort_by_key(|finding| Reverse(finding.cost_ns));
+        findings
+    }
+
+    pub fn saving(&self) -> String {
+        let verb = if self.is_guess {
+            "a guess; a fix might save"
+        } else {
+            "a fix would save about"
+        };
+        format!("{verb} {}", duration(self.cost_ns))
+    }
+
+    pub(crate) fn put_into_words(&mut self) {
+        let some = |noun| counted(self.count, noun);
+        let (total, each) = (bytes(self.bytes), bytes(self.bytes / self.count.max(1)));
+        let (kind, evidence, cure) = match self.cause {
+            Mistake::WaitAfterEach => (
+                "wait-after-each",
+                format!(
+                    "The program waited {} for a single short command, and the device was idle for much of each wait.",
+                    some("time")
+                ),
+                "Enqueue many commands and wait once. A queue keeps their order without a wait.",
+            ),
+            Mistake::StarvedDevice => (
+                "starved-device",
+                format!(
+                    "In {} before this call, no device had work while the program ran its own code.",
+                    some("gap")
+                ),
+                "Make the code before this call faster, or let it run while the device works: enqueue the next batch before waiting for the last. Overlap alone saves no more than the device's busy time.",
+            ),
+            Mistake::RepeatedBuild => (
+                "repeated-build",
+                format!(
+                    "{} had the source, the options and the devices of an earlier one.",
+                    some("build")
+                ),
+                "Build once, and keep the program or its kernels.",
+            ),
+            Mistake::AllocationChurn => (
+                "allocation-churn",
+                format!(
+                    "{} of {each} on average were made after one of the same size had been released.",
+                    some("block")
+                ),
+                "Keep the buffer and use it again, or take it from a pool.",
+            ),
+            Mistake::RepeatedUpload => (
+                "repeated-upload",
+                format!(
+                    "{}, {total} in all, sent the bytes that the buffer already held.",
+                    some("upload")
+                ),
+                "Upload once, or only when the data has changed.",
+            ),
+            Mistake::UnusedBuffer => (
+                "wasted-memory",
+                format!(
+                    "No kernel was given, and no command read, {} made here, {total} in all.",
+                    some("buffer")
+                ),
+                "Do not create or fill it.",
+            ),
+            Mistake::OverwrittenUpload => (
+                "wasted-memory",
+                format!(
+                    "Another upload replaced the bytes of {}, {total} in all, before anything read them.",
+                    some("upload")
+                ),
+                "Leave out this upload.",
+            ),
+            Mistake::PageableMemory => (
+                "slow-transfer",
+                format!(
+                    "{}, {total} in all, used host memory that OpenCL had not pinned. The saving assumes 12 GB/s from pinned memory.",
+                    some("transfer")
+                ),
+                "Keep the host's data in a buffer made with CL_MEM_ALLOC_HOST_PTR, map it once, and transfer from or to the mapped pointer.",
+            ),
+            Mistake::SmallPieces => (
+                "slow-transfer",
+                format!(
+                    "{} of {each} on average came in long runs, with no launch between them.",
+                    some("transfer")
+                ),
+                "If the pieces can lie side by side, move them in one transfer.",
+            ),
+            Mistake::TooFewGroups => {
+                let (groups, units) = self.groups.unwrap_or_default();
+                (
+                    "too-few-groups",
+                    format!(
+                        "{} had at most {} for {}. The saving assumes that the work can be spread over all.",
+                        some("launch"),
+                        counted(groups, "work-group"),
+                        counted(units.into(), "compute unit")
+                    ),
+                    "Use smaller work-groups or more work-items, or put several launches into one.",
+                )
+            }
+            Mistake::Unknown => return,
+        };
+        (self.kind, self.evidence, self.cure) = (kind.into(), evidence, cure.into());
+        self.is_guess = matches!(
+            self.cause,
+            Mistake::PageableMemory | Mistake::SmallPieces | Mistake::TooFewGroups
+        );
+    }
+}

@@ -1,0 +1,132 @@
+//! Places in the program.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use record::Frame;
+use serde::{Deserialize, Serialize};
+
+use super::sum;
+
+/// A call, and its site if stacks were recorded.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Location {
+    /// Without debug information the module, and no line.
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    pub function: Option<String>,
+    /// Of the kernel, or else of the OpenCL function.
+    pub name: String,
+}
+
+impl Location {
+    pub(crate) fn new(name: &str, site: Option<&Frame>) -> Self {
+        Self {
+            file: site.map(|site| site.file.clone()),
+            line: site.map(|site| site.line).filter(|&line| line > 0),
+            function: site.map(|site| site.function.clone()),
+            name: name.into(),
+        }
+    }
+
+    /// `main.c:12`, or the function where there is no line.
+    pub fn short_site(&self) -> Option<String> {
+        let name = self.file.as_ref()?.rsplit(['/', '\\']).next()?;
+        self.line
+            .map(|line| format!("{name}:{line}"))
+            .or_else(|| self.function.clone())
+    }
+
+    /// `src/main.c:12 in solve`.
+    pub fn site(&self) -> Option<String> {
+        let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
+        let function = self.function.as_deref().unwrap_or("?");
+        Some(format!("{}{line} in {function}", self.file.as_ref()?))
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Costs {
+    pub count: u64,
+    pub host_ns: u64,
+    pub device_ns: u64,
+}
+
+impl Costs {
+    pub(crate) fn merge(&mut self, other: Self) {
+        self.count = sum([self.count, other.count]);
+        self.host_ns = sum([self.host_ns, other.host_ns]);
+        self.device_ns = sum([self.device_ns, other.device_ns]);
+    }
+
+    /// One for each key, the dearest first.
+    fn added_up<K: Ord>(all: impl Iterator<Item = (K, Self)>) -> Vec<(K, Self)> {
+        let mut by_key = BTreeMap::<_, Self>::new();
+        all.for_each(|(key, costs)| by_key.entry(key).or_default().merge(costs));
+        let mut sorted: Vec<_> = by_key.into_iter().collect();
+        sorted.sort_by_key(|(_, costs)| Reverse(sum([costs.host_ns, costs.device_ns])));
+        sorted
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Site {
+    #[serde(flatten)]
+    pub location: Location,
+    #[serde(flatten)]
+    pub costs: Costs,
+}
+
+impl Site {
+    pub(crate) fn added_up(all: impl IntoIterator<Item = Self>) -> Vec<Self> {
+        let added = Costs::added_up(all.into_iter().map(|site| (site.location, site.costs)));
+        added
+            .into_iter()
+            .map(|(location, costs)| Self { location, costs })
+            .collect()
+    }
+}
+
+/// The calls that were made from one stack.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct StackEntry {
+    /// From the site outwards.
+    pub frames: Vec<Frame>,
+    pub name: String,
+    #[serde(flatten)]
+    pub costs: Costs,
+}
+
+impl StackEntry {
+    const KEPT: usize = 1000;
+
+    /// Beyond the dearest, one entry with no frames stands for the rest.
+    pub(crate) fn added_up(all: impl IntoIterator<Item = Self>) -> Vec<Self> {
+        let added = Costs::added_up(
+            all.into_iter()
+                .map(|stack| ((stack.frames, stack.name), stack.costs)),
+        );
+        let mut entries: Vec<_> = added
+            .into_iter()
+            .map(|((frames, name), costs)| Self {
+                frames,
+                name,
+                costs,
+            })
+            .collect();
+        if entries.len() > Self::KEPT {
+            let mut rest = Self {
+                name: "(other stacks)".into(),
+                ..Self::default()
+            };
+            entries
+                .drain(Self::KEPT..)
+                .for_each(|entry| rest.costs.merge(entry.costs));
+            entries.push(rest);
+        }
+        entries
+    }
+}

@@ -1,0 +1,302 @@
+//! The figures of one command, or one variant of a kernel, on one device.
+
+use std::collections::BTreeMap;
+
+use record::{
+    Call, Command, CommandKind, CommandName, Counted, Kernel, Queue, Resources, Selection, Timed,
+    Timing,
+};
+use serde::{Deserialize, Serialize};
+
+use super::uses::{Figures, Use, Uses};
+use crate::distribution::Distribution;
+use crate::summary::{Costs, DeviceEntry, First, Shape, Variant, sum};
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Commands {
+    pub about: About,
+    /// The source, its first line, and what the driver tells.
+    kernel: Option<(String, u32, Resources)>,
+    /// Those that are [`Selection::First`].
+    first: Part,
+    rest: Part,
+    pub uses: Uses,
+    /// When the earliest was enqueued, with the length of its call, or its own and its delay.
+    first_call: Option<(i64, u64)>,
+    first_run: Option<(i64, u64, u64)>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct About {
+    name: String,
+    demangled: Option<String>,
+    pub kind: CommandKind,
+    program: u64,
+    options: String,
+    pub device: String,
+    pub sub_device: Option<u32>,
+    pub compute_units: u32,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+struct Part {
+    count: u64,
+    /// The total is scaled up for these alone.
+    left_out: u64,
+    bytes: u64,
+    overlap_ns: u64,
+    time: Distribution,
+    wait: Distribution,
+}
+
+impl About {
+    #[cold]
+    pub fn new(name: &CommandName, queue: &Queue) -> Self {
+        let program = name.program.as_deref();
+        Self {
+            name: name.text.clone(),
+            demangled: name.demangled.clone(),
+            kind: name.kind,
+            program: program.map_or(0, |program| program.id),
+            options: program
+                .map(|program| program.options.clone())
+                .unwrap_or_default(),
+            device: queue.device.label.clone(),
+            sub_device: queue.device.sub_device,
+            compute_units: queue.device.compute_units,
+        }
+    }
+
+    pub fn shown(&self) -> &str {
+        self.demangled.as_ref().unwrap_or(&self.name)
+    }
+}
+
+#[inline(always)]
+fn keep_earlier<T: Ord>(kept: &mut Option<T>, other: T) {
+    if kept.as_ref().is_none_or(|kept| other < *kept) {
+        *kept = Some(other);
+    }
+}
+
+impl Commands {
+    pub fn new(about: About) -> Self {
+        Self {
+            about,
+            ..Self::default()
+        }
+    }
+
+    #[inline(always)]
+    pub fn add_call(&mut self, call: &Call<'_>, command: &Command<'_>) {
+        let (left_out, host_ns) = (
+            u64::from(command.selection == Selection::LeftOut),
+            call.duration_ns(),
+        );
+        self.part(command.selection).add(1, left_out, command.bytes);
+        let figures = Figures {
+            count: 1,
+            left_out,
+            host_ns,
+            ..Figures::default()
+        };
+        self.uses
+            .add(Use::new(call.stack, command.bytes, command.work), figures);
+        keep_earlier(&mut self.first_call, (call.began.0, host_ns));
+    }
+
+    pub fn add_counted(&mut self, launches: &Counted<'_>) {
+        let count = launches.count;
+        self.rest.add(count, count, 0);
+        self.uses.add(
+            Use::new(0, 0, launches.work),
+            Figures {
+                count,
+                left_out: count,
+                ..Figures::default()
+            },
+        );
+    }
+
+    #[inline(always)]
+    pub fn add_time(&mut self, command: &Timed<'_>, timing: &Timing) {
+        let (part, device_ns) = (self.part(command.selection), timing.duration_ns);
+        part.time.record(device_ns);
+        part.overlap_ns = part.overlap_ns.saturating_add(timing.overlap_ns);
+        timing.waited_ns.inspect(|&ns| part.wait.record(ns));
+        let figures = Figures {
+            timed: 1,
+            device_ns,
+            ..Figures::default()
+        };
+        self.uses.add(
+            Use::new(command.stack, command.bytes, command.work),
+            figures,
+        );
+        keep_earlier(
+            &mut self.first_run,
+            (
+                command.enqueued.0,
+                device_ns,
+                timing.span.start.since(command.enqueued),
+            ),
+        );
+    }
+
+    pub fn describe(&mut self, kernel: &Kernel<'_>) {
+        self.kernel = Some((kernel.source.into(), kernel.source_line, kernel.resources));
+    }
+
+    #[inline(always)]
+    fn part(&mut self, selection: Selection) -> &mut Part {
+        match selection {
+            Selection::First => &mut self.first,
+            _ => &mut self.rest,
+        }
+    }
+
+    pub fn is_used(&self) -> bool {
+        !self.uses.all.is_empty() || self.kernel.is_some()
+    }
+
+    pub fn move_into(&mut self, total: &mut Self) {
+        for (own, all) in [
+            (&mut self.first, &mut total.first),
+            (&mut self.rest, &mut total.rest),
+        ] {
+            all.merge(own);
+            own.clear();
+        }
+        self.uses.move_into(&mut total.uses);
+        total.kernel = total.kernel.take().or(self.kernel.take());
+        self.first_call
+            .take()
+            .map(|call| keep_earlier(&mut total.first_call, call));
+        self.first_run
+            .take()
+            .map(|run| keep_earlier(&mut total.first_run, run));
+    }
+
+    /// An estimate for so many that were left out.
+    pub fn time_of(&self, count: u64) -> u64 {
+        let timed = if self.rest.time.count() > 0 {
+            &self.rest.time
+        } else {
+            &self.first.time
+        };
+        scaled(timed.total_ns(), count, timed.count())
+    }
+
+    /// With an estimate for what was left out.
+    pub fn costs_of(&self, figures: &Figures) -> Costs {
+        // A first command, which is often slow, must not stand for many.
+        let left_out_ns = match figures.timed {
+            0 | 1 => self.time_of(figures.left_out),
+            _ if self.uses.all.len() == 1 => self.time_of(figures.left_out),
+            timed => scaled(figures.device_ns, figures.left_out, timed),
+        };
+        Costs {
+            count: figures.count,
+            host_ns: figures.host_ns,
+            device_ns: sum([figures.device_ns, left_out_ns]),
+        }
+    }
+
+    /// A first command stands only for itself, unless no other was timed.
+    pub fn entry(&self, counters: Option<&BTreeMap<String, u64>>) -> DeviceEntry {
+        let mut all = self.rest.clone();
+        all.merge(&self.first);
+        let total_ns = match self.rest.time.count() {
+            0 => all.estimate(),
+            _ => sum([self.rest.estimate(), self.first.estimate()]),
+        };
+        let about = self.about.clone();
+        let mut entry = DeviceEntry {
+            name: about.name,
+            demangled: about.demangled,
+            device: about.device,
+            sub_device: about.sub_device,
+            kind: about.kind,
+            // Part of a run may hold the time of a command without its call.
+            count: all.count.max(all.time.count()),
+            timed: all.time.count(),
+            total_ns,
+            overlap_ns: scaled(
+                all.overlap_ns.min(all.time.total_ns()),
+                total_ns,
+                all.time.total_ns(),
+            ),
+            estimated: all.time.count() > 0 && all.left_out > 0,
+            bytes: all.bytes,
+            time: all.time,
+            wait: all.wait,
+            variants: Vec::new(),
+        };
+        if entry.kind == CommandKind::Kernel {
+            entry.variants = vec![self.variant(&entry, counters.cloned().unwrap_or_default())];
+        }
+        entry
+    }
+
+    fn variant(&self, entry: &DeviceEntry, counters: BTreeMap<String, u64>) -> Variant {
+        let (source, source_line, resources) = self.kernel.clone().unwrap_or_default();
+        let first = self.first_run.map(|(_, device_ns, delay_ns)| First {
+            count: 1,
+            device_ns,
+            host_ns: self.first_call.map_or(0, |(_, ns)| ns),
+            delay_ns,
+        });
+        let shapes = self.uses.all.iter().map(|(key, figures)| {
+            Shape::new(key.work, figures.count, self.costs_of(figures).device_ns)
+        });
+        let mut variant = Variant {
+            id: format!("{:016x}", self.about.program),
+            count: entry.count,
+            timed: entry.timed,
+            total_ns: entry.total_ns,
+            options: self.about.options.clone(),
+            source: Some(source).filter(|source| !source.is_empty()),
+            source_line,
+            resources,
+            first: first.unwrap_or_default(),
+            shapes: shapes.collect(),
+            counters,
+            time: entry.time.clone(),
+            ..Variant::default()
+        };
+        variant.work_out();
+        variant
+    }
+}
+
+impl Part {
+    #[inline]
+    fn add(&mut self, count: u64, left_out: u64, bytes: u64) {
+        self.count = self.count.saturating_add(count);
+        self.left_out = self.left_out.saturating_add(left_out);
+        self.bytes = self.bytes.saturating_add(bytes);
+    }
+
+    fn merge(&mut self, other: &Self) {
+        self.add(other.count, other.left_out, other.bytes);
+        self.overlap_ns = sum([self.overlap_ns, other.overlap_ns]);
+        self.time.merge(&other.time);
+        self.wait.merge(&other.wait);
+    }
+
+    fn clear(&mut self) {
+        (self.count, self.left_out, self.bytes, self.overlap_ns) = (0, 0, 0, 0);
+        self.time.clear();
+        self.wait.clear();
+    }
+
+    fn estimate(&self) -> u64 {
+        let timed = self.time.count();
+        scaled(self.time.total_ns(), sum([timed, self.left_out]), timed)
+    }
+}
+
+pub fn scaled(value: u64, times: u64, over: u64) -> u64 {
+    let scaled = (u128::from(value) * u128::from(times)).checked_div(over.into());
+    scaled.unwrap_or(0).try_into().unwrap_or(u64::MAX)
+}

@@ -1,0 +1,169 @@
+//! Weighs the evidence. A false finding is worse than none.
+
+use std::collections::BTreeMap;
+
+use record::CommandKind;
+
+use super::commands::{Commands, scaled};
+use super::conclusions::Conclusions;
+use super::figures::Tally;
+use super::uses::Figures;
+use crate::evidence::{Charge, Evidence, Place, Subject};
+use crate::summary::{Finding, Mistake, Summary, sum};
+
+/// What pinned memory reaches on PCIe 3 with 16 lanes, the slowest bus that is common.
+const PINNED_BYTES_PER_NS: u64 = 12;
+/// A shorter kernel is mostly its launch, however many groups it has.
+const SHORTEST_KERNEL_NS: u64 = 50_000;
+/// Any program runs some code of its own.
+const STARVED_PERCENT: u64 = 5;
+
+/// How often it must happen at one site.
+fn least_cases(mistake: Mistake) -> u64 {
+    match mistake {
+        Mistake::WaitAfterEach => 50,
+        Mistake::AllocationChurn | Mistake::SmallPieces => 8,
+        Mistake::StarvedDevice => 3,
+        _ => 1,
+    }
+}
+
+impl Tally {
+    pub(super) fn findings(&self, conclusions: &Conclusions, summary: &Summary) -> Vec<Finding> {
+        let mut by_site = BTreeMap::<_, (Evidence, u32)>::new();
+        for &(charge, evidence) in &conclusions.evidence {
+            let (all, _) = by_site
+                .entry((charge.mistake, self.locate(charge.place)))
+                .or_insert((Evidence::default(), charge.place.stack));
+            all.merge(self.priced(charge, evidence));
+        }
+        let wall_ns = summary.overview.wall_ns;
+        let own_code_ns = summary
+            .breakdown
+            .iter()
+            .map(|device| device.own_code_ns)
+            .min();
+        let proven = by_site
+            .into_iter()
+            .filter_map(|((cause, location), (evidence, stack))| {
+                let cost_ns = match cause {
+                    Mistake::StarvedDevice => Some(
+                        evidence
+                            .cost_ns
+                            .saturating_sub(conclusions.corrected_ns)
+                            .min(own_code_ns?),
+                    )
+                    .filter(|&ns| ns >= wall_ns / 100 * STARVED_PERCENT)?,
+                    _ => evidence.cost_ns,
+                };
+                (evidence.cases >= least_cases(cause)).then(|| Finding {
+                    cause,
+                    count: evidence.count,
+                    cost_ns,
+                    location,
+                    code: self.code_at(stack),
+                    bytes: evidence.bytes,
+                    ..Finding::default()
+                })
+            });
+        let shared = devices_with_overlap(summary);
+        let alone = self
+            .commands
+            .iter()
+            .filter(|(_, its)| !shared.contains(&(&its.about.device, its.about.sub_device)));
+        let small_launches = alone.flat_map(|(&key, commands)| self.too_few_groups(key, commands));
+        let mut findings = Finding::added_up(proven.chain(small_launches), wall_ns);
+        // Threads can waste more time together than the run has.
+        findings
+            .iter_mut()
+            .for_each(|finding| finding.cost_ns = finding.cost_ns.min(wall_ns));
+        findings
+    }
+
+    fn code_at(&self, stack: u32) -> Option<String> {
+        Some(self.stacks.get(&stack)?.code.clone()).filter(|code| !code.is_empty())
+    }
+
+    /// Adds the time of the transfers that it is about.
+    fn priced(&self, charge: Charge, evidence: Evidence) -> Evidence {
+        let mut alike = Figures::default();
+        if let Some(transfers) = charge.transfers {
+            let uses = self
+                .commands
+                .get(&transfers.key)
+                .into_iter()
+                .flat_map(|commands| &commands.uses.all);
+            uses.filter(|(key, _)| {
+                (key.stack, key.size_class) == (transfers.stack, transfers.size_class)
+            })
+            .for_each(|&(_, figures)| alike.merge(figures));
+        }
+        let device_ns = scaled(alike.device_ns, evidence.cases, alike.timed);
+        let cost_ns = match charge.mistake {
+            Mistake::PageableMemory => {
+                let pinned_ns = evidence.bytes / PINNED_BYTES_PER_NS;
+                device_ns
+                    .checked_sub(pinned_ns)
+                    .filter(|&saved| saved > pinned_ns / 2)
+                    .unwrap_or(0)
+            }
+            Mistake::SmallPieces => {
+                device_ns.max(scaled(alike.host_ns, evidence.cases, alike.count))
+            }
+            _ => sum([evidence.cost_ns, device_ns]),
+        };
+        Evidence {
+            cost_ns,
+            ..evidence
+        }
+    }
+
+    fn too_few_groups(&self, key: u64, commands: &Commands) -> impl Iterator<Item = Finding> {
+        let units = commands.about.compute_units;
+        let is_kernel = commands.about.kind == CommandKind::Kernel;
+        commands
+            .uses
+            .all
+            .iter()
+            .filter_map(move |(launch, figures)| {
+                let (groups, costs) = (launch.work.groups(), commands.costs_of(figures));
+                let is_long = costs.device_ns / costs.count.max(1) >= SHORTEST_KERNEL_NS;
+                (is_kernel
+                    && is_long
+                    && launch.work.global[0] > 0
+                    && groups <= u64::from(units / 2))
+                .then(|| Finding {
+                    cause: Mistake::TooFewGroups,
+                    count: costs.count,
+                    cost_ns: scaled(costs.device_ns, u64::from(units) - groups, units.into()),
+                    location: self.locate(Place {
+                        subject: Subject::Command(key),
+                        stack: launch.stack,
+                    }),
+                    code: self.code_at(launch.stack),
+                    groups: Some((groups, units)),
+                    ..Finding::default()
+                })
+            })
+    }
+}
+
+/// Kernels that run side by side, for a tenth of their time, may fill a device together.
+fn devices_with_overlap(summary: &Summary) -> Vec<(&String, Option<u32>)> {
+    let mut devices = BTreeMap::<_, (u64, u64)>::new();
+    for entry in summary
+        .device
+        .iter()
+        .filter(|entry| entry.kind == CommandKind::Kernel)
+    {
+        let (total, overlap) = devices
+            .entry((&entry.device, entry.sub_device))
+            .or_default();
+        (*total, *overlap) = (
+            sum([*total, entry.total_ns]),
+            sum([*overlap, entry.overlap_ns]),
+        );
+    }
+    devices.retain(|_, (total, overlap)| *overlap > *total / 10);
+    devices.into_keys().collect()
+}

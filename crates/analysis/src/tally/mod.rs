@@ -1,0 +1,14 @@
+//! What adds up over records, and the summary that is made of it.
+
+mod calls;
+mod commands;
+mod conclusions;
+mod figures;
+mod findings;
+mod places;
+mod summarize;
+mod uses;
+mod zones;
+
+pub use conclusions::Conclusions;
+pub use figures::Tally;

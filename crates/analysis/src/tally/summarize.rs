@@ -1,0 +1,135 @@
+//! From a tally to a summary.
+
+use std::collections::BTreeMap;
+
+use record::{CommandKind, Header, ObjectKind};
+
+use super::calls::Calls;
+use super::conclusions::Conclusions;
+use super::figures::Tally;
+use crate::evidence::device_of;
+use crate::summary::{Breakdown, DeviceEntry, Series, Summary, sum};
+
+impl Tally {
+    /// It is not yet marked complete.
+    pub fn summary(&self, header: &Header, wall_ns: u64) -> Summary {
+        let none = Conclusions::default();
+        let conclusions = self.conclusions.as_deref().unwrap_or(&none);
+        let mut summary = Summary::new(header);
+        summary.errors = self.calls.values().flat_map(Calls::errors).collect();
+        summary.host = self.calls.values().map(Calls::entry).collect();
+        summary.device = self.device_entries(conclusions);
+        summary.zones = self.zones.entries(|key, count| {
+            self.commands
+                .get(&key)
+                .map_or(0, |commands| commands.time_of(count))
+        });
+        let held = ObjectKind::ALL
+            .iter()
+            .zip(self.objects)
+            .filter(|&(_, count)| count > 0);
+        summary.unreleased = held
+            .map(|(&(_, kind), count)| (kind.into(), count as u64))
+            .collect();
+        summary.untimed = self.untimed.clone();
+        summary.sort();
+        summary.add_up(wall_ns, self.blocking_enqueues_ns);
+        (summary.sites, summary.stacks) = self.sites_and_stacks();
+        summary.memory = self.memory(conclusions);
+        summary.metrics = conclusions.metrics.clone();
+        summary.breakdown = self.breakdown(conclusions, &summary);
+        summary.findings = self.findings(conclusions, &summary);
+        summary
+    }
+
+    fn device_entries(&self, conclusions: &Conclusions) -> Vec<DeviceEntry> {
+        let mut by_name = BTreeMap::<_, DeviceEntry>::new();
+        for (key, commands) in &self.commands {
+            let mut entry = commands.entry(conclusions.counters.get(key));
+            let variants = std::mem::take(&mut entry.variants);
+            if entry.count > 0 {
+                let known = by_name.entry((device_of(*key), entry.name.clone(), entry.kind));
+                known
+                    .and_modify(|known| known.merge(&entry))
+                    .or_insert(entry)
+                    .variants
+                    .extend(variants);
+            }
+        }
+        by_name.into_values().collect()
+    }
+
+    fn breakdown(&self, conclusions: &Conclusions, summary: &Summary) -> Vec<Breakdown> {
+        let used = self
+            .commands
+            .iter()
+            .filter(|(_, commands)| !commands.uses.all.is_empty());
+        let mut devices: BTreeMap<_, _> = used
+            .map(|(&key, its)| {
+                (
+                    device_of(key),
+                    (its.about.device.clone(), its.about.sub_device),
+                )
+            })
+            .collect();
+        if devices.is_empty() {
+            devices.insert(u32::MAX, Default::default());
+        }
+        let wall_ns = summary.overview.wall_ns;
+        let of = |(id, (device, sub_device))| {
+            let known = conclusions
+                .unused_device
+                .as_ref()
+                .map(|unused| conclusions.devices.get(&id).unwrap_or(unused));
+            let mut parts = Breakdown {
+                device,
+                sub_device,
+                ..known.cloned().unwrap_or_default()
+            };
+            if known.is_none() {
+                estimate(&mut parts, summary);
+            }
+            if !conclusions.has_time_axis {
+                (parts.kernels_over_time, parts.transfers_over_time) =
+                    (Series::default(), Series::default());
+            }
+            let left_ns = parts.fit(wall_ns);
+            let unknown_ns = match known {
+                Some(_) => conclusions
+                    .known_until_ns
+                    .map_or(0, |until| wall_ns.saturating_sub(until).min(left_ns)),
+                None => left_ns,
+            };
+            parts.unknown_ns += unknown_ns;
+            parts.own_code_ns = left_ns - unknown_ns;
+            parts
+        };
+        devices.into_iter().map(of).collect()
+    }
+}
+
+/// Where commands were left out, only their totals are known.
+fn estimate(parts: &mut Breakdown, summary: &Summary) {
+    let its = || {
+        summary
+            .device
+            .iter()
+            .filter(|entry| (&entry.device, entry.sub_device) == (&parts.device, parts.sub_device))
+    };
+    let busy = [
+        CommandKind::Kernel,
+        CommandKind::Transfer,
+        CommandKind::Other,
+    ]
+    .map(|kind| {
+        sum(its()
+            .filter(|entry| entry.kind == kind)
+            .map(DeviceEntry::busy_ns))
+    });
+    [
+        parts.kernels_ns,
+        parts.transfers_ns,
+        parts.other_commands_ns,
+    ] = busy;
+    parts.estimated = summary.overview.estimated;
+}

@@ -1,0 +1,126 @@
+//! `tracy-opencl compare`.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use analysis::comparison::{Comparison, Side};
+use anyhow::{Context, Result, ensure};
+use outputs::terminal::{self, Rows};
+use record::text::escape_path;
+use record::time::Window;
+use recording::folder;
+
+use crate::cli::CompareOptions;
+use crate::print::print;
+use crate::stored::{Inputs, Part, replay};
+use crate::summaries::Summaries;
+
+const SLOWER: u8 = 1;
+pub const FAILED: u8 = 2;
+
+pub fn compare(options: &CompareOptions) -> Result<ExitCode> {
+    let is_printed = |path: &&PathBuf| path.as_os_str() == "-";
+    let markdown_file = options.markdown.as_ref().filter(|path| !is_printed(path));
+    let outputs: Vec<_> = markdown_file.into_iter().chain(&options.html).collect();
+    ensure!(
+        outputs.iter().collect::<HashSet<_>>().len() == outputs.len(),
+        "--markdown and --html cannot both go to one file"
+    );
+    let (base, new) = (
+        read_side(&options.base, &outputs)?,
+        read_side(&options.new, &outputs)?,
+    );
+    ensure!(
+        options.fail_above.is_none() || base.is_complete() && new.is_complete(),
+        "--fail-above cannot judge an incomplete run, which may only look faster because it ended abruptly"
+    );
+    let comparison = Comparison::new(&base, &new, options.fail_above);
+    let rows = Rows::all_if(options.all);
+    let write = |path: &Path, text: String| {
+        std::fs::write(path, text).with_context(|| format!("cannot write {}", escape_path(path)))
+    };
+    match options.markdown.as_ref().filter(is_printed) {
+        Some(_) => print(outputs::markdown::comparison(&comparison, rows))?,
+        None => print(terminal::comparison(&comparison, rows))?,
+    }
+    if let Some(path) = markdown_file {
+        write(path, outputs::markdown::comparison(&comparison, rows))?;
+    }
+    if let Some(path) = &options.html {
+        write(path, page::comparison(&comparison))?;
+    }
+    Ok(if comparison.fails() {
+        SLOWER.into()
+    } else {
+        ExitCode::SUCCESS
+    })
+}
+
+fn read_side(path: &Path, outputs: &[&PathBuf]) -> Result<Side> {
+    let mut side = Side::new(path.to_string_lossy().into_owned());
+    let entries = runs_in(path).with_context(|| escape_path(path))?;
+    let mut ranks = BTreeSet::new();
+    for entry in &entries {
+        let files = if entry.is_dir() {
+            runs_in(entry).with_context(|| escape_path(entry))?
+        } else {
+            vec![entry.clone()]
+        };
+        let run = read_run(&files, outputs)?.into_summary();
+        ranks.insert(run.process.rank);
+        side.add(&run);
+    }
+    ensure!(
+        ranks.len() == 1,
+        "{} holds the summaries of several ranks, which are no repeats of each other: give each run a folder of its own inside it",
+        escape_path(path)
+    );
+    Ok(side)
+}
+
+/// `path` itself, unless it is a folder of summaries or of further folders.
+fn runs_in(path: &Path) -> Result<Vec<PathBuf>> {
+    if !path.is_dir() || !folder::list(path)?.is_empty() {
+        return Ok(vec![path.into()]);
+    }
+    let entries = path
+        .read_dir()?
+        .map(|entry| entry.map(|entry| entry.path()));
+    let mut entries = entries.collect::<Result<Vec<_>, _>>()?;
+    entries.retain(|entry| {
+        let is_hidden = entry
+            .file_name()
+            .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+        !is_hidden
+            && (entry.is_dir()
+                || entry
+                    .extension()
+                    .is_some_and(|extension| extension.eq_ignore_ascii_case("json")))
+    });
+    entries.sort();
+    ensure!(
+        !entries.is_empty(),
+        "the folder has no summary (.json) and no recording"
+    );
+    Ok(entries)
+}
+
+/// All these are of one run.
+fn read_run(files: &[PathBuf], outputs: &[&PathBuf]) -> Result<Summaries> {
+    let mut summaries = Summaries::default();
+    let inputs = Inputs::read(files, |summary| summaries.add(summary));
+    inputs.check()?;
+    outputs.iter().try_for_each(|output| inputs.spare(output))?;
+    let progress = inputs.progress();
+    for (path, origin) in &inputs.recordings {
+        let whole = Part {
+            began: origin.began(),
+            window: Window::default(),
+            zone: None,
+        };
+        summaries
+            .add(replay(path, whole, None, None, &progress).with_context(|| escape_path(path))?);
+    }
+    Ok(summaries)
+}

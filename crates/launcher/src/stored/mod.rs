@@ -1,0 +1,11 @@
+//! Reading stored runs: summaries and recordings.
+
+mod clocks;
+mod inputs;
+mod part;
+mod replay;
+
+pub use clocks::run_began;
+pub use inputs::Inputs;
+pub use part::{Part, require_zone};
+pub use replay::replay;

@@ -1,0 +1,72 @@
+//! Counters. Their changes come in no order of time, so each waits until no earlier one is likely.
+
+use record::time::{HostTime, MICROSECOND};
+
+/// Above this many commands in flight, there is a point only once in an interval.
+const PLOTTED_EXACTLY: i64 = 16;
+const MAX_WAITING: usize = 1 << 17;
+const INTERVAL: i64 = 100 * MICROSECOND;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Counter {
+    InFlight,
+    BytesMoved,
+    Memory,
+}
+
+impl Counter {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::InFlight => "OpenCL commands in flight",
+            Self::BytesMoved => "OpenCL bytes moved",
+            Self::Memory => "OpenCL device memory",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Change {
+    pub time: HostTime,
+    pub counter: Counter,
+    pub by: i64,
+    /// Others count, but get no point.
+    pub is_shown: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Counters {
+    pub waiting: Vec<Change>,
+    /// By counter: its value, and the time of its last point.
+    state: [(i64, HostTime); 3],
+}
+
+impl Counters {
+    /// Gives the points of all that lies before `horizon`, and of the older half if many are waiting.
+    pub fn settle(&mut self, horizon: HostTime, mut point: impl FnMut(Counter, HostTime, u64)) {
+        self.waiting.sort();
+        let half = if self.is_due() {
+            self.waiting.len() / 2
+        } else {
+            0
+        };
+        let count = self
+            .waiting
+            .partition_point(|change| change.time < horizon)
+            .max(half);
+        for change in self.waiting.drain(..count) {
+            let (value, last) = &mut self.state[change.counter as usize];
+            *value = value.saturating_add(change.by);
+            let is_crowded = change.counter == Counter::InFlight
+                && *value > PLOTTED_EXACTLY
+                && change.time - *last < INTERVAL;
+            if change.is_shown && !is_crowded {
+                *last = change.time.max(*last);
+                point(change.counter, *last, (*value).max(0) as u64);
+            }
+        }
+    }
+
+    pub fn is_due(&self) -> bool {
+        self.waiting.len() >= MAX_WAITING
+    }
+}

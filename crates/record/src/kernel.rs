@@ -1,0 +1,40 @@
+//! What a kernel is made of.
+
+use std::sync::Arc;
+
+use crate::command::{CommandName, Queue};
+
+/// A program as it was built.
+#[derive(Debug, Default)]
+pub struct Program {
+    /// A hash of its source or binary and its options, which is the same in every run.
+    pub id: u64,
+    pub options: String,
+    /// What a viewer is given of its source, and the line there of the kernel that holds this. Neither is stored.
+    pub source: Arc<str>,
+    pub line: u32,
+}
+
+#[derive(Debug)]
+pub struct Kernel<'a> {
+    pub name: &'a CommandName,
+    /// That of its first launch on a device.
+    pub queue: &'a Queue,
+    /// All of a short program, or the kernel's part of a long one.
+    pub source: &'a str,
+    /// The line of the program at which that begins.
+    pub source_line: u32,
+    pub resources: Resources,
+}
+
+/// What the driver says that a kernel takes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Resources {
+    /// For each work-group.
+    pub local_bytes: Option<u64>,
+    /// These are for each work-item.
+    pub private_bytes: Option<u64>,
+    pub registers: Option<u64>,
+    pub spill_bytes: Option<u64>,
+}

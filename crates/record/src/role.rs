@@ -1,0 +1,69 @@
+//! What an OpenCL function is for.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Enqueues,
+    Waits,
+    Builds,
+    /// Drivers put off compiling until a binary or a kernel is asked for.
+    MayBuild,
+    Allocates,
+    Frees,
+    Other,
+}
+
+impl Role {
+    /// By the start of a function's name.
+    const OF: [(&str, Self); 25] = [
+        ("clEnqueue", Self::Enqueues),
+        ("clFinish", Self::Waits),
+        ("clWaitForEvents", Self::Waits),
+        ("clBuildProgram", Self::Builds),
+        ("clCompileProgram", Self::Builds),
+        ("clLinkProgram", Self::Builds),
+        ("clCreateProgram", Self::MayBuild),
+        ("clGetProgram", Self::MayBuild),
+        ("clCreateKernel", Self::MayBuild),
+        ("clReleaseProgram", Self::MayBuild),
+        ("clCreateBuffer", Self::Allocates),
+        ("clCreateSubBuffer", Self::Allocates),
+        ("clCreateImage", Self::Allocates),
+        ("clCreatePipe", Self::Allocates),
+        ("clCreateFromGL", Self::Allocates),
+        ("clCreateFromEGL", Self::Allocates),
+        ("clSVMAlloc", Self::Allocates),
+        ("clHostMemAlloc", Self::Allocates),
+        ("clDeviceMemAlloc", Self::Allocates),
+        ("clSharedMemAlloc", Self::Allocates),
+        ("clReleaseMemObject", Self::Frees),
+        ("clSVMFree", Self::Frees),
+        ("clMemFree", Self::Frees),
+        ("clMemBlockingFree", Self::Frees),
+        ("", Self::Other),
+    ];
+
+    pub const fn of(function: &str) -> Self {
+        let mut index = 0;
+        while !starts_with(function.as_bytes(), Self::OF[index].0.as_bytes()) {
+            index += 1;
+        }
+        Self::OF[index].1
+    }
+
+    /// Whether `--stacks` records where it is called.
+    #[inline]
+    pub fn has_stack(self) -> bool {
+        matches!(
+            self,
+            Self::Enqueues | Self::Waits | Self::Builds | Self::Allocates
+        )
+    }
+}
+
+const fn starts_with(text: &[u8], start: &[u8]) -> bool {
+    match (text, start) {
+        (_, []) => true,
+        ([first, text @ ..], [wanted, start @ ..]) => *first == *wanted && starts_with(text, start),
+        _ => false,
+    }
+}

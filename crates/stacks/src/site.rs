@@ -1,0 +1,136 @@
+//! Which frame is the user's own.
+
+use std::path::Path;
+
+use record::Frame;
+
+const RUNTIMES: [&str; 7] = [
+    "libOpenCL",
+    "libc.so",
+    "libc-2",
+    "libstdc++",
+    "libpthread",
+    "libffi",
+    "ld-linux",
+];
+const WRAPPER_FILES: [&str; 16] = [
+    "/opencl.hpp",
+    "/cl2.hpp",
+    "/cl.hpp",
+    "/boost/compute/",
+    "/include/c++/",
+    "/rustc/",
+    "/rustlib/",
+    "/opencl3-",
+    "/cl3-",
+    "/ocl-0",
+    "/ocl-core-",
+    "/pyopencl/",
+    "/ctypes/",
+    "<pyopencl",
+    "<generated",
+    "<frozen",
+];
+const WRAPPER_NAMESPACES: [&str; 9] = [
+    "cl::",
+    "boost::compute::",
+    "std::",
+    "core::",
+    "alloc::",
+    "opencl3::",
+    "cl3::",
+    "ocl::",
+    "ocl_core::",
+];
+const INSTALLED_IN: [&str; 6] = [
+    "/usr/lib",
+    "/usr/bin/",
+    "/usr/include/",
+    "/usr/local/lib",
+    "/usr/local/include/",
+    "/lib",
+];
+const PACKAGE_FOLDERS: [&str; 6] = [
+    "/site-packages/",
+    "/dist-packages/",
+    "/lib/python3",
+    "/lib64/python3",
+    "/registry/src/",
+    "/git/checkouts/",
+];
+
+/// The site is the innermost frame of the first kind that there is.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Origin {
+    Own,
+    OwnWithoutLine,
+    Installed,
+    Wrapper,
+}
+
+impl Origin {
+    /// A Python frame has no `module`.
+    pub fn of(frame: &Frame, module: Option<&Path>) -> Self {
+        let module_path = module.map(Path::to_string_lossy).unwrap_or_default();
+        let paths = [&*frame.file, &module_path];
+        let has_any = |parts: &[&str]| {
+            paths
+                .iter()
+                .any(|path| parts.iter().any(|part| path.contains(part)))
+        };
+        // A template's name begins with its result's type.
+        let name = frame
+            .function
+            .trim_start_matches('<')
+            .split(['<', '('])
+            .next()
+            .unwrap_or_default();
+        let name = name
+            .rsplit(' ')
+            .next()
+            .filter(|_| !frame.function.starts_with('<'))
+            .unwrap_or(name);
+        let is_in_wrapper = frame.line == 0
+            && WRAPPER_NAMESPACES
+                .iter()
+                .any(|start| name.starts_with(start));
+        if module.is_some_and(is_runtime)
+            || has_any(&WRAPPER_FILES)
+            || is_in_wrapper
+            || name == "_start"
+        {
+            Self::Wrapper
+        } else if has_any(&PACKAGE_FOLDERS)
+            || paths
+                .iter()
+                .any(|path| INSTALLED_IN.iter().any(|start| path.starts_with(start)))
+        {
+            Self::Installed
+        } else if frame.line == 0 {
+            Self::OwnWithoutLine
+        } else {
+            Self::Own
+        }
+    }
+}
+
+pub fn among(frames: &[Origin]) -> usize {
+    (0..frames.len())
+        .min_by_key(|&index| frames[index])
+        .unwrap_or(0)
+}
+
+pub fn is_runtime(module: &Path) -> bool {
+    let name = module.file_name().unwrap_or_default().as_encoded_bytes();
+    RUNTIMES
+        .iter()
+        .any(|start| name.starts_with(start.as_bytes()))
+}
+
+/// These release Python's lock around a call, hold none of their own, and take it again right after.
+pub fn is_python_binding(module: &Path) -> bool {
+    let name = module.file_name().unwrap_or_default().as_encoded_bytes();
+    ["_cl.", "_ctypes.", "_cffi_backend."]
+        .iter()
+        .any(|start| name.starts_with(start.as_bytes()))
+}
