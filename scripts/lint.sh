@@ -28,6 +28,7 @@ check "$cargo" fmt --all --check
 check_files shellcheck -- '*.sh' .ci/run
 check_files ruff check --quiet --cache-dir "$cache/ruff" -- '*.py'
 check_files mypy --strict --ignore-missing-imports --cache-dir "$cache/mypy" -- '*.py' ':!:*tests/*'
+check_files biome lint --error-on-warnings -- '*.js' '*.css'
 check_files python3 scripts/check_links.py -- '*.md'
 check_files python3 scripts/check_cycles.py -- '*src/lib.rs' '*src/main.rs'
 

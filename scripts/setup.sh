@@ -57,7 +57,7 @@ need_python() { need python3-venv python3 -c 'import ensurepip, venv'; }
 
 need_test_tools() {
     local program
-    for program in clang clpeak cmake ffmpeg git meson pkg-config valgrind; do
+    for program in chromium clang clpeak cmake ffmpeg git meson pkg-config valgrind; do
         need "$program"
     done
     need clblast-tests command -v clblast_test_xaxpy
@@ -100,6 +100,13 @@ python_packages() {
     done
 }
 
+# node_package NAME@VERSION: its commands go beside Python's.
+node_package() {
+    npm list --global --prefix "$venv" "$1" &>/dev/null && return
+    echo "Installing from npm into $venv: $1"
+    npm install --silent --ignore-scripts --global --prefix "$venv" "$1"
+}
+
 if ! command -v "${CARGO:-cargo}" >/dev/null; then
     echo "cargo is not on PATH. Install Rust 1.88 or later: https://rustup.rs" >&2
     exit 1
@@ -133,9 +140,11 @@ lint)
     need_compilers
     need_python
     need git
+    need npm
     need shellcheck
     finish_system_packages
     python_packages scripts/lint-requirements.txt
+    node_package @biomejs/biome@2.6.12
     ;;
 *)
     echo "Usage: setup.sh live | demo | test | lint" >&2

@@ -5,6 +5,7 @@ mod bad_input;
 mod checks;
 mod feature_off;
 mod features;
+mod lines;
 mod manual;
 mod neighbours;
 mod project;

@@ -91,6 +91,7 @@ impl Analysis {
             peak_blocks,
             memory_over_time: objects.peak.series(known_until_ns),
             metrics: activity.counters.entries(),
+            first_delays: activity.first_delays,
             counters: activity.counters.by_kernel(),
         }));
     }

@@ -5,6 +5,7 @@ use std::ffi::CStr;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 
+use live::view::View;
 use os::locks::guarded;
 use os::{now, termination};
 use record::time::HostTime;
@@ -273,6 +274,11 @@ impl Call {
             } else {
                 Pass::Quick
             });
+            // What our own thread was collecting meanwhile must be shown before the client can end.
+            if (layer.outputs.view.as_ref()).is_some_and(View::has_manual_lifetime) {
+                queue.collect(Pass::Thorough);
+                thread.pause();
+            }
             layer.after_wait(thread.commands.load(Relaxed));
             self.has_own_work.set(true);
         }

@@ -271,6 +271,10 @@ impl Thread {
         self.has_zones.load(Relaxed).then(around)?
     }
 
+    pub fn pause(&self) {
+        self.state().consumers.pause();
+    }
+
     /// `record` is the kind of record that each makes.
     #[inline]
     pub fn emit_timed<'a>(

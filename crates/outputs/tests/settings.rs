@@ -31,6 +31,10 @@ fn every_setting_survives_the_trip_through_the_environment() {
         ("FOR", "1.5s"),
         ("KERNELS", "a*, b?"),
         ("SAMPLE", "7"),
+        ("STACKS", "1"),
+        ("HASH_TRANSFERS", "1"),
+        ("METRICS", "1"),
+        ("ALL", "1"),
         ("QUIET", "1"),
         ("RUN", "/run/folder"),
     ]);

@@ -165,14 +165,17 @@ fn the_text_opens_with_where_the_time_went_and_marks_estimates() {
     let mut rest = text.as_str();
     for expected in [
         "summary of solver (pid 4242 on node1, rank 0) Sampled: one command in 10",
-        "10.0 ms 100.0% wall ~500 us ~5.0% device busy 1.12 ms 11.2% host waiting 5.00 ms 50.0% building programs ~100 us",
-        "1.00 MB 10.0 GB/s clEnqueueReadBuffer - 4 0 - - - - - - - - - reduce",
-        "Café GPU #1, sub-device 2",
-        "~400 us 21 2 20.0 us 10.0 us",
-        "5.00 ms 2 1 2.50 ms",
-        "1 CL_BUILD_PROGRAM_FAILURE from clBuildProgram",
-        "2 cl_mem",
-        "1 the command failed",
+        "wall 10.0 ms, device busy ~500 us, host waiting 1.12 ms, building programs 5.00 ms, transfers ~100 us",
+        "Where the time went on Café GPU #1, sub-device 2",
+        "busy in kernels ~400 us ~4.0%",
+        "reduce - - 4 - - - Transfers",
+        "clEnqueueReadBuffer 100 us 100.0% 1 100 us 1.00 MB 10.0 GB/s",
+        "Kernels on Café GPU #1, sub-device 2",
+        "saxpy ~400 us ~100.0% 21 10.0 us 30.0 us",
+        "clBuildProgram 5.00 ms 50.0% 2 2.50 ms",
+        "CL_BUILD_PROGRAM_FAILURE from clBuildProgram 1",
+        "cl_mem 2",
+        "the command failed 1",
     ] {
         rest = rest
             .split_once(expected)
@@ -193,4 +196,20 @@ fn names_cannot_act_on_the_terminal() {
     let text = terminal::summary(&summary, Rows::Top);
     assert_eq!(text.matches(r#"a"b\n\u{1b}[2J\u{9b}\u{202e}"#).count(), 3);
     assert_eq!(text.lines().count(), lines);
+}
+
+#[test]
+fn long_names_and_many_rows_fit_a_terminal_and_all_are_there_on_request() {
+    let mut summary = sample();
+    let names = Vec::from_iter((0..30).map(|index| format!("k{index}_{}_end", "x".repeat(150))));
+    let entry = summary.device[0].clone();
+    summary.device = Vec::from_iter(names.iter().map(|name| analysis::summary::DeviceEntry {
+        name: name.clone(),
+        ..entry.clone()
+    }));
+    let [top, all] = [Rows::Top, Rows::All].map(|rows| terminal::summary(&summary, rows));
+    assert!(top.lines().chain(all.lines()).all(|line| line.chars().count() <= 100));
+    assert!(words(&top).contains("20 more (see --all) ~8.00 ms ~66.7% 420"), "{top}");
+    let unwrapped = String::from_iter(all.split_whitespace());
+    assert!(names.iter().all(|name| unwrapped.contains(name)));
 }

@@ -32,6 +32,7 @@
  *   duration=TIME           how long a command runs (1us)
  *   enqueue=TIME            how long an enqueue call takes at least (0)
  *   queued_at=PERCENT       how far into that time QUEUED is stamped (50)
+ *   discrete                a device has memory of its own, and a UUID of the bytes 0 to 15
  *   reuse_addresses         a new object takes the address of the latest dead one of its kind
  *   unfinished_times_zero   an unfinished command's times are CL_SUCCESS and 0 (NVIDIA)
  *   unfinished_times_stale  ... or CL_SUCCESS and plausible, from 1 ms before it was enqueued

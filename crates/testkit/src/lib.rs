@@ -92,7 +92,7 @@ pub use product::{Library, launcher, scripted_driver};
 pub use program::{Exit, Program};
 pub use rules::{Rule, Unfinished, Violation};
 pub use run::{Run, capture};
-pub use saved::saved_totals;
+pub use saved::{saved_text, saved_totals};
 pub use server::find_server;
 pub use trace::{
     Allocation, CpuZone, GpuRow, GpuZone, Location, Message, OPENCL, Thread, Total, Trace, UNSET,

@@ -12,6 +12,8 @@ mod waiting;
 
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashMap;
+
 pub use counters::Counters;
 use log::{DeviceWork, State};
 pub use log::{Log, Reading, Scope, ThreadLog};
@@ -33,6 +35,8 @@ pub struct Activity {
     gaps: Gaps,
     pub counters: Counters,
     pub ledger: Ledger,
+    /// By kernel, how long no device ran anything between its first call's beginning and its start.
+    pub first_delays: FxHashMap<u64, u64>,
     /// What was swept as the program's own time, and has turned out to be something else.
     pub corrected_ns: u64,
 }
@@ -171,6 +175,12 @@ impl Activity {
         let in_calls = Stretches::until(horizon, host.iter().map(|work| work.time));
         self.gaps.find(time, commands, &in_calls, &mut self.ledger);
         let running = Stretches::until(horizon, commands.iter().map(|command| command.time));
+        for command in commands.iter().filter(|command| command.state == State::Kernel && command.time.0 <= horizon) {
+            let delay = (command.enqueued.max(swept).min(command.time.0), command.time.0);
+            self.first_delays
+                .entry(command.key)
+                .or_insert_with(|| (delay.1 - delay.0).saturating_sub(running.within(delay)));
+        }
         for mut wait in waits.extract_if(.., |wait| wait.time.1 <= horizon) {
             // Its command may have been swept already.
             wait.is_habit &= wait.enqueued >= swept;

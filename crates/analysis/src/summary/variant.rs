@@ -48,7 +48,7 @@ pub struct First {
     pub device_ns: u64,
     /// In its enqueue call.
     pub host_ns: u64,
-    /// From the start of that call to its own.
+    /// How long the devices were idle from the start of that call to its own.
     pub delay_ns: u64,
 }
 
@@ -168,7 +168,7 @@ impl Variant {
             [self.first.host_ns, self.first.delay_ns].map(|ns| ns / self.first.count.max(1));
         let lazy = (delay_ns >= LATE_START_NS).then(|| {
             format!(
-                "first started {} after its call began, which took {}",
+                "the device idled {} for its first launch, whose call took {}",
                 duration(delay_ns),
                 duration(host_ns)
             )

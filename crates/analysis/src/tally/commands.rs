@@ -1,6 +1,5 @@
 //! The figures of one command, or one variant of a kernel, on one device.
 
-use std::collections::BTreeMap;
 
 use record::{
     Call, Command, CommandKind, CommandName, Counted, Kernel, Queue, Resources, Selection, Timed,
@@ -8,6 +7,7 @@ use record::{
 };
 use serde::{Deserialize, Serialize};
 
+use super::conclusions::Conclusions;
 use super::uses::{Figures, Use, Uses};
 use crate::distribution::Distribution;
 use crate::summary::{Costs, DeviceEntry, First, Shape, Variant, sum};
@@ -23,7 +23,7 @@ pub struct Commands {
     pub uses: Uses,
     /// When the earliest was enqueued, with the length of its call, or its own and its delay.
     first_call: Option<(i64, u64)>,
-    first_run: Option<(i64, u64, u64)>,
+    first_run: Option<(i64, u64)>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -135,11 +135,7 @@ impl Commands {
         );
         keep_earlier(
             &mut self.first_run,
-            (
-                command.enqueued.0,
-                device_ns,
-                timing.span.start.since(command.enqueued),
-            ),
+            (command.enqueued.0, device_ns),
         );
     }
 
@@ -203,7 +199,7 @@ impl Commands {
     }
 
     /// A first command stands only for itself, unless no other was timed.
-    pub fn entry(&self, counters: Option<&BTreeMap<String, u64>>) -> DeviceEntry {
+    pub fn entry(&self, key: u64, conclusions: &Conclusions) -> DeviceEntry {
         let mut all = self.rest.clone();
         all.merge(&self.first);
         let total_ns = match self.rest.time.count() {
@@ -233,18 +229,19 @@ impl Commands {
             variants: Vec::new(),
         };
         if entry.kind == CommandKind::Kernel {
-            entry.variants = vec![self.variant(&entry, counters.cloned().unwrap_or_default())];
+            entry.variants = vec![self.variant(&entry, key, conclusions)];
         }
         entry
     }
 
-    fn variant(&self, entry: &DeviceEntry, counters: BTreeMap<String, u64>) -> Variant {
+    fn variant(&self, entry: &DeviceEntry, key: u64, conclusions: &Conclusions) -> Variant {
+        let counters = conclusions.counters.get(&key).cloned().unwrap_or_default();
         let (source, source_line, resources) = self.kernel.clone().unwrap_or_default();
-        let first = self.first_run.map(|(_, device_ns, delay_ns)| First {
+        let first = self.first_run.map(|(_, device_ns)| First {
             count: 1,
             device_ns,
             host_ns: self.first_call.map_or(0, |(_, ns)| ns),
-            delay_ns,
+            delay_ns: conclusions.first_delays.get(&key).copied().unwrap_or(0),
         });
         let shapes = self.uses.all.iter().map(|(key, figures)| {
             Shape::new(key.work, figures.count, self.costs_of(figures).device_ns)

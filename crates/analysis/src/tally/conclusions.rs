@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::evidence::{Charge, Evidence, Place};
@@ -25,6 +26,7 @@ pub struct Conclusions {
     pub peak_blocks: Vec<(Place, u64, u64)>,
     pub memory_over_time: Series,
     pub metrics: Vec<MetricEntry>,
-    /// By the key of the kernel.
+    /// These are by the key of the kernel.
+    pub first_delays: FxHashMap<u64, u64>,
     pub counters: BTreeMap<u64, BTreeMap<String, u64>>,
 }

@@ -45,7 +45,7 @@ impl Tally {
     fn device_entries(&self, conclusions: &Conclusions) -> Vec<DeviceEntry> {
         let mut by_name = BTreeMap::<_, DeviceEntry>::new();
         for (key, commands) in &self.commands {
-            let mut entry = commands.entry(conclusions.counters.get(key));
+            let mut entry = commands.entry(*key, conclusions);
             let variants = std::mem::take(&mut entry.variants);
             if entry.count > 0 {
                 let known = by_name.entry((device_of(*key), entry.name.clone(), entry.kind));

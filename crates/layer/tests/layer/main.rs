@@ -3,17 +3,23 @@
 //!
 //! `python3` needs the packages of `tests/requirements.txt`, and those of Perfetto's reader.
 
+mod breakdown;
 mod endings;
 mod files;
+mod findings;
 mod habits;
 mod hiding;
 mod joining;
+mod kernels;
 mod loading;
+mod metrics;
+mod page;
 mod processes;
 mod real_programs;
 mod recording;
 mod selection;
 mod showing;
+mod stacks;
 mod support;
 mod transfers;
 mod viewers;

@@ -66,6 +66,7 @@ impl View {
         // SAFETY: these are the functions of the client that is linked in.
         let host = unsafe { Host::from_table(&bundled::table(), bundled::zone_begin_with_stack()) }
             .ok_or(LACKS_FUNCTIONS)?;
+        os::client::serve_no_files();
         Ok(Self::new(
             bundled::start(listener, buffer, leak_checker)?,
             host,
@@ -149,9 +150,15 @@ impl View {
         !self.is_joined || !(self.has_let_go.load(Relaxed) || self.is_barred_thread())
     }
 
+    /// Such a client may be shut down between any two calls, so only the program's threads call it.
+    #[inline]
+    pub fn has_manual_lifetime(&self) -> bool {
+        self.tracy.client.has_manual_lifetime()
+    }
+
     #[inline]
     fn is_barred_thread(&self) -> bool {
-        self.tracy.client.has_manual_lifetime() && os::background::is_our_thread()
+        self.has_manual_lifetime() && os::background::is_our_thread()
     }
 
     /// Call it a few times a second.

@@ -247,6 +247,9 @@ impl Consumer for ThreadView {
     fn pause(&mut self) {
         let (view, (queue, timed)) = (self.view, &mut self.timed);
         if timed.is_empty() {
+            if view.is_tending_due.load(Relaxed) && view.may_call_client() {
+                self.catch_up();
+            }
             return;
         }
         if view.may_call_client() {

@@ -33,11 +33,9 @@ pub fn overview(overview: &Overview, times_transfers: bool) -> String {
     let known = figures.filter_map(|(name, ns, estimated)| {
         Some(format!("{name} {}", marked(duration(ns?), estimated)))
     });
-    paragraph(
-        &format!("In all: {}", known.collect::<Vec<_>>().join(", ")),
-        0,
-        2,
-    )
+    let known = Vec::from_iter(known);
+    let lines = Vec::from_iter(known.chunks(3).map(|line| line.join(", ")));
+    format!("In all: {}\n", lines.join(",\n  "))
 }
 
 /// `place` ends the title.

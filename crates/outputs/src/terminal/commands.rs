@@ -115,19 +115,15 @@ fn described(kernels: &[Row<'_>], rows: Rows) -> String {
         let options = Some(&variant.options)
             .filter(|options| !options.is_empty())
             .map(|options| format!("built with {}", shortened(options, limit.max(160))));
-        let facts = [format!("size {}", shapes.join(", "))]
+        let has_sizes = variant.shapes.iter().any(|shape| !shape.global.is_empty());
+        let facts = has_sizes
+            .then(|| format!("size {}", shapes.join(", ")))
             .into_iter()
             .chain(variant.facts())
-            .chain(options);
-        Some(paragraph(
-            &format!(
-                "{}: {}",
-                shortened(&row.name, limit.max(60)),
-                facts.collect::<Vec<_>>().join("; ")
-            ),
-            2,
-            2,
-        ))
+            .chain(options)
+            .reduce(|all, fact| format!("{all}; {fact}"))?;
+        let name = shortened(&row.name, limit.max(60));
+        Some(paragraph(&format!("{name}: {facts}"), 2, 2))
     });
     let text: String = lines.collect();
     if text.is_empty() {

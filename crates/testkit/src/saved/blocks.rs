@@ -57,7 +57,7 @@ impl<R: BufRead> Blocks<R> {
 
 impl<R: BufRead> Read for Blocks<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.block.fill_buf()?.is_empty() {
+        if self.block.fill_buf()?.is_empty() && !self.file.fill_buf()?.is_empty() {
             self.next_block()?;
         }
         self.block.read(buffer)

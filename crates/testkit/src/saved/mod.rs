@@ -36,6 +36,13 @@ pub fn saved_totals(capture: &Path) -> Result<BTreeMap<String, Total>> {
     read().with_context(|| format!("cannot read {}", capture.display()))
 }
 
+/// All that a capture holds, to look for a text in, such as a source file that the client sent.
+pub fn saved_text(capture: &Path) -> Result<String> {
+    let mut bytes = Vec::new();
+    Blocks::new(BufReader::new(File::open(capture)?))?.read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
 fn skip_header(file: &mut Fields<impl Read>) -> Result<()> {
     let [.., major, minor, patch] = file.bytes::<8>()?;
     ensure!(

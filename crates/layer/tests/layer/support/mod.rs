@@ -16,6 +16,19 @@ pub fn source(name: &str) -> PathBuf {
         .join(name)
 }
 
+/// The number of the one line of a program that ends with the comment `mark`.
+#[track_caller]
+pub fn marked_line(name: &str, mark: &str) -> u64 {
+    let text = std::fs::read_to_string(source(name)).unwrap();
+    let comments = ["//", "#"].map(|start| format!("{start} {mark}"));
+    let marked = (1..).zip(text.lines());
+    let marked: Vec<_> = marked
+        .filter(|(_, line)| comments.iter().any(|comment| line.ends_with(comment)))
+        .collect();
+    assert_eq!(marked.len(), 1, "{mark} in {name}");
+    marked[0].0
+}
+
 pub fn compiler(name: &str) -> Compile {
     let include = workspace_root().join("crates/scripted-driver/include");
     Compile::new(source(name)).args([&format!("-I{}", include.display()), "-lOpenCL"])

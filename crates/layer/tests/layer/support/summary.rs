@@ -35,6 +35,16 @@ impl Summary {
         self.only("zones", name)
     }
 
+    #[track_caller]
+    pub fn site(&self, name: &str) -> &Value {
+        self.only("sites", name)
+    }
+
+    pub fn findings(&self, kind: &str) -> Vec<&Value> {
+        let all = self["findings"].as_array().unwrap().iter();
+        all.filter(|finding| finding["kind"] == kind).collect()
+    }
+
     /// How many commands of that name were enqueued, and how many timed.
     #[track_caller]
     pub fn counts(&self, name: &str) -> (u64, u64) {

@@ -3,7 +3,7 @@
 //! It samples nothing, so no call stack has a frame in the kernel. Reading the kernel's symbols takes a
 //! tenth of a second, in which a forked child that calls `exit` moves the file's offset and derails the parser.
 //!
-//! A viewer may ask the client for any path. It gets the texts that we serve, and no file.
+//! A viewer may ask the client for any path, as a source file.
 
 use std::collections::BTreeMap;
 use std::ffi::{CStr, c_char};
@@ -17,11 +17,18 @@ use std::time::SystemTime;
 use crate::linux::files::write_all;
 use crate::locks::{guarded, lock};
 
-static SERVED: Mutex<BTreeMap<String, Arc<str>>> = Mutex::new(BTreeMap::new());
+static SERVED: Mutex<Option<BTreeMap<String, Arc<str>>>> = Mutex::new(None);
+
+/// From now on a viewer gets only the texts that [`serve`] is given.
+pub fn serve_no_files() {
+    lock(&SERVED).get_or_insert_default();
+}
 
 /// A viewer that asks for the source file `path` gets `text`.
 pub fn serve(path: &str, text: &Arc<str>) {
-    lock(&SERVED).insert(path.into(), text.clone());
+    if let Some(served) = &mut *lock(&SERVED) {
+        served.insert(path.into(), text.clone());
+    }
 }
 
 #[unsafe(no_mangle)]
@@ -32,7 +39,7 @@ unsafe extern "C" fn __wrap_fopen(path: *const c_char, mode: *const c_char) -> *
         // It asks for these itself.
         let is_own = name == "/proc/cpuinfo"
             || (name.starts_with("/sys/devices/system/cpu/") && !name.contains(".."));
-        if CStr::from_ptr(mode) == c"rb" && !is_own {
+        if CStr::from_ptr(mode) == c"rb" && !is_own && lock(&SERVED).is_some() {
             return guarded(|| served(&name))
                 .map_or(null_mut(), |file| libc::fdopen(file.into_raw_fd(), mode));
         }
@@ -44,7 +51,7 @@ unsafe extern "C" fn __wrap_fopen(path: *const c_char, mode: *const c_char) -> *
 }
 
 fn served(path: &str) -> Option<File> {
-    let text = lock(&SERVED).get(path)?.clone();
+    let text = lock(&SERVED).as_ref()?.get(path)?.clone();
     // SAFETY: the name is terminated, and the descriptor new. Old C libraries lack the function.
     let mut file = unsafe {
         let descriptor = libc::syscall(

@@ -8,7 +8,7 @@ mod sockets;
 mod thread_id;
 mod thread_locals;
 
-pub use files::serve;
+pub use files::{serve, serve_no_files};
 pub use queue::queue_gauge;
 pub use shutdown::{note_worker_ended, wait_for_worker};
 pub use sockets::{CONNECTIONS, has_sent_within, offer};

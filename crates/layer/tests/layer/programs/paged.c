@@ -1,0 +1,24 @@
+// A little of everything that the page shows, with text that looks like markup.
+#include "fixture.h"
+
+static void narrow(cl_kernel kernel, int times)
+{
+    while (times--) OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){1}, NULL, 0, NULL, NULL)); // <b>narrow</b>
+}
+
+static void run(const char *scenario)
+{
+    SCENARIO(page) {
+        const char *source = "kernel void odd(global int *a) { /* </pre></script><img src=x onerror=alert(1)> */ }";
+        cl_program its = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
+        OK(clBuildProgram(its, 0, NULL, "-DA=\"><marquee>", NULL, NULL));
+        cl_kernel odd = with_buffer(clCreateKernel(its, "odd", NULL));
+        OK(driver->configure("duration=40ms"));
+        narrow(odd, 2);
+        OK(driver->configure("duration=2ms"));
+        launch(blur, 9);
+        complete(sharpen, 10);
+        OK(clReleaseKernel(odd));
+        OK(clReleaseProgram(its));
+    }
+}
