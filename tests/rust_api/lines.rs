@@ -15,10 +15,17 @@ fn a_site_is_outside_opencl3_and_has_its_rust_name() -> Result<()> {
             .args(["run", "--no-live", "--stacks", "--summary"])
             .args([project.path("summary.json"), "--".into(), project.build()?]),
     )?;
-    let summary: serde_json::Value = serde_json::from_slice(&std::fs::read(project.path("summary.json"))?)?;
+    let summary: serde_json::Value =
+        serde_json::from_slice(&std::fs::read(project.path("summary.json"))?)?;
     let mut sites = summary["sites"].as_array().unwrap().iter();
     let site = sites.find(|site| site["name"] == "clFinish").unwrap();
-    assert!(site["file"].as_str().unwrap().ends_with("/lines.rs"), "{site}");
-    assert_eq!((&site["function"], &site["line"]), (&"lines::wait".into(), &4.into()));
+    assert!(
+        site["file"].as_str().unwrap().ends_with("/lines.rs"),
+        "{site}"
+    );
+    assert_eq!(
+        (&site["function"], &site["line"]),
+        (&"lines::wait".into(), &4.into())
+    );
     Ok(())
 }

@@ -17,7 +17,11 @@ fn store(install: &Install, folder: &str, runs: u64, step_percent: u64, kernels:
             "host": [{"name": "clFinish", "count": 1, "total_ns": ns(500)}],
             "device": Vec::from_iter(kernels.iter().map(entry)),
         });
-        fs::write(install.path(&format!("{folder}/{run}.json")), summary.to_string()).unwrap();
+        fs::write(
+            install.path(&format!("{folder}/{run}.json")),
+            summary.to_string(),
+        )
+        .unwrap();
     }
 }
 
@@ -30,21 +34,45 @@ fn change(install: &Install, file: &str, field: &str, value: Value) {
 /// The last word of the row with that name.
 #[track_caller]
 fn verdict<'a>(printed: &'a str, name: &str) -> &'a str {
-    let row = printed.lines().find(|line| line.starts_with(&format!("  {name} ")));
-    row.unwrap_or_else(|| panic!("no {name} in {printed}")).rsplit(' ').next().unwrap()
+    let row = printed
+        .lines()
+        .find(|line| line.starts_with(&format!("  {name} ")));
+    row.unwrap_or_else(|| panic!("no {name} in {printed}"))
+        .rsplit(' ')
+        .next()
+        .unwrap()
 }
 
 #[test]
 fn it_tells_what_is_slower_faster_new_and_gone() {
     let install = Install::new();
-    store(&install, "base", 5, 1, &[("a", 100), ("b", 100), ("c", 100), ("d", 100)]);
-    store(&install, "new", 5, 1, &[("a", 130), ("b", 70), ("c", 101), ("e", 100)]);
-    let printed = install.sh("tracy-opencl compare base new").expect(0, "").stdout;
+    store(
+        &install,
+        "base",
+        5,
+        1,
+        &[("a", 100), ("b", 100), ("c", 100), ("d", 100)],
+    );
+    store(
+        &install,
+        "new",
+        5,
+        1,
+        &[("a", 130), ("b", 70), ("c", 101), ("e", 100)],
+    );
+    let printed = install
+        .sh("tracy-opencl compare base new")
+        .expect(0, "")
+        .stdout;
     assert_eq!(
         ["a", "b", "c", "d", "e"].map(|name| verdict(&printed, name)),
         ["slower", "faster", "4", "gone", "new"]
     );
-    let gate = |limit| install.sh(&format!("tracy-opencl compare base new --fail-above {limit}"));
+    let gate = |limit| {
+        install.sh(&format!(
+            "tracy-opencl compare base new --fail-above {limit}"
+        ))
+    };
     assert!(gate("10%").expect(1, "").stdout.contains("10%: a +30.0%."));
     assert!(gate("35%").expect(0, "").stdout.contains("Passed"));
 }
@@ -54,7 +82,9 @@ fn a_slowdown_within_the_noise_or_of_a_trifle_passes() {
     let install = Install::new();
     store(&install, "base", 5, 15, &[("a", 100), ("trifle", 1)]);
     store(&install, "new", 5, 15, &[("a", 115), ("trifle", 5)]);
-    install.sh("tracy-opencl compare base new --fail-above 10%").expect(0, "");
+    install
+        .sh("tracy-opencl compare base new --fail-above 10%")
+        .expect(0, "");
 }
 
 #[test]
@@ -63,7 +93,9 @@ fn one_cold_run_hides_no_slowdown() {
     store(&install, "base", 5, 1, &[("a", 100)]);
     store(&install, "base", 1, 1, &[("a", 900)]);
     store(&install, "new", 5, 1, &[("a", 130)]);
-    install.sh("tracy-opencl compare base new --fail-above 10%").expect(1, "");
+    install
+        .sh("tracy-opencl compare base new --fail-above 10%")
+        .expect(1, "");
 }
 
 #[test]
@@ -71,7 +103,10 @@ fn single_runs_are_held_to_the_limit_alone() {
     let install = Install::new();
     store(&install, "base", 1, 0, &[("a", 100)]);
     store(&install, "new", 1, 0, &[("a", 111)]);
-    let printed = install.sh("tracy-opencl compare base/0.json new/0.json --fail-above 10%").expect(1, "").stdout;
+    let printed = install
+        .sh("tracy-opencl compare base/0.json new/0.json --fail-above 10%")
+        .expect(1, "")
+        .stdout;
     assert!(printed.contains("the noise is not known"), "{printed}");
 }
 
@@ -93,9 +128,14 @@ fn what_cannot_be_judged_is_an_error_with_its_cause() {
         ("crashed --fail-above 5%", "incomplete run"),
         ("good --fail-above lots", "lots"),
         ("good --html good/0.json", "0.json"),
-        ("good --markdown nowhere/review.md", "cannot write nowhere/review.md"),
+        (
+            "good --markdown nowhere/review.md",
+            "cannot write nowhere/review.md",
+        ),
     ] {
-        install.sh(&format!("tracy-opencl compare good {arguments}")).expect(2, cause);
+        install
+            .sh(&format!("tracy-opencl compare good {arguments}"))
+            .expect(2, cause);
     }
     assert_eq!(install.summary("good/0.json").process.program, "app");
 }
@@ -103,9 +143,23 @@ fn what_cannot_be_judged_is_an_error_with_its_cause() {
 #[test]
 fn names_stay_text_in_markdown() {
     let install = Install::new();
-    store(&install, "base", 1, 0, &[("a|b\n<img> *c* [d](e) `f`", 100)]);
-    let printed = install.sh("tracy-opencl compare base base --markdown").expect(0, "").stdout;
-    assert!(printed.contains(r"| a\|b\\n&lt;img> \*c\* \[d\](e) \`f\` |"), "{printed}");
-    install.sh("tracy-opencl compare base base --markdown review.md").expect(0, "");
+    store(
+        &install,
+        "base",
+        1,
+        0,
+        &[("a|b\n<img> *c* [d](e) `f`", 100)],
+    );
+    let printed = install
+        .sh("tracy-opencl compare base base --markdown")
+        .expect(0, "")
+        .stdout;
+    assert!(
+        printed.contains(r"| a\|b\\n&lt;img> \*c\* \[d\](e) \`f\` |"),
+        "{printed}"
+    );
+    install
+        .sh("tracy-opencl compare base base --markdown review.md")
+        .expect(0, "");
     assert_eq!(install.read("review.md"), printed);
 }

@@ -37,10 +37,11 @@ fn a_thousand_ranks_merge_with_their_spread() {
     for expected in [
         "Processes: 1000, hosts: 250, devices: 500",
         "ended abruptly: rank 5 Sampled",
-        "~500 ms 21000 2000 20.0 us 10.0 us",
-        "1000 ~400 us ~100 ms rank 617 250 ~1.60 ms ~102 ms node154: Café GPU #1, sub-device 2 saxpy",
-        "5.00 s 2000 1000 2.50 ms",
-        "1000 CL_BUILD_PROGRAM_FAILURE from clBuildProgram",
+        "saxpy ~500 ms ~83.3% 21000 - 20.0 us",
+        "saxpy 1000 ~400 us ~100 ms rank 617",
+        "saxpy 250 ~1.60 ms ~102 ms node154",
+        "clBuildProgram 5.00 s 50.0% 2000 2.50 ms",
+        "CL_BUILD_PROGRAM_FAILURE from clBuildProgram 1000",
     ] {
         assert!(report.contains(expected), "no {expected:?} in {report}");
     }
@@ -146,6 +147,6 @@ fn a_summary_of_nearly_the_largest_size_needs_less_than_a_gigabyte() {
     )
     .unwrap();
     install
-        .sh("ulimit -v 1000000; tracy-opencl report --all s.json | grep -c ' k[0-9]' >&2")
+        .sh("ulimit -v 1000000; tracy-opencl report --all s.json | grep -o ' k[0-9]* ' | sort -u | grep -c 'k[0-9]' >&2")
         .expect(0, "240000");
 }

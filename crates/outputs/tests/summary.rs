@@ -208,8 +208,15 @@ fn long_names_and_many_rows_fit_a_terminal_and_all_are_there_on_request() {
         ..entry.clone()
     }));
     let [top, all] = [Rows::Top, Rows::All].map(|rows| terminal::summary(&summary, rows));
-    assert!(top.lines().chain(all.lines()).all(|line| line.chars().count() <= 100));
-    assert!(words(&top).contains("20 more (see --all) ~8.00 ms ~66.7% 420"), "{top}");
+    assert!(
+        top.lines()
+            .chain(all.lines())
+            .all(|line| line.chars().count() <= 100)
+    );
+    assert!(
+        words(&top).contains("20 more (see --all) ~8.00 ms ~66.7% 420"),
+        "{top}"
+    );
     let unwrapped = String::from_iter(all.split_whitespace());
     assert!(names.iter().all(|name| unwrapped.contains(name)));
 }

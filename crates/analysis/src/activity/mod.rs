@@ -57,7 +57,10 @@ impl Activity {
             .collect();
         let middle = ends.len() / 2;
         if middle > 0 {
-            self.sweep(scope, *ends.select_nth_unstable(middle).1);
+            // A wait stays with its command.
+            let horizon = *ends.select_nth_unstable(middle).1;
+            let begun = waits.iter().filter(|wait| wait.enqueued < horizon);
+            self.sweep(scope, begun.map(|wait| wait.time.1).fold(horizon, u64::max));
         }
     }
 
@@ -175,8 +178,14 @@ impl Activity {
         let in_calls = Stretches::until(horizon, host.iter().map(|work| work.time));
         self.gaps.find(time, commands, &in_calls, &mut self.ledger);
         let running = Stretches::until(horizon, commands.iter().map(|command| command.time));
-        for command in commands.iter().filter(|command| command.state == State::Kernel && command.time.0 <= horizon) {
-            let delay = (command.enqueued.max(swept).min(command.time.0), command.time.0);
+        for command in commands
+            .iter()
+            .filter(|command| command.state == State::Kernel && command.time.0 <= horizon)
+        {
+            let delay = (
+                command.enqueued.max(swept).min(command.time.0),
+                command.time.0,
+            );
             self.first_delays
                 .entry(command.key)
                 .or_insert_with(|| (delay.1 - delay.0).saturating_sub(running.within(delay)));

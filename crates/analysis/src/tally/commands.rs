@@ -1,6 +1,5 @@
 //! The figures of one command, or one variant of a kernel, on one device.
 
-
 use record::{
     Call, Command, CommandKind, CommandName, Counted, Kernel, Queue, Resources, Selection, Timed,
     Timing,
@@ -21,7 +20,7 @@ pub struct Commands {
     first: Part,
     rest: Part,
     pub uses: Uses,
-    /// When the earliest was enqueued, with the length of its call, or its own and its delay.
+    /// When the earliest was enqueued, with the length of its call, or its own.
     first_call: Option<(i64, u64)>,
     first_run: Option<(i64, u64)>,
 }
@@ -133,10 +132,7 @@ impl Commands {
             Use::new(command.stack, command.bytes, command.work),
             figures,
         );
-        keep_earlier(
-            &mut self.first_run,
-            (command.enqueued.0, device_ns),
-        );
+        keep_earlier(&mut self.first_run, (command.enqueued.0, device_ns));
     }
 
     pub fn describe(&mut self, kernel: &Kernel<'_>) {

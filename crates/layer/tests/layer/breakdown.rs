@@ -20,7 +20,10 @@ fn parts(summary: &Summary) -> impl Fn(&str) -> u64 + use<> {
     let fields = device.as_object().unwrap().iter();
     let times = fields.filter(|(name, _)| name.ends_with("_ns") && *name != "wall_ns");
     let sum: u64 = times.filter_map(|(_, ns)| ns.as_u64()).sum();
-    assert_eq!([&device["wall_ns"], &summary["overview"]["wall_ns"]], [sum; 2]);
+    assert_eq!(
+        [&device["wall_ns"], &summary["overview"]["wall_ns"]],
+        [sum; 2]
+    );
     let device = device.clone();
     move |name| device[format!("{name}_ns")].as_u64().unwrap()
 }
@@ -33,7 +36,10 @@ fn each_phase_goes_to_its_part() {
     for (name, ms) in [("kernels", 100), ("transfers", 30)] {
         assert!(part(name).abs_diff(ms * MS) < MS / 10, "{printed}");
     }
-    assert!(part("queued") > 60 * MS && part("own_code") > 45 * MS, "{printed}");
+    assert!(
+        part("queued") > 60 * MS && part("own_code") > 45 * MS,
+        "{printed}"
+    );
     assert_eq!(part("unknown"), 0);
 }
 
@@ -44,7 +50,10 @@ fn queues_that_overlap_count_once() {
     let summary = job.summary();
     let busy = summary["overview"]["device_busy_ns"].as_u64().unwrap();
     assert!(busy < 200 * MS, "{printed}");
-    assert!(parts(&summary)("kernels").abs_diff(busy) < MS / 10, "{printed}");
+    assert!(
+        parts(&summary)("kernels").abs_diff(busy) < MS / 10,
+        "{printed}"
+    );
 }
 
 /// PoCL compiles when it is asked for a binary.
@@ -63,7 +72,10 @@ fn commands_that_were_not_timed_are_not_called_idle_time() {
     let job = Job::scripted("");
     let printed = run(&job, "--kernels sharpen", "phases");
     let part = parts(&job.summary());
-    assert!(part("kernels") == 0 && part("unknown") > 150 * MS, "{printed}");
+    assert!(
+        part("kernels") == 0 && part("unknown") > 150 * MS,
+        "{printed}"
+    );
 }
 
 #[test]
@@ -73,7 +85,9 @@ fn the_peak_of_memory_lists_its_blocks_with_their_lines() {
     let memory = &job.summary()["memory"];
     assert_eq!(memory["peak_bytes"], (11 << 20) + 4096);
     let block = |index: usize| -> Value {
-        ["count", "bytes", "line"].map(|key| memory["blocks"][index][key].clone()).into()
+        ["count", "bytes", "line"]
+            .map(|key| memory["blocks"][index][key].clone())
+            .into()
     };
     let line = |mark| marked_line("phases.c", mark);
     assert_eq!(block(0), json!([3, 2 << 20, line("three blocks")]));

@@ -49,14 +49,20 @@ fn assert_count_and_cost(finding: &Value, count: u64, cost_ns: u64) {
 fn a_sound_program_has_no_finding() {
     let (summary, printed) = run(&Job::scripted("discrete"), "sound");
     assert_eq!(summary["findings"], json!([]));
-    assert!(printed.ends_with("Nothing was found to fix.\n"), "{printed}");
+    assert!(
+        printed.ends_with("Nothing was found to fix.\n"),
+        "{printed}"
+    );
 }
 
 #[test]
 fn a_wait_after_each_short_command() {
     let (job, kind) = (Job::scripted(""), "wait-after-each");
     let finding = found(&job, "waits", kind, kind);
-    assert_eq!([&finding["name"], &finding["count"]], [&json!("clFinish"), &json!(2000)]);
+    assert_eq!(
+        [&finding["name"], &finding["count"]],
+        [&json!("clFinish"), &json!(2000)]
+    );
     assert_none(&job, "waits_for_long_kernels waits_for_batches", kind);
 }
 
@@ -122,9 +128,13 @@ fn too_few_groups_for_eight_compute_units() {
 #[test]
 fn without_stacks_a_finding_names_its_call_and_the_flag() {
     let job = Job::scripted("");
-    let printed = succeed(&mut job.scenario("--no-live", &compile("mistakes.c"), "two_groups")).stderr;
+    let printed =
+        succeed(&mut job.scenario("--no-live", &compile("mistakes.c"), "two_groups")).stderr;
     let summary = job.summary();
     let finding = summary.findings("too-few-groups")[0];
-    assert_eq!([&finding["name"], &finding["line"]], [&json!("blur"), &Value::Null]);
+    assert_eq!(
+        [&finding["name"], &finding["line"]],
+        [&json!("blur"), &Value::Null]
+    );
     assert_contains(&printed, "Run with --stacks");
 }

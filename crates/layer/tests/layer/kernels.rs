@@ -39,7 +39,10 @@ fn kernels_of_one_name_differ_by_source_and_options() {
     for zone in run.trace.zones("work") {
         *by_location.entry((&zone.file, zone.line)).or_insert(0) += 1;
     }
-    let mut counts: Vec<_> = by_location.into_iter().map(|((_, line), count)| (count, line)).collect();
+    let mut counts: Vec<_> = by_location
+        .into_iter()
+        .map(|((_, line), count)| (count, line))
+        .collect();
     counts.sort();
     assert_eq!(counts, [(2, 1), (5, 2), (7, 2)]);
 }
@@ -55,13 +58,17 @@ fn the_first_launch_is_apart_from_the_steady_state() {
         [9_000_000, 1_000_000]
     );
     // The second kernel's wait behind the first is not its own delay.
-    let delay = |name| summary.command(name)["variants"][0]["first"]["delay_ns"].as_u64().unwrap();
+    let delay = |name| {
+        summary.command(name)["variants"][0]["first"]["delay_ns"]
+            .as_u64()
+            .unwrap()
+    };
     assert!(delay("blur") > 29_000_000 && delay("sharpen") <= delay("blur") + 5_000_000);
 }
 
 #[test]
 fn a_mangled_name_is_shown_demangled_and_stored_as_it_is() {
-    let (job, shown) = (Job::scripted(""), "void scale<float>(float*)");
+    let (job, shown) = (Job::scripted(""), "scale<float>(float*)");
     let run = job.watch("", &compile("variants.c"), "mangled");
     assert_eq!(job.summary().command("_Z5scaleIfEvPT_")["demangled"], shown);
     assert_eq!(run.trace.count(shown), 1);
@@ -79,7 +86,10 @@ fn the_server_gets_a_kernels_source_and_no_file() {
     let program = library.link(compiler("secret.c")).build().unwrap();
     let capture = job.path("app.tracy");
     let mut command = job.scenario("--wait", &program, "zone");
-    let run = job.options().output(&capture).capture(command.env("TRACY_NO_EXIT", "0"));
+    let run = job
+        .options()
+        .output(&capture)
+        .capture(command.env("TRACY_NO_EXIT", "0"));
     assert_eq!(run.trace.zone("zone").file, "secret.txt");
     let saved = saved_text(&capture).unwrap();
     assert!(saved.contains("kernel void blur(global int *a)"));

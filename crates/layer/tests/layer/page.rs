@@ -37,17 +37,30 @@ fn the_page_of_a_run_answers_and_keeps_text_as_text() {
     succeed(&mut job.scenario("--no-live --stacks --html page.html", &program(), "page"));
     let seen = browse(&job);
     assert_shows(&seen, "findings", "too-few-groups");
-    assert_shows(&seen, "findings", "// <b>narrow</b>");
+    assert_shows(&seen, "findings", "// <blink>narrow</blink>");
     assert_shows(&seen, "breakdown", DEVICE);
     assert_shows(&seen, "memory", "clCreateBuffer");
     assert_eq!(seen["pictures"], 2);
 
     let kernels = &seen["kernels"];
     assert_eq!(
-        json!([kernels["at_first"], kernels["by_count"], kernels["reversed"], kernels["histograms"]]),
-        json!([["odd", "sharpen", "blur"], ["sharpen", "blur", "odd"], ["odd", "blur", "sharpen"], 3])
+        json!([
+            kernels["at_first"],
+            kernels["by_count"],
+            kernels["reversed"],
+            kernels["histograms"]
+        ]),
+        json!([
+            ["odd", "sharpen", "blur"],
+            ["sharpen", "blur", "odd"],
+            ["odd", "blur", "sharpen"],
+            3
+        ])
     );
-    for text in ["</pre></script><img src=x onerror=alert(1)>", "-DA=\"><marquee>"] {
+    for text in [
+        "</pre></script><img src=x onerror=alert(1)>",
+        "-DA=\"><marquee>",
+    ] {
         assert_contains(kernels["opened"].as_str().unwrap(), text);
     }
 
@@ -74,7 +87,8 @@ fn ranks_stand_side_by_side_and_a_comparison_has_a_page_too() {
     assert_shows(&seen, "ranks", "rank 0");
     assert_shows(&seen, "ranks", "rank 1");
 
-    let compare = "compare summary.rank0.json run1 --html page.html";
+    succeed(&mut job.scenario("--no-live", &program, "page"));
+    let compare = "compare summary.json run1 --html page.html";
     succeed(job.untraced(job.launcher()).args(compare.split(' ')));
     let seen = browse(&job);
     assert_contains(&seen["sections"].to_string(), "+100.0%");

@@ -90,10 +90,13 @@ fn four_ranks_under_mpirun_make_one_report() {
         assert_eq!(job.summary_in(file)["rank"], rank);
     }
     let report = succeed(job.untraced(job.launcher()).arg("report").args(files)).stdout;
-    let row = report.lines().find(|line| line.ends_with("blur")).unwrap();
-    let cells: Vec<_> = row.split_whitespace().collect();
-    assert_eq!(cells[2..4], ["40", "40"], "{report}");
-    assert_contains(row, "rank ");
+    let rows = report.lines().filter(|line| line.starts_with("  blur "));
+    let rows = Vec::from_iter(rows.map(|row| Vec::from_iter(row.split_whitespace())));
+    assert_eq!(
+        [rows[0][4], rows[1][1], rows[1][6]],
+        ["40", "4", "rank"],
+        "{report}"
+    );
 }
 
 #[test]

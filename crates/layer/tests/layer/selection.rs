@@ -18,7 +18,7 @@ fn only_matching_kernels_get_an_event_and_all_are_counted() {
     assert_eq!(run.trace.only_row().tree(), "sharpen*6");
     assert_contains(&run.trace.only_row().name, "selected kernels only");
     assert_contains(&run.stderr, "Only kernels that match");
-    assert_contains(&run.stderr, " -  transfers");
+    assert!(!run.stderr.contains("transfers"), "{}", run.stderr);
     assert_eq!(job.timeline()["device"], json!({"sharpen": 6}));
 }
 
@@ -83,8 +83,11 @@ fn every_output_of_a_sample_says_that_it_is_one() {
             .args(["report", "summary.json"]),
     );
     for text in [&run.stderr, &report.stdout] {
-        let row = text.lines().find(|line| line.ends_with("blur")).unwrap();
-        assert!(row.trim_start().starts_with("~301 us"), "{text}");
+        let row = text
+            .lines()
+            .find(|line| line.starts_with("  blur "))
+            .unwrap();
+        assert_contains(row, " ~301 us ");
         assert_contains(text, "~ marks an estimate");
     }
 }

@@ -194,7 +194,7 @@ fn twin_devices_and_sub_devices_are_told_apart_in_every_output() {
         let row = format!("Queue {number} on {device}{suffix}");
         assert_eq!(run.trace.row(&row).zones.len(), number);
         assert_eq!(timeline["tracks"][&row], number);
-        assert_contains(&run.stderr, &format!("commands on {device}{suffix}\n"));
+        assert_contains(&run.stderr, &format!("Kernels on {device}{suffix}\n"));
         let mut entries = summary.commands().iter();
         let entry = entries.find(|entry| entry["count"] == number).unwrap();
         assert_eq!(entry["device"], device);

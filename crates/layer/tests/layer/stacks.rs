@@ -6,7 +6,10 @@ use tracy_opencl_testkit::Binary;
 use crate::support::*;
 
 fn wrapped(flags: &str) -> Binary {
-    compiler("wrapped.cpp").args(flags.split(' ')).build().unwrap()
+    compiler("wrapped.cpp")
+        .args(flags.split(' '))
+        .build()
+        .unwrap()
 }
 
 #[track_caller]
@@ -36,7 +39,10 @@ fn a_site_is_outside_opencl_hpp_however_the_program_was_optimised() {
         assert_contains(launch["function"].as_str().unwrap(), "solver::step");
         assert_eq!(launch["count"], 7);
         assert_eq!(launch["device_ns"], summary.command("blur")["total_ns"]);
-        assert_eq!(launch["host_ns"], summary.call("clEnqueueNDRangeKernel")["total_ns"]);
+        assert_eq!(
+            launch["host_ns"],
+            summary.call("clEnqueueNDRangeKernel")["total_ns"]
+        );
 
         let stacks = summary["stacks"].as_array().unwrap();
         let stacks: Vec<_> = stacks.iter().filter(|its| its["name"] == "blur").collect();
@@ -54,7 +60,10 @@ fn without_debug_information_a_site_is_a_function_or_an_offset() {
         succeed(&mut job.traced("--no-live --stacks", program.path()));
         let summary = job.summary();
         let site = summary.site("blur");
-        assert_eq!([&site["file"], &site["line"]], [&json!(program.path()), &Value::Null]);
+        assert_eq!(
+            [&site["file"], &site["line"]],
+            [&json!(program.path()), &Value::Null]
+        );
         assert_contains(site["function"].as_str().unwrap(), function);
     }
 }
@@ -74,7 +83,11 @@ fn stacks_show_in_tracy_and_in_the_timeline() {
 #[test]
 fn a_python_program_has_its_own_lines_and_is_titled_by_its_script() {
     let job = Job::on_pocl();
-    let printed = succeed(job.traced("--no-live --stacks", "python3").arg(source("lines.py"))).stderr;
+    let printed = succeed(
+        job.traced("--no-live --stacks", "python3")
+            .arg(source("lines.py")),
+    )
+    .stderr;
     assert_contains(&printed, "summary of lines.py");
     let summary = job.summary();
     for (name, mark, count) in [("blur", "launch", 5), ("axpb", "scale", 3)] {

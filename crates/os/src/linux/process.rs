@@ -147,10 +147,10 @@ macro_rules! on_unload {
 /// Called from a module's destructor at exit, it runs `handler` after those of all other modules.
 pub fn after_destructors(handler: extern "C" fn()) {
     unsafe extern "C" {
-        fn __cxa_atexit(handler: extern "C" fn(), argument: usize, module: usize) -> c_int;
+        fn on_exit(handler: extern "C" fn(), argument: usize) -> c_int;
     }
     // SAFETY: as in `on_exit`. With no module named, no module's destructor runs it early.
-    if unsafe { __cxa_atexit(handler, 0, 0) } != 0 {
+    if unsafe { on_exit(handler, 0) } != 0 {
         handler();
     }
 }

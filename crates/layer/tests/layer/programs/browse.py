@@ -69,7 +69,7 @@ with sync_playwright() as playwright:
         "header": page.inner_text("header"),
         "sections": sections,
         "pictures": page.locator("#over-time svg").count(),
-        "foreign": page.locator("img, iframe, b, marquee").count(),
+        "foreign": page.locator("img, iframe, blink, marquee").count(),
         "kernels": page.locator("#kernels summary").count() and use_kernels(page),
         "flame": page.locator(".flame").count() and use_flame_graph(page),
         "light": brightness(page, "light"),

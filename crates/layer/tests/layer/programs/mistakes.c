@@ -105,6 +105,7 @@ static void run(const char *scenario)
     }
     SCENARIO(overwrites) {
         UPLOAD(buffer, 0, BYTES, host, "duration=50ms"); // overwritten-upload
+        host[0]++;
         UPLOAD(buffer, 0, BYTES, host, "duration=1ms");
         WIDE(blur, "");
     }

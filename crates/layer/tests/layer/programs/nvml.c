@@ -16,7 +16,11 @@ typedef struct {
 
 static atomic_int dram_percent, fp32_percent;
 
-void set_use(int dram, int fp32) { dram_percent = dram, fp32_percent = fp32; }
+void set_use(int dram, int fp32)
+{
+    dram_percent = dram;
+    fp32_percent = fp32;
+}
 
 int nvmlInit_v2(void) { return 0; }
 

@@ -3,7 +3,7 @@
 
 static void narrow(cl_kernel kernel, int times)
 {
-    while (times--) OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){1}, NULL, 0, NULL, NULL)); // <b>narrow</b>
+    while (times--) OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){1}, NULL, 0, NULL, NULL)); // <blink>narrow</blink>
 }
 
 static void run(const char *scenario)

@@ -13,7 +13,7 @@ __attribute__((always_inline)) inline void step(cl::CommandQueue &queue, cl::Ker
 __attribute__((noinline)) void solve(cl::CommandQueue &queue, cl::Kernel &kernel, int steps)
 {
     while (steps--) step(queue, kernel); // step
-    queue.finish(); // wait
+    if (queue.finish() != CL_SUCCESS) abort(); // wait
 }
 }
 

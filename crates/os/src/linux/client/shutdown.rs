@@ -45,3 +45,9 @@ unsafe extern "C" fn __wrap_pthread_join(
     }
     status
 }
+
+/// Its threads outlive the modules' destructors, so its static objects are never destroyed.
+#[unsafe(no_mangle)]
+extern "C" fn __wrap___cxa_atexit(_destructor: usize, _object: usize, _module: usize) -> c_int {
+    0
+}
