@@ -13,7 +13,7 @@ fn store(install: &Install, folder: &str, runs: u64, step_percent: u64, kernels:
         let entry = |&(name, ms): &(&str, u64)| json!({"name": name, "device": "GPU", "kind": "kernel", "count": 4, "timed": 4, "total_ns": ns(ms)});
         let summary = json!({
             "version": 1, "complete": true, "program": "app", "pid": run,
-            "overview": {"wall_ns": ns(1000)},
+            "overview": {"wall_ns": ns(1000), "device_busy_ns": ns(400)},
             "host": [{"name": "clFinish", "count": 1, "total_ns": ns(500)}],
             "device": Vec::from_iter(kernels.iter().map(entry)),
         });
@@ -85,6 +85,18 @@ fn a_slowdown_within_the_noise_or_of_a_trifle_passes() {
     install
         .sh("tracy-opencl compare base new --fail-above 10%")
         .expect(0, "");
+}
+
+#[test]
+fn a_command_fails_only_if_it_adds_half_of_what_the_limit_allows_the_device() {
+    let install = Install::new();
+    store(&install, "base", 5, 1, &[("a", 40)]);
+    for (ms, status) in [(59, 0), (61, 1)] {
+        store(&install, "new", 5, 1, &[("a", ms)]);
+        install
+            .sh("tracy-opencl compare base new --fail-above 10%")
+            .expect(status, "");
+    }
 }
 
 #[test]

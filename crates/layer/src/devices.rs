@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex};
 
 use opencl_sys::{
     CL_DEVICE_EXTENSIONS, CL_DEVICE_HOST_UNIFIED_MEMORY, CL_DEVICE_MAX_COMPUTE_UNITS,
-    CL_DEVICE_NAME, CL_DEVICE_PARENT_DEVICE, CL_DEVICE_PLATFORM, CL_DEVICE_TYPE,
-    CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, CL_DEVICE_UUID_KHR,
+    CL_DEVICE_NAME, CL_DEVICE_PARENT_DEVICE, CL_DEVICE_PCI_BUS_INFO_KHR, CL_DEVICE_PLATFORM,
+    CL_DEVICE_TYPE, CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, CL_DEVICE_UUID_KHR,
 };
 use os::locks::lock;
 use record::overlap::Busy;
@@ -16,6 +16,10 @@ use timing::driver::{Driver, info, text};
 use crate::arguments::{Below, Ptr};
 
 const MAX_PARTITIONS: usize = 16;
+/// For a bus that is not known: PCIe 3 with 16 lanes, the slowest that is common.
+const USUAL_BUS_GIGABITS: f64 = 128.0;
+/// How much of a bus's raw rate a transfer reaches.
+const BUS_YIELD: f64 = 0.75;
 
 #[derive(Clone)]
 pub struct Device {
@@ -96,6 +100,16 @@ impl Devices {
         };
         let is_intel_gpu = kind & CL_DEVICE_TYPE_GPU != 0
             && extensions.contains("cl_intel_required_subgroup_size");
+        let is_discrete = kind & CL_DEVICE_TYPE_CPU == 0 && shares_memory == Some(0);
+        let bus_gigabits = is_discrete.then(|| {
+            // SAFETY: as above. The answer is four numbers.
+            let address = || unsafe { info(get, handle, CL_DEVICE_PCI_BUS_INFO_KHR).ok() };
+            let address = extensions.contains("cl_khr_pci_bus_info").then(address);
+            address
+                .flatten()
+                .and_then(os::pci_gigabits)
+                .unwrap_or(USUAL_BUS_GIGABITS)
+        });
         let mut known = lock(&self.0);
         find(&known).or_else(|| {
             let with_label = |label: &String| {
@@ -113,7 +127,8 @@ impl Devices {
                     sub_device,
                     // Intel counts vector engines, and one work-group may fill a core that has 16.
                     compute_units: compute_units.unwrap_or(0) / if is_intel_gpu { 16 } else { 1 },
-                    is_discrete: kind & CL_DEVICE_TYPE_CPU == 0 && shares_memory == Some(0),
+                    bus_bytes_per_ns: bus_gigabits
+                        .map_or(0, |raw| (raw / 8.0 * BUS_YIELD).ceil() as u32),
                 },
                 handle: handle as usize,
                 uuid,

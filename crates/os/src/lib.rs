@@ -29,6 +29,7 @@ pub use system::launch;
 pub use system::linked_client::{LinkedClient, linked_client};
 pub use system::mapping::Mapping;
 pub use system::modules::{LeakChecker, Module, claim, keep_loaded};
+pub use system::pci::pci_gigabits;
 pub use system::process::{
     after_destructors, forget_fork, has_thread_named, hostname, is_forked, on_exit,
     on_fork_in_child, replace_variable, sets_errno, text_from_bytes, this_thread, watch_for_fork,

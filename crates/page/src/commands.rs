@@ -22,7 +22,7 @@ pub fn kernels(summary: &Summary) -> Markup {
     let name = |row: &Row<'_>, name: Markup| match row.variant {
         Some(variant) => {
             room = room.saturating_sub(variant.source.as_ref().map_or(0, String::len));
-            html! { details { summary { (name) } (described(variant, room > 0)) } }
+            html! { details { summary { (name) } .opened { div { (described(variant, room > 0)) } } } }
         }
         None => name,
     };

@@ -15,8 +15,8 @@ pub struct Device {
     pub label: String,
     pub sub_device: Option<u32>,
     pub compute_units: u32,
-    /// It has memory of its own, across a bus from the host's.
-    pub is_discrete: bool,
+    /// What a transfer from pinned memory can reach. 0 unless it has memory of its own, across a bus.
+    pub bus_bytes_per_ns: u32,
 }
 
 impl Device {

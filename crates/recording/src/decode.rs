@@ -418,6 +418,6 @@ fn device(numbers: &[u64], label: &str) -> Device {
         label: label.into(),
         sub_device: to_option(numbers[1]).map(|number| number as u32),
         compute_units: numbers[2] as u32,
-        is_discrete: numbers[3] != 0,
+        bus_bytes_per_ns: numbers[3] as u32,
     }
 }

@@ -402,6 +402,6 @@ fn device_numbers(device: &Device) -> [u64; 4] {
         device.id.into(),
         from_option(device.sub_device.map(u64::from)),
         device.compute_units.into(),
-        device.is_discrete.into(),
+        device.bus_bytes_per_ns.into(),
     ]
 }

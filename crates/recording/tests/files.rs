@@ -70,7 +70,7 @@ fn round(consumer: &mut impl Consumer, n: i64) {
         ..records::name(7, "säxpy \"\n", CommandKind::Kernel)
     };
     let mut queue = records::queue(2, "Queue 2", "Café GPU", Some(0));
-    (queue.device.compute_units, queue.device.is_discrete) = (132, true);
+    (queue.device.compute_units, queue.device.bus_bytes_per_ns) = (132, 1);
     let (at, id) = (2000 + n * 1000, 1024 + n as u64);
     let work = WorkSize {
         global: [640, 480, 2],

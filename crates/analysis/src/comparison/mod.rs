@@ -231,16 +231,25 @@ impl Comparison {
     }
 
     /// Where the noise is not known, the limit alone decides.
+    ///
+    /// A machine's speed drifts between the sides, that of its memory most. So what a command adds must
+    /// also be half of what the limit allows the device.
     fn slowdowns(&self) -> impl Iterator<Item = (&str, f64)> {
+        let run = self.changes.get(&Topic::Run).into_iter().flatten();
+        let busy = run.filter(|change| change.name == DEVICE_BUSY);
+        let busy_ns: f64 = busy.map(|change| change.ns()[0] as f64).sum();
         self.changes
             .values()
             .flatten()
             .filter(|change| change.is_judged)
-            .filter_map(|change| {
-                let least = change.margin.unwrap_or(0.0).max(self.limit?);
+            .filter_map(move |change| {
+                let (limit, [base_ns, new_ns]) = (self.limit?, change.ns());
+                let least = change.margin.unwrap_or(0.0).max(limit);
+                let matters = change.name == WALL
+                    || new_ns.saturating_sub(base_ns) as f64 >= busy_ns * limit / 2.0;
                 change
                     .growth()
-                    .filter(|&growth| growth > least + 1e-9)
+                    .filter(|&growth| matters && growth > least + 1e-9)
                     .map(|growth| (&*change.name, growth))
             })
     }

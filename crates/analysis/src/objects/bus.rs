@@ -36,7 +36,7 @@ impl Bus {
     ) {
         let Some(address) = call
             .argument("host_ptr")
-            .filter(|_| command.queue.device.is_discrete)
+            .filter(|_| command.queue.device.bus_bytes_per_ns > 0)
         else {
             return;
         };

@@ -154,7 +154,7 @@ impl Finding {
             Mistake::PageableMemory => (
                 "slow-transfer",
                 format!(
-                    "{}, {total} in all, used host memory that OpenCL had not pinned. The saving assumes 12 GB/s from pinned memory.",
+                    "{}, {total} in all, used host memory that OpenCL had not pinned. The saving assumes that pinned memory would reach the speed of the bus.",
                     some("transfer")
                 ),
                 "Keep the host's data in a buffer made with CL_MEM_ALLOC_HOST_PTR, map it once, and transfer from or to the mapped pointer.",

@@ -157,10 +157,11 @@ impl Variant {
             (private_bytes, "private memory"),
             (spill_bytes, "spills"),
         ];
+        // NVIDIA gives 1 for none.
         let sizes = sizes.into_iter().filter_map(|(size, what)| {
             Some(format!(
                 "{} of {what}",
-                bytes(size.filter(|&size| size > 0)?)
+                bytes(size.filter(|&size| size > 1)?)
             ))
         });
         let bound = self.bound.as_ref().map(|bound| format!("{bound}-bound"));

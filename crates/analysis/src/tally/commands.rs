@@ -35,6 +35,7 @@ pub struct About {
     pub device: String,
     pub sub_device: Option<u32>,
     pub compute_units: u32,
+    pub bus_bytes_per_ns: u32,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -63,6 +64,7 @@ impl About {
             device: queue.device.label.clone(),
             sub_device: queue.device.sub_device,
             compute_units: queue.device.compute_units,
+            bus_bytes_per_ns: queue.device.bus_bytes_per_ns,
         }
     }
 

@@ -11,8 +11,6 @@ use super::uses::Figures;
 use crate::evidence::{Charge, Evidence, Place, Subject};
 use crate::summary::{Finding, Mistake, Summary, sum};
 
-/// What pinned memory reaches on PCIe 3 with 16 lanes, the slowest bus that is common.
-const PINNED_BYTES_PER_NS: u64 = 12;
 /// A shorter kernel is mostly its launch, however many groups it has.
 const SHORTEST_KERNEL_NS: u64 = 50_000;
 /// Any program runs some code of its own.
@@ -101,7 +99,9 @@ impl Tally {
         let device_ns = scaled(alike.device_ns, evidence.cases, alike.timed);
         let cost_ns = match charge.mistake {
             Mistake::PageableMemory => {
-                let pinned_ns = evidence.bytes / PINNED_BYTES_PER_NS;
+                let commands = charge.transfers.and_then(|its| self.commands.get(&its.key));
+                let speed = commands.map_or(0, |commands| commands.about.bus_bytes_per_ns);
+                let pinned_ns = evidence.bytes / u64::from(speed.max(1));
                 device_ns
                     .checked_sub(pinned_ns)
                     .filter(|&saved| saved > pinned_ns / 2)

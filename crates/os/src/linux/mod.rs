@@ -11,6 +11,7 @@ pub mod launch;
 pub mod linked_client;
 pub mod mapping;
 pub mod modules;
+pub mod pci;
 pub mod process;
 pub mod run_start;
 pub mod termination;
