@@ -56,7 +56,7 @@ pub fn document(
                         section id=(section.id) { h2 { (section.title) } (section.body) }
                     }
                 }
-                script { (PreEscaped(include_str!("page.js"))) }
+                script type="module" { (PreEscaped(include_str!("page.js"))) }
             }
         }
     };

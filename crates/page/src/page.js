@@ -1,5 +1,3 @@
-"use strict";
-
 function sortBy(heading) {
   const table = heading.closest("table");
   const cell = (row) => row.cells[heading.cellIndex];

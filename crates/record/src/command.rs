@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 use std::sync::Arc;
 
-use crate::kernel::Program;
+use crate::program::Program;
 use crate::text::StatusName;
 use crate::time::{HostTime, Span};
 use crate::zone::Nesting;

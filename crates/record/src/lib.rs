@@ -13,6 +13,7 @@ mod metrics;
 mod object;
 pub mod overlap;
 mod process;
+mod program;
 mod role;
 mod stack;
 pub mod text;
@@ -25,10 +26,11 @@ pub use call::{
 pub use command::{
     Command, CommandKind, CommandName, Device, Fault, Queue, Selection, Timed, Timing, WorkSize,
 };
-pub use kernel::{Kernel, Program, Resources};
+pub use kernel::{Kernel, Resources};
 pub use metrics::{Metric, Sample};
 pub use object::{Object, ObjectKind};
 pub use process::{Header, Process};
+pub use program::Program;
 pub use role::Role;
 pub use stack::{Frame, Stack};
 pub use zone::{Nesting, Opening, Source, Zone};

@@ -163,12 +163,12 @@ impl Commands {
         }
         self.uses.move_into(&mut total.uses);
         total.kernel = total.kernel.take().or(self.kernel.take());
-        self.first_call
-            .take()
-            .map(|call| keep_earlier(&mut total.first_call, call));
-        self.first_run
-            .take()
-            .map(|run| keep_earlier(&mut total.first_run, run));
+        for (own, all) in [
+            (&mut self.first_call, &mut total.first_call),
+            (&mut self.first_run, &mut total.first_run),
+        ] {
+            *all = own.take().into_iter().chain(*all).min();
+        }
     }
 
     /// An estimate for so many that were left out.

@@ -79,9 +79,11 @@ impl Tally {
         Memory {
             peak_bytes: conclusions.peak_bytes,
             blocks,
-            over_time: has_series
-                .then(|| conclusions.memory_over_time.clone())
-                .unwrap_or_default(),
+            over_time: if has_series {
+                conclusions.memory_over_time.clone()
+            } else {
+                Default::default()
+            },
         }
     }
 }

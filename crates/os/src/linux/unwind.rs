@@ -190,12 +190,10 @@ impl Walker {
             return true;
         }
         let readable = top..self.stack.end - 7;
-        // SAFETY: all of this thread's stack above its top is mapped.
         let mut read = |address| {
-            readable
-                .contains(&address)
-                .then(|| unsafe { (address as *const u64).read_unaligned() })
-                .ok_or(())
+            // SAFETY: all of this thread's stack above its top is mapped.
+            let word = || unsafe { (address as *const u64).read_unaligned() };
+            readable.contains(&address).then(word).ok_or(())
         };
         let mut frames = modules
             .unwinder

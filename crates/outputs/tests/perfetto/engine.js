@@ -1,9 +1,8 @@
 // Runs the trace processor of a Perfetto UI build, which expects to be a web worker, over stdin and stdout.
 // Usage: node engine.js FOLDER < requests > replies
-"use strict";
-const fs = require("fs");
-const path = require("path");
-const vm = require("vm");
+const fs = require("node:fs");
+const path = require("node:path");
+const vm = require("node:vm");
 
 const folder = process.argv[2];
 const worker = {
