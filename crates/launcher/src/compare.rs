@@ -31,10 +31,13 @@ pub fn compare(options: &CompareOptions) -> Result<ExitCode> {
         read_side(&options.base, &outputs)?,
         read_side(&options.new, &outputs)?,
     );
-    ensure!(
-        options.fail_above.is_none() || base.is_complete() && new.is_complete(),
-        "--fail-above cannot judge an incomplete run, which may only look faster because it ended abruptly"
-    );
+    for (side, path) in [(&base, &options.base), (&new, &options.new)] {
+        ensure!(
+            options.fail_above.is_none() || side.is_complete(),
+            "--fail-above cannot judge {}: it has an incomplete run",
+            escape_path(path)
+        );
+    }
     let comparison = Comparison::new(&base, &new, options.fail_above);
     let rows = Rows::all_if(options.all);
     let write = |path: &Path, text: String| {

@@ -179,11 +179,11 @@ pub unsafe fn note_build(
                 _ => options.trim().into(),
             };
             if program.needs_compiler {
-                call.detail.set(Detail::Builds(hash_of((
-                    program.hash,
-                    function.id,
-                    devices,
-                ))));
+                let hash = hash_of((program.hash, function.id, devices));
+                call.detail.set(match program.source.includes_files() {
+                    true => Detail::BuildsWithIncludes(hash),
+                    false => Detail::Builds(hash),
+                });
             }
         })
     });

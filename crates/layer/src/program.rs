@@ -37,6 +37,11 @@ impl Source {
         })
     }
 
+    pub fn includes_files(&self) -> bool {
+        let mut directives = self.text.split('#').skip(1);
+        directives.any(|directive| directive.trim_start().starts_with("include"))
+    }
+
     pub fn kernel(&self, name: &str) -> Option<&Definition> {
         self.kernels
             .get_or_init(|| definitions(&self.text))

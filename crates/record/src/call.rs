@@ -122,11 +122,13 @@ pub enum Detail {
     Binds(u64),
     /// The new object is a view of this one's memory.
     Views(u64),
+    /// As `Builds`, for a source that includes files, which the hash does not cover.
+    BuildsWithIncludes(u64),
 }
 
 impl Detail {
     /// Each one, with this number. The order is stored, so new ones go last.
-    pub fn all(number: u64) -> [Self; 6] {
+    pub fn all(number: u64) -> [Self; 7] {
         use Detail::*;
         [
             None,
@@ -135,6 +137,7 @@ impl Detail {
             BindsToRead(number),
             Binds(number),
             Views(number),
+            BuildsWithIncludes(number),
         ]
     }
 
@@ -143,8 +146,12 @@ impl Detail {
         use Detail::*;
         match self {
             None => 0,
-            Builds(number) | Uploads(number) | BindsToRead(number) | Binds(number)
-            | Views(number) => number,
+            Builds(number)
+            | Uploads(number)
+            | BindsToRead(number)
+            | Binds(number)
+            | Views(number)
+            | BuildsWithIncludes(number) => number,
         }
     }
 }

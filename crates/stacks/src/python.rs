@@ -37,6 +37,9 @@ api! {
     is_finalizing: fn() -> c_int = "Py_IsFinalizing" | "_Py_IsFinalizing";
     own_state: fn() -> Object = "PyGILState_GetThisThreadState";
     running_state: fn() -> Object = "PyThreadState_GetUnchecked" | "_PyThreadState_UncheckedGet";
+    interpreter: fn() -> Object = "PyInterpreterState_Main";
+    first_state: fn(Object) -> Object = "PyInterpreterState_ThreadHead";
+    next_state: fn(Object) -> Object = "PyThreadState_Next";
     take_lock: fn() -> c_int = "PyGILState_Ensure";
     release_lock: fn(c_int) = "PyGILState_Release";
     frame: fn() -> Object = "PyEval_GetFrame";
@@ -65,18 +68,23 @@ impl Python {
     }
 
     /// A caller that has released the lock may hold one of its own, which the lock's holder waits for.
-    /// So it is taken only where `may_take_lock`.
+    /// So it is taken only by Python's only thread, or where `may_take_lock`.
     #[inline]
     pub(crate) fn frames(&self, may_take_lock: impl FnOnce() -> bool) -> Option<Frames<'_>> {
-        // SAFETY: the first four need no lock. Taking it while Python ends would end this thread.
+        // SAFETY: the first seven need no lock. Taking it while Python ends would end this thread.
         unsafe {
             let own = Some((self.is_initialized)() != 0)
                 .filter(|&is| is)
                 .map(|_| (self.own_state)())
                 .filter(|own| !own.is_null())?;
+            let is_alone = || {
+                (self.first_state)((self.interpreter)()) == own && (self.next_state)(own).is_null()
+            };
             let taken = match own == (self.running_state)() {
                 true => None,
-                false if (self.is_finalizing)() == 0 && may_take_lock() => Some((self.take_lock)()),
+                false if (self.is_finalizing)() == 0 && (is_alone() || may_take_lock()) => {
+                    Some((self.take_lock)())
+                }
                 false => return None,
             };
             Some(Frames {

@@ -4,8 +4,10 @@ use std::path::Path;
 
 use record::Frame;
 
-const RUNTIMES: [&str; 7] = [
+const RUNTIMES: [&str; 9] = [
     "libOpenCL",
+    "libpython",
+    "python3",
     "libc.so",
     "libc-2",
     "libstdc++",
@@ -50,7 +52,9 @@ const INSTALLED_IN: [&str; 6] = [
     "/usr/local/include/",
     "/lib",
 ];
-const PACKAGE_FOLDERS: [&str; 6] = [
+/// `<string>` is code that a package has generated, or that of `python -c`.
+const PACKAGE_FOLDERS: [&str; 7] = [
+    "<string>",
     "/site-packages/",
     "/dist-packages/",
     "/lib/python3",

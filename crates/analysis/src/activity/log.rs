@@ -53,6 +53,7 @@ pub struct HostWork {
     pub time: Stretch,
     pub state: State,
     pub counts: bool,
+    pub is_wait: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -74,6 +75,8 @@ pub struct LoneWait {
     pub time: Stretch,
     pub place: Place,
     pub is_habit: bool,
+    /// It brought data to the host.
+    pub has_result: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -114,6 +117,7 @@ pub struct ThreadLog {
     enqueued: u64,
     commands: u32,
     kernels: u32,
+    has_result: bool,
     lone_waits_in_a_row: u32,
 }
 
@@ -126,6 +130,7 @@ impl ThreadLog {
                 time,
                 state,
                 counts,
+                is_wait: false,
             })
         };
         match *record {
@@ -155,6 +160,10 @@ impl ThreadLog {
             self.kernels = self
                 .kernels
                 .saturating_add((command.name.kind == CommandKind::Kernel).into());
+            self.has_result |= command.name.kind == CommandKind::Transfer
+                && ["Read", "Map", "Memcpy"]
+                    .iter()
+                    .any(|word| command.name.text.contains(word));
         }
         if is_wait {
             self.finish();
@@ -178,6 +187,7 @@ impl ThreadLog {
                 time,
                 state,
                 counts,
+                is_wait,
             })),
         }
         if is_wait || time.1.saturating_sub(time.0) > JOINED_NS {
@@ -187,6 +197,7 @@ impl ThreadLog {
 
     #[inline]
     fn add_wait(&mut self, call: &Call<'_>, time: Stretch, counts: bool) {
+        let has_result = std::mem::take(&mut self.has_result);
         match (
             std::mem::take(&mut self.commands),
             std::mem::take(&mut self.kernels),
@@ -199,6 +210,7 @@ impl ThreadLog {
                     time,
                     place: Place::of(call),
                     is_habit: self.lone_waits_in_a_row == HABIT,
+                    has_result,
                 }));
             }
             _ => self.lone_waits_in_a_row = 0,

@@ -190,10 +190,21 @@ impl Activity {
                 .entry(command.key)
                 .or_insert_with(|| (delay.1 - delay.0).saturating_sub(running.within(delay)));
         }
-        for mut wait in waits.extract_if(.., |wait| wait.time.1 <= horizon) {
+        let mut over = Vec::from_iter(waits.extract_if(.., |wait| wait.time.1 <= horizon));
+        if !over.is_empty() {
             // Its command may have been swept already.
-            wait.is_habit &= wait.enqueued >= swept;
-            waiting::charge(&wait, &running, &mut self.ledger);
+            over.iter_mut()
+                .for_each(|wait| wait.is_habit &= wait.enqueued >= swept);
+            let working = host
+                .iter()
+                .filter(|work| !work.is_wait)
+                .map(|work| work.time);
+            waiting::charge(
+                over,
+                &running,
+                Stretches::until(horizon, working),
+                &mut self.ledger,
+            );
         }
         for reading in readings.extract_if(.., |reading| reading.time.1 <= horizon) {
             self.counters.add(&reading, swept, commands);

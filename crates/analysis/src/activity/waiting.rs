@@ -10,24 +10,39 @@ const LONGEST_COMMAND_NS: u64 = 250_000;
 /// No round trip to a device takes longer. The rest has another cause, such as a lazy build.
 const LONGEST_ROUND_TRIP_NS: u64 = 100_000;
 
-/// A wait costs the time in it in which no device was `running`.
-pub fn charge(wait: &LoneWait, running: &Stretches, ledger: &mut Ledger) {
-    let is_case =
-        wait.is_habit && running.within((wait.enqueued, wait.time.1)) <= LONGEST_COMMAND_NS;
-    let idle_ns = wait
-        .time
-        .1
-        .saturating_sub(wait.time.0)
-        .saturating_sub(running.within(wait.time));
-    let evidence = Evidence {
-        count: 1,
-        cases: is_case.into(),
-        cost_ns: if is_case {
-            idle_ns.min(LONGEST_ROUND_TRIP_NS)
-        } else {
-            0
-        },
-        bytes: 0,
-    };
-    ledger.add(Mistake::WaitAfterEach, wait.place, evidence);
+/// A wait costs the time in it in which no device was `running` and no other thread `working`.
+/// Where the waits of several threads overlap, that time counts once.
+pub fn charge(
+    mut waits: Vec<LoneWait>,
+    running: &Stretches,
+    mut working: Stretches,
+    ledger: &mut Ledger,
+) {
+    working.add(running);
+    waits.sort_by_key(|wait| wait.time);
+    let mut charged_until = 0;
+    for wait in waits {
+        let is_case =
+            wait.is_habit && running.within((wait.enqueued, wait.time.1)) <= LONGEST_COMMAND_NS;
+        let mut cost_ns = 0;
+        if is_case {
+            let from = wait.time.0.max(charged_until);
+            charged_until = wait.time.1.max(from);
+            let idle_ns =
+                (charged_until - from).saturating_sub(working.within((from, charged_until)));
+            cost_ns = idle_ns.min(LONGEST_ROUND_TRIP_NS);
+        }
+        let mistake = match wait.has_result {
+            true => Mistake::WaitForEachResult,
+            false => Mistake::WaitAfterEach,
+        };
+        ledger.add(
+            mistake,
+            wait.place,
+            Evidence {
+                cases: is_case.into(),
+                ..Evidence::one(cost_ns, 0)
+            },
+        );
+    }
 }

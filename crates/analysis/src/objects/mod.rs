@@ -86,7 +86,9 @@ impl Objects {
                 .for_each(|block| self.release(block.handle, release_ns, &mut ledger));
         }
         match call.detail {
-            Detail::Builds(hash) => self.builds.add(hash, call, &mut ledger),
+            Detail::Builds(hash) | Detail::BuildsWithIncludes(hash) => {
+                self.builds.add(hash, call, &mut ledger)
+            }
             Detail::Binds(handle) => self.with_contents(handle, |contents| contents.bind(true)),
             Detail::BindsToRead(handle) => {
                 self.with_contents(handle, |contents| contents.bind(false))

@@ -1,7 +1,7 @@
 //! `repeated-build`.
 
 use record::time::HostTime;
-use record::{Built, Call};
+use record::{Built, Call, Detail};
 use rustc_hash::FxHashSet;
 
 use crate::evidence::{Evidence, Ledger, Place};
@@ -13,19 +13,23 @@ const MAX_UNDER_WAY: usize = 1024;
 pub struct Builds {
     done: FxHashSet<u64>,
     /// Repeated ones whose callback has not come, by when their call began.
-    under_way: Vec<(HostTime, Place)>,
+    under_way: Vec<(HostTime, Mistake, Place)>,
 }
 
 impl Builds {
     pub fn add(&mut self, hash: u64, call: &Call<'_>, ledger: &mut Ledger) {
         if !self.done.insert(hash) {
+            let mistake = match call.detail {
+                Detail::BuildsWithIncludes(_) => Mistake::RepeatedBuildWithIncludes,
+                _ => Mistake::RepeatedBuild,
+            };
             ledger.add(
-                Mistake::RepeatedBuild,
+                mistake,
                 Place::of(call),
                 Evidence::one(call.duration_ns(), 0),
             );
             if call.is_building && self.under_way.len() < MAX_UNDER_WAY {
-                self.under_way.push((call.began, Place::of(call)));
+                self.under_way.push((call.began, mistake, Place::of(call)));
             }
         }
     }
@@ -34,17 +38,14 @@ impl Builds {
         if let Some(index) = self
             .under_way
             .iter()
-            .position(|&(began, _)| began == build.began)
+            .position(|&(began, ..)| began == build.began)
         {
             let rest = Evidence {
                 cost_ns: build.ended.since(build.returned),
                 ..Evidence::default()
             };
-            ledger.add(
-                Mistake::RepeatedBuild,
-                self.under_way.swap_remove(index).1,
-                rest,
-            );
+            let (_, mistake, place) = self.under_way.swap_remove(index);
+            ledger.add(mistake, place, rest);
         }
     }
 }

@@ -14,8 +14,10 @@ use crate::units::{bytes, counted, duration};
 #[serde(rename_all = "kebab-case")]
 pub enum Mistake {
     WaitAfterEach,
+    WaitForEachResult,
     StarvedDevice,
     RepeatedBuild,
+    RepeatedBuildWithIncludes,
     AllocationChurn,
     RepeatedUpload,
     UnusedBuffer,
@@ -103,6 +105,14 @@ impl Finding {
                 ),
                 "Enqueue many commands and wait once. A queue keeps their order without a wait.",
             ),
+            Mistake::WaitForEachResult => (
+                "wait-after-each",
+                format!(
+                    "The program waited {} for a single short command that brought it data, and the device was idle for much of each wait.",
+                    some("time")
+                ),
+                "If the host does not need each result before it goes on, fetch many at once.",
+            ),
             Mistake::StarvedDevice => (
                 "starved-device",
                 format!(
@@ -117,7 +127,15 @@ impl Finding {
                     "{} had the source, the options and the devices of an earlier one.",
                     some("build")
                 ),
-                "Build once, and keep the program or its kernels.",
+                "Build once, and keep the program or its kernels. Another context can load its binary.",
+            ),
+            Mistake::RepeatedBuildWithIncludes => (
+                "repeated-build",
+                format!(
+                    "{} had the source, the options and the devices of an earlier one. The files that it includes were not compared.",
+                    some("build")
+                ),
+                "If those are the same too, build once, and keep the program or its kernels.",
             ),
             Mistake::AllocationChurn => (
                 "allocation-churn",
@@ -185,7 +203,11 @@ impl Finding {
         (self.kind, self.evidence, self.cure) = (kind.into(), evidence, cure.into());
         self.is_guess = matches!(
             self.cause,
-            Mistake::PageableMemory | Mistake::SmallPieces | Mistake::TooFewGroups
+            Mistake::WaitForEachResult
+                | Mistake::RepeatedBuildWithIncludes
+                | Mistake::PageableMemory
+                | Mistake::SmallPieces
+                | Mistake::TooFewGroups
         );
     }
 }

@@ -19,7 +19,7 @@ const STARVED_PERCENT: u64 = 5;
 /// How often it must happen at one site.
 fn least_cases(mistake: Mistake) -> u64 {
     match mistake {
-        Mistake::WaitAfterEach => 50,
+        Mistake::WaitAfterEach | Mistake::WaitForEachResult => 50,
         Mistake::AllocationChurn | Mistake::SmallPieces => 8,
         Mistake::StarvedDevice => 3,
         _ => 1,

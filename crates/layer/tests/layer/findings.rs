@@ -67,6 +67,30 @@ fn a_wait_after_each_short_command() {
 }
 
 #[test]
+fn a_wait_that_brings_data_may_be_needed() {
+    let finding = found(
+        &Job::scripted(""),
+        "needs_results",
+        "wait-after-each",
+        "wait-for-each-result",
+    );
+    assert_eq!(finding["is_guess"], true);
+}
+
+#[test]
+fn threads_that_wait_at_once_waste_that_time_once() {
+    let (summary, printed) = run(&Job::scripted(""), "waits_in_threads");
+    let part = |name: &str| summary["breakdown"][0][name].as_u64().unwrap();
+    let cost_ns = summary.findings("wait-after-each")[0]["cost_ns"]
+        .as_u64()
+        .unwrap();
+    assert!(
+        cost_ns <= part("queued_ns") + part("other_calls_ns"),
+        "{printed}"
+    );
+}
+
+#[test]
 fn a_device_that_idles_while_the_program_computes() {
     let (job, kind) = (Job::scripted(""), "starved-device");
     let finding = found(&job, "starves", kind, kind);
@@ -79,6 +103,7 @@ fn a_device_that_idles_while_the_program_computes() {
 fn a_build_of_the_same_source_with_the_same_options() {
     let (job, kind) = (Job::on_pocl(), "repeated-build");
     assert_eq!(found(&job, "rebuilds", kind, kind)["count"], 3);
+    assert_eq!(run(&job, "includes").0.findings(kind)[0]["is_guess"], true);
     assert_none(&job, "builds_variants", kind);
 }
 

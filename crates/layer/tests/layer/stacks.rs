@@ -99,3 +99,25 @@ fn a_python_program_has_its_own_lines_and_is_titled_by_its_script() {
     let stack = stacks.iter().find(|its| its["name"] == "blur").unwrap();
     assert_at(&stack["frames"][1], "lines.py", "solve");
 }
+
+#[test]
+fn a_script_has_its_lines_through_any_extension_while_it_has_one_thread() {
+    let job = Job::on_pocl();
+    let mut command = job.traced("--no-live --stacks", "python3");
+    succeed(
+        command
+            .arg(source("opencv_lines.py"))
+            .env("OPENCV_OPENCL_DEVICE", ":CPU:"),
+    );
+    let summary = job.summary();
+    let kernel = summary
+        .commands()
+        .iter()
+        .find(|its| its["kind"] == "kernel")
+        .unwrap();
+    assert_at(
+        summary.site(kernel["name"].as_str().unwrap()),
+        "opencv_lines.py",
+        "blur",
+    );
+}

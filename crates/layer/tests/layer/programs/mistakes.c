@@ -1,6 +1,8 @@
 // Each mistake at a marked line, and programs that only look as if they made it.
 #include "fixture.h"
 
+#include <pthread.h>
+
 enum { MB = 1 << 20 };
 static char host[32 * MB];
 
@@ -24,9 +26,10 @@ static cl_mem argument(cl_mem_flags flags, size_t bytes)
     return memory;
 }
 
-static void build_with(const char *options)
+#define AGAIN "kernel void again(global int *a) { a[0] = N; }"
+
+static void build_with(const char *source, const char *options)
 {
-    const char *source = "kernel void again(global int *a) { a[0] = N; }";
     cl_program again = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
     OK(clBuildProgram(again, 0, NULL, options, NULL, NULL)); // repeated-build
     OK(clReleaseProgram(again));
@@ -62,6 +65,18 @@ static void upload_from(char *from)
     OK(clReleaseMemObject(memory));
 }
 
+static void *wait_on_own_queue(void *unused)
+{
+    cl_command_queue own = clCreateCommandQueue(context, device, 0, NULL);
+    TIMES(1000) {
+        OK(driver->script(own, "delay=80us"));
+        launch_on(own, blur, NULL, NULL);
+        OK(clFinish(own));
+    }
+    OK(clReleaseCommandQueue(own));
+    return unused;
+}
+
 static void run(const char *scenario)
 {
     SCENARIO(sound) {
@@ -72,6 +87,15 @@ static void run(const char *scenario)
     SCENARIO(waits) TIMES(2000) {
         WIDE(blur, "delay=80us");
         OK(clFinish(queue)); // wait-after-each
+    }
+    SCENARIO(waits_in_threads) {
+        pthread_t threads[4];
+        TIMES(4) CHECK(!pthread_create(&threads[i], NULL, wait_on_own_queue, NULL));
+        TIMES(4) CHECK(!pthread_join(threads[i], NULL));
+    }
+    SCENARIO(needs_results) TIMES(2000) {
+        WIDE(blur, "delay=80us");
+        OK(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, 4, host, 0, NULL, NULL)); // wait-for-each-result
     }
     SCENARIO(waits_for_long_kernels) TIMES(60) {
         WIDE(blur, "delay=80us,duration=1ms");
@@ -91,8 +115,9 @@ static void run(const char *scenario)
         TIMES(20) usleep(10000), WIDE(blur, "");
         driver->release(1);
     }
-    SCENARIO(rebuilds) TIMES(4) build_with("-DN=1");
-    SCENARIO(builds_variants) TIMES(2) build_with(i ? "-DN=1" : "-DN=2");
+    SCENARIO(rebuilds) TIMES(4) build_with(AGAIN, "-DN=1");
+    SCENARIO(includes) TIMES(2) build_with("# include \"/dev/null\"\n" AGAIN, "-DN=1");
+    SCENARIO(builds_variants) TIMES(2) build_with(AGAIN, i ? "-DN=1" : "-DN=2");
     SCENARIO(churns) TIMES(12) scratch(sizeof host);
     SCENARIO(grows) TIMES(12) scratch((i + 1) * MB);
     SCENARIO(uploads_again) upload_and_launch(CL_MEM_READ_ONLY, 0);
