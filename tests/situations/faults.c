@@ -56,6 +56,16 @@ void run(void)
         TracyCLCollect(gpu);
         REPEAT(i, 20) awaited_zone("after", 20, NULL);
     }
+    /* The question about "slow" returns once it has finished, which is after "bad" was seen finished. */
+    SCENARIO(ends_during_a_pass) {
+        Queue *other = new_queue(PROFILING);
+        awaited_zone("before", 20, NULL);
+        OK(driver->configure("asking_blocks"));
+        zone_with("slow", queue, 50000, NULL, NULL);
+        zone_with("bad", other, 20, "end_shift=1h", NULL)->has_false_times = true;
+        wait_for(other);
+        TracyCLCollect(gpu);
+    }
     SCENARIO(status_error) {
         zones("k", 5);
         zone_with("bad", queue, 20, "status_error=-6", NULL);

@@ -92,6 +92,14 @@ fn false_times_give_markers_and_leave_the_clock_alone() {
 }
 
 #[test]
+fn a_false_end_is_no_guide_to_when_other_commands_finished() {
+    run("ends_during_a_pass", Driver::Scripted("offset=1.8e18"))
+        .assert_times()
+        .assert_told(&[&["\"bad\" has no usable times"]])
+        .assert_statistics("shown=2 bad_times=1");
+}
+
+#[test]
 fn a_status_that_cannot_be_read_gives_a_marker() {
     run("status_error", Driver::Scripted(""))
         .assert_tree(&["GPU: k*5 marker:bad"])

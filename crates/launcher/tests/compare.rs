@@ -113,8 +113,8 @@ fn one_cold_run_hides_no_slowdown() {
 #[test]
 fn single_runs_are_held_to_the_limit_alone() {
     let install = Install::new();
-    store(&install, "base", 1, 0, &[("a", 100)]);
-    store(&install, "new", 1, 0, &[("a", 111)]);
+    store(&install, "base", 1, 0, &[("a", 300)]);
+    store(&install, "new", 1, 0, &[("a", 333)]);
     let printed = install
         .sh("tracy-opencl compare base/0.json new/0.json --fail-above 10%")
         .expect(1, "")

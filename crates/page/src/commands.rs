@@ -27,13 +27,7 @@ pub fn kernels(summary: &Summary) -> Markup {
         None => name,
     };
     commands(summary, true, name, &["first", "then mean", "p99"], |row| {
-        let first = row
-            .variant
-            .and_then(|variant| variant.first.device_ns.checked_div(variant.first.count));
-        let steady = row
-            .variant
-            .map_or(row.time.mean_ns(), |variant| variant.steady_mean_ns);
-        [first, steady, row.time.percentile_ns(99)].map(time)
+        row.launch_lengths().map(time)
     })
 }
 

@@ -143,6 +143,10 @@ impl<T: Copy> Locator<T> {
         if let Ok(mut times) = answer {
             let stamps = reading.stamps(times);
             let span = self.shortcut.extrapolate(stamps);
+            // The later END, by which this one counts as over then, may be false.
+            if span.is_none() && Some(times.end) < self.seen.1 {
+                reading.seen = os::now();
+            }
             if span.is_none() || !matches!(enqueued, Enqueued::After(_)) {
                 times.queued = times.queued.or_else(|| queued(event));
                 self.sample(enqueued, times.queued, span);

@@ -152,3 +152,16 @@ impl DeviceEntry {
 pub(super) fn is_zero(value: &u64) -> bool {
     *value == 0
 }
+
+impl Row<'_> {
+    /// The first launch, the mean of the others, and the 99th percentile of all.
+    pub fn launch_lengths(&self) -> [Option<u64>; 3] {
+        let first = self
+            .variant
+            .and_then(|variant| variant.first.device_ns.checked_div(variant.first.count));
+        let steady = self
+            .variant
+            .map_or(self.time.mean_ns(), |variant| variant.steady_mean_ns);
+        [first, steady, self.time.percentile_ns(99)]
+    }
+}

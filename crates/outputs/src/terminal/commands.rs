@@ -52,12 +52,9 @@ pub fn commands(entries: &[&DeviceEntry], place: &str, rows: Rows) -> String {
             table.to_string()
         };
     [
-        table(
-            "Kernels",
-            &kernels,
-            ["first", "then mean", "p99"],
-            kernel_cells,
-        ),
+        table("Kernels", &kernels, ["first", "then mean", "p99"], |row| {
+            row.launch_lengths().map(or_dash)
+        }),
         described(&kernels, rows),
         table(
             "Transfers and other commands",
@@ -68,16 +65,6 @@ pub fn commands(entries: &[&DeviceEntry], place: &str, rows: Rows) -> String {
         in_detail.unwrap_or_default(),
     ]
     .concat()
-}
-
-fn kernel_cells(row: &Row<'_>) -> [String; 3] {
-    let first = row
-        .variant
-        .and_then(|variant| variant.first.device_ns.checked_div(variant.first.count));
-    let steady = row
-        .variant
-        .map_or(row.time.mean_ns(), |variant| variant.steady_mean_ns);
-    [first, steady, row.time.percentile_ns(99)].map(or_dash)
 }
 
 fn transfer_cells(Row { entry, .. }: &Row<'_>) -> [String; 3] {

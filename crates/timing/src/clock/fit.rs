@@ -21,7 +21,7 @@ const WANDER: f64 = 2.0 * PPM / 60e9;
 const NOISE: f64 = 250.0;
 /// Drivers stamp early in the enqueue call, and an early zone never ends after its wait. So the
 /// line keeps to the lowest fifth of the room between the bounds, within these distances.
-const LIFT: (f64, f64) = (1.5 * MICROSECOND as f64, 4.0 * MICROSECOND as f64);
+const LIFT: (f64, f64) = (1.5 * MICROSECOND as f64, 4.1 * MICROSECOND as f64);
 const BUCKETS: usize = 32;
 /// How far back the line holds. Older stamps go through the history.
 const LINE_REACH: i64 = 8 * SECOND;
