@@ -9,6 +9,9 @@ use std::sync::{Mutex, MutexGuard};
 #[cfg(test)]
 use loom::sync::{Mutex, MutexGuard};
 
+/// A turn is waited for once more for each so many commands that it has to ask about.
+const COMMANDS_PER_WAIT: usize = 50_000;
+
 /// `S` is what submitting needs, and `C` what collecting needs.
 #[derive(Debug)]
 pub struct Handover<S, C>(Mutex<Turn<S, C>>);
@@ -19,6 +22,8 @@ pub type Taken<'a, S, C> = (MutexGuard<'a, Turn<S, C>>, Box<C>);
 #[derive(Debug)]
 pub struct Turn<S, C> {
     pub shared: S,
+    /// How many commands the latest turn began with.
+    pub backlog: usize,
     state: State<C>,
     is_closing: bool,
 }
@@ -38,6 +43,7 @@ impl<S, C> Handover<S, C> {
     pub fn new(shared: S) -> Self {
         Self(Mutex::new(Turn {
             shared,
+            backlog: 0,
             state: State::Closed,
             is_closing: false,
         }))
@@ -64,7 +70,9 @@ impl<S, C> Handover<S, C> {
                 .map(Some)
                 .or_else(|| (!is_anothers()).then(|| self.try_turn()))
         };
-        patiently(attempt).unwrap_or_else(|| {
+        let mut waits =
+            (0..).take_while(|&done| done == 0 || done <= self.lock().backlog / COMMANDS_PER_WAIT);
+        waits.find_map(|_| patiently(attempt)).unwrap_or_else(|| {
             let mut turn = self.lock();
             if matches!(turn.state, State::Taken(_)) {
                 turn.state = State::Stuck;

@@ -39,8 +39,13 @@ fn viewers_come_and_go_in_the_middle_of_work(tracy: Tracy) {
         viewer.disconnect().unwrap().check_rules().unwrap();
     }
     assert!(program.wait().unwrap().status.success());
-    let (count, timed) = job.summary().counts("sharpen");
-    assert!(count - timed <= 20, "{timed} of {count}");
+    let summary = job.summary();
+    let (count, timed) = summary.counts("sharpen");
+    // The thread works on for as long as the exit takes.
+    let late = summary["untimed"]["enqueued while the program was ending"]
+        .as_u64()
+        .unwrap_or(0);
+    assert!(count - timed - late <= 20, "{timed} and {late} of {count}");
 }
 
 fn a_whole_run_arrives(tracy: Tracy, series: &str) {

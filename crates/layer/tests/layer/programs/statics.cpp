@@ -1,5 +1,5 @@
 // Releases its objects in a static destructor. It serves as a program and as a library.
-#define CL_TARGET_OPENCL_VERSION 300
+#define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 
 namespace {
@@ -24,7 +24,7 @@ int main()
     clGetPlatformIDs(1, &platform, nullptr);
     clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, nullptr);
     objects.context = clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
-    objects.queue = clCreateCommandQueueWithProperties(objects.context, device, nullptr, nullptr);
+    objects.queue = clCreateCommandQueue(objects.context, device, 0, nullptr);
     objects.buffer = clCreateBuffer(objects.context, CL_MEM_READ_WRITE, 64, nullptr, nullptr);
     return clEnqueueFillBuffer(objects.queue, objects.buffer, "", 1, 0, 64, 0, nullptr, nullptr) | clFinish(objects.queue);
 }
