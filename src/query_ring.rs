@@ -258,8 +258,8 @@ impl QueryRing {
         pending: &mut Pending<Tag>,
         pass: Pass,
     ) -> (Guard<'_>, Waiting) {
-        turn.backlog = pending.take_from(&mut turn.shared.events);
         let queries = &mut turn.shared;
+        pending.take_from(&mut queries.events);
         let first = queries
             .track
             .as_mut()

@@ -295,7 +295,7 @@ impl Queue {
         pass: Pass,
         first: impl FnOnce(&Pending<Tag>),
     ) {
-        turn.backlog = pending.take_from(&mut turn.shared.inbox);
+        pending.take_from(&mut turn.shared.inbox);
         drop(turn);
         first(&pending);
         let waiting = pending.poll(pass, |finished| self.deliver(finished));

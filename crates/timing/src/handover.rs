@@ -9,9 +9,6 @@ use std::sync::{Mutex, MutexGuard};
 #[cfg(test)]
 use loom::sync::{Mutex, MutexGuard};
 
-/// A turn is waited for once more for each so many commands that it has to ask about.
-const COMMANDS_PER_WAIT: usize = 50_000;
-
 /// `S` is what submitting needs, and `C` what collecting needs.
 #[derive(Debug)]
 pub struct Handover<S, C>(Mutex<Turn<S, C>>);
@@ -22,8 +19,6 @@ pub type Taken<'a, S, C> = (MutexGuard<'a, Turn<S, C>>, Box<C>);
 #[derive(Debug)]
 pub struct Turn<S, C> {
     pub shared: S,
-    /// How many commands the latest turn began with.
-    pub backlog: usize,
     state: State<C>,
     is_closing: bool,
 }
@@ -43,7 +38,6 @@ impl<S, C> Handover<S, C> {
     pub fn new(shared: S) -> Self {
         Self(Mutex::new(Turn {
             shared,
-            backlog: 0,
             state: State::Closed,
             is_closing: false,
         }))
@@ -70,9 +64,7 @@ impl<S, C> Handover<S, C> {
                 .map(Some)
                 .or_else(|| (!is_anothers()).then(|| self.try_turn()))
         };
-        let mut waits =
-            (0..).take_while(|&done| done == 0 || done <= self.lock().backlog / COMMANDS_PER_WAIT);
-        waits.find_map(|_| patiently(attempt)).unwrap_or_else(|| {
+        patiently(attempt).unwrap_or_else(|| {
             let mut turn = self.lock();
             if matches!(turn.state, State::Taken(_)) {
                 turn.state = State::Stuck;
@@ -81,10 +73,17 @@ impl<S, C> Handover<S, C> {
         })
     }
 
-    /// Makes whichever turn ends next the last, and waits for one.
+    /// Begins the last turn. If one that is under way is waited for in vain, that becomes the last.
     pub fn close(&self) -> Option<Taken<'_, S, C>> {
-        lock_at_exit(&self.0)?.is_closing = true;
-        self.wait_for_turn()
+        drop(lock_at_exit(&self.0)?);
+        let (mut turn, collector) = match self.wait_for_turn() {
+            Some((turn, collector)) => (turn, Some(collector)),
+            None => (self.lock(), None),
+        };
+        turn.is_closing = true;
+        collector
+            .or_else(|| turn.take())
+            .map(|collector| (turn, collector))
     }
 }
 

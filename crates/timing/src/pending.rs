@@ -160,14 +160,12 @@ impl<T: Copy> Pending<T> {
         }
     }
 
-    /// Returns how many commands it has now.
     #[inline]
-    pub fn take_from(&mut self, inbox: &mut Inbox<T>) -> usize {
+    pub fn take_from(&mut self, inbox: &mut Inbox<T>) {
         self.is_active |= !inbox.commands.is_empty();
         append(&mut self.recent, &mut inbox.commands);
         (inbox.taken, self.order) = (self.recent.len(), inbox.order);
         self.locator.is_in_order = self.order == Order::InOrder;
-        self.recent.len() + self.overtaken.len()
     }
 
     /// Ends a pass: tells the inbox how it went, and gives what has not been delivered.

@@ -4,6 +4,8 @@ use record::time::{MICROSECOND, MILLISECOND};
 
 /// Over less time than this, the timer's ticks drown the slope of the lower bounds.
 const SHORTEST_BASE: f64 = 50.0 * MILLISECOND as f64;
+/// Over less than this, it is no better than a guess.
+const SHORTEST_ROUGH_BASE: f64 = 10.0 * MILLISECOND as f64;
 /// Lower bounds that lie this close to one line, on average, are steady.
 const STEADY: f64 = MICROSECOND as f64;
 
@@ -44,11 +46,11 @@ pub fn possible_rates(
     (slowest <= fastest).then_some((slowest, fastest))
 }
 
-/// The rate of the line that rests on `lowers`, if they all keep close to it.
+/// The rate of the line that rests on `lowers`, and whether it is steady: they all keep close to it, for long enough.
 ///
 /// Drivers stamp at a steady time into the enqueue call, while its length varies. The lower bounds
 /// alone then give the rate much sooner than both sides do.
-pub fn steady_rate(lowers: impl Iterator<Item = Point> + Clone) -> Option<f64> {
+pub fn resting_rate(lowers: impl Iterator<Item = Point> + Clone) -> Option<(f64, bool)> {
     let count = lowers.clone().count() as f64;
     let middle = Point {
         at: lowers.clone().map(|point| point.at).sum::<f64>() / count,
@@ -65,5 +67,5 @@ pub fn steady_rate(lowers: impl Iterator<Item = Point> + Clone) -> Option<f64> {
             base = base.max(right.at - left.at);
         }
     }
-    (base >= SHORTEST_BASE && height <= STEADY).then_some(rate)
+    (base >= SHORTEST_ROUGH_BASE).then_some((rate, base >= SHORTEST_BASE && height <= STEADY))
 }

@@ -5,7 +5,7 @@
 use std::collections::VecDeque;
 
 use super::Sample;
-use super::bounds::{Point, possible_rates, steady_rate};
+use super::bounds::{Point, possible_rates, resting_rate};
 use super::history::History;
 use super::line::Line;
 use record::time::{DeviceTime, HostTime, MICROSECOND, MILLISECOND, SECOND};
@@ -226,9 +226,10 @@ impl Fit {
         };
         let recent = self.buckets.iter().map(|bucket| bucket.lower);
         let recent = recent.filter(|point| now - point.at <= LINE_REACH as f64);
-        let likely = match steady_rate(recent) {
-            Some(rate) if (slowest..=fastest).contains(&rate) => rate,
+        let likely = match resting_rate(recent) {
+            Some((rate, true)) if (slowest..=fastest).contains(&rate) => rate,
             _ if fastest - slowest < USEFUL_RATE_RANGE => (slowest + fastest) / 2.0,
+            Some((rate, false)) if (slowest..=fastest).contains(&rate) => rate,
             _ => self.line.rate,
         };
         let rate = likely.max(slowest).min(fastest);

@@ -1,5 +1,6 @@
 //! Every interleaving of a submitter, a collector and a closer, explored by `loom`.
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use loom::sync::{Arc, Mutex, MutexGuard};
@@ -7,9 +8,16 @@ use loom::thread;
 
 use super::Handover;
 
-/// One attempt, so that the model also covers a closer whose patience runs out.
+thread_local!(static IS_PATIENT: Cell<bool> = const { Cell::new(false) });
+
+/// One attempt, so that the model also covers a closer whose patience runs out, unless the test wants more.
 pub fn patiently<T>(mut attempt: impl FnMut() -> Option<T>) -> Option<T> {
-    attempt()
+    loop {
+        match attempt() {
+            None if IS_PATIENT.get() => thread::yield_now(),
+            result => return result,
+        }
+    }
 }
 
 pub fn lock_at_exit<T>(mutex: &Mutex<T>) -> Option<MutexGuard<'_, T>> {
@@ -48,13 +56,13 @@ impl Door {
     }
 
     /// As the library and the layer do. One command stays pending, as if it were unfinished.
-    fn collect(&self, closes: bool) {
+    fn collect(&self, closes: bool) -> bool {
         let taken = match closes {
             true => self.handover.close(),
             false => self.handover.try_turn(),
         };
         let Some((mut turn, mut pending)) = taken else {
-            return;
+            return false;
         };
         pending.append(&mut turn.shared);
         drop(turn);
@@ -70,6 +78,7 @@ impl Door {
             self.delivered.lock().unwrap().append(&mut pending);
             *self.closings.lock().unwrap() += 1;
         }
+        true
     }
 }
 
@@ -99,5 +108,20 @@ fn a_callback_that_collects_during_its_own_threads_turn_returns_at_once() {
         assert_eq!(door.submit(1), Some(1));
         let mut turn = door.handover.lock();
         assert!(!turn.is_stuck() && turn.end(pending).is_none());
+    });
+}
+
+/// Otherwise a context would be gone, or the process, before its last zones had been shown.
+#[test]
+fn a_closer_that_waits_has_the_last_turn_itself() {
+    IS_PATIENT.set(true);
+    loom::model(|| {
+        let door = Door::open();
+        let collector = door.clone();
+        door.submit(1);
+        let collector = thread::spawn(move || collector.collect(false));
+        assert!(door.collect(true));
+        assert_eq!(*door.delivered.lock().unwrap(), [1]);
+        collector.join().unwrap();
     });
 }
