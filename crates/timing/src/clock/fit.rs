@@ -15,6 +15,8 @@ const PPM: f64 = 1e-6;
 const MAX_RATE: f64 = 1000.0 * PPM;
 /// With the rate known less well than this, the middle of its range says nothing.
 const USEFUL_RATE_RANGE: f64 = 400.0 * PPM;
+/// Upper bounds that lie this far above the lower ones are a poor guide to the rate.
+const WIDE: f64 = 20.0 * MICROSECOND as f64;
 /// How fast the rate may change, per nanosecond: 2 ppm a minute.
 const WANDER: f64 = 2.0 * PPM / 60e9;
 /// What two clock reads may disagree by without either being wrong.
@@ -226,10 +228,11 @@ impl Fit {
         };
         let recent = self.buckets.iter().map(|bucket| bucket.lower);
         let recent = recent.filter(|point| now - point.at <= LINE_REACH as f64);
-        let likely = match resting_rate(recent) {
-            Some((rate, true)) if (slowest..=fastest).contains(&rate) => rate,
-            _ if fastest - slowest < USEFUL_RATE_RANGE => (slowest + fastest) / 2.0,
-            Some((rate, false)) if (slowest..=fastest).contains(&rate) => rate,
+        let is_range_useful = fastest - slowest < USEFUL_RATE_RANGE;
+        let resting = resting_rate(recent).filter(|(rate, _)| (slowest..=fastest).contains(rate));
+        let likely = match resting {
+            Some((rate, is_steady)) if is_steady || !is_range_useful || self.width > WIDE => rate,
+            _ if is_range_useful => (slowest + fastest) / 2.0,
             _ => self.line.rate,
         };
         let rate = likely.max(slowest).min(fastest);
