@@ -167,7 +167,9 @@ impl Commands {
             (&mut self.first_call, &mut total.first_call),
             (&mut self.first_run, &mut total.first_run),
         ] {
-            *all = own.take().into_iter().chain(*all).min();
+            if let Some(own) = own.take() {
+                keep_earlier(all, own);
+            }
         }
     }
 

@@ -149,7 +149,8 @@ pub fn after_destructors(handler: extern "C" fn()) {
     unsafe extern "C" {
         fn on_exit(handler: extern "C" fn(), argument: usize) -> c_int;
     }
-    // SAFETY: as in `on_exit`. With no module named, no module's destructor runs it early.
+    // `atexit` would have this module's destructor run it early, and `__cxa_atexit` is wrapped.
+    // SAFETY: this module is never unloaded, and the handler ignores its arguments.
     if unsafe { on_exit(handler, 0) } != 0 {
         handler();
     }
