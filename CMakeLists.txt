@@ -13,9 +13,16 @@ if(NOT TRACY_OPENCL_CARGO)
 endif()
 
 set(library_dir "${PROJECT_BINARY_DIR}/lib")
-set(libraries "${library_dir}/libtracy_opencl.so.0" "${library_dir}/libtracy_opencl.a")
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.rs crates/live/src/*.rs crates/os/src/*.rs
-     crates/record/src/*.rs crates/tables/src/*.rs crates/timing/src/*.rs)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.rs crates/client/*.rs crates/client/*.cpp crates/live/src/*.rs
+     crates/os/src/*.rs crates/record/src/*.rs crates/tables/src/*.rs crates/timing/src/*.rs)
+
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  set(libraries "${library_dir}/libtracy_opencl.so.0" "${library_dir}/libtracy_opencl.a")
+elseif(APPLE)
+  set(libraries "${library_dir}/libtracy_opencl.dylib")
+else()
+  message(FATAL_ERROR "On ${CMAKE_SYSTEM_NAME}, build tracy-opencl first and use find_package: see docs/install.md")
+endif()
 
 add_custom_command(
   OUTPUT ${libraries}
@@ -30,4 +37,6 @@ add_custom_target(tracy-opencl-library ALL DEPENDS ${libraries})
 include(packaging/TracyOpenCLTargets.cmake)
 tracy_opencl_add_targets("${library_dir}" "${PROJECT_SOURCE_DIR}/include" GLOBAL)
 add_dependencies(TracyOpenCL::TracyOpenCL tracy-opencl-library)
-add_dependencies(TracyOpenCL::TracyOpenCLStatic tracy-opencl-library)
+if(TARGET TracyOpenCL::TracyOpenCLStatic)
+  add_dependencies(TracyOpenCL::TracyOpenCLStatic tracy-opencl-library)
+endif()

@@ -5,6 +5,8 @@ ON_DEMAND ?= 0
 LIVE ?= 0
 DIST ?= dist
 CARGO ?= cargo
+# A Rust target, for another system than this.
+TARGET ?= $(CARGO_BUILD_TARGET)
 
 # one_of VARIABLE, VALUES
 one_of = $(if $(filter $2,$($1)),,$(error $1 must be one of $2, not "$($1)"))
@@ -12,54 +14,60 @@ $(call one_of,TRACY,0.15 0.14 0.13.1)
 $(call one_of,ON_DEMAND,0 1)
 $(call one_of,LIVE,0 1)
 
-VERSION := $(shell sed -n '/^version = /{s/.*"\(.*\)"/\1/p;q}' Cargo.toml)
+VERSION := $(shell awk -F '"' '/^version = /{print $$2; exit}' Cargo.toml)
 TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
 VARIANT := $(TRACY)$(if $(filter 1,$(ON_DEMAND)),-on-demand)
-BUILD := $(TARGET_DIR)/c/$(VARIANT)
-LAUNCHER := $(TARGET_DIR)/launcher/$(TRACY)
+BUILD := $(TARGET_DIR)$(TARGET:%=/%)/c/$(VARIANT)
+LAUNCHER := $(TARGET_DIR)$(TARGET:%=/%)/launcher/$(TRACY)
+SYSTEM := $(or $(TARGET),$(shell uname -s))
+IS_WINDOWS := $(findstring windows,$(SYSTEM))$(findstring _NT,$(SYSTEM))
+IS_MACOS := $(findstring apple,$(SYSTEM))$(findstring Darwin,$(SYSTEM))
+LIBRARY := $(BUILD)/$(if $(IS_WINDOWS),tracy_opencl.dll,libtracy_opencl.$(if $(IS_MACOS),dylib,so))
+COMMAND := $(LAUNCHER)/tracy-opencl$(if $(IS_WINDOWS),.exe)
 NOTICES := $(BUILD)/THIRD-PARTY-NOTICES.txt
 SYSTEM_LIBS := -lstdc++ -lpthread -ldl -lm
 WITH_VENV := PATH="$(abspath $(TARGET_DIR))/venv/bin:$$PATH"
 
 # The outputs are files with prerequisites, so that `sudo make install` after `make` needs no cargo.
 sources = Cargo.toml Cargo.lock scripts/build.sh scripts/seal.sh \
-    $(foreach crate,$(addprefix crates/,$1),$(crate)/Cargo.toml $(shell find $(crate)/src -type f))
-ENGINE := record tables os timing live
-FILES := record tables os analysis outputs recording
+    $(foreach crate,$(addprefix crates/,$1),$(wildcard $(crate)/*.toml $(crate)/*.rs) $(shell find $(crate)/src -type f))
+ENGINE := record tables os timing client live
 
 export CARGO
+ifneq ($(TARGET),)
+export CARGO_BUILD_TARGET := $(TARGET)
+endif
 .DELETE_ON_ERROR:
 # Cargo uses every core already.
 .NOTPARALLEL:
-.PHONY: all help library launcher scripted-driver install uninstall dist demo test lint header clean
+.PHONY: all help library launcher scripted-driver install uninstall archive demo test lint header clean
 
 all: library launcher $(NOTICES) ## Build everything that `install` installs
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' $(MAKEFILE_LIST) | expand -t 18
 	@echo
-	@echo 'Variables: PREFIX=/usr/local DESTDIR= TRACY=0.15|0.14|0.13.1 ON_DEMAND=0|1 LIVE=0|1'
+	@echo 'Variables: PREFIX=/usr/local DESTDIR= TRACY=0.15|0.14|0.13.1 ON_DEMAND=0|1 LIVE=0|1 TARGET='
 
-library: $(BUILD)/libtracy_opencl.so $(BUILD)/libtracy_opencl.a ## Build the C library
+library: $(LIBRARY) ## Build the C library
 
-$(BUILD)/libtracy_opencl.so: $(call sources,$(ENGINE)) $(shell find src -type f) exported-symbols.txt
+$(LIBRARY): $(call sources,$(ENGINE)) $(shell find src -type f) exported-symbols.txt
 	scripts/build.sh library $(BUILD) $(TRACY) $(ON_DEMAND)
 
-$(BUILD)/libtracy_opencl.a: $(BUILD)/libtracy_opencl.so ;
+$(BUILD)/libtracy_opencl.a: $(LIBRARY) ;
 
-launcher: $(LAUNCHER)/tracy-opencl $(LAUNCHER)/libtracy_opencl_layer.so ## Build the launcher and its layer
+launcher: $(COMMAND) ## Build the launcher and its layer
 
-$(LAUNCHER)/tracy-opencl: $(call sources,launcher page $(FILES))
+$(COMMAND): $(call sources,launcher page layer stacks analysis outputs recording $(ENGINE))
 	scripts/build.sh launcher $(LAUNCHER) $(TRACY)
 
-$(LAUNCHER)/libtracy_opencl_layer.so: $(call sources,layer stacks $(ENGINE) $(FILES)) crates/layer/exported-symbols.txt
-	scripts/build.sh layer $(LAUNCHER) $(TRACY)
+$(LAUNCHER)/libtracy_opencl_layer.so: $(COMMAND) ;
 
 scripted-driver:
 	$(CARGO) build --locked --release -p tracy-opencl-scripted-driver
 
-$(NOTICES): $(BUILD)/libtracy_opencl.so $(LAUNCHER)/tracy-opencl $(LAUNCHER)/libtracy_opencl_layer.so scripts/notices.sh
-	scripts/notices.sh $(BUILD)/library.crates $(LAUNCHER)/launcher.crates $(LAUNCHER)/layer.crates >$@
+$(NOTICES): $(LIBRARY) $(COMMAND) scripts/notices.sh
+	scripts/notices.sh $(BUILD)/library.crates $(LAUNCHER)/launcher.crates >$@
 
 install_in = scripts/install.sh install "$1" $(VERSION) $(TRACY) $(BUILD) $(LAUNCHER) $(NOTICES)
 # `PREFIX=~/.local` reaches make unexpanded from some shells.
@@ -71,16 +79,16 @@ install: all ## Install under PREFIX
 uninstall: ## Undo `install`
 	scripts/install.sh uninstall "$(DESTINATION)"
 
-RELEASE = tracy-opencl-$(VERSION)-$(shell $(CARGO) -vV | sed -n 's/^host: //p')
+RELEASE = tracy-opencl-$(VERSION)-$(or $(TARGET),$(shell $(CARGO) -vV | sed -n 's/^host: //p'))
 
-dist: all ## Pack an installation that works wherever it is unpacked
+archive: all ## Pack an installation that works wherever it is unpacked, built with this machine's tools
 	rm -rf $(BUILD)/dist
 	$(call install_in,$(BUILD)/dist/$(RELEASE))
 	mkdir -p "$(DIST)"
 	tar --create --gzip --sort=name --owner=0 --group=0 --file "$(DIST)/$(RELEASE).tar.gz" -C $(BUILD)/dist $(RELEASE)
 
 # The source's full path lets the viewer show it.
-$(BUILD)/demo: examples/pipeline.cpp examples/image.h $(wildcard include/*.h) $(BUILD)/libtracy_opencl.so
+$(BUILD)/demo: examples/pipeline.cpp examples/image.h $(wildcard include/*.h) $(LIBRARY)
 	$(CXX) -O2 -g -DTRACY_ENABLE -Iinclude "$(abspath $<)" -L$(BUILD) -Wl,-rpath,'$$ORIGIN' -ltracy_opencl -lOpenCL -o $@
 
 demo: ## Capture an example in demo.tracy; with LIVE=1, show it in your Tracy viewer

@@ -40,9 +40,15 @@
 #endif
 #endif
 /* With profiling off nothing here needs it, but programs rely on getting it from this header. */
-#if defined TRACY_ENABLE || !defined __has_include
+#ifdef __has_include
+#if __has_include(<CL/cl.h>)
 #include <CL/cl.h>
-#elif __has_include(<CL/cl.h>)
+#elif __has_include(<OpenCL/cl.h>)
+#include <OpenCL/cl.h>
+#elif defined TRACY_ENABLE
+#include <CL/cl.h>
+#endif
+#else
 #include <CL/cl.h>
 #endif
 
@@ -89,9 +95,12 @@
 #define TracyCLQueueZoneC(ctx, queue, name, color) TracyCLNamedQueueZoneC(ctx, __tracy_gpu_queue_zone, queue, name, color, 1)
 #define TracyCLNamedQueueZone(ctx, varname, queue, name, active) TracyCLNamedQueueZoneC(ctx, varname, queue, name, 0, active)
 #define TracyCLNamedQueueZoneC(ctx, varname, queue, name, color, active) \
-    TRACY_OPENCL_QUEUE_ZONE_(ctx, varname, queue, name, TRACY_OPENCL_NULL_, color, active)
+    TRACY_OPENCL_QUEUE_ZONE_(TRACY_OPENCL_SCOPED_QUEUE_, ctx, varname, queue, name, TRACY_OPENCL_NULL_, color, active)
 #define TracyCLQueueZoneTransient(ctx, varname, queue, name, active) \
-    TRACY_OPENCL_QUEUE_ZONE_(ctx, varname, queue, TRACY_OPENCL_NULL_, name, 0, active)
+    TRACY_OPENCL_QUEUE_ZONE_(TRACY_OPENCL_SCOPED_QUEUE_, ctx, varname, queue, TRACY_OPENCL_NULL_, name, 0, active)
+/* One that TracyCLQueueZoneEnd(varname) ends. */
+#define TracyCLQueueZoneBegin(ctx, varname, queue, name) \
+    TRACY_OPENCL_QUEUE_ZONE_(, ctx, varname, queue, name, TRACY_OPENCL_NULL_, 0, 1)
 
 #ifndef TRACY_ENABLE
 
@@ -114,11 +123,12 @@ class OpenCLCtxScope {};
 #define TracyCLCollect(ctx)
 #define TracyCLNamedZoneSetEvent(varname, event)
 #define TracyCLZoneEnd(varname)
+#define TracyCLQueueZoneEnd(varname)
 #define TracyCLStatistic(which) TRACY_OPENCL_CAST_(uint64_t, 0)
 #define TracyCLViewerVersion() ""
 #define TracyCLTimed(ctx, name, ...) (__VA_ARGS__)
 #define TRACY_OPENCL_ZONE_(lifetime, ctx, varname, name, transient_name, color, depth, active)
-#define TRACY_OPENCL_QUEUE_ZONE_(ctx, varname, queue, name, transient_name, color, active)
+#define TRACY_OPENCL_QUEUE_ZONE_(lifetime, ctx, varname, queue, name, transient_name, color, active)
 
 #else
 
@@ -131,8 +141,11 @@ class OpenCLCtxScope {};
 #define TracyCLStatistic(which) tracy_opencl_statistic(which)
 #define TracyCLViewerVersion() tracy_opencl_viewer_version()
 
+/* With MSVC's Edit and Continue, __LINE__ is a constant only once it is pasted. */
+#define TRACY_OPENCL_PASTE_(a, b) a##b
+#define TRACY_OPENCL_UNSIGNED_(number) TRACY_OPENCL_PASTE_(number, U)
 #define TRACY_OPENCL_LOCATION_(name, color) \
-    {name, __func__, __FILE__, __LINE__, TRACY_OPENCL_CAST_(uint32_t, color), TRACY_OPENCL_NULL_}
+    {name, __func__, __FILE__, TRACY_OPENCL_UNSIGNED_(__LINE__), TRACY_OPENCL_CAST_(uint32_t, color), TRACY_OPENCL_NULL_}
 
 /* A macro, so that the call stack starts in the program's own function. */
 #define TRACY_OPENCL_SEND_(deferred) \

@@ -4,7 +4,7 @@
 #ifndef TRACY_OPENCL_HPP
 #define TRACY_OPENCL_HPP
 
-#ifdef __has_include
+#if defined __has_include && !defined TRACY_OPENCL_BUNDLED_CLIENT
 #if __has_include(<tracy/Tracy.hpp>)
 #include <tracy/Tracy.hpp>
 #define TRACY_OPENCL_NEEDS_OWN_CLIENT_

@@ -75,6 +75,8 @@ typedef struct TracyCLClient {
   TracyCLFunction emit_memory_alloc_named;
   TracyCLFunction emit_memory_free_named;
   TracyCLFunction emit_message_appinfo;
+  // On Windows, the module's `atexit`. A DLL's own handlers run after all threads have been ended.
+  TracyCLFunction at_exit;
 } TracyCLClient;
 
 // The OpenCL functions, as the program reaches them. Those from `create_user_event` on may be null.

@@ -30,17 +30,19 @@ static inline void tracy_opencl_end_queue_(TracyCLOpenZone *zone) {
     if (zone->opaque[0]) tracy_opencl_queue_zone_end(zone);
 }
 
-#ifdef __GNUC__
+#if defined __GNUC__ || defined __clang__
 #define TRACY_OPENCL_CLEANUP_(function) __attribute__((cleanup(function)))
 #else
 #define TRACY_OPENCL_CLEANUP_(function) this_compiler_has_no_cleanup_attribute_so_use_TracyCLZoneBegin
 #endif
 #define TRACY_OPENCL_SCOPED_ TRACY_OPENCL_CLEANUP_(tracy_opencl_end_)
+#define TRACY_OPENCL_SCOPED_QUEUE_ TRACY_OPENCL_CLEANUP_(tracy_opencl_end_queue_)
 
 /* Null, with the cause on stderr, if the context cannot be profiled. */
 #define TracyCLContext(context, device) ((TracyCLCtx)tracy_opencl_create_(context, device))
 #define TracyCLNamedZoneSetEvent(varname, event) tracy_opencl_set_event_(&(varname), event)
 #define TracyCLZoneEnd(varname) tracy_opencl_end_(&(varname))
+#define TracyCLQueueZoneEnd(varname) tracy_opencl_end_queue_(&(varname))
 
 #define TRACY_OPENCL_ZONE_(lifetime, ctx, varname, name, transient_name, color, depth, active) \
     static TracyCLLocation varname##_location_ = TRACY_OPENCL_LOCATION_(name, color); \
@@ -52,11 +54,11 @@ static inline void tracy_opencl_end_queue_(TracyCLOpenZone *zone) {
              : (void)0; \
     TRACY_OPENCL_SEND_(varname##_deferred_)
 
-#define TRACY_OPENCL_QUEUE_ZONE_(ctx, varname, queue, name, transient_name, color, active) \
+#define TRACY_OPENCL_QUEUE_ZONE_(lifetime, ctx, varname, queue, name, transient_name, color, active) \
     static TracyCLLocation varname##_location_ = TRACY_OPENCL_LOCATION_(name, color); \
     void *varname##_ctx_ = NULL, *varname##_queue_ = NULL; \
     TracyCLDeferred varname##_deferred_; \
-    TracyCLOpenZone varname TRACY_OPENCL_CLEANUP_(tracy_opencl_end_queue_); \
+    TracyCLOpenZone varname lifetime; \
     varname.opaque[0] = 0, varname##_deferred_.send = NULL; \
     (active) ? (varname##_ctx_ = tracy_opencl_handle_(ctx), varname##_queue_ = tracy_opencl_queue_(queue), \
                 tracy_opencl_open_(&varname, varname##_ctx_, varname##_queue_, &varname##_location_, \

@@ -136,8 +136,10 @@ template <class Declared> struct TracyCLHandle_ {
         tracy_opencl_create_(TRACY_OPENCL_UNWRAP_(cl_context, context), TRACY_OPENCL_UNWRAP_(cl_device_id, device)))
 #define TracyCLNamedZoneSetEvent(varname, event) (varname).SetEvent(TRACY_OPENCL_UNWRAP_(cl_event, event))
 #define TracyCLZoneEnd(varname) (varname).End()
+#define TracyCLQueueZoneEnd(varname) (varname).End()
 
 #define TRACY_OPENCL_SCOPED_
+#define TRACY_OPENCL_SCOPED_QUEUE_
 /* The constant refuses a run-time name, of which the zone would keep the first for good. */
 #define TRACY_OPENCL_PLACE_(varname, name, color) \
     static constexpr TracyCLLocation varname##_constant_ = TRACY_OPENCL_LOCATION_(name, color); \
@@ -150,7 +152,7 @@ template <class Declared> struct TracyCLHandle_ {
                                                  active, &varname##_deferred_); \
     TRACY_OPENCL_SEND_(varname##_deferred_)
 
-#define TRACY_OPENCL_QUEUE_ZONE_(ctx, varname, queue, name, transient_name, color, active) \
+#define TRACY_OPENCL_QUEUE_ZONE_(lifetime, ctx, varname, queue, name, transient_name, color, active) \
     TRACY_OPENCL_PLACE_(varname, name, color); \
     ::tracy::opencl_bridge::QueueScope varname(tracy_opencl_handle_(ctx), TRACY_OPENCL_UNWRAP_(cl_command_queue, queue), \
                                              &varname##_location_, transient_name, TRACY_OPENCL_DEPTH_, active, \

@@ -6,46 +6,26 @@
 #define TRACY_OPENCL_HOST_H
 
 #include <string.h>
-
-/* A weak reference is null where the program has no client. Unlike a weak declaration, it clashes
- * with none of Tracy's headers and leaves the program's own references strong. */
-#ifdef __GNUC__
-#define TRACY_OPENCL_WEAK_(field, symbol) static void tracy_opencl_weak_##field(void) __attribute__((weakref(symbol)));
-#define TRACY_OPENCL_HAND_OVER_(field, symbol) client.field = tracy_opencl_weak_##field;
-#else
-#define TRACY_OPENCL_WEAK_(field, symbol)
-#define TRACY_OPENCL_HAND_OVER_(field, symbol)
+#ifdef _WIN32
+#include <stdlib.h>
 #endif
 
+#ifdef __cplusplus
+#define TRACY_OPENCL_FUNCTION_(function) reinterpret_cast<TracyCLFunction>(function)
+#else
+#define TRACY_OPENCL_FUNCTION_(function) ((TracyCLFunction)(function))
+#endif
+
+/* Every supported client has these. Each is named ___tracy_ and its field's name. */
 #define TRACY_OPENCL_CLIENT_FUNCTIONS_(each) \
-    each(emit_gpu_new_context_serial, "___tracy_emit_gpu_new_context_serial") \
-    each(emit_gpu_context_name_serial, "___tracy_emit_gpu_context_name_serial") \
-    each(emit_gpu_zone_begin_serial, "___tracy_emit_gpu_zone_begin_serial") \
-    each(emit_gpu_zone_begin_callstack_serial, "___tracy_emit_gpu_zone_begin_callstack_serial") \
-    each(emit_gpu_zone_end_serial, "___tracy_emit_gpu_zone_end_serial") \
-    each(emit_gpu_time_serial, "___tracy_emit_gpu_time_serial") \
-    each(emit_gpu_time_sync_serial, "___tracy_emit_gpu_time_sync_serial") \
-    each(connected, "___tracy_connected") \
-    each(emit_log_string, "___tracy_emit_logString") \
-    each(emit_message_c, "___tracy_emit_messageC") \
-    each(emit_zone_text_fmt, "___tracy_emit_zone_text_fmt") \
-    each(profiler_started, "___tracy_profiler_started") \
-    each(only_on_demand, "_ZN5tracy15GetLuaZoneStateEv") \
-    each(emit_zone_begin, "___tracy_emit_zone_begin") \
-    each(emit_zone_end, "___tracy_emit_zone_end") \
-    each(emit_zone_text, "___tracy_emit_zone_text") \
-    each(emit_zone_value, "___tracy_emit_zone_value") \
-    each(emit_zone_color, "___tracy_emit_zone_color") \
-    each(emit_plot_int, "___tracy_emit_plot_int") \
-    each(emit_plot_config, "___tracy_emit_plot_config") \
-    each(emit_memory_alloc_named, "___tracy_emit_memory_alloc_named") \
-    each(emit_memory_free_named, "___tracy_emit_memory_free_named") \
-    each(emit_message_appinfo, "___tracy_emit_message_appinfo")
+    each(emit_gpu_new_context_serial) each(emit_gpu_context_name_serial) each(emit_gpu_zone_begin_serial) \
+    each(emit_gpu_zone_begin_callstack_serial) each(emit_gpu_zone_end_serial) each(emit_gpu_time_serial) \
+    each(emit_gpu_time_sync_serial) each(connected) each(emit_zone_begin) each(emit_zone_end) \
+    each(emit_zone_text) each(emit_zone_value) each(emit_zone_color) each(emit_plot_int) each(emit_plot_config) \
+    each(emit_memory_alloc_named) each(emit_memory_free_named) each(emit_message_appinfo)
 
-TRACY_OPENCL_CLIENT_FUNCTIONS_(TRACY_OPENCL_WEAK_)
-
-/* Up to 0.13, Tracy tells its connection id to C++ alone. */
-#if defined __cplusplus && defined TRACY_ON_DEMAND && defined __GNUC__ && defined __has_include
+/* Up to 0.13, Tracy tells its connection id to C++ alone, and on Windows later ones do too. */
+#if defined __cplusplus && defined TRACY_ON_DEMAND && defined __has_include
 #if __has_include(<tracy/Tracy.hpp>)
 #include <tracy/Tracy.hpp>
 #define TRACY_OPENCL_HAS_PROFILER_
@@ -55,34 +35,27 @@ TRACY_OPENCL_CLIENT_FUNCTIONS_(TRACY_OPENCL_WEAK_)
 #endif
 #endif
 
-#ifdef TRACY_OPENCL_HAS_PROFILER_
-static tracy::Profiler &tracy_opencl_weak_profiler_() __attribute__((weakref("_ZN5tracy11GetProfilerEv")));
-TRACY_OPENCL_WEAK_(from_0_13, "___tracy_begin_sampling_profiling")
-static inline uint64_t tracy_opencl_connection_id_() { return tracy_opencl_weak_profiler_().ConnectionId(); }
-#endif
-
-#ifdef __cplusplus
-#define TRACY_OPENCL_FUNCTION_(function) reinterpret_cast<TracyCLFunction>(function)
+#if defined __ELF__ && defined __GNUC__
+#include "TracyOpenCLLinked.h"
 #else
-#define TRACY_OPENCL_FUNCTION_(function) ((TracyCLFunction)(function))
+#include "TracyOpenCLDeclared.h"
 #endif
 
 static inline TracyCLClient tracy_opencl_client_(void) {
     TracyCLClient client;
     memset(&client, 0, sizeof client);
     client.size = sizeof client;
-    TRACY_OPENCL_CLIENT_FUNCTIONS_(TRACY_OPENCL_HAND_OVER_)
 #ifdef TRACY_ON_DEMAND
     client.flags = TRACY_OPENCL_MODULE_ON_DEMAND;
 #endif
-#ifdef TRACY_OPENCL_HAS_PROFILER_
-    if (tracy_opencl_weak_profiler_) client.connection_id = TRACY_OPENCL_FUNCTION_(tracy_opencl_connection_id_);
-    if (!tracy_opencl_weak_from_0_13) client.flags |= TRACY_OPENCL_CLIENT_BEFORE_0_13;
+#ifdef _WIN32
+    client.at_exit = TRACY_OPENCL_FUNCTION_(atexit);
 #endif
+    tracy_opencl_find_client_(&client);
     return client;
 }
 
-#ifdef __GNUC__
+#if defined __ELF__ && defined __GNUC__
 /* `tracy-opencl run --join` needs the client at the first OpenCL call. This runs after the client's
  * constructors and before the program's. The reference is weak, since a file may open no zone. */
 static void tracy_opencl_weak_offer_(const TracyCLClient *) __attribute__((weakref("tracy_opencl_offer_client")));
@@ -90,10 +63,15 @@ __attribute__((constructor(200))) static void tracy_opencl_offer_(void) {
     TracyCLClient client = tracy_opencl_client_();
     if (tracy_opencl_weak_offer_) tracy_opencl_weak_offer_(&client);
 }
+#endif
 
+#if defined __GNUC__ || defined __clang__
 #pragma GCC diagnostic push
 /* clCreateCommandQueue is the one way to make a queue that every driver has. */
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+#elif defined _MSC_VER
+#pragma warning(push)
+#pragma warning(disable : 4996)
 #endif
 
 static inline void *tracy_opencl_create_(cl_context context, cl_device_id device) {
@@ -137,8 +115,10 @@ static inline void *tracy_opencl_create_(cl_context context, cl_device_id device
     return tracy_opencl_create(&client, &loader, context, device);
 }
 
-#ifdef __GNUC__
+#if defined __GNUC__ || defined __clang__
 #pragma GCC diagnostic pop
+#elif defined _MSC_VER
+#pragma warning(pop)
 #endif
 
 #endif /* TRACY_OPENCL_HOST_H */

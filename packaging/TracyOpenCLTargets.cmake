@@ -1,18 +1,29 @@
 # Defines the same targets for the installed package and for FetchContent, which passes GLOBAL.
 function(tracy_opencl_add_targets library_dir include_dir)
-  add_library(TracyOpenCL::TracyOpenCL SHARED IMPORTED ${ARGN})
-  set_target_properties(TracyOpenCL::TracyOpenCL PROPERTIES
-    IMPORTED_LOCATION "${library_dir}/libtracy_opencl.so.0"
-    IMPORTED_SONAME libtracy_opencl.so.0
-    INTERFACE_LINK_LIBRARIES OpenCL::OpenCL)
+  set(targets TracyOpenCL::TracyOpenCL)
+  add_library(${targets} SHARED IMPORTED ${ARGN})
+  set_target_properties(${targets} PROPERTIES INTERFACE_LINK_LIBRARIES OpenCL::OpenCL)
+  if(WIN32)
+    set_target_properties(${targets} PROPERTIES
+      IMPORTED_LOCATION "${library_dir}/../bin/tracy_opencl.dll"
+      IMPORTED_IMPLIB "${library_dir}/tracy_opencl.lib")
+  elseif(APPLE)
+    set_target_properties(${targets} PROPERTIES IMPORTED_LOCATION "${library_dir}/libtracy_opencl.dylib")
+  elseif(ANDROID)
+    set_target_properties(${targets} PROPERTIES IMPORTED_LOCATION "${library_dir}/libtracy_opencl.so")
+  else()
+    set_target_properties(${targets} PROPERTIES
+      IMPORTED_LOCATION "${library_dir}/libtracy_opencl.so.0"
+      IMPORTED_SONAME libtracy_opencl.so.0)
 
-  add_library(TracyOpenCL::TracyOpenCLStatic STATIC IMPORTED ${ARGN})
-  set_target_properties(TracyOpenCL::TracyOpenCLStatic PROPERTIES
-    IMPORTED_LOCATION "${library_dir}/libtracy_opencl.a"
-    INTERFACE_LINK_LIBRARIES "OpenCL::OpenCL;stdc++;pthread;dl;m")
+    list(APPEND targets TracyOpenCL::TracyOpenCLStatic)
+    add_library(TracyOpenCL::TracyOpenCLStatic STATIC IMPORTED ${ARGN})
+    set_target_properties(TracyOpenCL::TracyOpenCLStatic PROPERTIES
+      IMPORTED_LOCATION "${library_dir}/libtracy_opencl.a"
+      INTERFACE_LINK_LIBRARIES "OpenCL::OpenCL;stdc++;pthread;dl;m")
+  endif()
 
   # Ours is no system folder, so it comes before Tracy's where that is one.
-  set(targets TracyOpenCL::TracyOpenCL TracyOpenCL::TracyOpenCLStatic)
   if(CMAKE_VERSION VERSION_LESS 3.25)
     set_target_properties(${targets} PROPERTIES INTERFACE_COMPILE_OPTIONS "-I${include_dir}")
   else()

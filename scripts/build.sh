@@ -1,16 +1,20 @@
 #!/usr/bin/env bash
 # Builds one part into FOLDER, for the Makefile and for CMake. PART.crates lists what went into it.
-# Usage: build.sh library | layer | launcher  FOLDER  TRACY  [ON_DEMAND]
+# CARGO_BUILD_TARGET names another system, and TARGET_TOOLS the prefix of its gcc and binutils.
+# Usage: build.sh library | launcher  FOLDER  TRACY  [ON_DEMAND]
 set -euo pipefail
 part=$1 tracy=$3 on_demand=${4:-0}
 mkdir -p "$2"
-folder=$(realpath "$2")
+folder=$(cd "$2" && pwd -P)
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
+cargo=${CARGO:-cargo} target=${CARGO_TARGET_DIR:-target}
+system=${CARGO_BUILD_TARGET:-$("$cargo" -vV | sed -n 's/^host: //p')}
+built=$target/${CARGO_BUILD_TARGET:-}/release
 
 case $tracy in
-0.15) client=capi layer_client=tracy-0-15 ;;
-0.14) client=_bundled-0-14 layer_client=tracy-0-14 ;;
-0.13.1) client=_bundled-0-13 layer_client=tracy-0-13-1 ;;
+0.15) client=capi layer_client= ;;
+0.14) client=capi,_bundled-0-14 layer_client=tracy-0-14 ;;
+0.13.1) client=capi,_bundled-0-13 layer_client=tracy-0-13-1 ;;
 *)
     echo "The Tracy version must be 0.15, 0.14 or 0.13.1, not \"$tracy\"" >&2
     exit 2
@@ -20,65 +24,70 @@ if [[ $on_demand == 1 ]]; then
     client+=,_bundled-on-demand
 fi
 
-# Tracy's allocator asks for static thread-local storage, of which a process has about 1.6 kB for all
-# that it loads with dlopen. We would fail to load, or make a later library fail.
-export CXXFLAGS="${CXXFLAGS:-} -Dtls_model(model)="
-# The client's symbols end up local, so its calls to itself may be inlined.
-CXXFLAGS+=" -fno-semantic-interposition"
-# A failed assertion in the client would abort the program.
-CXXFLAGS+=" -DNDEBUG"
-# From 0.14 the client can read our own clock, which spares it 200 ms of calibration and its error.
-CXXFLAGS+=" -DTRACY_DISALLOW_HW_TIMER"
-# See crates/os/src/linux/client/thread_id.rs.
-CXXFLAGS+=" -Dsyscall=tracy_opencl_client_syscall"
-
-target=${CARGO_TARGET_DIR:-target}
 mkdir -p "$target"
-# Cargo writes every variant to the same file.
+# Cargo writes every variant to the same file. Only Linux has flock.
 exec 9>"$target/build.lock"
-flock 9
+if [[ $OSTYPE == linux* ]]; then
+    flock 9
+fi
 
 # Files are moved into place whole, since a running program may have the old ones mapped.
 scratch=$(mktemp -d "$folder/build.XXXXXX")
 trap 'rm -rf "$scratch"' EXIT
-touch "$scratch/start"
-
-# Dated to the start, so that a source edited during the build still counts as newer.
-deliver() {
-    touch --no-dereference --reference "$scratch/start" "$@"
-    mv "$@" "$folder"
-}
+touch "$scratch/.start"
 
 compile() {
-    "${CARGO:-cargo}" "$@" --locked --release --target-dir "$target" \
-        --message-format json-render-diagnostics >"$scratch/messages" 9>&-
-    grep -o '"manifest_path":"[^"]*"' "$scratch/messages" | cut -d '"' -f 4 | sort -u >"$folder/$part.crates"
+    "$cargo" "$1" --locked --release --target-dir "$target" --message-format json-render-diagnostics \
+        "${@:2}" >"$scratch/.messages" 9>&-
+    grep -o '"manifest_path":"[^"]*"' "$scratch/.messages" | cut -d '"' -f 4 | sort -u >"$folder/$part.crates"
 }
 
-# link ARCHIVE SYMBOLS NAME
-link() {
-    scripts/seal.sh "$target/release/$1" "$2" "$scratch/tracy_opencl.o"
+# library CRATE_TYPE [RUSTC_ARGUMENTS...]
+library() { compile rustc --package tracy-opencl --lib --crate-type "$1" --features "$client" -- "${@:2}"; }
+
+case $part:$system in
+library:*-linux-gnu*)
+    library staticlib
+    if [[ -n ${TARGET_TOOLS:-} ]]; then
+        export CC=${TARGET_TOOLS}gcc LD=${TARGET_TOOLS}ld OBJCOPY=${TARGET_TOOLS}objcopy AR=${TARGET_TOOLS}ar
+    fi
+    scripts/seal.sh "$built/libtracy_opencl.a" exported-symbols.txt "$scratch/tracy_opencl.o"
     # shellcheck disable=SC2086 # both may hold several words
-    ${CC:-cc} -shared "-Wl,-soname,$3,-z,nodelete,-z,defs,--gc-sections" ${LDFLAGS:-} \
-        "$scratch/tracy_opencl.o" -lstdc++ -lpthread -ldl -lm -o "$scratch/$3"
-}
-
-case $part in
-library)
-    compile rustc --package tracy-opencl --lib --crate-type staticlib --features "capi,$client"
-    link libtracy_opencl.a exported-symbols.txt libtracy_opencl.so.0
+    ${CC:-cc} -shared -Wl,-soname,libtracy_opencl.so.0,-z,nodelete,-z,defs,--gc-sections ${LDFLAGS:-} \
+        "$scratch/tracy_opencl.o" -lstdc++ -lpthread -ldl -lm -o "$scratch/libtracy_opencl.so.0"
     "${AR:-ar}" rcsD "$scratch/libtracy_opencl.a" "$scratch/tracy_opencl.o"
+    rm "$scratch/tracy_opencl.o"
     ln -s libtracy_opencl.so.0 "$scratch/libtracy_opencl.so"
-    deliver "$scratch"/libtracy_opencl.{a,so.0,so}
     ;;
-layer)
-    compile rustc --package tracy-opencl-layer --lib --crate-type staticlib --features "$layer_client"
-    link libtracy_opencl_layer.a crates/layer/exported-symbols.txt libtracy_opencl_layer.so
-    deliver "$scratch/libtracy_opencl_layer.so"
+library:*-windows-*)
+    # The DLL needs none of MinGW's own.
+    [[ $system == *-msvc ]] || export CXXSTDLIB=static:-bundle=stdc++
+    library cdylib
+    cp "$built/tracy_opencl.dll" "$scratch"
+    # Both linkers read this kind of import library.
+    (echo EXPORTS && cat exported-symbols.txt) >"$scratch/.def"
+    llvm-dlltool -m i386:x86-64 -D tracy_opencl.dll -d "$scratch/.def" -l "$scratch/tracy_opencl.lib"
+    cp "$scratch/tracy_opencl.lib" "$scratch/libtracy_opencl.dll.a"
     ;;
-launcher)
-    TRACY_OPENCL_VIEWER=$tracy compile build --package tracy-opencl-launcher --bin tracy-opencl
-    cp "$target/release/tracy-opencl" "$scratch"
-    deliver "$scratch/tracy-opencl"
+library:*-apple-*)
+    library cdylib -C link-arg=-Wl,-install_name,@rpath/libtracy_opencl.dylib
+    cp "$built/libtracy_opencl.dylib" "$scratch"
+    ;;
+library:*)
+    library cdylib -C link-arg=-Wl,-soname,libtracy_opencl.so
+    cp "$built/libtracy_opencl.so" "$scratch"
+    ;;
+launcher:*-linux-gnu*)
+    compile build --package tracy-opencl-launcher --bins --features "$layer_client"
+    cp "$built/tracy-opencl" "$scratch"
+    cp "$built/libtracy_opencl_layer" "$scratch/libtracy_opencl_layer.so"
+    ;;
+launcher:*)
+    compile build --package tracy-opencl-launcher --bin tracy-opencl
+    cp "$built/tracy-opencl$([[ $system != *-windows-* ]] || echo .exe)" "$scratch"
     ;;
 esac
+
+# Dated to the start, so that a source edited during the build still counts as newer.
+touch -h -r "$scratch/.start" "$scratch"/*
+mv "$scratch"/* "$folder"

@@ -19,34 +19,45 @@ remove_headers() {
         if cmp --silent "$own_headers/$header" "$prefix/include/$header"; then
             rm "$prefix/include/$header"
         fi
-    done < <(find "$own_headers" -type f -printf '%P\n')
+    done < <(cd "$own_headers" && find . -type f | cut -c 3-)
     rm -r "$own_headers"
 }
 
 install_headers() {
     local header
+    mkdir -p "$own_headers/tracy" "$prefix/include/tracy"
     while read -r header; do
-        install -D -m 644 "include/$header" "$own_headers/$header"
+        install -m 644 "include/$header" "$own_headers/$header"
         if [[ -e $prefix/include/$header || -L $prefix/include/$header ]]; then
             echo "Keeping $prefix/include/$header, which is not ours; ours is in $own_headers"
         else
-            install -D -m 644 "include/$header" "$prefix/include/$header"
+            install -m 644 "include/$header" "$prefix/include/$header"
         fi
-    done < <(find include -type f -printf '%P\n')
+    done < <(cd include && find . -type f | cut -c 3-)
 }
 
 install_all() {
     local version=$1 tracy=$2 library=$3 launcher=$4 notices=$5
-    install -D -m 755 -t "$prefix/bin" "$launcher/tracy-opencl"
-    install -D -m 755 -t "$prefix/lib/tracy-opencl" "$launcher/libtracy_opencl_layer.so"
-    install -m 755 -t "$prefix/lib" "$library/libtracy_opencl.so.0"
-    install -m 644 -t "$prefix/lib" "$library/libtracy_opencl.a"
-    ln -sf libtracy_opencl.so.0 "$prefix/lib/libtracy_opencl.so"
+    local file
+    mkdir -p "$prefix"/{bin,lib/pkgconfig} "$cmake" "$docs"
+    # Each system has some of these.
+    for file in "$launcher"/{tracy-opencl,tracy-opencl.exe} "$library"/tracy_opencl.dll; do
+        [[ ! -e $file ]] || install -m 755 "$file" "$prefix/bin"
+    done
+    for file in "$library"/libtracy_opencl.{so.0,dylib}; do
+        [[ ! -e $file ]] || install -m 755 "$file" "$prefix/lib"
+    done
+    for file in "$library"/{libtracy_opencl.{a,dll.a},tracy_opencl.lib}; do
+        [[ ! -e $file ]] || install -m 644 "$file" "$prefix/lib"
+    done
+    if [[ -e $library/libtracy_opencl.so.0 ]]; then
+        ln -sf libtracy_opencl.so.0 "$prefix/lib/libtracy_opencl.so"
+        install -D -m 755 -t "$prefix/lib/tracy-opencl" "$launcher/libtracy_opencl_layer.so"
+    fi
     remove_headers
     install_headers
-    install -D -m 644 -t "$docs" LICENSE-MIT LICENSE-APACHE "$notices"
-    install -D -m 644 -t "$cmake" packaging/TracyOpenCLTargets.cmake
-    mkdir -p "$prefix/lib/pkgconfig"
+    install -m 644 LICENSE-MIT LICENSE-APACHE "$notices" "$docs"
+    install -m 644 packaging/TracyOpenCLTargets.cmake "$cmake"
     local fill=(sed -e "s/@VERSION@/$version/g" -e "s/@TRACY@/$tracy/g")
     "${fill[@]}" packaging/tracy-opencl.pc.in >"$prefix/lib/pkgconfig/tracy-opencl.pc"
     "${fill[@]}" packaging/TracyOpenCLConfig.cmake.in >"$cmake/TracyOpenCLConfig.cmake"
@@ -56,7 +67,8 @@ install_all() {
 
 uninstall_all() {
     remove_headers
-    rm -f "$prefix/bin/tracy-opencl" "$prefix"/lib/libtracy_opencl.{a,so,so.0} "$prefix/lib/pkgconfig/tracy-opencl.pc"
+    rm -f "$prefix"/bin/{tracy-opencl{,.exe},tracy_opencl.dll} \
+        "$prefix"/lib/{libtracy_opencl.{a,so,so.0,dylib,dll.a},tracy_opencl.lib,pkgconfig/tracy-opencl.pc}
     rm -rf "$prefix/lib/tracy-opencl" "$cmake" "$docs"
     if [[ -d $prefix/include/tracy ]]; then
         rmdir --ignore-fail-on-non-empty "$prefix/include/tracy"

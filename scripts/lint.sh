@@ -25,7 +25,7 @@ check_files() {
 clippy() { check "$cargo" clippy --quiet --locked "$@" -- -D warnings; }
 
 check "$cargo" fmt --all --check
-check_files shellcheck -- '*.sh' .ci/run
+check_files shellcheck --external-sources -- '*.sh' .ci/run
 check_files ruff check --quiet --cache-dir "$cache/ruff" -- '*.py'
 check_files mypy --strict --ignore-missing-imports --cache-dir "$cache/mypy" -- '*.py' ':!:*tests/*'
 check_files biome lint --error-on-warnings -- '*.js' '*.css'
@@ -43,8 +43,8 @@ for features in \
     capi,_bundled-on-demand capi,_bundled-0-{14,13} capi,_bundled-0-{14,13},_bundled-on-demand; do
     clippy --package tracy-opencl --features "$features"
 done
-for features in tracy-0-15 tracy-0-14 tracy-0-13-1; do
-    clippy --package tracy-opencl-layer --features "$features"
+for features in tracy-0-14 tracy-0-13-1; do
+    clippy --package tracy-opencl-launcher --features "$features"
 done
 clippy --package tracy-opencl-example-ocl --features tracy
 

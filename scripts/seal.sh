@@ -6,10 +6,7 @@ set -euo pipefail
 library=$1 symbols=$2 output=$3
 
 mapfile -t wanted < <(sed 's/^/--require-defined=/' "$symbols")
-# Their stand-ins are in crates/os/src/linux/client/.
-wrapped=(socket bind accept recv send mmap nanosleep fopen pthread_join __cxa_atexit __cxa_thread_atexit)
-"${LD:-ld}" -r --force-group-allocation --gc-sections "${wanted[@]}" "${wrapped[@]/#/--wrap=}" \
-    "$library" -o "$output.tmp"
+"${LD:-ld}" -r --force-group-allocation --gc-sections "${wanted[@]}" "$library" -o "$output.tmp"
 "${OBJCOPY:-objcopy}" --keep-global-symbols="$symbols" --strip-debug \
     --remove-section=.llvmbc --remove-section=.llvmcmd "$output.tmp" "$output"
 rm "$output.tmp"

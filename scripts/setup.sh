@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs what a task needs and the machine lacks: system packages with apt, and Python packages
 # in a virtual environment under target/. Without apt it lists what is missing, and fails.
-# Usage: setup.sh live | demo | test | lint
+# Usage: setup.sh live | demo | test | lint | PORT, where PORT is as in port.sh
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 venv=${CARGO_TARGET_DIR:-target}/venv
@@ -146,8 +146,13 @@ lint)
     python_packages scripts/lint-requirements.txt
     node_package @biomejs/biome@2.6.12
     ;;
+old-glibc | windows | aarch64 | macos | android | unprofiled | wine | qemu)
+    # shellcheck source=scripts/setup-ports.sh
+    source scripts/setup-ports.sh
+    "set_up_${1/-/_}"
+    ;;
 *)
-    echo "Usage: setup.sh live | demo | test | lint" >&2
+    echo "Usage: setup.sh live | demo | test | lint | PORT" >&2
     exit 2
     ;;
 esac

@@ -2,10 +2,10 @@
 
 use std::ptr::null_mut;
 
-use cl3::command_queue::CL_QUEUE_PROFILING_ENABLE;
-use cl3::context::CL_CONTEXT_DEVICES;
-use cl3::device::{CL_DEVICE_NAME, CL_DEVICE_PARENT_DEVICE, CL_DEVICE_PLATFORM};
-use cl3::error_codes::{CL_INVALID_QUEUE_PROPERTIES, CL_INVALID_VALUE};
+use opencl_sys::{
+    CL_CONTEXT_DEVICES, CL_DEVICE_NAME, CL_DEVICE_PARENT_DEVICE, CL_DEVICE_PLATFORM,
+    CL_INVALID_QUEUE_PROPERTIES, CL_INVALID_VALUE, CL_QUEUE_PROFILING_ENABLE,
+};
 use timing::driver::{self, GetInfo, Handle, RetainOrRelease, checked};
 use timing::{Habits, Loader, Probe};
 

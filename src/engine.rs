@@ -7,7 +7,7 @@ use std::time::Duration;
 use live::client::Client;
 use live::{Audience, Cause, Location, Tracy};
 use os::background::Collector;
-use os::locks::{guarded, lock, lock_patiently};
+use os::locks::{guarded, lock, lock_patiently, try_lock};
 use record::time::HostTime;
 use timing::Device;
 use timing::driver::Driver;
@@ -181,6 +181,9 @@ impl Engine {
 
     /// Shows what has finished, counts the rest, and takes no more zones.
     fn stop(&self) {
+        if os::is_too_late() {
+            return self.stop_too_late();
+        }
         self.collector.get().map(Collector::stop);
         let contexts = self.contexts();
         // `exit` destroys its thread's thread-local data before any handler runs, and a driver that
@@ -193,9 +196,19 @@ impl Engine {
         self.is_stopped.store(true, Relaxed);
         (self.after_exit)();
     }
+
+    /// The driver's threads and Tracy's are gone, perhaps with locks held.
+    fn stop_too_late(&self) {
+        self.is_stopped.store(true, Relaxed);
+        if try_lock(&self.contexts).is_none_or(|contexts| !contexts.is_empty()) {
+            os::say(
+                "uncollected zones are lost, since Windows ended all threads first; destroy each context before exit",
+            );
+        }
+    }
 }
 
-extern "C" fn stop_at_exit() {
+pub extern "C" fn stop_at_exit() {
     guarded(|| {
         ENGINE
             .get()

@@ -1,13 +1,12 @@
 //! The library's side of a run under the launcher, whose layer takes the zones.
 
-use std::path::Path;
 use std::ptr::null_mut;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use live::{Location, Locations, Source};
 use tables::layer::{
-    self, FILE_NAME, JOIN_VARIABLE, LAYER_QUERY, LOADER_QUERY, OFFER_SYMBOL, Offer,
+    self, FILE_STEM, JOIN_VARIABLE, LAYER_QUERY, LOADER_QUERY, OFFER_SYMBOL, Offer,
 };
 use tables::{TracyCLClient, TracyCLLoader, typed, untyped};
 use timing::Loader;
@@ -30,12 +29,17 @@ pub struct Layer {
 }
 
 /// Hands the program's client to the layer, if `--join` asks for it. Call it as the program loads.
+#[cfg_attr(
+    not(target_os = "linux"),
+    allow(dead_code, reason = "there is no layer")
+)]
 pub fn offer_client(client: &TracyCLClient) {
     if std::env::var_os(JOIN_VARIABLE).is_none_or(|value| value != "1") {
         return;
     }
     let layers = std::env::var_os(LAYERS_VARIABLE).unwrap_or_default();
-    let ours = std::env::split_paths(&layers).find(|path| path.ends_with(Path::new(FILE_NAME)));
+    let ours =
+        std::env::split_paths(&layers).find(|path| path.file_stem() == Some(FILE_STEM.as_ref()));
     let module = ours.and_then(|path| os::Module::load(&path));
     // SAFETY: that is the function's type, and it copies the table.
     unsafe {

@@ -6,10 +6,10 @@
 use std::ptr::{NonNull, null, null_mut};
 use std::sync::atomic::Ordering::Relaxed;
 
-use cl3::command_queue::{
+use live::Cause;
+use opencl_sys::{
     CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CL_QUEUE_PROFILING_ENABLE, CL_QUEUE_PROPERTIES,
 };
-use live::Cause;
 use record::text::StatusName;
 use record::time::HostTime;
 use timing::Loader;

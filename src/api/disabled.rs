@@ -1,7 +1,6 @@
 //! With profiling off, everything is empty and does nothing.
 
-use opencl3::types::{cl_command_queue, cl_context, cl_device_id, cl_event};
-
+use super::handles::{cl_command_queue, cl_context, cl_device_id, cl_event};
 use crate::{Error, Statistics};
 
 #[doc(hidden)]

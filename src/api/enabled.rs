@@ -1,6 +1,7 @@
-//! With profiling on, zones go to the engine, on `tracy-client`'s client and opencl3's loader.
+//! With profiling on, zones go to the engine, on `tracy-client`'s client and the program's loader.
 
-#[path = "loader.rs"]
+#[cfg_attr(not(target_os = "android"), path = "opencl3_loader.rs")]
+#[cfg_attr(target_os = "android", path = "android_loader.rs")]
 mod loader;
 #[path = "rust_client.rs"]
 mod rust_client;
@@ -8,9 +9,9 @@ mod rust_client;
 use std::sync::OnceLock;
 
 use live::{Location, Source};
-use opencl3::types::{cl_command_queue, cl_context, cl_device_id, cl_event};
 use os::locks::guarded;
 
+use super::handles::{cl_command_queue, cl_context, cl_device_id, cl_event};
 use crate::Error;
 pub use crate::context::statistics;
 use crate::context::{self, OpenZone, Opening};

@@ -1,8 +1,14 @@
 //! The queues and events that the macros take.
 
+#![allow(non_camel_case_types, reason = "they are OpenCL's names")]
+
+use std::ffi::c_void;
 use std::ptr::null_mut;
 
-use opencl3::types::{cl_command_queue, cl_event};
+pub type cl_command_queue = *mut c_void;
+pub type cl_context = *mut c_void;
+pub type cl_device_id = *mut c_void;
+pub type cl_event = *mut c_void;
 
 /// # Safety
 /// The handle must be live for as long as `self` is.
@@ -45,10 +51,10 @@ macro_rules! handles {
         }
     )*};
 }
+#[cfg(any(target_os = "linux", target_os = "macos", windows))]
+pub(super) use handles;
 
 handles! {
-    Queue::__handle -> cl_command_queue, [] opencl3::command_queue::CommandQueue = |queue| queue.get();
-    Launch::event -> cl_event, [] opencl3::event::Event = |event| event.get();
     Launch::event -> cl_event, [T: Launch] &T = |launch| T::event(launch);
     Launch::event -> cl_event, [T: Launch] Option<T> = |launch| launch.as_ref().map_or(null_mut(), T::event);
     Launch::event -> cl_event, [T: Launch, E] Result<T, E> = |launch| launch.as_ref().map_or(null_mut(), T::event);

@@ -8,17 +8,15 @@
 mod backend;
 mod handles;
 mod macros;
+#[cfg(any(target_os = "linux", target_os = "macos", windows))]
+mod with_opencl3;
 
 use std::fmt;
 use std::marker::PhantomData;
 
-use opencl3::context::Context;
-use opencl3::device::Device;
-use opencl3::event::Event;
-use opencl3::types::{cl_context, cl_device_id, cl_event};
-
 pub use backend::Site;
 pub use handles::{Launch, Queue};
+use handles::{cl_context, cl_device_id, cl_event};
 
 use crate::{Error, Statistics};
 
@@ -28,16 +26,6 @@ use crate::{Error, Statistics};
 pub struct OpenCLCtx(backend::Context);
 
 impl OpenCLCtx {
-    /// Starts Tracy's client if nobody has. The context is named after its device.
-    ///
-    /// # Errors
-    /// If the device is not in the context or refuses profiling queues; see [`Error`].
-    #[inline]
-    pub fn new(context: &Context, device: &Device) -> Result<Self, Error> {
-        // SAFETY: the wrappers keep their handles alive.
-        unsafe { Self::from_raw(context.get(), device.id()) }
-    }
-
     /// As [`OpenCLCtx::new`], for other OpenCL crates. It takes its own reference to the context.
     ///
     /// # Errors
@@ -123,14 +111,6 @@ impl fmt::Debug for OpenCLCtx {
 pub struct OpenCLCtxScope<'a>(backend::Scope, PhantomData<&'a OpenCLCtx>);
 
 impl OpenCLCtxScope<'_> {
-    /// Makes the zone cover this event's command. With several, it runs from the earliest START to
-    /// the latest END. The event may be dropped at once.
-    #[inline]
-    pub fn set_event(&mut self, event: &Event) {
-        // SAFETY: the wrapper keeps its handle alive.
-        unsafe { self.set_raw_event(event.get()) }
-    }
-
     /// As [`OpenCLCtxScope::set_event`], for the `ocl` crate. An empty event is ignored.
     #[cfg(feature = "ocl")]
     #[inline]

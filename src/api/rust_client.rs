@@ -12,19 +12,13 @@ use live::client::Client;
 use tables::{TracyCLClient, common_client_functions, untyped};
 
 use crate::engine::Started;
-use crate::launcher;
 
-os::on_load!(offer);
-
-extern "C" fn offer() {
-    let profiler_started = os::linked_client().profiler_started;
-    os::locks::guarded(|| {
-        launcher::offer_client(&TracyCLClient {
-            profiler_started,
-            ..table()
-        })
-    });
-}
+#[cfg_attr(
+    any(target_os = "linux", target_os = "android"),
+    path = "linked_client.rs"
+)]
+#[cfg_attr(any(target_os = "macos", windows), path = "declared_client.rs")]
+mod build;
 
 pub fn table() -> TracyCLClient {
     macro_rules! linked {
@@ -32,16 +26,11 @@ pub fn table() -> TracyCLClient {
             untyped(tracy::sys::$symbol as *const ())
         };
     }
-    // Any crate in the program may have switched `ondemand` on, so ask the client itself.
-    let &os::LinkedClient {
-        only_on_demand,
-        emit_zone_text_fmt,
-        ..
-    } = os::linked_client();
     let emit_message_c = untyped(message as *const ());
     TracyCLClient {
-        only_on_demand,
-        emit_zone_text_fmt,
+        // Any crate in the program may have switched `ondemand` on.
+        only_on_demand: build::only_on_demand(),
+        emit_zone_text_fmt: build::emit_zone_text_fmt(),
         emit_message_c,
         ..common_client_functions!(linked)
     }
@@ -57,8 +46,7 @@ pub fn start() -> Result<Started, String> {
     os::matching_tracy_rate(start_client);
     let table = table();
     if table.only_on_demand.is_some() && table.emit_zone_text_fmt.is_none() {
-        let reason = "on-demand Tracy 0.13 cannot tell one viewer from the next, nor can an older one; update \
-                      tracy-client to 0.18.5 or later, or switch `ondemand` off";
+        let reason = build::TOO_OLD;
         return Err(reason.into());
     }
     // SAFETY: these are the functions of the one client that is linked in.

@@ -1,17 +1,21 @@
 //! Makes a context from the tables that a C program hands over.
 
-use std::sync::Once;
+use std::collections::BTreeSet;
+use std::ffi::c_int;
+use std::sync::{Mutex, Once};
 use std::time::Duration;
 
 use live::bundled;
 use live::client::Client;
-use tables::{TracyCLClient, TracyCLLoader};
+use tables::{TracyCLClient, TracyCLLoader, typed};
 use timing::Loader;
 use timing::driver::Handle;
 
 use crate::Error;
 use crate::context::Context;
-use crate::engine::Started;
+use crate::engine::{self, Started};
+
+type AtExit = extern "C" fn(extern "C" fn()) -> c_int;
 
 /// # Safety
 /// The tables must hold the functions that their fields name, and each handle be null or live.
@@ -48,6 +52,10 @@ pub unsafe fn create_context(
             device,
         )
     }?;
+    // SAFETY: that is the function's type.
+    if let Some(at_exit) = unsafe { typed::<AtExit>(client.at_exit) } {
+        stop_with(at_exit);
+    }
     context.with(|gpu| {
         if wanted.is_some_and(|wanted| wanted != gpu.tracy.client.address()) {
             TELL_OF_SECOND_CLIENT.call_once(|| {
@@ -59,4 +67,14 @@ pub unsafe fn create_context(
         }
     });
     Ok(context)
+}
+
+/// Has the engine stop among the exit handlers of each module that creates a context. The first does it.
+fn stop_with(at_exit: AtExit) {
+    static KNOWN: Mutex<BTreeSet<usize>> = Mutex::new(BTreeSet::new());
+    if os::locks::lock(&KNOWN).insert(at_exit as usize) {
+        // Unloading the module would run them too.
+        os::keep_loaded(at_exit as *const _);
+        at_exit(engine::stop_at_exit);
+    }
 }

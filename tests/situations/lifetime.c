@@ -1,8 +1,16 @@
 /* Contexts, modules and processes that end with zones under way. */
 #include "support/fixture.h"
 
+#ifdef _WIN32
+#include <windows.h>
+#define dlopen(path, flags) LoadLibraryA(path)
+#define dlsym(module, name) (void *)GetProcAddress(module, name)
+#define unload(module, path) (FreeLibrary(module) && !GetModuleHandleA(path))
+#else
 #include <dlfcn.h>
 #include <sys/wait.h>
+#define unload(module, path) (dlclose(module) == 0 && !dlopen(path, RTLD_NOW | RTLD_NOLOAD))
+#endif
 
 static _Atomic long submitted;
 
@@ -40,6 +48,7 @@ static void *submit_for_ever(void *own)
     return NULL;
 }
 
+#ifndef _WIN32
 static void use_everything_in_a_child(Zone *open)
 {
     cl_long calls = driver ? driver->count("calls") : 0;
@@ -55,6 +64,7 @@ static void use_everything_in_a_child(Zone *open)
     CHECK(driver->count("calls") == calls);
     exit(0);
 }
+#endif
 
 void run(void)
 {
@@ -97,6 +107,7 @@ void run(void)
         print_ledger();
         pthread_exit(NULL);
     }
+#ifndef _WIN32
     SCENARIO(fork) {
         int status;
         zones("before", 10);
@@ -110,12 +121,13 @@ void run(void)
         zones("after", 10);
         finish(queue);
     }
+#endif
     SCENARIO(unload) {
         void *plugin = dlopen(getenv("PLUGIN"), RTLD_NOW);
         CHECK(plugin);
         void (*trace)(TracyCLCtx, cl_event (*)(void)) = dlsym(plugin, "trace_in_plugin");
         trace(gpu, launch_short);
-        CHECK(dlclose(plugin) == 0 && !dlopen(getenv("PLUGIN"), RTLD_NOW | RTLD_NOLOAD));
+        CHECK(unload(plugin, getenv("PLUGIN")));
         hold();
         zones("k", 1);
         finish(queue);

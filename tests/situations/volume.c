@@ -69,7 +69,7 @@ void run(void)
     SCENARIO(never_finishing) {
         Queue *other = new_queue(PROFILING);
         gated_zones(argument(), new_gate());
-        printf("given_up %lu\n", TracyCLStatistic(TRACY_OPENCL_UNFINISHED));
+        printf("given_up %" PRIu64 "\n", TracyCLStatistic(TRACY_OPENCL_UNFINISHED));
         zone_with("after", other, 2, NULL, NULL);
         finish(other);
         return;

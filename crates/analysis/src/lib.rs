@@ -11,6 +11,7 @@ mod bins;
 pub mod comparison;
 mod distribution;
 mod evidence;
+mod excerpt;
 mod merged;
 mod objects;
 mod process;
@@ -20,6 +21,7 @@ mod tally;
 pub mod units;
 
 pub use distribution::Distribution;
+pub use excerpt::{Excerpt, ThreadExcerpt};
 pub use merged::{Merged, ProcessIndex};
 pub use process::{Analysis, Scope, ThreadAnalysis};
 pub use spread::Spread;

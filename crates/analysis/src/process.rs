@@ -1,5 +1,6 @@
 //! The analysis of one process, and each thread's part of it.
 
+use std::ops::Deref;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -29,6 +30,8 @@ pub struct Analysis {
     /// Since `objects` last looked.
     has_launched: AtomicBool,
     has_news: AtomicBool,
+    /// Otherwise the program goes on after the scope, and may yet use any buffer.
+    reaches_the_end: bool,
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -45,6 +48,23 @@ impl Analysis {
             objects,
             has_launched,
             has_news,
+            reaches_the_end: true,
+        }
+    }
+
+    /// Of what this process does from `began` on.
+    pub(crate) fn branch(&self, began: HostTime) -> Self {
+        Self {
+            scope: Scope {
+                began,
+                ..Scope::default()
+            },
+            times_everything: self.times_everything,
+            activity: Mutex::default(),
+            objects: Mutex::new(self.objects().carried_over()),
+            has_launched: false.into(),
+            has_news: true.into(),
+            reaches_the_end: false,
         }
     }
 
@@ -84,7 +104,7 @@ impl Analysis {
                 .ledger
                 .0
                 .into_iter()
-                .chain(objects.ledger(ended.is_some()).0)
+                .chain(objects.ledger(ended.is_some() && self.reaches_the_end).0)
                 .collect(),
             corrected_ns: activity.corrected_ns,
             peak_bytes: objects.peak.highest,
@@ -140,8 +160,8 @@ impl Analysis {
 }
 
 #[derive(Debug)]
-pub struct ThreadAnalysis<'a> {
-    analysis: &'a Analysis,
+pub struct ThreadAnalysis<A> {
+    analysis: A,
     pub tally: Tally,
     log: ThreadLog,
     /// Those of the call that is under way.
@@ -149,8 +169,8 @@ pub struct ThreadAnalysis<'a> {
     is_outside: bool,
 }
 
-impl<'a> ThreadAnalysis<'a> {
-    pub fn new(analysis: &'a Analysis) -> Self {
+impl<A: Deref<Target = Analysis>> ThreadAnalysis<A> {
+    pub fn new(analysis: A) -> Self {
         let (tally, log, changes, is_outside) = Default::default();
         Self {
             analysis,
@@ -199,7 +219,7 @@ impl<'a> ThreadAnalysis<'a> {
 
     #[inline(always)]
     fn follow_call(&mut self, call: &Call<'_>, counts: bool) {
-        let (analysis, changes) = (self.analysis, &mut self.changes);
+        let (analysis, changes) = (&*self.analysis, &mut self.changes);
         if call
             .command
             .is_some_and(|command| command.name.kind == CommandKind::Kernel)
@@ -226,7 +246,7 @@ impl<'a> ThreadAnalysis<'a> {
     }
 }
 
-impl Consumer for ThreadAnalysis<'_> {
+impl<A: Deref<Target = Analysis>> Consumer for ThreadAnalysis<A> {
     #[inline(always)]
     fn consume(&mut self, record: &Record<'_>) {
         self.tally.consume(record);

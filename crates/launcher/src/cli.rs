@@ -14,7 +14,14 @@ use outputs::settings::{
 };
 use outputs::{FilePattern, KernelFilter};
 
-use crate::install::VIEWER;
+/// The Tracy version that the layer's client speaks.
+pub const VIEWER: &str = if cfg!(feature = "tracy-0-13-1") {
+    "0.13.1"
+} else if cfg!(feature = "tracy-0-14") {
+    "0.14"
+} else {
+    "0.15"
+};
 
 /// Trace any OpenCL program, live in Tracy or into files, without changing it.
 #[derive(Parser)]

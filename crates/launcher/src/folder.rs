@@ -10,9 +10,10 @@ use tempfile::TempDir;
 /// A private folder that goes when dropped.
 pub fn new_folder() -> Result<TempDir> {
     let mut builder = tempfile::Builder::new();
-    builder
-        .prefix("tracy-opencl-")
-        .permissions(os::launch::private_folder());
+    builder.prefix("tracy-opencl-");
+    // Elsewhere the user's temporary folder is private already.
+    #[cfg(target_os = "linux")]
+    builder.permissions(os::launch::private_folder());
     let folder = builder
         .tempdir()
         .and_then(|folder| has_room(folder.path()).map(|()| folder));

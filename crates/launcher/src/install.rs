@@ -4,32 +4,24 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use record::text::escape_path;
-
-/// The Tracy version that the layer's client speaks.
-pub const VIEWER: &str = match option_env!("TRACY_OPENCL_VIEWER") {
-    Some(version) => version,
-    None => "0.15",
-};
-
-const LAYER: &str = "libtracy_opencl_layer.so";
+use tables::layer::FILE_STEM;
 
 /// The launcher's real path, with links resolved.
 pub fn launcher() -> Result<PathBuf> {
     std::env::current_exe().context("cannot find the launcher's own path")
 }
 
-/// The layer, in an installed tree or in a cargo target folder.
+/// The layer, in an installed tree or beside the launcher, where cargo and pip put it.
 pub fn layer() -> Result<PathBuf> {
-    let bin = launcher()?.with_file_name("");
+    let (bin, name) = (launcher()?.with_file_name(""), format!("{FILE_STEM}.so"));
     let installed = bin
         .parent()
         .unwrap_or(&bin)
         .join("lib/tracy-opencl")
-        .join(LAYER);
-    let layer = [&installed, &bin.join(LAYER)]
+        .join(&name);
+    let layer = [bin.join(FILE_STEM), installed.clone(), bin.join(name)]
         .into_iter()
-        .find(|path| path.is_file())
-        .cloned();
+        .find(|path| path.is_file());
     let layer = layer.with_context(|| {
         format!(
             "the layer is missing: expected {}; install tracy-opencl again",

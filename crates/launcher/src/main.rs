@@ -4,19 +4,24 @@
 
 mod cli;
 mod compare;
+#[cfg(target_os = "linux")]
 mod doctor;
 mod folder;
+#[cfg(target_os = "linux")]
 mod install;
+#[cfg(target_os = "linux")]
 mod loader;
 mod print;
 mod progress;
 mod report;
+#[cfg(target_os = "linux")]
 mod run;
 mod stored;
 mod summaries;
 
 use std::process::ExitCode;
 
+use anyhow::Result;
 use clap::Parser;
 use os::say;
 
@@ -24,15 +29,30 @@ use cli::{Action, Cli};
 
 fn main() -> ExitCode {
     let (result, failure) = match Cli::parse().action {
-        Action::Run(options) => (run::run(*options), run::LAUNCHER_FAILED),
         Action::Report(options) => (report::report(&options), 1),
         Action::Compare(options) => (compare::compare(&options), compare::FAILED),
-        Action::Tidy { folder } => (run::tidy(&folder), 1),
-        Action::Doctor => (doctor::doctor(), 1),
-        Action::Probe => (doctor::probe(), 1),
+        action => trace(action),
     };
     result.unwrap_or_else(|error| {
         say(format_args!("{error:#}"));
         failure.into()
     })
+}
+
+/// What needs the layer. Returns the exit code for an error too.
+#[cfg(target_os = "linux")]
+fn trace(action: Action) -> (Result<ExitCode>, u8) {
+    match action {
+        Action::Run(options) => (run::run(*options), run::LAUNCHER_FAILED),
+        Action::Tidy { folder } => (run::tidy(&folder), 1),
+        Action::Probe => (doctor::probe(), 1),
+        _ => (doctor::doctor(), 1),
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn trace(_: Action) -> (Result<ExitCode>, u8) {
+    let reason =
+        "`run` and `doctor` need Linux; `report` and `compare` read here what was stored there";
+    (Err(anyhow::anyhow!(reason)), 125)
 }

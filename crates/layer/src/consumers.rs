@@ -1,10 +1,11 @@
 //! The outputs, and each thread's part of them. A new output is added here, and nowhere else in the layer.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
-use analysis::{Analysis, Scope, ThreadAnalysis};
+use analysis::{Analysis, Excerpt, Scope, ThreadAnalysis, ThreadExcerpt};
 use live::view::{ThreadView, View};
+use os::locks::lock;
 use os::say;
 use outputs::log::{Log, ThreadLog};
 use outputs::timeline::{Place, ThreadTimeline, Timeline};
@@ -16,6 +17,8 @@ use recording::{Origin, Recorder, ThreadRecorder, folder};
 
 pub struct Outputs {
     pub analysis: Analysis,
+    /// Those that Python has begun and not yet taken.
+    pub excerpts: Mutex<Vec<Arc<Excerpt>>>,
     pub view: Option<View>,
     pub recorder: Option<Recorder>,
     pub log: Option<Log>,
@@ -50,6 +53,7 @@ impl Outputs {
                     ..Scope::default()
                 },
             ),
+            excerpts: Mutex::default(),
             view,
             recorder: open_recorder(settings, header, began),
             log: log.map(|sink| Log {
@@ -107,7 +111,8 @@ fn open_recorder(settings: &Settings, header: &Header, began: HostTime) -> Optio
 
 /// The consumers that only write to memory.
 pub struct InMemory {
-    pub analysis: ThreadAnalysis<'static>,
+    pub analysis: ThreadAnalysis<&'static Analysis>,
+    pub excerpts: Vec<ThreadExcerpt>,
     pub view: Option<ThreadView>,
     recorder: Option<ThreadRecorder<'static>>,
 }
@@ -122,6 +127,10 @@ impl InMemory {
     pub fn new(outputs: &'static Outputs) -> Self {
         Self {
             analysis: ThreadAnalysis::new(&outputs.analysis),
+            excerpts: lock(&outputs.excerpts)
+                .iter()
+                .map(ThreadExcerpt::new)
+                .collect(),
             view: outputs.view.as_ref().map(ThreadView::new),
             recorder: outputs.recorder.as_ref().map(ThreadRecorder::new),
         }
@@ -149,6 +158,9 @@ impl Consumer for InMemory {
         self.view.consume(record);
         self.analysis.consume(record);
         self.recorder.consume(record);
+        self.excerpts
+            .iter_mut()
+            .for_each(|excerpt| excerpt.consume(record));
     }
 
     #[inline]

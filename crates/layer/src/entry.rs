@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::cl_layer::{CL_LAYER_API_VERSION, CL_LAYER_API_VERSION_100, CL_LAYER_NAME};
 use opencl_sys::{CL_INVALID_VALUE, CL_OUT_OF_RESOURCES, CL_SUCCESS};
-use os::locks::{guarded, lock};
+use os::locks::{guarded, lock, try_lock};
 use outputs::settings::layer_list;
 
 use crate::arguments::Below;
@@ -14,6 +14,13 @@ use crate::hiding::answer;
 use crate::{calls, life};
 
 const ENTRIES: usize = size_of::<cl_icd_dispatch>() / size_of::<usize>();
+
+/// Each loader's, and ours over it.
+static TABLES: Mutex<Vec<[Below; 2]>> = Mutex::new(Vec::new());
+
+pub fn is_in_a_loader() -> bool {
+    try_lock(&TABLES).is_none_or(|tables| !tables.is_empty())
+}
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn clGetLayerInfo(
@@ -81,7 +88,6 @@ extern "C" fn clDeinitLayer() -> i32 {
 
 /// A process can hold several loaders, such as pyopencl's beside the system's.
 fn table_over(below: cl_icd_dispatch) -> Option<Below> {
-    static TABLES: Mutex<Vec<[Below; 2]>> = Mutex::new(Vec::new());
     if os::is_forked() {
         return None;
     }

@@ -3,8 +3,6 @@
 //! `calls` stands in for every OpenCL function. `call`, `objects` and `queues` make records of what
 //! happens, `threads` hands them on, and `consumers` names the outputs that take them.
 
-#![cfg(feature = "tracy-0-15")]
-
 mod arguments;
 mod build_callbacks;
 mod building;
@@ -25,6 +23,7 @@ mod names;
 mod objects;
 mod own_client;
 mod program;
+mod python;
 mod queues;
 mod sampling;
 mod threads;

@@ -7,7 +7,7 @@ use os::locks::guarded;
 use os::termination;
 use record::{Opening, Record, Selection, Source, WorkSize};
 use tables::layer::{LAYER_QUERY, LOADER_QUERY, Location};
-use tables::{TracyCLLoader, untyped};
+use tables::{TracyCLLoader, loader_functions, untyped};
 use timing::driver::Event;
 
 use crate::arguments::{Below, Ptr};
@@ -56,41 +56,18 @@ fn layer_table(layer: &Layer) -> tables::layer::Layer {
 }
 
 fn loader_table(below: Below) -> TracyCLLoader {
-    macro_rules! table {
-        ($($field:ident: $name:ident,)*) => {
-            TracyCLLoader {
-                size: size_of::<TracyCLLoader>() as u32,
-                $($field: below.$name.and_then(|function| untyped(function as *const ())),)*
-            }
+    macro_rules! next {
+        ($name:ident) => {
+            below
+                .$name
+                .and_then(|function| untyped(function as *const ()))
         };
     }
-    table! {
-        get_platform_ids: clGetPlatformIDs,
-        get_device_info: clGetDeviceInfo,
-        get_context_info: clGetContextInfo,
-        retain_context: clRetainContext,
-        release_context: clReleaseContext,
-        create_command_queue: clCreateCommandQueue,
-        release_command_queue: clReleaseCommandQueue,
-        flush: clFlush,
-        create_buffer: clCreateBuffer,
-        release_mem_object: clReleaseMemObject,
-        enqueue_write_buffer: clEnqueueWriteBuffer,
-        retain_event: clRetainEvent,
-        release_event: clReleaseEvent,
-        get_event_info: clGetEventInfo,
-        get_event_profiling_info: clGetEventProfilingInfo,
-        create_user_event: clCreateUserEvent,
-        set_user_event_status: clSetUserEventStatus,
-        enqueue_marker_with_wait_list: clEnqueueMarkerWithWaitList,
-        get_platform_info: clGetPlatformInfo,
-        get_command_queue_info: clGetCommandQueueInfo,
-        retain_command_queue: clRetainCommandQueue,
-    }
+    loader_functions!(next)
 }
 
 /// Like an OpenCL call, `work` is not stopped halfway by a signal.
-fn serve<T: Default>(work: impl FnOnce(&'static Layer, &'static Thread, bool) -> T) -> T {
+pub fn serve<T: Default>(work: impl FnOnce(&'static Layer, &'static Thread, bool) -> T) -> T {
     guarded(|| {
         let Some(layer) = life::running_layer() else {
             return T::default();
@@ -106,7 +83,11 @@ extern "C" fn tell_of_second_trace() {
     serve(|layer, _, _| layer.tell_of_second_trace());
 }
 
-unsafe extern "C" fn begin_zone(location: &'static Location, queue: Ptr, call_stack: u32) -> u64 {
+pub unsafe extern "C" fn begin_zone(
+    location: &'static Location,
+    queue: Ptr,
+    call_stack: u32,
+) -> u64 {
     serve(|layer, thread, _| {
         let names = layer.threads.zone_names;
         // SAFETY: the library's locations last, and their strings are null or terminated.
@@ -198,7 +179,7 @@ unsafe extern "C" fn set_event(zone: u64, event: Ptr) {
     });
 }
 
-extern "C" fn end_zone(zone: u64) {
+pub extern "C" fn end_zone(zone: u64) {
     serve(|layer, current, is_inside_call| {
         let owner = layer.threads.with_zone(current, zone)?;
         owner.end_zone(zone, is_inside_call || !std::ptr::eq(owner, current));

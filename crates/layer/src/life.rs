@@ -16,6 +16,7 @@ use recording::ThreadRecorder;
 use timing::Pass;
 
 use crate::layer::{Layer, Surroundings};
+use crate::python::forked;
 use crate::threads;
 
 const COLLECT_EVERY: Duration = Duration::from_millis(100);
@@ -52,6 +53,12 @@ pub fn layer(function: &Function) -> Option<&'static Layer> {
         return None;
     }
     Some(&life.layer)
+}
+
+/// For what may come before the first OpenCL call. `None` in a forked child that is not traced.
+pub fn start_now() -> Option<&'static Layer> {
+    current().unwrap_or_else(start);
+    running_layer()
 }
 
 #[inline]
@@ -106,6 +113,7 @@ fn start() -> &'static Life {
     });
     if is_first {
         life.watch();
+        forked::finish_before_exit(|| finish_at_exit());
         if life
             .layer
             .outputs
@@ -133,15 +141,16 @@ extern "C" fn leave_own_client() {
 
 /// The drivers' destructors may come next. Those of the program's plugins may still release objects.
 extern "C" fn stop_at_exit() {
-    extern "C" fn finish_at_exit() {
-        guarded(threads::end_current);
-        guarded(|| running().map(Life::finish));
-        termination::die_if_signalled();
-    }
     if running().is_some() {
         guarded(release_driver);
         os::after_destructors(finish_at_exit);
     }
+}
+
+extern "C" fn finish_at_exit() {
+    guarded(threads::end_current);
+    guarded(|| running().map(Life::finish));
+    termination::die_if_signalled();
 }
 
 impl Life {

@@ -98,7 +98,7 @@ impl Threads {
         id
     }
 
-    fn all(&self) -> Vec<&'static Thread> {
+    pub fn all(&self) -> Vec<&'static Thread> {
         os::uninterrupted(|| lock(&self.all).values().copied().collect())
     }
 
@@ -121,6 +121,17 @@ impl Threads {
             .filter(|thread| gather(thread).is_none())
             .count()
             == 0
+    }
+
+    pub fn tell_counted(&self) {
+        for thread in self.all() {
+            let State {
+                consumers,
+                samplers,
+                ..
+            } = &mut *thread.state();
+            samplers.tell_counted(consumers);
+        }
     }
 
     pub fn flush_timeline(&self, is_last: bool) {

@@ -1,59 +1,19 @@
-//! The Tracy client that the C library and the layer carry, for programs that have none.
+//! Starts and finishes the Tracy client that the C library and the layer carry.
 
 use std::io::ErrorKind;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener};
 use std::num::NonZeroU32;
 use std::ops::RangeInclusive;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use tables::{TracyCLClient, TracyCLFunction, common_client_functions, untyped};
+pub use ::client::VIEWER;
+use ::client::{COUNTS_TSC_TICKS, IS_ON_DEMAND};
 
 use crate::client::{Client, Viewers};
 use crate::shedding::{DEFAULT_MEGABYTES, Shedding};
 
-#[cfg(feature = "bundled-0-13")]
-mod version {
-    pub use tracy_client_sys_0_28 as sys;
-    pub const VIEWER: &std::ffi::CStr = c"0.13.1";
-}
-
-#[cfg(all(feature = "bundled-0-14", not(feature = "bundled-0-13")))]
-mod version {
-    pub use tracy_client_sys_0_30 as sys;
-    pub const VIEWER: &std::ffi::CStr = c"0.14";
-}
-
-#[cfg(not(any(feature = "bundled-0-14", feature = "bundled-0-13")))]
-mod version {
-    pub use tracy_client_sys as sys;
-    pub const VIEWER: &std::ffi::CStr = c"0.15";
-}
-
-pub use version::VIEWER;
-use version::sys;
-
 const DEFAULT_PORTS: RangeInclusive<u16> = 8086..=8105;
-const IS_ON_DEMAND: bool = cfg!(feature = "bundled-on-demand");
-
-pub(crate) fn table() -> TracyCLClient {
-    macro_rules! linked {
-        ($symbol:ident) => {
-            untyped(sys::$symbol as *const ())
-        };
-    }
-    TracyCLClient {
-        #[cfg(feature = "bundled-0-13")]
-        emit_message_c: linked!(___tracy_emit_messageC),
-        #[cfg(not(feature = "bundled-0-13"))]
-        emit_log_string: linked!(___tracy_emit_logString),
-        flags: u32::from(IS_ON_DEMAND) * tables::TRACY_OPENCL_MODULE_ON_DEMAND,
-        ..common_client_functions!(linked)
-    }
-}
-
-pub(crate) fn zone_begin_with_stack() -> TracyCLFunction {
-    untyped(sys::___tracy_emit_zone_begin_callstack as *const ())
-}
+const FINISH_POLL: Duration = Duration::from_millis(1);
 
 /// Listens on the first of `ports` that is free.
 pub fn listen(address: IpAddr, ports: RangeInclusive<u16>) -> Result<TcpListener, String> {
@@ -107,25 +67,23 @@ pub fn start(
     buffer: Option<NonZeroU32>,
     leak_checker: os::LeakChecker,
 ) -> Result<Client, String> {
-    // SAFETY: the client is built with a manual lifetime, and has not been started.
-    let start = || os::with_signals_blocked(|| unsafe { sys::___tracy_startup_profiler() });
-    os::client::offer(listener, IS_ON_DEMAND);
-    // Later versions read the host clock itself; see `scripts/build.sh`.
-    if cfg!(feature = "bundled-0-13") {
+    // SAFETY: the caller has not started it before.
+    let start = || unsafe { ::client::start(listener) };
+    if COUNTS_TSC_TICKS {
         os::matching_tracy_rate(|| leak_checker.exempting(start));
     } else {
         leak_checker.exempting(start);
     }
     let viewers = if IS_ON_DEMAND {
-        Viewers::Accepted(&os::client::CONNECTIONS)
+        Viewers::Accepted(&::client::CONNECTIONS)
     } else {
         Viewers::One
     };
     // SAFETY: these are the functions of the one client that is linked in.
-    let mut client = unsafe { Client::with_viewers(&table(), viewers) }?;
+    let mut client = unsafe { Client::with_viewers(&::client::table(), viewers) }?;
     if IS_ON_DEMAND {
         client.shedding = Shedding::new(
-            os::client::queue_gauge,
+            ::client::queue_gauge,
             buffer.map_or(DEFAULT_MEGABYTES, NonZeroU32::get),
         );
     }
@@ -135,30 +93,26 @@ pub fn start(
 /// Waits until a connected viewer has everything, or with `TRACY_NO_EXIT` until one has had it.
 /// Returns false if `limit` passed first. Other threads may go on calling the client.
 pub fn finish(limit: Duration) -> bool {
-    // SAFETY: the client was started, and the hooks stop this call before it frees anything in use.
-    let shut_down = || unsafe {
-        // The viewer opens on the last whole frames. With none, it shows only Tracy's own start.
-        sys::___tracy_emit_frame_mark(std::ptr::null());
-        sys::___tracy_shutdown_profiler();
-    };
-    let has_started = os::background::at_exit(Duration::ZERO, move || {
-        shut_down();
-        os::client::note_worker_ended();
-    });
-    if !has_started {
-        os::say("the trace may end early, since no thread could start at exit");
-        return false;
-    }
-    os::client::wait_for_worker(limit)
+    finish_unless(limit, |_| false)
 }
 
 /// As [`finish`], for a viewer that will never say that it has everything. It is taken to have
 /// when nothing has been on its way to it for `quiet`.
+#[cfg(target_os = "linux")]
 pub fn finish_when_quiet(quiet: Duration, limit: Duration) -> bool {
-    let began = std::time::Instant::now();
-    let mut is_done = finish(quiet);
-    while !is_done && began.elapsed() < limit {
-        is_done = !os::client::has_sent_within(quiet) || os::client::wait_for_worker(quiet / 10);
+    finish_unless(limit, |waited| {
+        waited >= quiet && !::client::viewer_socket().has_sent_within(quiet)
+    })
+}
+
+fn finish_unless(limit: Duration, is_enough: impl Fn(Duration) -> bool) -> bool {
+    // SAFETY: the client was started.
+    let (began, has_finished) = (Instant::now(), unsafe { ::client::finish() });
+    while !has_finished() && !is_enough(began.elapsed()) {
+        if began.elapsed() >= limit {
+            return false;
+        }
+        std::thread::sleep(FINISH_POLL);
     }
-    is_done
+    true
 }

@@ -1,6 +1,6 @@
 //! The calls into Tracy, through a table, so that the client may be the program's own.
 
-use std::ffi::{CStr, c_char, c_int};
+use std::ffi::{c_char, c_int};
 use std::num::NonZeroU64;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Acquire, Ordering::Relaxed};
@@ -109,8 +109,9 @@ impl Client {
         viewers: Viewers,
         started: Option<Started>,
     ) -> Result<Self, String> {
-        if matches!(viewers, Viewers::Guessed(_)) && !unprintable_format_fails() {
-            let reason = "this C library gives no way to tell one on-demand viewer from the next";
+        if matches!(viewers, Viewers::Guessed(_)) && !os::printing_can_fail() {
+            let reason = "this system's C library gives no way to tell one on-demand viewer from the next; \
+                          create the context in a C++ file that can include Tracy.hpp, or do without on-demand";
             return Err(reason.into());
         }
         let (run, last_guess, first_seen) = Default::default();
@@ -349,30 +350,11 @@ impl Client {
     }
 }
 
-/// A format, and a wide character for it that no locale can encode.
-const UNPRINTABLE: (&CStr, u32) = (c"%lc", 0xffff_fffe);
-
 /// Whether `guess` is the client's connection number, which its C API has no getter for.
 ///
 /// Tracy formats a zone's text only if the zone is of the current connection, and sends nothing if
 /// formatting fails. So a format that always fails answers through `errno`, and leaves no trace.
 fn is_connection(format: ZoneTextFormat, guess: u64) -> bool {
     // SAFETY: the format takes one `wint_t`, and `Client::new` saw that it fails.
-    os::sets_errno(|| unsafe {
-        format(CpuZone(0, 1, guess), UNPRINTABLE.0.as_ptr(), UNPRINTABLE.1)
-    })
-}
-
-fn unprintable_format_fails() -> bool {
-    let mut length = 0;
-    // SAFETY: with a size of zero nothing is written.
-    let print = || unsafe {
-        libc::snprintf(
-            std::ptr::null_mut(),
-            0,
-            UNPRINTABLE.0.as_ptr(),
-            UNPRINTABLE.1,
-        )
-    };
-    os::sets_errno(|| length = print()) && length < 0
+    os::tries_to_print(|text, character| unsafe { format(CpuZone(0, 1, guess), text, character) })
 }

@@ -8,8 +8,8 @@ use std::time::Duration;
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded};
 
 use crate::locks::guarded;
-use crate::system::files::say;
-use crate::system::process::{only_threads_remain, with_signals_blocked};
+use crate::message::say;
+use crate::system::{only_threads_remain, with_signals_blocked};
 
 const NAME: &str = "tracy-opencl";
 /// A thread cannot start while the dynamic linker's lock is held, as by a constructor that calls `exit`.

@@ -1,41 +1,45 @@
 //! Everything that is particular to the operating system.
 //!
-//! The `pub use system::…` lines are the interface. A port adds a folder beside `linux/` that has
-//! those items. The other modules here are built on them, and serve every system.
+//! Each `pub use` below is the interface for one part of the product, and `system` is the folder
+//! that provides it. The other modules are built on that, and serve every system.
 
-#[cfg(not(target_os = "linux"))]
-compile_error!("tracy-opencl profiles on Linux only; build without its `tracy` feature here");
+#[cfg(not(any(
+    target_os = "linux",
+    target_os = "android",
+    target_os = "macos",
+    all(windows, target_pointer_width = "64")
+)))]
+compile_error!(
+    "tracy-opencl profiles on Linux, 64-bit Windows, macOS and Android; build without its `tracy` feature here"
+);
 
-mod allocator;
 pub mod background;
-mod linux;
 pub mod locks;
+mod message;
+mod run_start;
+#[cfg_attr(any(target_os = "linux", target_os = "android"), path = "linux/mod.rs")]
+#[cfg_attr(target_os = "macos", path = "macos.rs")]
+#[cfg_attr(windows, path = "windows/mod.rs")]
+mod system;
 pub mod threads;
+#[cfg(unix)]
+mod unix;
 
-use linux as system;
+// The library.
+pub use message::say;
+pub use system::{
+    LeakChecker, LentSocket, Module, claim, is_forked, is_too_late, keep_loaded,
+    matching_tracy_rate, now, on_exit, on_fork_in_child, printing_can_fail, tries_to_print,
+    watch_for_fork, with_signals_blocked, write_stderr,
+};
 
-pub use allocator::{Allocator, uninterrupted};
-#[cfg(feature = "client")]
-pub use system::client;
-pub use system::clock::{clock_id, clock_rate, matching_tracy_rate, now};
-pub use system::files::{
-    hold_while_alive, is_held, is_stream, lock_unless_taken, open_stream, say, stderr_identity,
-    write_stderr,
+// `report` and `compare`.
+pub use run_start::RunStart;
+pub use system::{
+    HeldFile, hold_while_alive, hostname, is_held, is_stream, lock_unless_taken, open_stream,
+    stderr_identity, text_from_bytes,
 };
-pub use system::held_file::HeldFile;
-#[cfg(feature = "launch")]
-pub use system::launch;
-#[cfg(feature = "linked-client")]
-pub use system::linked_client::{LinkedClient, linked_client};
-pub use system::mapping::Mapping;
-pub use system::modules::{LeakChecker, Module, claim, keep_loaded};
-pub use system::pci::pci_gigabits;
-pub use system::process::{
-    after_destructors, forget_fork, has_thread_named, hostname, is_forked, on_exit,
-    on_fork_in_child, replace_variable, sets_errno, text_from_bytes, this_thread, watch_for_fork,
-    with_signals_blocked,
-};
-pub use system::run_start::RunStart;
-pub use system::termination;
-#[cfg(feature = "unwind")]
-pub use system::unwind;
+
+// The layer and `run`.
+#[cfg(any(target_os = "linux", target_os = "android"))]
+pub use system::tracing::*;

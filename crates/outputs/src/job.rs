@@ -25,17 +25,24 @@ const NAME_VARIABLES: [&str; 5] = [
 
 pub fn this_process() -> Process {
     let program = file_name(&std::env::current_exe().unwrap_or_default());
-    let arguments = std::env::args_os()
-        .skip(1)
-        .map(|word| word.to_string_lossy().into_owned());
+    // A spawned worker is named after the script that started it.
+    let is_worker = |arguments: &Vec<String>| {
+        arguments
+            .iter()
+            .any(|word| word.starts_with("from multiprocessing."))
+    };
+    let script = || {
+        script_among(
+            os::arguments_upward()
+                .find(|its| !is_worker(its))?
+                .into_iter(),
+        )
+    };
     Process {
         hostname: os::hostname(),
         pid: std::process::id(),
         rank: rank_and_size().map(|(rank, _)| rank),
-        script: program
-            .starts_with("python")
-            .then(|| script_among(arguments))
-            .flatten(),
+        script: program.starts_with("python").then(script).flatten(),
         program,
     }
 }

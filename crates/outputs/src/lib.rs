@@ -8,6 +8,7 @@
 #![deny(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod claim;
+#[cfg(target_os = "linux")]
 pub mod job;
 pub mod log;
 pub mod markdown;

@@ -93,6 +93,14 @@ impl Reporter {
         }
     }
 
+    /// Shows `look` all that checkpoints have gathered, unless the summary is finished.
+    pub fn with_total(&self, look: impl FnOnce(&Tally)) {
+        lock(&self.progress)
+            .as_ref()
+            .map(|progress| &progress.total)
+            .map(look);
+    }
+
     /// Writes the summary's file, prints it unless quiet, and tells the launcher. Later calls do nothing.
     ///
     /// `gather` says whether it has added all that was left. This allocates and locks, so call it

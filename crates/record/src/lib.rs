@@ -16,6 +16,7 @@ mod process;
 mod program;
 mod role;
 mod stack;
+mod status;
 pub mod text;
 pub mod time;
 mod zone;

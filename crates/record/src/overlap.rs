@@ -12,7 +12,7 @@ pub fn fullest_row<T: Ord>(rows: impl Iterator<Item = (usize, Option<T>)>) -> Op
 /// When something was busy, as stretches that ascend and are apart. They may be added in any order.
 ///
 /// Beyond `REMEMBERED` stretches, a gap is forgotten and counts as busy.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Busy<const REMEMBERED: usize>(VecDeque<(i64, i64)>);
 
 impl<const REMEMBERED: usize> Busy<REMEMBERED> {

@@ -44,9 +44,9 @@ pub struct StatusName(pub i32);
 
 impl fmt::Display for StatusName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match cl3::error_codes::error_text(self.0) {
-            name if name.starts_with("CL_") => f.write_str(name),
-            _ => write!(f, "status {}", self.0),
+        match crate::status::name_of(self.0) {
+            Some(name) => f.write_str(name),
+            None => write!(f, "status {}", self.0),
         }
     }
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::layout::Origin;
 use crate::read::Recording;
+#[cfg(target_os = "linux")]
 use crate::write::Recorder;
 
 pub const EXTENSION: &str = "tclrec";
@@ -54,6 +55,7 @@ pub fn prepare(folder: &Path, ours: &Origin) -> io::Result<()> {
 }
 
 /// Begins a process's file, in a folder that has been prepared.
+#[cfg(target_os = "linux")]
 pub fn create(folder: &Path, origin: &Origin) -> io::Result<Recorder> {
     let process = &origin.header.process;
     let stem = format!("{}-{}", process.hostname.replace('/', "_"), process.pid);

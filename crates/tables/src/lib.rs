@@ -5,6 +5,7 @@
 
 mod client;
 pub mod layer;
+mod loader;
 mod program;
 
 pub use program::*;

@@ -45,6 +45,8 @@ pub struct TracyCLClient {
     pub emit_memory_alloc_named: TracyCLFunction,
     pub emit_memory_free_named: TracyCLFunction,
     pub emit_message_appinfo: TracyCLFunction,
+    /// On Windows, the module's `atexit`. A DLL's own handlers run after all threads have been ended.
+    pub at_exit: TracyCLFunction,
 }
 
 /// The OpenCL functions, as the program reaches them. Those from `create_user_event` on may be null.

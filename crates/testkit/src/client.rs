@@ -9,7 +9,7 @@ use std::{
 
 use anyhow::{Context, Result};
 
-use crate::{Compile, Tracy, paths::CacheDir, run_tool};
+use crate::{Compile, System, Tracy, paths::CacheDir, run_tool};
 
 /// Keeps a test's client off the network, and out of the rest of the system.
 const QUIET_CLIENT: [&str; 6] = [
@@ -71,7 +71,11 @@ impl Compile {
     pub fn client(self, client: &Client) -> Self {
         self.args(&client.flags)
             .args([&client.object])
-            .args(["-lstdc++", "-lm", "-ldl"])
+            .args(["-lstdc++", "-lm"])
+            .args(match System::current() {
+                System::Windows => &["-lws2_32", "-ldbghelp", "-lsecur32"][..],
+                _ => &["-ldl"],
+            })
     }
 }
 
@@ -88,12 +92,12 @@ impl Client {
             .collect();
         flags.push(format!("-isystem{}", source.display()));
         let mut key = DefaultHasher::new();
-        flags.hash(&mut key);
+        (&flags, System::current().compiler(false)).hash(&mut key);
         let cache = CacheDir::lock(&format!("client-{tracy}-{:016x}", key.finish()))?;
         let object = cache.path.join("TracyClient.o");
         if !object.exists() {
             let partial = cache.path.join("partial.o");
-            let mut compiler = Command::new("c++");
+            let mut compiler = Command::new(System::current().compiler(false));
             compiler
                 .args(["-std=c++17", "-fPIC", "-w", "-c"])
                 .args(&flags);

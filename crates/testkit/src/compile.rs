@@ -9,6 +9,8 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 
+use crate::system::System;
+
 /// Runs a build tool and returns its stdout. A failure shows the command line and all its output.
 pub fn run_tool(command: &mut Command) -> Result<String> {
     let output = command
@@ -38,7 +40,7 @@ impl Compile {
         let source = source.into();
         let is_c = source.extension().is_some_and(|extension| extension == "c");
         Self {
-            compiler: if is_c { "cc" } else { "c++" }.into(),
+            compiler: System::current().compiler(is_c).into(),
             source,
             args: Vec::new(),
         }
@@ -60,12 +62,17 @@ impl Compile {
 
     pub fn build(&self) -> Result<Binary> {
         let directory = tempfile::tempdir()?;
-        let path = directory
-            .path()
-            .join(self.source.file_stem().context("the source has no name")?);
+        let mut name = self
+            .source
+            .file_stem()
+            .context("the source has no name")?
+            .to_owned();
+        name.push(System::current().suffix());
+        let path = directory.path().join(name);
         let mut compiler = Command::new(&self.compiler);
         compiler
             .args(["-Wall", "-Wextra", "-Werror", "-pthread"])
+            .args(System::current().flags())
             .arg(&self.source);
         run_tool(compiler.args(&self.args).arg("-o").arg(&path))?;
         Ok(Binary {
@@ -88,6 +95,6 @@ impl Binary {
     }
 
     pub fn command(&self) -> Command {
-        Command::new(&self.path)
+        System::current().command(&self.path)
     }
 }

@@ -75,6 +75,7 @@ mod rules;
 mod run;
 mod saved;
 mod server;
+mod system;
 mod trace;
 mod tree;
 mod version;
@@ -94,6 +95,7 @@ pub use rules::{Rule, Unfinished, Violation};
 pub use run::{Run, capture};
 pub use saved::{saved_text, saved_totals};
 pub use server::find_server;
+pub use system::System;
 pub use trace::{
     Allocation, CpuZone, GpuRow, GpuZone, Location, Message, OPENCL, Thread, Total, Trace, UNSET,
 };

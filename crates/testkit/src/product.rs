@@ -1,12 +1,12 @@
 //! The product's own artifacts, built as users build them, once for each test process.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Mutex;
 
 use crate::paths::prebuilt_root;
-use crate::{Compile, Tracy, run_tool, target_dir, workspace_root};
+use crate::{Compile, System, Tracy, run_tool, target_dir, workspace_root};
 
 /// The C library, as `make library` builds it.
 #[derive(Clone, Debug)]
@@ -23,7 +23,9 @@ impl Library {
         make(&["library", &format!("TRACY={tracy}"), &switch]);
         let suffix = if on_demand { "-on-demand" } else { "" };
         Self {
-            folder: target_dir().join(format!("c/{tracy}{suffix}")),
+            folder: System::current()
+                .output()
+                .join(format!("c/{tracy}{suffix}")),
         }
     }
 
@@ -35,13 +37,26 @@ impl Library {
             .args([format!("-L{folder}"), format!("-Wl,-rpath,{folder}")])
             .args(["-ltracy_opencl", "-lOpenCL", "-pthread"])
     }
+
+    /// Runs a program that was linked with it.
+    pub fn command(&self, program: &Path) -> Command {
+        let mut command = System::current().command(program);
+        // Windows has no run path.
+        if let Ok(path) = std::env::var("WINEPATH") {
+            command.env("WINEPATH", format!("{};{path}", self.folder.display()));
+        }
+        command
+    }
 }
 
 /// The `tracy-opencl` program, with its layer beside it, as `make launcher` builds them.
 pub fn launcher(tracy: Tracy) -> PathBuf {
     let tracy = series(tracy);
     make(&["launcher", &format!("TRACY={tracy}")]);
-    target_dir().join(format!("launcher/{tracy}/tracy-opencl"))
+    let system = System::current();
+    system
+        .output()
+        .join(format!("launcher/{tracy}/tracy-opencl{}", system.suffix()))
 }
 
 /// The scripted driver, to be named in `OCL_ICD_VENDORS`.
@@ -62,10 +77,6 @@ fn make(arguments: &[&str]) {
     static MADE: Mutex<Option<HashSet<String>>> = Mutex::new(None);
     let mut made = MADE.lock().expect("an earlier build failed");
     if prebuilt_root().is_none() && made.get_or_insert_default().insert(arguments.join(" ")) {
-        let mut make = Command::new("flock");
-        make.arg(target_dir().join("make.lock"))
-            .arg("make")
-            .args(arguments);
-        run_tool(make.current_dir(workspace_root()).env_remove("MAKEFLAGS")).unwrap();
+        run_tool(System::current().tool("make").args(arguments)).unwrap();
     }
 }

@@ -4,10 +4,9 @@
 //! But a command that failed, or whose queue has no profiling, never gets one. To tell those from an
 //! unfinished one, the caller must *insist*.
 
-use cl3::error_codes::CL_PROFILING_INFO_NOT_AVAILABLE;
-use cl3::event::{
+use opencl_sys::{
     CL_PROFILING_COMMAND_COMPLETE, CL_PROFILING_COMMAND_END, CL_PROFILING_COMMAND_QUEUED,
-    CL_PROFILING_COMMAND_START,
+    CL_PROFILING_COMMAND_START, CL_PROFILING_INFO_NOT_AVAILABLE,
 };
 use record::Fault;
 use record::time::{DeviceTime, MICROSECOND};

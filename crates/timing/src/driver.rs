@@ -4,11 +4,10 @@
 use std::ffi::c_void;
 use std::ptr::{NonNull, null_mut};
 
-use cl3::event::{
+use opencl_sys::{
     CL_COMMAND_BARRIER, CL_COMMAND_MARKER, CL_COMMAND_USER, CL_EVENT_COMMAND_EXECUTION_STATUS,
-    CL_EVENT_COMMAND_QUEUE, CL_EVENT_COMMAND_TYPE,
+    CL_EVENT_COMMAND_QUEUE, CL_EVENT_COMMAND_TYPE, cl_int, cl_uint,
 };
-use cl3::types::{cl_int, cl_uint};
 
 pub type Handle = *mut c_void;
 pub type RetainOrRelease = unsafe extern "C" fn(Handle) -> cl_int;

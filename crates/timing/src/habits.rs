@@ -1,10 +1,9 @@
 //! What a driver does that cannot be found out from its stamps without harm, and so is known by its name.
 
-use cl3::device::{
+use opencl_sys::{
     CL_DEVICE_MAX_ON_DEVICE_QUEUES, CL_DEVICE_PLATFORM, CL_DEVICE_PROFILING_TIMER_RESOLUTION,
-    CL_DEVICE_VENDOR_ID, CL_DEVICE_VERSION,
+    CL_DEVICE_VENDOR_ID, CL_DEVICE_VERSION, CL_PLATFORM_NAME,
 };
-use cl3::platform::CL_PLATFORM_NAME;
 
 use crate::driver::{GetInfo, Handle, info, text};
 

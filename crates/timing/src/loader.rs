@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 
-use cl3::types::{cl_int, cl_uint};
+use opencl_sys::{cl_int, cl_uint};
 use tables::{TracyCLLoader, typed};
 
 use crate::driver::{Driver, GetInfo, Handle, RetainOrRelease};

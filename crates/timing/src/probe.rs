@@ -7,8 +7,7 @@ use std::collections::VecDeque;
 use std::ptr::{NonNull, null, null_mut};
 use std::time::{Duration, Instant};
 
-use cl3::event::{CL_PROFILING_COMMAND_END, CL_PROFILING_COMMAND_QUEUED};
-use cl3::memory::CL_MEM_READ_WRITE;
+use opencl_sys::{CL_MEM_READ_WRITE, CL_PROFILING_COMMAND_END, CL_PROFILING_COMMAND_QUEUED};
 
 use record::Fault;
 use record::time::{HostTime, MILLISECOND};

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 use std::{env, fs, process};
 
-use tracy_opencl_testkit::{Compile, Library, Tracy, target_dir, workspace_root};
+use tracy_opencl_testkit::{Compile, Library, System, Tracy, workspace_root};
 
 pub fn source(file: &str) -> PathBuf {
     workspace_root().join("tests/situations").join(file)
@@ -18,18 +18,23 @@ pub fn library(on_demand: bool) -> Library {
 /// `SITUATIONS_NO_ASAN` is for drivers that cannot load under AddressSanitizer.
 pub fn program(group: &str, on_demand: bool, sanitized: bool) -> PathBuf {
     static BUILT: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+    let system = System::current();
     let sanitized = sanitized && env::var_os("SITUATIONS_NO_ASAN").is_none();
     let variant = [(on_demand, "-on-demand"), (sanitized, "-asan")];
     let variant = variant.map(|(is_on, suffix)| if is_on { suffix } else { "" });
-    let folder = target_dir().join("situations");
-    let path = folder.join(format!("{group}{}", variant.concat()));
+    let folder = system.output().join("situations");
+    let path = folder.join(format!("{group}{}{}", variant.concat(), system.suffix()));
     let mut built = BUILT.lock().unwrap_or_else(PoisonError::into_inner);
     if !built.contains(&path) {
         let compile = Compile::new(source(&format!("{group}.c")))
             .args(["support/fixture.c", "support/ledger.c"].map(source))
-            .args(["-std=c11", "-g", "-O1", "-ldl", "-I"])
+            .args(["-std=c11", "-g", "-O1", "-I"])
             .args([workspace_root().join("crates/scripted-driver/include")])
-            .args(["-Wl,--export-dynamic-symbol=in_constructor"])
+            .args(
+                ["-ldl", "-Wl,--export-dynamic-symbol=in_constructor"]
+                    .iter()
+                    .filter(|_| system != System::Windows),
+            )
             .args(sanitized.then_some("-fsanitize=address"));
         let binary = library(on_demand).link(compile).build().unwrap();
         // Another run of the tests may be executing the old file.

@@ -2,6 +2,11 @@
 
 #include <time.h>
 
+#ifdef _WIN32
+#include <fcntl.h>
+#define CLOCK_MONOTONIC_RAW CLOCK_MONOTONIC
+#endif
+
 enum { MAX_GATES = 16 };
 
 const ScriptedDriver *driver;
@@ -201,7 +206,7 @@ static void print_statistics(void)
     if (getpid() != first_process) return;
     printf("statistics");
     for (unsigned which = TRACY_OPENCL_SHOWN; which <= TRACY_OPENCL_RENAMED; which++)
-        printf(" %lu", TracyCLStatistic(which));
+        printf(" %" PRIu64, TracyCLStatistic(which));
     printf("\n");
 }
 
@@ -254,6 +259,9 @@ int main(int argc, char **argv)
 {
     CHECK(argc >= 2);
     arguments = argv;
+#ifdef _WIN32
+    _setmode(_fileno(stdout), _O_BINARY);
+#endif
     first_process = getpid();
     /* Registered first, it runs after the library's own handler. */
     atexit(print_statistics);

@@ -9,6 +9,7 @@
 #define _GNU_SOURCE
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <TracyOpenCL.h>
+#include <inttypes.h>
 #include <pthread.h>
 #include <scripted_driver.h>
 #include <stdbool.h>

@@ -116,6 +116,7 @@ void print_ledger(void)
 {
     release_events(true);
     for (const Zone *zone = all_zones; zone; zone = zone->next)
-        printf("zone %s %lu %lu %lu %lu %lu %lu\n", zone->name, zone->before, zone->after, zone->start,
+        printf("zone %s %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 "\n",
+               zone->name, zone->before, zone->after, zone->start,
                zone->end, zone->true_start, zone->own_end - zone->own_start);
 }

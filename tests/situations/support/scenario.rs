@@ -68,7 +68,8 @@ impl<'a> Scenario<'a> {
     }
 
     pub fn command(&self) -> Command {
-        let mut command = Command::new(build::program(self.group, self.on_demand, self.sanitized));
+        let program = build::program(self.group, self.on_demand, self.sanitized);
+        let mut command = build::library(self.on_demand).command(&program);
         let leaks = u8::from(self.checks_leaks);
         command
             .args(&self.arguments)

@@ -13,7 +13,7 @@ const LARGE_BYTES: u64 = 1 << 20;
 /// Fewer in a row may be a kernel's several inputs.
 const PIECES_IN_A_ROW: u64 = 8;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Bus {
     /// Host addresses that the driver has handed out or been given, and so may have pinned.
     pinned: Busy<4096>,

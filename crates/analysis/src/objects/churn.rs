@@ -11,7 +11,7 @@ const MAX_SIZES: usize = 4096;
 const COPIED_BYTES_PER_NS: u64 = 10;
 
 /// By size: how many have been released and not made again, and how long the last release took.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Released(FxHashMap<u64, (u64, u64)>);
 
 impl Released {

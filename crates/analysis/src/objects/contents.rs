@@ -12,7 +12,7 @@ const MEM_READ_ONLY: u64 = 1 << 2;
 const MEM_USE_HOST_PTR: u64 = 1 << 3;
 const MAX_UPLOADS: usize = 16;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Contents {
     made: Place,
     create_ns: u64,
@@ -25,7 +25,7 @@ pub struct Contents {
     uploads: Vec<Upload>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Upload {
     range: (u64, u64),
     hash: Option<u64>,

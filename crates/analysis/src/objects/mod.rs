@@ -24,7 +24,7 @@ const OPAQUE_CALLS: [&str; 4] = [
     "clEnqueueAcquireGLObjects",
 ];
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Objects {
     /// By handle.
     blocks: FxHashMap<u64, Block>,
@@ -42,7 +42,7 @@ pub struct Objects {
     ledger: Ledger,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Block {
     place: Place,
     bytes: u64,
@@ -110,6 +110,20 @@ impl Objects {
                 self.peak.note(ns);
             }
         }
+    }
+
+    /// For a scope that begins now.
+    pub fn carried_over(&self) -> Self {
+        let mut objects = Self {
+            ledger: Ledger::default(),
+            ..self.clone()
+        };
+        objects
+            .blocks
+            .values_mut()
+            .for_each(|block| block.counts = false);
+        objects.peak.start_again();
+        objects
     }
 
     pub fn end_build(&mut self, build: &Built<'_>) {

@@ -20,7 +20,7 @@ impl Bin for Level {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Peak {
     bytes: u64,
     pub highest: u64,
@@ -32,7 +32,7 @@ pub struct Peak {
 }
 
 /// A new peak touches no group: each notes what it had then, when it next changes.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 struct Group {
     count: u64,
     /// A peak's number, and the count at that peak.
@@ -71,6 +71,11 @@ impl Peak {
         }
         let level = self.over_time.at(ns);
         *level = level.joined(Some((self.bytes, self.bytes)));
+    }
+
+    pub fn start_again(&mut self) {
+        (self.highest, self.number, self.over_time) = (0, self.number + 1, Bins::default());
+        self.note(0);
     }
 
     /// The place, the size and the number of the blocks at the peak.

@@ -9,7 +9,7 @@ use crate::summary::Mistake;
 
 const MAX_UNDER_WAY: usize = 1024;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Builds {
     done: FxHashSet<u64>,
     /// Repeated ones whose callback has not come, by when their call began.

@@ -15,7 +15,7 @@ use crate::summary::{Costs, DeviceEntry, First, Shape, Variant, sum};
 pub struct Commands {
     pub about: About,
     /// The source, its first line, and what the driver tells.
-    kernel: Option<(String, u32, Resources)>,
+    pub kernel: Option<(String, u32, Resources)>,
     /// Those that are [`Selection::First`].
     first: Part,
     rest: Part,

@@ -153,6 +153,14 @@ impl Tally {
         total.conclusions = self.conclusions.take().or(total.conclusions.take());
     }
 
+    /// Takes what is told only once in a process from the `whole` of it: stacks, and what kernels are made of.
+    pub fn learn_from(&mut self, whole: &Self) {
+        self.stacks.extend(whole.stacks.clone());
+        for (key, commands) in &mut self.commands {
+            commands.kernel = whole.commands.get(key).and_then(|its| its.kernel.clone());
+        }
+    }
+
     #[inline]
     fn calls_of(&mut self, function: &Function) -> &mut Calls {
         self.calls

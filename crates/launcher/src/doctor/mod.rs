@@ -38,7 +38,7 @@ pub fn doctor() -> Result<ExitCode> {
     };
     let (layer, loader) = (install::layer(), Choice::for_program(None));
     line("version", env!("CARGO_PKG_VERSION"))?;
-    line("viewer", &format!("needs Tracy {}", install::VIEWER))?;
+    line("viewer", &format!("needs Tracy {}", crate::cli::VIEWER))?;
     line("capture", &found(&run::find_capture_tool()))?;
     line("layer", &found(&layer))?;
     line("loader", &describe_loader(&loader))?;

@@ -1,5 +1,6 @@
 //! Finding a capture tool that speaks the layer's protocol.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -7,14 +8,25 @@ use anyhow::{Result, bail};
 use record::text::escape;
 use record::text::escape_path;
 
-use crate::install::VIEWER;
+use crate::cli::VIEWER;
+use crate::install;
 
 const TOOLS: [&str; 2] = ["tracy-capture", "iree-tracy-capture"];
 
-/// The first tool on PATH of the right version, or else one that does not tell its version.
+/// The first tool of the right version, or else one that does not tell its version. pip puts one beside us.
 pub fn find() -> Result<PathBuf> {
     let (mut unversioned, mut refused) = (None, String::new());
-    for tool in TOOLS.iter().flat_map(which::which_all).flatten() {
+    let beside = install::launcher()?.with_file_name("");
+    let beside = TOOLS
+        .iter()
+        .map(|tool| beside.join(tool))
+        .filter(|tool| tool.is_file());
+    let on_path = TOOLS.iter().flat_map(which::which_all).flatten();
+    let mut seen = HashSet::new();
+    for tool in on_path
+        .chain(beside)
+        .filter(|tool| seen.insert(tool.clone()))
+    {
         let usage = usage(&tool);
         let version = usage.lines().find_map(|line| {
             line.strip_prefix("tracy-capture ")?

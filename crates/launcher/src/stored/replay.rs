@@ -20,7 +20,7 @@ use crate::progress::Progress;
 struct Consumers<'a> {
     part: Part<'a>,
     zone_time: &'a RefCell<ZoneTime>,
-    analysis: ThreadAnalysis<'a>,
+    analysis: ThreadAnalysis<&'a Analysis>,
     log: Option<ThreadLog<'a>>,
     timeline: Option<ThreadTimeline<'a>>,
 }

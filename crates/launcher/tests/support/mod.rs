@@ -6,18 +6,28 @@ use std::fs;
 use std::io::{BufRead, BufReader, Lines};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
+use std::sync::LazyLock;
 
 use analysis::Summary;
 use tempfile::TempDir;
 
 pub const LAUNCHER: &str = env!("CARGO_BIN_EXE_tracy-opencl");
-pub const STAND_IN: &str = env!("CARGO_BIN_EXE_tracy-opencl-stand-in");
 pub const SUPPORT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/support");
 pub const LAYER: &str = "lib/tracy-opencl/libtracy_opencl_layer.so";
-pub const VIEWER: &str = match option_env!("TRACY_OPENCL_VIEWER") {
-    Some(version) => version,
-    None => "0.15",
-};
+pub const VIEWER: &str = "0.15";
+
+/// An example, so that `cargo install` leaves it out.
+static STAND_IN: LazyLock<PathBuf> = LazyLock::new(|| {
+    let build = ["build", "--quiet", "--workspace", "--example", "stand-in"];
+    assert!(
+        Command::new(env!("CARGO"))
+            .args(build)
+            .status()
+            .unwrap()
+            .success()
+    );
+    Path::new(LAUNCHER).with_file_name("examples/stand-in")
+});
 
 pub struct Install(TempDir);
 
@@ -35,7 +45,7 @@ impl Install {
             fs::create_dir_all(install.path(folder)).unwrap();
         }
         fs::hard_link(LAUNCHER, install.path("bin/tracy-opencl")).unwrap();
-        std::os::unix::fs::symlink(STAND_IN, install.path("bin/stand-in")).unwrap();
+        std::os::unix::fs::symlink(&*STAND_IN, install.path("bin/stand-in")).unwrap();
         install
             .sh(&format!("cc -shared -fPIC '{SUPPORT}/layer.c' -o {LAYER}"))
             .expect(0, "");

@@ -60,7 +60,7 @@ pub fn locate_command(tracy: &Tracy, name: &CommandName) -> &'static Location {
         truncated(&name.text, 100)
     );
     if !program.source.is_empty() {
-        os::client::serve(&file, &program.source);
+        ::client::serve(&file, &program.source);
     }
     let function = format!("{} {}", name.shown(), program.options);
     tracy.location(Source {

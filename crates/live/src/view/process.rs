@@ -64,9 +64,10 @@ impl View {
         caveat: Option<String>,
     ) -> Result<Self, String> {
         // SAFETY: these are the functions of the client that is linked in.
-        let host = unsafe { Host::from_table(&bundled::table(), bundled::zone_begin_with_stack()) }
-            .ok_or(LACKS_FUNCTIONS)?;
-        os::client::serve_no_files();
+        let host =
+            unsafe { Host::from_table(&::client::table(), ::client::zone_begin_with_stack()) }
+                .ok_or(LACKS_FUNCTIONS)?;
+        ::client::serve_no_files();
         Ok(Self::new(
             bundled::start(listener, buffer, leak_checker)?,
             host,

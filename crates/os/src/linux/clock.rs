@@ -8,6 +8,8 @@ use std::time::{Duration, Instant};
 
 use record::time::HostTime;
 
+use crate::unix::clock::read;
+
 /// Tracy's rate over the raw clock's, minus one, in units of 2^-32.
 static RATE: AtomicI64 = AtomicI64::new(0);
 
@@ -87,19 +89,4 @@ impl Reading {
         });
         readings.min().unwrap_or_default()
     }
-}
-
-#[inline]
-#[allow(
-    clippy::useless_conversion,
-    reason = "the fields are narrower on 32-bit targets"
-)]
-pub(super) fn read(clock: libc::clockid_t) -> i64 {
-    let mut time = libc::timespec {
-        tv_sec: 0,
-        tv_nsec: 0,
-    };
-    // SAFETY: `time` is writable, and Linux has both clocks.
-    unsafe { libc::clock_gettime(clock, &mut time) };
-    i64::from(time.tv_sec) * 1_000_000_000 + i64::from(time.tv_nsec)
 }

@@ -4,8 +4,8 @@ use std::io;
 use std::os::fd::AsRawFd;
 use std::sync::atomic::{AtomicU64, Ordering::Release};
 
-use super::files::without_fatal_signals;
-use super::held_file::HeldFile;
+use crate::unix::files::without_fatal_signals;
+use crate::unix::held_file::HeldFile;
 
 #[derive(Debug)]
 pub struct Mapping {

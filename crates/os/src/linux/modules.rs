@@ -1,53 +1,23 @@
-//! The modules of a process. Whatever asks the dynamic linker takes its lock, whose holder may be a
-//! constructor that waits for one of ours. So none of ours may be held.
+//! Finding the other modules of a process.
 
 use std::ffi::{CStr, CString, c_int, c_void};
 use std::io::ErrorKind;
-use std::mem::zeroed;
+#[cfg(target_os = "android")]
+use std::os::android::net::SocketAddrExt;
+#[cfg(target_os = "linux")]
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixDatagram};
-use std::path::Path;
 
-/// Stops `dlclose` from unmapping the module that holds `code`.
-pub fn keep_loaded(code: *const c_void) {
-    // SAFETY: `dladdr` takes any address and fills `module`; `RTLD_NOLOAD` runs no new code.
-    unsafe {
-        let mut module: libc::Dl_info = zeroed();
-        if libc::dladdr(std::ptr::without_provenance(code.addr()), &mut module) != 0 {
-            let flags = libc::RTLD_LAZY | libc::RTLD_NOLOAD | libc::RTLD_NODELETE;
-            // The main program is not found by name.
-            without_error(libc::dlopen(module.dli_fname, flags));
-        }
-    }
+use crate::unix::modules::Module;
+
+pub fn is_privileged() -> bool {
+    // SAFETY: `getauxval` has no preconditions.
+    unsafe { libc::getauxval(libc::AT_SECURE) != 0 }
 }
 
-/// A module that stays loaded, or all that the program's own code can see.
-pub struct Module(*mut c_void);
-
 impl Module {
-    /// Runs the module's code, so a program with more rights than its user refuses.
-    pub fn load(path: &Path) -> Option<Self> {
-        let path = CString::new(path.as_os_str().as_encoded_bytes()).ok()?;
-        // SAFETY: `getauxval` has no preconditions.
-        (unsafe { libc::getauxval(libc::AT_SECURE) } == 0).then(|| Self::open(&path, 0))?
-    }
-
     /// The first that exports `symbol`, even if it was opened for one caller alone.
     pub fn exporting(symbol: &str) -> Option<Self> {
-        unsafe extern "C" fn note(
-            module: *mut libc::dl_phdr_info,
-            _: usize,
-            names: *mut c_void,
-        ) -> c_int {
-            // SAFETY: the linker passes a module with a name, and the list from below.
-            unsafe {
-                (*names.cast::<Vec<CString>>()).push(CStr::from_ptr((*module).dlpi_name).into())
-            };
-            0
-        }
-        let mut names = Vec::<CString>::new();
-        // SAFETY: the callback only adds to the list.
-        unsafe { libc::dl_iterate_phdr(Some(note), (&raw mut names).cast()) };
         let has_it = |name: &CString| {
             let module = Self::open(name, libc::RTLD_NOLOAD)?;
             if module.symbol(symbol).is_null() {
@@ -57,30 +27,43 @@ impl Module {
             }
             Some(module)
         };
-        names.iter().find_map(has_it)
-    }
-
-    fn open(name: &CStr, flags: c_int) -> Option<Self> {
-        // SAFETY: the name is terminated.
-        let handle = without_error(unsafe { libc::dlopen(name.as_ptr(), libc::RTLD_LAZY | flags) });
-        (!handle.is_null()).then_some(Self(handle))
-    }
-
-    /// Null if it has none of that name.
-    pub fn symbol(&self, name: &str) -> *const () {
-        let name = CString::new(name).unwrap_or_default();
-        // SAFETY: the module is open, and the name terminated.
-        without_error(unsafe { libc::dlsym(self.0, name.as_ptr()) }).cast()
+        loaded().iter().find_map(has_it)
     }
 }
 
-/// Leaves no error for the program to find.
-fn without_error(result: *mut c_void) -> *mut c_void {
-    if result.is_null() {
-        // SAFETY: `dlerror` has no preconditions.
-        unsafe { libc::dlerror() };
+/// The file names of those that define `symbol` themselves.
+pub fn modules_defining(symbol: &str) -> Vec<String> {
+    let definer = |name: &CString| {
+        let module = Module::open(name, libc::RTLD_NOLOAD)?;
+        // SAFETY: `dladdr` takes any address. The name is copied while our reference keeps its module.
+        unsafe {
+            let mut found: libc::Dl_info = std::mem::zeroed();
+            let path = (libc::dladdr(module.symbol(symbol).cast(), &mut found) != 0).then(|| {
+                CStr::from_ptr(found.dli_fname)
+                    .to_string_lossy()
+                    .into_owned()
+            });
+            libc::dlclose(module.0);
+            Some(path?.rsplit('/').next()?.into())
+        }
+    };
+    loaded().iter().filter_map(definer).collect()
+}
+
+fn loaded() -> Vec<CString> {
+    unsafe extern "C" fn note(
+        module: *mut libc::dl_phdr_info,
+        _: usize,
+        names: *mut c_void,
+    ) -> c_int {
+        // SAFETY: the linker passes a module with a name, and the list from below.
+        unsafe { (*names.cast::<Vec<CString>>()).push(CStr::from_ptr((*module).dlpi_name).into()) };
+        0
     }
-    result
+    let mut names = Vec::<CString>::new();
+    // SAFETY: the callback only adds to the list.
+    unsafe { libc::dl_iterate_phdr(Some(note), (&raw mut names).cast()) };
+    names
 }
 
 /// Returns false if any copy of this library in this process has claimed `address` before.
@@ -101,29 +84,5 @@ pub fn claim(address: usize) -> bool {
             true
         }
         Err(error) => error.kind() != ErrorKind::AddrInUse,
-    }
-}
-
-/// LeakSanitizer's switches, where the program has it.
-#[derive(Clone, Copy)]
-pub struct LeakChecker([Option<extern "C" fn()>; 2]);
-
-impl LeakChecker {
-    pub fn find() -> Self {
-        // SAFETY: both functions take and return nothing, and a missing one is null.
-        let find = |name| unsafe {
-            std::mem::transmute::<*const (), Option<extern "C" fn()>>(
-                Module(libc::RTLD_DEFAULT).symbol(name),
-            )
-        };
-        Self(["__lsan_disable", "__lsan_enable"].map(find))
-    }
-
-    /// Runs `work`, whose allocations last for good but are pointed to only from memory that the
-    /// checker does not search. It would report them, and fail a healthy program.
-    pub fn exempting(self, work: impl FnOnce()) {
-        self.0[0].inspect(|disable| disable());
-        work();
-        self.0[1].inspect(|enable| enable());
     }
 }

@@ -9,8 +9,9 @@ use std::ptr::{null, null_mut};
 use std::sync::atomic::{AtomicI32, AtomicI64, Ordering::Relaxed};
 use std::time::{Duration, SystemTime};
 
-use super::process::{is_forked, signal_set};
-use super::{clock, files};
+use super::clock;
+use crate::unix::files::IS_HURRIED;
+use crate::unix::process::{is_forked, signal_set};
 
 /// A stopped thread may hold a lock that finishing needs. The process ends after this all the same.
 const SECONDS_TO_FINISH: u32 = 10;
@@ -134,7 +135,7 @@ extern "C" fn on_signal(signal: c_int) {
         return stop_outside_calls(DEPTH.get());
     }
     SIGNAL.store(signal, Relaxed);
-    files::hurry();
+    IS_HURRIED.store(true, Relaxed);
     send_again_later(signal);
     // SAFETY: `prepare` has set the semaphore up.
     unsafe { libc::sem_post(SIGNALLED.0.get().cast()) };

@@ -12,7 +12,7 @@ use framehop::{
     UnwinderNative,
 };
 
-use super::process::text_from_bytes;
+use crate::unix::process::text_from_bytes;
 
 /// The start of an `.eh_frame_hdr` whose next four bytes are the distance to `.eh_frame`.
 const USUAL_HEADER: [u8; 2] = [1, 0x1b];

@@ -12,7 +12,7 @@ const SPARE_COPY: &str = "TRACY_OPENCL_LAYERS";
 pub fn with_layer(layer: &Path) -> [(&'static str, Option<OsString>); 2] {
     let mut list = layer.as_os_str().to_owned();
     for other in std::env::split_paths(&std::env::var_os(LAYERS).unwrap_or_default()) {
-        if !other.as_os_str().is_empty() && other.file_name() != layer.file_name() {
+        if !other.as_os_str().is_empty() && other.file_stem() != layer.file_stem() {
             list.extend([OsStr::new(":"), other.as_os_str()]);
         }
     }

@@ -2,6 +2,7 @@
 
 mod file_pattern;
 mod kernel_filter;
+#[cfg(target_os = "linux")]
 pub mod layer_list;
 
 use std::ffi::{OsStr, OsString};

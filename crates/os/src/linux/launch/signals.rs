@@ -66,7 +66,7 @@ impl Signals {
         for signal in self.wait(timeout) {
             let number = signal.ssi_signo as i32;
             if matches!(number, libc::SIGINT | libc::SIGTERM) {
-                crate::linux::files::hurry();
+                crate::unix::files::IS_HURRIED.store(true, std::sync::atomic::Ordering::Relaxed);
             }
             let from_terminal =
                 signal.ssi_code == libc::SI_KERNEL && FROM_TERMINAL.contains(&number);

@@ -1,14 +1,9 @@
-//! When a run without the launcher began.
+//! Where this process comes from, as `/proc` tells.
 
 use std::time::{Duration, SystemTime};
 
-use super::clock;
-
-pub struct RunStart {
-    /// The same in every process of the run, and in no other on this host.
-    pub id: String,
-    pub time: SystemTime,
-}
+use crate::run_start::RunStart;
+use crate::unix::clock;
 
 impl RunStart {
     /// That of the outermost process that was started with one of `variables`.
@@ -32,12 +27,36 @@ impl RunStart {
     }
 }
 
-/// Fields 4 and 22 of `/proc/PID/stat`. Field 2 is a name in parentheses that may hold anything.
+pub fn is_fork_without_exec() -> bool {
+    const PF_FORKNOEXEC: u64 = 0x40;
+    let flags = status_fields("self", [9]).and_then(|[flags]| flags.parse::<u64>().ok());
+    flags.is_some_and(|flags| flags & PF_FORKNOEXEC != 0)
+}
+
+/// The arguments of this process, of its parent, and so on, without the programs' names.
+pub fn arguments_upward() -> impl Iterator<Item = Vec<String>> {
+    let parent = |pid: &String| parent_and_start(pid).map(|(parent, _)| parent);
+    std::iter::successors(Some("self".into()), parent).map(|pid| {
+        let line = std::fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default();
+        let line = String::from_utf8_lossy(&line);
+        line.split_terminator('\0')
+            .skip(1)
+            .map(String::from)
+            .collect()
+    })
+}
+
 fn parent_and_start(pid: &str) -> Option<(String, f64)> {
+    let [parent, ticks] = status_fields(pid, [4, 22])?;
+    Some((parent, ticks.parse().ok()?))
+}
+
+/// Those of `/proc/PID/stat`, counted from 1. Field 2 is a name in parentheses that may hold anything.
+fn status_fields<const N: usize>(pid: &str, numbers: [usize; N]) -> Option<[String; N]> {
     let stat = std::fs::read(format!("/proc/{pid}/stat")).ok()?;
     let stat = String::from_utf8_lossy(&stat);
-    let mut fields = stat.rsplit_once(')')?.1.split_whitespace();
-    Some((fields.nth(1)?.to_owned(), fields.nth(17)?.parse().ok()?))
+    let fields = stat.rsplit_once(')')?.1.split_whitespace();
+    Some(numbers.map(|number| fields.clone().nth(number - 3).unwrap_or_default().into()))
 }
 
 /// A shell's later `export` does not show here, so each command typed into it is a run of its own.

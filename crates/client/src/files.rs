@@ -1,4 +1,4 @@
-//! Decides which files the bundled client can read.
+//! Decides which files the client can read.
 //!
 //! It samples nothing, so no call stack has a frame in the kernel. Reading the kernel's symbols takes a
 //! tenth of a second, in which a forked child that calls `exit` moves the file's offset and derails the parser.
@@ -7,15 +7,10 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{CStr, c_char};
-use std::fs::File;
-use std::io::Seek;
-use std::os::fd::{AsFd, FromRawFd, IntoRawFd};
 use std::ptr::null_mut;
 use std::sync::{Arc, Mutex};
-use std::time::SystemTime;
 
-use crate::linux::files::write_all;
-use crate::locks::{guarded, lock};
+use os::locks::{guarded, lock};
 
 static SERVED: Mutex<Option<BTreeMap<String, Arc<str>>>> = Mutex::new(None);
 
@@ -31,40 +26,36 @@ pub fn serve(path: &str, text: &Arc<str>) {
     }
 }
 
-#[unsafe(no_mangle)]
-unsafe extern "C" fn __wrap_fopen(path: *const c_char, mode: *const c_char) -> *mut libc::FILE {
-    // SAFETY: the arguments are those of a call to `fopen`, and the stream takes over the descriptor.
+pub unsafe extern "C" fn open(path: *const c_char, mode: *const c_char) -> *mut libc::FILE {
+    // SAFETY: the arguments are those of a call to `fopen`.
     unsafe {
         let name = CStr::from_ptr(path).to_string_lossy();
         // It asks for these itself.
         let is_own = name == "/proc/cpuinfo"
             || (name.starts_with("/sys/devices/system/cpu/") && !name.contains(".."));
         if CStr::from_ptr(mode) == c"rb" && !is_own && lock(&SERVED).is_some() {
-            return guarded(|| served(&name))
-                .map_or(null_mut(), |file| libc::fdopen(file.into_raw_fd(), mode));
+            return guarded(|| served(&name)).unwrap_or(null_mut());
         }
         if name == "/proc/kallsyms" {
             return null_mut();
         }
-        libc::fopen64(path, mode)
+        libc::fopen(path, mode)
     }
 }
 
-fn served(path: &str) -> Option<File> {
+#[cfg(target_os = "linux")]
+fn served(path: &str) -> Option<*mut libc::FILE> {
+    use std::os::fd::IntoRawFd;
     let text = lock(&SERVED).as_ref()?.get(path)?.clone();
-    // SAFETY: the name is terminated, and the descriptor new. Old C libraries lack the function.
-    let mut file = unsafe {
-        let descriptor = libc::syscall(
-            libc::SYS_memfd_create,
-            c"tracy-opencl".as_ptr(),
-            libc::MFD_CLOEXEC,
-        );
-        (descriptor >= 0).then(|| File::from_raw_fd(descriptor as _))?
-    };
-    write_all(file.as_fd(), false, text.as_bytes()).ok()?;
+    let file = os::file_in_memory(text.as_bytes()).ok()?;
     // The client refuses a file that is newer than the program.
-    file.set_modified(SystemTime::UNIX_EPOCH)
-        .and_then(|()| file.rewind())
-        .ok()?;
-    Some(file)
+    file.set_modified(std::time::SystemTime::UNIX_EPOCH).ok()?;
+    // SAFETY: the stream takes over the descriptor.
+    Some(unsafe { libc::fdopen(file.into_raw_fd(), c"rb".as_ptr()) })
+}
+
+/// Only the layer serves any.
+#[cfg(not(target_os = "linux"))]
+fn served(_: &str) -> Option<*mut libc::FILE> {
+    None
 }

@@ -1,6 +1,5 @@
 //! Writing that cannot hurt the program, and locks on files.
 
-use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, RawFd};
@@ -9,13 +8,10 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::process::{Blocked, signal_set};
+use crate::system::take_if_pending;
 
-static IS_HURRIED: AtomicBool = AtomicBool::new(false);
-
-/// Prints `tracy-opencl: MESSAGE` on stderr in one write. Escape users' text first.
-pub fn say(message: impl Display) {
-    let _ = write_stderr(format!("tracy-opencl: {message}\n").as_bytes());
-}
+/// The process has been told to end, so an unread pipe must not hold it up any more.
+pub static IS_HURRIED: AtomicBool = AtomicBool::new(false);
 
 pub fn write_stderr(bytes: &[u8]) -> io::Result<()> {
     write_all(io::stderr().as_fd(), true, bytes)
@@ -29,13 +25,8 @@ pub fn stderr_identity() -> Option<String> {
     Some(format!("{}:{}", found.dev(), found.ino()))
 }
 
-/// The process has been told to end, so an unread pipe must not hold it up any more.
-pub(super) fn hurry() {
-    IS_HURRIED.store(true, Relaxed);
-}
-
 /// What `may_be_pipe` is written in parts that cannot block.
-pub(super) fn write_all(fd: BorrowedFd, may_be_pipe: bool, mut bytes: &[u8]) -> io::Result<()> {
+pub fn write_all(fd: BorrowedFd, may_be_pipe: bool, mut bytes: &[u8]) -> io::Result<()> {
     without_fatal_signals(|| {
         while !bytes.is_empty() {
             let len = if may_be_pipe {
@@ -91,21 +82,20 @@ fn wait_for_room(fd: BorrowedFd) -> io::Result<()> {
 }
 
 /// Makes a closed pipe or a file size limit an error of `work`, and nothing more.
-pub(super) fn without_fatal_signals(work: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+pub fn without_fatal_signals(work: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
     let _blocked = Blocked::new(&signal_set(&[libc::SIGPIPE, libc::SIGXFSZ]));
     work().inspect_err(|error| {
         let raised = match error.kind() {
-            ErrorKind::BrokenPipe => signal_set(&[libc::SIGPIPE]),
-            ErrorKind::FileTooLarge => signal_set(&[libc::SIGXFSZ]),
+            ErrorKind::BrokenPipe => libc::SIGPIPE,
+            ErrorKind::FileTooLarge => libc::SIGXFSZ,
             _ => return,
         };
-        // SAFETY: the set is initialized, and a zero timeout never waits.
-        unsafe { libc::sigtimedwait(&raised, std::ptr::null_mut(), &std::mem::zeroed()) };
+        take_if_pending(raised);
     })
 }
 
 /// Moves a file off descriptors 0 to 2, where a program that closed one would print into it.
-pub(super) fn away_from_standard_streams(file: File) -> io::Result<File> {
+pub fn away_from_standard_streams(file: File) -> io::Result<File> {
     match file.as_raw_fd() {
         0..=2 => file.try_clone(),
         _ => Ok(file),
@@ -156,14 +146,14 @@ pub fn hold_while_alive(file: &File) {
 
 /// Whether another process has called [`hold_while_alive`] on this file and still lives.
 pub fn is_held(file: &File) -> bool {
-    ask_for_lock(file, libc::F_GETLK).is_some_and(|kind| kind != libc::F_UNLCK)
+    ask_for_lock(file, libc::F_GETLK).is_some_and(|kind| kind != libc::F_UNLCK as _)
 }
 
-fn ask_for_lock(file: &File, request: i32) -> Option<i32> {
+fn ask_for_lock(file: &File, request: i32) -> Option<i16> {
     // SAFETY: `flock` holds only integers, zeros select the whole file, and both requests take one.
     unsafe {
         let mut lock: libc::flock = std::mem::zeroed();
         lock.l_type = libc::F_WRLCK as _;
-        (libc::fcntl(file.as_raw_fd(), request, &mut lock) == 0).then_some(lock.l_type.into())
+        (libc::fcntl(file.as_raw_fd(), request, &mut lock) == 0).then_some(lock.l_type)
     }
 }

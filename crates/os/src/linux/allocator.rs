@@ -9,7 +9,7 @@ use std::cell::Cell;
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
-use crate::system::process::with_signals_blocked;
+use crate::unix::process::with_signals_blocked;
 
 /// Small blocks have this size, or one of its doubles.
 const SMALLEST: usize = 16;

@@ -1,0 +1,42 @@
+//! What the layer needs to serve a viewer.
+
+use std::ffi::c_int;
+use std::fs::File;
+use std::io::{self, Seek};
+use std::os::fd::{AsFd, FromRawFd};
+use std::time::Duration;
+
+use crate::unix::files::write_all;
+use crate::unix::socket::LentSocket;
+
+pub fn file_in_memory(bytes: &[u8]) -> io::Result<File> {
+    // SAFETY: the name is terminated, and the descriptor new. Old C libraries lack the function.
+    let mut file = unsafe {
+        match libc::syscall(
+            libc::SYS_memfd_create,
+            c"tracy-opencl".as_ptr(),
+            libc::MFD_CLOEXEC,
+        ) {
+            ..0 => return Err(io::Error::last_os_error()),
+            descriptor => File::from_raw_fd(descriptor as _),
+        }
+    };
+    write_all(file.as_fd(), false, bytes)?;
+    file.rewind().map(|()| file)
+}
+
+impl LentSocket {
+    /// Whether bytes are on their way to the peer, or were within `time`.
+    pub fn has_sent_within(&self, time: Duration) -> bool {
+        // SAFETY: both calls only fill what they are given.
+        self.if_open()
+            .map(|socket| socket as c_int)
+            .is_some_and(|socket| unsafe {
+                let (mut info, mut unsent): (libc::tcp_info, c_int) = std::mem::zeroed();
+                let (to, mut size) = ((&raw mut info).cast(), size_of_val(&info) as _);
+                libc::getsockopt(socket, libc::IPPROTO_TCP, libc::TCP_INFO, to, &mut size) == 0
+                    && libc::ioctl(socket, libc::TIOCOUTQ, &mut unsent) == 0
+                    && (unsent > 0 || u128::from(info.tcpi_last_data_sent) < time.as_millis())
+            })
+    }
+}

@@ -1,0 +1,8 @@
+//! What we tell the user from inside a program.
+
+use std::fmt::Display;
+
+/// Prints `tracy-opencl: MESSAGE` on stderr in one write. Escape users' text first.
+pub fn say(message: impl Display) {
+    let _ = crate::system::write_stderr(format!("tracy-opencl: {message}\n").as_bytes());
+}

@@ -1,0 +1,17 @@
+//! When a run without the launcher began.
+
+use std::time::SystemTime;
+
+pub struct RunStart {
+    /// The same in every process of the run, and in no other on this host.
+    pub id: String,
+    pub time: SystemTime,
+}
+
+#[cfg(not(any(target_os = "linux", target_os = "android")))]
+impl RunStart {
+    /// Without the layer there is no such run.
+    pub fn find(_variables: &[&str]) -> Option<Self> {
+        None
+    }
+}

@@ -1,0 +1,72 @@
+//! Writing files, and locks on them. No signal comes of a failed write here.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::windows::io::AsRawHandle;
+use std::path::Path;
+
+use windows_sys::Win32::Foundation::ERROR_LOCK_VIOLATION;
+use windows_sys::Win32::Storage::FileSystem::{LockFile, UnlockFile};
+
+/// A lock keeps readers out too, so it is on a byte far beyond any file's end.
+const LOCKED_BYTE: (u32, u32) = (0, 1 << 30);
+
+#[derive(Debug)]
+pub struct HeldFile(File);
+
+impl HeldFile {
+    pub fn new(file: File) -> io::Result<Self> {
+        Ok(Self(file))
+    }
+
+    pub fn get(&self) -> io::Result<&File> {
+        Ok(&self.0)
+    }
+
+    pub fn write_all(&self, bytes: &[u8]) -> io::Result<()> {
+        (&self.0).write_all(bytes)
+    }
+}
+
+pub fn write_stderr(bytes: &[u8]) -> io::Result<()> {
+    io::stderr().write_all(bytes)
+}
+
+/// A console has none that two processes could compare.
+pub fn stderr_identity() -> Option<String> {
+    None
+}
+
+/// Whether `path` is a pipe or a device, such as `NUL`: shared by all, and never truncated.
+pub fn is_stream(path: &Path) -> bool {
+    std::path::absolute(path)
+        .is_ok_and(|path| path.as_os_str().as_encoded_bytes().starts_with(br"\\.\"))
+}
+
+pub fn open_stream(path: &Path) -> io::Result<File> {
+    File::options().write(true).open(path)
+}
+
+/// Locks `file` until it is closed. False only if someone else holds it.
+pub fn lock_unless_taken(file: &File) -> bool {
+    // SAFETY: the handle is open for as long as `file` is borrowed.
+    let has_it = unsafe { LockFile(file.as_raw_handle(), LOCKED_BYTE.0, LOCKED_BYTE.1, 1, 0) } != 0;
+    has_it || io::Error::last_os_error().raw_os_error() != Some(ERROR_LOCK_VIOLATION as i32)
+}
+
+pub fn hold_while_alive(file: &File) {
+    lock_unless_taken(file);
+}
+
+pub fn is_held(file: &File) -> bool {
+    let is_free = lock_unless_taken(file);
+    // SAFETY: as above. It fails harmlessly where the lock is another's.
+    unsafe { UnlockFile(file.as_raw_handle(), LOCKED_BYTE.0, LOCKED_BYTE.1, 1, 0) };
+    !is_free
+}
+
+/// The reverse of `as_encoded_bytes`, for text that is Unicode.
+pub fn text_from_bytes(bytes: Vec<u8>) -> OsString {
+    String::from_utf8_lossy(&bytes).into_owned().into()
+}

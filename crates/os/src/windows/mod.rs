@@ -1,0 +1,19 @@
+//! Windows.
+
+mod clock;
+mod files;
+mod modules;
+mod process;
+mod socket;
+
+pub use clock::{matching_tracy_rate, now};
+pub use files::{
+    HeldFile, hold_while_alive, is_held, is_stream, lock_unless_taken, open_stream,
+    stderr_identity, text_from_bytes, write_stderr,
+};
+pub use modules::{LeakChecker, Module, claim, keep_loaded};
+pub use process::{
+    hostname, is_forked, is_too_late, on_exit, on_fork_in_child, only_threads_remain,
+    printing_can_fail, tries_to_print, watch_for_fork, with_signals_blocked,
+};
+pub use socket::LentSocket;

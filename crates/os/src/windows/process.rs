@@ -1,0 +1,55 @@
+//! Living in somebody else's process, which has neither signal masks nor forks here.
+
+use std::ffi::c_char;
+
+use super::modules::keep_loaded;
+
+#[link(name = "ntdll")]
+unsafe extern "system" {
+    safe fn RtlDllShutdownInProgress() -> u8;
+}
+
+/// In a DLL the handler runs only when it [is too late](is_too_late).
+pub fn on_exit(handler: extern "C" fn()) {
+    // SAFETY: the handler is a plain function, in a module that [`watch_for_fork`] keeps loaded.
+    unsafe { libc::atexit(handler) };
+}
+
+/// Whether other threads have been ended before the exit handlers run.
+pub fn is_too_late() -> bool {
+    RtlDllShutdownInProgress() != 0
+}
+
+/// Call it first, with no lock held. It keeps our code loaded, for our threads and handlers.
+pub fn watch_for_fork() {
+    keep_loaded(watch_for_fork as *const _);
+}
+
+#[inline(always)]
+pub fn is_forked() -> bool {
+    false
+}
+
+pub fn on_fork_in_child(_handler: extern "C" fn()) {}
+
+pub fn with_signals_blocked<T>(work: impl FnOnce() -> T) -> T {
+    work()
+}
+
+/// The system keeps threads of its own in a process, so the answer is always no.
+pub fn only_threads_remain(_names: &[&str]) -> bool {
+    false
+}
+
+pub fn hostname() -> String {
+    std::env::var("COMPUTERNAME").unwrap_or_default()
+}
+
+/// Modules may each have a C library of their own, with its own `printf` and `errno`.
+pub fn printing_can_fail() -> bool {
+    false
+}
+
+pub fn tries_to_print(_print: impl FnOnce(*const c_char, u32)) -> bool {
+    false
+}
