@@ -3,9 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 
 use tempfile::TempDir;
-use tracy_opencl_testkit::{Options, Run, Tracy, run_tool, target_dir, workspace_root};
+use tracy_opencl_testkit::{Options, Port, Run, Tracy, run_tool, target_dir, workspace_root};
 
 /// What `examples/pipeline.*` show.
 pub const TREE: &str = "frame(upload gray blur edges download)*8";
@@ -128,4 +129,69 @@ pub fn files_under(root: &Path) -> Vec<String> {
 #[track_caller]
 pub fn read(path: impl AsRef<Path>) -> String {
     fs::read_to_string(path).unwrap()
+}
+
+/// Traces the example with an installed `tracy-opencl`, with no Rust at hand, and checks the summary.
+#[track_caller]
+pub fn check_command(command: &Path, flags: &[&str]) -> TempDir {
+    let (project, prefix) = (project("make"), command.parent().unwrap());
+    let compile = ["pipeline.c", "-lOpenCL", "-o", "app", "-I"];
+    run(tool("cc", project.path(), prefix)
+        .args(compile)
+        .arg(workspace_root().join("include")));
+    let port = Port::reserve().unwrap();
+    run(tool(command.to_str().unwrap(), project.path(), prefix)
+        .args([
+            "run",
+            "--summary",
+            "summary.json",
+            "--port",
+            &port.number().to_string(),
+        ])
+        .args(flags)
+        .args(["--", "./app"]));
+    check_summary(&project.path().join("summary.json"));
+    project
+}
+
+#[track_caller]
+pub fn check_summary(path: &Path) {
+    let summary: serde_json::Value = serde_json::from_str(&read(path)).unwrap();
+    let commands = summary["device"].as_array().unwrap().iter();
+    assert_eq!(
+        Vec::from_iter(commands.map(|command| &command["timed"])),
+        [8; 5]
+    );
+    assert_eq!(summary["complete"], true);
+}
+
+/// Unpacks what `cargo package` makes of the workspace, each in a folder of its name.
+/// Returns them with the table that patches all in.
+pub fn packages() -> (TempDir, String) {
+    static PACKED: LazyLock<PathBuf> = LazyLock::new(|| {
+        let packed = cargo_cache("package").join("package");
+        let _ = fs::remove_dir_all(&packed);
+        run(Command::new(env!("CARGO"))
+            .args(["package", "--workspace", "--locked", "--allow-dirty"])
+            .env("CARGO_TARGET_DIR", cargo_cache("package"))
+            .current_dir(workspace_root()));
+        packed
+    });
+    let (scratch, mut patches) = (
+        tempfile::tempdir().unwrap(),
+        String::from("[patch.crates-io]\n"),
+    );
+    let ending = concat!("-", env!("CARGO_PKG_VERSION"), ".crate");
+    for file in fs::read_dir(&*PACKED).unwrap().map(Result::unwrap) {
+        if let Some(name) = file.file_name().to_str().unwrap().strip_suffix(ending) {
+            let folder = scratch.path().join(name);
+            fs::create_dir(&folder).unwrap();
+            run(Command::new("tar")
+                .args(["--touch", "--strip-components=1", "-xf"])
+                .arg(file.path())
+                .current_dir(&folder));
+            patches += &format!("{name}.path = '{}'\n", folder.display());
+        }
+    }
+    (scratch, patches)
 }

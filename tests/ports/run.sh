@@ -29,6 +29,7 @@ set_up_wine() {
         x86_64-w64-mingw32-gcc -shared tests/ports/programs/bcryptprimitives.c -o "$home/opencl/bcryptprimitives.dll"
         wine reg add 'HKLM\SOFTWARE\Khronos\OpenCL\Vendors' /v "Z:${driver//\//\\}\\intelocl64.dll" /t REG_DWORD /d 0 /f
         wineserver --wait
+        cp "$driver/OpenCL.dll" "$WINEPREFIX/drive_c/windows/system32/opencl.dll"
         cp tests/ports/requirements-wine.txt "$home/installed"
     fi
     # Started by a test, Wine's own processes would hold on to that test's pipes.

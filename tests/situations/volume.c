@@ -29,6 +29,15 @@ static cl_uint references_to(cl_event event)
     return count;
 }
 
+static _Atomic bool has_input;
+
+static void *await_input(void *nothing)
+{
+    getchar();
+    has_input = true;
+    return nothing;
+}
+
 void run(void)
 {
     SCENARIO(never_collects) REPEAT(round, 2) {
@@ -38,14 +47,13 @@ void run(void)
     }
     SCENARIO(never_collects_nor_rests) {
         /* The viewer's first zone is what lets it end. */
-        struct timeval at_once = {0, 0};
-        fd_set input;
+        pthread_t reader;
+        CHECK(pthread_create(&reader, NULL, await_input, NULL) == 0);
         do {
             awaited_zone("k", 20, NULL);
             usleep(2000);
-            FD_ZERO(&input);
-            FD_SET(STDIN_FILENO, &input);
-        } while (select(1, &input, NULL, NULL, &at_once) == 0);
+        } while (!has_input);
+        CHECK(pthread_join(reader, NULL) == 0);
     }
     SCENARIO(finished) REPEAT(batch, 100) {
         zones("k", 1000);
@@ -78,7 +86,7 @@ void run(void)
         cl_event blocked = launch(new_queue(PROFILING), 2, NULL, new_gate());
         cl_uint own = references_to(blocked);
         overtaken_zones(10, blocked);
-        while (references_to(blocked) - own > argument()) usleep(1000);
+        while (references_to(blocked) - own > (cl_uint)argument()) usleep(1000);
         printf("kept %u\n", references_to(blocked) - own);
         OK(clReleaseEvent(blocked));
     }

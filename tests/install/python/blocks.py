@@ -1,0 +1,126 @@
+"""Each function is a scenario, named in the first argument."""
+
+import asyncio
+import sys
+import threading
+
+import pyopencl as cl
+import tracy_opencl
+from device import Device, counts, zones
+
+
+@tracy_opencl.zone("decorated")
+def decorated(device):
+    device.launch("other", 2)
+    return "result"
+
+
+def refusal(action):
+    try:
+        action()
+    except tracy_opencl.TracingError as error:
+        return str(error)
+    raise AssertionError("no error")
+
+
+def one_block():
+    tracy_opencl.start(stacks=True)
+    device = Device()
+    device.launch("advance", 5)
+    with tracy_opencl.profile() as profile:
+        with tracy_opencl.zone("solve"):
+            device.launch("advance", 7)
+            assert decorated(device) == "result"
+        device.launch("advance")
+    device.launch("advance", 11)
+    summary = profile.summary
+    assert counts(summary) == {"advance": (8, 8), "other": (2, 2)}, summary
+    assert zones(summary) == {"solve": (1, 9), "decorated": (1, 2)}, summary
+    assert summary["complete"] and summary["memory"]["peak_bytes"] == 4096, summary
+    assert "clCreateContext" not in str(summary["host"])
+    # Both were told before the block.
+    assert "x[get_global_id(0)] += 1" in str(summary["device"]) and "device.py" in str(summary["sites"])
+    assert "solve" in str(profile) and "solve" in profile.html()
+    device.queue.finish()
+
+
+def nested_blocks_and_threads():
+    tracy_opencl.start()
+    with tracy_opencl.profile() as outer, tracy_opencl.zone("from the start"):
+        device = Device()
+        with tracy_opencl.profile() as inner:
+            thread = threading.Thread(target=device.launch, args=("other", 3))
+            thread.start()
+            thread.join()
+        device.launch("advance", 2)
+    assert counts(inner.summary) == {"other": (3, 3)}
+    assert counts(outer.summary) == {"other": (3, 3), "advance": (2, 2)}
+    assert zones(outer.summary) == {"from the start": (1, 2)}
+
+
+def commands_that_outlast_the_block():
+    tracy_opencl.start()
+    device = Device()
+    gate = cl.UserEvent(device.context)
+    with tracy_opencl.profile() as late:
+        device.launch("advance", 2, wait_for=[gate])
+    with tracy_opencl.profile() as never:
+        device.launch("other")
+    tracy_opencl._profile.PATIENCE_SECONDS = 0.1
+    assert counts(never.summary) == {"other": (1, 0)} and never.summary["untimed"] == {"unfinished at the end": 1}
+    tracy_opencl._profile.PATIENCE_SECONDS = 60
+    gate.set_status(0)
+    assert counts(late.summary) == {"advance": (2, 2)}
+    device.queue.finish()
+
+
+def generators_and_coroutines():
+    @tracy_opencl.zone("generator")
+    def generator():
+        device.launch("advance")
+        device.launch("advance", (yield))
+        yield
+
+    @tracy_opencl.zone("coroutine")
+    async def coroutine():
+        device.launch("advance")
+        await asyncio.sleep(0)
+        return 7
+
+    async def beside():
+        device.launch("other")
+
+    async def both():
+        return await asyncio.gather(coroutine(), beside())
+
+    tracy_opencl.start()
+    device = Device()
+    with tracy_opencl.profile() as profile:
+        steps = generator()
+        next(steps)
+        device.launch("other")
+        steps.send(2)
+        assert asyncio.run(both()) == [7, None]
+    assert zones(profile.summary) == {"generator": (2, 3), "coroutine": (2, 1)}
+
+
+def tracing_off():
+    device = Device()
+    with tracy_opencl.zone("unseen"):
+        assert decorated(device) == "result"
+    device.queue.finish()
+    with open("/proc/self/maps") as maps:
+        assert "tracy_opencl_layer" not in maps.read()
+    assert "call tracy_opencl.start()" in refusal(tracy_opencl.profile().__enter__)
+    assert "before the first OpenCL call" in refusal(tracy_opencl.start)
+
+
+def zones_alone():
+    device = Device()
+    with tracy_opencl.zone("<größe>\0"):
+        device.launch("advance", 3)
+        decorated(device)
+    device.queue.finish()
+
+
+globals()[sys.argv[1]]()
