@@ -60,14 +60,14 @@ windows)
     set_up_wine
     export TESTKIT_SYSTEM=windows
     situations --skip a_forked_child
-    tests ports "windows::$filter"
+    tests ports "${filter:-windows::}"
     ;;
 aarch64)
     scripts/setup.sh qemu
     set_up_qemu
     export TESTKIT_SYSTEM=aarch64
     situations
-    tests ports "aarch64::$filter"
+    tests ports "${filter:-aarch64::}"
     ;;
-*) tests ports "$port::$filter" ;;
+*) tests ports "${filter:-$port::}" ;;
 esac

@@ -34,7 +34,7 @@ void run(void)
             TracyCLCollect(gpu);
         }
         usleep(1200000);
-        printf("calls %ld\n", driver->count("calls") - calls);
+        printf("calls %" PRId64 "\n", driver->count("calls") - calls);
         OK(clReleaseEvent(event));
         hold();
         zones("k", 10);

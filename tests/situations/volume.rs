@@ -65,7 +65,7 @@ fn thirty_two_thousand_zones_in_flight_keep_their_row_and_their_link(driver: Dri
     run.assert_tree(&["GPU: k*32000"]);
     run.assert_times().assert_untroubled(32_000);
     let row = run.trace.only_row();
-    assert_eq!(row.thread, run.trace.pid);
+    assert_eq!(row.thread as i64, run.number("main_thread"));
     let was_sent_when_submitted = row.zones[31_999].cpu_end < row.zones[0].start;
     assert!(was_sent_when_submitted);
 }

@@ -4,7 +4,9 @@
 
 #ifdef _WIN32
 #include <fcntl.h>
+#include <windows.h>
 #define CLOCK_MONOTONIC_RAW CLOCK_MONOTONIC
+#define gettid GetCurrentThreadId
 #endif
 
 enum { MAX_GATES = 16 };
@@ -263,6 +265,7 @@ int main(int argc, char **argv)
     _setmode(_fileno(stdout), _O_BINARY);
 #endif
     first_process = getpid();
+    printf("main_thread %ld\n", (long)gettid());
     /* Registered first, it runs after the library's own handler. */
     atexit(print_statistics);
     set_up();
