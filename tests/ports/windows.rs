@@ -108,7 +108,7 @@ fn own_client(flags: &[&str]) -> Client {
 fn zones_go_to_the_programs_own_client_in_c_and_cpp() {
     for language in ["c", "c++"] {
         let (_program, mut command) = steps(language, &own_client(&[]));
-        let seen = capture(command.args(["create", "zone:one", "stack:two", "finish"]));
+        let seen = capture(command.args(["create", "zone:one", "zone:two", "finish"]));
         assert_eq!(seen.trace.only_row().tree(), "one two");
         assert_eq!(seen.trace.cpu_zones("submit").len(), 2);
     }
