@@ -95,6 +95,21 @@ private:
 
 }
 
+void run_whole(const Device &device, const Launches &launches) {
+    const std::vector<cl_kernel> period = period_of(device, launches);
+    cl_command_queue queue = clCreateCommandQueue(device.context, device.id, 0, nullptr);
+    const size_t one = 1;
+    const int64_t start = now();
+    for (size_t wait = 0, launch = 0; wait < launches.waits_per_block; wait++) {
+        for (size_t i = 0; i < launches.per_wait; i++) {
+            check(clEnqueueNDRangeKernel(queue, period[launch++ % period.size()], 1, nullptr, &one, &one, 0, nullptr, nullptr),
+                  "clEnqueueNDRangeKernel");
+        }
+        check(clFinish(queue), "clFinish");
+    }
+    std::printf("launches_ms %.3f\n", (now() - start) / 1e6);
+}
+
 void measure_launches(const Device &device, const Launches &launches) {
     std::vector<void *> contexts;
     std::vector<Submitter> submitters;

@@ -30,12 +30,14 @@ int main(int argc, char **argv) {
     } else if (is("launches", 7)) {
         measure_launches(Device(), {words[1], std::stoul(words[2]), std::stoul(words[3]), std::stoul(words[4]),
                                     std::stod(words[5]), std::stod(words[6]), words[7] == "true"});
+    } else if (is("whole", 4)) {
+        run_whole(Device(), {words[1], 1, std::stoul(words[2]), std::stoul(words[3]), 0, std::stod(words[4]), false});
     } else if (is("inactive", 0) || is("no-viewer", 0)) {
         measure_idle_zones(Device(), words[0] == "no-viewer");
     } else if (is("collect", 1)) {
         measure_futile_collect(Device(), std::stoul(words[1]));
     } else {
-        fail("expected describe, inactive, no-viewer, collect PENDING, or "
+        fail("expected describe, inactive, no-viewer, collect PENDING, whole KERNELS WAITS PER_WAIT SPINS_PER_US, or "
              "launches KERNELS THREADS WAITS_PER_BLOCK PER_WAIT SECONDS SPINS_PER_US EVENTS");
     }
 }

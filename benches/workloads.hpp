@@ -1,4 +1,4 @@
-// The measurements. Each prints one JSON object, which crates/bench reads.
+// The measurements. Each prints its figures, which crates/bench reads.
 #pragma once
 
 #include "clocks.hpp"
@@ -15,6 +15,8 @@ struct Launches {
 
 // Alternates blocks of each Mode, so that noise slower than a block cancels out in their differences.
 void measure_launches(const Device &device, const Launches &launches);
+// One block as an ordinary program runs it, on a queue without profiling.
+void run_whole(const Device &device, const Launches &launches);
 // A zone that does nothing, being inactive or having no viewer.
 void measure_idle_zones(const Device &device, bool active);
 void measure_futile_collect(const Device &device, size_t pending);

@@ -8,7 +8,7 @@ BENCH_LIBS := -s -Wl,--gc-sections,-rpath,'$$ORIGIN' -lOpenCL $(SYSTEM_LIBS)
 # Tracy's client as the Rust programs have it, so that all variants pay the same for it.
 BENCH_CLIENT := -isystem $(BENCH_OBJECTS)/tracy $(addprefix -DTRACY_,ENABLE NO_BROADCAST ONLY_LOCALHOST ONLY_IPV4 \
     NO_SYSTEM_TRACING NO_CONTEXT_SWITCH NO_SAMPLING NO_CODE_TRANSFER NO_CRASH_HANDLER NO_VERIFY)
-BENCH_PROGRAMS := $(addprefix $(BENCH_DIR)/,plain tracy cpp cpp-on-demand rust rust-on-demand)
+BENCH_PROGRAMS := $(addprefix $(BENCH_DIR)/,plain idle-client tracy cpp cpp-on-demand rust rust-on-demand)
 
 .PHONY: bench bench-programs bench-zones bench-launcher bench-runner FORCE
 bench: bench-programs ## Compare costs with the floor and the peers; BENCH=--help lists the options
@@ -41,6 +41,9 @@ $(BENCH_OBJECTS)/client.o: | $(BENCH_OBJECTS)/
 $(BENCH_PROGRAMS): $(BENCH_HARNESS) | $(BENCH_DIR)/
 
 $(BENCH_DIR)/plain: benches/zones.cpp
+	$(BENCH_CXX) -Iinclude $^ $(BENCH_LIBS) -o $@
+
+$(BENCH_DIR)/idle-client: benches/zones.cpp $(BENCH_OBJECTS)/client.o
 	$(BENCH_CXX) -Iinclude $^ $(BENCH_LIBS) -o $@
 
 $(BENCH_DIR)/tracy: benches/zones.cpp $(BENCH_OBJECTS)/client.o

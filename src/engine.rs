@@ -6,19 +6,17 @@ use std::time::Duration;
 
 use live::client::Client;
 use live::{Audience, Cause, Location, Tracy};
-use os::background::Collector;
+use os::background::{Listener, WORK};
 use os::locks::{guarded, lock, lock_patiently, try_lock};
 use record::time::HostTime;
-use timing::Device;
 use timing::driver::Driver;
+use timing::{Device, LINGER, TICK};
 
 use crate::Statistics;
 use crate::device::Opened;
 use crate::gpu_ctx::{GpuCtx, SpareRings};
 use crate::query_ring::{Unsent, Zone};
 
-/// Shorter than Tracy takes to start, so that no restart of the client goes unseen.
-const TICK: Duration = Duration::from_millis(100);
 /// Time for probes to finish, so that their samples serve before the next tick.
 const PROBE_TIME: Duration = Duration::from_millis(2);
 /// The driver may be stuck, or its lock be held by the thread that called `exit`.
@@ -36,7 +34,7 @@ struct Engine {
     contexts: Mutex<Vec<Arc<GpuCtx>>>,
     created: AtomicU64,
     spare_rings: SpareRings,
-    collector: OnceLock<Collector>,
+    collector: OnceLock<Listener>,
     is_stopped: AtomicBool,
     after_exit: fn(),
 }
@@ -73,8 +71,9 @@ impl Shown {
             // The driver has set up by now, so this handler runs before the driver's own.
             os::on_exit(stop_at_exit);
             let mut has_sent_probes = false;
-            Collector::start(TICK, move || engine.tend(&mut has_sent_probes))
+            Listener::start(&WORK, move |quiet| engine.tend(quiet, &mut has_sent_probes))
         });
+        WORK.ring();
         Ok(Self { engine, gpu })
     }
 
@@ -162,21 +161,28 @@ impl Engine {
         lock_patiently(&self.contexts).map_or(Vec::new(), |contexts| contexts.clone())
     }
 
-    fn tend(&self, has_sent_probes: &mut bool) -> Option<Duration> {
+    /// Returns the time until the next visit, if one is needed before the program's next zone.
+    fn tend(&self, quiet: Duration, has_sent_probes: &mut bool) -> Option<Duration> {
         let contexts = self.contexts();
         if std::mem::take(has_sent_probes) {
             contexts
                 .iter()
                 .for_each(|context| context.device.take_in_probes());
-            return None;
+            return Some(TICK);
         }
-        contexts
-            .iter()
-            .for_each(|context| *has_sent_probes |= context.tend());
+        // Nothing tells of a client's restart, but Tracy takes longer to start than a tick.
+        let mut is_busy = quiet < LINGER || self.tracy.client.has_manual_lifetime();
+        for context in &contexts {
+            let visit = context.tend();
+            *has_sent_probes |= visit.has_sent_probes;
+            is_busy |= visit.has_commands;
+        }
         if !contexts.is_empty() {
             self.tracy.tend();
         }
-        has_sent_probes.then_some(PROBE_TIME)
+        has_sent_probes
+            .then_some(PROBE_TIME)
+            .or(is_busy.then_some(TICK))
     }
 
     /// Shows what has finished, counts the rest, and takes no more zones.
@@ -184,7 +190,7 @@ impl Engine {
         if os::is_too_late() {
             return self.stop_too_late();
         }
-        self.collector.get().map(Collector::stop);
+        self.collector.get().map(Listener::stop);
         let contexts = self.contexts();
         // `exit` destroys its thread's thread-local data before any handler runs, and a driver that
         // keeps some, as Oclgrind does, would corrupt the heap if that thread called it.
@@ -218,9 +224,18 @@ pub extern "C" fn stop_at_exit() {
 }
 
 pub fn statistics() -> Statistics {
-    let Some(notices) = ENGINE.get().map(|engine| &engine.tracy.notices) else {
+    let Some(engine) = ENGINE.get() else {
         return Statistics::default();
     };
+    if engine.is_running() {
+        guarded(|| {
+            engine
+                .contexts()
+                .iter()
+                .for_each(|context| context.catch_up())
+        });
+    }
+    let notices = &engine.tracy.notices;
     let count = |causes: &[Cause]| causes.iter().map(|&cause| notices.count(cause)).sum();
     Statistics {
         shown: notices.shown.load(Relaxed),

@@ -32,6 +32,11 @@ struct Open {
     rings: ByThread<&'static QueryRing>,
 }
 
+pub struct Visit {
+    pub has_sent_probes: bool,
+    pub has_commands: bool,
+}
+
 pub struct GpuCtx {
     id: u64,
     pub tracy: &'static Tracy,
@@ -171,7 +176,7 @@ impl GpuCtx {
     pub fn collect(&self) {
         if let Some((_, ring)) = self.cached_ring() {
             ring.collects_itself.store(true, Relaxed);
-            ring.collect(Pass::Quick);
+            ring.collect_own();
             if self.ring_count.load(Relaxed) == 1 {
                 return;
             }
@@ -192,8 +197,13 @@ impl GpuCtx {
         found.map(|(index, (_, ring))| (index, *ring))
     }
 
-    /// The background thread's visit. Returns whether it has sent probes.
-    pub fn tend(&self) -> bool {
+    /// Does what any [`GpuCtx::collect`] has put off.
+    pub fn catch_up(&self) {
+        self.rings().into_iter().for_each(QueryRing::catch_up);
+    }
+
+    /// The background thread's visit.
+    pub fn tend(&self) -> Visit {
         self.device.take_in_probes();
         // Overlap rows are fewest if the threads without a row are collected together.
         let has_no_row = |ring: &QueryRing| {
@@ -209,10 +219,15 @@ impl GpuCtx {
         let is_active =
             |one: &Option<Waiting>| one.is_none_or(|one| one.has_commands || one.is_active);
         let is_awaited = passes.iter().flatten().any(|one| one.for_clock);
-        self.tracy.client.connection().is_some()
-            && self
-                .device
-                .probe_if_due(is_awaited, passes.iter().any(is_active))
+        Visit {
+            has_sent_probes: self.tracy.client.connection().is_some()
+                && self
+                    .device
+                    .probe_if_due(is_awaited, passes.iter().any(is_active)),
+            has_commands: passes
+                .iter()
+                .any(|one| one.is_none_or(|one| one.has_commands)),
+        }
     }
 
     fn rings(&self) -> Vec<&'static QueryRing> {

@@ -1,14 +1,15 @@
 //! One thread's queries in one context: the zones that it has opened, and their events, until both
 //! have their times.
 //!
-//! Submitting takes the ring's lock briefly and, until the ring is full, makes no driver call but
-//! `clRetainEvent`. Collecting takes the events out from under that lock before it asks the driver.
+//! Submitting takes the ring's lock briefly and makes no driver call but `clRetainEvent`, unless the ring
+//! is full or a pass was put off. Collecting takes the events out from under that lock before it asks the driver.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, MutexGuard};
 
 use live::client::{SendBegin, ZoneBeginCallStack};
 use live::{Cause, Location, NotReady, Track, Tracy};
+use os::background::WORK;
 use record::Fault;
 use record::time::{HostTime, Span};
 use timing::driver::Event;
@@ -76,6 +77,8 @@ pub struct Queries {
     past: HostTime,
     /// With no probes it does, and the zones sample the device's clock.
     reads_clock: bool,
+    /// Collect has put off its pass until the next batch has this many events.
+    catches_up_at: Option<usize>,
     /// By the zone's number. They call the driver, so they run with no lock held.
     last_steps: Vec<(u64, LastStep)>,
 }
@@ -218,6 +221,36 @@ impl QueryRing {
         Some(self.take_turn(turn?, pass))
     }
 
+    /// For its own thread, which has just waited.
+    #[inline]
+    pub fn collect_own(&self) {
+        let Some((mut turn, mut pending)) = self.queries.try_turn() else {
+            return;
+        };
+        // Such a client may be shut down next.
+        let may_wait = !self.tracy.client.has_manual_lifetime() && turn.is_open();
+        let queries = &mut turn.shared;
+        queries.catches_up_at = may_wait
+            .then(|| pending.put_off(&mut queries.events, Pass::Quick, None))
+            .flatten();
+        match queries.catches_up_at {
+            Some(_) => self.end_turn(turn, pending),
+            None => _ = self.take_turn((turn, pending), Pass::Quick),
+        }
+    }
+
+    /// Makes the pass that [`QueryRing::collect_own`] has put off.
+    #[inline(never)]
+    pub fn catch_up(&self) {
+        if let Some((mut turn, mut pending)) = self.queries.try_turn() {
+            turn.shared.catches_up_at = None;
+            if let Some(pass) = pending.owed() {
+                (turn, _) = self.poll(turn, &mut pending, pass);
+            }
+            self.end_turn(turn, pending);
+        }
+    }
+
     /// For the zones that are still open as their context closes.
     pub fn take_last_steps(&self, is_exiting: bool) {
         let steps = std::mem::take(&mut self.lock().shared.last_steps);
@@ -239,16 +272,22 @@ impl QueryRing {
     #[inline]
     fn take_turn(
         &self,
-        (turn, mut pending): (Guard<'_>, Box<Pending<Tag>>),
+        (mut turn, mut pending): (Guard<'_>, Box<Pending<Tag>>),
         pass: Pass,
     ) -> Waiting {
-        let (mut turn, waiting) = self.poll(turn, &mut pending, pass);
+        pending.take_from(&mut turn.shared.events);
+        let (turn, waiting) = self.poll(turn, &mut pending, pass);
+        self.end_turn(turn, pending);
+        waiting
+    }
+
+    #[inline(always)]
+    fn end_turn(&self, mut turn: Guard<'_>, pending: Box<Pending<Tag>>) {
         match turn.end(pending) {
             Some(pending) => self.finish(turn, pending),
             None => drop(turn),
         }
         self.tracy.flush();
-        waiting
     }
 
     #[inline(always)]
@@ -259,7 +298,6 @@ impl QueryRing {
         pass: Pass,
     ) -> (Guard<'_>, Waiting) {
         let queries = &mut turn.shared;
-        pending.take_from(&mut queries.events);
         let first = queries
             .track
             .as_mut()
@@ -312,7 +350,8 @@ impl QueryRing {
     }
 
     #[cold]
-    fn finish(&self, turn: Guard<'_>, mut pending: Box<Pending<Tag>>) {
+    fn finish(&self, mut turn: Guard<'_>, mut pending: Box<Pending<Tag>>) {
+        pending.take_from(&mut turn.shared.events);
         let (mut turn, _) = self.poll(turn, &mut pending, Pass::Last);
         let first = turn
             .shared
@@ -402,6 +441,7 @@ impl Zone {
         }
         let is_full = events.is_full();
         drop(turn);
+        WORK.ring();
         if is_full {
             self.ring.make_room();
         }
@@ -442,8 +482,18 @@ impl Zone {
 
     #[inline]
     pub fn end(&self) {
-        if let Some(track) = &mut self.ring.lock().shared.track {
+        let mut turn = self.ring.lock();
+        let queries = &mut turn.shared;
+        if let Some(track) = &mut queries.track {
             track.end(self.ring.tracy, self.zone);
+        }
+        let is_due = queries
+            .catches_up_at
+            .is_some_and(|count| queries.events.len() >= count);
+        drop(turn);
+        WORK.ring();
+        if is_due {
+            self.ring.catch_up();
         }
     }
 }

@@ -41,6 +41,28 @@ void run(void)
         print_calls(collect);
         open_gate(gate, CL_COMPLETE);
     }
+    SCENARIO(rest) {
+        zones("before", 10);
+        finish(queue);
+        hold();
+        cl_long calls = driver->count("calls");
+        hold();
+        printf("calls %ld\n", driver->count("calls") - calls);
+        awaited_zone("after", 20, NULL);
+        hold();
+    }
+    SCENARIO(tight_loop) {
+        for (uint64_t round = 1; round <= 3; round++) {
+            REPEAT(i, 500) {
+                zones("k", 1);
+                finish(queue);
+                collect();
+            }
+            /* The last round's last zone is left to the background. */
+            if (round < 3) CHECK(TracyCLStatistic(TRACY_OPENCL_SHOWN) == 500 * round);
+        }
+        hold();
+    }
     SCENARIO(inactive) {
         event = launch(queue, 2, NULL, NULL);
         print_calls(inactive_zones);

@@ -1,5 +1,7 @@
 //! How often the driver is called.
 
+use tracy_opencl_testkit::wait_until_asleep;
+
 use crate::support::{Driver, Outcome, Scenario};
 
 fn run(name: &str) -> Outcome {
@@ -25,4 +27,40 @@ fn inactive_zones_call_no_driver() {
     let run = run("inactive");
     assert_eq!((run.number("calls"), run.audit("retains.event")), (0, 0));
     run.assert_tree(&[]).assert_told(&[]).assert_statistics("");
+}
+
+#[test]
+fn nothing_wakes_or_probes_while_the_program_rests_and_the_next_zone_is_in_place() {
+    let mut running = Scenario::new("cost", "rest", Driver::Scripted("ppm=100")).start();
+    let viewer = running.connect();
+    for _ in 0..2 {
+        running.await_hold();
+        wait_until_asleep(running.pid()).unwrap();
+        running.resume();
+    }
+    running.await_hold();
+    viewer
+        .wait_until(|trace| trace.count("after") == 1)
+        .unwrap();
+    running.resume();
+    let run = running.finish(viewer);
+    assert_eq!(run.number("calls"), 0);
+    run.assert_tree(&["GPU: before*10 after"]).assert_times();
+}
+
+/// On these drivers Collect leaves a zone's times for the next wait to hide.
+#[test]
+fn a_tight_loop_shows_every_zone_and_counts_it_when_asked() {
+    for driver in [Driver::Real, Driver::Scripted("vendor=4318,recycled_times")] {
+        let mut running = Scenario::new("cost", "tight_loop", driver).start();
+        let viewer = running.connect();
+        running.await_hold();
+        viewer.wait_until(|trace| trace.count("k") == 1500).unwrap();
+        running.resume();
+        running
+            .finish(viewer)
+            .assert_tree(&["GPU: k*1500"])
+            .assert_times()
+            .assert_untroubled(1500);
+    }
 }

@@ -148,6 +148,22 @@ impl Merged {
         Finding::added_up(self.findings.clone(), longest_ns.unwrap_or(0))
     }
 
+    pub fn overview(&self) -> Overview {
+        let mut all = Overview::default();
+        self.processes
+            .iter()
+            .for_each(|(_, overview)| all.merge(overview));
+        all
+    }
+
+    pub fn budget_ppm(&self) -> u32 {
+        self.selections
+            .iter()
+            .map(|its| its.budget_ppm)
+            .max()
+            .unwrap_or(0)
+    }
+
     pub fn hosts(&self) -> BTreeSet<&String> {
         self.processes
             .iter()
@@ -192,6 +208,7 @@ impl Merged {
                     .flatten(),
                 ..Process::default()
             },
+            budget_ppm: self.budget_ppm(),
             sample: self.selections.last().map_or(1, |its| its.sample),
             kernels: kernels
                 .into_iter()
@@ -201,9 +218,7 @@ impl Merged {
         summary.window = self.selections.iter().find_map(|its| its.window);
         summary.zone = self.selections.iter().find_map(|its| its.zone.clone());
         summary.processes = processes().cloned().collect();
-        self.processes
-            .iter()
-            .for_each(|(_, overview)| summary.overview.merge(overview));
+        summary.overview = self.overview();
         (summary.errors, summary.findings) = (self.errors(), self.findings());
         (summary.breakdown, summary.memory, summary.metrics) =
             (self.breakdown, self.memory, self.metrics);

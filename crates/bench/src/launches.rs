@@ -5,7 +5,7 @@ use anyhow::{Context, Result};
 use crate::costs::{Costs, Round, baselines};
 use crate::runner::{Job, Runner, Summary};
 use crate::spread::Estimate;
-use crate::targets::Targets;
+use crate::targets::{Others, SAMPLE_ERROR, Targets};
 use crate::variant::Variant;
 use crate::workload::{WORKLOADS, Workload};
 
@@ -13,10 +13,7 @@ const LEGEND: &str = "
 Nanoseconds per launch: median±spread. A + is above the floor of the same process.
 cpu: all threads. bg: the part of it in Tracy's threads and ours, with their idling during the other blocks.
 direct: outside enqueue calls and waits. over: wall time above untraced. peer: ratios of +wall/+cpu/+direct.
-               wall      cpu       +wall        +cpu    bg    +direct      over %  peer";
-
-/// Longer, so that its rare kernel is sampled.
-const MIXED_LENGTH: f64 = 4.0;
+                  wall      cpu       +wall        +cpu    bg    +direct      over %  peer";
 
 pub fn measure(runner: &Runner, targets: &mut Targets) {
     let settings = &runner.settings;
@@ -55,7 +52,17 @@ fn report(workload: &Workload, results: &[(Variant, Vec<Measured>)], targets: &m
             .map(|(_, costs)| costs)
             .min_by(|a, b| a.added_wall.value.total_cmp(&b.added_wall.value));
         print_row(variant, costs, cheapest);
-        targets.add_launches(workload, variant, costs, cheapest);
+        let of = |wanted| {
+            all.iter()
+                .find(|(its, _)| **its == wanted)
+                .map(|(_, costs)| costs)
+        };
+        let others = Others {
+            peer: cheapest,
+            summary: of(Variant::Summary),
+            idle_client: of(Variant::IdleClient),
+        };
+        targets.add_launches(workload, variant, costs, others);
     }
     let summaries = |wanted| {
         let rounds = results
@@ -95,7 +102,7 @@ fn print_row(variant: &Variant, costs: &Costs, peer: Option<&Costs>) {
         format!("  {}", costs.ratios(peer, variant))
     });
     println!(
-        " {:9} {wall:8.0} {cpu:8.0} {added_wall:11} {added_cpu:11} {background:5.0} {direct:>10} \
+        " {:12} {wall:8.0} {cpu:8.0} {added_wall:11} {added_cpu:11} {background:5.0} {direct:>10} \
          {percent_over_untraced:11.1}{ratios}",
         variant.name()
     );
@@ -124,18 +131,13 @@ fn compare_totals(full: &[&Summary], sampled: &[&Summary], targets: &mut Targets
         print!(", {} {:.1}", entry.name, error(Some(&entry.name)));
     }
     println!();
-    targets.add_sampling_error(error(None));
+    targets.add_figure(SAMPLE_ERROR, "mixed", error(None).size());
 }
 
 type Measured = (Round, Option<Summary>);
 
 impl Workload {
     fn run(&self, runner: &Runner, variant: &Variant) -> Result<Measured> {
-        let length = if self.kernels == "mixed" {
-            MIXED_LENGTH
-        } else {
-            1.0
-        };
         let words = vec![
             runner.path(variant.program()),
             "launches".into(),
@@ -143,7 +145,7 @@ impl Workload {
             self.threads.to_string(),
             self.waits_per_block.to_string(),
             self.per_wait.to_string(),
-            (length * f64::from(runner.settings.milliseconds) / 1e3).to_string(),
+            (self.length() * f64::from(runner.settings.milliseconds) / 1e3).to_string(),
             runner.spins_per_us.to_string(),
             (*variant == Variant::Floor).to_string(),
         ];

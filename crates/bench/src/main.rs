@@ -5,12 +5,12 @@
 mod calls;
 mod costs;
 mod launches;
-mod real;
 mod runner;
 mod settings;
 mod spread;
 mod targets;
 mod variant;
+mod whole;
 mod workload;
 
 use anyhow::{Result, ensure};
@@ -26,7 +26,7 @@ fn main() -> Result<()> {
     let mut targets = Targets::new(&runner.device);
     launches::measure(&runner, &mut targets);
     calls::measure(&runner, &mut targets);
-    real::measure(&runner);
+    whole::measure(&runner, &mut targets);
     print!("{targets}");
     let (runs, failures) = runner.tally();
     ensure!(runs > 0, "the filters leave nothing to run");

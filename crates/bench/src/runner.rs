@@ -7,7 +7,7 @@ use serde::Deserialize;
 use tracy_opencl_testkit::{Exit, Options, Port, Trace, run_tool};
 
 use crate::settings::Settings;
-use crate::variant::{SAMPLE, Variant};
+use crate::variant::Variant;
 
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 
@@ -37,7 +37,16 @@ pub struct Outcome {
 /// The launcher's.
 #[derive(Deserialize)]
 pub struct Summary {
+    pub overview: Overview,
     pub device: Vec<SummaryEntry>,
+}
+
+#[derive(Deserialize)]
+pub struct Overview {
+    #[serde(default)]
+    pub added_ns: u64,
+    #[serde(default)]
+    pub counting_ns: u64,
 }
 
 #[derive(Deserialize)]
@@ -46,6 +55,8 @@ pub struct SummaryEntry {
     pub count: u64,
     pub timed: u64,
     pub total_ns: u64,
+    #[serde(default)]
+    pub error_ns: u64,
 }
 
 impl Summary {
@@ -130,40 +141,35 @@ impl Runner {
     pub fn run(&self, variant: &Variant, job: &Job) -> Result<Outcome> {
         let (port, scratch) = (Port::reserve()?, tempfile::tempdir()?);
         let summary = scratch.path().join("summary.json");
-        let launcher = |flags: &[String]| {
-            let store = format!("--summary={}", summary.display());
-            let start = [
-                self.path("tracy-opencl"),
-                "run".into(),
-                "--quiet".into(),
-                store,
-            ];
-            [&start, flags, &["--".into()]].concat()
-        };
-        let live = [format!("--port={}", port.number()), "--wait".into()];
-        let prefix = match variant {
-            Variant::Live => launcher(&live),
-            Variant::Sample => launcher(&["--no-live".into(), format!("--sample={SAMPLE}")]),
-            Variant::SampleLive => launcher(&[&live[..], &[format!("--sample={SAMPLE}")]].concat()),
-            Variant::Summary => launcher(&["--no-live".into()]),
-            Variant::Other(tracer) => tracer.prefix.clone(),
+        let prefix = match (variant.flags(), variant) {
+            (Some(flags), _) => {
+                let viewer = match variant.is_live() {
+                    true => format!("--port={} --wait", port.number()),
+                    false => "--no-live".into(),
+                };
+                let own = format!("run --quiet --summary=summary.json {viewer}");
+                let words = [self.path("tracy-opencl")]
+                    .into_iter()
+                    .chain(own.split(' ').map(String::from));
+                words.chain(flags).chain(["--".into()]).collect()
+            }
+            (None, Variant::Other(tracer)) => tracer.prefix.clone(),
             _ => Vec::new(),
         };
-        let command = self.command(&[&prefix[..], &job.words].concat(), job.script);
+        let mut command = self.command(&[&prefix[..], &job.words].concat(), job.script);
+        command.current_dir(&scratch);
         let (stdout, trace) = match variant {
-            Variant::Live | Variant::SampleLive => {
+            _ if variant.is_live() => {
                 watch(variant, &self.viewer(job).port(port.number()), command)?
             }
             _ if variant.has_zones() => watch(variant, &self.viewer(job), command)?,
             _ => (self.run_unwatched(command)?, None),
         };
-        let summary = match variant {
-            Variant::Live | Variant::Sample | Variant::SampleLive | Variant::Summary => {
-                let text = fs::read(&summary).context("the launcher stored no summary")?;
-                Some(serde_json::from_slice(&text)?)
-            }
-            _ => None,
+        let read = |_| {
+            let text = fs::read(&summary).context("the launcher stored no summary")?;
+            anyhow::Ok(serde_json::from_slice(&text)?)
         };
+        let summary = variant.flags().map(read).transpose()?;
         Ok(Outcome {
             stdout,
             trace,
@@ -225,7 +231,7 @@ impl Outcome {
                 count == launches,
                 "the summary counts {count} of {launches} launches"
             );
-            if matches!(variant, Variant::Sample | Variant::SampleLive) {
+            if variant.is_sampled() {
                 expected = timed;
             }
             ensure!(

@@ -18,12 +18,13 @@ pub struct Settings {
 
     /// Globs for: tiny-1, tiny-100, tiny-10000, 1ms-1, 1ms-10 (launches per wait), threads-2,
     /// threads-4, threads-8 (each as tiny-100), mixed, inactive, no-viewer, collect-100,
-    /// collect-30000, real-clpeak, real-clblast, real-clfft, real-ffmpeg, real-pyopencl, real-opencv
+    /// collect-30000, whole-tiny-1, whole-tiny-100, whole-mixed, whole-1ms,
+    /// real-clpeak, real-clblast, real-clfft, real-ffmpeg, real-pyopencl, real-opencv
     #[arg(long, value_delimiter = ',', default_value = "*")]
     workloads: Vec<Pattern>,
 
     /// Globs for: no-event, floor, tracy, cpp, rust, live, summary, sample (with no live view),
-    /// sample-live, and the tracers' names
+    /// sample-live, overhead, record, stacks, idle-client, and the tracers' names
     #[arg(long, value_delimiter = ',', default_value = "*")]
     variants: Vec<Pattern>,
 

@@ -16,6 +16,9 @@ impl Estimate {
     pub fn of(rounds: impl IntoIterator<Item = Vec<f64>>) -> Self {
         let rounds: Vec<_> = rounds.into_iter().collect();
         let all = sorted(rounds.concat());
+        if all.is_empty() {
+            return Self::exact(f64::NAN);
+        }
         let medians = sorted(rounds.into_iter().map(median));
         // The number of samples below the true median is binomial.
         let count = all.len() as f64;
@@ -39,6 +42,20 @@ impl Estimate {
         (margin.abs() >= self.spread.hypot(factor * other.spread)).then_some(margin >= 0.0)
     }
 
+    pub fn less(self, other: Self) -> Self {
+        Self {
+            value: self.value - other.value,
+            spread: self.spread.hypot(other.spread),
+        }
+    }
+
+    pub fn size(self) -> Self {
+        Self {
+            value: self.value.abs(),
+            ..self
+        }
+    }
+
     pub fn exact(value: f64) -> Self {
         Self { value, spread: 0.0 }
     }
@@ -48,13 +65,24 @@ impl fmt::Display for Estimate {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (digits, width) = (f.precision().unwrap_or(0), f.width().unwrap_or(0));
         let text = format!("{:.digits$}±{:.digits$}", self.value, self.spread);
-        write!(f, "{:>width$}", text.replace("±NaN", "±?"))
+        write!(
+            f,
+            "{:>width$}",
+            if self.value.is_nan() {
+                "-".into()
+            } else {
+                text.replace("±NaN", "±?")
+            }
+        )
     }
 }
 
 pub fn median(samples: impl IntoIterator<Item = f64>) -> f64 {
     let samples = sorted(samples);
-    (samples[(samples.len() - 1) / 2] + samples[samples.len() / 2]) / 2.0
+    let middle = samples.get(samples.len() / 2);
+    middle.map_or(f64::NAN, |upper| {
+        (samples[(samples.len() - 1) / 2] + upper) / 2.0
+    })
 }
 
 fn sorted(samples: impl IntoIterator<Item = f64>) -> Vec<f64> {

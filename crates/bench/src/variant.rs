@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-pub const SAMPLE: u64 = 100;
+pub const BUDGET_PERCENT: f64 = 2.0;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Variant {
@@ -16,6 +16,11 @@ pub enum Variant {
     Summary,
     Sample,
     SampleLive,
+    Budget,
+    Record,
+    Stacks,
+    /// An unwatched client of Tracy's own, which any live view needs at least.
+    IdleClient,
     Other(Tracer),
 }
 
@@ -26,7 +31,7 @@ pub struct Tracer {
 }
 
 impl Variant {
-    pub const BUILT_IN: [Self; 9] = [
+    pub const BUILT_IN: [Self; 13] = [
         Self::NoEvent,
         Self::Floor,
         Self::Tracy,
@@ -36,6 +41,10 @@ impl Variant {
         Self::Summary,
         Self::Sample,
         Self::SampleLive,
+        Self::Budget,
+        Self::Record,
+        Self::Stacks,
+        Self::IdleClient,
     ];
 
     pub fn name(&self) -> &str {
@@ -49,17 +58,42 @@ impl Variant {
             Self::Summary => "summary",
             Self::Sample => "sample",
             Self::SampleLive => "sample-live",
+            Self::Budget => "overhead",
+            Self::Record => "record",
+            Self::Stacks => "stacks",
+            Self::IdleClient => "idle-client",
             Self::Other(tracer) => &tracer.name,
         }
     }
 
     /// Its build of the workload program.
     pub fn program(&self) -> &str {
-        if self.has_zones() {
+        if self.has_zones() || *self == Self::IdleClient {
             self.name()
         } else {
             "plain"
         }
+    }
+
+    /// What `tracy-opencl run` is given for it, besides the flags for a viewer. `None` if it is not run by that.
+    pub fn flags(&self) -> Option<Vec<String>> {
+        let flag = match self {
+            Self::Live | Self::Summary => None,
+            Self::Sample | Self::SampleLive => Some("--sample=100".into()),
+            Self::Budget => Some(format!("--overhead={BUDGET_PERCENT}%")),
+            Self::Record => Some("--record=recording".into()),
+            Self::Stacks => Some("--stacks".into()),
+            _ => return None,
+        };
+        Some(flag.into_iter().collect())
+    }
+
+    pub fn is_live(&self) -> bool {
+        matches!(self, Self::Live | Self::SampleLive)
+    }
+
+    pub fn is_sampled(&self) -> bool {
+        matches!(self, Self::Sample | Self::SampleLive | Self::Budget)
     }
 
     pub fn has_zones(&self) -> bool {
@@ -74,7 +108,7 @@ impl Variant {
     pub fn has_peer(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Cpp | Self::Rust, Self::Tracy) => true,
-            (Self::Live, Self::Other(tracer)) => tracer.name.ends_with("timeline"),
+            (Self::Live | Self::Record, Self::Other(tracer)) => tracer.name.ends_with("timeline"),
             (Self::Summary, Self::Other(tracer)) => tracer.name.ends_with("timing"),
             _ => false,
         }

@@ -39,10 +39,25 @@ impl Workload {
         }
     }
 
+    /// How many times the usual length it runs. A rare kernel must be sampled, and few launches must
+    /// not be charged for the frequent checkpoints of a process's first second.
+    pub fn length(&self) -> f64 {
+        match self.kernels {
+            "mixed" => 4.0,
+            "1ms" => 8.0,
+            _ => 1.0,
+        }
+    }
+
     pub fn suits(&self, variant: &Variant) -> bool {
         match self.kernels {
+            // It would spend the other blocks' share too, so it is measured in whole runs.
+            _ if *variant == Variant::Budget => false,
             "mixed" => matches!(variant, Variant::Summary | Variant::Sample),
-            "tiny" if self.threads == 1 => true,
+            "tiny" if self.threads == 1 => *variant != Variant::IdleClient,
+            "tiny" => {
+                variant.is_traced() && !matches!(variant, Variant::IdleClient | Variant::Stacks)
+            }
             // Every process measures both baselines anyway.
             _ => variant.is_traced(),
         }

@@ -73,7 +73,11 @@ pub unsafe extern "C" fn receive(socket: isize, to: *mut u8, size: usize) -> isi
         LentSocket::borrow::<TcpStream>(socket).read(std::slice::from_raw_parts_mut(to, size))
     };
     match received {
-        Ok(received) => received as isize,
+        Ok(received) => {
+            // A new viewer must be greeted even if the program is idle.
+            os::background::WORK.ring();
+            received as isize
+        }
         Err(_) if VIEWER.if_open().is_some() => -1,
         Err(_) => {
             tell_of_closing();

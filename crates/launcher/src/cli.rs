@@ -9,8 +9,8 @@ use std::time::Duration;
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 use outputs::settings::{
-    LogTarget, parse_address, parse_count, parse_duration, parse_nanoseconds, parse_percent,
-    parse_port,
+    LogTarget, parse_address, parse_budget, parse_count, parse_duration, parse_nanoseconds,
+    parse_percent, parse_port,
 };
 use outputs::{FilePattern, KernelFilter};
 
@@ -109,6 +109,9 @@ pub struct RunOptions {
     /// Time one command in N and estimate the totals
     #[arg(long, value_name = "N", value_parser = parse_count)]
     pub sample: Option<NonZeroU32>,
+    /// Add at most this much to the run: time every command that is long enough, and sample the rest
+    #[arg(long, value_name = "PERCENT", value_parser = parse_budget, conflicts_with = "sample")]
+    pub overhead: Option<NonZeroU32>,
     /// Record the call stack of every enqueue, wait, build and allocation, to show the lines at fault
     #[arg(long)]
     pub stacks: bool,

@@ -16,13 +16,14 @@ use record::{
 use timing::driver::Event;
 use timing::{Enqueued, Pass};
 
-use crate::arguments::{Below, Outcome};
+use crate::arguments::{Below, Outcome, Ptr};
 use crate::layer::Layer;
 use crate::names::Name;
 use crate::objects::QueueRef;
+use crate::prices::{OWN_PRICE_NS, Prices, Way};
 use crate::queues::Tag;
 use crate::sampling::{Example, Launch};
-use crate::threads::{State, Thread};
+use crate::threads::{self, State, Thread};
 use crate::uploads;
 
 /// Less time than this in our own code is not worth a record.
@@ -40,6 +41,8 @@ pub struct Submission {
     pub queue: QueueRef,
     pub name: &'static Name,
     pub selection: Selection,
+    pub weight: u32,
+    pub way: Way,
     pub is_blocking: bool,
     /// Why it cannot be timed, though it was chosen.
     pub obstacle: Option<Fault>,
@@ -84,6 +87,9 @@ pub struct Call {
     pub detail: Cell<Detail>,
     /// We may have taken noticeable time since it returned.
     pub has_own_work: Cell<bool>,
+    /// When it came to us, if our time in it is measured, and how much of that has a record of its own.
+    entered: Option<HostTime>,
+    owned_up_ns: Cell<u64>,
 }
 
 impl Call {
@@ -115,6 +121,8 @@ impl Call {
             stack: 0,
             detail: Cell::new(Detail::None),
             has_own_work: Cell::new(false),
+            entered: thread.meter.is_due().then(now),
+            owned_up_ns: Cell::new(0),
         };
         if function.about.role.has_stack() && layer.stacks.is_some() {
             call.stack = guarded(|| call.find_stack());
@@ -136,6 +144,12 @@ impl Call {
     pub fn own_up(&self, began: HostTime) {
         let ended = now();
         if ended.since(began) >= NOTICEABLE_NS {
+            self.owned_up_ns
+                .set(self.owned_up_ns.get() + ended.since(began));
+            self.layer
+                .budget
+                .as_ref()
+                .inspect(|budget| budget.spend(ended.since(began)));
             let zones = self.thread.zones(None).map(|zones| &**zones);
             self.thread.emit(&Record::Tracing(&Tracing {
                 began,
@@ -145,11 +159,11 @@ impl Call {
         }
     }
 
-    /// Whether the program is sampled, and nothing but the summary would show this call.
+    /// Whether the program is sampled, and no output needs this call.
     #[inline]
     pub fn may_be_only_counted(&self) -> bool {
-        self.layer.header.sample > 1
-            && !self.layer.outputs.shows_calls()
+        self.layer.header.is_sampled()
+            && !self.layer.outputs.stores_calls()
             && self.layer.stacks.is_none()
             && self.layer.uploads.is_none()
             && !self.thread.has_zones.load(Relaxed)
@@ -168,10 +182,13 @@ impl Call {
     /// Runs the driver's function. A second attempt takes the place of the first.
     #[inline(always)]
     pub fn time<R>(&mut self, driver: impl FnOnce() -> R) -> R {
-        if self.is_only_counted {
+        if self.is_only_counted && self.entered.is_none() {
             return driver();
         }
-        if self.layer.outputs.has_viewer() && self.began == HostTime::default() {
+        if !self.is_only_counted
+            && self.layer.outputs.has_viewer()
+            && self.began == HostTime::default()
+        {
             guarded(|| self.announce());
         }
         self.began = now();
@@ -185,6 +202,12 @@ impl Call {
             .submission
             .as_ref()
             .filter(|command| command.wants_event());
+        // Its CPU zone would cost more than sampling has left.
+        let is_left_out =
+            |command: &Submission| command.selection == Selection::LeftOut && command.way.is_kernel;
+        if self.layer.header.is_sampled() && self.submission.as_ref().is_some_and(is_left_out) {
+            return;
+        }
         self.thread.emit(&Record::Calling(&Calling {
             function: &self.function.about,
             depth: self.depth,
@@ -210,7 +233,33 @@ impl Call {
         if !(self.is_only_counted && self.has_succeeded()) {
             guarded(|| self.end(arguments, text));
         }
+        if let Some(entered) = self.entered {
+            guarded(|| self.tell_cost(entered));
+        }
+        threads::note_work();
         termination::leave_call(self.depth);
+    }
+
+    #[cold]
+    fn tell_cost(&self, entered: HostTime) {
+        let (ended, again) = (now(), now());
+        // A call that is only counted reads no clock otherwise.
+        let measuring_ns = u64::from(self.is_only_counted) * 3 * again.since(ended);
+        let others_ns = self.returned.since(self.began) + self.owned_up_ns.get() + measuring_ns;
+        // Anything longer is the scheduler's doing, and must not stand for other calls.
+        let own_ns = ended
+            .since(entered)
+            .saturating_sub(others_ns)
+            .min(NOTICEABLE_NS);
+        let cost =
+            self.thread
+                .meter
+                .read(ended, own_ns, self.thread.zones(None).map(|zones| &**zones));
+        self.layer
+            .budget
+            .as_ref()
+            .inspect(|budget| budget.spend(cost.own_ns));
+        self.thread.emit(&Record::Cost(&cost));
     }
 
     fn end(&mut self, arguments: &[u64], text: Option<&CStr>) {
@@ -269,21 +318,67 @@ impl Call {
             self.submit(id, command, zones);
         }
         if let Some(queue) = self.waited_for.take() {
-            queue.collect(if self.has_finished_queue && self.has_succeeded() {
-                Pass::Finished(self.began)
-            } else {
-                Pass::Quick
-            });
-            // What our own thread was collecting meanwhile must be shown before the client can end.
-            if (layer.outputs.view.as_ref()).is_some_and(View::has_manual_lifetime) {
-                queue.collect(Pass::Thorough);
-                thread.pause();
-            }
+            self.collect(&queue);
             layer.after_wait(thread.commands.load(Relaxed));
             self.has_own_work.set(true);
         }
         if self.has_own_work.get() {
             self.own_up(self.returned);
+        }
+    }
+
+    /// The program has just waited for `queue`.
+    #[inline]
+    fn collect(&self, queue: &QueueRef) {
+        let (layer, is_finished) = (self.layer, self.has_finished_queue && self.has_succeeded());
+        let tariff = &queue.device.tariff;
+        let is_pricing_due = tariff.is_due();
+        if is_finished
+            && !is_pricing_due
+            && layer.outputs.can_wait_for_times()
+            && queue.put_off(self.began, self.returned)
+        {
+            return;
+        }
+        queue.collect(if is_finished {
+            Pass::Finished(self.began)
+        } else {
+            Pass::Quick
+        });
+        // What our own thread was collecting meanwhile must be shown before the client can end.
+        if (layer.outputs.view.as_ref()).is_some_and(View::has_manual_lifetime) {
+            queue.collect(Pass::Thorough);
+            self.thread.pause();
+        }
+        // Ours must not wait behind a command that waits for the program.
+        if is_pricing_due
+            && self.depth == 0
+            && !queue.is_released.load(Relaxed)
+            && !layer.queues.collect(Pass::Quick)
+        {
+            // SAFETY: the program holds the queue, and the tariff knows the device's version.
+            let so_far = unsafe {
+                tariff.measure(self.below, queue.handle as Ptr, queue.device.handle as Ptr)
+            };
+            self.thread.meter.add_command(so_far, so_far);
+        }
+    }
+
+    /// Notes what the driver charges for the event and the profiling that we have asked for.
+    #[inline]
+    fn charge(&self, queue: &QueueRef, way: Way, is_timed: bool) {
+        let (tariff, meter) = (&queue.device.tariff, &self.thread.meter);
+        let (unavoidable, timing) = tariff.prices().unwrap_or(&Prices::FEARED).of(way);
+        let [timing, own] = [timing, OWN_PRICE_NS].map(|ns| ns * u64::from(is_timed));
+        self.layer
+            .budget
+            .as_ref()
+            .inspect(|budget| budget.spend(unavoidable + timing));
+        match tariff.prices() {
+            Some(_) => meter.add_command(unavoidable + timing, timing + own),
+            None if unavoidable + timing == 0 => {}
+            None if tariff.can_be_measured => tariff.note_unpriced(),
+            None => meter.add_unpriced(),
         }
     }
 
@@ -301,14 +396,16 @@ impl Call {
             .commands
             .store(self.thread.commands.load(Relaxed) + 1, Relaxed);
         let launch = self.launch(&queue, name);
+        self.charge(&queue, command.way, command.event.is_some());
         if selection != Selection::LeftOut {
             let event = command
                 .event
                 .ok_or(command.obstacle.unwrap_or(Fault::ImpossibleTimes));
             let tag = Tag {
                 id,
-                name: &name.name,
+                name,
                 selection,
+                weight: command.weight,
                 zones,
                 bytes,
                 work,

@@ -70,13 +70,16 @@ impl Outputs {
         self.view.as_ref().is_some_and(View::has_viewer)
     }
 
-    /// Whether any output shows calls one by one, and not only their sums.
+    /// Whether any file has the calls one by one, and not only their sums.
     #[inline]
-    pub fn shows_calls(&self) -> bool {
-        self.recorder.is_some()
-            || self.log.is_some()
-            || self.timeline.is_some()
-            || self.has_viewer()
+    pub fn stores_calls(&self) -> bool {
+        self.recorder.is_some() || self.log.is_some() || self.timeline.is_some()
+    }
+
+    /// A file must have a command once the program has waited for it, and such a client may be shut down next.
+    #[inline]
+    pub fn can_wait_for_times(&self) -> bool {
+        !self.stores_calls() && !self.view.as_ref().is_some_and(View::has_manual_lifetime)
     }
 }
 

@@ -7,6 +7,7 @@ use opencl_sys::{
     CL_DEVICE_EXTENSIONS, CL_DEVICE_HOST_UNIFIED_MEMORY, CL_DEVICE_MAX_COMPUTE_UNITS,
     CL_DEVICE_NAME, CL_DEVICE_PARENT_DEVICE, CL_DEVICE_PCI_BUS_INFO_KHR, CL_DEVICE_PLATFORM,
     CL_DEVICE_TYPE, CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, CL_DEVICE_UUID_KHR,
+    CL_DEVICE_VERSION,
 };
 use os::locks::lock;
 use record::overlap::Busy;
@@ -14,6 +15,7 @@ use timing::Habits;
 use timing::driver::{Driver, info, text};
 
 use crate::arguments::{Below, Ptr};
+use crate::prices::Tariff;
 
 const MAX_PARTITIONS: usize = 16;
 /// For a bus that is not known: PCIe 3 with 16 lanes, the slowest that is common.
@@ -27,6 +29,7 @@ pub struct Device {
     /// A sub-device shares its root's.
     pub timing: Arc<timing::Device>,
     pub busy: Arc<Mutex<Busy<8192>>>,
+    pub tariff: Arc<Tariff>,
     pub handle: usize,
     pub uuid: Option<[u8; 16]>,
     /// It tells a kernel's registers and spills.
@@ -34,10 +37,19 @@ pub struct Device {
 }
 
 /// By id, each with its handle. That is zero once a new sub-device has taken the address.
-#[derive(Default)]
-pub struct Devices(Mutex<Vec<(usize, Device)>>);
+pub struct Devices {
+    known: Mutex<Vec<(usize, Device)>>,
+    has_budget: bool,
+}
 
 impl Devices {
+    pub fn new(has_budget: bool) -> Self {
+        Self {
+            known: Mutex::default(),
+            has_budget,
+        }
+    }
+
     /// # Safety
     /// `handle` must be a live device.
     pub unsafe fn of(&self, below: Below, handle: Ptr) -> Option<Device> {
@@ -47,7 +59,7 @@ impl Devices {
                 .find(|its| its.0 == handle as usize)
                 .map(|its| its.1.clone())
         };
-        if let found @ Some(_) = find(&lock(&self.0)) {
+        if let found @ Some(_) = find(&lock(&self.known)) {
             return found;
         }
         let get = below.clGetDeviceInfo?;
@@ -110,7 +122,14 @@ impl Devices {
                 .and_then(os::pci_gigabits)
                 .unwrap_or(USUAL_BUS_GIGABITS)
         });
-        let mut known = lock(&self.0);
+        // SAFETY: as above.
+        let version =
+            unsafe { text(|size, to, needed| get(handle, CL_DEVICE_VERSION, size, to, needed)) };
+        let can_fill = version.is_ok_and(|version| version.as_str() >= "OpenCL 1.2");
+        // Unasked, commands of our own go only to the driver on which that has been tried and matters.
+        let can_be_measured = can_fill && (self.has_budget || timing.habits().is_nvidia);
+        let tariff = Arc::new(Tariff::new(kind & CL_DEVICE_TYPE_CPU != 0, can_be_measured));
+        let mut known = lock(&self.known);
         find(&known).or_else(|| {
             let with_label = |label: &String| {
                 known
@@ -135,6 +154,7 @@ impl Devices {
                 has_intel_queries: is_intel_gpu,
                 timing,
                 busy: Arc::default(),
+                tariff,
             };
             known.push((handle as usize, device.clone()));
             Some(device)
@@ -146,7 +166,7 @@ impl Devices {
     /// # Safety
     /// As for [`Devices::of`].
     pub unsafe fn add_sub_device(&self, below: Below, handle: Ptr) {
-        lock(&self.0)
+        lock(&self.known)
             .iter_mut()
             .filter(|its| its.0 == handle as usize)
             .for_each(|its| its.0 = 0);

@@ -4,7 +4,7 @@ use std::ptr::{NonNull, null_mut};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use os::locks::guarded;
+use os::locks::{guarded, lock};
 use record::{CommandKind, Fault, Selection, WorkSize};
 use timing::driver::Event;
 
@@ -12,7 +12,8 @@ use crate::arguments::{EventOut, Ptr, Sizes, items};
 use crate::call::{Call, Submission};
 use crate::names::Name;
 use crate::objects::{Object, QueueRef, Submitted};
-use crate::sampling::Counters;
+use crate::prices::{OWN_PRICE_NS, Prices, Way};
+use crate::sampling::{Counters, Pace};
 use crate::transfers::Transfer;
 use crate::{hiding, kernels};
 
@@ -58,7 +59,9 @@ pub unsafe fn enqueue<R>(
         }
         return result;
     }
-    call.submission = guarded(|| named.map(|(queue, name)| plan(call, queue, name, is_blocking)));
+    call.submission = guarded(|| {
+        named.map(|(queue, name)| plan(call, queue, name, is_blocking, !event_out.is_null()))
+    });
     let mut own_event = null_mut();
     let asks_for_event = event_out.is_null()
         && call
@@ -116,27 +119,54 @@ unsafe fn name_of(call: &Call, does: Does) -> &'static Name {
 }
 
 #[inline]
-fn plan(call: &Call, queue: QueueRef, name: &'static Name, is_blocking: bool) -> Submission {
-    let selection = match call.layer.header.sample {
-        _ if !name.is_selected => Selection::LeftOut,
-        1 => Selection::Timed,
-        sample => call
-            .thread
-            .state()
-            .samplers
-            .choose(call.launch(&queue, name).2, sample.into()),
+fn plan(
+    call: &Call,
+    queue: QueueRef,
+    name: &'static Name,
+    is_blocking: bool,
+    has_own_event: bool,
+) -> Submission {
+    let way = Way {
+        is_kernel: name.name.kind == CommandKind::Kernel,
+        has_own_event,
+        has_own_profiling: !queue.hides_profiling.load(Relaxed),
+    };
+    let (selection, weight) = match call.layer.header.is_sampled() {
+        _ if !name.is_selected => (Selection::LeftOut, 0),
+        false => (Selection::Timed, 1),
+        true => choose(call, &queue, name, way),
     };
     let (obstacle, work) = (queue.obstacle(), WorkSize::default());
     Submission {
         queue,
         name,
         selection,
+        weight,
+        way,
         is_blocking,
         obstacle,
         event: None,
         bytes: 0,
         work,
     }
+}
+
+fn choose(call: &Call, queue: &QueueRef, name: &Name, way: Way) -> (Selection, u32) {
+    let stride = |pace: &mut Pace| match &call.layer.budget {
+        Some(budget) => {
+            let prices = queue.device.tariff.prices().unwrap_or(&Prices::FEARED);
+            let (now, lengths) = (os::now(), *lock(&name.lengths));
+            budget.stride(
+                now,
+                pace.demand(now, lengths, prices.of(way).1 + OWN_PRICE_NS),
+            )
+        }
+        None => call.layer.header.sample.into(),
+    };
+    call.thread
+        .state()
+        .samplers
+        .choose(call.launch(queue, name).2, stride)
 }
 
 #[inline]

@@ -151,7 +151,7 @@ unsafe fn add_queue(
     let queue = call
         .layer
         .queues
-        .create(device, asked, given, asked_properties);
+        .create((handle as usize, device), asked, given, asked_properties);
     call.layer
         .objects
         .add(call.thread, handle as usize, Object::Queue(queue.clone()));

@@ -12,6 +12,7 @@ use record::{Header, Record, Stack};
 use stacks::{Python, Stacks};
 use timing::Pass;
 
+use crate::budget::Budget;
 use crate::consumers::Outputs;
 use crate::devices::Devices;
 use crate::metrics::Metrics;
@@ -40,6 +41,7 @@ pub struct Layer {
     pub stacks: Option<Stacks>,
     pub uploads: Option<Uploads>,
     pub metrics: Metrics,
+    pub budget: Option<Budget>,
     /// The addresses of what each build's callback needs. A leak checker finds them here.
     pub builds: Mutex<Vec<usize>>,
     /// The program has done more than ask about platforms and devices.
@@ -110,20 +112,24 @@ impl Layer {
             began,
         )));
         let threads = &*Box::leak(Box::new(Threads::new(outputs)));
-        let tell = |stack: &Stack| threads.current().emit(&Record::Stack(stack));
+        let tell = |stack: &Stack| {
+            threads.current().emit(&Record::Stack(stack));
+            crate::threads::note_work();
+        };
         Self {
             began,
             reporter,
             outputs,
             threads,
-            queues: Queues::new(threads, header.selection()),
+            queues: Queues::new(threads, &header),
             objects: Objects::new(),
-            devices: Devices::default(),
+            devices: Devices::new(header.budget_ppm > 0),
             names: Names::new(settings.kernels.clone()),
             maps: Maps::default(),
             stacks: settings.stacks.then(|| Stacks::new(python, tell)),
             uploads: settings.hash_transfers.then(Uploads::default),
             metrics: Metrics::default(),
+            budget: Budget::new(header.budget_ppm, began),
             builds: Mutex::default(),
             has_objects: false.into(),
             next_checkpoint: 1.into(),
@@ -140,8 +146,8 @@ impl Layer {
         }
     }
 
-    /// Saves what would otherwise die with the process.
-    pub fn checkpoint(&self) {
+    /// Saves what would otherwise die with the process. Unless it `concludes`, the breakdown stays as it was.
+    pub fn checkpoint(&self, concludes: bool) {
         // A signal handler that calls `exit` would wait for ever for the summary's lock.
         os::uninterrupted(|| {
             self.threads.flush_timeline(false);
@@ -155,7 +161,7 @@ impl Layer {
                     if self.threads.gather(news, false) && os::background::is_our_thread() {
                         self.outputs.analysis.catch_up();
                     }
-                    if is_stored {
+                    if is_stored && concludes {
                         self.outputs.analysis.conclude(news, None);
                     }
                 });
@@ -168,7 +174,7 @@ impl Layer {
     pub fn after_wait(&self, commands: u64) {
         if commands >= self.next_checkpoint.load(Relaxed) {
             self.next_checkpoint.fetch_max(commands * 4, Relaxed);
-            self.checkpoint();
+            self.checkpoint(true);
         }
     }
 

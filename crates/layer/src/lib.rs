@@ -4,11 +4,13 @@
 //! happens, `threads` hands them on, and `consumers` names the outputs that take them.
 
 mod arguments;
+mod budget;
 mod build_callbacks;
 mod building;
 mod call;
 mod calls;
 mod consumers;
+mod costs;
 mod devices;
 mod enqueue;
 mod entry;
@@ -22,6 +24,7 @@ mod metrics;
 mod names;
 mod objects;
 mod own_client;
+mod prices;
 mod program;
 mod python;
 mod queues;

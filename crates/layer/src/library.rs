@@ -16,7 +16,7 @@ use crate::layer::Layer;
 use crate::life;
 use crate::objects::Object;
 use crate::queues::Tag;
-use crate::threads::Thread;
+use crate::threads::{self, Thread};
 
 /// Answers a `clGetDeviceInfo` call if it is the library's question, and leaves no record of it.
 ///
@@ -74,6 +74,7 @@ pub fn serve<T: Default>(work: impl FnOnce(&'static Layer, &'static Thread, bool
         };
         let (thread, depth) = (layer.threads.current(), termination::enter_call());
         let result = guarded(|| work(layer, thread, depth > 0));
+        threads::note_work();
         termination::leave_call(depth);
         result
     })
@@ -165,8 +166,9 @@ unsafe extern "C" fn set_event(zone: u64, event: Ptr) {
         });
         let tag = Tag {
             id,
-            name: &submitted.name.name,
+            name: submitted.name,
             selection: Selection::Timed,
+            weight: 1,
             zones: lacking.map(|(zones, _)| &**zones),
             bytes: 0,
             work: WorkSize::default(),

@@ -8,21 +8,21 @@ use std::time::{Duration, Instant};
 
 use live::bundled;
 use live::view::View;
-use os::background::{self, Collector};
+use os::background::{self, Listener, WORK};
 use os::locks::{guarded, patiently};
 use os::{say, termination};
 use record::Function;
 use recording::ThreadRecorder;
-use timing::Pass;
+use timing::{LINGER, Pass, TICK};
 
 use crate::layer::{Layer, Surroundings};
 use crate::python::forked;
 use crate::threads;
 
-const COLLECT_EVERY: Duration = Duration::from_millis(100);
 /// Checkpoints come an eighth of the process's age apart, within these limits.
-const CHECKPOINT_EVERY: (Duration, Duration) =
-    (Duration::from_millis(10), Duration::from_millis(250));
+const CHECKPOINT_EVERY: (Duration, Duration) = (Duration::from_millis(10), Duration::from_secs(1));
+/// While the program is busy, working out the breakdown for them takes at most one part in so many of the time.
+const CONCLUDING_SHARE: u32 = 5000;
 /// The driver may be stuck, or its lock be held by the thread that called `exit`.
 const EXIT_PATIENCE: Duration = Duration::from_secs(30);
 /// How long an ending process waits for its viewer to have everything, with and without `--wait`.
@@ -36,7 +36,7 @@ static LIFE: AtomicPtr<OnceLock<Life>> = AtomicPtr::new(null_mut());
 
 struct Life {
     layer: Layer,
-    collector: OnceLock<Collector>,
+    collector: OnceLock<Listener>,
     finished: Once,
     /// The forked child that has said that it is not traced.
     told: AtomicU32,
@@ -157,22 +157,37 @@ impl Life {
     /// One thread asks the driver, and may get stuck there. The other never does.
     fn watch(&'static self) {
         let layer = &self.layer;
+        let began = Instant::now();
+        let interval = move || (began.elapsed() / 8).clamp(CHECKPOINT_EVERY.0, CHECKPOINT_EVERY.1);
         self.collector.get_or_init(|| {
-            Collector::start(COLLECT_EVERY, || {
-                layer.queues.collect(Pass::Background { eager: false });
+            Listener::start(&WORK, move |quiet| {
+                let has_commands = layer.queues.collect(Pass::Background { eager: false });
                 layer.outputs.view.as_ref().map(View::tend);
-                None
+                // A summary alone needs them no sooner than its next checkpoint does.
+                let is_urgent = layer.outputs.view.is_some()
+                    || layer.outputs.stores_calls()
+                    || !quiet.is_zero();
+                (has_commands || quiet < LINGER).then(|| {
+                    if is_urgent {
+                        TICK
+                    } else {
+                        interval().max(TICK)
+                    }
+                })
             })
         });
-        layer.checkpoint();
+        layer.checkpoint(true);
         let started = background::spawn(move || {
-            let began = Instant::now();
-            while !termination::has_come() {
-                termination::wait(
-                    (began.elapsed() / 8).clamp(CHECKPOINT_EVERY.0, CHECKPOINT_EVERY.1),
-                );
-                guarded(|| layer.checkpoint());
-            }
+            let mut concludes_from = began;
+            termination::BELL.listen(termination::has_come, |quiet| {
+                let now = Instant::now();
+                let concludes = now >= concludes_from || !quiet.is_zero();
+                guarded(|| layer.checkpoint(concludes));
+                if concludes {
+                    concludes_from = now + now.elapsed() * CONCLUDING_SHARE;
+                }
+                quiet.is_zero().then(interval)
+            });
             guarded(|| self.finish());
             termination::die_if_signalled();
         });
@@ -189,12 +204,12 @@ impl Life {
         if !queues.stop() {
             return;
         }
-        self.collector.get().map(Collector::stop);
+        self.collector.get().map(Listener::stop);
         self.layer.metrics.stop();
         // `exit` destroys its thread's thread-local data before any handler runs, and a driver that
         // keeps some, as Oclgrind does, would corrupt the heap if that thread called it.
         if !queues.open().is_empty()
-            && !background::at_exit(EXIT_PATIENCE, || queues.collect(Pass::Last))
+            && !background::at_exit(EXIT_PATIENCE, || _ = queues.collect(Pass::Last))
         {
             say("the last commands are not timed, since no thread could start at exit");
         }
@@ -209,7 +224,7 @@ impl Life {
         } = &self.layer;
         let Some(view) = &outputs.view else { return };
         threads.end_all_zones();
-        background::at_exit(EXIT_PATIENCE, || queues.collect(Pass::Thorough));
+        background::at_exit(EXIT_PATIENCE, || _ = queues.collect(Pass::Thorough));
         threads.leave_calls();
         view.close();
         let has_ended_all = patiently(|| (!threads.any_is_inside_zone()).then_some(())).is_some();

@@ -8,7 +8,7 @@ use nvml_wrapper::enums::gpm::GpmMetricId;
 use nvml_wrapper::error::NvmlError;
 use nvml_wrapper::gpm::{GpmSample, gpm_metrics_get};
 use nvml_wrapper::{Device as Gpu, Nvml};
-use os::background::Collector;
+use os::background::Listener;
 use os::locks::{lock, lock_patiently};
 use record::text::escape;
 use record::time::HostTime;
@@ -32,7 +32,7 @@ const FINER: [(Metric, GpmMetricId); 6] = [
 pub struct Metrics {
     /// The labels of the devices that have been asked for.
     asked: Mutex<Vec<String>>,
-    samplers: Mutex<Vec<Collector>>,
+    samplers: Mutex<Vec<Listener>>,
 }
 
 impl Metrics {
@@ -59,7 +59,12 @@ impl Metrics {
             }
         };
         let mut last = Reading::of(&gpu);
-        let sampler = Collector::start(SAMPLE_EVERY, move || {
+        let sampler = Listener::start(Box::leak(Box::default()), move |_| {
+            let too_soon =
+                SAMPLE_EVERY.checked_sub(Duration::from_nanos(os::now().since(last.time)));
+            if too_soon.is_some() {
+                return too_soon;
+            }
             let now = Reading::of(&gpu);
             let sample = Sample {
                 device: &about,
@@ -69,7 +74,7 @@ impl Metrics {
             };
             threads.current().emit(&Record::Sample(&sample));
             last = now;
-            None
+            Some(SAMPLE_EVERY)
         });
         lock(&self.samplers).push(sampler);
     }
@@ -77,7 +82,7 @@ impl Metrics {
     /// The library's destructors may come next.
     pub fn stop(&self) {
         let samplers = lock_patiently(&self.samplers).map(|mut all| std::mem::take(&mut *all));
-        samplers.iter().flatten().for_each(Collector::stop);
+        samplers.iter().flatten().for_each(Listener::stop);
     }
 }
 

@@ -10,6 +10,7 @@ use record::text::truncated;
 use record::{CommandKind, CommandName};
 use rustc_hash::FxHashMap;
 
+use crate::budget::Lengths;
 use crate::program::Program;
 
 /// Tracy's client sends no longer file.
@@ -31,6 +32,8 @@ pub struct Name {
     pub is_read_only: Vec<bool>,
     /// A bit for each device on which a kernel has been described.
     pub described: AtomicU64,
+    /// Kept only under a budget.
+    pub lengths: Mutex<Lengths>,
 }
 
 pub struct Names {

@@ -1,24 +1,27 @@
 //! Command queues, each with its commands until they are timed.
 
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use opencl_sys::{CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CL_QUEUE_PROFILING_ENABLE};
 use os::locks::{lock, lock_patiently};
 use record::text::escape;
-use record::{CommandName, Fault, Nesting, Record, Selection, Timed, WorkSize};
+use record::time::HostTime;
+use record::{CommandName, Fault, Header, Nesting, Record, Selection, Timed, WorkSize};
 use timing::driver::{Event, Handle};
-use timing::{Enqueued, Finished, Handover, Inbox, Order, Pass, Pending, Taken};
+use timing::{Enqueued, Finished, Handover, Inbox, Order, Pass, Pending, Taken, Turn};
 
 use crate::devices::Device;
+use crate::names::Name;
 use crate::threads::Threads;
 
 /// What comes back with a command's times.
 #[derive(Clone, Copy, Debug)]
 pub struct Tag {
     pub id: u64,
-    pub name: &'static CommandName,
+    pub name: &'static Name,
     pub selection: Selection,
+    pub weight: u32,
     pub zones: Option<&'static Nesting>,
     pub bytes: u64,
     pub work: WorkSize,
@@ -29,6 +32,7 @@ pub struct Queues {
     threads: &'static Threads,
     /// What every row's name ends with.
     caveat: String,
+    has_budget: bool,
     created: AtomicU32,
     /// Those that have had commands, and have not been closed since.
     open: Mutex<Vec<Arc<Queue>>>,
@@ -39,6 +43,7 @@ pub struct Queues {
 
 pub struct Queue {
     queues: &'static Queues,
+    pub handle: usize,
     pub about: Arc<record::Queue>,
     pub device: Device,
     pub has_profiling: AtomicBool,
@@ -49,6 +54,7 @@ pub struct Queue {
     /// The program holds no reference. It can get one back from an event.
     pub is_released: AtomicBool,
     commands: Handover<Submitted, Pending<Tag>>,
+    owes_pass: AtomicBool,
     /// A queue in name only, for commands of this one that are timed again for a zone.
     again: OnceLock<Arc<Queue>>,
     times_again: bool,
@@ -62,14 +68,16 @@ struct Submitted {
 }
 
 impl Queues {
-    pub fn new(threads: &'static Threads, selection: Option<String>) -> Self {
-        let caveat = selection
+    pub fn new(threads: &'static Threads, header: &Header) -> Self {
+        let caveat = header
+            .selection()
             .map(|selection| format!(", {selection}"))
             .unwrap_or_default();
         let (created, open, is_stopped, told) = Default::default();
         Self {
             threads,
             caveat,
+            has_budget: header.budget_ppm > 0,
             created,
             open,
             is_stopped,
@@ -80,7 +88,7 @@ impl Queues {
     /// `asked` are the flags that the program gave, and `given` those that the queue has.
     pub fn create(
         &'static self,
-        device: Device,
+        (handle, device): (usize, Device),
         asked: u64,
         given: u64,
         asked_properties: Option<Vec<u64>>,
@@ -99,6 +107,7 @@ impl Queues {
         drop(turn);
         Arc::new(Queue {
             queues: self,
+            handle,
             about: Arc::new(record::Queue {
                 number,
                 name,
@@ -110,6 +119,7 @@ impl Queues {
             asked_properties,
             is_released: false.into(),
             commands,
+            owes_pass: false.into(),
             again: OnceLock::new(),
             times_again: false,
         })
@@ -121,8 +131,13 @@ impl Queues {
             .unwrap_or_default()
     }
 
-    pub fn collect(&self, pass: Pass) {
-        self.open().iter().for_each(|queue| queue.collect(pass));
+    /// Returns whether any may still have commands.
+    pub fn collect(&self, pass: Pass) -> bool {
+        self.open()
+            .iter()
+            .filter(|queue| queue.collect(pass))
+            .count()
+            > 0
     }
 
     /// No command is timed from now on. Returns false if that was so already.
@@ -182,6 +197,7 @@ impl Queue {
                 .open(Pending::new(self.device.timing.clone()));
             Arc::new(Self {
                 queues: self.queues,
+                handle: self.handle,
                 about: self.about.clone(),
                 device: self.device.clone(),
                 has_profiling: true.into(),
@@ -189,6 +205,7 @@ impl Queue {
                 asked_properties: None,
                 is_released: true.into(),
                 commands,
+                owes_pass: false.into(),
                 again: OnceLock::new(),
                 times_again: true,
             })
@@ -260,21 +277,53 @@ impl Queue {
         Ok(())
     }
 
-    /// A quick or a background pass does nothing while another thread is collecting.
+    /// After a `clFinish` between these times. False if its commands should be collected now.
     #[inline]
-    pub fn collect(&self, pass: Pass) {
+    pub fn put_off(&self, began: HostTime, returned: HostTime) -> bool {
+        let Some((mut turn, mut pending)) = self.commands.try_turn() else {
+            return false;
+        };
+        let count = pending.put_off(
+            &mut turn.shared.inbox,
+            Pass::Finished(began),
+            Some(returned),
+        );
+        self.owes_pass.store(count.is_some(), Relaxed);
+        self.end_turn(turn, pending);
+        count.is_some()
+    }
+
+    /// As the next `clFinish` begins.
+    #[inline]
+    pub fn catch_up(&self) {
+        if self.owes_pass.load(Relaxed)
+            && let Some((turn, pending)) = self.commands.try_turn()
+        {
+            self.owes_pass.store(false, Relaxed);
+            match pending.owed() {
+                Some(pass) => {
+                    drop(turn);
+                    self.poll(pending, pass);
+                }
+                None => self.end_turn(turn, pending),
+            }
+        }
+    }
+
+    /// A quick or a background pass does nothing while another thread is collecting.
+    /// Returns whether it may still have commands.
+    #[inline]
+    pub fn collect(&self, pass: Pass) -> bool {
         // A thread's first record must come with no lock held.
         self.queues.threads.current();
         // First, since this pass may close the queue.
-        self.again.get().inspect(|again| again.collect(pass));
+        let has_more = self.again.get().is_some_and(|again| again.collect(pass));
         let turn = match pass {
             Pass::Quick | Pass::Finished(_) | Pass::Background { .. } => self.commands.try_turn(),
             Pass::Last => self.commands.close(),
             _ => self.commands.wait_for_turn(),
         };
-        if let Some(turn) = turn {
-            self.take_turn(turn, pass, |_| ());
-        }
+        turn.is_none_or(|turn| self.take_turn(turn, pass, |_| ())) || has_more
     }
 
     /// Counts our references to `event`, and lets go of none until `then` has returned.
@@ -294,10 +343,16 @@ impl Queue {
         (mut turn, mut pending): Taken<'_, Submitted, Pending<Tag>>,
         pass: Pass,
         first: impl FnOnce(&Pending<Tag>),
-    ) {
+    ) -> bool {
         pending.take_from(&mut turn.shared.inbox);
         drop(turn);
         first(&pending);
+        self.poll(pending, pass)
+    }
+
+    /// Ends the turn that has `pending`.
+    #[inline]
+    fn poll(&self, mut pending: Box<Pending<Tag>>, pass: Pass) -> bool {
         let waiting = pending.poll(pass, |finished| self.deliver(finished));
         self.deliver(pending.undelivered());
         pending.news().iter().for_each(|text| {
@@ -311,6 +366,22 @@ impl Queue {
         if is_over && std::mem::take(&mut turn.shared.is_listed) {
             lock(&self.queues.open).retain(|queue| !std::ptr::eq(&**queue, self));
         }
+        self.end_turn(turn, pending);
+        if is_over && !self.times_again {
+            self.queues
+                .threads
+                .current()
+                .emit(&Record::QueueClosed(&self.about));
+        }
+        waiting.has_commands
+    }
+
+    #[inline]
+    fn end_turn(
+        &self,
+        mut turn: MutexGuard<'_, Turn<Submitted, Pending<Tag>>>,
+        pending: Box<Pending<Tag>>,
+    ) {
         match turn.end(pending) {
             Some(mut pending) => {
                 pending.take_from(&mut turn.shared.inbox);
@@ -319,12 +390,6 @@ impl Queue {
                 self.deliver(pending.undelivered());
             }
             None => drop(turn),
-        }
-        if is_over && !self.times_again {
-            self.queues
-                .threads
-                .current()
-                .emit(&Record::QueueClosed(&self.about));
         }
     }
 
@@ -352,9 +417,10 @@ impl Queue {
                  timing,
              }| Timed {
                 id: tag.id,
-                name: tag.name,
+                name: &tag.name.name,
                 queue,
                 selection: tag.selection,
+                weight: tag.weight,
                 enqueued: *enqueued,
                 timing: *timing,
                 bytes: tag.bytes,
@@ -369,9 +435,14 @@ impl Queue {
             return finished.clear();
         }
         thread.emit_timed(commands, |command| Record::Timed(command));
+        os::termination::BELL.ring();
         for Finished { tag, timing, .. } in finished.drain(..) {
-            if let Err(fault) = timing {
-                self.queues.warn_once(queue, tag.name, fault);
+            match timing {
+                Ok(timing) if self.queues.has_budget && tag.selection == Selection::Timed => {
+                    lock(&tag.name.lengths).add(timing.duration_ns);
+                }
+                Ok(_) => {}
+                Err(fault) => self.queues.warn_once(queue, &tag.name.name, fault),
             }
         }
     }

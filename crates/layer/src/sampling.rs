@@ -1,15 +1,18 @@
-//! `--sample`: which commands are timed.
+//! `--sample` and `--overhead`: which commands are timed.
 //!
-//! Reading the clock and taking a lock cost a twentieth of a tiny launch. So where nothing but the
-//! summary is kept, most launches that are left out are only counted, and the call before them
+//! Reading the clock and taking a lock cost a twentieth of a tiny launch. So unless a file
+//! has each call, most launches that are left out are only counted, and the call before them
 //! stands for their duration.
 
 use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use record::time::HostTime;
 use record::{CommandName, Consumer, Counted, Function, Queue, Record, Selection, WorkSize};
 use rustc_hash::FxHashMap;
+
+use crate::budget::{Demand, Lengths};
 
 /// Up to this many launches in a row are only counted. The number varies, so that it fits no period.
 const MAX_COUNTED: u64 = 64;
@@ -24,11 +27,38 @@ pub struct Samplers {
 
 struct Sampler {
     counters: &'static Counters,
-    /// How many of the current N come after the one that is timed.
+    /// How many of the current stride come after the one that is timed.
     after_chosen: u64,
+    pace: Pace,
     example: Option<Example>,
     /// How many of the counted ones have been told of.
     told: u64,
+}
+
+/// How one name's commands have come.
+#[derive(Default)]
+pub struct Pace {
+    stride: u64,
+    /// Until the end of that stride.
+    count: u64,
+    /// When the last was picked, and how many it is from that to the next.
+    picked: HostTime,
+    gap: u64,
+    rivals: usize,
+}
+
+impl Pace {
+    /// For one that is picked `now`.
+    pub fn demand(&mut self, now: HostTime, lengths: Lengths, price_ns: u64) -> Demand {
+        let since = now.since(std::mem::replace(&mut self.picked, now));
+        Demand {
+            lengths,
+            count: self.count,
+            period_ns: since as f64 / self.gap.max(1) as f64,
+            price_ns,
+            rivals: self.rivals,
+        }
+    }
 }
 
 /// The launch that stands for the counted ones.
@@ -57,29 +87,46 @@ thread_local! {
 }
 
 impl Samplers {
-    /// Picks one of every `sample` commands, at random, so that no period can hide a kernel.
+    /// Picks one of each stride of commands, at random, so that no period can hide a kernel. Also gives
+    /// how many it stands for. `stride` is asked for the next one's length at each that is picked.
     #[inline]
-    pub fn choose(&mut self, key: (u32, u32), sample: u64) -> Selection {
-        let mut selection = Selection::Timed;
+    pub fn choose(
+        &mut self,
+        key: (u32, u32),
+        stride: impl FnOnce(&mut Pace) -> u64,
+    ) -> (Selection, u32) {
+        let (mut selection, rivals) = (Selection::Timed, self.all.len());
         let sampler = self.all.entry(key).or_insert_with(|| {
             selection = Selection::First;
             Sampler {
                 counters: Box::leak(Box::default()),
                 after_chosen: 0,
+                pace: Pace {
+                    stride: 1,
+                    count: 1,
+                    ..Pace::default()
+                },
                 example: None,
                 told: 0,
             }
         });
         if take_one(&sampler.counters.to_leave_out) {
-            return Selection::LeftOut;
+            return (Selection::LeftOut, 0);
         }
-        let chosen = self.random.u64(..sample);
+        sampler.pace.rivals = rivals.max(1);
+        let next = stride(&mut sampler.pace);
+        let chosen = self.random.u64(..next);
+        sampler.pace.gap = sampler.after_chosen + chosen + 1;
         sampler
             .counters
             .to_leave_out
-            .store(sampler.after_chosen + chosen, Relaxed);
-        sampler.after_chosen = sample - 1 - chosen;
-        selection
+            .store(sampler.pace.gap - 1, Relaxed);
+        sampler.after_chosen = next - 1 - chosen;
+        sampler.pace.count += next;
+        (
+            selection,
+            std::mem::replace(&mut sampler.pace.stride, next) as u32,
+        )
     }
 
     /// Lets some further launches be only counted, for which this one will stand.

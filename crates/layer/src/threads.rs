@@ -11,6 +11,7 @@ use os::threads::ByThread;
 use record::{Consumer, Opening, Record, Timed};
 
 use crate::consumers::{InFiles, InMemory, Outputs};
+use crate::costs::Meter;
 use crate::sampling::Samplers;
 use crate::zone_names::{Nested, ZoneNames};
 use crate::zones::OpenZones;
@@ -36,6 +37,7 @@ pub struct Thread {
     /// The event that its last call, a poll, was waiting for: 0 if it was no poll, 1 if none.
     pub awaited: AtomicUsize,
     pub has_zones: AtomicBool,
+    pub meter: Meter,
     zone_names: &'static ZoneNames,
 }
 
@@ -189,6 +191,13 @@ impl Threads {
     }
 }
 
+/// Call it after making records, so that our threads do not sleep through them.
+#[inline(always)]
+pub fn note_work() {
+    os::background::WORK.ring();
+    os::termination::BELL.ring();
+}
+
 /// For a forked child, whose one thread has its parent's state.
 pub fn forget_current() {
     CURRENT.set(None);
@@ -204,6 +213,7 @@ pub fn end_current() {
         os::uninterrupted(|| {
             thread.end_zones();
             thread.emit(&Record::ThreadEnded);
+            note_work();
         });
     }
 }
@@ -223,6 +233,7 @@ impl Thread {
             commands,
             awaited,
             has_zones,
+            meter: Meter::default(),
             zone_names,
         }
     }

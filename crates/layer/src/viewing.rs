@@ -23,7 +23,12 @@ pub fn start(
     static WAS_STARTED: AtomicBool = AtomicBool::new(false);
     let process = &header.process;
     let caveat = header.selection().map(|selection| {
-        format!("tracy-opencl: {selection}, so sums of device zones are not totals")
+        let calls = if header.is_sampled() {
+            ", and launches that were left out have no CPU zone"
+        } else {
+            ""
+        };
+        format!("tracy-opencl: {selection}, so sums of device zones are not totals{calls}")
     });
     let start = || {
         if WAS_STARTED.swap(true, Relaxed) {

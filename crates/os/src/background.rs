@@ -2,14 +2,17 @@
 
 use std::cell::Cell;
 use std::io;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded};
+use crossbeam_channel::{Receiver, bounded};
 
+use crate::bell::Bell;
 use crate::locks::guarded;
 use crate::message::say;
-use crate::system::{only_threads_remain, with_signals_blocked};
+use crate::system::{end_with_last_thread, with_signals_blocked};
 
 const NAME: &str = "tracy-opencl";
 /// A thread cannot start while the dynamic linker's lock is held, as by a constructor that calls `exit`.
@@ -65,42 +68,47 @@ pub fn at_exit(patience: Duration, work: impl FnOnce() + Send + 'static) -> bool
     has_started
 }
 
-/// The thread that collects when the program does not.
-pub struct Collector {
-    stop: Sender<()>,
+/// Tells the collector of a library or a layer that there may be work. It has to be static, since
+/// the bundled client rings it too.
+pub static WORK: Bell = Bell::new();
+
+/// A thread that [listens](Bell::listen) to a bell.
+pub struct Listener {
+    bell: &'static Bell,
+    is_stopped: Arc<AtomicBool>,
     /// Nothing is sent on it: it closes when the thread ends.
     ended: Receiver<()>,
 }
 
-impl Collector {
-    /// Calls `visit` after each `pause`, or after the shorter one that it has returned.
-    ///
-    /// A process ends with its last thread, so this one also ends it once only ours and Tracy's remain.
+impl Listener {
     pub fn start(
-        pause: Duration,
-        mut visit: impl FnMut() -> Option<Duration> + Send + 'static,
+        bell: &'static Bell,
+        mut visit: impl FnMut(Duration) -> Option<Duration> + Send + 'static,
     ) -> Self {
-        let ((stop, stopped), (alive, ended)) = (bounded(1), bounded(0));
+        let (is_stopped, (alive, ended)) = (Arc::<AtomicBool>::default(), bounded::<()>(0));
+        let is_over = is_stopped.clone();
         let started = spawn(move || {
-            let mut next = pause;
-            while stopped.recv_timeout(next) == Err(RecvTimeoutError::Timeout) {
-                if only_threads_remain(&[NAME, "Tracy "]) {
-                    drop(alive);
-                    std::process::exit(0);
-                }
-                next = guarded(&mut visit).unwrap_or(pause);
-            }
+            let _alive = alive;
+            // After a panic it must not come back at once.
+            let visit = |quiet| guarded(|| Some(visit(quiet))).unwrap_or(Some(STOP_PATIENCE));
+            bell.listen(|| is_over.load(SeqCst), visit);
         });
         if let Err(error) = started {
             say(format_args!(
                 "commands show only when collected, since no thread could be started: {error}"
             ));
         }
-        Self { stop, ended }
+        end_with_last_thread(&[NAME, "Tracy "], |watch| drop(spawn(watch)));
+        Self {
+            bell,
+            is_stopped,
+            ended,
+        }
     }
 
     pub fn stop(&self) {
-        let _ = self.stop.try_send(());
+        self.is_stopped.store(true, SeqCst);
+        self.bell.hurry();
         let _ = self.ended.recv_timeout(STOP_PATIENCE);
     }
 }

@@ -14,6 +14,7 @@ compile_error!(
 );
 
 pub mod background;
+mod bell;
 pub mod locks;
 mod message;
 mod run_start;
@@ -26,6 +27,7 @@ pub mod threads;
 mod unix;
 
 // The library.
+pub use bell::Bell;
 pub use message::say;
 pub use system::{
     LeakChecker, LentSocket, Module, claim, is_forked, is_too_late, keep_loaded,

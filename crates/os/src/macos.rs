@@ -45,10 +45,8 @@ pub fn is_privileged() -> bool {
     unsafe { libc::issetugid() != 0 }
 }
 
-/// Threads cannot be told by name here, so the answer is always no.
-pub fn only_threads_remain(_names: &[&str]) -> bool {
-    false
-}
+/// Nothing tells here when the main thread has left, so a program must call `exit`, as Tracy needs too.
+pub fn end_with_last_thread(_names: &'static [&'static str], _spawn: fn(fn())) {}
 
 /// The signal must be blocked.
 pub fn take_if_pending(signal: c_int) {

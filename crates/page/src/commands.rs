@@ -73,7 +73,7 @@ fn commands(
     rows.sort_by_key(|row| Reverse(row.total_ns));
     let (top, rest) = cut(&rows, |row| row.total_ns.unwrap_or(0));
     let rows = top.iter().map(|row| {
-        let name = html! { code { (escape(&row.name)) } @if has_places { " " small { (escape(&row.entry.place())) } } };
+        let name = html! { code { (escape(&row.name)) } @if has_places { " " small { (escape(&row.entry.place())) } } @if let Some(error) = row.entry.error() { " " small { (error) } } };
         let first = [html! { td.text { (dress(row, name)) } }, estimate(row.total_ns, row.entry.estimated), part(row.total_ns.unwrap_or(0), whole_ns), count(row.count)];
         let lengths = html! { td data-value=(row.time.max_ns().unwrap_or(0)) { (histogram(row.time)) } };
         first.into_iter().chain(cells(row)).chain([lengths]).collect()

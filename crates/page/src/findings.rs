@@ -16,7 +16,7 @@ pub fn findings(summary: &Summary) -> Markup {
             ol.findings {
                 @for finding in findings {
                     li.guess[finding.is_guess] {
-                        h3 { (escape(&finding.kind)) ": " span.saving { (finding.saving()) " (" (share(finding.cost_ns, summary.overview.wall_ns)) " of the run)" } }
+                        h3 { (escape(&finding.kind)) ": " span.saving { (finding.saving()) " (" (share(finding.cost_ns, summary.overview.untraced_ns())) " of the run)" } }
                         p.site {
                             code { (escape(&finding.location.name)) }
                             @if let Some(site) = finding.location.site() { " at " code { (escape(&site)) } }

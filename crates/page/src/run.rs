@@ -46,12 +46,15 @@ fn page(summary: &Summary, ranks: Markup) -> String {
         ),
         Section::new("problems", "Problems", host::problems(summary)),
     ];
-    document(
-        &summary.title(),
-        &summary.caveats(),
-        overview(summary),
-        sections,
-    )
+    let mut caveats = summary.caveats();
+    let needs_words = summary.budget_ppm > 0 || summary.overview.unpriced > 0;
+    caveats.extend(
+        summary
+            .overview
+            .overhead(summary.budget_ppm)
+            .filter(|_| needs_words),
+    );
+    document(&summary.title(), &caveats, overview(summary), sections)
 }
 
 fn overview(summary: &Summary) -> Markup {
@@ -72,6 +75,12 @@ fn overview(summary: &Summary) -> Markup {
             .kernels
             .is_none()
             .then(|| ("transfers", device_time(overview.transfer_ns))),
+        (overview.added_ns > 0).then(|| {
+            (
+                "added by tracing",
+                format!("~{}", duration(overview.added_ns)),
+            )
+        }),
         (summary.memory.peak_bytes > 0).then(|| ("peak memory", bytes(summary.memory.peak_bytes))),
     ];
     html! { dl.figures { @for (name, value) in figures.into_iter().flatten() { div { dt { (name) } dd { (value) } } } } }

@@ -224,6 +224,20 @@ pub struct Tracing<'a> {
     pub zones: Option<&'a Nesting>,
 }
 
+/// About what tracing has cost a thread since its last such record, besides what is [`Tracing`].
+#[derive(Debug)]
+pub struct Cost<'a> {
+    pub at: HostTime,
+    /// In our code, and in the driver for the events and the profiling that we have asked for.
+    pub own_ns: u64,
+    pub events_ns: u64,
+    /// How much less it would have been with no command timed.
+    pub avoidable_ns: u64,
+    /// The commands for which the driver's charge is not known.
+    pub unpriced: u64,
+    pub zones: Option<&'a Nesting>,
+}
+
 /// A call that asked whether an event has finished. A thread's polls in a row show as one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Poll {

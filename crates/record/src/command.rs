@@ -133,6 +133,8 @@ pub struct Timed<'a> {
     pub name: &'a CommandName,
     pub queue: &'a Queue,
     pub selection: Selection,
+    /// How many commands it stands for in a sample, itself among them.
+    pub weight: u32,
     /// When its enqueue call began.
     pub enqueued: HostTime,
     pub timing: Result<Timing, Fault>,

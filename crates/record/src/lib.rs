@@ -22,7 +22,8 @@ pub mod time;
 mod zone;
 
 pub use call::{
-    ArgumentKind, Built, Call, Calling, Counted, Detail, Function, Parameter, Poll, Polls, Tracing,
+    ArgumentKind, Built, Call, Calling, Cost, Counted, Detail, Function, Parameter, Poll, Polls,
+    Tracing,
 };
 pub use command::{
     Command, CommandKind, CommandName, Device, Fault, Queue, Selection, Timed, Timing, WorkSize,
@@ -50,13 +51,14 @@ pub enum Record<'a> {
     Returned(&'a Call<'a>),
     /// A call has returned. It holds the command that it submitted, if any.
     Call(&'a Call<'a>),
-    /// Launches that a sample only counted. There are none while calls are shown or stored.
+    /// Launches that a sample only counted. There are none while calls are stored.
     Counted(&'a Counted<'a>),
     /// A command is over. Each one that was not left out gets exactly one, on any thread.
     Timed(&'a Timed<'a>),
     Built(&'a Built<'a>),
     /// The thread has spent a noticeable time in our own code.
     Tracing(&'a Tracing<'a>),
+    Cost(&'a Cost<'a>),
     /// Each comes twice, on any threads: at once with addresses, and later with names.
     Stack(&'a Stack),
     /// It comes once for each device, with the first launch there.
@@ -92,6 +94,7 @@ impl<'a> Record<'a> {
             Self::Timed(command) | Self::TimedAgain(command) => Some(command.enqueued),
             Self::Zone(zone) => Some(zone.began),
             Self::Tracing(work) => Some(work.began),
+            Self::Cost(cost) => Some(cost.at),
             _ => None,
         }
     }
@@ -105,6 +108,7 @@ impl<'a> Record<'a> {
             Self::Timed(command) | Self::TimedAgain(command) => command.zones,
             Self::Zone(zone) => Some(zone.nesting),
             Self::Tracing(work) => work.zones,
+            Self::Cost(cost) => cost.zones,
             _ => None,
         }
     }

@@ -57,12 +57,23 @@ pub struct Header {
     pub sample: u32,
     /// The `--kernels` patterns.
     pub kernels: Option<String>,
+    /// Above 0, how many millionths `--overhead` lets tracing add to the run.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub budget_ppm: u32,
 }
 
 impl Header {
+    #[inline]
+    pub fn is_sampled(&self) -> bool {
+        self.sample > 1 || self.budget_ppm > 0
+    }
+
     /// Says which commands are timed, unless all are.
     pub fn selection(&self) -> Option<String> {
-        let sample = (self.sample > 1).then(|| format!("sampled 1 in {}", self.sample));
+        let sample = self.is_sampled().then(|| match self.budget_ppm {
+            0 => format!("sampled 1 in {}", self.sample),
+            _ => "short commands sampled".into(),
+        });
         let kernels = self
             .kernels
             .as_ref()

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use record::time::{HostTime, Span};
 use record::{
-    ArgumentKind, Built, Call, Command, CommandKind, CommandName, Consumer, Detail, Device, Fault,
-    Frame, Function, Kernel, Nesting, Object, ObjectKind, Parameter, Poll, Program, Queue, Record,
-    Resources, Sample, Selection, Stack, Timed, Timing, Tracing, WorkSize, Zone,
+    ArgumentKind, Built, Call, Command, CommandKind, CommandName, Consumer, Cost, Detail, Device,
+    Fault, Frame, Function, Kernel, Nesting, Object, ObjectKind, Parameter, Poll, Program, Queue,
+    Record, Resources, Sample, Selection, Stack, Timed, Timing, Tracing, WorkSize, Zone,
 };
 use rustc_hash::FxHashMap;
 
@@ -110,7 +110,7 @@ impl Decoder {
                     zones: self.nesting(zones)?,
                 }));
             }
-            ..=kind::SAMPLE => self.emit_rare(kind, rest, consumer)?,
+            ..=kind::COST => self.emit_rare(kind, rest, consumer)?,
             _ => {}
         }
         Some(())
@@ -218,6 +218,7 @@ impl Decoder {
             u,
             v,
             w,
+            others,
         ] = self.timed;
         let enqueued = HostTime(enqueued as i64);
         let start = enqueued + delay as i64;
@@ -244,6 +245,7 @@ impl Decoder {
             name,
             queue,
             selection: selection(flags),
+            weight: (others as u32).saturating_add(1),
             enqueued,
             timing,
             bytes,
@@ -395,6 +397,14 @@ impl Decoder {
                 began: HostTime(key as i64) - second as i64,
                 ended: HostTime(key as i64),
                 values: std::array::from_fn(|index| Some(to_option(numbers[6 + index])? as u32)),
+            })),
+            kind::COST => consumer.consume(&Record::Cost(&Cost {
+                at: HostTime(key as i64),
+                own_ns: second,
+                events_ns: third,
+                avoidable_ns: numbers[3],
+                unpriced: numbers[4],
+                zones: self.nesting(numbers[5])?,
             })),
             kind::FORGET_QUEUES => self.queues.clear(),
             _ => consumer.consume(&Record::QueueClosed(self.queues.get(&key)?)),

@@ -297,7 +297,8 @@ impl<'a> ThreadRecorder<'a> {
             command.bytes,
         ]);
         numbers[15..18].copy_from_slice(&command.work.global);
-        numbers[18..].copy_from_slice(&command.work.local);
+        numbers[18..21].copy_from_slice(&command.work.local);
+        numbers[21] = command.weight.saturating_sub(1).into();
         numbers[..2].copy_from_slice(&[command.id, command.enqueued.0 as u64]);
         numbers[6..9].copy_from_slice(&[
             command.name.id.into(),
@@ -359,6 +360,18 @@ impl Consumer for ThreadRecorder<'_> {
                 self.put_alone(kind::BUILT, &numbers, &[&build.function.name]);
             }
             Record::Tracing(work) => self.put_tracing(work),
+            Record::Cost(cost) => {
+                let zones = self.define_nesting(cost.zones);
+                let numbers = [
+                    cost.at.0 as u64,
+                    cost.own_ns,
+                    cost.events_ns,
+                    cost.avoidable_ns,
+                    cost.unpriced,
+                    zones,
+                ];
+                self.put_alone(kind::COST, &numbers, &[]);
+            }
             Record::Stack(stack) => self.put_stack(stack),
             Record::Kernel(kernel) => self.put_kernel(kernel),
             Record::Sample(sample) => self.put_sample(sample),

@@ -30,12 +30,13 @@ pub mod kind {
     pub const STACK: u64 = 14;
     pub const KERNEL: u64 = 15;
     pub const SAMPLE: u64 = 16;
+    pub const COST: u64 = 17;
     pub const CALL: u64 = 32;
 }
 
 /// A call's numbers before its arguments.
 pub const CALL_NUMBERS: usize = 20;
-pub const TIMED_NUMBERS: usize = 21;
+pub const TIMED_NUMBERS: usize = 22;
 /// A frame's function and file are cut to this, so that any stack fits in a chunk.
 pub const MAX_FRAME_TEXT: usize = 4096;
 pub const MAX_ARGUMENTS: usize = 32;

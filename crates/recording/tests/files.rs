@@ -39,6 +39,7 @@ fn origin(run: &str, rank: Option<u32>, job: &str) -> Origin {
     let header = Header {
         process,
         sample: 1,
+        budget_ppm: 0,
         kernels: None,
     };
     Origin {

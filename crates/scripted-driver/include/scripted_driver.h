@@ -31,6 +31,8 @@
  *   ppm=X                   the device clock's rate error from now on, without a jump (0)
  *   duration=TIME           how long a command runs (1us)
  *   enqueue=TIME            how long an enqueue call takes at least (0)
+ *   timed_event=TIME        how much longer it takes with an event, on a profiling queue (NVIDIA)
+ *   vendor=N                the devices' vendor id (0). NVIDIA's is 4318.
  *   queued_at=PERCENT       how far into that time QUEUED is stamped (50)
  *   discrete                a device has memory of its own, and a UUID of the bytes 0 to 15
  *   reuse_addresses         a new object takes the address of the latest dead one of its kind

@@ -35,6 +35,8 @@ pub static FAST: Switch = Switch(AtomicBool::new(false));
 pub static DURATION_NS: AtomicU64 = AtomicU64::new(1_000);
 pub static BUILD_NS: AtomicU64 = AtomicU64::new(0);
 pub static ENQUEUE_NS: AtomicU64 = AtomicU64::new(0);
+pub static TIMED_EVENT_NS: AtomicU64 = AtomicU64::new(0);
+pub static VENDOR_ID: AtomicU64 = AtomicU64::new(0);
 pub static QUEUED_AT_PERCENT: AtomicU64 = AtomicU64::new(50);
 
 /// The settings that cannot change once the driver has loaded.
@@ -96,6 +98,8 @@ fn change(key: &str, value: Value) -> Parsed {
         "duration" => DURATION_NS.store(value.length()?, Relaxed),
         "build" => BUILD_NS.store(value.length()?, Relaxed),
         "enqueue" => ENQUEUE_NS.store(value.length()?, Relaxed),
+        "timed_event" => TIMED_EVENT_NS.store(value.length()?, Relaxed),
+        "vendor" => VENDOR_ID.store(value.number_in(0..=u32::MAX.into())?, Relaxed),
         "queued_at" => QUEUED_AT_PERCENT.store(value.number_in(0..=100)?, Relaxed),
         _ => match switch_named(key) {
             Some(switch) => switch.0.store(value.switch()?, Relaxed),

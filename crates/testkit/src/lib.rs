@@ -62,6 +62,7 @@
 
 mod client;
 mod compile;
+mod idle;
 mod lookup;
 mod options;
 mod paths;
@@ -86,6 +87,7 @@ mod wire;
 pub use anyhow::Result;
 pub use client::{Client, client_source};
 pub use compile::{Binary, Compile, run_tool};
+pub use idle::wait_until_asleep;
 pub use options::Options;
 pub use paths::{target_dir, workspace_root};
 pub use port::Port;

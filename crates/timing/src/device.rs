@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use os::locks::{lock, lock_patiently, try_lock};
-use record::time::{HostTime, MILLISECOND, SECOND};
+use record::time::{HostTime, MILLISECOND};
 
 use crate::asking::{Asker, EarlyTimes};
 use crate::device_clock::DeviceClock;
@@ -15,8 +15,8 @@ use crate::probe::Probe;
 
 /// How long we wait for commands on our own queue.
 const PROBE_PATIENCE: Duration = Duration::from_millis(50);
-const PROBE_INTERVAL_WHEN_ACTIVE: i64 = 190 * MILLISECOND;
-const PROBE_INTERVAL_WHEN_IDLE: i64 = SECOND;
+/// While the program submits. An idle device is left asleep.
+const PROBE_INTERVAL: i64 = 190 * MILLISECOND;
 
 #[derive(Debug)]
 pub struct Device {
@@ -87,11 +87,10 @@ impl Device {
 
     /// Sends probes if the clock needs them. Returns whether it did.
     pub fn probe_if_due(&self, is_awaited: bool, is_active: bool) -> bool {
-        let interval = match (is_awaited, is_active) {
-            (true, _) => 0,
-            (_, true) => PROBE_INTERVAL_WHEN_ACTIVE,
-            _ => PROBE_INTERVAL_WHEN_IDLE,
-        };
+        if !is_awaited && !is_active {
+            return false;
+        }
+        let interval = if is_awaited { 0 } else { PROBE_INTERVAL };
         let mut probe = self.probe.as_ref().and_then(try_lock);
         let probe = probe.as_mut().and_then(|probe| probe.as_mut());
         let due = probe.filter(|probe| os::now() - probe.last_sent >= interval);

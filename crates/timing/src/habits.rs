@@ -23,11 +23,13 @@ pub struct Habits {
     /// Asking anything about a running command waits for it.
     pub(crate) asking_blocks: bool,
     /// Asking a status does no harm, but a user event sets one of its threads spinning.
-    pub(crate) is_nvidia: bool,
+    pub is_nvidia: bool,
     /// Kernels may enqueue kernels, which end at their parent's COMPLETE stamp.
     pub(crate) has_child_kernels: bool,
     /// The commands of a batch may share its times.
     pub(crate) times_batches: bool,
+    /// A command starts with no flush, so the device is at work before the program waits.
+    pub(crate) starts_at_once: bool,
     /// A queue of our own would take one of a few in the hardware, or crash the driver.
     pub forbids_probes: bool,
     /// `clFlush` runs the queue, and waits for the user events in it.
@@ -70,6 +72,7 @@ impl Habits {
             // The question costs much on NVIDIA, so there the device must offer such kernels.
             has_child_kernels: own_queues.is_some_and(|queues| queues > 0 || !is_nvidia),
             times_batches: version.contains("CLVK"),
+            starts_at_once: is_nvidia || is_platform("Portable Computing Language"),
             forbids_probes: is_amd || version.contains("Oclgrind"),
             flush_blocks: version.contains("Oclgrind"),
         }

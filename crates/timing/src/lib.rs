@@ -15,6 +15,7 @@ mod loader;
 mod locating;
 mod pending;
 mod probe;
+mod rhythm;
 
 pub use device::Device;
 pub use device_clock::Enqueued;
@@ -22,5 +23,5 @@ pub use habits::Habits;
 pub use handover::{Handover, Taken, Turn};
 pub use loader::{ContextCalls, Loader};
 pub use locating::Finished;
-pub use pending::{Inbox, Order, Pass, Pending, Waiting};
+pub use pending::{Inbox, LINGER, Order, Pass, Pending, TICK, Waiting};
 pub use probe::Probe;

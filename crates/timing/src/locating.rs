@@ -118,10 +118,10 @@ impl<T: Copy> Locator<T> {
         self.finished.shrink_to(256);
     }
 
-    /// Call it right after the newest of some commands was found to be over.
+    /// The newest of some commands was over by `seen`.
     #[inline]
-    pub fn note_seen(&mut self, device: &Device, end: Option<DeviceTime>) {
-        self.seen = (os::now(), end);
+    pub fn note_seen(&mut self, device: &Device, seen: HostTime, end: Option<DeviceTime>) {
+        self.seen = (seen, end);
         if self.seen.0 - self.shortcut_taken > MILLISECOND {
             self.take_shortcut(&lock(&device.clock));
         }

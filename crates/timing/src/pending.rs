@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::time::Duration;
 
 use record::Fault;
 use record::list::{append, push, trim};
@@ -12,6 +13,7 @@ use crate::device::Device;
 use crate::device_clock::Enqueued;
 use crate::driver::{Event, Handle};
 use crate::locating::{Finished, Locator};
+use crate::rhythm::Rhythm;
 
 /// How long a command may wait for the program to collect it, or for a sample of the clock.
 const PATIENCE: i64 = 300 * MILLISECOND;
@@ -25,7 +27,10 @@ const MAX_OVERTAKEN: usize = 1 << 18;
 /// Finished commands are delivered this many at a time.
 const CHUNK: usize = 128;
 /// The memory that a burst took is given back after this many background passes with no command.
-const QUIET_PASSES: u64 = 20;
+const QUIET_PASSES: u64 = 3;
+/// A background thread visits this often while there is work, and goes on for a while after it.
+pub const TICK: Duration = Duration::from_millis(100);
+pub const LINGER: Duration = Duration::from_nanos(PATIENCE as u64 + 50_000_000);
 
 #[derive(Debug)]
 struct Command<T> {
@@ -114,6 +119,11 @@ impl<T> Inbox<T> {
         Ok(())
     }
 
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.commands.len()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.commands.is_empty()
     }
@@ -141,6 +151,9 @@ pub struct Pending<T> {
     unordered_queue: Option<usize>,
     /// The last command's START and END, and what was wrong with them.
     last: (DeviceTime, DeviceTime, Option<Fault>),
+    rhythm: Rhythm,
+    /// The pass that is owed to all of `recent`, and by when they were over, if that is known.
+    put_off: Option<(Pass, Option<HostTime>)>,
 }
 
 impl<T: Copy> Pending<T> {
@@ -157,15 +170,52 @@ impl<T: Copy> Pending<T> {
             insists_before: HostTime::default(),
             unordered_queue: None,
             last: Default::default(),
+            rhythm: Rhythm::default(),
+            put_off: None,
         }
     }
 
     #[inline]
     pub fn take_from(&mut self, inbox: &mut Inbox<T>) {
-        self.is_active |= !inbox.commands.is_empty();
+        if !inbox.commands.is_empty() {
+            (self.is_active, self.put_off) = (true, None);
+        }
         append(&mut self.recent, &mut inbox.commands);
         (inbox.taken, self.order) = (self.recent.len(), inbox.order);
         self.locator.is_in_order = self.order == Order::InOrder;
+    }
+
+    /// Takes in the inbox and leaves `pass` for later, if the program's next wait can hide it. Returns how
+    /// many commands that is for. `over_by` is when the wait of a [`Pass::Finished`] returned.
+    #[inline]
+    pub fn put_off(
+        &mut self,
+        inbox: &mut Inbox<T>,
+        pass: Pass,
+        over_by: Option<HostTime>,
+    ) -> Option<usize> {
+        let (count, newest) = (inbox.commands.len(), inbox.commands.back()?);
+        let was_waited_for = match (pass, newest.enqueued) {
+            (Pass::Finished(began), Enqueued::During(time, ns)) => {
+                inbox.order == Order::InOrder && time + i64::from(ns) <= began
+            }
+            _ => over_by.is_none(),
+        };
+        let is_worth_it = self.device.asker.habits.starts_at_once
+            && self.rhythm.can_hide(count, self.last.1 - self.last.0);
+        (is_worth_it && was_waited_for && self.recent.is_empty()).then(|| {
+            self.take_from(inbox);
+            self.put_off = Some((pass, over_by));
+            count
+        })
+    }
+
+    /// The pass that was put off, unless another has come first. Take in nothing before it.
+    #[inline]
+    pub fn owed(&self) -> Option<Pass> {
+        self.put_off
+            .map(|(pass, _)| pass)
+            .filter(|_| !self.recent.is_empty())
     }
 
     /// Ends a pass: tells the inbox how it went, and gives what has not been delivered.
@@ -225,6 +275,11 @@ impl<T: Copy> Pending<T> {
         waiting.has_unfinished = self.recent.len() + self.overtaken.len() > 0;
         waiting.has_commands = waiting.for_clock || waiting.has_unfinished;
         waiting.past = waiting.past.max(self.locator.seen.0);
+        if matches!(pass, Pass::Quick | Pass::Finished(_)) {
+            self.put_off = None;
+            self.rhythm
+                .note(self.locator.seen.0, waiting.has_unfinished);
+        }
         waiting
     }
 
@@ -334,8 +389,12 @@ impl<T: Copy> Pending<T> {
         let Some((newest, its_answer)) = found else {
             return;
         };
+        let seen = self
+            .put_off
+            .and_then(|(_, over_by)| over_by)
+            .unwrap_or_else(os::now);
         self.locator
-            .note_seen(&self.device, its_answer.ok().map(|times| times.end));
+            .note_seen(&self.device, seen, its_answer.ok().map(|times| times.end));
         let ceiling = its_answer.ok().map(|times| times.start);
         if self.order == Order::OutOfOrder && !asker.habits.times_prove_finish {
             asker.early_times = EarlyTimes::Unknown;

@@ -107,6 +107,10 @@ pub struct Running {
 }
 
 impl Running {
+    pub fn pid(&self) -> u32 {
+        self.program.pid()
+    }
+
     pub fn connect(&mut self) -> Viewer {
         self.program.connect().unwrap()
     }

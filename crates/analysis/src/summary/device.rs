@@ -32,6 +32,9 @@ pub struct DeviceEntry {
     /// Whether `total_ns` is scaled up from a sample.
     #[serde(default)]
     pub estimated: bool,
+    /// How far off that may be: half its 95% interval.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub error_ns: u64,
     /// The bytes that they moved. Always exact.
     #[serde(default)]
     pub bytes: u64,
@@ -75,6 +78,7 @@ impl DeviceEntry {
         self.total_ns = self.total_ns.saturating_add(other.total_ns);
         self.overlap_ns = self.overlap_ns.saturating_add(other.overlap_ns);
         self.estimated |= other.estimated;
+        self.error_ns = (self.error_ns as f64).hypot(other.error_ns as f64) as u64;
         self.bytes = self.bytes.saturating_add(other.bytes);
     }
 
@@ -131,6 +135,12 @@ impl DeviceEntry {
             Some(1000..) if !stays_on_device => "no copy".into(),
             _ => crate::units::bandwidth(self.bytes, self.total_ns),
         }
+    }
+
+    /// Such as `±1.2%`, if the total is an estimate.
+    pub fn error(&self) -> Option<String> {
+        let error = || format!("±{}", crate::units::share(self.error_ns, self.total_ns));
+        (self.estimated && self.error_ns > 0).then(error)
     }
 
     /// What they add to the time in which their device was busy.

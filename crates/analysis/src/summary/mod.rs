@@ -26,6 +26,7 @@ pub use variant::{First, Shape, Variant};
 pub use zone::ZoneEntry;
 
 use crate::distribution::Distribution;
+use crate::units::{counted, duration, share};
 
 /// The version that this code writes, and the newest that it reads.
 pub const VERSION: u64 = 1;
@@ -50,6 +51,9 @@ pub struct Summary {
     pub sample: u32,
     /// The `--kernels` patterns, if only those kernels were timed.
     pub kernels: Option<String>,
+    /// Above 0, how many millionths `--overhead` let tracing add to the run.
+    #[serde(default, skip_serializing_if = "is_unset")]
+    pub budget_ppm: u32,
     /// The stretch of the run that `report` confined it to.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub window: Option<Window>,
@@ -98,6 +102,10 @@ fn yes() -> bool {
     true
 }
 
+fn is_unset(value: &u32) -> bool {
+    *value == 0
+}
+
 fn one() -> u32 {
     1
 }
@@ -118,15 +126,57 @@ pub struct Overview {
     pub transfer_ns: u64,
     /// Whether the two device figures are estimates.
     pub estimated: bool,
+    /// About how much of the wall time is due to tracing, and how much would be with no command timed.
+    #[serde(skip_serializing_if = "device::is_zero")]
+    pub added_ns: u64,
+    #[serde(skip_serializing_if = "device::is_zero")]
+    pub counting_ns: u64,
+    /// The commands whose events those leave out, since their price was not measured.
+    #[serde(skip_serializing_if = "device::is_zero")]
+    pub unpriced: u64,
 }
 
 impl Overview {
+    /// About how long the run takes without us.
+    pub fn untraced_ns(&self) -> u64 {
+        self.wall_ns.saturating_sub(self.added_ns)
+    }
+
+    /// What tracing added, in sentences.
+    pub fn overhead(&self, budget_ppm: u32) -> Option<String> {
+        let of_run = |ns| share(ns, self.untraced_ns());
+        let mut text = format!(
+            "Tracing added about {}, or {} of the untraced run.",
+            duration(self.added_ns),
+            of_run(self.added_ns)
+        );
+        if self.unpriced > 0 {
+            text += &format!(
+                " That leaves out what the driver charges for {}, which --overhead measures.",
+                counted(self.unpriced, "event")
+            );
+        }
+        let budget_ns = self.untraced_ns() as f64 * f64::from(budget_ppm) / 1e6;
+        if budget_ppm > 0 && self.counting_ns as f64 > budget_ns {
+            text += &format!(
+                " Counting alone costs {}, more than the budget.",
+                of_run(self.counting_ns)
+            );
+        } else if budget_ppm > 0 && self.added_ns as f64 > budget_ns {
+            text += " That is more than the budget, since every name needs some commands timed.";
+        }
+        (self.added_ns > 0).then_some(text)
+    }
+
     pub(crate) fn merge(&mut self, other: &Self) {
         self.wall_ns = sum([self.wall_ns, other.wall_ns]);
         self.device_busy_ns = sum([self.device_busy_ns, other.device_busy_ns]);
         self.host_waiting_ns = sum([self.host_waiting_ns, other.host_waiting_ns]);
         self.building_ns = sum([self.building_ns, other.building_ns]);
         self.transfer_ns = sum([self.transfer_ns, other.transfer_ns]);
+        self.added_ns = sum([self.added_ns, other.added_ns]);
+        self.counting_ns = sum([self.counting_ns, other.counting_ns]);
+        self.unpriced = sum([self.unpriced, other.unpriced]);
         self.estimated |= other.estimated;
     }
 }
@@ -177,6 +227,7 @@ impl Summary {
             complete: false,
             sample: header.sample.max(1),
             kernels: header.kernels.clone(),
+            budget_ppm: header.budget_ppm,
             window: None,
             zone: None,
             zones: Vec::new(),
@@ -200,6 +251,7 @@ impl Summary {
         Selection {
             sample: self.sample,
             kernels: self.kernels.clone(),
+            budget_ppm: self.budget_ppm,
             window: self.window,
             zone: self.zone.clone(),
         }
@@ -290,6 +342,7 @@ impl Summary {
                 .values()
                 .map(|&(busy, moving)| moving.min(busy).min(wall_ns))),
             estimated: self.sample > 1 || self.device.iter().any(|entry| entry.estimated),
+            ..Overview::default()
         };
     }
 

@@ -9,6 +9,7 @@ use crate::units::duration;
 pub struct Selection {
     pub sample: u32,
     pub kernels: Option<String>,
+    pub budget_ppm: u32,
     pub window: Option<Window>,
     pub zone: Option<String>,
 }
@@ -19,6 +20,7 @@ impl Selection {
         let Self {
             sample,
             kernels,
+            budget_ppm,
             window,
             zone,
         } = self;
@@ -26,6 +28,10 @@ impl Selection {
             format!(
                 "Sampled: one command in {sample} was timed. Counts are exact; ~ marks an estimate."
             )
+        });
+        let budget = (*budget_ppm > 0).then(|| {
+            let percent = f64::from(*budget_ppm) / 1e4;
+            format!("Short commands were sampled, for a budget of {percent}%. Counts are exact; ~ marks an estimate.")
         });
         let kernels = kernels.as_ref().map(|kernels| {
             format!(
@@ -44,7 +50,7 @@ impl Selection {
         let zone = zone
             .as_ref()
             .map(|zone| format!("Only calls made in zone {zone:?} count, with their commands."));
-        [sample, kernels, window, zone]
+        [sample, budget, kernels, window, zone]
             .into_iter()
             .flatten()
             .collect()

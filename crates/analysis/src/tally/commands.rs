@@ -7,6 +7,7 @@ use record::{
 use serde::{Deserialize, Serialize};
 
 use super::conclusions::Conclusions;
+use super::estimate::Weighted;
 use super::uses::{Figures, Use, Uses};
 use crate::distribution::Distribution;
 use crate::summary::{Costs, DeviceEntry, First, Shape, Variant, sum};
@@ -47,6 +48,7 @@ struct Part {
     overlap_ns: u64,
     time: Distribution,
     wait: Distribution,
+    weighted: Weighted,
 }
 
 impl About {
@@ -123,6 +125,7 @@ impl Commands {
     pub fn add_time(&mut self, command: &Timed<'_>, timing: &Timing) {
         let (part, device_ns) = (self.part(command.selection), timing.duration_ns);
         part.time.record(device_ns);
+        part.weighted.add(command.weight, device_ns);
         part.overlap_ns = part.overlap_ns.saturating_add(timing.overlap_ns);
         timing.waited_ns.inspect(|&ns| part.wait.record(ns));
         let figures = Figures {
@@ -176,11 +179,11 @@ impl Commands {
     /// An estimate for so many that were left out.
     pub fn time_of(&self, count: u64) -> u64 {
         let timed = if self.rest.time.count() > 0 {
-            &self.rest.time
+            &self.rest
         } else {
-            &self.first.time
+            &self.first
         };
-        scaled(timed.total_ns(), count, timed.count())
+        timed.weighted.time_of(count)
     }
 
     /// With an estimate for what was left out.
@@ -188,7 +191,7 @@ impl Commands {
         // A first command, which is often slow, must not stand for many.
         let left_out_ns = match figures.timed {
             0 | 1 => self.time_of(figures.left_out),
-            _ if self.uses.all.len() == 1 => self.time_of(figures.left_out),
+            _ if self.uses.all.len() == 1 => self.total_ns().saturating_sub(figures.device_ns),
             timed => scaled(figures.device_ns, figures.left_out, timed),
         };
         Costs {
@@ -199,12 +202,21 @@ impl Commands {
     }
 
     /// A first command stands only for itself, unless no other was timed.
+    fn total_ns(&self) -> u64 {
+        match self.rest.time.count() {
+            0 => self.time_of(sum([self.first.time.count(), self.rest.left_out])),
+            _ => sum([self.rest.estimate(), self.first.estimate()]),
+        }
+    }
+
     pub fn entry(&self, key: u64, conclusions: &Conclusions) -> DeviceEntry {
         let mut all = self.rest.clone();
         all.merge(&self.first);
-        let total_ns = match self.rest.time.count() {
-            0 => all.estimate(),
-            _ => sum([self.rest.estimate(), self.first.estimate()]),
+        let (total_ns, estimated) = (self.total_ns(), all.time.count() > 0 && all.left_out > 0);
+        let error = || {
+            self.rest
+                .weighted
+                .error_ns(self.rest.time.count(), self.rest.left_out)
         };
         let about = self.about.clone();
         let mut entry = DeviceEntry {
@@ -222,7 +234,12 @@ impl Commands {
                 total_ns,
                 all.time.total_ns(),
             ),
-            estimated: all.time.count() > 0 && all.left_out > 0,
+            estimated,
+            error_ns: if estimated {
+                error().unwrap_or(total_ns)
+            } else {
+                0
+            },
             bytes: all.bytes,
             time: all.time,
             wait: all.wait,
@@ -279,17 +296,21 @@ impl Part {
         self.overlap_ns = sum([self.overlap_ns, other.overlap_ns]);
         self.time.merge(&other.time);
         self.wait.merge(&other.wait);
+        self.weighted.merge(&other.weighted);
     }
 
     fn clear(&mut self) {
         (self.count, self.left_out, self.bytes, self.overlap_ns) = (0, 0, 0, 0);
         self.time.clear();
         self.wait.clear();
+        self.weighted = Weighted::default();
     }
 
     fn estimate(&self) -> u64 {
-        let timed = self.time.count();
-        scaled(self.time.total_ns(), sum([timed, self.left_out]), timed)
+        match self.left_out {
+            0 => self.time.total_ns(),
+            left_out => self.weighted.time_of(sum([self.time.count(), left_out])),
+        }
     }
 }
 

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::calls::Calls;
 use super::commands::{About, Commands};
 use super::conclusions::Conclusions;
+use super::overhead::Overhead;
 use super::zones::Zones;
 use crate::evidence::key_of;
 use crate::summary::{Costs, ZoneEntry, add_counts, sum};
@@ -30,6 +31,7 @@ pub struct Tally {
     /// Made less released, by kind.
     pub(super) objects: [i64; ObjectKind::ALL.len()],
     pub(super) untimed: BTreeMap<String, u64>,
+    pub(super) overhead: Overhead,
     pub(crate) conclusions: Option<Box<Conclusions>>,
 }
 
@@ -104,6 +106,11 @@ impl Consumer for Tally {
                 host_ns: zone.ended.since(zone.began).saturating_sub(zone.shared_ns),
                 ..ZoneEntry::default()
             }),
+            Record::Cost(cost) => self.overhead.add(cost),
+            Record::Tracing(work) => {
+                self.overhead.noted_ns =
+                    sum([self.overhead.noted_ns, work.ended.since(work.began)]);
+            }
             Record::Made(object) => self.objects[object.kind as usize] += 1,
             Record::Released(object) => self.objects[object.kind as usize] -= 1,
             Record::Kernel(kernel) => self.commands_of(kernel.name, kernel.queue).describe(kernel),
@@ -150,6 +157,7 @@ impl Tally {
             *all += std::mem::take(own);
         }
         add_counts(&mut total.untimed, std::mem::take(&mut self.untimed));
+        total.overhead.merge(std::mem::take(&mut self.overhead));
         total.conclusions = self.conclusions.take().or(total.conclusions.take());
     }
 

@@ -35,7 +35,12 @@ impl Tally {
                 .or_insert((Evidence::default(), charge.place.stack));
             all.merge(self.priced(charge, evidence));
         }
-        let wall_ns = summary.overview.wall_ns;
+        let wall_ns = summary.overview.untraced_ns();
+        let launching = summary
+            .breakdown
+            .iter()
+            .map(|device| sum([device.queued_ns, device.other_calls_ns]));
+        let launching_ns = launching.max().unwrap_or(0);
         let own_code_ns = summary
             .breakdown
             .iter()
@@ -52,6 +57,12 @@ impl Tally {
                             .min(own_code_ns?),
                     )
                     .filter(|&ns| ns >= wall_ns / 100 * STARVED_PERCENT)?,
+                    // The breakdown has allowed for the events that make each round trip longer.
+                    Mistake::WaitAfterEach | Mistake::WaitForEachResult
+                        if self.overhead.events_ns > 0 =>
+                    {
+                        evidence.cost_ns.min(launching_ns)
+                    }
                     _ => evidence.cost_ns,
                 };
                 (evidence.cases >= least_cases(cause)).then(|| Finding {
@@ -108,7 +119,14 @@ impl Tally {
                     .unwrap_or(0)
             }
             Mistake::SmallPieces => {
-                device_ns.max(scaled(alike.host_ns, evidence.cases, alike.count))
+                let commands = sum(self
+                    .commands
+                    .values()
+                    .flat_map(|its| &its.uses.all)
+                    .map(|(_, its)| its.count));
+                let ours_ns = scaled(self.overhead.events_ns, evidence.cases, commands);
+                device_ns
+                    .max(scaled(alike.host_ns, evidence.cases, alike.count).saturating_sub(ours_ns))
             }
             _ => sum([evidence.cost_ns, device_ns]),
         };

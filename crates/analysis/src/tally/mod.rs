@@ -3,8 +3,10 @@
 mod calls;
 mod commands;
 mod conclusions;
+mod estimate;
 mod figures;
 mod findings;
+mod overhead;
 mod places;
 mod summarize;
 mod uses;

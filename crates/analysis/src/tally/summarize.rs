@@ -38,6 +38,16 @@ impl Tally {
         summary.memory = self.memory(conclusions);
         summary.metrics = conclusions.metrics.clone();
         summary.breakdown = self.breakdown(conclusions, &summary);
+        // The others' idle time would be there anyway.
+        let added_ns = summary
+            .breakdown
+            .iter()
+            .map(|device| device.tracing_ns)
+            .min()
+            .unwrap_or(0);
+        summary.overview.added_ns = added_ns;
+        summary.overview.counting_ns = added_ns.saturating_sub(self.overhead.avoidable_ns);
+        summary.overview.unpriced = self.overhead.unpriced;
         summary.findings = self.findings(conclusions, &summary);
         summary
     }
@@ -102,6 +112,7 @@ impl Tally {
             };
             parts.unknown_ns += unknown_ns;
             parts.own_code_ns = left_ns - unknown_ns;
+            self.overhead.allow_for(&mut parts, known.is_none());
             parts
         };
         devices.into_iter().map(of).collect()

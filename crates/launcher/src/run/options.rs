@@ -62,6 +62,9 @@ pub fn resolve(options: &RunOptions) -> Result<(Settings, Option<FilePattern>)> 
     settings.window.for_ns = options.length.or(settings.window.for_ns);
     settings.kernels = options.kernels.clone().or(settings.kernels);
     settings.sample = options.sample.unwrap_or(settings.sample);
+    settings.budget_ppm = options
+        .overhead
+        .or(settings.budget_ppm.filter(|_| options.sample.is_none()));
     settings.viewer_buffer = options.viewer_buffer.or(settings.viewer_buffer);
     settings.stacks |= options.stacks;
     settings.hash_transfers |= options.hash_transfers;

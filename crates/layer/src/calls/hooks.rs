@@ -173,12 +173,12 @@ pub fn release<R: Returned>(call: &mut Call, handle: Ptr, next: impl FnOnce() ->
     let last = guarded(|| call.layer.objects.release(call.thread, handle as usize));
     // Events that we still hold would put off the program's destructor callbacks.
     match &last {
-        Some(Object::Queue(queue)) => guarded(|| queue.collect(Pass::Thorough)),
+        Some(Object::Queue(queue)) => guarded(|| _ = queue.collect(Pass::Thorough)),
         // This may be the program's last act before `_exit` or a signal.
         Some(Object::Plain(ObjectKind::Context, _)) => {
             let began = os::now();
             call.layer.let_go_of_finished();
-            guarded(|| call.layer.checkpoint());
+            guarded(|| call.layer.checkpoint(true));
             guarded(|| call.own_up(began));
         }
         _ => {}
@@ -277,9 +277,14 @@ pub unsafe fn explain_build(call: &mut Call, program: Ptr) {
 }
 
 pub fn finish(call: &mut Call, queue: Ptr, next: impl FnOnce() -> i32) -> i32 {
-    call.waited_for = guarded(|| call.layer.objects.queue(queue as usize));
-    call.has_finished_queue = true;
-    pass(call, next)
+    let queue = guarded(|| call.layer.objects.queue(queue as usize));
+    // Inside the call's time, since the program would be waiting meanwhile.
+    let status = pass(call, || {
+        guarded(|| queue.as_ref().inspect(|queue| queue.catch_up()));
+        next()
+    });
+    (call.waited_for, call.has_finished_queue) = (queue, true);
+    status
 }
 
 pub unsafe fn wait_for_events(

@@ -61,7 +61,7 @@ extern "C" fn tracy_opencl_layer_take_profile(profile: usize, reader: Option<Rea
             its.for_each(|part| part.move_into(&mut tally));
         }
         reader?;
-        layer.checkpoint();
+        layer.checkpoint(false);
         layer.reporter.with_total(|whole| tally.learn_from(whole));
         let summary = excerpt.summary(tally, &layer.header, layer.began);
         let text = terminal::summary(&summary, Rows::all_if(layer.settings.all));

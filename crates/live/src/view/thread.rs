@@ -239,6 +239,7 @@ impl Consumer for ThreadView {
             | Record::Counted(_)
             | Record::Built(_)
             | Record::Tracing(_)
+            | Record::Cost(_)
             | Record::Kernel(_) => {}
         }
     }

@@ -2,6 +2,7 @@
 
 mod allocator;
 mod clock;
+mod last_thread;
 #[cfg(feature = "launch")]
 pub mod launch;
 mod lineage;
@@ -19,8 +20,9 @@ mod viewer;
 
 pub use crate::unix::interface::*;
 pub use clock::{matching_tracy_rate, now};
+pub use last_thread::end_with_last_thread;
 pub use modules::{claim, is_privileged};
-pub use process::{only_threads_remain, take_if_pending};
+pub use process::take_if_pending;
 
 /// What only this system has so far.
 pub mod tracing {

@@ -1,7 +1,6 @@
 //! The threads of a process, and its beginning and end.
 
 use std::ffi::{OsStr, c_int};
-use std::path::Path;
 use std::ptr::null_mut;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -25,27 +24,6 @@ pub fn replace_variable(name: &str, value: &OsStr) {
         // code that is still walking the old string, see one value or the other.
         unsafe { std::env::set_var(name, value) };
     }
-}
-
-/// Whether the main thread has left through `pthread_exit`, and every thread that remains has a
-/// name that begins with one of `names`.
-pub fn only_threads_remain(names: &[&str]) -> bool {
-    // The link goes with the main thread. Reading it takes no descriptor from the program.
-    if std::fs::read_link("/proc/self/exe").is_ok() {
-        return false;
-    }
-    let status = |folder: &Path| std::fs::read(folder.join("status")).unwrap_or_default();
-    let has_ended = |status: &[u8]| status.windows(8).any(|text| text == b"State:\tZ");
-    let is_named = |status: &[u8]| {
-        let name = status.strip_prefix(b"Name:\t").unwrap_or_default();
-        names.iter().any(|start| name.starts_with(start.as_bytes()))
-    };
-    has_ended(&status(Path::new("/proc/self")))
-        && std::fs::read_dir("/proc/self/task").is_ok_and(|threads| {
-            threads
-                .map(|thread| thread.map_or(Vec::new(), |thread| status(&thread.path())))
-                .all(|status| has_ended(&status) || is_named(&status))
-        })
 }
 
 pub fn has_thread_named(name: &str) -> bool {

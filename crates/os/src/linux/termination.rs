@@ -2,14 +2,14 @@
 //!
 //! A program that handles or ignores them itself is left to it.
 
-use std::cell::{Cell, UnsafeCell};
+use std::cell::Cell;
 use std::ffi::c_int;
-use std::mem::{MaybeUninit, zeroed};
+use std::mem::zeroed;
 use std::ptr::{null, null_mut};
 use std::sync::atomic::{AtomicI32, AtomicI64, Ordering::Relaxed};
-use std::time::{Duration, SystemTime};
 
 use super::clock;
+use crate::bell::Bell;
 use crate::unix::files::IS_HURRIED;
 use crate::unix::process::{is_forked, signal_set};
 
@@ -19,26 +19,19 @@ const SECONDS_TO_FINISH: u32 = 10;
 /// `timeout` and the like signal both the process and its group. A signal within this time is taken for that echo.
 const ECHO: i64 = record::time::SECOND;
 
+/// That of the thread which keeps the outputs current. A signal hurries it.
+pub static BELL: Bell = Bell::new();
 static SIGNAL: AtomicI32 = AtomicI32::new(0);
 static SIGNALLED_AT: AtomicI64 = AtomicI64::new(0);
-
-struct Semaphore(UnsafeCell<MaybeUninit<libc::sem_t>>);
-
-// SAFETY: it is only touched through the C library's thread-safe functions.
-unsafe impl Sync for Semaphore {}
-
-static SIGNALLED: Semaphore = Semaphore(UnsafeCell::new(MaybeUninit::zeroed()));
 
 thread_local! {
     static DEPTH: Cell<u32> = const { Cell::new(0) };
 }
 
-/// Call it before [`catch`] and [`wait`].
+/// Call it before [`catch`].
 pub fn prepare() {
     SIGNAL.store(0, Relaxed);
     SIGNALLED_AT.store(0, Relaxed);
-    // SAFETY: nothing else uses the semaphore yet.
-    unsafe { libc::sem_init(SIGNALLED.0.get().cast(), 0, 0) };
 }
 
 /// A thread inside an OpenCL call may hold the driver's locks, or ours, so a signal stops it only
@@ -62,7 +55,7 @@ pub fn is_inside_call() -> bool {
     DEPTH.get() > 0
 }
 
-/// Call it once a thread is there to [`wait`].
+/// Call it once a thread listens to [`BELL`].
 pub fn catch() {
     // Process 1 of a container outlives a signal whose action is the default.
     if std::process::id() == 1 {
@@ -82,19 +75,6 @@ pub fn catch() {
             libc::sigaction(signal, &action, null_mut());
         }
     }
-}
-
-/// Sleeps for `time`, or until a signal has come.
-pub fn wait(time: Duration) {
-    let until = (SystemTime::now() + time)
-        .duration_since(SystemTime::UNIX_EPOCH)
-        .unwrap_or_default();
-    let until = libc::timespec {
-        tv_sec: until.as_secs() as _,
-        tv_nsec: until.subsec_nanos() as _,
-    };
-    // SAFETY: `prepare` has set the semaphore up.
-    unsafe { libc::sem_timedwait(SIGNALLED.0.get().cast(), &until) };
 }
 
 #[inline]
@@ -137,8 +117,7 @@ extern "C" fn on_signal(signal: c_int) {
     SIGNAL.store(signal, Relaxed);
     IS_HURRIED.store(true, Relaxed);
     send_again_later(signal);
-    // SAFETY: `prepare` has set the semaphore up.
-    unsafe { libc::sem_post(SIGNALLED.0.get().cast()) };
+    BELL.hurry();
     stop_outside_calls(DEPTH.get());
 }
 

@@ -13,7 +13,7 @@ pub use files::{
 };
 pub use modules::{LeakChecker, Module, claim, keep_loaded};
 pub use process::{
-    hostname, is_forked, is_too_late, on_exit, on_fork_in_child, only_threads_remain,
+    end_with_last_thread, hostname, is_forked, is_too_late, on_exit, on_fork_in_child,
     printing_can_fail, tries_to_print, watch_for_fork, with_signals_blocked,
 };
 pub use socket::LentSocket;

@@ -36,10 +36,8 @@ pub fn with_signals_blocked<T>(work: impl FnOnce() -> T) -> T {
     work()
 }
 
-/// The system keeps threads of its own in a process, so the answer is always no.
-pub fn only_threads_remain(_names: &[&str]) -> bool {
-    false
-}
+/// The system keeps threads of its own in a process, so no program ends that way.
+pub fn end_with_last_thread(_names: &'static [&'static str], _spawn: fn(fn())) {}
 
 pub fn hostname() -> String {
     std::env::var("COMPUTERNAME").unwrap_or_default()

@@ -34,6 +34,7 @@ const AFTER: &str = "TRACY_OPENCL_AFTER";
 const FOR: &str = "TRACY_OPENCL_FOR";
 const KERNELS: &str = "TRACY_OPENCL_KERNELS";
 const SAMPLE: &str = "TRACY_OPENCL_SAMPLE";
+const OVERHEAD: &str = "TRACY_OPENCL_OVERHEAD";
 const STACKS: &str = "TRACY_OPENCL_STACKS";
 const HASH_TRANSFERS: &str = "TRACY_OPENCL_HASH_TRANSFERS";
 const METRICS: &str = "TRACY_OPENCL_METRICS";
@@ -76,6 +77,8 @@ pub struct Settings {
     pub kernels: Option<KernelFilter>,
     /// `TRACY_OPENCL_SAMPLE`: time one command in this many.
     pub sample: NonZeroU32,
+    /// `TRACY_OPENCL_OVERHEAD`: how many millionths tracing may add to the run. It takes the place of `sample`.
+    pub budget_ppm: Option<NonZeroU32>,
     /// `TRACY_OPENCL_STACKS`: record where each enqueue, wait, build and allocation is called.
     pub stacks: bool,
     /// `TRACY_OPENCL_HASH_TRANSFERS`: hash what is uploaded.
@@ -124,6 +127,7 @@ impl Default for Settings {
             window: Window::default(),
             kernels: None,
             sample: NonZeroU32::MIN,
+            budget_ppm: None,
             stacks: false,
             hash_transfers: false,
             metrics: false,
@@ -174,6 +178,7 @@ impl Settings {
             FOR => self.window.for_ns = Some(parse_nanoseconds(text)?),
             KERNELS => self.kernels = Some(text.parse()?),
             SAMPLE => self.sample = parse_count(text)?,
+            OVERHEAD => self.budget_ppm = Some(parse_budget(text)?),
             STACKS => self.stacks = parse_switch(text)?,
             HASH_TRANSFERS => self.hash_transfers = parse_switch(text)?,
             METRICS => self.metrics = parse_switch(text)?,
@@ -188,7 +193,8 @@ impl Settings {
     pub fn header(&self, process: Process) -> Header {
         Header {
             process,
-            sample: self.sample.get(),
+            sample: self.budget_ppm.map_or(self.sample.get(), |_| 1),
+            budget_ppm: self.budget_ppm.map_or(0, NonZeroU32::get),
             kernels: self.kernels.as_ref().map(ToString::to_string),
         }
     }
@@ -206,7 +212,7 @@ impl Settings {
     }
 
     /// Every variable, with the value to give it, or `None` to remove it.
-    pub fn to_variables(&self) -> [(&'static str, Option<OsString>); 20] {
+    pub fn to_variables(&self) -> [(&'static str, Option<OsString>); 21] {
         let seconds =
             |time: Duration| format!("{}.{:09}", time.as_secs(), time.subsec_nanos()).into();
         let path = |pattern: &FilePattern| pattern.as_os_str().to_owned();
@@ -247,6 +253,11 @@ impl Settings {
             (
                 SAMPLE,
                 (self.sample.get() > 1).then(|| self.sample.to_string().into()),
+            ),
+            (
+                OVERHEAD,
+                self.budget_ppm
+                    .map(|ppm| format!("{}%", f64::from(ppm.get()) / 1e4).into()),
             ),
             (STACKS, self.stacks.then(|| "1".into())),
             (HASH_TRANSFERS, self.hash_transfers.then(|| "1".into())),
@@ -308,6 +319,15 @@ pub fn parse_percent(text: &str) -> Result<f64, String> {
         .filter(|number| number.is_finite() && *number >= 0.0)
         .map(|number| number / 100.0);
     fraction.ok_or_else(|| "expected a percentage such as 10% or 2.5%".into())
+}
+
+/// A percentage, in millionths.
+pub fn parse_budget(text: &str) -> Result<NonZeroU32, String> {
+    let fraction = parse_percent(text)
+        .ok()
+        .filter(|fraction| (1e-4..=10.0).contains(fraction));
+    let ppm = fraction.and_then(|fraction| NonZeroU32::new((fraction * 1e6).round() as u32));
+    ppm.ok_or_else(|| "expected a percentage from 0.01% to 1000%, such as 2%".into())
 }
 
 /// A TCP port other than 0.

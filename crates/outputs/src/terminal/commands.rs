@@ -22,7 +22,9 @@ pub fn commands(entries: &[&DeviceEntry], place: &str, rows: Rows) -> String {
         .partition(|row| row.entry.kind == CommandKind::Kernel);
     let table =
         |what: &str, its: &[Row<'_>], further: [&str; 3], cells: fn(&Row<'_>) -> [String; 3]| {
-            let headings = [&["name", "total", "share", "count"], &further[..]].concat();
+            let has_errors = its.iter().any(|row| row.entry.error().is_some());
+            let errors = &["error"][..usize::from(has_errors)];
+            let headings = [&["name", "total", "share", "count"], &further[..], errors].concat();
             let mut table = Table::new(&format!("{what} {place}"), &headings, rows);
             let totals = |its: &[Row<'_>]| {
                 let total_ns = its
@@ -43,7 +45,9 @@ pub fn commands(entries: &[&DeviceEntry], place: &str, rows: Rows) -> String {
             top.iter().for_each(|row| {
                 table.row(
                     &row.name,
-                    totals(std::slice::from_ref(row)).chain(cells(row)),
+                    totals(std::slice::from_ref(row))
+                        .chain(cells(row))
+                        .chain(has_errors.then(|| row.entry.error().unwrap_or("-".into()))),
                 )
             });
             if !rest.is_empty() {

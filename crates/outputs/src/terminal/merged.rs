@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use analysis::summary::{DeviceEntry, Overview, Selection, sum};
+use analysis::summary::{DeviceEntry, Overview, Selection};
 use analysis::units::{bytes, duration};
 use analysis::{Merged, ProcessIndex, Spread};
 
@@ -69,13 +69,14 @@ pub fn merged(merged: &Merged, rows: Rows) -> String {
             spread_cells(spread, all.estimated, |&index| label(merged, index)),
         )
     });
-    let wall_ns = sum(merged
-        .processes
-        .iter()
-        .map(|(_, overview)| overview.wall_ns));
+    let overview = merged.overview();
     [
         heading(merged, devices.len()),
         overview_table(merged).to_string(),
+        overview
+            .overhead(merged.budget_ppm())
+            .map(|text| paragraph(&text, 0, 2))
+            .unwrap_or_default(),
         answers::breakdown(
             &Vec::from_iter(&merged.breakdown),
             "on all devices, added up",
@@ -91,7 +92,7 @@ pub fn merged(merged: &Merged, rows: Rows) -> String {
         device_table(devices, rows).to_string(),
         host::calls(
             &Vec::from_iter(calls.iter().map(|(all, _)| all)),
-            wall_ns,
+            overview.wall_ns,
             rows,
         ),
         spreads("Calls by rank", &BY_RANK, of_calls.collect()),
@@ -102,7 +103,7 @@ pub fn merged(merged: &Merged, rows: Rows) -> String {
         if merged.breakdown.is_empty() {
             String::new()
         } else {
-            answers::findings(&merged.findings(), wall_ns, rows)
+            answers::findings(&merged.findings(), overview.untraced_ns(), rows)
         },
     ]
     .concat()

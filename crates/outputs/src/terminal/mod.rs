@@ -29,6 +29,12 @@ pub fn summary(summary: &Summary, rows: Rows) -> String {
             .map(|caveat| paragraph(caveat, 0, 2)),
     );
     text += &answers::overview(&summary.overview, summary.kernels.is_none());
+    text.extend(
+        summary
+            .overview
+            .overhead(summary.budget_ppm)
+            .map(|overhead| paragraph(&overhead, 0, 2)),
+    );
     match &summary.breakdown[..] {
         all @ [_, _, ..] if !summary.processes.is_empty() => {
             text += &answers::breakdown(&Vec::from_iter(all), "on all devices, added up")
@@ -64,7 +70,7 @@ pub fn summary(summary: &Summary, rows: Rows) -> String {
     // An earlier release did not look for any.
     text.extend(
         (!summary.breakdown.is_empty())
-            .then(|| answers::findings(&summary.findings, wall_ns, rows)),
+            .then(|| answers::findings(&summary.findings, summary.overview.untraced_ns(), rows)),
     );
     text
 }

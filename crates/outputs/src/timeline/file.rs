@@ -76,7 +76,9 @@ impl Timeline {
     /// With `--sample` or `--kernels`, the process's name says that commands are left out.
     pub fn new(sink: Arc<Sink>, header: &Header, place: Place) -> Self {
         let mut name = header.process.to_string();
-        if header.sample > 1 {
+        if header.budget_ppm > 0 {
+            name += ", short commands sampled";
+        } else if header.sample > 1 {
             name += &format!(", sampled: one command in {}", header.sample);
         }
         name.extend(

@@ -90,6 +90,7 @@ pub fn timed(command: Command<'_>, enqueued: i64, waited: i64, duration: i64) ->
         ..
     } = command;
     Timed {
+        weight: 1,
         id,
         name,
         queue,

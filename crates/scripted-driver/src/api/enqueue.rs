@@ -39,6 +39,13 @@ impl Events {
         let wait_list = self.wait_list(&queue)?;
         effect()?;
         queue.counts.commands.fetch_add(1, Relaxed);
+        let is_profiled = queue.properties & CL_QUEUE_PROFILING_ENABLE != 0;
+        if let (true, ns @ 1..) = (
+            is_profiled && !self.event.is_null(),
+            settings::TIMED_EVENT_NS.load(Relaxed),
+        ) {
+            clock::wait_until(clock::host_now() + ns);
+        }
         let work = if settings::FAST.is_on() {
             complete_at_once(&queue)
         } else {
@@ -50,7 +57,7 @@ impl Events {
             context: queue.context.address(),
             queue: queue.handle(),
             queue_counts: Some(queue.counts),
-            is_profiled: queue.properties & CL_QUEUE_PROFILING_ENABLE != 0,
+            is_profiled,
         };
         if blocking != CL_FALSE {
             queue.counts.waits.fetch_add(1, Relaxed);

@@ -1,0 +1,61 @@
+//! A total from a sample in which each command stands for several, and how far off it may be.
+
+use serde::{Deserialize, Serialize};
+use statrs::distribution::{ContinuousCDF, StudentsT};
+
+/// Whole numbers, so that the order of adding does not matter.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Weighted {
+    weights: u64,
+    lengths: u128,
+    squares: u128,
+    /// The sum of w × (w − 1), which is zero where every command was timed.
+    unseen: u128,
+}
+
+impl Weighted {
+    #[inline(always)]
+    pub fn add(&mut self, weight: u32, ns: u64) {
+        let (weight, wide) = (u64::from(weight), u128::from(ns));
+        let lengths = u128::from(weight) * wide;
+        self.merge(&Self {
+            weights: weight,
+            lengths,
+            squares: lengths.saturating_mul(wide),
+            unseen: (weight * weight.saturating_sub(1)).into(),
+        });
+    }
+
+    #[inline(always)]
+    pub fn merge(&mut self, other: &Self) {
+        self.weights = self.weights.saturating_add(other.weights);
+        self.lengths = self.lengths.saturating_add(other.lengths);
+        self.squares = self.squares.saturating_add(other.squares);
+        self.unseen = self.unseen.saturating_add(other.unseen);
+    }
+
+    pub fn time_of(&self, count: u64) -> u64 {
+        let total = self
+            .lengths
+            .saturating_mul(count.into())
+            .checked_div(self.weights.into());
+        total.unwrap_or(0).try_into().unwrap_or(u64::MAX)
+    }
+
+    /// Half the 95% interval of the total, if the `left_out` vary as the `timed` do. `None` with too few of those.
+    pub fn error_ns(&self, timed: u64, left_out: u64) -> Option<u64> {
+        let factor = StudentsT::new(0.0, 1.0, timed as f64 - 1.0)
+            .ok()?
+            .inverse_cdf(0.975);
+        let (timed, weights, all) = (
+            timed as f64,
+            self.weights as f64,
+            timed as f64 + left_out as f64,
+        );
+        let variance = self.squares as f64 / weights - (self.lengths as f64 / weights).powi(2);
+        // No less than that of a sample in which all count alike.
+        let unseen =
+            (self.unseen as f64 * (all / weights).powi(2)).max(all * left_out as f64 / timed);
+        Some((factor * (variance.max(0.0) * timed / (timed - 1.0) * unseen).sqrt()) as u64)
+    }
+}

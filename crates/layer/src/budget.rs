@@ -1,0 +1,170 @@
+//! `--overhead`: how many commands the next timed one is to stand for.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use record::time::{HostTime, MILLISECOND};
+
+/// The rest is for our start, our end, and the error of our own figures.
+const SPENT_SHARE: f64 = 0.75;
+/// What is saved up is spent over a quarter of the run so far, and no faster than this.
+const SHORTEST_HORIZON: f64 = 20.0 * MILLISECOND as f64;
+/// Where the budget allows, a total's standard error is kept below this.
+const WANTED_ERROR: f64 = 0.004;
+/// The lengths so far may hide rare ones, so they are taken to vary by at least this much.
+const LEAST_VARIATION: f64 = 0.1;
+/// Fewer tell nothing of how they vary.
+const FEWEST_LENGTHS: f64 = 30.0;
+
+#[derive(Debug)]
+pub struct Budget {
+    /// The part of the time that we may take.
+    share: f64,
+    began: HostTime,
+    spent_ns: AtomicU64,
+}
+
+/// Those of one name's timed commands, but for the first.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Lengths {
+    count: f64,
+    total: f64,
+    squares: f64,
+}
+
+/// What one thread knows of one name's commands.
+#[derive(Clone, Copy, Debug)]
+pub struct Demand {
+    pub lengths: Lengths,
+    pub count: u64,
+    /// The time from one to the next, lately.
+    pub period_ns: f64,
+    /// What timing one costs.
+    pub price_ns: u64,
+    /// How many names the thread is launching.
+    pub rivals: usize,
+}
+
+impl Lengths {
+    pub fn add(&mut self, ns: u64) {
+        self.count += 1.0;
+        self.total += ns as f64;
+        self.squares += (ns as f64).powi(2);
+    }
+}
+
+impl Budget {
+    pub fn new(ppm: u32, began: HostTime) -> Option<Self> {
+        let share = f64::from(ppm) / 1e6 * SPENT_SHARE;
+        (ppm > 0).then(|| Self {
+            share: share / (1.0 + share),
+            began,
+            spent_ns: 0.into(),
+        })
+    }
+
+    pub fn spend(&self, ns: u64) {
+        self.spent_ns.fetch_add(ns, Relaxed);
+    }
+
+    pub fn stride(&self, now: HostTime, demand: Demand) -> u64 {
+        let Demand {
+            lengths,
+            count,
+            period_ns,
+            price_ns,
+            rivals,
+        } = demand;
+        let (price, mean) = (price_ns as f64, lengths.total / lengths.count.max(1.0));
+        if price <= self.share * mean {
+            return 1;
+        }
+        let elapsed = now.since(self.began) as f64;
+        let saved = (self.share * elapsed - self.spent_ns.load(Relaxed) as f64).max(0.0);
+        let rate = saved / (elapsed / 4.0).max(SHORTEST_HORIZON) / rivals as f64;
+        let affordable = price / (rate * period_ns.max(1.0));
+        let stride = if lengths.count < FEWEST_LENGTHS {
+            // They may yet turn out long, and the program not wait for thousands more.
+            if saved > price * FEWEST_LENGTHS * rivals as f64 {
+                1.0
+            } else {
+                affordable
+            }
+        } else {
+            let variance =
+                (lengths.squares / lengths.count / mean.powi(2) - 1.0).max(LEAST_VARIATION.powi(2));
+            let exact_enough = count as f64 * WANTED_ERROR.powi(2) / variance;
+            // Time that was saved elsewhere goes into a busy loop only for the sake of its total.
+            let unnoticed = price / (self.share * mean.max(1.0));
+            affordable.max(exact_enough.min(unnoticed))
+        };
+        // With nothing to spend, a total still needs a sample now and then.
+        (stride.ceil() as u64).clamp(1, count.clamp(1, u32::MAX.into()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const PRICE: u64 = 10_000;
+
+    /// Launches kernels of these lengths in turn, each taking at least 5 µs, under a budget of 2%.
+    /// Returns how many of each were timed, and the overhead.
+    fn simulate(kernels: &[u64], rounds: u64, counting_ns: u64) -> (Vec<u64>, f64) {
+        let budget = Budget::new(20_000, HostTime(0)).unwrap();
+        let mut states = vec![(Lengths::default(), 0, 0); kernels.len()];
+        let (round_ns, mut now) = (kernels.iter().map(|&ns| ns.max(5_000)).sum::<u64>(), 0);
+        for round in 0..rounds {
+            for (&length, (lengths, next, timed)) in kernels.iter().zip(&mut states) {
+                let cost = counting_ns + if round == *next { PRICE } else { 0 };
+                budget.spend(cost);
+                now += length.max(5_000) + cost;
+                if round == *next {
+                    lengths.add(length);
+                    *timed += 1;
+                    let demand = Demand {
+                        lengths: *lengths,
+                        count: round + 1,
+                        period_ns: round_ns as f64,
+                        price_ns: PRICE,
+                        rivals: kernels.len(),
+                    };
+                    *next += budget.stride(HostTime(now as i64), demand);
+                }
+            }
+        }
+        (
+            states.iter().map(|state| state.2).collect(),
+            now as f64 / (round_ns * rounds) as f64 - 1.0,
+        )
+    }
+
+    #[test]
+    fn long_commands_are_all_timed_and_short_ones_get_what_is_left() {
+        for kernels in [
+            &[2_000][..],
+            &[1_000_000],
+            &[2_000, 30_000, 1_000_000],
+            &[2_000; 20],
+        ] {
+            let (timed, overhead) = simulate(kernels, 50_000, 20);
+            assert!(overhead <= 0.02, "{kernels:?}: {overhead}");
+            for (&length, timed) in kernels.iter().zip(timed) {
+                assert!(
+                    if length == 1_000_000 {
+                        timed == 50_000
+                    } else {
+                        timed > 100
+                    },
+                    "{kernels:?}: {timed}"
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn a_few_are_timed_even_where_counting_takes_it_all() {
+        let (timed, _) = simulate(&[2_000], 50_000, 500);
+        assert!((10..40).contains(&timed[0]), "{timed:?}");
+    }
+}

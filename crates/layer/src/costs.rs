@@ -1,0 +1,61 @@
+//! Adds up what tracing costs one thread. Our own time is measured in one call of many.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use record::time::HostTime;
+use record::{Cost, Nesting};
+
+/// The most calls that one measurement stands for. The number varies, so that it fits no period.
+const MAX_INTERVAL: u64 = 127;
+
+/// Only its own thread uses it.
+#[derive(Debug, Default)]
+pub struct Meter {
+    /// Calls until the next that is measured, and how many that stands for.
+    to_go: AtomicU64,
+    interval: AtomicU64,
+    events_ns: AtomicU64,
+    avoidable_ns: AtomicU64,
+    unpriced: AtomicU64,
+}
+
+impl Meter {
+    /// Whether the call that begins is to be measured.
+    #[inline(always)]
+    pub fn is_due(&self) -> bool {
+        let left = self.to_go.load(Relaxed);
+        self.to_go
+            .store(left.checked_sub(1).unwrap_or(MAX_INTERVAL), Relaxed);
+        left == 0
+    }
+
+    /// What the driver has charged for a command, and what leaving it untimed would have saved in all.
+    #[inline]
+    pub fn add_command(&self, events_ns: u64, avoidable_ns: u64) {
+        add(&self.events_ns, events_ns);
+        add(&self.avoidable_ns, avoidable_ns);
+    }
+
+    pub fn add_unpriced(&self) {
+        add(&self.unpriced, 1);
+    }
+
+    /// The measured call has spent `own_ns` in our code. Returns all since the last one.
+    pub fn read<'a>(&self, at: HostTime, own_ns: u64, zones: Option<&'a Nesting>) -> Cost<'a> {
+        let next = fastrand::Rng::with_seed(at.0 as u64).u64(..MAX_INTERVAL);
+        self.to_go.store(next, Relaxed);
+        Cost {
+            at,
+            own_ns: own_ns * self.interval.swap(next + 1, Relaxed),
+            events_ns: self.events_ns.swap(0, Relaxed),
+            avoidable_ns: self.avoidable_ns.swap(0, Relaxed),
+            unpriced: self.unpriced.swap(0, Relaxed),
+            zones,
+        }
+    }
+}
+
+#[inline(always)]
+fn add(counter: &AtomicU64, more: u64) {
+    counter.store(counter.load(Relaxed) + more, Relaxed);
+}

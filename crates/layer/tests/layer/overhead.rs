@@ -1,0 +1,86 @@
+//! `--overhead`, and what the summary says that tracing has added. The driver's prices are scripted.
+
+use serde_json::Value;
+
+use crate::support::{Job, assert_contains, compile, succeed};
+
+/// NVIDIA's is the driver whose prices are measured unasked.
+const DEAR: &str = "vendor=4318,timed_event=100us";
+
+fn number(value: &Value) -> f64 {
+    value.as_f64().unwrap_or(0.0)
+}
+
+#[test]
+fn long_kernels_are_all_timed_and_short_ones_estimated_within_their_printed_error() {
+    let program = compile("priced.c");
+    for flags in [
+        "--no-live --overhead 5%",
+        "--no-live --overhead 20% --record run",
+    ] {
+        let job = Job::scripted("timed_event=100us");
+        let exit = succeed(&mut job.scenario(flags, &program, "growing"));
+        let printed: Vec<f64> = exit
+            .stdout
+            .split_whitespace()
+            .map(|word| word.parse().unwrap())
+            .collect();
+        let summary = job.summary();
+        assert_eq!(summary.counts("sharpen"), (100, 100), "{flags}");
+        assert_eq!(number(&summary.command("sharpen")["total_ns"]), printed[2]);
+        let ((count, timed), short) = (summary.counts("blur"), summary.command("blur"));
+        assert!(count == 100_000 && timed < 10_000, "{timed} of {count}");
+        let (off, error) = (
+            (number(&short["total_ns"]) - printed[1]).abs(),
+            number(&short["error_ns"]),
+        );
+        assert!(off <= 2.0 * error && error > 0.0, "{off} {error}");
+        assert_contains(&exit.stderr, "for a budget of");
+        assert_contains(
+            exit.stderr
+                .lines()
+                .find(|line| line.starts_with("  blur "))
+                .unwrap(),
+            "±",
+        );
+        if flags.contains("record") {
+            job.report("run --summary again.json");
+            assert_eq!(job.text("again.json"), job.text("summary.json"));
+        }
+    }
+}
+
+#[test]
+fn a_budget_that_counting_exceeds_is_owned_up_to() {
+    let job = Job::scripted("");
+    let exit =
+        succeed(&mut job.scenario("--no-live --overhead 0.01%", &compile("priced.c"), "tiny"));
+    assert_contains(&exit.stderr.replace("\n  ", " "), "Counting alone costs");
+    assert_eq!(job.summary().counts("blur").0, 3000);
+}
+
+#[test]
+fn the_drivers_charge_is_measured_and_not_blamed_on_the_program() {
+    let job = Job::scripted(&format!("{DEAR},audit"));
+    let exit = succeed(&mut job.scenario("--no-live", &compile("priced.c"), "tiny"));
+    let summary = job.summary();
+    let (added, parts) = (
+        number(&summary["overview"]["added_ns"]),
+        &summary["breakdown"][0],
+    );
+    assert!(added >= 0.9 * 3000.0 * 100e3, "{added}");
+    assert_eq!(number(&parts["tracing_ns"]), added);
+    assert_contains(&exit.stderr, "Tracing added about");
+    assert_contains(&exit.stderr, " live=0 ");
+}
+
+#[test]
+fn other_drivers_get_no_command_of_ours_and_the_summary_says_what_it_leaves_out() {
+    let job = Job::scripted("timed_event=10us");
+    let exit = succeed(&mut job.scenario("--no-live", &compile("priced.c"), "tiny"));
+    assert!(exit.stdout.starts_with("3000 "), "{}", exit.stdout);
+    assert_contains(
+        &exit.stderr.replace("\n  ", " "),
+        "which --overhead measures",
+    );
+}
