@@ -34,6 +34,7 @@ check_files python3 scripts/check_cycles.py -- '*src/lib.rs' '*src/main.rs'
 
 forwarded=ondemand,broadcast,flush-on-exit,only-localhost
 clippy --workspace --all-targets
+clippy --workspace --test ports
 for features in tracy tracy-0-18 capi; do
     clippy --package tracy-opencl --all-targets --features "$features"
 done

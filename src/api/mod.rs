@@ -59,6 +59,7 @@ impl OpenCLCtx {
     /// Sends the times of the zones that have finished. It never blocks.
     ///
     /// It is cheapest right after waiting for a queue. Zones show within a second without it too.
+    /// In a tight loop it may leave the work to the next round, where a wait hides it.
     #[inline]
     pub fn collect(&self) {
         self.0.collect();
