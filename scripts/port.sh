@@ -52,6 +52,13 @@ windows)
     ;;
 aarch64) with_gcc aarch64-unknown-linux-gnu aarch64-linux-gnu- ;;
 macos) with_zig aarch64-apple-darwin aarch64-macos.11.0-none ;;
-android) with_zig aarch64-linux-android aarch64-linux-musl ;;
+android)
+    with_zig aarch64-linux-android aarch64-linux-musl
+    # Empty stand-ins for the NDK's libraries, whose functions the device supplies.
+    for library in "$tools"/zig/lib{c++_shared,log}.so; do
+        [[ -e $library ]] || "$tools/zig/aarch64-linux-musl-cc" -shared -x c /dev/null -o "$library"
+    done
+    export CARGO_TARGET_AARCH64_LINUX_ANDROID_RUSTFLAGS=-L$tools/zig
+    ;;
 esac
 exec "$@"

@@ -41,6 +41,8 @@ set_up_wine() {
 # Debian's arm64 PoCL, unpacked apart from the machine's own packages.
 set_up_qemu() {
     export QEMU_LD_PREFIX=$home/root OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd POCL_CACHE_DIR=$home/kernels
+    # PoCL looks for its files beside itself, by calls that qemu does not redirect.
+    export QEMU_SET_ENV=LD_LIBRARY_PATH=$home/root/usr/lib/aarch64-linux-gnu
     [[ ! -e $home/installed ]] || return 0
     local apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o "Dir::State=$home/state"
         -o "Dir::State::status=$home/state/status" -o "Dir::Cache=$home/cache" -o APT::Sandbox::User="$(id -un)")
