@@ -43,6 +43,11 @@ set_up_qemu() {
     export QEMU_LD_PREFIX=$home/root OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd POCL_CACHE_DIR=$home/kernels
     # PoCL looks for its files beside itself, by calls that qemu does not redirect.
     export QEMU_SET_ENV=LD_LIBRARY_PATH=$home/root/usr/lib/aarch64-linux-gnu
+    # It links each kernel with the linker of this name.
+    mkdir -p "$home/bin"
+    printf '#!/bin/sh\nexec aarch64-linux-gnu-ld "$@" -L%s\n' "$(dirname "$(aarch64-linux-gnu-gcc -print-libgcc-file-name)")" |
+        install /dev/stdin "$home/bin/aarch64-unknown-linux-gnu-ld"
+    export PATH=$PATH:$home/bin
     [[ ! -e $home/installed ]] || return 0
     local apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o "Dir::State=$home/state"
         -o "Dir::State::status=$home/state/status" -o "Dir::Cache=$home/cache" -o APT::Sandbox::User="$(id -un)")

@@ -87,6 +87,7 @@ fn sample() -> Summary {
         &Header {
             process,
             sample: 10,
+            budget_ppm: 0,
             kernels: None,
         },
         10_000_000,
