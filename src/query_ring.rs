@@ -13,7 +13,7 @@ use os::background::WORK;
 use record::Fault;
 use record::time::{HostTime, Span};
 use timing::driver::Event;
-use timing::{Device, Enqueued, Finished, Handover, Inbox, Pass, Pending, Turn, Waiting};
+use timing::{Delay, Device, Enqueued, Finished, Handover, Inbox, Pass, Pending, Turn, Waiting};
 
 /// Whose a ring is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -228,15 +228,24 @@ impl QueryRing {
             return;
         };
         // Such a client may be shut down next.
-        let may_wait = !self.tracy.client.has_manual_lifetime() && turn.is_open();
-        let queries = &mut turn.shared;
-        queries.catches_up_at = may_wait
-            .then(|| pending.put_off(&mut queries.events, Pass::Quick, None))
-            .flatten();
-        match queries.catches_up_at {
-            Some(_) => self.end_turn(turn, pending),
-            None => _ = self.take_turn((turn, pending), Pass::Quick),
+        if self.tracy.client.has_manual_lifetime() || !turn.is_open() {
+            self.take_turn((turn, pending), Pass::Quick);
+ return;
         }
+        let queries = &mut turn.shared;
+        let count = queries.events.len();
+        let delay = pending.put_off(&mut queries.events, Pass::Quick, None);
+        queries.catches_up_at = (delay != Delay::Nothing).then_some(count);
+        match delay {
+            Delay::Nothing => (turn, _) = self.poll(turn, &mut pending, Pass::Quick),
+            Delay::Delivery => {
+                drop(turn);
+                self.ask(&mut pending, Pass::Quick);
+                turn = self.lock();
+            }
+            Delay::Everything => {}
+        }
+        self.end_turn(turn, pending);
     }
 
     /// Makes the pass that [`QueryRing::collect_own`] has put off.
@@ -307,9 +316,7 @@ impl QueryRing {
         if has_new_viewer {
             pending.forget(|tag| tag.number() < first);
         }
-        let waiting = pending.poll(pass, |finished| {
-            self.set_times(&mut self.lock().shared.track, finished.drain(..));
-        });
+        let waiting = self.ask(pending, pass);
         pending.news().iter().for_each(|text| self.tracy.tell(text));
         let mut turn = self.lock();
         let Queries {
@@ -327,6 +334,14 @@ impl QueryRing {
             }
         }
         (turn, waiting)
+    }
+
+    /// Hold no lock.
+    #[inline]
+    fn ask(&self, pending: &mut Pending<Tag>, pass: Pass) -> Waiting {
+        pending.poll(pass, |finished| {
+            self.set_times(&mut self.lock().shared.track, finished.drain(..));
+        })
     }
 
     #[inline(always)]

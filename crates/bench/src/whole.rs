@@ -28,7 +28,7 @@ fn programs(runner: &Runner) -> [(&'static str, Vec<String>); 10] {
     [
         ("whole-tiny-1", own("tiny 100000 1")),
         ("whole-tiny-100", own("tiny 2500 100")),
-        ("whole-mixed", own("mixed 700 100")),
+        ("whole-mixed", own("mixed 2000 100")),
         ("whole-1ms", own("1ms 100 10")),
         ("real-clpeak", words("clpeak -p 0 -d 0 --kernel-latency")),
         ("real-clblast", words("clblast_test_xaxpy")),

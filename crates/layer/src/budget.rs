@@ -6,7 +6,7 @@ use record::time::{HostTime, MILLISECOND};
 
 /// The rest is for our start, our end, and the error of our own figures.
 const SPENT_SHARE: f64 = 0.75;
-/// What is saved up is spent over a quarter of the run so far, and no faster than this.
+/// What is saved up is spent over a sixteenth of the run so far, and no faster than this.
 const SHORTEST_HORIZON: f64 = 20.0 * MILLISECOND as f64;
 /// Where the budget allows, a total's standard error is kept below this.
 const WANTED_ERROR: f64 = 0.004;
@@ -80,7 +80,7 @@ impl Budget {
         }
         let elapsed = now.since(self.began) as f64;
         let saved = (self.share * elapsed - self.spent_ns.load(Relaxed) as f64).max(0.0);
-        let rate = saved / (elapsed / 4.0).max(SHORTEST_HORIZON) / rivals as f64;
+        let rate = saved / (elapsed / 16.0).max(SHORTEST_HORIZON) / rivals as f64;
         let affordable = price / (rate * period_ns.max(1.0));
         let stride = if lengths.count < FEWEST_LENGTHS {
             // They may yet turn out long, and the program not wait for thousands more.

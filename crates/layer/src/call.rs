@@ -10,7 +10,7 @@ use os::locks::guarded;
 use os::{now, termination};
 use record::time::HostTime;
 use record::{
-    Calling, Command, CommandKind, Detail, Fault, Nesting, Poll, Record, Selection, Tracing,
+    Calling, Command, CommandKind, Detail, Fault, Nesting, Poll, Record, Role, Selection, Tracing,
     WorkSize,
 };
 use timing::driver::Event;
@@ -80,6 +80,7 @@ pub struct Call {
     pub waited_for: Option<QueueRef>,
     /// It has waited for all of that queue's commands.
     pub has_finished_queue: bool,
+    has_waited: bool,
     /// What it has uploaded with no command.
     pub bytes: Cell<u64>,
     pub is_building: bool,
@@ -116,6 +117,7 @@ impl Call {
             note: None,
             waited_for: None,
             has_finished_queue: false,
+ has_waited: false,
             bytes: Cell::new(0),
             is_building: false,
             stack: 0,
@@ -251,10 +253,9 @@ impl Call {
             .since(entered)
             .saturating_sub(others_ns)
             .min(NOTICEABLE_NS);
-        let cost =
-            self.thread
-                .meter
-                .read(ended, own_ns, self.thread.zones(None).map(|zones| &**zones));
+        let may_be_hidden = self.function.about.role == Role::Enqueues && !self.has_waited;
+        let zones = self.thread.zones(None).map(|zones| &**zones);
+        let cost = self.thread.meter.read(ended, own_ns, may_be_hidden, zones);
         self.layer
             .budget
             .as_ref()
@@ -318,6 +319,8 @@ impl Call {
             self.submit(id, command, zones);
         }
         if let Some(queue) = self.waited_for.take() {
+            thread.meter.note_wait(self.returned.since(self.began));
+            self.has_waited = true;
             self.collect(&queue);
             layer.after_wait(thread.commands.load(Relaxed));
             self.has_own_work.set(true);
@@ -333,12 +336,8 @@ impl Call {
         let (layer, is_finished) = (self.layer, self.has_finished_queue && self.has_succeeded());
         let tariff = &queue.device.tariff;
         let is_pricing_due = tariff.is_due();
-        if is_finished
-            && !is_pricing_due
-            && layer.outputs.can_wait_for_times()
-            && queue.put_off(self.began, self.returned)
-        {
-            return;
+        if is_finished && !is_pricing_due && layer.outputs.can_wait_for_times() {
+            return queue.collect_or_put_off(self.began, self.returned);
         }
         queue.collect(if is_finished {
             Pass::Finished(self.began)

@@ -8,12 +8,17 @@ use record::{Cost, Nesting};
 /// The most calls that one measurement stands for. The number varies, so that it fits no period.
 const MAX_INTERVAL: u64 = 127;
 
+/// A wait that takes no longer shows no work ahead of the program.
+const ROUND_TRIP_NS: u64 = 30_000;
+
 /// Only its own thread uses it.
 #[derive(Debug, Default)]
 pub struct Meter {
     /// Calls until the next that is measured, and how many that stands for.
     to_go: AtomicU64,
     interval: AtomicU64,
+    /// By its last wait, how much later it could enqueue with the device still busy.
+    lead_ns: AtomicU64,
     events_ns: AtomicU64,
     avoidable_ns: AtomicU64,
     unpriced: AtomicU64,
@@ -40,13 +45,23 @@ impl Meter {
         add(&self.unpriced, 1);
     }
 
-    /// The measured call has spent `own_ns` in our code. Returns all since the last one.
-    pub fn read<'a>(&self, at: HostTime, own_ns: u64, zones: Option<&'a Nesting>) -> Cost<'a> {
+    #[inline]
+    pub fn note_wait(&self, ns: u64) {
+        self.lead_ns.store(ns.saturating_sub(ROUND_TRIP_NS), Relaxed);
+    }
+
+    /// The measured call has spent `own_ns` in our code, which running work may have hidden. Returns
+    /// all since the last one.
+    pub fn read<'a>(&self, at: HostTime, own_ns: u64, may_be_hidden: bool, zones: Option<&'a Nesting>) -> Cost<'a> {
         let next = fastrand::Rng::with_seed(at.0 as u64).u64(..MAX_INTERVAL);
         self.to_go.store(next, Relaxed);
+        let own_ns = own_ns * self.interval.swap(next + 1, Relaxed);
+        let lead_ns = self.lead_ns.load(Relaxed);
+        let hidden_ns = if may_be_hidden { own_ns.min(lead_ns) } else { 0 };
+        self.lead_ns.store(lead_ns - hidden_ns, Relaxed);
         Cost {
             at,
-            own_ns: own_ns * self.interval.swap(next + 1, Relaxed),
+            own_ns: own_ns - hidden_ns,
             events_ns: self.events_ns.swap(0, Relaxed),
             avoidable_ns: self.avoidable_ns.swap(0, Relaxed),
             unpriced: self.unpriced.swap(0, Relaxed),

@@ -19,7 +19,7 @@ use crate::layer::{Layer, Surroundings};
 use crate::python::forked;
 use crate::threads;
 
-/// Checkpoints come an eighth of the process's age apart, within these limits.
+/// Checkpoints come half of the process's age apart, within these limits.
 const CHECKPOINT_EVERY: (Duration, Duration) = (Duration::from_millis(10), Duration::from_secs(1));
 /// While the program is busy, working out the breakdown for them takes at most one part in so many of the time.
 const CONCLUDING_SHARE: u32 = 5000;
@@ -158,7 +158,7 @@ impl Life {
     fn watch(&'static self) {
         let layer = &self.layer;
         let began = Instant::now();
-        let interval = move || (began.elapsed() / 8).clamp(CHECKPOINT_EVERY.0, CHECKPOINT_EVERY.1);
+        let interval = move || (began.elapsed() / 2).clamp(CHECKPOINT_EVERY.0, CHECKPOINT_EVERY.1);
         self.collector.get_or_init(|| {
             Listener::start(&WORK, move |quiet| {
                 let has_commands = layer.queues.collect(Pass::Background { eager: false });

@@ -9,7 +9,7 @@ use record::text::escape;
 use record::time::HostTime;
 use record::{CommandName, Fault, Header, Nesting, Record, Selection, Timed, WorkSize};
 use timing::driver::{Event, Handle};
-use timing::{Enqueued, Finished, Handover, Inbox, Order, Pass, Pending, Taken, Turn};
+use timing::{Delay, Enqueued, Finished, Handover, Inbox, Order, Pass, Pending, Taken, Turn};
 
 use crate::devices::Device;
 use crate::names::Name;
@@ -277,20 +277,28 @@ impl Queue {
         Ok(())
     }
 
-    /// After a `clFinish` between these times. False if its commands should be collected now.
+    /// A [`Pass::Finished`] after a `clFinish` between these times, but for what the next one can hide.
     #[inline]
-    pub fn put_off(&self, began: HostTime, returned: HostTime) -> bool {
+    pub fn collect_or_put_off(&self, began: HostTime, returned: HostTime) {
+        let pass = Pass::Finished(began);
+        if let Some(again) = self.again.get() {
+            again.collect(pass);
+        }
         let Some((mut turn, mut pending)) = self.commands.try_turn() else {
-            return false;
+            return;
         };
-        let count = pending.put_off(
-            &mut turn.shared.inbox,
-            Pass::Finished(began),
-            Some(returned),
-        );
-        self.owes_pass.store(count.is_some(), Relaxed);
+        let delay = pending.put_off(&mut turn.shared.inbox, pass, Some(returned));
+        self.owes_pass.store(delay != Delay::Nothing, Relaxed);
+        if delay != Delay::Everything {
+            drop(turn);
+            if delay == Delay::Nothing {
+                self.poll(pending, pass);
+ return;
+            }
+            pending.poll(pass, |finished| self.deliver(finished));
+            turn = self.commands.lock();
+        }
         self.end_turn(turn, pending);
-        count.is_some()
     }
 
     /// As the next `clFinish` begins.

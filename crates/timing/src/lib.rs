@@ -25,3 +25,4 @@ pub use loader::{ContextCalls, Loader};
 pub use locating::Finished;
 pub use pending::{Inbox, LINGER, Order, Pass, Pending, TICK, Waiting};
 pub use probe::Probe;
+pub use rhythm::Delay;

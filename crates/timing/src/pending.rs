@@ -13,7 +13,7 @@ use crate::device::Device;
 use crate::device_clock::Enqueued;
 use crate::driver::{Event, Handle};
 use crate::locating::{Finished, Locator};
-use crate::rhythm::Rhythm;
+use crate::rhythm::{Delay, Rhythm};
 
 /// How long a command may wait for the program to collect it, or for a sample of the clock.
 const PATIENCE: i64 = 300 * MILLISECOND;
@@ -55,6 +55,8 @@ pub enum Pass {
     Quick,
     /// As `Quick`, where every command that was enqueued before then is over.
     Finished(HostTime),
+    /// Asks nothing, and passes on what has been read.
+    Delivery,
     /// Unless `eager`, leaves the driver alone until the program is quiet or commands are old.
     Background { eager: bool },
     /// Finds everything that has finished.
@@ -185,37 +187,33 @@ impl<T: Copy> Pending<T> {
         self.locator.is_in_order = self.order == Order::InOrder;
     }
 
-    /// Takes in the inbox and leaves `pass` for later, if the program's next wait can hide it. Returns how
-    /// many commands that is for. `over_by` is when the wait of a [`Pass::Finished`] returned.
+    /// Takes in the inbox, and says how much of `pass` the program's next wait can hide. `over_by` is when
+    /// the wait of a [`Pass::Finished`] returned.
     #[inline]
-    pub fn put_off(
-        &mut self,
-        inbox: &mut Inbox<T>,
-        pass: Pass,
-        over_by: Option<HostTime>,
-    ) -> Option<usize> {
-        let (count, newest) = (inbox.commands.len(), inbox.commands.back()?);
-        let was_waited_for = match (pass, newest.enqueued) {
+    pub fn put_off(&mut self, inbox: &mut Inbox<T>, pass: Pass, over_by: Option<HostTime>) -> Delay {
+        let was_waited_for = inbox.commands.back().is_some_and(|newest| match (pass, newest.enqueued) {
             (Pass::Finished(began), Enqueued::During(time, ns)) => {
                 inbox.order == Order::InOrder && time + i64::from(ns) <= began
             }
             _ => over_by.is_none(),
+        });
+        let delay = match was_waited_for && self.recent.is_empty() && self.locator.finished.is_empty() {
+            true => self.rhythm.delay(&self.device.asker.habits, inbox.len(), self.last.1 - self.last.0),
+            false => Delay::Nothing,
         };
-        let is_worth_it = self.device.asker.habits.starts_at_once
-            && self.rhythm.can_hide(count, self.last.1 - self.last.0);
-        (is_worth_it && was_waited_for && self.recent.is_empty()).then(|| {
-            self.take_from(inbox);
+        self.take_from(inbox);
+        if delay == Delay::Everything {
             self.put_off = Some((pass, over_by));
-            count
-        })
+        }
+        delay
     }
 
     /// The pass that was put off, unless another has come first. Take in nothing before it.
     #[inline]
     pub fn owed(&self) -> Option<Pass> {
-        self.put_off
-            .map(|(pass, _)| pass)
-            .filter(|_| !self.recent.is_empty())
+        let pass = self.put_off.map(|(pass, _)| pass);
+        pass.filter(|_| !self.recent.is_empty())
+            .or((!self.locator.finished.is_empty()).then_some(Pass::Delivery))
     }
 
     /// Ends a pass: tells the inbox how it went, and gives what has not been delivered.
@@ -267,6 +265,7 @@ impl<T: Copy> Pending<T> {
             HostTime::default()
         };
         match pass {
+            Pass::Delivery => {}
             Pass::Quick if self.device.asker.habits.asking_blocks => {}
             Pass::Quick | Pass::Finished(_) => self.look(false, &mut deliver),
             _ => self.poll_slowly(pass, &mut waiting, &mut deliver),

@@ -1,15 +1,27 @@
-//! Whether reading a batch's times had better be put off until the program waits for the next batch.
+//! How much of collecting a batch had better be put off until the program waits for the next batch.
 //!
 //! Right after a wait the device stands idle for as long as we work. During one, our work is free.
 
 use record::time::{HostTime, MICROSECOND, MILLISECOND};
 
+use crate::habits::Habits;
+
 /// That many batches in a row, each soon after the last, make a loop.
 const LOOP: (u32, i64) = (64, 20 * MILLISECOND);
-/// What reading one command's times can take beside running work. On NVIDIA it is six times the usual.
-const READING: i64 = 4 * MICROSECOND;
 /// What a wait takes beyond its command.
 const ROUND_TRIP: i64 = 5 * MICROSECOND;
+/// What one command can take beside running work: to read its times, and to pass them on.
+const READING: i64 = 4 * MICROSECOND;
+const DELIVERING: i64 = 300;
+
+/// What is put off.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Delay {
+    Nothing,
+    /// The times are read now, and kept.
+    Delivery,
+    Everything,
+}
 
 #[derive(Debug, Default)]
 pub struct Rhythm {
@@ -31,7 +43,14 @@ impl Rhythm {
 
     /// The next wait is taken to last as long as a command of `length`.
     #[inline]
-    pub fn can_hide(&self, commands: usize, length: i64) -> bool {
-        self.batches >= LOOP.0 && commands as i64 * READING <= ROUND_TRIP + length
+    pub fn delay(&self, habits: &Habits, commands: usize, length: i64) -> Delay {
+        // NVIDIA's driver answers six times slower while it starts a command, and starts it later.
+        let for_reading = length + if habits.is_nvidia { -ROUND_TRIP } else { ROUND_TRIP };
+        match commands as i64 {
+            _ if !habits.starts_at_once || self.batches < LOOP.0 => Delay::Nothing,
+            count if count * READING <= for_reading => Delay::Everything,
+            count if count * DELIVERING <= ROUND_TRIP => Delay::Delivery,
+            _ => Delay::Nothing,
+        }
     }
 }

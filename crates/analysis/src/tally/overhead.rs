@@ -44,6 +44,10 @@ impl Overhead {
         self.unpriced = sum([self.unpriced, other.unpriced]);
     }
 
+    pub fn total_ns(&self) -> u64 {
+        sum([self.own_ns, self.events_ns, self.noted_ns])
+    }
+
     /// Moves our part of a device's idle time to where it belongs. What we did while it was busy added nothing.
     pub fn allow_for(&self, parts: &mut Breakdown, has_only_totals: bool) {
         let mut moved = 0;
@@ -52,10 +56,7 @@ impl Overhead {
             (*from, moved) = (*from - ns, moved + ns);
         };
         if has_only_totals {
-            take(
-                &mut parts.unknown_ns,
-                sum([self.own_ns, self.events_ns, self.noted_ns]),
-            );
+            take(&mut parts.unknown_ns, self.total_ns());
         } else {
             // The driver charges inside the enqueue call, before and after it stamps QUEUED.
             let in_calls = sum([parts.queued_ns, parts.other_calls_ns]);

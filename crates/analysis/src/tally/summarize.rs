@@ -38,18 +38,22 @@ impl Tally {
         summary.memory = self.memory(conclusions);
         summary.metrics = conclusions.metrics.clone();
         summary.breakdown = self.breakdown(conclusions, &summary);
-        // The others' idle time would be there anyway.
-        let added_ns = summary
-            .breakdown
-            .iter()
-            .map(|device| device.tracing_ns)
-            .min()
-            .unwrap_or(0);
+        let added_ns = self.added_ns(&summary);
         summary.overview.added_ns = added_ns;
         summary.overview.counting_ns = added_ns.saturating_sub(self.overhead.avoidable_ns);
         summary.overview.unpriced = self.overhead.unpriced;
         summary.findings = self.findings(conclusions, &summary);
         summary
+    }
+
+    fn added_ns(&self, Summary { overview, breakdown, .. }: &Summary) -> u64 {
+        // Timed launches look longer than the rest, so estimated totals may leave no idle time to take it from.
+        if overview.estimated {
+            let not_waiting_ns = overview.wall_ns.saturating_sub(overview.host_waiting_ns);
+            return self.overhead.total_ns().min(not_waiting_ns);
+        }
+        // The others' idle time would be there anyway.
+        breakdown.iter().map(|device| device.tracing_ns).min().unwrap_or(0)
     }
 
     fn device_entries(&self, conclusions: &Conclusions) -> Vec<DeviceEntry> {
