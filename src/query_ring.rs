@@ -230,7 +230,7 @@ impl QueryRing {
         // Such a client may be shut down next.
         if self.tracy.client.has_manual_lifetime() || !turn.is_open() {
             self.take_turn((turn, pending), Pass::Quick);
- return;
+            return;
         }
         let queries = &mut turn.shared;
         let count = queries.events.len();

@@ -22,7 +22,10 @@ fn plain_zones_keep_one_row_and_their_thread(driver: Driver) {
     let run = run("plain", driver);
     run.assert_tree(&["GPU: k*1000"]);
     run.assert_times().assert_untroubled(1000);
-    assert_eq!(run.trace.only_row().thread as i64, run.number("main_thread"));
+    assert_eq!(
+        run.trace.only_row().thread as i64,
+        run.number("main_thread")
+    );
     if driver != Driver::Real {
         assert_eq!(run.audit("live"), 0);
     }

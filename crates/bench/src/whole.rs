@@ -16,7 +16,7 @@ const FFMPEG: &str = "ffmpeg -nostdin -v error -init_hw_device opencl=gpu:0.0 -f
 const LEGEND: &str = "
 Milliseconds per run, with start-up and exit. A program of ours also tells the time of its launches alone.
 said: what the summary says that tracing added, and the part of that for counting.
-                     run    launches        over %   added    said counting";
+                     run    launches        over %   added          said      counting";
 
 fn programs(runner: &Runner) -> [(&'static str, Vec<String>); 10] {
     let words = |line: &str| line.split(' ').map(String::from).collect();
@@ -109,14 +109,11 @@ fn report(name: &str, results: &[(Variant, Vec<Run>)], targets: &mut Targets) {
         let added = |(run, plain): (&Run, &Run)| run.compared_ms() - plain.compared_ms();
         let percent = Estimate::of_each(pairs().map(|pair| 100.0 * added(pair) / pair.1.wall_ms));
         let said = |figure: fn(&Summary) -> u64| {
-            median(
-                runs.iter()
-                    .flat_map(|run| &run.summary)
-                    .map(|its| figure(its) as f64 / 1e6),
-            )
+            let summaries = runs.iter().flat_map(|run| &run.summary);
+            Estimate::of_each(summaries.map(|its| figure(its) as f64 / 1e6))
         };
         println!(
-            " {:12} {:10} {:11} {percent:13.1} {:7.1} {:7.1} {:8.1}",
+            " {:12} {:10} {:11} {percent:13.1} {:7.1} {:13.1} {:13.1}",
             variant.name(),
             Estimate::of_each(runs.iter().map(|run| run.wall_ms)),
             Estimate::of_each(runs.iter().flat_map(|run| run.launches_ms)),

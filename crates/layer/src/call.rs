@@ -13,6 +13,7 @@ use record::{
     Calling, Command, CommandKind, Detail, Fault, Nesting, Poll, Record, Role, Selection, Tracing,
     WorkSize,
 };
+use stacks::Stacks;
 use timing::driver::Event;
 use timing::{Enqueued, Pass};
 
@@ -21,7 +22,7 @@ use crate::layer::Layer;
 use crate::names::Name;
 use crate::objects::QueueRef;
 use crate::prices::{OWN_PRICE_NS, Prices, Way};
-use crate::queues::Tag;
+use crate::queues::{Queue, Tag};
 use crate::sampling::{Example, Launch};
 use crate::threads::{self, State, Thread};
 use crate::uploads;
@@ -57,6 +58,15 @@ impl Submission {
     pub fn wants_event(&self) -> bool {
         self.selection != Selection::LeftOut && self.obstacle.is_none()
     }
+}
+
+#[inline]
+pub fn launch(thread: &Thread, function: &Function, queue: &Queue, name: &Name) -> Launch {
+    (
+        std::ptr::from_ref(thread).addr(),
+        function.about.id,
+        (queue.about.device.id, name.name.id),
+    )
 }
 
 pub struct Call {
@@ -101,7 +111,7 @@ impl Call {
         function: &'static Function,
         below: Below,
     ) -> Self {
-        let mut call = Self {
+        Self {
             layer,
             below,
             thread,
@@ -117,7 +127,7 @@ impl Call {
             note: None,
             waited_for: None,
             has_finished_queue: false,
- has_waited: false,
+            has_waited: false,
             bytes: Cell::new(0),
             is_building: false,
             stack: 0,
@@ -125,20 +135,25 @@ impl Call {
             has_own_work: Cell::new(false),
             entered: thread.meter.is_due().then(now),
             owned_up_ns: Cell::new(0),
-        };
-        if function.about.role.has_stack() && layer.stacks.is_some() {
-            call.stack = guarded(|| call.find_stack());
         }
-        call
     }
 
-    fn find_stack(&self) -> u32 {
-        let (began, stack) = (
-            now(),
-            self.layer.stacks.as_ref().map(|stacks| stacks.here()),
-        );
+    #[inline(always)]
+    pub fn find_stack(&mut self) {
+        if let Some(stacks) = self
+            .layer
+            .stacks
+            .as_ref()
+            .filter(|_| self.function.about.role.has_stack())
+        {
+            self.stack = guarded(|| self.unwind(stacks));
+        }
+    }
+
+    fn unwind(&self, stacks: &Stacks) -> u32 {
+        let (began, stack) = (now(), stacks.here());
         self.own_up(began);
-        stack.unwrap_or(0)
+        stack
     }
 
     /// The time since `began` was ours, and must not be taken for the program's.
@@ -163,22 +178,12 @@ impl Call {
 
     /// Whether the program is sampled, and no output needs this call.
     #[inline]
-    pub fn may_be_only_counted(&self) -> bool {
+    fn may_be_only_counted(&self) -> bool {
         self.layer.header.is_sampled()
             && !self.layer.outputs.stores_calls()
             && self.layer.stacks.is_none()
             && self.layer.uploads.is_none()
             && !self.thread.has_zones.load(Relaxed)
-    }
-
-    #[inline]
-    pub fn launch(&self, queue: &QueueRef, name: &Name) -> Launch {
-        let thread = std::ptr::from_ref(self.thread).addr();
-        (
-            thread,
-            self.function.about.id,
-            (queue.about.device.id, name.name.id),
-        )
     }
 
     /// Runs the driver's function. A second attempt takes the place of the first.
@@ -394,7 +399,7 @@ impl Call {
         self.thread
             .commands
             .store(self.thread.commands.load(Relaxed) + 1, Relaxed);
-        let launch = self.launch(&queue, name);
+        let launch = launch(self.thread, self.function, &queue, name);
         self.charge(&queue, command.way, command.event.is_some());
         if selection != Selection::LeftOut {
             let event = command
@@ -424,7 +429,8 @@ impl Call {
                 samplers,
                 ..
             } = &mut *self.thread.state();
-            samplers.count_next(launch, example, consumers);
+            let counted = samplers.count_next(launch, example, consumers);
+            self.thread.meter.add_counted(counted);
         }
         if command.is_blocking {
             self.waited_for = Some(queue);

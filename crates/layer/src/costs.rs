@@ -11,6 +11,9 @@ const MAX_INTERVAL: u64 = 127;
 /// A wait that takes no longer shows no work ahead of the program.
 const ROUND_TRIP_NS: u64 = 30_000;
 
+/// About what a launch takes that is only counted. Measuring it would take longer.
+const COUNTING_NS: u64 = 40;
+
 /// Only its own thread uses it.
 #[derive(Debug, Default)]
 pub struct Meter {
@@ -19,6 +22,7 @@ pub struct Meter {
     interval: AtomicU64,
     /// By its last wait, how much later it could enqueue with the device still busy.
     lead_ns: AtomicU64,
+    counted: AtomicU64,
     events_ns: AtomicU64,
     avoidable_ns: AtomicU64,
     unpriced: AtomicU64,
@@ -41,23 +45,40 @@ impl Meter {
         add(&self.avoidable_ns, avoidable_ns);
     }
 
+    #[inline]
+    pub fn add_counted(&self, launches: u64) {
+        add(&self.counted, launches);
+    }
+
     pub fn add_unpriced(&self) {
         add(&self.unpriced, 1);
     }
 
     #[inline]
     pub fn note_wait(&self, ns: u64) {
-        self.lead_ns.store(ns.saturating_sub(ROUND_TRIP_NS), Relaxed);
+        self.lead_ns
+            .store(ns.saturating_sub(ROUND_TRIP_NS), Relaxed);
     }
 
     /// The measured call has spent `own_ns` in our code, which running work may have hidden. Returns
     /// all since the last one.
-    pub fn read<'a>(&self, at: HostTime, own_ns: u64, may_be_hidden: bool, zones: Option<&'a Nesting>) -> Cost<'a> {
+    pub fn read<'a>(
+        &self,
+        at: HostTime,
+        own_ns: u64,
+        may_be_hidden: bool,
+        zones: Option<&'a Nesting>,
+    ) -> Cost<'a> {
         let next = fastrand::Rng::with_seed(at.0 as u64).u64(..MAX_INTERVAL);
         self.to_go.store(next, Relaxed);
-        let own_ns = own_ns * self.interval.swap(next + 1, Relaxed);
+        let own_ns = own_ns * self.interval.swap(next + 1, Relaxed)
+            + COUNTING_NS * self.counted.swap(0, Relaxed);
         let lead_ns = self.lead_ns.load(Relaxed);
-        let hidden_ns = if may_be_hidden { own_ns.min(lead_ns) } else { 0 };
+        let hidden_ns = if may_be_hidden {
+            own_ns.min(lead_ns)
+        } else {
+            0
+        };
         self.lead_ns.store(lead_ns - hidden_ns, Relaxed);
         Cost {
             at,

@@ -13,7 +13,7 @@ use crate::call::{Call, Submission};
 use crate::names::Name;
 use crate::objects::{Object, QueueRef, Submitted};
 use crate::prices::{OWN_PRICE_NS, Prices, Way};
-use crate::sampling::{Counters, Pace};
+use crate::sampling::Pace;
 use crate::transfers::Transfer;
 use crate::{hiding, kernels};
 
@@ -45,22 +45,10 @@ pub unsafe fn enqueue<R>(
     event_out: EventOut,
     driver: impl FnOnce(&mut Call, EventOut) -> R,
 ) -> R {
-    // SAFETY: the caller vouches for the kernel.
-    let named = guarded(|| queue.map(|queue| (queue, unsafe { name_of(call, does) })));
-    if call.may_be_only_counted()
-        && event_out.is_null()
-        && let Some((queue, name)) = &named
-        && let Some(counters) = Counters::for_launch(call.launch(queue, name))
-    {
-        call.is_only_counted = true;
-        let result = driver(call, event_out);
-        if call.has_succeeded() {
-            counters.count();
-        }
-        return result;
-    }
     call.submission = guarded(|| {
-        named.map(|(queue, name)| plan(call, queue, name, is_blocking, !event_out.is_null()))
+        // SAFETY: the caller vouches for the kernel.
+        let name = queue.is_some().then(|| unsafe { name_of(call, does) })?;
+        Some(plan(call, queue?, name, is_blocking, !event_out.is_null()))
     });
     let mut own_event = null_mut();
     let asks_for_event = event_out.is_null()
@@ -166,7 +154,7 @@ fn choose(call: &Call, queue: &QueueRef, name: &Name, way: Way) -> (Selection, u
     call.thread
         .state()
         .samplers
-        .choose(call.launch(queue, name).2, stride)
+        .choose((queue.about.device.id, name.name.id), stride)
 }
 
 #[inline]

@@ -11,6 +11,7 @@ mod call;
 mod calls;
 mod consumers;
 mod costs;
+mod counting;
 mod devices;
 mod enqueue;
 mod entry;

@@ -293,7 +293,7 @@ impl Queue {
             drop(turn);
             if delay == Delay::Nothing {
                 self.poll(pending, pass);
- return;
+                return;
             }
             pending.poll(pass, |finished| self.deliver(finished));
             turn = self.commands.lock();

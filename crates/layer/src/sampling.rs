@@ -129,28 +129,35 @@ impl Samplers {
         )
     }
 
-    /// Lets some further launches be only counted, for which this one will stand.
-    pub fn count_next(&mut self, launch: Launch, example: Example, consumer: &mut impl Consumer) {
-        if let Some(sampler) = self.all.get_mut(&launch.2) {
-            sampler.tell_counted(consumer);
-            sampler.example = Some(example);
-            sampler
-                .counters
-                .to_count
-                .store(self.random.u64(..=MAX_COUNTED), Relaxed);
-            RECENT.with(|slots| slots[slot_of(launch)].set(Some((launch, sampler.counters))));
-        }
+    /// Lets some further launches be only counted, for which this one will stand. Returns how many the last stood for.
+    pub fn count_next(
+        &mut self,
+        launch: Launch,
+        example: Example,
+        consumer: &mut impl Consumer,
+    ) -> u64 {
+        let Some(sampler) = self.all.get_mut(&launch.2) else {
+            return 0;
+        };
+        let count = sampler.tell_counted(consumer);
+        sampler.example = Some(example);
+        sampler
+            .counters
+            .to_count
+            .store(self.random.u64(..=MAX_COUNTED), Relaxed);
+        RECENT.with(|slots| slots[slot_of(launch)].set(Some((launch, sampler.counters))));
+        count
     }
 
     pub fn tell_counted(&mut self, consumer: &mut impl Consumer) {
         self.all
             .values_mut()
-            .for_each(|sampler| sampler.tell_counted(consumer));
+            .for_each(|sampler| _ = sampler.tell_counted(consumer));
     }
 }
 
 impl Sampler {
-    fn tell_counted(&mut self, consumer: &mut impl Consumer) {
+    fn tell_counted(&mut self, consumer: &mut impl Consumer) -> u64 {
         let count = self.counters.counted.load(Relaxed) - self.told;
         if let (
             1..,
@@ -173,6 +180,7 @@ impl Sampler {
                 work,
             }));
         }
+        count
     }
 }
 

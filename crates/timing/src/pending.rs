@@ -190,17 +190,31 @@ impl<T: Copy> Pending<T> {
     /// Takes in the inbox, and says how much of `pass` the program's next wait can hide. `over_by` is when
     /// the wait of a [`Pass::Finished`] returned.
     #[inline]
-    pub fn put_off(&mut self, inbox: &mut Inbox<T>, pass: Pass, over_by: Option<HostTime>) -> Delay {
-        let was_waited_for = inbox.commands.back().is_some_and(|newest| match (pass, newest.enqueued) {
-            (Pass::Finished(began), Enqueued::During(time, ns)) => {
-                inbox.order == Order::InOrder && time + i64::from(ns) <= began
-            }
-            _ => over_by.is_none(),
-        });
-        let delay = match was_waited_for && self.recent.is_empty() && self.locator.finished.is_empty() {
-            true => self.rhythm.delay(&self.device.asker.habits, inbox.len(), self.last.1 - self.last.0),
-            false => Delay::Nothing,
-        };
+    pub fn put_off(
+        &mut self,
+        inbox: &mut Inbox<T>,
+        pass: Pass,
+        over_by: Option<HostTime>,
+    ) -> Delay {
+        let was_waited_for =
+            inbox
+                .commands
+                .back()
+                .is_some_and(|newest| match (pass, newest.enqueued) {
+                    (Pass::Finished(began), Enqueued::During(time, ns)) => {
+                        inbox.order == Order::InOrder && time + i64::from(ns) <= began
+                    }
+                    _ => over_by.is_none(),
+                });
+        let delay =
+            match was_waited_for && self.recent.is_empty() && self.locator.finished.is_empty() {
+                true => self.rhythm.delay(
+                    &self.device.asker.habits,
+                    inbox.len(),
+                    self.last.1 - self.last.0,
+                ),
+                false => Delay::Nothing,
+            };
         self.take_from(inbox);
         if delay == Delay::Everything {
             self.put_off = Some((pass, over_by));

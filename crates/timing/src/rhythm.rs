@@ -45,7 +45,12 @@ impl Rhythm {
     #[inline]
     pub fn delay(&self, habits: &Habits, commands: usize, length: i64) -> Delay {
         // NVIDIA's driver answers six times slower while it starts a command, and starts it later.
-        let for_reading = length + if habits.is_nvidia { -ROUND_TRIP } else { ROUND_TRIP };
+        let for_reading = length
+            + if habits.is_nvidia {
+                -ROUND_TRIP
+            } else {
+                ROUND_TRIP
+            };
         match commands as i64 {
             _ if !habits.starts_at_once || self.batches < LOOP.0 => Delay::Nothing,
             count if count * READING <= for_reading => Delay::Everything,

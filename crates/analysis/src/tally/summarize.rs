@@ -46,14 +46,25 @@ impl Tally {
         summary
     }
 
-    fn added_ns(&self, Summary { overview, breakdown, .. }: &Summary) -> u64 {
+    fn added_ns(
+        &self,
+        Summary {
+            overview,
+            breakdown,
+            ..
+        }: &Summary,
+    ) -> u64 {
         // Timed launches look longer than the rest, so estimated totals may leave no idle time to take it from.
         if overview.estimated {
             let not_waiting_ns = overview.wall_ns.saturating_sub(overview.host_waiting_ns);
             return self.overhead.total_ns().min(not_waiting_ns);
         }
         // The others' idle time would be there anyway.
-        breakdown.iter().map(|device| device.tracing_ns).min().unwrap_or(0)
+        breakdown
+            .iter()
+            .map(|device| device.tracing_ns)
+            .min()
+            .unwrap_or(0)
     }
 
     fn device_entries(&self, conclusions: &Conclusions) -> Vec<DeviceEntry> {

@@ -30,6 +30,13 @@ pub fn pass<R: Returned>(call: &mut Call, next: impl FnOnce() -> R) -> R {
     result
 }
 
+/// For a launch that was to be only counted, and has failed.
+#[cold]
+pub fn pass_unrecorded<R: Returned>(call: &mut Call, result: R) -> R {
+    call.is_only_counted = true;
+    pass(call, || result)
+}
+
 /// For a function that stores its status, where the program may have given no place for it.
 pub unsafe fn pass_with_status(
     call: &mut Call,

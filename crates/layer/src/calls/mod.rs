@@ -24,7 +24,8 @@ macro_rules! stand_ins {
                 use crate::arguments::*;
                 use crate::calls::prelude::*;
 
-                type Next = unsafe extern "C" fn($($type),*) -> $result;
+                type Answer = $result;
+                type Next = unsafe extern "C" fn($($type),*) -> Answer;
                 static FUNCTION: Function = Function {
                     about: record::Function {
                         id: 48 * $table + super::Id::$name as u32,
@@ -62,8 +63,16 @@ macro_rules! stand_ins {
                         let Some(found) = guarded(find) else {
                             return $next($($argument),*);
                         };
+                        let counted = only_counted!(found, &FUNCTION, $next($($argument),*), $($how)*);
+                        if let Some(Ok(result)) = counted {
+                            return result;
+                        }
                         let $call = &mut Call::enter(found, &FUNCTION, below);
-                        let result = how!($call, $next($($argument),*), $($how)*);
+                        $call.find_stack();
+                        let result = match counted {
+                            Some(Ok(result) | Err(result)) => pass_unrecorded($call, result),
+                            None => how!($call, $next($($argument),*), $($how)*),
+                        };
                         $call.leave(&[$($argument.number()),*], None$(.or($argument.text()))*);
                         result
                     }
@@ -95,6 +104,21 @@ macro_rules! looked_up {
             let all = [$((stringify!($name), &$name::STAND_IN)),*];
             all.into_iter().find_map(|(known, stand_in)| (known.as_bytes() == name).then_some(stand_in))
         }
+    };
+}
+
+/// Makes a launch that a sampler need only count, and no other call. The error is its status.
+macro_rules! only_counted {
+    ($found:ident, $function:expr, $plain:expr, on $queue:ident, $event:ident: Does::Kernel { $kernel:ident, $($sizes:tt)* }) => {
+        guarded(|| {
+            $event
+                .is_null()
+                .then(|| counting::counters_for($found, $function, $queue, $kernel))?
+        })
+        .map(|counters| counting::count(counters, || $plain))
+    };
+    ($($other:tt)*) => {
+        None::<Result<Answer, Answer>>
     };
 }
 
@@ -147,7 +171,7 @@ mod prelude {
     pub use crate::objects::{Object, QueueRef};
     pub use crate::transfers::Extent::*;
     pub use crate::transfers::Transfer::{Map, Migrate, Unmap};
-    pub(crate) use crate::{building, hiding, kernels, library, life};
+    pub(crate) use crate::{building, counting, hiding, kernels, library, life};
 }
 
 use std::sync::OnceLock;

@@ -30,9 +30,7 @@ fn a_viewer_that_comes_to_a_resting_program_is_greeted_and_gets_the_next_loop_wh
     let mut program = job.start(job.scenario("", &binary, "rest"));
     rest(&mut program, 1);
     let viewer = program.connect().unwrap();
-    viewer
-        .wait_until(|trace| !trace.memory.is_empty())
-        .unwrap();
+    viewer.wait_until(|trace| !trace.memory.is_empty()).unwrap();
     program.send_line("").unwrap();
     viewer
         .wait_until(|trace| trace.count("blur") == 300)
