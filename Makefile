@@ -30,7 +30,7 @@ WITH_VENV := PATH="$(abspath $(TARGET_DIR))/venv/bin:$$PATH"
 
 # The outputs are files with prerequisites, so that `sudo make install` after `make` needs no cargo.
 sources = Cargo.toml Cargo.lock scripts/build.sh scripts/seal.sh \
-    $(foreach crate,$(addprefix crates/,$1),$(wildcard $(crate)/*.toml $(crate)/*.rs) $(shell find $(crate)/src -type f))
+    $(foreach crate,$(addprefix crates/,$1),$(wildcard $(addprefix $(crate)/*.,toml rs txt)) $(shell find $(crate)/src -type f))
 ENGINE := record tables os timing client live
 
 export CARGO

@@ -36,6 +36,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         // Its symbols end up local, so its calls to itself may be inlined.
         .flag_if_supported("-fno-semantic-interposition")
         .flag_if_supported("-fno-c++-static-destructors")
+        // The libstdc++ that comes with glibc 2.17 has no such operator.
+        .flag_if_supported("-fno-sized-deallocation")
         .warnings(false)
         .cargo_warnings(env::var_os("CC_ENABLE_DEBUG_OUTPUT").is_some())
         .try_compile("tracy_opencl_client")?;

@@ -118,7 +118,7 @@ pub fn check_all_exports(prefix: &Path) {
         "exported-symbols.txt",
     );
     check_exports(&shared, "--dynamic", "exported-symbols.txt");
-    check_exports(&layer, "--dynamic", "crates/layer/exported-symbols.txt");
+    check_exports(&layer, "--dynamic", "crates/launcher/exported-symbols.txt");
 
     assert!(dynamic_section(&shared).contains("Library soname: [libtracy_opencl.so.0]"));
     for binary in [shared, layer] {

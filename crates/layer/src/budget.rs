@@ -6,6 +6,8 @@ use record::time::{HostTime, MILLISECOND};
 
 /// The rest is for our start, our end, and the error of our own figures.
 const SPENT_SHARE: f64 = 0.75;
+/// Of that, this much goes to timing even where counting takes it all, or the totals would be worthless.
+const LEAST_SHARE: f64 = 0.2;
 /// What is saved up is spent over a sixteenth of the run so far, and no faster than this.
 const SHORTEST_HORIZON: f64 = 20.0 * MILLISECOND as f64;
 /// Where the budget allows, a total's standard error is kept below this.
@@ -80,8 +82,8 @@ impl Budget {
         }
         let elapsed = now.since(self.began) as f64;
         let saved = (self.share * elapsed - self.spent_ns.load(Relaxed) as f64).max(0.0);
-        let rate = saved / (elapsed / 16.0).max(SHORTEST_HORIZON) / rivals as f64;
-        let affordable = price / (rate * period_ns.max(1.0));
+        let rate = (saved / (elapsed / 16.0).max(SHORTEST_HORIZON)).max(LEAST_SHARE * self.share);
+        let affordable = price * rivals as f64 / (rate * period_ns.max(1.0));
         let stride = if lengths.count < FEWEST_LENGTHS {
             // They may yet turn out long, and the program not wait for thousands more.
             if saved > price * FEWEST_LENGTHS * rivals as f64 {
@@ -97,7 +99,7 @@ impl Budget {
             let unnoticed = price / (self.share * mean.max(1.0));
             affordable.max(exact_enough.min(unnoticed))
         };
-        // With nothing to spend, a total still needs a sample now and then.
+        // No stride outweighs all before it.
         (stride.ceil() as u64).clamp(1, count.clamp(1, u32::MAX.into()))
     }
 }
@@ -165,6 +167,6 @@ mod tests {
     #[test]
     fn a_few_are_timed_even_where_counting_takes_it_all() {
         let (timed, _) = simulate(&[2_000], 50_000, 500);
-        assert!((10..40).contains(&timed[0]), "{timed:?}");
+        assert!((60..120).contains(&timed[0]), "{timed:?}");
     }
 }

@@ -326,9 +326,13 @@ impl Call {
         if let Some(queue) = self.waited_for.take() {
             thread.meter.note_wait(self.returned.since(self.began));
             self.has_waited = true;
-            self.collect(&queue);
-            layer.after_wait(thread.commands.load(Relaxed));
-            self.has_own_work.set(true);
+            let collects = queue.may_have_commands() || !layer.outputs.can_wait_for_times();
+            if collects {
+                self.collect(&queue);
+            }
+            if layer.after_wait(thread.commands.load(Relaxed)) || collects {
+                self.has_own_work.set(true);
+            }
         }
         if self.has_own_work.get() {
             self.own_up(self.returned);

@@ -169,13 +169,15 @@ impl Layer {
     }
 
     /// A thread that has submitted `commands` so far has waited. A short-lived worker may now call
-    /// `_exit`, so each fourfold growth gets a checkpoint: ten in a million commands.
+    /// `_exit`, so each fourfold growth gets a checkpoint: ten in a million commands. Returns whether this one has.
     #[inline]
-    pub fn after_wait(&self, commands: u64) {
-        if commands >= self.next_checkpoint.load(Relaxed) {
+    pub fn after_wait(&self, commands: u64) -> bool {
+        let is_due = commands >= self.next_checkpoint.load(Relaxed);
+        if is_due {
             self.next_checkpoint.fetch_max(commands * 4, Relaxed);
             self.checkpoint(true);
         }
+        is_due
     }
 
     /// Releases the events of all finished commands, which may hold references to other objects.

@@ -55,6 +55,8 @@ pub struct Queue {
     pub is_released: AtomicBool,
     commands: Handover<Submitted, Pending<Tag>>,
     owes_pass: AtomicBool,
+    /// It has had no command since a pass left none. Set under the lock of `commands`.
+    is_empty: AtomicBool,
     /// A queue in name only, for commands of this one that are timed again for a zone.
     again: OnceLock<Arc<Queue>>,
     times_again: bool,
@@ -120,6 +122,7 @@ impl Queues {
             is_released: false.into(),
             commands,
             owes_pass: false.into(),
+            is_empty: true.into(),
             again: OnceLock::new(),
             times_again: false,
         })
@@ -206,6 +209,7 @@ impl Queue {
                 is_released: true.into(),
                 commands,
                 owes_pass: false.into(),
+                is_empty: true.into(),
                 again: OnceLock::new(),
                 times_again: true,
             })
@@ -266,6 +270,7 @@ impl Queue {
         inbox
             .push(event, tag, enqueued)
             .map_err(|event| (Fault::TooManyPending, Some(event)))?;
+        self.is_empty.store(false, Relaxed);
         if !std::mem::replace(is_listed, true) {
             lock(&self.queues.open).push(self.clone());
         }
@@ -275,6 +280,11 @@ impl Queue {
             self.collect(Pass::MakeRoom);
         }
         Ok(())
+    }
+
+    #[inline]
+    pub fn may_have_commands(&self) -> bool {
+        !self.is_empty.load(Relaxed) || self.again.get().is_some()
     }
 
     /// A [`Pass::Finished`] after a `clFinish` between these times, but for what the next one can hide.
@@ -369,8 +379,9 @@ impl Queue {
         });
         let mut turn = self.commands.lock();
         pending.rest(&mut turn.shared.inbox).for_each(drop);
-        let is_over =
-            self.is_released.load(Relaxed) && !waiting.has_commands && turn.shared.inbox.is_empty();
+        let is_empty = !waiting.has_commands && turn.shared.inbox.is_empty();
+        self.is_empty.store(is_empty, Relaxed);
+        let is_over = is_empty && self.is_released.load(Relaxed);
         if is_over && std::mem::take(&mut turn.shared.is_listed) {
             lock(&self.queues.open).retain(|queue| !std::ptr::eq(&**queue, self));
         }
