@@ -11,6 +11,8 @@ namespace {
 constexpr size_t WARM_UP_CYCLES = 1, FEWEST_CYCLES = 3;
 // Bounds the client's queue on a driver that is faster than the viewer.
 constexpr size_t MOST_LAUNCHES = 500'000;
+// Processes differ by more than a budget, so a whole run has an untraced block for so many others.
+constexpr int PER_UNTRACED = 4;
 // Lets Tracy's thread, which wakes every 10 ms, send the last zones.
 constexpr std::chrono::milliseconds DRAIN{25};
 
@@ -97,17 +99,25 @@ private:
 
 void run_whole(const Device &device, const Launches &launches) {
     const std::vector<cl_kernel> period = period_of(device, launches);
-    cl_command_queue queue = clCreateCommandQueue(device.context, device.id, 0, nullptr);
-    const size_t one = 1;
-    const int64_t start = now();
-    for (size_t wait = 0, launch = 0; wait < launches.waits_per_block; wait++) {
-        for (size_t i = 0; i < launches.per_wait; i++) {
-            check(clEnqueueNDRangeKernel(queue, period[launch++ % period.size()], 1, nullptr, &one, &one, 0, nullptr, nullptr),
-                  "clEnqueueNDRangeKernel");
+    const size_t waits = std::max<size_t>(1, launches.waits_per_block / 500), one = 1;
+    auto time_of = [&](cl_command_queue queue, auto enqueue, auto finish) {
+        const int64_t start = now();
+        for (size_t wait = 0, launch = 0; wait < waits; wait++) {
+            for (size_t i = 0; i < launches.per_wait; i++) {
+                check(enqueue(queue, period[launch++ % period.size()], 1, nullptr, &one, &one, 0, nullptr, nullptr),
+                      "clEnqueueNDRangeKernel");
+            }
+            check(finish(queue), "clFinish");
         }
-        check(clFinish(queue), "clFinish");
+        return now() - start;
+    };
+    cl_command_queue queue = clCreateCommandQueue(device.context, device.id, 0, nullptr), untraced = device.untraced_queue();
+    int64_t excess = 0;
+    for (size_t done = 0; done < launches.waits_per_block; done += PER_UNTRACED * waits) {
+        excess -= PER_UNTRACED * time_of(untraced, device.driver->clEnqueueNDRangeKernel, device.driver->clFinish);
+        for (int i = 0; i < PER_UNTRACED; i++) excess += time_of(queue, clEnqueueNDRangeKernel, clFinish);
     }
-    std::printf("launches_ms %.3f\n", (now() - start) / 1e6);
+    std::printf("launches_ms %.3f\n", excess / 1e6);
 }
 
 void measure_launches(const Device &device, const Launches &launches) {

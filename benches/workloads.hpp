@@ -15,7 +15,7 @@ struct Launches {
 
 // Alternates blocks of each Mode, so that noise slower than a block cancels out in their differences.
 void measure_launches(const Device &device, const Launches &launches);
-// One block as an ordinary program runs it, on a queue without profiling.
+// As an ordinary program runs them, on a queue without profiling. Prints what they took beyond untraced ones.
 void run_whole(const Device &device, const Launches &launches);
 // A zone that does nothing, being inactive or having no viewer.
 void measure_idle_zones(const Device &device, bool active);

@@ -90,7 +90,7 @@ fn check_on_old_glibc(prefix: &Path) {
         make scripted-driver
         cd "$1"
         ln -s /usr/include/CL .
-        ${TARGET_TOOLS}gcc -DTRACY_ENABLE -I. -I"$2/include" pipeline.c -L"$2/lib" -ltracy_opencl -lOpenCL -o app
+        ${TARGET_TOOLS}gcc -DTRACY_ENABLE -I. -I"$2/include" pipeline.c -L"$2/lib" -ltracy_opencl -lstdc++ -lOpenCL -o app
         old=$(${TARGET_TOOLS}gcc -print-sysroot)/lib64
         # The launcher looks for its layer beside the program that the system started.
         linker=$2/bin/ld.so

@@ -90,7 +90,7 @@ fn workers_are_whole_and_named_after_the_script_however_they_start() {
         for file in files_under(folder.path()) {
             let summary: Value = serde_json::from_str(&read(folder.path().join(file))).unwrap();
             assert_eq!(summary["complete"], true, "{method}");
-            assert_eq!(summary["process"]["script"], "workers.py", "{method}");
+            assert_eq!(summary["script"], "workers.py", "{method}");
             timed += summary["device"][0]["timed"].as_u64().unwrap();
         }
         assert_eq!(timed, 11 + 23 + 31 + 47, "{method}");

@@ -14,7 +14,8 @@ const FFMPEG: &str = "ffmpeg -nostdin -v error -init_hw_device opencl=gpu:0.0 -f
     -vf format=yuv420p,hwupload,unsharp_opencl,hwdownload,format=yuv420p -f null -";
 
 const LEGEND: &str = "
-Milliseconds per run, with start-up and exit. A program of ours also tells the time of its launches alone.
+Milliseconds per run, with start-up and exit. launches: the part after start-up, where a program tells it.
+Ours make a fifth of their launches past any tracer, and tell how much longer the others took.
 said: what the summary says that tracing added, and the part of that for counting.
                      run    launches        over %   added          said      counting";
 
@@ -36,11 +37,11 @@ fn programs(runner: &Runner) -> [(&'static str, Vec<String>); 10] {
         ("real-ffmpeg", words(FFMPEG)),
         (
             "real-pyopencl",
-            python(include_str!("../../../benches/real/pyopencl_sums.py")),
+            python(include_str!("../programs/pyopencl_sums.py")),
         ),
         (
             "real-opencv",
-            python(include_str!("../../../benches/real/opencv_blur.py")),
+            python(include_str!("../programs/opencv_blur.py")),
         ),
     ]
 }

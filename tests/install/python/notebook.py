@@ -28,4 +28,4 @@ with sync_playwright() as playwright:
         assert kernel in shown["text/plain"]
         page = browser.new_page()
         page.set_content(shown["text/html"])
-        page.frame_locator("iframe").get_by_role("cell", name=kernel).first.wait_for()
+        page.frame_locator("iframe").get_by_role("table").get_by_text(kernel, exact=True).first.wait_for()
