@@ -44,6 +44,7 @@ fn open(sample: u32) -> (TempDir, PathBuf, Timeline) {
                 process,
                 sample,
                 kernels: None,
+                budget_ppm: 0,
             },
             place,
         ),
