@@ -46,7 +46,8 @@ class Layer:
 
 def installed(name: str) -> Path:
     """A file that was installed with this package, among the environment's commands."""
-    from importlib import metadata  # It is slow to import, and of no use with tracing off.
+    # It is slow to import, and of no use with tracing off.
+    from importlib import metadata
 
     for distribution in metadata.distributions(name="tracy-opencl"):
         for file in distribution.files or []:

@@ -8,10 +8,13 @@ import time
 import warnings
 import weakref
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from . import _layer
 from ._layer import TracingError
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 # A command that waits for the program's own next step never finishes while we wait.
 PATIENCE_SECONDS = 10
@@ -26,7 +29,7 @@ class Profile:
         self._has_ended = False
         self._taken: tuple[str, str] | None = None
 
-    def __enter__(self) -> Profile:
+    def __enter__(self) -> Self:
         if _layer.current is None:
             raise TracingError(
                 "tracing is off: call tracy_opencl.start() before the first OpenCL call, "

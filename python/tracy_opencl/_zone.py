@@ -97,5 +97,5 @@ def in_steps(steps: Any, source: tuple[str, str, str, int]) -> Generator[Any, An
                 layer.end_zone(opened)
         try:
             resume, value = steps.send, (yield given)
-        except BaseException as error:
+        except BaseException as error:  # noqa: BLE001 - it is thrown on, into the function
             resume, value = steps.throw, error

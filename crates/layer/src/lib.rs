@@ -15,6 +15,7 @@ mod counting;
 mod devices;
 mod enqueue;
 mod entry;
+mod forked_python;
 mod hiding;
 mod kernel_source;
 mod kernels;

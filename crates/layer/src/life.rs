@@ -16,8 +16,7 @@ use recording::ThreadRecorder;
 use timing::{LINGER, Pass, TICK};
 
 use crate::layer::{Layer, Surroundings};
-use crate::python::forked;
-use crate::threads;
+use crate::{forked_python, threads};
 
 /// Checkpoints come half of the process's age apart, within these limits.
 const CHECKPOINT_EVERY: (Duration, Duration) = (Duration::from_millis(10), Duration::from_secs(1));
@@ -113,7 +112,7 @@ fn start() -> &'static Life {
     });
     if is_first {
         life.watch();
-        forked::finish_before_exit(|| finish_at_exit());
+        forked_python::finish_before_exit(|| finish_at_exit());
         if life
             .layer
             .outputs

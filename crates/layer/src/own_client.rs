@@ -13,6 +13,7 @@ pub const HOW_TO_EXPORT: &str = "link the program with -rdynamic (in Rust, -C li
     and build Tracy's client without -fvisibility=hidden";
 
 #[derive(Clone, Copy)]
+#[allow(clippy::large_enum_variant, reason = "a process has one")]
 pub enum OwnClient {
     /// It is kept loaded.
     Found(TracyCLClient),

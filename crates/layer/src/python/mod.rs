@@ -1,6 +1,5 @@
 //! Serves the Python package, which calls these functions through `ctypes`.
 
-pub mod forked;
 mod profiles;
 
 use std::ffi::{CStr, c_char};
