@@ -1,22 +1,13 @@
 //! The crate as a git dependency, and as the file that `cargo package` makes.
 
 use std::fs;
-use std::path::Path;
 use std::process::Command;
 
 use tracy_opencl_testkit::{Tracy, workspace_root};
 
 use crate::support::{
-    cargo_cache, check_zones, files_under, packages, project, read, repository, run,
+    build_quickly, check_zones, files_under, packages, project, quick_builds, read, repository,
 };
-
-fn cargo(folder: &Path) -> Command {
-    let mut cargo = Command::new(env!("CARGO"));
-    cargo
-        .current_dir(folder)
-        .env("CARGO_TARGET_DIR", cargo_cache("cargo"));
-    cargo
-}
 
 fn check_dependency(program: &str, source: &str, patches: &str) {
     let project = project("cargo");
@@ -35,11 +26,12 @@ fn check_dependency(program: &str, source: &str, patches: &str) {
         project.path().join("Cargo.lock"),
     )
     .unwrap();
-    run(cargo(project.path()).arg("build"));
-    check_zones(
-        &cargo_cache("cargo").join("debug").join(program),
-        Tracy::V0_15,
+    build_quickly(
+        Command::new(env!("CARGO"))
+            .arg("build")
+            .current_dir(&project),
     );
+    check_zones(&quick_builds().join("debug").join(program), Tracy::V0_15);
 }
 
 #[test]

@@ -4,16 +4,17 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use crate::support::{cargo_cache, check_command, files_under, packages, repository, run};
+use crate::support::{build_quickly, check_command, files_under, packages, repository};
 
 fn check_install(folder: &Path, source: &[&str]) {
     let root = tempfile::tempdir().unwrap();
-    run(Command::new(env!("CARGO"))
-        .args(["install", "--debug", "--root"])
-        .arg(root.path())
-        .args(source)
-        .env("CARGO_TARGET_DIR", cargo_cache("command"))
-        .current_dir(folder));
+    build_quickly(
+        Command::new(env!("CARGO"))
+            .args(["install", "--debug", "--root"])
+            .arg(root.path())
+            .args(source)
+            .current_dir(folder),
+    );
     let bin = root.path().join("bin");
     assert_eq!(files_under(&bin), ["libtracy_opencl_layer", "tracy-opencl"]);
     check_command(&bin.join("tracy-opencl"), &["--stacks"]);

@@ -9,7 +9,7 @@ use tracy_opencl_testkit::{saved_totals, workspace_root};
 
 use crate::dist::check_needs_only_old_libraries;
 use crate::support::{
-    assign, cargo_cache, check_command, files_under, make, repository, run, tool,
+    assign, build_quickly, cargo_cache, check_command, files_under, make, repository, run, tool,
 };
 
 /// The `bin` of an environment that has the wheel, and sees the packages of the tests' own.
@@ -70,15 +70,16 @@ fn the_wheel_traces_and_captures_with_its_extra() {
 fn the_package_installs_from_a_git_url() {
     let (repository, scratch) = (repository(), tempfile::tempdir().unwrap());
     let bin = environment(scratch.path());
-    run(Command::new(bin.join("pip"))
-        .args([
-            "install",
-            &format!("git+file://{}", repository.path().display()),
-        ])
-        // Not optimized, to be quick.
-        .env("MATURIN_PEP517_ARGS", "--profile dev")
-        .env("CARGO_TARGET_DIR", cargo_cache("command"))
-        .current_dir(&scratch));
+    build_quickly(
+        Command::new(bin.join("pip"))
+            .args([
+                "install",
+                &format!("git+file://{}", repository.path().display()),
+            ])
+            // Not optimized, to be quick.
+            .env("MATURIN_PEP517_ARGS", "--profile dev")
+            .current_dir(&scratch),
+    );
     check_command(&bin.join("tracy-opencl"), &[]);
     let script = workspace_root().join("tests/install/python/blocks.py");
     run(Command::new(bin.join("python"))

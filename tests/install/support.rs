@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex};
 
 use tempfile::TempDir;
 use tracy_opencl_testkit::{Options, Port, Run, Tracy, run_tool, target_dir, workspace_root};
@@ -90,6 +90,34 @@ pub fn cargo_cache(name: &str) -> PathBuf {
     target_dir().join("install-tests").join(name)
 }
 
+/// Where [`build_quickly`] builds.
+pub fn quick_builds() -> PathBuf {
+    cargo_cache("quick")
+}
+
+/// Runs cargo, or what calls it, with no debug information. All such builds share their dependencies.
+#[track_caller]
+pub fn build_quickly(command: &mut Command) {
+    static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+    let _turn = ONE_AT_A_TIME.lock();
+    // Cargo would take an earlier package of the same version for today's.
+    let built = fs::read_dir(quick_builds().join("debug/.fingerprint"));
+    for unit in built.into_iter().flatten().map(Result::unwrap) {
+        if unit
+            .file_name()
+            .to_str()
+            .unwrap()
+            .starts_with("tracy-opencl")
+        {
+            fs::remove_dir_all(unit.path()).unwrap();
+        }
+    }
+    run(command
+        .env("CARGO_TARGET_DIR", quick_builds())
+        .env("CARGO_PROFILE_DEV_DEBUG", "0")
+        .env("CARGO_INCREMENTAL", "0"));
+}
+
 /// Runs a build of the example against the server of `tracy`, and checks its zones.
 #[track_caller]
 pub fn check_zones(program: &Path, tracy: Tracy) -> Run {
@@ -169,12 +197,13 @@ pub fn check_summary(path: &Path) {
 /// Returns them with the table that patches all in.
 pub fn packages() -> (TempDir, String) {
     static PACKED: LazyLock<PathBuf> = LazyLock::new(|| {
-        let packed = cargo_cache("package").join("package");
+        let packed = quick_builds().join("package");
         let _ = fs::remove_dir_all(&packed);
-        run(Command::new(env!("CARGO"))
-            .args(["package", "--workspace", "--locked", "--allow-dirty"])
-            .env("CARGO_TARGET_DIR", cargo_cache("package"))
-            .current_dir(workspace_root()));
+        build_quickly(
+            Command::new(env!("CARGO"))
+                .args(["package", "--workspace", "--locked", "--allow-dirty"])
+                .current_dir(workspace_root()),
+        );
         packed
     });
     let (scratch, mut patches) = (

@@ -51,9 +51,6 @@ fn exit_in_a_constructor_ends_the_program_with_its_status_and_a_message() {
     let told = lines.filter_map(|line| line.strip_prefix("tracy-opencl: "));
     assert_eq!(
         told.collect::<Vec<_>>(),
-        [
-            "uncollected zones are lost, since no thread could start at exit",
-            "the trace may end early, since no thread could start at exit",
-        ]
+        ["uncollected zones are lost, since no thread could start at exit"]
     );
 }

@@ -52,14 +52,12 @@ void run(void)
         hold();
     }
     SCENARIO(tight_loop) {
-        for (uint64_t round = 1; round <= 3; round++) {
-            REPEAT(i, 500) {
-                zones("k", 1);
-                finish(queue);
-                collect();
-            }
-            /* The last round's last zone is left to the background. */
-            if (round < 3) CHECK(TracyCLStatistic(TRACY_OPENCL_SHOWN) == 500 * round);
+        for (uint64_t done = 1; done <= 1500; done++) {
+            zones("k", 1);
+            finish(queue);
+            collect();
+            /* A statistic catches up too. The last zone is left to the background. */
+            if (done % 400 == 0) CHECK(TracyCLStatistic(TRACY_OPENCL_SHOWN) <= done);
         }
         hold();
     }

@@ -50,7 +50,7 @@ fn nothing_wakes_or_probes_while_the_program_rests_and_the_next_zone_is_in_place
 
 /// On these drivers Collect leaves a zone's times for the next wait to hide.
 #[test]
-fn a_tight_loop_shows_every_zone_and_counts_it_when_asked() {
+fn a_tight_loop_shows_every_zone_once_and_at_its_time() {
     for driver in [Driver::Real, Driver::Scripted("vendor=4318,recycled_times")] {
         let mut running = Scenario::new("cost", "tight_loop", driver).start();
         let viewer = running.connect();

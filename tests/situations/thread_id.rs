@@ -8,5 +8,6 @@ fn the_bundled_client_asks_for_a_threads_id_once() {
         .unsanitized()
         .run();
     run.assert_tree(&["GPU: k*100"]);
-    assert_eq!(run.number("asked"), 1);
+    // The library asks once too, to know the main thread.
+    assert_eq!(run.number("asked"), 2);
 }

@@ -82,7 +82,7 @@ unsafe extern "C" fn clInitLayerWithProperties(
 /// The loader is about to unload its drivers. We keep loaders loaded, so the process is ending.
 #[unsafe(no_mangle)]
 extern "C" fn clDeinitLayer() -> i32 {
-    guarded(life::release_driver);
+    life::release_driver();
     CL_SUCCESS
 }
 

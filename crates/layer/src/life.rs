@@ -36,6 +36,7 @@ static LIFE: AtomicPtr<OnceLock<Life>> = AtomicPtr::new(null_mut());
 struct Life {
     layer: Layer,
     collector: OnceLock<Listener>,
+    released: Once,
     finished: Once,
     /// The forked child that has said that it is not traced.
     told: AtomicU32,
@@ -106,6 +107,7 @@ fn start() -> &'static Life {
         Life {
             layer: Layer::start(surroundings),
             collector: OnceLock::new(),
+            released: Once::new(),
             finished: Once::new(),
             told: 0.into(),
         }
@@ -129,27 +131,36 @@ fn start() -> &'static Life {
 
 /// Times what has finished, and lets go of every event.
 pub fn release_driver() {
-    if let Some(life) = running() {
-        life.release_driver();
-    }
+    end_with(Life::release_driver);
 }
 
 extern "C" fn leave_own_client() {
-    guarded(|| running().map(Life::leave_own_client));
+    end_with(Life::leave_own_client);
 }
 
 /// The drivers' destructors may come next. Those of the program's plugins may still release objects.
 extern "C" fn stop_at_exit() {
     if running().is_some() {
-        guarded(release_driver);
+        release_driver();
         os::after_destructors(finish_at_exit);
     }
 }
 
 extern "C" fn finish_at_exit() {
     guarded(threads::end_current);
-    guarded(|| running().map(Life::finish));
-    termination::die_if_signalled();
+    end_with(Life::finish);
+}
+
+/// A signal must not stop this thread halfway, since the one that answers it waits for the same step.
+fn end_with(step: fn(&'static Life)) {
+    if let Some(life) = running() {
+        let depth = termination::enter_call();
+        guarded(|| step(life));
+        if life.finished.is_completed() {
+            termination::die_if_signalled();
+        }
+        termination::leave_call(depth);
+    }
 }
 
 impl Life {
@@ -200,18 +211,18 @@ impl Life {
 
     fn release_driver(&'static self) {
         let queues = &self.layer.queues;
-        if !queues.stop() {
-            return;
-        }
-        self.collector.get().map(Listener::stop);
-        self.layer.metrics.stop();
-        // `exit` destroys its thread's thread-local data before any handler runs, and a driver that
-        // keeps some, as Oclgrind does, would corrupt the heap if that thread called it.
-        if !queues.open().is_empty()
-            && !background::at_exit(EXIT_PATIENCE, || _ = queues.collect(Pass::Last))
-        {
-            say("the last commands are not timed, since no thread could start at exit");
-        }
+        self.released.call_once_force(|_| {
+            queues.stop();
+            self.collector.get().map(Listener::stop);
+            self.layer.metrics.stop();
+            // `exit` destroys its thread's thread-local data before any handler runs, and a driver that
+            // keeps some, as Oclgrind does, would corrupt the heap if that thread called it.
+            if !queues.open().is_empty()
+                && !background::at_exit(EXIT_PATIENCE, || _ = queues.collect(Pass::Last))
+            {
+                say("the last commands are not timed, since no thread could start at exit");
+            }
+        });
     }
 
     fn leave_own_client(&'static self) {

@@ -143,9 +143,9 @@ impl Queues {
             > 0
     }
 
-    /// No command is timed from now on. Returns false if that was so already.
-    pub fn stop(&self) -> bool {
-        !self.is_stopped.swap(true, Relaxed)
+    /// No command is timed from now on.
+    pub fn stop(&self) {
+        self.is_stopped.store(true, Relaxed);
     }
 
     /// Says it on stderr and to the viewer.

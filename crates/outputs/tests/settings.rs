@@ -31,6 +31,7 @@ fn every_setting_survives_the_trip_through_the_environment() {
         ("FOR", "1.5s"),
         ("KERNELS", "a*, b?"),
         ("SAMPLE", "7"),
+        ("OVERHEAD", "2.5%"),
         ("STACKS", "1"),
         ("HASH_TRANSFERS", "1"),
         ("METRICS", "1"),

@@ -250,6 +250,18 @@ fn a_signal_that_comes_twice_at_once_leaves_a_whole_summary() {
 }
 
 #[test]
+fn sigterm_in_the_middle_of_an_exit_leaves_the_outputs_whole() {
+    let (job, binary) = (Job::scripted(""), compile("terminated_at_exit.c"));
+    let program = job.start(job.scenario("--no-live", &binary, "exit"));
+    let exit = program.wait().unwrap();
+    assert_eq!(exit.status.signal(), Some(libc::SIGTERM), "{exit:#?}");
+    assert!(!exit.stderr.contains("abruptly"), "{exit:#?}");
+    assert_eq!(exit.stderr.matches("Where the time went").count(), 1);
+    assert_eq!(job.summary()["complete"], true);
+    assert_eq!(job.summary().counts("blur"), (10, 10));
+}
+
+#[test]
 fn sigterm_ends_a_run_whose_stderr_nobody_reads() {
     let (job, binary) = (Job::scripted(""), compile("life.c"));
     let mut command = job.scenario(

@@ -21,7 +21,13 @@ fn nothing_wakes_and_the_checkpoint_is_whole() {
     send_signal("KILL", rest(&mut program, 2));
     program.wait().unwrap();
     assert_eq!(job.summary().counts("blur"), (600, 600));
-    assert_eq!(job.summary().findings("wait-after-each").len(), 1);
+    let summary = job.summary();
+    let [parts, total] = [
+        &summary["breakdown"][0]["kernels_ns"],
+        &summary.command("blur")["total_ns"],
+    ]
+    .map(|ns| ns.as_f64().unwrap());
+    assert!((parts / total - 1.0).abs() < 0.01, "{parts} of {total}");
 }
 
 #[test]
