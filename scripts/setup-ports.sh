@@ -30,6 +30,8 @@ set_up_old_glibc() {
     finish_system_packages
     python_packages packaging/requirements-wheel.txt
     conda_packages old-glibc "gxx_impl_$system=12" "sysroot_$system=2.17" ocl-icd
+    # This compiler would have every binary look for its libraries in the compiler's own folder.
+    sed -i 's/%{!static:-rpath [^}]*}//' "$ports"/old-glibc/lib/gcc/*/*/specs
 }
 
 set_up_windows() {

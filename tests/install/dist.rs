@@ -55,9 +55,10 @@ pub fn check_needs_only_old_libraries(binary: &Path) {
         ("GCC_", [4, 8, 0]),
     ];
     let needs = run(Command::new("readelf")
-        .args(["--version-info", "--wide"])
+        .args(["--version-info", "--dynamic", "--wide"])
         .arg(binary));
     assert!(needs.contains("Name: GLIBC_2."), "{needs}");
+    assert!(!needs.contains("PATH)"), "it has a run path: {needs}");
     for (library, limit) in limits {
         for version in needs
             .split_whitespace()

@@ -60,6 +60,7 @@ fn the_wheel_traces_and_captures_with_its_extra() {
     for file in ["tracy-opencl", "libtracy_opencl_layer"] {
         check_needs_only_old_libraries(&WITH_WHEEL.join(file));
     }
+    run(Command::new(WITH_WHEEL.join("tracy-opencl")).arg("doctor"));
     let files = run(Command::new(WITH_WHEEL.join("pip")).args(["show", "--files", "tracy-opencl"]));
     for file in ["py.typed", "THIRD-PARTY-NOTICES.txt", "LICENSE-MIT"] {
         assert!(files.contains(file), "{files}");

@@ -15,6 +15,8 @@ pub struct Excerpt {
     analysis: Arc<Analysis>,
     began: HostTime,
     ended: OnceLock<HostTime>,
+    /// When the last of its commands ended, which may be later.
+    last_end: AtomicI64,
     unfinished: AtomicI64,
 }
 
@@ -24,6 +26,7 @@ impl Excerpt {
             analysis: Arc::new(whole.branch(began)),
             began,
             ended: OnceLock::new(),
+            last_end: began.0.into(),
             unfinished: 0.into(),
         }
     }
@@ -41,13 +44,13 @@ impl Excerpt {
     /// `tally` has all its threads' parts. The process's first call was at `first_call`.
     pub fn summary(&self, mut tally: Tally, header: &Header, first_call: HostTime) -> Summary {
         let ended = self.ended.get().copied().unwrap_or(self.began);
-        self.analysis.conclude(&mut tally, Some(ended));
-        let wall_ns = ended.since(self.began);
-        let mut summary = tally.summary(header, wall_ns);
+        let over = ended.max(HostTime(self.last_end.load(Relaxed)));
+        self.analysis.conclude(&mut tally, Some(over));
+        let mut summary = tally.summary(header, over.since(self.began));
         summary.complete = true;
         summary.window = Some(Window {
             after_ns: self.began.since(first_call),
-            for_ns: Some(wall_ns),
+            for_ns: Some(ended.since(self.began)),
         });
         summary.unreleased.clear();
         if let count @ 1.. = self.unfinished() {
@@ -85,6 +88,7 @@ impl Consumer for ThreadExcerpt {
             Excerpt {
                 began,
                 ended,
+                last_end,
                 unfinished,
                 ..
             },
@@ -107,7 +111,12 @@ impl Consumer for ThreadExcerpt {
             {
                 unfinished.fetch_add(1, Relaxed);
             }
-            Record::Timed(_) => _ = unfinished.fetch_sub(1, Relaxed),
+            Record::Timed(command) => {
+                if let Ok(timing) = command.timing {
+                    last_end.fetch_max(timing.span.end.0, Relaxed);
+                }
+                unfinished.fetch_sub(1, Relaxed);
+            }
             _ => {}
         }
         self.analysis.consume(record);

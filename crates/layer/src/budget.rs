@@ -16,6 +16,8 @@ const WANTED_ERROR: f64 = 0.004;
 const LEAST_VARIATION: f64 = 0.1;
 /// Fewer tell nothing of how they vary.
 const FEWEST_LENGTHS: f64 = 30.0;
+/// How much of what a long wait earns may go to finding out what has become long.
+const SEARCHING_SHARE: f64 = 0.1;
 
 #[derive(Debug)]
 pub struct Budget {
@@ -25,10 +27,11 @@ pub struct Budget {
     spent_ns: AtomicU64,
 }
 
-/// Those of one name's timed commands, but for the first.
+/// Those of one name's timed commands, but for the first. Each weighs as many as it stands for.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Lengths {
     count: f64,
+    weights: f64,
     total: f64,
     squares: f64,
 }
@@ -47,10 +50,12 @@ pub struct Demand {
 }
 
 impl Lengths {
-    pub fn add(&mut self, ns: u64) {
+    pub fn add(&mut self, ns: u64, weight: u32) {
+        let (ns, weight) = (ns as f64, f64::from(weight));
         self.count += 1.0;
-        self.total += ns as f64;
-        self.squares += (ns as f64).powi(2);
+        self.weights += weight;
+        self.total += weight * ns;
+        self.squares += weight * ns * ns;
     }
 }
 
@@ -68,6 +73,12 @@ impl Budget {
         self.spent_ns.fetch_add(ns, Relaxed);
     }
 
+    /// How many extra commands a wait of this length pays for.
+    #[inline]
+    pub fn extras_after(&self, wait_ns: u64, price_ns: u64) -> usize {
+        (wait_ns as f64 * self.share * SEARCHING_SHARE / price_ns as f64) as usize
+    }
+
     pub fn stride(&self, now: HostTime, demand: Demand) -> u64 {
         let Demand {
             lengths,
@@ -76,7 +87,7 @@ impl Budget {
             price_ns,
             rivals,
         } = demand;
-        let (price, mean) = (price_ns as f64, lengths.total / lengths.count.max(1.0));
+        let (price, mean) = (price_ns as f64, lengths.total / lengths.weights.max(1.0));
         if price <= self.share * mean {
             return 1;
         }
@@ -92,8 +103,8 @@ impl Budget {
                 affordable
             }
         } else {
-            let variance =
-                (lengths.squares / lengths.count / mean.powi(2) - 1.0).max(LEAST_VARIATION.powi(2));
+            let variance = (lengths.squares / lengths.weights / mean.powi(2) - 1.0)
+                .max(LEAST_VARIATION.powi(2));
             let exact_enough = count as f64 * WANTED_ERROR.powi(2) / variance;
             // Time that was saved elsewhere goes into a busy loop only for the sake of its total.
             let unnoticed = price / (self.share * mean.max(1.0));
@@ -122,7 +133,7 @@ mod tests {
                 budget.spend(cost);
                 now += length.max(5_000) + cost;
                 if round == *next {
-                    lengths.add(length);
+                    lengths.add(length, 1);
                     *timed += 1;
                     let demand = Demand {
                         lengths: *lengths,

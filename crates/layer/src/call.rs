@@ -21,7 +21,7 @@ use crate::arguments::{Below, Outcome, Ptr};
 use crate::layer::Layer;
 use crate::names::Name;
 use crate::objects::QueueRef;
-use crate::prices::{OWN_PRICE_NS, Prices, Way};
+use crate::prices::{FEARED_PRICE_NS, OWN_PRICE_NS, Prices, Way};
 use crate::queues::{Queue, Tag};
 use crate::sampling::{Example, Launch};
 use crate::threads::{self, State, Thread};
@@ -324,7 +324,13 @@ impl Call {
             self.submit(id, command, zones);
         }
         if let Some(queue) = self.waited_for.take() {
-            thread.meter.note_wait(self.returned.since(self.began));
+            let wait_ns = self.returned.since(self.began);
+            thread.meter.note_wait(wait_ns);
+            if let Some(budget) = &layer.budget
+                && let extras @ 1.. = budget.extras_after(wait_ns, FEARED_PRICE_NS)
+            {
+                thread.state().samplers.time_next_of_each(extras);
+            }
             self.has_waited = true;
             let collects = queue.may_have_commands() || !layer.outputs.can_wait_for_times();
             if collects {

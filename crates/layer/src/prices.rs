@@ -15,6 +15,7 @@ use crate::arguments::{Below, Ptr};
 const MEASURED_AFTER: u64 = 256;
 /// About what our own code takes for a timed command that stands alone, with cold caches.
 pub const OWN_PRICE_NS: u64 = 3_000;
+pub const FEARED_PRICE_NS: u64 = Prices::FEARED.event_with_times + OWN_PRICE_NS;
 const ROUNDS: usize = 3;
 const BATCH: usize = 8;
 

@@ -458,7 +458,7 @@ impl Queue {
         for Finished { tag, timing, .. } in finished.drain(..) {
             match timing {
                 Ok(timing) if self.queues.has_budget && tag.selection == Selection::Timed => {
-                    lock(&tag.name.lengths).add(timing.duration_ns);
+                    lock(&tag.name.lengths).add(timing.duration_ns, tag.weight);
                 }
                 Ok(_) => {}
                 Err(fault) => self.queues.warn_once(queue, &tag.name.name, fault),

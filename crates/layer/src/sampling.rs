@@ -29,6 +29,8 @@ struct Sampler {
     counters: &'static Counters,
     /// How many of the current stride come after the one that is timed.
     after_chosen: u64,
+    /// The next is timed besides, and stands for itself alone.
+    wants_extra: bool,
     pace: Pace,
     example: Option<Example>,
     /// How many of the counted ones have been told of.
@@ -101,6 +103,7 @@ impl Samplers {
             Sampler {
                 counters: Box::leak(Box::default()),
                 after_chosen: 0,
+                wants_extra: false,
                 pace: Pace {
                     stride: 1,
                     count: 1,
@@ -110,6 +113,9 @@ impl Samplers {
                 told: 0,
             }
         });
+        if std::mem::take(&mut sampler.wants_extra) {
+            return (Selection::Timed, 1);
+        }
         if take_one(&sampler.counters.to_leave_out) {
             return (Selection::LeftOut, 0);
         }
@@ -127,6 +133,18 @@ impl Samplers {
             selection,
             std::mem::replace(&mut sampler.pace.stride, next) as u32,
         )
+    }
+
+    /// After a long wait, a name that was short may have become long. Does nothing with over `most` names.
+    #[cold]
+    pub fn time_next_of_each(&mut self, most: usize) {
+        let is_sampled = |sampler: &Sampler| sampler.pace.stride > 1;
+        if self.all.values().filter(|its| is_sampled(its)).count() <= most {
+            for sampler in self.all.values_mut().filter(|its| is_sampled(its)) {
+                sampler.wants_extra = true;
+                sampler.counters.to_count.store(0, Relaxed);
+            }
+        }
     }
 
     /// Lets some further launches be only counted, for which this one will stand. Returns how many the last stood for.

@@ -71,6 +71,9 @@ def commands_that_outlast_the_block():
     tracy_opencl._profile.PATIENCE_SECONDS = 60
     gate.set_status(0)
     assert counts(late.summary) == {"advance": (2, 2)}
+    # The gate held them for the 0.1 s that `never` was waited for.
+    assert late.summary["overview"]["wall_ns"] > 100_000_000
+    assert late.summary["breakdown"][0]["kernels_ns"] > 0
     device.queue.finish()
 
 

@@ -59,7 +59,7 @@ impl Breakdown {
         "idle, the host was in other OpenCL calls",
         "idle, the host was in its own code",
         "idle, the host was in tracy-opencl",
-        "not known, since not every command was timed",
+        "not known, since timing was limited",
     ];
 
     /// In the order of [`Breakdown::PARTS`].

@@ -33,6 +33,8 @@ pub const VERSION: u64 = 1;
 
 /// Beyond this much source, cheaper kernels get none.
 const MAX_SOURCE_BYTES: usize = 8 << 20;
+/// The scheduler can make a wait about this long.
+const SHORTEST_TELLING_WAIT_NS: u64 = 10_000_000;
 const WAITING_CALLS: [&str; 2] = ["clFinish", "clWaitForEvents"];
 const BUILDING_CALLS: [&str; 3] = ["clBuildProgram", "clCompileProgram", "clLinkProgram"];
 
@@ -159,7 +161,7 @@ impl Overview {
         let budget_ns = self.untraced_ns() as f64 * f64::from(budget_ppm) / 1e6;
         if budget_ppm > 0 && self.counting_ns as f64 > budget_ns {
             text += &format!(
-                " Counting alone costs {}, more than the budget.",
+                " Counting alone costs {}, more than the budget, so no smaller sample would help.",
                 of_run(self.counting_ns)
             );
         } else if budget_ppm > 0 && self.added_ns as f64 > budget_ns {
@@ -272,7 +274,23 @@ impl Summary {
             .then(|| incomplete.into())
             .into_iter()
             .chain(self.selection().caveats())
+            .chain(self.unexplained_wait())
             .collect()
+    }
+
+    /// An estimate's error knows nothing of a long command that no sample has met.
+    fn unexplained_wait(&self) -> Option<String> {
+        let may_wait = |name: &str| WAITING_CALLS.contains(&name) || name.starts_with("clEnqueue");
+        let calls = self.host.iter().filter(|entry| may_wait(&entry.name));
+        let longest = calls.max_by_key(|entry| entry.time.max_ns())?;
+        let (ns, busy_ns) = (longest.time.max_ns()?, self.overview.device_busy_ns);
+        (self.overview.estimated && ns / 2 > busy_ns.max(SHORTEST_TELLING_WAIT_NS)).then(|| {
+            format!(
+                "One {} took {}, far more than all estimated device time. The sample may have missed rare long commands: time everything to find out.",
+                longest.name,
+                duration(ns)
+            )
+        })
     }
 
     /// Puts the largest entries first, and equal ones in an order that does not depend on the run.

@@ -31,7 +31,7 @@ impl Selection {
         });
         let budget = (*budget_ppm > 0).then(|| {
             let percent = f64::from(*budget_ppm) / 1e4;
-            format!("Short commands were sampled, for a budget of {percent}%. Counts are exact; ~ marks an estimate.")
+            format!("Commands were timed as far as a budget of {percent}% allowed. Counts are exact; ~ marks an estimate, and ± its 95% interval.")
         });
         let kernels = kernels.as_ref().map(|kernels| {
             format!(

@@ -19,6 +19,17 @@ static void run(const char *scenario)
         long_ns += launch_lasting(sharpen, 20000000);
         OK(clFinish(queue));
     }
+    /* One kernel is long for a while, with a wait after each launch or after all. */
+    SCENARIO(phase) {
+        for (int i = 0; i < 60000; i++) {
+            short_ns += launch_lasting(blur, 1000);
+            if (i % 100 == 99) OK(clFinish(queue));
+        }
+        for (int i = 0; i < 20; i++) {
+            long_ns += launch_lasting(blur, 50000000);
+            if (i == 19 || !getenv("ONE_WAIT")) OK(clFinish(queue));
+        }
+    }
     SCENARIO(tiny) for (int round = 0; round < 300; round++) complete(blur, 10);
     printf("%ld %ld %ld\n", (long)driver->count("created.event"), short_ns, long_ns);
 }
