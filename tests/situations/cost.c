@@ -1,5 +1,5 @@
-/* How often the driver is called. The background thread's calls count too, so each figure is the
- * least of several tries. */
+/* How often the driver is called. The background thread's calls count too, and while it makes them
+ * Collect makes none, so each figure is the commonest of several tries. */
 #include "support/fixture.h"
 
 static cl_event event;
@@ -16,15 +16,16 @@ static void inactive_zones(void)
 
 static void print_calls(void (*work)(void))
 {
-    cl_long least = CL_LONG_MAX;
+    int times[64] = {0}, commonest = 0;
     REPEAT(i, 50) {
         cl_long before = driver->count("calls");
         work();
         cl_long calls = driver->count("calls") - before;
-        if (calls < least) least = calls;
+        if (calls > 63) calls = 63;
+        if (++times[calls] > times[commonest]) commonest = (int)calls;
         usleep(2000);
     }
-    printf("calls %ld\n", least);
+    printf("calls %d\n", commonest);
 }
 
 void run(void)

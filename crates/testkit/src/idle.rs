@@ -4,7 +4,7 @@ use std::fs;
 use std::thread::sleep;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use crate::wait::Deadline;
 
@@ -15,9 +15,9 @@ const STILL: Duration = Duration::from_millis(1500);
 pub fn wait_until_asleep(pid: u32) -> Result<()> {
     Deadline::after(Duration::from_secs(30)).wait_for("our threads to stay asleep", || {
         let before = switches(pid)?;
-        ensure!(!before.is_empty(), "process {pid} has no thread of ours");
         sleep(STILL);
-        Ok((switches(pid)? == before).then_some(()))
+        // A thread has its name only once it has run.
+        Ok((!before.is_empty() && switches(pid)? == before).then_some(()))
     })
 }
 
