@@ -27,6 +27,9 @@ use os::say;
 
 use cli::{Action, Cli};
 
+#[cfg(target_os = "linux")]
+os::on_load!(os::launch::note_what_is_inherited);
+
 fn main() -> ExitCode {
     let (result, failure) = match Cli::parse().action {
         Action::Report(options) => (report::report(&options), 1),

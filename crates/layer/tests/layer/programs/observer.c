@@ -3,6 +3,7 @@
 
 #include <glob.h>
 #include <semaphore.h>
+#include <signal.h>
 
 #define SHOW(value) printf("%s = %ld\n", #value, (long)(value))
 #define COUNT(get, object, name) \
@@ -174,9 +175,20 @@ static void callbacks(void)
     puts("all released");
 }
 
+/* The layer takes SIGINT and SIGTERM, and no other. */
+static void signals(void)
+{
+    for (int number = 1; number < 32; number++) {
+        struct sigaction action;
+        if (number == SIGINT || number == SIGTERM || sigaction(number, NULL, &action) != 0) continue;
+        printf("signal %d: default %d, ignored %d\n", number, action.sa_handler == SIG_DFL, action.sa_handler == SIG_IGN);
+    }
+}
+
 static void run(const char *scenario)
 {
     SCENARIO(everything) {
+        signals();
         queues();
         references();
         errors_and_results();

@@ -12,19 +12,16 @@ use nix::sys::signal::{SigHandler, SigSet, SigmaskHow, Signal, signal};
 static SIGPIPE_WAS_IGNORED: AtomicBool = AtomicBool::new(false);
 static STREAM_WAS_CLOSED: [AtomicBool; 3] = [const { AtomicBool::new(false) }; 3];
 
-/// Rust's start-up ignores SIGPIPE and opens /dev/null over closed streams, so look before it runs.
-#[used]
-#[unsafe(link_section = ".init_array")]
-static LOOK_BEFORE_MAIN: extern "C" fn() = {
-    extern "C" fn look() {
-        SIGPIPE_WAS_IGNORED.store(set_ignored(Signal::SIGPIPE, true).unwrap_or(false), Relaxed);
-        for (fd, was_closed) in (0..).zip(&STREAM_WAS_CLOSED) {
-            // SAFETY: F_GETFD only reads, and takes any number.
-            was_closed.store(unsafe { libc::fcntl(fd, libc::F_GETFD) } < 0, Relaxed);
-        }
+/// Rust's start-up ignores SIGPIPE and opens /dev/null over closed streams, so have this run before it.
+///
+/// The launcher itself must ask for that, since the layer links this module too.
+pub extern "C" fn note_what_is_inherited() {
+    SIGPIPE_WAS_IGNORED.store(set_ignored(Signal::SIGPIPE, true).unwrap_or(false), Relaxed);
+    for (fd, was_closed) in (0..).zip(&STREAM_WAS_CLOSED) {
+        // SAFETY: F_GETFD only reads, and takes any number.
+        was_closed.store(unsafe { libc::fcntl(fd, libc::F_GETFD) } < 0, Relaxed);
     }
-    look
-};
+}
 
 /// Returns whether the signal was ignored before.
 fn set_ignored(which: Signal, ignored: bool) -> nix::Result<bool> {

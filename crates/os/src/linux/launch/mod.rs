@@ -16,7 +16,7 @@ use std::process::{Child, ExitCode, ExitStatus};
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::{AccessFlags, Pid, access};
 
-pub use inherited::set_apart;
+pub use inherited::{note_what_is_inherited, set_apart};
 pub use signals::Signals;
 pub use std::os::unix::fs::symlink;
 
