@@ -128,9 +128,15 @@ impl Commands {
         part.weighted.add(command.weight, device_ns);
         part.overlap_ns = part.overlap_ns.saturating_add(timing.overlap_ns);
         timing.waited_ns.inspect(|&ns| part.wait.record(ns));
+        let weights = match command.selection {
+            Selection::First => 0,
+            _ => command.weight.into(),
+        };
         let figures = Figures {
             timed: 1,
             device_ns,
+            weights,
+            weighted_ns: device_ns.saturating_mul(weights),
             ..Figures::default()
         };
         self.uses.add(
@@ -188,11 +194,10 @@ impl Commands {
 
     /// With an estimate for what was left out.
     pub fn costs_of(&self, figures: &Figures) -> Costs {
-        // A first command, which is often slow, must not stand for many.
-        let left_out_ns = match figures.timed {
-            0 | 1 => self.time_of(figures.left_out),
+        let left_out_ns = match figures.weights {
+            0 => self.time_of(figures.left_out),
             _ if self.uses.all.len() == 1 => self.total_ns().saturating_sub(figures.device_ns),
-            timed => scaled(figures.device_ns, figures.left_out, timed),
+            weights => scaled(figures.weighted_ns, figures.left_out, weights),
         };
         Costs {
             count: figures.count,

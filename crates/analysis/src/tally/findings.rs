@@ -148,6 +148,7 @@ impl Tally {
                 let is_long = costs.device_ns / costs.count.max(1) >= SHORTEST_KERNEL_NS;
                 (is_kernel
                     && is_long
+                    && figures.is_known()
                     && launch.work.global[0] > 0
                     && groups <= u64::from(units / 2))
                 .then(|| Finding {

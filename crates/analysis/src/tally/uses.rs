@@ -9,6 +9,7 @@ use crate::summary::sum;
 
 /// Beyond this many, a new work size is not told from others.
 const MAX_USES: usize = 1024;
+const FEWEST_TIMED: u64 = 4;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Use {
@@ -35,6 +36,10 @@ pub struct Figures {
     pub host_ns: u64,
     pub timed: u64,
     pub device_ns: u64,
+    /// How many the timed ones stand for, and how long those would take. A first command, which is
+    /// often slow, stands for none.
+    pub weights: u64,
+    pub weighted_ns: u64,
 }
 
 impl Figures {
@@ -45,6 +50,13 @@ impl Figures {
         self.host_ns = sum([self.host_ns, other.host_ns]);
         self.timed = sum([self.timed, other.timed]);
         self.device_ns = sum([self.device_ns, other.device_ns]);
+        self.weights = sum([self.weights, other.weights]);
+        self.weighted_ns = sum([self.weighted_ns, other.weighted_ns]);
+    }
+
+    /// Whether its own commands tell how long it takes.
+    pub fn is_known(&self) -> bool {
+        self.left_out == 0 || (self.weights > 0 && self.timed >= FEWEST_TIMED)
     }
 }
 
