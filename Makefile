@@ -6,7 +6,7 @@ LIVE ?= 0
 DIST ?= dist
 CARGO ?= cargo
 # A Rust target, for another system than this.
-TARGET ?= $(CARGO_BUILD_TARGET)
+TARGET = $(CARGO_BUILD_TARGET)
 
 # one_of VARIABLE, VALUES
 one_of = $(if $(filter $2,$($1)),,$(error $1 must be one of $2, not "$($1)"))

@@ -164,7 +164,8 @@ template <class Declared> struct TracyCLHandle_ {
 #define TracyCLTimed(ctx, name, ...) \
     [&](const char *tracy_opencl_function_) { \
         static constexpr const char *tracy_opencl_name_ = name; \
-        static TracyCLLocation tracy_opencl_location_ = {tracy_opencl_name_, tracy_opencl_function_, __FILE__, __LINE__, 0, nullptr}; \
+        static TracyCLLocation tracy_opencl_location_ = {tracy_opencl_name_, tracy_opencl_function_, __FILE__, \
+                                                         TRACY_OPENCL_UNSIGNED_(__LINE__), 0, nullptr}; \
         TracyCLDeferred tracy_opencl_deferred_; \
         ::tracy::OpenCLCtxScope tracy_opencl_timed_(tracy_opencl_handle_(ctx), &tracy_opencl_location_, nullptr, \
                                                                  TRACY_OPENCL_DEPTH_, true, &tracy_opencl_deferred_); \

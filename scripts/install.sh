@@ -53,6 +53,11 @@ install_all() {
     if [[ -e $library/libtracy_opencl.so.0 ]]; then
         ln -sf libtracy_opencl.so.0 "$prefix/lib/libtracy_opencl.so"
         install -D -m 755 -t "$prefix/lib/tracy-opencl" "$launcher/libtracy_opencl_layer.so"
+        # The command that pip or cargo put there has just been replaced, and would find their layer first.
+        file=$prefix/bin/libtracy_opencl_layer
+        [[ ! -e $file ]] || install -m 755 "$launcher/libtracy_opencl_layer.so" "$file"
+    elif [[ -e $library/libtracy_opencl.so ]]; then
+        install -m 755 "$library/libtracy_opencl.so" "$prefix/lib"
     fi
     remove_headers
     install_headers
@@ -70,13 +75,11 @@ uninstall_all() {
     rm -f "$prefix"/bin/{tracy-opencl{,.exe},tracy_opencl.dll} \
         "$prefix"/lib/{libtracy_opencl.{a,so,so.0,dylib,dll.a},tracy_opencl.lib,pkgconfig/tracy-opencl.pc}
     rm -rf "$prefix/lib/tracy-opencl" "$cmake" "$docs"
-    if [[ -d $prefix/include/tracy ]]; then
-        rmdir --ignore-fail-on-non-empty "$prefix/include/tracy"
-    fi
+    rmdir "$prefix/include/tracy" 2>/dev/null || true
 }
 
 "${action}_all" "${@:3}"
 
-if [[ $EUID == 0 && ($prefix == /usr || $prefix == /usr/local) ]]; then
+if [[ $EUID == 0 && -x /sbin/ldconfig && ($prefix == /usr || $prefix == /usr/local) ]]; then
     /sbin/ldconfig
 fi

@@ -28,6 +28,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     if !cfg!(feature = "sources") {
         build.define("TRACY_NO_CODE_TRANSFER", None);
     }
+    // Elsewhere the source sees to that. The flag would drop the destructors of thread-locals too.
+    if env::var("CARGO_CFG_TARGET_VENDOR")? == "apple" {
+        build.flag("-fno-c++-static-destructors");
+    }
     build
         .cpp(true)
         .std("c++14")
@@ -35,7 +39,6 @@ fn main() -> Result<(), Box<dyn Error>> {
         .include(tracy_source()?)
         // Its symbols end up local, so its calls to itself may be inlined.
         .flag_if_supported("-fno-semantic-interposition")
-        .flag_if_supported("-fno-c++-static-destructors")
         // The libstdc++ that comes with glibc 2.17 has no such operator.
         .flag_if_supported("-fno-sized-deallocation")
         .warnings(false)

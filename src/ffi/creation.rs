@@ -38,9 +38,7 @@ pub unsafe fn create_context(
     let start = || -> Result<Started, String> {
         match own {
             Some(client) => Ok((os::matching_tracy_rate(|| client), || {})),
-            None => Ok((bundled::start_as_configured(leak_checker)?, || {
-                bundled::finish(Duration::MAX);
-            })),
+            None => Ok((bundled::start_as_configured(leak_checker)?, finish_bundled)),
         }
     };
     // SAFETY: the caller vouches for the handles.
@@ -67,6 +65,14 @@ pub unsafe fn create_context(
         }
     });
     Ok(context)
+}
+
+fn finish_bundled() {
+    if os::is_too_late() {
+        os::say("a viewer may lack the last zones, since Windows ended the client's threads first");
+    } else {
+        bundled::finish(Duration::MAX);
+    }
 }
 
 /// Has the engine stop among the exit handlers of each module that creates a context. The first does it.

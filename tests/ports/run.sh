@@ -66,8 +66,7 @@ windows)
     scripts/setup.sh wine
     set_up_wine
     export TESTKIT_SYSTEM=windows
-    # Under Wine, Tracy's client would spend seconds of each on loading symbols.
-    TRACY_SYMBOL_OFFLINE_RESOLVE=1 TRACY_NO_DBGHELP_INIT_LOAD=1 situations --skip a_forked_child
+    situations --skip a_forked_child
     tests ports "${filter:-windows::}"
     ;;
 aarch64)

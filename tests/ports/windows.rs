@@ -139,6 +139,27 @@ fn an_own_on_demand_client_serves_cpp_and_tells_c_what_to_do() {
 }
 
 #[test]
+fn a_context_in_a_dlls_static_object_is_left_alone_once_the_threads_are_gone() {
+    let compile = |flag| {
+        Compile::new(in_checkout("tests/ports/programs/late.cpp"))
+            .compiler(System::current().compiler(false))
+            .args([flag])
+    };
+    let dll = library().link(compile("-shared")).build().unwrap();
+    let program = compile("-DPROGRAM").build().unwrap();
+    let mut command = library().command(program.path());
+    command.arg(dll.path()).env("TRACY_NO_EXIT", "0");
+    let exit = Program::start(command).unwrap().wait().unwrap();
+    assert!(exit.status.success(), "{exit:?}");
+    assert_eq!(
+        exit.stderr.matches("since Windows ended").count(),
+        2,
+        "{exit:?}"
+    );
+    assert!(!exit.stderr.contains("late"), "{exit:?}");
+}
+
+#[test]
 fn clang_cl_compiles_the_header_and_lld_link_takes_the_import_library() {
     let (library, folder) = (library(), tempfile::tempdir().unwrap());
     let (opencl, msvc) = (

@@ -89,6 +89,16 @@ template <class... Arguments> static long system_call(long number, Arguments... 
 #define syscall(...) stand_in::system_call(__VA_ARGS__)
 #endif
 
+#ifdef _WIN32
+// To name frames the client would take over the process's one DbgHelp session, which has no lock.
+static DWORD setting(const char *name, char *to, DWORD size) {
+    const DWORD length = GetEnvironmentVariableA(name, to, size);
+    if (length > 0 || lstrcmpA(name, "TRACY_SYMBOL_OFFLINE_RESOLVE") != 0) return length;
+    return lstrcpynA(to, "1", size) ? 1 : 0;
+}
+#define GetEnvironmentVariableA(name, to, size) stand_in::setting(name, to, size)
+#endif
+
 #ifdef __ELF__
 // The client's threads outlive the modules' destructors, so its static objects are never destroyed.
 extern "C" __attribute__((used, visibility("hidden"))) int tracy_opencl_never_destroy() { return 0; }

@@ -22,6 +22,8 @@ pub fn listen(address: IpAddr, ports: RangeInclusive<u16>) -> Result<TcpListener
         match TcpListener::bind((address, port)) {
             Ok(listener) => return Ok(listener),
             Err(error) if error.kind() == ErrorKind::AddrInUse => {}
+            // Windows says so of a port that is reserved.
+            Err(error) if error.kind() == ErrorKind::PermissionDenied => failure = error,
             Err(error) => {
                 failure = error;
                 break;

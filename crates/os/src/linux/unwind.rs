@@ -154,6 +154,8 @@ impl LoadedModules {
 pub struct Walker {
     cache: CacheNative<MayAllocateDuringUnwind>,
     stack: Range<u64>,
+    /// On the main thread's stack, which lies above all code.
+    highest: u64,
 }
 
 impl Walker {
@@ -170,6 +172,8 @@ impl Walker {
         Self {
             cache: CacheNative::new(),
             stack: start as u64..start as u64 + size as u64,
+            // SAFETY: `getauxval` has no preconditions.
+            highest: unsafe { libc::getauxval(libc::AT_RANDOM) },
         }
     }
 
@@ -184,7 +188,7 @@ impl Walker {
         if !modules.is_current() {
             return false;
         }
-        let (here, top, registers) = registers();
+        let (here, top, registers) = registers(self.highest);
         if !self.stack.contains(&top) {
             walk_other_stack(limit, addresses);
             return true;
@@ -224,7 +228,7 @@ fn walk_other_stack(limit: usize, addresses: &mut Vec<u64>) {
 /// With the instruction's address and the top of the stack.
 #[inline(always)]
 #[cfg(target_arch = "x86_64")]
-fn registers() -> (u64, u64, UnwindRegsNative) {
+fn registers(_highest: u64) -> (u64, u64, UnwindRegsNative) {
     let (here, top, frame);
     // SAFETY: it only copies registers.
     unsafe {
@@ -235,14 +239,14 @@ fn registers() -> (u64, u64, UnwindRegsNative) {
 
 #[inline(always)]
 #[cfg(target_arch = "aarch64")]
-fn registers() -> (u64, u64, UnwindRegsNative) {
+fn registers(highest: u64) -> (u64, u64, UnwindRegsNative) {
     let (here, top, frame, link);
     // SAFETY: it only copies registers.
     unsafe {
         std::arch::asm!("mov x0, x29", "mov x1, sp", "mov x2, x30", "adr x3, .", out("x0") frame, out("x1") top, out("x2") link, out("x3") here)
     };
     // Return addresses may be signed in their upper bits.
-    let mask = framehop::aarch64::PtrAuthMask::from_max_known_address(top | here);
+    let mask = framehop::aarch64::PtrAuthMask::from_max_known_address(highest | top | here);
     (
         here,
         top,

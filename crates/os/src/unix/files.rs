@@ -51,20 +51,15 @@ pub fn write_all(fd: BorrowedFd, may_be_pipe: bool, mut bytes: &[u8]) -> io::Res
 
 fn wait_for_room(fd: BorrowedFd) -> io::Result<()> {
     const PATIENCE_MS: i32 = 500;
-    let (fd, events, revents) = (fd.as_raw_fd(), libc::POLLOUT, 0);
+    let mut watched = libc::pollfd {
+        fd: fd.as_raw_fd(),
+        events: libc::POLLOUT,
+        revents: 0,
+    };
     let mut pending = signal_set(&[]);
     // SAFETY: the list has the one entry that we state, and the set is initialized.
     unsafe {
-        while libc::poll(
-            &mut libc::pollfd {
-                fd,
-                events,
-                revents,
-            },
-            1,
-            PATIENCE_MS,
-        ) <= 0
-        {
+        while libc::poll(&mut watched, 1, PATIENCE_MS) <= 0 {
             // This thread may have blocked the very signal that is to end the process.
             libc::sigpending(&mut pending);
             if IS_HURRIED.load(Relaxed)
@@ -78,7 +73,11 @@ fn wait_for_room(fd: BorrowedFd) -> io::Result<()> {
             }
         }
     }
-    Ok(())
+    // macOS would send SIGPIPE to any thread that has not blocked it.
+    match watched.revents & libc::POLLHUP {
+        0 => Ok(()),
+        _ => Err(io::Error::from_raw_os_error(libc::EPIPE)),
+    }
 }
 
 /// Makes a closed pipe or a file size limit an error of `work`, and nothing more.

@@ -1,4 +1,4 @@
-//! The host clock: the performance counter, against which Tracy calibrates its own.
+//! The host clock: the performance counter, against which Tracy calibrates its own, unless it is built with MinGW.
 
 use std::sync::LazyLock;
 

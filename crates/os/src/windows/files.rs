@@ -2,12 +2,15 @@
 
 use std::ffi::OsString;
 use std::fs::File;
-use std::io::{self, Write};
-use std::os::windows::io::AsRawHandle;
+use std::io::{self, IsTerminal, Write};
+use std::mem::ManuallyDrop;
+use std::os::windows::io::{AsRawHandle, FromRawHandle};
 use std::path::Path;
+use std::ptr::null;
 
 use windows_sys::Win32::Foundation::ERROR_LOCK_VIOLATION;
 use windows_sys::Win32::Storage::FileSystem::{LockFile, UnlockFile};
+use windows_sys::Win32::System::Console::WriteConsoleW;
 
 /// A lock keeps readers out too, so it is on a byte far beyond any file's end.
 const LOCKED_BYTE: (u32, u32) = (0, 1 << 30);
@@ -29,8 +32,21 @@ impl HeldFile {
     }
 }
 
+/// It must not take Rust's lock on stderr, which in a Rust program is the program's own.
 pub fn write_stderr(bytes: &[u8]) -> io::Result<()> {
-    io::stderr().write_all(bytes)
+    let handle = io::stderr().as_raw_handle();
+    if handle.is_null() {
+        return Ok(());
+    }
+    if io::stderr().is_terminal() {
+        let wide = Vec::from_iter(String::from_utf8_lossy(bytes).encode_utf16());
+        // SAFETY: the text has that length.
+        if unsafe { WriteConsoleW(handle, wide.as_ptr(), wide.len() as u32, &mut 0, null()) } != 0 {
+            return Ok(());
+        }
+    }
+    // SAFETY: the handle is the process's, and is not closed here.
+    ManuallyDrop::new(unsafe { File::from_raw_handle(handle) }).write_all(bytes)
 }
 
 /// A console has none that two processes could compare.
