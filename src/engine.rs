@@ -21,6 +21,7 @@ use crate::query_ring::{Unsent, Zone};
 const PROBE_TIME: Duration = Duration::from_millis(2);
 /// The driver may be stuck, or its lock be held by the thread that called `exit`.
 const EXIT_PATIENCE: Duration = Duration::from_secs(30);
+const EXITING: &str = "the process is exiting";
 
 /// `atexit` and `tracy_opencl_statistic` take no argument to find it by.
 static ENGINE: OnceLock<Engine> = OnceLock::new();
@@ -89,8 +90,10 @@ impl Shown {
     pub fn begin(&self, location: &'static Location) -> Option<(Zone, Unsent)> {
         let tracy = &self.engine.tracy;
         if !self.engine.is_running() || tracy.client.current_run().is_none() {
-            tracy.notices.report(Cause::NotRunning, location.name(), "");
-            tracy.flush();
+            if !os::is_too_late() {
+                tracy.notices.report(Cause::NotRunning, location.name(), "");
+                tracy.flush();
+            }
             return None;
         }
         self.gpu.begin(location)
@@ -117,6 +120,9 @@ impl Drop for Shown {
 impl Engine {
     fn start(start: impl FnOnce() -> Result<Started, String>) -> Result<&'static Self, String> {
         static STARTING: Mutex<()> = Mutex::new(());
+        if os::is_too_late() {
+            return Err(EXITING.into());
+        }
         os::watch_for_fork();
         let starting = lock(&STARTING);
         let engine = match ENGINE.get() {
@@ -149,12 +155,12 @@ impl Engine {
         engine
             .is_running()
             .then_some(engine)
-            .ok_or_else(|| "the process is exiting".into())
+            .ok_or_else(|| EXITING.into())
     }
 
     #[inline(always)]
     fn is_running(&self) -> bool {
-        !self.is_stopped.load(Relaxed) && !os::is_forked()
+        !self.is_stopped.load(Relaxed) && !os::is_forked() && !os::is_too_late()
     }
 
     fn contexts(&self) -> Vec<Arc<GpuCtx>> {
@@ -179,6 +185,7 @@ impl Engine {
         }
         if !contexts.is_empty() {
             self.tracy.tend();
+            is_busy |= self.tracy.is_shedding();
         }
         has_sent_probes
             .then_some(PROBE_TIME)
@@ -188,7 +195,8 @@ impl Engine {
     /// Shows what has finished, counts the rest, and takes no more zones.
     fn stop(&self) {
         if os::is_too_late() {
-            return self.stop_too_late();
+            self.stop_too_late();
+            return (self.after_exit)();
         }
         self.collector.get().map(Listener::stop);
         let contexts = self.contexts();
@@ -196,7 +204,7 @@ impl Engine {
         // keeps some, as Oclgrind does, would corrupt the heap if that thread called it.
         let has_contexts = !contexts.is_empty();
         let close = move || contexts.iter().for_each(|context| context.close(true));
-        if has_contexts && !os::background::at_exit(EXIT_PATIENCE, close) {
+        if has_contexts && !os::background::run_for(EXIT_PATIENCE, close) {
             os::say("uncollected zones are lost, since no thread could start at exit");
         }
         self.is_stopped.store(true, Relaxed);
@@ -208,7 +216,7 @@ impl Engine {
         self.is_stopped.store(true, Relaxed);
         if try_lock(&self.contexts).is_none_or(|contexts| !contexts.is_empty()) {
             os::say(
-                "uncollected zones are lost, since Windows ended all threads first; destroy each context before exit",
+                "uncollected zones are lost, since Windows ended all threads first; destroy each context before main returns",
             );
         }
     }
@@ -218,7 +226,7 @@ pub extern "C" fn stop_at_exit() {
     guarded(|| {
         ENGINE
             .get()
-            .filter(|engine| engine.is_running())
+            .filter(|engine| !engine.is_stopped.load(Relaxed) && !os::is_forked())
             .map(Engine::stop)
     });
 }

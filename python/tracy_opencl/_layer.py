@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import os
 import sys
+import warnings
 from ctypes import c_bool, c_char_p, c_size_t, c_uint32, c_uint64, c_void_p
 from pathlib import Path
 from typing import Any
@@ -59,7 +60,12 @@ def installed(name: str) -> Path:
 def inherited() -> Layer | None:
     """The layer of the launcher, or of the process that started this one."""
     paths = os.environ.get(LAYERS, "").split(":")
-    return next((Layer(path) for path in paths if Path(path).stem == FILE_STEM), None)
+    try:
+        return next((Layer(path) for path in paths if Path(path).stem == FILE_STEM), None)
+    except TracingError as error:
+        # The variable may have come from another machine. The program must run all the same.
+        warnings.warn(f"tracy_opencl's zones are off: {error}", stacklevel=2)
+        return None
 
 
 current = inherited()

@@ -44,6 +44,37 @@ fn a_profile_holds_its_block_and_nothing_else() {
 #[test]
 fn a_profile_times_or_counts_the_commands_that_outlast_it() {
     check("python blocks.py commands_that_outlast_the_block");
+    check("python blocks.py earlier_command");
+    check("python blocks.py beside_a_busy_thread");
+}
+
+#[test]
+fn zones_that_cannot_be_shown_are_told_of_and_the_program_goes_on() {
+    let (folder, port) = (tempfile::tempdir().unwrap(), Port::reserve().unwrap());
+    let told = |command: &mut Command| {
+        let output = command.output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        String::from_utf8(output.stderr).unwrap()
+    };
+    let words = "python blocks.py too_many_open_zones";
+    let traced = told(&mut command(
+        folder.path(),
+        &port,
+        &format!("tracy-opencl run -- {words}"),
+    ));
+    assert_eq!(
+        traced.matches("\"request\" is not shown").count(),
+        1,
+        "{traced}"
+    );
+    let gone = folder.path().join("libtracy_opencl_layer.so");
+    let untraced = told(command(folder.path(), &port, words).env("OPENCL_LAYERS", gone));
+    assert!(untraced.contains("zones are off"), "{untraced}");
+}
+
+#[test]
+fn a_profile_of_a_sampled_run_times_each_name() {
+    check("tracy-opencl run --sample 100000 -- python blocks.py short_block_of_a_sample");
 }
 
 #[test]
@@ -70,7 +101,7 @@ fn zones_reach_the_viewer_with_their_line() {
         "<größe>\\0(advance*3 decorated(other*2))"
     );
     let zone = trace.zone("decorated");
-    assert!(zone.file.ends_with("blocks.py") && zone.function == "decorated" && zone.line == 12);
+    assert!(zone.file.ends_with("blocks.py") && zone.function == "decorated" && zone.line == 14);
 }
 
 #[test]
@@ -81,7 +112,7 @@ fn the_cell_magic_shows_the_page_in_a_real_kernel() {
 
 #[test]
 fn workers_are_whole_and_named_after_the_script_however_they_start() {
-    for method in ["fork", "spawn", "forkserver"] {
+    for method in ["fork", "fork in-a-zone", "spawn", "forkserver"] {
         let (folder, port) = (tempfile::tempdir().unwrap(), Port::reserve().unwrap());
         let words =
             format!("tracy-opencl run --no-live --summary %p.json -- python workers.py {method}");
@@ -91,7 +122,7 @@ fn workers_are_whole_and_named_after_the_script_however_they_start() {
             let summary: Value = serde_json::from_str(&read(folder.path().join(file))).unwrap();
             assert_eq!(summary["complete"], true, "{method}");
             assert_eq!(summary["script"], "workers.py", "{method}");
-            timed += summary["device"][0]["timed"].as_u64().unwrap();
+            timed += summary["device"][0]["timed"].as_u64().unwrap_or(0);
         }
         assert_eq!(timed, 11 + 23 + 31 + 47, "{method}");
     }

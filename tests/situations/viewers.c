@@ -1,6 +1,19 @@
 /* On demand: viewers come and go while the program is held. */
 #include "support/fixture.h"
 
+static bool shows_more(void)
+{
+    uint64_t before = TracyCLStatistic(TRACY_OPENCL_SHOWN);
+    REPEAT(i, 1000) {
+        TracyCLZone(gpu, "k");
+        cl_event event = launch(queue, 0, NULL, NULL);
+        TracyCLZoneSetEvent(event);
+        OK(clReleaseEvent(event));
+    }
+    TracyCLCollect(gpu);
+    return TracyCLStatistic(TRACY_OPENCL_SHOWN) > before;
+}
+
 void run(void)
 {
     SCENARIO(come_and_go) {
@@ -39,6 +52,15 @@ void run(void)
         hold();
         zones("k", 10);
         finish(queue);
+    }
+    SCENARIO(viewer_stalls) {
+        hold();
+        /* Until none has shown for long enough that the background thread would have gone to sleep. */
+        for (cl_ulong last_shown = host_now(); host_now() - last_shown < 1000000000;) {
+            if (shows_more()) last_shown = host_now();
+        }
+        hold();
+        while (!shows_more()) usleep(10000);
     }
     SCENARIO(viewer_leaves) {
         hold();

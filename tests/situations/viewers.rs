@@ -1,5 +1,7 @@
 //! On demand: viewers come and go.
 
+use tracy_opencl_testkit::Options;
+
 use crate::support::{Driver, Running, Scenario, on_both_drivers};
 
 on_both_drivers!(each_viewer_gets_a_sound_trace_of_its_own_time);
@@ -60,4 +62,20 @@ fn events_are_released_when_the_viewer_leaves() {
         .finish(viewer)
         .assert_tree(&["GPU: "])
         .assert_statistics("dropped=100");
+}
+
+#[test]
+fn zones_show_again_once_a_slow_viewer_has_caught_up() {
+    let scenario = Scenario::new("viewers", "viewer_stalls", Driver::Scripted("fast"));
+    let options = Options::new().standalone().counting();
+    let mut running = scenario.options(options).on_demand().unsanitized().start();
+    running.await_hold();
+    let viewer = running.connect();
+    viewer.stall();
+    running.resume();
+    running.await_hold();
+    viewer.resume();
+    running.resume();
+    let told = running.finish(viewer).told_on_stderr().join("\n");
+    assert!(told.contains("later ones are left out"), "{told}");
 }

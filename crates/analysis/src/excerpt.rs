@@ -1,6 +1,6 @@
 //! One stretch of a running process, with the commands that were enqueued in it.
 
-use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicI64, Ordering::Relaxed, Ordering::SeqCst};
 use std::sync::{Arc, OnceLock};
 
 use record::time::{HostTime, Window};
@@ -14,10 +14,31 @@ use crate::tally::Tally;
 pub struct Excerpt {
     analysis: Arc<Analysis>,
     began: HostTime,
-    ended: OnceLock<HostTime>,
+    /// Calls count from when every thread has its part.
+    opened: Boundary,
+    ended: Boundary,
     /// When the last of its commands ended, which may be later.
     last_end: AtomicI64,
     unfinished: AtomicI64,
+}
+
+/// A moment on which all threads agree, so that a command's call and its times fall on the same side.
+#[derive(Debug, Default)]
+struct Boundary {
+    is_near: AtomicBool,
+    at: OnceLock<HostTime>,
+}
+
+impl Boundary {
+    fn set(&self, now: fn() -> HostTime) {
+        self.is_near.store(true, SeqCst);
+        self.at.get_or_init(now);
+    }
+
+    /// `None` only if it is later than any time read so far.
+    fn get(&self) -> Option<HostTime> {
+        self.is_near.load(SeqCst).then(|| *self.at.wait())
+    }
 }
 
 impl Excerpt {
@@ -25,15 +46,30 @@ impl Excerpt {
         Self {
             analysis: Arc::new(whole.branch(began)),
             began,
-            ended: OnceLock::new(),
+            opened: Boundary::default(),
+            ended: Boundary::default(),
             last_end: began.0.into(),
             unfinished: 0.into(),
         }
     }
 
+    pub fn open(&self, now: fn() -> HostTime) {
+        self.opened.set(now);
+    }
+
     /// Only the first call counts.
-    pub fn end(&self, ended: HostTime) {
-        self.ended.get_or_init(|| ended);
+    pub fn end(&self, now: fn() -> HostTime) {
+        self.ended.set(now);
+    }
+
+    /// Whether a command that was enqueued then is none of its own, but may run during it.
+    pub fn is_after(&self, enqueued: HostTime) -> bool {
+        self.opened.get().is_none_or(|opened| enqueued < opened)
+    }
+
+    /// See [`Analysis::catch_up`].
+    pub fn catch_up(&self) {
+        self.analysis.catch_up();
     }
 
     /// How many of its commands have not been timed yet.
@@ -43,7 +79,7 @@ impl Excerpt {
 
     /// `tally` has all its threads' parts. The process's first call was at `first_call`.
     pub fn summary(&self, mut tally: Tally, header: &Header, first_call: HostTime) -> Summary {
-        let ended = self.ended.get().copied().unwrap_or(self.began);
+        let ended = self.ended.get().unwrap_or(self.began);
         let over = ended.max(HostTime(self.last_end.load(Relaxed)));
         self.analysis.conclude(&mut tally, Some(over));
         let mut summary = tally.summary(header, over.since(self.began));
@@ -77,6 +113,10 @@ impl ThreadExcerpt {
         }
     }
 
+    pub fn hand_over(&mut self) {
+        self.analysis.hand_over();
+    }
+
     pub fn move_into(mut self, total: &mut Tally) {
         self.analysis.move_into(total, true);
     }
@@ -86,7 +126,7 @@ impl Consumer for ThreadExcerpt {
     fn consume(&mut self, record: &Record<'_>) {
         let (
             Excerpt {
-                began,
+                opened,
                 ended,
                 last_end,
                 unfinished,
@@ -96,11 +136,14 @@ impl Consumer for ThreadExcerpt {
         ) = (&*self.excerpt, record.called());
         if ended
             .get()
-            .is_some_and(|&ended| called.is_none_or(|called| called >= ended))
+            .is_some_and(|ended| called.is_none_or(|called| called >= ended))
         {
             return;
         }
-        if called.is_some_and(|called| called < *began) {
+        if opened
+            .get()
+            .is_none_or(|opened| called.is_some_and(|called| called < opened))
+        {
             return self.analysis.pass_over(record);
         }
         match record {

@@ -88,6 +88,7 @@ unsafe extern "C" fn on_built(program: Ptr, build: Ptr) {
                     zones: build.zones,
                 }))
             });
+            crate::threads::note_work();
         });
     }
     // SAFETY: these are the program's own callback and data.

@@ -326,6 +326,7 @@ impl Call {
         if let Some(queue) = self.waited_for.take() {
             let wait_ns = self.returned.since(self.began);
             thread.meter.note_wait(wait_ns);
+            // After a long wait, a name that was short may have become long.
             if let Some(budget) = &layer.budget
                 && let extras @ 1.. = budget.extras_after(wait_ns, FEARED_PRICE_NS)
             {
@@ -364,17 +365,16 @@ impl Call {
             queue.collect(Pass::Thorough);
             self.thread.pause();
         }
-        // Ours must not wait behind a command that waits for the program.
+        // Beside the program's commands ours would take long, and cost something else.
         if is_pricing_due
             && self.depth == 0
             && !queue.is_released.load(Relaxed)
             && !layer.queues.collect(Pass::Quick)
         {
             // SAFETY: the program holds the queue, and the tariff knows the device's version.
-            let so_far = unsafe {
-                tariff.measure(self.below, queue.handle as Ptr, queue.device.handle as Ptr)
-            };
-            self.thread.meter.add_command(so_far, so_far);
+            unsafe { tariff.measure(self.below, queue.handle as Ptr, queue.device.handle as Ptr) };
+            let zones = self.thread.zones(None).map(|zones| &**zones);
+            self.thread.emit(&Record::Cost(&tariff.settle(zones)));
         }
     }
 

@@ -9,7 +9,7 @@ use opencl_sys::{
     CL_DEVICE_TYPE, CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, CL_DEVICE_UUID_KHR,
     CL_DEVICE_VERSION,
 };
-use os::locks::lock;
+use os::locks::{lock, lock_patiently};
 use record::overlap::Busy;
 use timing::Habits;
 use timing::driver::{Driver, info, text};
@@ -48,6 +48,13 @@ impl Devices {
             known: Mutex::default(),
             has_budget,
         }
+    }
+
+    pub fn unsettled_tariffs(&self) -> Vec<Arc<Tariff>> {
+        let known = lock_patiently(&self.known);
+        let all = known.iter().flat_map(|known| known.iter());
+        let tariffs = all.map(|(_, device)| &device.tariff);
+        tariffs.filter(|its| its.is_unsettled()).cloned().collect()
     }
 
     /// # Safety
@@ -127,7 +134,8 @@ impl Devices {
             unsafe { text(|size, to, needed| get(handle, CL_DEVICE_VERSION, size, to, needed)) };
         let can_fill = version.is_ok_and(|version| version.as_str() >= "OpenCL 1.2");
         // Unasked, commands of our own go only to the driver on which that has been tried and matters.
-        let can_be_measured = can_fill && (self.has_budget || timing.habits().is_nvidia);
+        let is_wanted = self.has_budget || timing.habits().is_nvidia;
+        let can_be_measured = is_wanted && can_fill && !timing.habits().forbids_probes;
         let tariff = Arc::new(Tariff::new(kind & CL_DEVICE_TYPE_CPU != 0, can_be_measured));
         let mut known = lock(&self.known);
         find(&known).or_else(|| {

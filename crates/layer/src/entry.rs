@@ -88,12 +88,15 @@ extern "C" fn clDeinitLayer() -> i32 {
 
 /// A process can hold several loaders, such as pyopencl's beside the system's.
 fn table_over(below: cl_icd_dispatch) -> Option<Below> {
-    if os::is_forked() {
+    if !life::may_trace() {
         return None;
     }
     let identity = |table: &cl_icd_dispatch| table.clFinish.map(|function| function as usize);
     os::keep_loaded(identity(&below)? as *const _);
-    let mut tables = lock(&TABLES);
+    let mut tables = match os::is_forked() {
+        true => try_lock(&TABLES)?,
+        false => lock(&TABLES),
+    };
     layer_list::restore();
     // A loader may start twice, or list the layer twice. Each call is still traced once.
     if let Some([_, ours]) = tables

@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, Once};
 
 use live::bundled;
+use os::locks::lock;
 use os::{LeakChecker, say};
 use outputs::settings::SettingError;
 use outputs::{Reporter, Settings, job};
@@ -160,6 +161,8 @@ impl Layer {
                     // Our own thread does what takes long, so that the program's need not.
                     if self.threads.gather(news, false) && os::background::is_our_thread() {
                         self.outputs.analysis.catch_up();
+                        let excerpts = lock(&self.outputs.excerpts).clone();
+                        excerpts.iter().for_each(|excerpt| excerpt.catch_up());
                     }
                     if is_stored && concludes {
                         self.outputs.analysis.conclude(news, None);

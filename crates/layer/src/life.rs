@@ -11,7 +11,7 @@ use live::view::View;
 use os::background::{self, Listener, WORK};
 use os::locks::{guarded, patiently};
 use os::{say, termination};
-use record::Function;
+use record::{Function, Record};
 use recording::ThreadRecorder;
 use timing::{LINGER, Pass, TICK};
 
@@ -73,6 +73,11 @@ extern "C" fn start_again_if_unused() {
         LIFE.store(null_mut(), Relaxed);
         threads::forget_current();
     }
+}
+
+/// False in a forked child that will not start again.
+pub fn may_trace() -> bool {
+    !os::is_forked() || current().is_none()
 }
 
 fn running() -> Option<&'static Life> {
@@ -170,20 +175,24 @@ impl Life {
         let began = Instant::now();
         let interval = move || (began.elapsed() / 2).clamp(CHECKPOINT_EVERY.0, CHECKPOINT_EVERY.1);
         self.collector.get_or_init(|| {
+            let view = layer.outputs.view.as_ref();
+            // A summary alone needs a busy program's times no sooner than its next checkpoint does.
+            let is_urgent = view.is_some() || layer.outputs.stores_calls();
+            let mut busy_pause = TICK;
             Listener::start(&WORK, move |quiet| {
-                let has_commands = layer.queues.collect(Pass::Background { eager: false });
-                layer.outputs.view.as_ref().map(View::tend);
-                // A summary alone needs them no sooner than its next checkpoint does.
-                let is_urgent = layer.outputs.view.is_some()
-                    || layer.outputs.stores_calls()
-                    || !quiet.is_zero();
-                (has_commands || quiet < LINGER).then(|| {
-                    if is_urgent {
+                let eager = !is_urgent && busy_pause > TICK;
+                let has_commands = layer.queues.collect(Pass::Background { eager });
+                view.map(View::tend);
+                if quiet.is_zero() {
+                    busy_pause = if is_urgent {
                         TICK
                     } else {
                         interval().max(TICK)
-                    }
-                })
+                    };
+                    return Some(busy_pause);
+                }
+                let is_shedding = view.is_some_and(|view| view.tracy.is_shedding());
+                (has_commands || is_shedding || quiet + TICK < busy_pause + LINGER).then_some(TICK)
             })
         });
         layer.checkpoint(true);
@@ -210,16 +219,27 @@ impl Life {
     }
 
     fn release_driver(&'static self) {
-        let queues = &self.layer.queues;
+        let Layer {
+            queues,
+            devices,
+            threads,
+            ..
+        } = &self.layer;
         self.released.call_once_force(|_| {
             queues.stop();
             self.collector.get().map(Listener::stop);
             self.layer.metrics.stop();
+            let unsettled = devices.unsettled_tariffs();
+            let has_work = !queues.open().is_empty() || !unsettled.is_empty();
+            let work = move || {
+                queues.collect(Pass::Last);
+                for tariff in unsettled {
+                    threads.current().emit(&Record::Cost(&tariff.settle_last()));
+                }
+            };
             // `exit` destroys its thread's thread-local data before any handler runs, and a driver that
             // keeps some, as Oclgrind does, would corrupt the heap if that thread called it.
-            if !queues.open().is_empty()
-                && !background::at_exit(EXIT_PATIENCE, || _ = queues.collect(Pass::Last))
-            {
+            if has_work && !background::run_for(EXIT_PATIENCE, work) {
                 say("the last commands are not timed, since no thread could start at exit");
             }
         });
@@ -234,7 +254,7 @@ impl Life {
         } = &self.layer;
         let Some(view) = &outputs.view else { return };
         threads.end_all_zones();
-        background::at_exit(EXIT_PATIENCE, || _ = queues.collect(Pass::Thorough));
+        background::run_for(EXIT_PATIENCE, || _ = queues.collect(Pass::Thorough));
         threads.leave_calls();
         view.close();
         let has_ended_all = patiently(|| (!threads.any_is_inside_zone()).then_some(())).is_some();

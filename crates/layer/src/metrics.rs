@@ -73,6 +73,7 @@ impl Metrics {
                 values: values(&gpu, &last, &now),
             };
             threads.current().emit(&Record::Sample(&sample));
+            os::termination::BELL.ring();
             last = now;
             Some(SAMPLE_EVERY)
         });

@@ -3,10 +3,14 @@
 //! It charges inside the enqueue call. A fill of four bytes costs what a kernel does, and needs no build.
 
 use std::ptr::{null, null_mut};
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
 
 use opencl_sys::{CL_MEM_READ_WRITE, CL_QUEUE_CONTEXT, CL_QUEUE_PROFILING_ENABLE};
+use os::background;
+use os::locks::{lock, lock_patiently};
+use record::{Cost, Nesting};
 use timing::driver::info;
 
 use crate::arguments::{Below, Ptr};
@@ -16,6 +20,8 @@ const MEASURED_AFTER: u64 = 256;
 /// About what our own code takes for a timed command that stands alone, with cold caches.
 pub const OWN_PRICE_NS: u64 = 3_000;
 pub const FEARED_PRICE_NS: u64 = Prices::FEARED.event_with_times + OWN_PRICE_NS;
+/// Our commands may be stuck behind one that waits for the program, which must then go on.
+const PATIENCE: Duration = Duration::from_millis(250);
 const ROUNDS: usize = 3;
 const BATCH: usize = 8;
 
@@ -74,6 +80,8 @@ pub struct Tariff {
     /// The commands that came before the prices, and at how many to try measuring.
     unpriced: AtomicU64,
     due_at: AtomicU64,
+    /// Held by the thread that measures.
+    measuring: Mutex<()>,
 }
 
 impl Tariff {
@@ -93,6 +101,7 @@ impl Tariff {
                 u64::MAX
             }
             .into(),
+            measuring: Mutex::default(),
         }
     }
 
@@ -111,30 +120,77 @@ impl Tariff {
     #[inline]
     pub fn is_due(&self) -> bool {
         let count = self.unpriced.load(Relaxed);
-        count >= self.due_at.load(Relaxed) && self.due_at.swap(2 * count, Relaxed) <= count
+        let later = |due_at| (count >= due_at).then_some(2 * count);
+        self.due_at.fetch_update(Relaxed, Relaxed, later).is_ok()
     }
 
-    /// Returns what the commands so far have cost.
+    /// It is tried once.
     ///
     /// # Safety
     /// The queue must be live, and of `device`, which must have OpenCL 1.2.
     #[cold]
-    pub unsafe fn measure(&self, below: Below, queue: Ptr, device: Ptr) -> u64 {
-        // SAFETY: the caller vouches for both.
-        let prices = unsafe { measure(below, queue, device) };
-        prices.map_or(0, |prices| {
-            self.prices.get_or_init(|| prices).event_with_times * self.unpriced.swap(0, Relaxed)
-        })
+    pub unsafe fn measure(self: &Arc<Self>, below: Below, queue: Ptr, device: Ptr) -> Option<()> {
+        self.due_at.store(u64::MAX, Relaxed);
+        let (retain, release) = (below.clRetainContext?, below.clReleaseContext?);
+        // SAFETY: the queue keeps its context alive, and from then on our reference does.
+        let context = unsafe {
+            let context =
+                info::<usize>(below.clGetCommandQueueInfo?, queue, CL_QUEUE_CONTEXT).ok()?;
+            (retain(context as Ptr) == 0).then_some(context)?
+        };
+        // SAFETY: one of the two calls below gives up that reference.
+        let let_go = move || _ = unsafe { release(context as Ptr) };
+        let (tariff, device) = (self.clone(), device as usize);
+        let work = move || {
+            let _measuring = lock(&tariff.measuring);
+            // SAFETY: the context is live, and keeps its device so.
+            let prices = unsafe { measure(below, context as Ptr, device as Ptr) };
+            prices.map(|prices| tariff.prices.set(prices));
+            let_go();
+        };
+        if !background::run_for(PATIENCE, work) {
+            let_go();
+        }
+        Some(())
+    }
+
+    /// What the commands that came before the prices have cost, if those are known now.
+    pub fn settle<'a>(&self, zones: Option<&'a Nesting>) -> Cost<'a> {
+        let events_ns = (self.prices.get()).map_or(0, |prices| {
+            prices.event_with_times * self.unpriced.swap(0, Relaxed)
+        });
+        Cost {
+            at: os::now(),
+            own_ns: 0,
+            events_ns,
+            avoidable_ns: events_ns,
+            unpriced: 0,
+            zones,
+        }
+    }
+
+    /// Whether the commands without a price are enough to matter.
+    pub fn is_unsettled(&self) -> bool {
+        self.unpriced.load(Relaxed) >= MEASURED_AFTER
+    }
+
+    /// As [`Tariff::settle`], and counts those that will never have a price.
+    pub fn settle_last(&self) -> Cost<'static> {
+        // The driver's destructors come next.
+        drop(lock_patiently(&self.measuring));
+        let priced = self.settle(None);
+        Cost {
+            unpriced: self.unpriced.swap(0, Relaxed),
+            ..priced
+        }
     }
 }
 
-unsafe fn measure(below: Below, queue: Ptr, device: Ptr) -> Option<Prices> {
+unsafe fn measure(below: Below, context: Ptr, device: Ptr) -> Option<Prices> {
     let (create_queue, release_queue) = (below.clCreateCommandQueue?, below.clReleaseCommandQueue?);
     let (create_buffer, release_buffer) = (below.clCreateBuffer?, below.clReleaseMemObject?);
-    // SAFETY: the queue keeps its context alive. Each object is checked, and released once.
+    // SAFETY: the caller vouches for the handles. Each object is checked, and released once.
     unsafe {
-        let context =
-            info::<usize>(below.clGetCommandQueueInfo?, queue, CL_QUEUE_CONTEXT).ok()? as Ptr;
         let queues = [0, CL_QUEUE_PROFILING_ENABLE]
             .map(|flags| create_queue(context, device, flags, null_mut()));
         let buffer = create_buffer(context, CL_MEM_READ_WRITE, 256, null_mut(), null_mut());

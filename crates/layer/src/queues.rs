@@ -355,6 +355,15 @@ impl Queue {
         result.unwrap_or_else(|| then(0))
     }
 
+    /// As the record that it would get if it were given up.
+    pub fn oldest_unfinished(&self) -> Option<Timed<'_>> {
+        let mut oldest = None;
+        self.take_turn(self.commands.wait_for_turn()?, Pass::Delivery, |pending| {
+            oldest = pending.oldest();
+        });
+        oldest.map(|command| self.record_of(&command))
+    }
+
     #[inline]
     fn take_turn(
         &self,
@@ -412,6 +421,30 @@ impl Queue {
         }
     }
 
+    #[inline(always)]
+    fn record_of(
+        &self,
+        Finished {
+            tag,
+            enqueued,
+            timing,
+        }: &Finished<Tag>,
+    ) -> Timed<'_> {
+        Timed {
+            id: tag.id,
+            name: &tag.name.name,
+            queue: &self.about,
+            selection: tag.selection,
+            weight: tag.weight,
+            enqueued: *enqueued,
+            timing: *timing,
+            bytes: tag.bytes,
+            work: tag.work,
+            stack: tag.stack,
+            zones: tag.zones,
+        }
+    }
+
     #[inline]
     fn deliver(&self, finished: &mut Vec<Finished<Tag>>) {
         if finished.is_empty() {
@@ -429,28 +462,11 @@ impl Queue {
         }
         drop(busy);
         let queue = &*self.about;
-        let commands = finished.iter().map(
-            |Finished {
-                 tag,
-                 enqueued,
-                 timing,
-             }| Timed {
-                id: tag.id,
-                name: &tag.name.name,
-                queue,
-                selection: tag.selection,
-                weight: tag.weight,
-                enqueued: *enqueued,
-                timing: *timing,
-                bytes: tag.bytes,
-                work: tag.work,
-                stack: tag.stack,
-                zones: tag.zones,
-            },
-        );
+        let commands = finished.iter().map(|command| self.record_of(command));
         let thread = self.queues.threads.current();
         if self.times_again {
             thread.emit_timed(commands, |command| Record::TimedAgain(command));
+            os::termination::BELL.ring();
             return finished.clear();
         }
         thread.emit_timed(commands, |command| Record::Timed(command));

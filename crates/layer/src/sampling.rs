@@ -135,7 +135,7 @@ impl Samplers {
         )
     }
 
-    /// After a long wait, a name that was short may have become long. Does nothing with over `most` names.
+    /// Does nothing with over `most` names.
     #[cold]
     pub fn time_next_of_each(&mut self, most: usize) {
         let is_sampled = |sampler: &Sampler| sampler.pace.stride > 1;

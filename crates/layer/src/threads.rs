@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard};
 
-use analysis::Tally;
+use analysis::{Tally, ThreadExcerpt};
 use live::view::ThreadView;
 use os::locks::{lock, lock_patiently, try_lock};
 use os::threads::ByThread;
@@ -115,6 +115,10 @@ impl Threads {
             } = &mut *lock_patiently(&thread.state)?;
             samplers.tell_counted(consumers);
             consumers.analysis.move_into(total, is_last);
+            consumers
+                .excerpts
+                .iter_mut()
+                .for_each(ThreadExcerpt::hand_over);
             is_last.then(|| consumers.stop_recording());
             Some(())
         };

@@ -79,6 +79,12 @@ impl Tracy {
         self.notices.tell(&self.client);
     }
 
+    /// Whether items are left out for a slow viewer. Only [`Tracy::tend`] then sees it catch up.
+    pub fn is_shedding(&self) -> bool {
+        // Calls go first.
+        self.client.shedding.sheds(Load::Calls) && self.client.may_have_viewer()
+    }
+
     /// As [`Tracy::tend`], and puts nothing off.
     pub fn finish(&self) {
         self.client.wait_for_replay();

@@ -51,9 +51,9 @@ pub fn without_lasting_thread_state(work: impl FnOnce() + Send) {
     });
 }
 
-/// Runs `work` on a new thread while the process exits, and waits for it up to `patience`.
+/// Runs `work` on a new thread, even while the process exits, and waits for it up to `patience`.
 /// Returns false if it will never run.
-pub fn at_exit(patience: Duration, work: impl FnOnce() + Send + 'static) -> bool {
+pub fn run_for(patience: Duration, work: impl FnOnce() + Send + 'static) -> bool {
     let ((go, told), (alive, ended)) = (bounded(0), bounded::<()>(0));
     let _ = spawn(move || {
         let _alive = alive;

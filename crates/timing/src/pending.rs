@@ -258,6 +258,16 @@ impl<T: Copy> Pending<T> {
         self.locator.forget(is_unwanted);
     }
 
+    /// The first that has not been seen finished.
+    pub fn oldest(&self) -> Option<Finished<T>> {
+        let command = self.overtaken.front().or(self.recent.front())?;
+        Some(Finished {
+            tag: command.tag,
+            enqueued: command.enqueued.time(),
+            timing: Err(Fault::Unfinished),
+        })
+    }
+
     pub fn references_to(&self, event: Handle) -> usize {
         let commands = self.recent.iter().chain(&self.overtaken);
         commands

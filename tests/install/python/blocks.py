@@ -1,8 +1,10 @@
 """Each function is a scenario, named in the first argument."""
 
 import asyncio
+import contextlib
 import sys
 import threading
+import time
 
 import pyopencl as cl
 import tracy_opencl
@@ -42,6 +44,55 @@ def one_block():
     assert "x[get_global_id(0)] += 1" in str(summary["device"]) and "device.py" in str(summary["sites"])
     assert "solve" in str(profile) and "solve" in profile.html()
     device.queue.finish()
+
+
+def short_block_of_a_sample():
+    device = Device()
+    device.launch("advance", 5)
+    with tracy_opencl.profile() as profile:
+        device.launch("advance", 3)
+    count, timed = counts(profile.summary)["advance"]
+    assert count == 3 and timed >= 1, profile.summary
+    device.queue.finish()
+
+
+def earlier_command():
+    tracy_opencl.start()
+    device = Device()
+    gate = cl.UserEvent(device.context)
+    device.launch("advance", wait_for=[gate])
+    with tracy_opencl.profile() as profile:
+        time.sleep(0.01)
+    gate.set_status(0)
+    device.queue.finish()
+    summary = profile.summary
+    assert counts(summary) == {} and summary["untimed"] == {}, summary
+    assert summary["breakdown"][0]["unknown_ns"] == summary["overview"]["wall_ns"], summary
+
+
+def beside_a_busy_thread():
+    def keep_busy():
+        while not done.is_set():
+            device.launch("other", 20)
+            device.queue.finish()
+
+    tracy_opencl.start()
+    device, done = Device(), threading.Event()
+    thread = threading.Thread(target=keep_busy, daemon=True)
+    thread.start()
+    for _ in range(300):
+        with tracy_opencl.profile() as profile:
+            time.sleep(0.001)
+        count, timed = counts(profile.summary).get("other", (0, 0))
+        assert count == timed and profile.summary["untimed"] == {}, profile.summary
+    done.set()
+    thread.join()
+
+
+def too_many_open_zones():
+    with contextlib.ExitStack() as stack:
+        for _ in range(300):
+            stack.enter_context(tracy_opencl.zone("request"))
 
 
 def nested_blocks_and_threads():

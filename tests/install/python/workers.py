@@ -1,4 +1,4 @@
-"""Workers that know nothing of tracy_opencl. The argument is how they are started."""
+"""Workers that know nothing of tracy_opencl. The first argument is how they are started."""
 
 import multiprocessing
 import sys
@@ -15,6 +15,10 @@ def work(times):
 
 if __name__ == "__main__":
     context = multiprocessing.get_context(sys.argv[1])
+    if "in-a-zone" in sys.argv:
+        import tracy_opencl
+
+        tracy_opencl.zone("all").__enter__()
     alone = context.Process(target=work, args=(11,))
     alone.start()
     alone.join()

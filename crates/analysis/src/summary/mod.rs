@@ -154,7 +154,7 @@ impl Overview {
         );
         if self.unpriced > 0 {
             text += &format!(
-                " That leaves out what the driver charges for {}, which --overhead measures.",
+                " That leaves out what the driver charges for {}, which was not measured.",
                 counted(self.unpriced, "event")
             );
         }

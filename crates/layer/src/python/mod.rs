@@ -5,6 +5,7 @@ mod profiles;
 use std::ffi::{CStr, c_char};
 use std::ptr::null_mut;
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use live::{Location, Locations, Source};
 use os::locks::guarded;
@@ -31,6 +32,7 @@ unsafe extern "C" fn tracy_opencl_layer_location(
     line: u32,
 ) -> Option<&'static Location> {
     static LOCATIONS: LazyLock<Locations> = LazyLock::new(Locations::default);
+    static TOLD: AtomicBool = AtomicBool::new(false);
     // SAFETY: the package passes terminated strings.
     let [name, function, file] =
         [name, function, file].map(|text| unsafe { CStr::from_ptr(text) }.to_string_lossy());
@@ -43,20 +45,39 @@ unsafe extern "C" fn tracy_opencl_layer_location(
     };
     guarded(|| {
         life::start_now()?;
-        Some(LOCATIONS.of_zone(source).unwrap_or_else(|shared| shared))
+        Some(LOCATIONS.of_zone(source).unwrap_or_else(|shared| {
+            say_once(
+                &TOLD,
+                &name,
+                "and all later new names share one name, since there are too many",
+            );
+            shared
+        }))
     })
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn tracy_opencl_layer_begin_zone(location: Option<&'static Location>) -> u64 {
-    let location = location.filter(|_| guarded(life::start_now).is_some());
+    static TOLD: AtomicBool = AtomicBool::new(false);
+    let Some(location) = location.filter(|_| guarded(life::start_now).is_some()) else {
+        return 0;
+    };
     // SAFETY: there is no queue.
-    location.map_or(0, |location| unsafe {
-        library::begin_zone(&location.wire, null_mut(), 0)
-    })
+    let id = unsafe { library::begin_zone(&location.wire, null_mut(), 0) };
+    if id == 0 {
+        let text = "is not shown, since its thread has too many open; a block stays open across an await, whereas a decorator does not";
+        guarded(|| say_once(&TOLD, location.name(), text));
+    }
+    id
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn tracy_opencl_layer_end_zone(zone: u64) {
     library::end_zone(zone);
+}
+
+fn say_once(told: &AtomicBool, zone: &str, text: &str) {
+    if !told.swap(true, Relaxed) {
+        os::say(format_args!("zone {zone:?} {text}"));
+    }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use analysis::{Excerpt, Tally, ThreadExcerpt};
 use os::locks::{guarded, lock};
 use outputs::terminal::{self, Rows};
+use record::{Consumer, Record};
 use timing::Pass;
 
 use crate::layer::Layer;
@@ -19,8 +20,6 @@ type Reader = extern "C" fn(*const u8, usize, *const u8, usize);
 extern "C" fn tracy_opencl_layer_begin_profile() -> usize {
     guarded(life::start_now);
     serve(|layer, _, _| {
-        // Launches that were only counted have no time to be told apart by.
-        layer.threads.tell_counted();
         let excerpt = Arc::new(Excerpt::begin(&layer.outputs.analysis, os::now()));
         lock(&layer.outputs.excerpts).push(excerpt.clone());
         for thread in layer.threads.all() {
@@ -32,6 +31,13 @@ extern "C" fn tracy_opencl_layer_begin_profile() -> usize {
                 parts.push(ThreadExcerpt::new(&excerpt));
             }
         }
+        // Launches that were only counted have no time to be told apart by.
+        layer.threads.tell_counted();
+        excerpt.open(os::now);
+        // A short block would fall between two that are sampled.
+        for thread in layer.threads.all() {
+            thread.state().samplers.time_next_of_each(usize::MAX);
+        }
         Arc::as_ptr(&excerpt).addr()
     })
 }
@@ -40,9 +46,9 @@ extern "C" fn tracy_opencl_layer_begin_profile() -> usize {
 #[unsafe(no_mangle)]
 extern "C" fn tracy_opencl_layer_end_profile(profile: usize) -> u64 {
     serve(|layer, _, _| {
-        let (ended, excerpt) = (os::now(), find(layer, profile)?);
+        let excerpt = find(layer, profile)?;
         layer.threads.tell_counted();
-        excerpt.end(ended);
+        excerpt.end(os::now);
         layer.queues.collect(Pass::Thorough);
         Some(excerpt.unfinished())
     })
@@ -55,6 +61,9 @@ extern "C" fn tracy_opencl_layer_take_profile(profile: usize, reader: Option<Rea
         let excerpt = find(layer, profile)?;
         lock(&layer.outputs.excerpts).retain(|other| !Arc::ptr_eq(other, &excerpt));
         let mut tally = Tally::default();
+        if reader.is_some() {
+            add_earlier_commands(layer, &excerpt, &mut tally);
+        }
         for thread in layer.threads.all() {
             let parts = &mut thread.state().consumers.excerpts;
             let its = parts.extract_if(.., |part| Arc::ptr_eq(&part.excerpt, &excerpt));
@@ -70,6 +79,18 @@ extern "C" fn tracy_opencl_layer_take_profile(profile: usize, reader: Option<Rea
     if let Some((reader, (json, text))) = reader.zip(taken) {
         reader(json.as_ptr(), json.len(), text.as_ptr(), text.len());
     }
+}
+
+/// Those that are still unfinished would otherwise pass for idle time.
+fn add_earlier_commands(layer: &Layer, excerpt: &Arc<Excerpt>, tally: &mut Tally) {
+    let mut part = ThreadExcerpt::new(excerpt);
+    for queue in layer.queues.open() {
+        let oldest = queue.oldest_unfinished();
+        if let Some(command) = oldest.filter(|its| excerpt.is_after(its.enqueued)) {
+            part.consume(&Record::Timed(&command));
+        }
+    }
+    part.move_into(tally);
 }
 
 fn find(layer: &Layer, profile: usize) -> Option<Arc<Excerpt>> {

@@ -96,12 +96,50 @@ fn the_drivers_charge_is_measured_and_not_blamed_on_the_program() {
 }
 
 #[test]
+fn a_charge_that_is_measured_at_the_only_wait_is_in_the_summary() {
+    let job = Job::scripted(DEAR);
+    succeed(&mut job.scenario("--no-live", &compile("priced.c"), "one_wait"));
+    let added = number(&job.summary()["overview"]["added_ns"]);
+    assert!(added >= 0.9 * 3000.0 * 100e3, "{added}");
+}
+
+#[test]
 fn other_drivers_get_no_command_of_ours_and_the_summary_says_what_it_leaves_out() {
-    let job = Job::scripted("timed_event=10us");
-    let exit = succeed(&mut job.scenario("--no-live", &compile("priced.c"), "tiny"));
-    assert!(exit.stdout.starts_with("3000 "), "{}", exit.stdout);
-    assert_contains(
-        &exit.stderr.replace("\n  ", " "),
-        "which --overhead measures",
-    );
+    for (driver, flags) in [
+        ("timed_event=10us", "--no-live"),
+        ("platform=AMD Accelerated", "--no-live --overhead 50%"),
+    ] {
+        let job = Job::scripted(&format!("{driver},audit"));
+        let exit = succeed(&mut job.scenario(flags, &compile("priced.c"), "tiny"));
+        assert_contains(&exit.stderr, " created.queue=1 ");
+        assert_contains(&exit.stderr.replace("\n  ", " "), "which was not measured");
+    }
+}
+
+#[test]
+fn a_charge_that_cannot_be_measured_holds_nothing_up_and_is_said_to_be_left_out() {
+    for scenario in ["never_idle", "stuck"] {
+        let job = Job::scripted(DEAR);
+        succeed(&mut job.scenario("--no-live", &compile("priced.c"), scenario));
+        let unpriced = number(&job.summary()["overview"]["unpriced"]);
+        assert!(unpriced >= 300.0, "{scenario}: {unpriced}");
+    }
+}
+
+#[test]
+fn a_sampled_work_size_is_not_judged_by_a_first_run_or_by_other_sizes() {
+    for flags in ["--no-live --sample 100", "--no-live --overhead 2%"] {
+        let job = Job::scripted("");
+        succeed(&mut job.scenario(flags, &compile("priced.c"), "two_sizes"));
+        let summary = job.summary();
+        let findings = summary["findings"].to_string();
+        assert!(!findings.contains("too-few-groups"), "{flags}: {findings}");
+        let shapes = &summary.command("blur")["variants"][0]["shapes"];
+        let small = shapes.as_array().unwrap().iter();
+        let small = small
+            .min_by_key(|shape| shape["global"][0].as_u64())
+            .unwrap();
+        let each = (number(&small["total_ns"]) - 200e6) / number(&small["count"]);
+        assert!((4_900.0..5_100.0).contains(&each), "{flags}: {small}");
+    }
 }

@@ -9,6 +9,8 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::Duration;
 
 const POLL: Duration = Duration::from_millis(100);
+/// Claimed like a client's address, which it cannot be.
+const EXIT: usize = 1;
 
 /// How the names of the threads that do not count begin, and what starts one of them.
 type Ours = (&'static [&'static str], fn(fn()));
@@ -63,7 +65,10 @@ fn poll() {
     {
         std::thread::sleep(POLL);
     }
-    std::process::exit(0);
+    // The library and the layer may each be here at once.
+    if super::modules::claim(EXIT) {
+        std::process::exit(0);
+    }
 }
 
 /// Whether the main thread has left through `pthread_exit`, and every thread that remains has a

@@ -1,14 +1,16 @@
 /* For the scripted driver. It prints how many events the driver made, and its kernels' true totals. */
 #include "fixture.h"
 
-static long launch_lasting(cl_kernel kernel, long ns)
+static long launch_groups(cl_kernel kernel, size_t groups, long ns)
 {
     char script[32];
     sprintf(script, "duration=%ld", ns);
     OK(driver->script(queue, script));
-    launch(kernel, 1);
+    OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &groups, &(size_t){1}, 0, NULL, NULL));
     return ns;
 }
+
+static long launch_lasting(cl_kernel kernel, long ns) { return launch_groups(kernel, 1, ns); }
 
 static void run(const char *scenario)
 {
@@ -31,5 +33,32 @@ static void run(const char *scenario)
         }
     }
     SCENARIO(tiny) for (int round = 0; round < 300; round++) complete(blur, 10);
+    SCENARIO(one_wait) complete(blur, 3000);
+    SCENARIO(never_idle) {
+        queue = clCreateCommandQueue(context, device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, NULL);
+        cl_event gate = launch_blocked(sharpen, NULL), event;
+        for (int i = 0; i < 600; i++) {
+            launch_on(queue, blur, NULL, &event);
+            OK(clWaitForEvents(1, &event));
+        }
+        OK(clSetUserEventStatus(gate, CL_COMPLETE));
+    }
+    /* Whatever is enqueued after the program's commands never ends. */
+    SCENARIO(stuck) {
+        launch(blur, 300);
+        OK(driver->configure("duration=1h"));
+        OK(clFinish(queue));
+    }
+    /* Launches of one work-group are short, but for the very first. Those of sharpen are too rare for a sample. */
+    SCENARIO(two_sizes) {
+        launch_lasting(blur, 200000000);
+        for (int i = 0; i < 10000; i++) {
+            launch_lasting(blur, 5000);
+            launch_groups(blur, 64, 5000);
+            launch_groups(sharpen, 64, 100000);
+            if (i % 100 == 99) launch_lasting(sharpen, 1000);
+            if (i % 100 == 99) OK(clFinish(queue));
+        }
+    }
     printf("%ld %ld %ld\n", (long)driver->count("created.event"), short_ns, long_ns);
 }
