@@ -156,12 +156,11 @@ impl Merged {
         all
     }
 
+    /// Zero unless all processes had the same, since their sums say nothing of it then.
     pub fn budget_ppm(&self) -> u32 {
-        self.selections
-            .iter()
-            .map(|its| its.budget_ppm)
-            .max()
-            .unwrap_or(0)
+        let budgets = self.selections.iter().map(|its| its.budget_ppm);
+        let common = budgets.reduce(|one, other| if one == other { one } else { 0 });
+        common.unwrap_or(0)
     }
 
     pub fn hosts(&self) -> BTreeSet<&String> {

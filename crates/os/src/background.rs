@@ -61,7 +61,7 @@ pub fn run_for(patience: Duration, work: impl FnOnce() + Send + 'static) -> bool
             work();
         }
     });
-    let has_started = go.send_timeout((), START_PATIENCE).is_ok();
+    let has_started = go.send_timeout((), patience.min(START_PATIENCE)).is_ok();
     if has_started {
         let _ = ended.recv_timeout(patience);
     }

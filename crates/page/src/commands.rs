@@ -27,7 +27,9 @@ pub fn kernels(summary: &Summary) -> Markup {
         None => name,
     };
     commands(summary, true, name, &["first", "then mean", "p99"], |row| {
-        row.launch_lengths().map(time)
+        let [first, mean, p99] = row.launch_lengths();
+        let sampled = |ns| estimate(ns, row.entry.estimated);
+        [time(first), sampled(mean), sampled(p99)]
     })
 }
 
@@ -39,7 +41,7 @@ pub fn others(summary: &Summary) -> Markup {
         &["mean", "bytes", "bandwidth"],
         |Row { entry, .. }| {
             [
-                time(entry.time.mean_ns()),
+                estimate(entry.mean_ns(), entry.estimated),
                 size(entry.bytes),
                 figure(
                     &entry.bandwidth(),
@@ -73,7 +75,7 @@ fn commands(
     rows.sort_by_key(|row| Reverse(row.total_ns));
     let (top, rest) = cut(&rows, |row| row.total_ns.unwrap_or(0));
     let rows = top.iter().map(|row| {
-        let name = html! { code { (escape(&row.name)) } @if has_places { " " small { (escape(&row.entry.place())) } } @if let Some(error) = row.entry.error() { " " small { (error) } } };
+        let name = html! { code { (escape(&row.name)) } @if has_places { " " small { (escape(&row.entry.place())) } } @if let Some(error) = row.error() { " " small { (error) } } };
         let first = [html! { td.text { (dress(row, name)) } }, estimate(row.total_ns, row.entry.estimated), part(row.total_ns.unwrap_or(0), whole_ns), count(row.count)];
         let lengths = html! { td data-value=(row.time.max_ns().unwrap_or(0)) { (histogram(row.time)) } };
         first.into_iter().chain(cells(row)).chain([lengths]).collect()

@@ -58,6 +58,7 @@ pub struct Row<'a> {
     pub count: u64,
     /// `None` if none was timed.
     pub total_ns: Option<u64>,
+    error_ns: u64,
     pub time: &'a Distribution,
 }
 
@@ -77,8 +78,8 @@ impl DeviceEntry {
         self.timed = self.timed.saturating_add(other.timed);
         self.total_ns = self.total_ns.saturating_add(other.total_ns);
         self.overlap_ns = self.overlap_ns.saturating_add(other.overlap_ns);
+        self.error_ns = error_of_sum([&*self, other].map(|its| (its.estimated, its.error_ns)));
         self.estimated |= other.estimated;
-        self.error_ns = (self.error_ns as f64).hypot(other.error_ns as f64) as u64;
         self.bytes = self.bytes.saturating_add(other.bytes);
     }
 
@@ -114,6 +115,7 @@ impl DeviceEntry {
                 variant: self.variants.first(),
                 count: self.count,
                 total_ns: self.has_time().then_some(self.total_ns),
+                error_ns: self.error_ns,
                 time: &self.time,
             }];
         }
@@ -123,6 +125,7 @@ impl DeviceEntry {
             variant: Some(variant),
             count: variant.count,
             total_ns: (variant.timed > 0).then_some(variant.total_ns),
+            error_ns: variant.error_ns,
             time: &variant.time,
         });
         rows.collect()
@@ -137,10 +140,11 @@ impl DeviceEntry {
         }
     }
 
-    /// Such as `±1.2%`, if the total is an estimate.
-    pub fn error(&self) -> Option<String> {
-        let error = || format!("±{}", crate::units::share(self.error_ns, self.total_ns));
-        (self.estimated && self.error_ns > 0).then(error)
+    pub fn mean_ns(&self) -> Option<u64> {
+        match self.estimated {
+            true => self.total_ns.checked_div(self.count),
+            false => self.time.mean_ns(),
+        }
     }
 
     /// What they add to the time in which their device was busy.
@@ -163,7 +167,21 @@ pub(super) fn is_zero(value: &u64) -> bool {
     *value == 0
 }
 
+/// Of two totals, each with whether it is an estimate. One with no error, as older summaries have, leaves it unknown.
+pub(super) fn error_of_sum(totals @ [(_, one), (_, other)]: [(bool, u64); 2]) -> u64 {
+    match totals.contains(&(true, 0)) {
+        true => 0,
+        false => (one as f64).hypot(other as f64) as u64,
+    }
+}
+
 impl Row<'_> {
+    /// Such as `±1.2%`, if the total is an estimate.
+    pub fn error(&self) -> Option<String> {
+        let share = crate::units::share(self.error_ns, self.total_ns?);
+        (self.error_ns > 0).then(|| format!("±{share}"))
+    }
+
     /// The first launch, the mean of the others, and the 99th percentile of all.
     pub fn launch_lengths(&self) -> [Option<u64>; 3] {
         let first = self
@@ -171,7 +189,7 @@ impl Row<'_> {
             .and_then(|variant| variant.first.device_ns.checked_div(variant.first.count));
         let steady = self
             .variant
-            .map_or(self.time.mean_ns(), |variant| variant.steady_mean_ns);
+            .map_or(self.entry.mean_ns(), |variant| variant.steady_mean_ns);
         [first, steady, self.time.percentile_ns(99)]
     }
 }

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use record::{Metric, Resources, WorkSize};
 use serde::{Deserialize, Serialize};
 
+use super::device::{error_of_sum, is_zero};
 use super::sum;
 use crate::distribution::Distribution;
 use crate::units::{bytes, counted, duration};
@@ -21,6 +22,8 @@ pub struct Variant {
     pub count: u64,
     pub timed: u64,
     pub total_ns: u64,
+    #[serde(skip_serializing_if = "is_zero")]
+    pub error_ns: u64,
     pub options: String,
     /// All of a short program, or the kernel's part of a long one.
     pub source: Option<String>,
@@ -28,7 +31,7 @@ pub struct Variant {
     #[serde(flatten)]
     pub resources: Resources,
     pub first: First,
-    /// Of the timed launches after the first.
+    /// Of the launches after the first.
     pub steady_mean_ns: Option<u64>,
     /// The dearest first.
     pub shapes: Vec<Shape>,
@@ -123,7 +126,12 @@ impl Shape {
 }
 
 impl Variant {
+    fn is_estimated(&self) -> bool {
+        self.timed < self.count && self.total_ns != self.time.total_ns()
+    }
+
     pub(crate) fn merge(&mut self, other: &Self) {
+        self.error_ns = error_of_sum([&*self, other].map(|its| (its.is_estimated(), its.error_ns)));
         self.count = sum([self.count, other.count]);
         self.timed = sum([self.timed, other.timed]);
         self.total_ns = sum([self.total_ns, other.total_ns]);
@@ -185,9 +193,13 @@ impl Variant {
     /// Fills in what follows from the other fields.
     pub(crate) fn work_out(&mut self) {
         self.shapes = Shape::added_up(std::mem::take(&mut self.shapes));
-        let steady_ns = self.time.total_ns().saturating_sub(self.first.device_ns);
-        self.steady_mean_ns =
-            steady_ns.checked_div(self.time.count().saturating_sub(self.first.count));
+        // A budget times some launches more densely than others, which only the total allows for.
+        let (total_ns, count) = match self.is_estimated() && self.timed > self.first.count {
+            true => (self.total_ns, self.count),
+            false => (self.time.total_ns(), self.time.count()),
+        };
+        let steady_ns = total_ns.saturating_sub(self.first.device_ns);
+        self.steady_mean_ns = steady_ns.checked_div(count.saturating_sub(self.first.count));
         self.bound = self.limit().map(String::from);
     }
 

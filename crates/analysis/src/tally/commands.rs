@@ -241,7 +241,7 @@ impl Commands {
             ),
             estimated,
             error_ns: if estimated {
-                error().unwrap_or(total_ns)
+                error().unwrap_or(total_ns).max(1)
             } else {
                 0
             },
@@ -273,6 +273,7 @@ impl Commands {
             count: entry.count,
             timed: entry.timed,
             total_ns: entry.total_ns,
+            error_ns: entry.error_ns,
             options: self.about.options.clone(),
             source: Some(source).filter(|source| !source.is_empty()),
             source_line,

@@ -44,7 +44,8 @@ impl Weighted {
 
     /// Half the 95% interval of the total, if the `left_out` vary as the `timed` do. `None` with too few of those.
     pub fn error_ns(&self, timed: u64, left_out: u64) -> Option<u64> {
-        let factor = StudentsT::new(0.0, 1.0, timed as f64 - 1.0)
+        // Beyond that the factor hardly changes, and statrs gives wrong ones or never returns.
+        let factor = StudentsT::new(0.0, 1.0, timed.min(1000) as f64 - 1.0)
             .ok()?
             .inverse_cdf(0.975);
         let (timed, weights, all) = (
@@ -57,5 +58,24 @@ impl Weighted {
         let unseen =
             (self.unseen as f64 * (all / weights).powi(2)).max(all * left_out as f64 / timed);
         Some((factor * (variance.max(0.0) * timed / (timed - 1.0) * unseen).sqrt()) as u64)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_error_of_a_huge_sample_is_that_of_a_normal_distribution() {
+        let mut pair = Weighted::default();
+        [900, 1100].into_iter().for_each(|ns| pair.add(2, ns));
+        for timed in [109_811, 332_194, 20_000_000] {
+            // Each stands for two, and the lengths deviate by 100 ns.
+            let expected = 1.96 * 100.0 * (2.0 * timed as f64).sqrt();
+            let error = Weighted { unseen: 0, ..pair }
+                .error_ns(timed, timed)
+                .unwrap() as f64;
+            assert!((error / expected - 1.0).abs() < 0.01, "{timed}: {error}");
+        }
     }
 }

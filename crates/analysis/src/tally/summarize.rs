@@ -54,16 +54,13 @@ impl Tally {
             ..
         }: &Summary,
     ) -> u64 {
+        // The other devices' idle time would be there anyway.
+        let idle_ns = breakdown.iter().map(|device| device.tracing_ns).min();
         // Timed launches look longer than the rest, so estimated totals may leave no idle time to take it from.
-        if overview.estimated {
-            let not_waiting_ns = overview.wall_ns.saturating_sub(overview.host_waiting_ns);
-            return self.overhead.total_ns().min(not_waiting_ns);
-        }
-        // The others' idle time would be there anyway.
-        breakdown
-            .iter()
-            .map(|device| device.tracing_ns)
-            .min()
+        let not_waiting_ns = overview.wall_ns.saturating_sub(overview.host_waiting_ns);
+        let outside_waits_ns = self.overhead.total_ns().min(not_waiting_ns);
+        idle_ns
+            .max(overview.estimated.then_some(outside_waits_ns))
             .unwrap_or(0)
     }
 

@@ -35,6 +35,12 @@ fn long_kernels_are_all_timed_and_short_ones_estimated_within_their_printed_erro
             number(&short["error_ns"]),
         );
         assert!(off <= 2.0 * error && error > 0.0, "{off} {error}");
+        let mean = number(&short["variants"][0]["steady_mean_ns"]);
+        assert!(
+            (mean - number(&short["total_ns"]) / 1e5).abs() <= 1.0,
+            "{mean}"
+        );
+        assert_eq!(short["variants"][0]["error_ns"], short["error_ns"]);
         assert_contains(&exit.stderr, "as far as a budget of");
         assert_contains(
             exit.stderr

@@ -22,7 +22,7 @@ pub fn commands(entries: &[&DeviceEntry], place: &str, rows: Rows) -> String {
         .partition(|row| row.entry.kind == CommandKind::Kernel);
     let table =
         |what: &str, its: &[Row<'_>], further: [&str; 3], cells: fn(&Row<'_>) -> [String; 3]| {
-            let has_errors = its.iter().any(|row| row.entry.error().is_some());
+            let has_errors = its.iter().any(|row| row.error().is_some());
             let errors = &["error"][..usize::from(has_errors)];
             let headings = [&["name", "total", "share", "count"], &further[..], errors].concat();
             let mut table = Table::new(&format!("{what} {place}"), &headings, rows);
@@ -47,7 +47,7 @@ pub fn commands(entries: &[&DeviceEntry], place: &str, rows: Rows) -> String {
                     &row.name,
                     totals(std::slice::from_ref(row))
                         .chain(cells(row))
-                        .chain(has_errors.then(|| row.entry.error().unwrap_or("-".into()))),
+                        .chain(has_errors.then(|| row.error().unwrap_or("-".into()))),
                 )
             });
             if !rest.is_empty() {
@@ -57,7 +57,10 @@ pub fn commands(entries: &[&DeviceEntry], place: &str, rows: Rows) -> String {
         };
     [
         table("Kernels", &kernels, ["first", "then mean", "p99"], |row| {
-            row.launch_lengths().map(or_dash)
+            let [first, mean, p99] = row.launch_lengths();
+            let sampled =
+                |ns: Option<u64>| marked(or_dash(ns), row.entry.estimated && ns.is_some());
+            [or_dash(first), sampled(mean), sampled(p99)]
         }),
         described(&kernels, rows),
         table(
@@ -73,7 +76,7 @@ pub fn commands(entries: &[&DeviceEntry], place: &str, rows: Rows) -> String {
 
 fn transfer_cells(Row { entry, .. }: &Row<'_>) -> [String; 3] {
     [
-        or_dash(entry.time.mean_ns()),
+        marked(or_dash(entry.mean_ns()), entry.estimated),
         bytes_or_dash(entry.bytes),
         marked(entry.bandwidth(), entry.estimated),
     ]
