@@ -37,7 +37,7 @@ fn a_thousand_ranks_merge_with_their_spread() {
     for expected in [
         "Processes: 1000, hosts: 250, devices: 500",
         "ended abruptly: rank 5 Sampled",
-        "saxpy ~500 ms ~83.3% 21000 - 20.0 us",
+        "saxpy ~500 ms ~83.3% 21000 - ~23.8 us",
         "saxpy 1000 ~400 us ~100 ms rank 617",
         "saxpy 250 ~1.60 ms ~102 ms node154",
         "clBuildProgram 5.00 s 50.0% 2000 2.50 ms",

@@ -172,7 +172,7 @@ fn the_text_opens_with_where_the_time_went_and_marks_estimates() {
         "reduce - - 4 - - - Transfers",
         "clEnqueueReadBuffer 100 us 100.0% 1 100 us 1.00 MB 10.0 GB/s",
         "Kernels on Café GPU #1, sub-device 2",
-        "saxpy ~400 us ~100.0% 21 10.0 us 30.0 us",
+        "saxpy ~400 us ~100.0% 21 10.0 us ~19.5 us ~30.0 us",
         "clBuildProgram 5.00 ms 50.0% 2 2.50 ms",
         "CL_BUILD_PROGRAM_FAILURE from clBuildProgram 1",
         "cl_mem 2",

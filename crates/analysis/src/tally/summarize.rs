@@ -95,7 +95,9 @@ impl Tally {
             })
             .collect();
         if devices.is_empty() {
-            devices.insert(u32::MAX, Default::default());
+            // A part of a run may have earlier commands, and none of its own.
+            let id = conclusions.devices.keys().next();
+            devices.insert(*id.unwrap_or(&u32::MAX), Default::default());
         }
         let wall_ns = summary.overview.wall_ns;
         let of = |(id, (device, sub_device))| {
