@@ -21,7 +21,7 @@ use crate::arguments::{Below, Outcome, Ptr};
 use crate::layer::Layer;
 use crate::names::Name;
 use crate::objects::QueueRef;
-use crate::prices::{FEARED_PRICE_NS, OWN_PRICE_NS, Prices, Way};
+use crate::prices::{FEARED_PRICE_NS, OWN_PRICE_NS, Way};
 use crate::queues::{Queue, Tag};
 use crate::sampling::{Example, Launch};
 use crate::threads::{self, State, Thread};
@@ -380,19 +380,21 @@ impl Call {
 
     /// Notes what the driver charges for the event and the profiling that we have asked for.
     #[inline]
-    fn charge(&self, queue: &QueueRef, way: Way, is_timed: bool) {
-        let (tariff, meter) = (&queue.device.tariff, &self.thread.meter);
-        let (unavoidable, timing) = tariff.prices().unwrap_or(&Prices::FEARED).of(way);
+    fn charge(&self, queue: &QueueRef, way: Way, is_timed: bool, count: u64) {
+        let tariff = &queue.device.tariff;
+        let (prices, are_measured) = tariff.prices();
+        let (unavoidable, timing) = prices.of(way);
         let [timing, own] = [timing, OWN_PRICE_NS].map(|ns| ns * u64::from(is_timed));
+        let ns = count * (unavoidable + timing);
         self.layer
             .budget
             .as_ref()
-            .inspect(|budget| budget.spend(unavoidable + timing));
-        match tariff.prices() {
-            Some(_) => meter.add_command(unavoidable + timing, timing + own),
-            None if unavoidable + timing == 0 => {}
-            None if tariff.can_be_measured => tariff.note_unpriced(),
-            None => meter.add_unpriced(),
+            .inspect(|budget| budget.spend(ns));
+        match are_measured {
+            true => self.thread.meter.add_command(ns, timing + own),
+            false if ns == 0 => {}
+            false if tariff.can_be_measured() => tariff.note_unpriced(count),
+            false => self.thread.meter.add_unpriced(count),
         }
     }
 
@@ -410,7 +412,7 @@ impl Call {
             .commands
             .store(self.thread.commands.load(Relaxed) + 1, Relaxed);
         let launch = launch(self.thread, self.function, &queue, name);
-        self.charge(&queue, command.way, command.event.is_some());
+        self.charge(&queue, command.way, command.event.is_some(), 1);
         if selection != Selection::LeftOut {
             let event = command
                 .event
@@ -441,6 +443,7 @@ impl Call {
             } = &mut *self.thread.state();
             let counted = samplers.count_next(launch, example, consumers);
             self.thread.meter.add_counted(counted);
+            self.charge(&queue, command.way, false, counted);
         }
         if command.is_blocking {
             self.waited_for = Some(queue);

@@ -50,8 +50,8 @@ impl Meter {
         add(&self.counted, launches);
     }
 
-    pub fn add_unpriced(&self) {
-        add(&self.unpriced, 1);
+    pub fn add_unpriced(&self, count: u64) {
+        add(&self.unpriced, count);
     }
 
     #[inline]

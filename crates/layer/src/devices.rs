@@ -15,7 +15,7 @@ use timing::Habits;
 use timing::driver::{Driver, info, text};
 
 use crate::arguments::{Below, Ptr};
-use crate::prices::Tariff;
+use crate::tariff::Tariff;
 
 const MAX_PARTITIONS: usize = 16;
 /// For a bus that is not known: PCIe 3 with 16 lanes, the slowest that is common.
@@ -133,10 +133,13 @@ impl Devices {
         let version =
             unsafe { text(|size, to, needed| get(handle, CL_DEVICE_VERSION, size, to, needed)) };
         let can_fill = version.is_ok_and(|version| version.as_str() >= "OpenCL 1.2");
-        // Unasked, commands of our own go only to the driver on which that has been tried and matters.
-        let is_wanted = self.has_budget || timing.habits().is_nvidia;
-        let can_be_measured = is_wanted && can_fill && !timing.habits().forbids_probes;
-        let tariff = Arc::new(Tariff::new(kind & CL_DEVICE_TYPE_CPU != 0, can_be_measured));
+        let is_processor = kind & CL_DEVICE_TYPE_CPU != 0;
+        let tariff = Arc::new(Tariff::new(
+            timing.habits(),
+            is_processor,
+            can_fill,
+            self.has_budget,
+        ));
         let mut known = lock(&self.known);
         find(&known).or_else(|| {
             let with_label = |label: &String| {

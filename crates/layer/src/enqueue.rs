@@ -12,7 +12,7 @@ use crate::arguments::{EventOut, Ptr, Sizes, items};
 use crate::call::{Call, Submission};
 use crate::names::Name;
 use crate::objects::{Object, QueueRef, Submitted};
-use crate::prices::{OWN_PRICE_NS, Prices, Way};
+use crate::prices::{OWN_PRICE_NS, Way};
 use crate::sampling::Pace;
 use crate::transfers::Transfer;
 use crate::{hiding, kernels};
@@ -142,7 +142,7 @@ fn plan(
 fn choose(call: &Call, queue: &QueueRef, name: &Name, way: Way) -> (Selection, u32) {
     let stride = |pace: &mut Pace| match &call.layer.budget {
         Some(budget) => {
-            let prices = queue.device.tariff.prices().unwrap_or(&Prices::FEARED);
+            let (prices, _) = queue.device.tariff.prices();
             let (now, lengths) = (os::now(), *lock(&name.lengths));
             budget.stride(
                 now,

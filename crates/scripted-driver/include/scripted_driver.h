@@ -32,6 +32,8 @@
  *   duration=TIME           how long a command runs (1us)
  *   enqueue=TIME            how long an enqueue call takes at least (0)
  *   timed_event=TIME        how much longer it takes with an event, on a profiling queue (NVIDIA)
+ *   profiling=TIME          how much longer any takes on a profiling queue (PoCL)
+ *   processor               a device says that its type is CPU
  *   vendor=N                the devices' vendor id (0). NVIDIA's is 4318.
  *   queued_at=PERCENT       how far into that time QUEUED is stamped (50)
  *   discrete                a device has memory of its own, and a UUID of the bytes 0 to 15

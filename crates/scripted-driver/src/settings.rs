@@ -29,6 +29,7 @@ switches! {
     REUSE_ADDRESSES UNFINISHED_TIMES_ZERO UNFINISHED_TIMES_STALE FAILED_LOOKS_COMPLETE
     FAILED_TIMES_ZERO MARKER_QUEUED_ZERO NEEDS_FLUSH REFUSE_PROFILING QUEUE_CREATION_FAILS
     RETAIN_EVENT_FAILS RECYCLED_TIMES STATUS_FLUSHES ASKING_CALLS_BACK ASKING_BLOCKS DISCRETE
+    PROCESSOR
 }
 
 pub static FAST: Switch = Switch(AtomicBool::new(false));
@@ -36,6 +37,7 @@ pub static DURATION_NS: AtomicU64 = AtomicU64::new(1_000);
 pub static BUILD_NS: AtomicU64 = AtomicU64::new(0);
 pub static ENQUEUE_NS: AtomicU64 = AtomicU64::new(0);
 pub static TIMED_EVENT_NS: AtomicU64 = AtomicU64::new(0);
+pub static PROFILING_NS: AtomicU64 = AtomicU64::new(0);
 pub static VENDOR_ID: AtomicU64 = AtomicU64::new(0);
 pub static QUEUED_AT_PERCENT: AtomicU64 = AtomicU64::new(50);
 
@@ -99,6 +101,7 @@ fn change(key: &str, value: Value) -> Parsed {
         "build" => BUILD_NS.store(value.length()?, Relaxed),
         "enqueue" => ENQUEUE_NS.store(value.length()?, Relaxed),
         "timed_event" => TIMED_EVENT_NS.store(value.length()?, Relaxed),
+        "profiling" => PROFILING_NS.store(value.length()?, Relaxed),
         "vendor" => VENDOR_ID.store(value.number_in(0..=u32::MAX.into())?, Relaxed),
         "queued_at" => QUEUED_AT_PERCENT.store(value.number_in(0..=100)?, Relaxed),
         _ => match switch_named(key) {

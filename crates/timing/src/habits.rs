@@ -24,6 +24,7 @@ pub struct Habits {
     pub(crate) asking_blocks: bool,
     /// Asking a status does no harm, but a user event sets one of its threads spinning.
     pub is_nvidia: bool,
+    pub is_pocl: bool,
     /// Kernels may enqueue kernels, which end at their parent's COMPLETE stamp.
     pub(crate) has_child_kernels: bool,
     /// The commands of a batch may share its times.
@@ -60,19 +61,19 @@ impl Habits {
         let is_amd = is_platform("AMD Accelerated") || (platform.is_none() && vendor == AMD);
         let is_intel_gpu = version.contains("NEO");
         let is_nvidia = vendor == NVIDIA && !is_platform("rusticl");
+        let is_pocl = is_platform("Portable Computing Language");
         Self {
             tick: tick as u64,
-            times_prove_finish: is_amd
-                || is_intel_gpu
-                || is_platform("Portable Computing Language"),
+            times_prove_finish: is_amd || is_intel_gpu || is_pocl,
             status_flushes: is_amd || is_intel_gpu,
             stamps_queued_at_once: is_platform("AMD Accelerated"),
             asking_blocks: is_platform("rusticl"),
             is_nvidia,
+            is_pocl,
             // The question costs much on NVIDIA, so there the device must offer such kernels.
             has_child_kernels: own_queues.is_some_and(|queues| queues > 0 || !is_nvidia),
             times_batches: version.contains("CLVK"),
-            starts_at_once: is_nvidia || is_platform("Portable Computing Language"),
+            starts_at_once: is_nvidia || is_pocl,
             forbids_probes: is_amd || version.contains("Oclgrind"),
             flush_blocks: version.contains("Oclgrind"),
         }

@@ -102,6 +102,19 @@ fn the_drivers_charge_is_measured_and_not_blamed_on_the_program() {
 }
 
 #[test]
+fn a_processors_charge_for_a_profiling_queue_counts_for_launches_that_are_left_out_too() {
+    let driver = "processor,profiling=10us,platform=Portable Computing Language";
+    for flags in ["--no-live", "--no-live --overhead 2%"] {
+        let job = Job::scripted(driver);
+        let exit = succeed(&mut job.scenario(flags, &compile("priced.c"), "many"));
+        let added = number(&job.summary()["overview"]["added_ns"]);
+        assert!(added >= 0.7 * 100_000.0 * 10e3, "{flags}: {added}");
+        let warns = exit.stderr.replace("\n  ", " ").contains("Counting alone");
+        assert_eq!(warns, flags.contains("overhead"), "{}", exit.stderr);
+    }
+}
+
+#[test]
 fn a_charge_that_is_measured_at_the_only_wait_is_in_the_summary() {
     let job = Job::scripted(DEAR);
     succeed(&mut job.scenario("--no-live", &compile("priced.c"), "one_wait"));

@@ -138,6 +138,7 @@ entry_points! {
             CL_DEVICE_UUID_KHR if settings::DISCRETE.is_on() => reply.list(&0x0001_0203_0405_0607_0809_0a0b_0c0d_0e0f_u128.to_be_bytes()),
             CL_DEVICE_HOST_UNIFIED_MEMORY => reply.one(u32::from(!settings::DISCRETE.is_on())),
             CL_DEVICE_EXTENSIONS => reply.text(EXTENSIONS),
+            CL_DEVICE_TYPE if settings::PROCESSOR.is_on() => reply.one(CL_DEVICE_TYPE_CPU),
             CL_DEVICE_TYPE => reply.one(CL_DEVICE_TYPE_GPU),
             CL_DEVICE_PLATFORM => reply.one(handle::platform()),
             CL_DEVICE_PARENT_DEVICE => reply.one(device.parent.as_ref().map_or(0, Ref::address)),

@@ -40,10 +40,8 @@ impl Events {
         effect()?;
         queue.counts.commands.fetch_add(1, Relaxed);
         let is_profiled = queue.properties & CL_QUEUE_PROFILING_ENABLE != 0;
-        if let (true, ns @ 1..) = (
-            is_profiled && !self.event.is_null(),
-            settings::TIMED_EVENT_NS.load(Relaxed),
-        ) {
+        let event_ns = u64::from(!self.event.is_null()) * settings::TIMED_EVENT_NS.load(Relaxed);
+        if let (true, ns @ 1..) = (is_profiled, event_ns + settings::PROFILING_NS.load(Relaxed)) {
             clock::wait_until(clock::host_now() + ns);
         }
         let work = if settings::FAST.is_on() {
