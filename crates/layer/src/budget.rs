@@ -73,6 +73,11 @@ impl Budget {
         self.spent_ns.fetch_add(ns, Relaxed);
     }
 
+    /// Whether the run so far has earned twice that much, whatever has become of it.
+    pub fn affords(&self, now: HostTime, ns: u64) -> bool {
+        self.share * now.since(self.began) as f64 >= 2.0 * ns as f64
+    }
+
     /// How many extra commands a wait of this length pays for.
     #[inline]
     pub fn extras_after(&self, wait_ns: u64, price_ns: u64) -> usize {

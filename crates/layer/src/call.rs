@@ -24,6 +24,7 @@ use crate::objects::QueueRef;
 use crate::prices::{FEARED_PRICE_NS, OWN_PRICE_NS, Way};
 use crate::queues::{Queue, Tag};
 use crate::sampling::{Example, Launch};
+use crate::tariff::Standing;
 use crate::threads::{self, State, Thread};
 use crate::uploads;
 
@@ -333,6 +334,7 @@ impl Call {
                 thread.state().samplers.time_next_of_each(extras);
             }
             self.has_waited = true;
+            queue.set_runs_untimed(false);
             let collects = queue.may_have_commands() || !layer.outputs.can_wait_for_times();
             if collects {
                 self.collect(&queue);
@@ -351,7 +353,9 @@ impl Call {
     fn collect(&self, queue: &QueueRef) {
         let (layer, is_finished) = (self.layer, self.has_finished_queue && self.has_succeeded());
         let tariff = &queue.device.tariff;
-        let is_pricing_due = tariff.is_due();
+        let affords =
+            |ns| (layer.budget.as_ref()).is_some_and(|budget| budget.affords(self.returned, ns));
+        let is_pricing_due = tariff.is_due(affords);
         if is_finished && !is_pricing_due && layer.outputs.can_wait_for_times() {
             return queue.collect_or_put_off(self.began, self.returned);
         }
@@ -369,6 +373,7 @@ impl Call {
         if is_pricing_due
             && self.depth == 0
             && !queue.is_released.load(Relaxed)
+            && !layer.queues.may_run_untimed()
             && !layer.queues.collect(Pass::Quick)
         {
             // SAFETY: the program holds the queue, and the tariff knows the device's version.
@@ -382,7 +387,7 @@ impl Call {
     #[inline]
     fn charge(&self, queue: &QueueRef, way: Way, is_timed: bool, count: u64) {
         let tariff = &queue.device.tariff;
-        let (prices, are_measured) = tariff.prices();
+        let (prices, standing) = tariff.prices();
         let (unavoidable, timing) = prices.of(way);
         let [timing, own] = [timing, OWN_PRICE_NS].map(|ns| ns * u64::from(is_timed));
         let ns = count * (unavoidable + timing);
@@ -390,11 +395,13 @@ impl Call {
             .budget
             .as_ref()
             .inspect(|budget| budget.spend(ns));
-        match are_measured {
-            true => self.thread.meter.add_command(ns, timing + own),
-            false if ns == 0 => {}
-            false if tariff.can_be_measured() => tariff.note_unpriced(count),
-            false => self.thread.meter.add_unpriced(count),
+        match standing {
+            Standing::Known => self.thread.meter.add_command(ns, timing + own),
+            Standing::Unknown if ns > 0 => self.thread.meter.add_unpriced(count),
+            _ => {}
+        }
+        if ns > 0 {
+            tariff.note(count);
         }
     }
 
@@ -413,6 +420,9 @@ impl Call {
             .store(self.thread.commands.load(Relaxed) + 1, Relaxed);
         let launch = launch(self.thread, self.function, &queue, name);
         self.charge(&queue, command.way, command.event.is_some(), 1);
+        if command.event.is_none() {
+            queue.set_runs_untimed(true);
+        }
         if selection != Selection::LeftOut {
             let event = command
                 .event

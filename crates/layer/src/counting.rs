@@ -26,6 +26,7 @@ pub fn counters_for(
         layer.objects.kernel(kernel as usize)?,
     );
     Counters::for_launch(launch(thread, function, &queue, name))
+        .inspect(|_| queue.set_runs_untimed(true))
 }
 
 /// Either way it returns the driver's status.

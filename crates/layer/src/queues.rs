@@ -37,6 +37,8 @@ pub struct Queues {
     /// Those that have had commands, and have not been closed since.
     open: Mutex<Vec<Arc<Queue>>>,
     is_stopped: AtomicBool,
+    /// How many have `runs_untimed` set.
+    running_untimed: AtomicU32,
     /// A bit for each kind of fault that the user has heard of.
     told: AtomicU64,
 }
@@ -57,6 +59,8 @@ pub struct Queue {
     owes_pass: AtomicBool,
     /// It has had no command since a pass left none. Set under the lock of `commands`.
     is_empty: AtomicBool,
+    /// Since its last wait it has had a command with no event of ours.
+    runs_untimed: AtomicBool,
     /// A queue in name only, for commands of this one that are timed again for a zone.
     again: OnceLock<Arc<Queue>>,
     times_again: bool,
@@ -75,7 +79,7 @@ impl Queues {
             .selection()
             .map(|selection| format!(", {selection}"))
             .unwrap_or_default();
-        let (created, open, is_stopped, told) = Default::default();
+        let (created, open, is_stopped, running_untimed, told) = Default::default();
         Self {
             threads,
             caveat,
@@ -83,6 +87,7 @@ impl Queues {
             created,
             open,
             is_stopped,
+            running_untimed,
             told,
         }
     }
@@ -123,6 +128,7 @@ impl Queues {
             commands,
             owes_pass: false.into(),
             is_empty: true.into(),
+            runs_untimed: false.into(),
             again: OnceLock::new(),
             times_again: false,
         })
@@ -141,6 +147,11 @@ impl Queues {
             .filter(|queue| queue.collect(pass))
             .count()
             > 0
+    }
+
+    /// Whether commands may be running that [`Queues::collect`] knows nothing of.
+    pub fn may_run_untimed(&self) -> bool {
+        self.running_untimed.load(Relaxed) != 0
     }
 
     /// No command is timed from now on.
@@ -210,10 +221,23 @@ impl Queue {
                 commands,
                 owes_pass: false.into(),
                 is_empty: true.into(),
+                runs_untimed: false.into(),
                 again: OnceLock::new(),
                 times_again: true,
             })
         })
+    }
+
+    #[inline(always)]
+    pub fn set_runs_untimed(&self, runs: bool) {
+        if self.runs_untimed.load(Relaxed) != runs && self.runs_untimed.swap(runs, Relaxed) != runs
+        {
+            let count = &self.queues.running_untimed;
+            match runs {
+                true => count.fetch_add(1, Relaxed),
+                false => count.fetch_sub(1, Relaxed),
+            };
+        }
     }
 
     pub fn set_out_of_order(&self) {
@@ -480,5 +504,11 @@ impl Queue {
                 Err(fault) => self.queues.warn_once(queue, &tag.name.name, fault),
             }
         }
+    }
+}
+
+impl Drop for Queue {
+    fn drop(&mut self) {
+        self.set_runs_untimed(false);
     }
 }

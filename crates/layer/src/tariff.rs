@@ -17,8 +17,19 @@ use crate::trial::Trial;
 
 /// Our commands may be stuck behind one that waits for the program, which must then go on.
 const PATIENCE: Duration = Duration::from_millis(250);
-/// About the highest that has been seen on a processor.
-const PROCESSOR_PRICES: Prices = Prices::flat(800);
+/// Fewer commands than this cost less than a trial.
+const TRIED_AFTER: u64 = 256;
+/// Its charge is too small to be worth a trial that nobody has asked for. This is the least that has been seen.
+const POCL_PRICES: Prices = Prices::flat(500);
+
+/// What the summary can say of a command's charge.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Standing {
+    Known,
+    /// It will be [settled](Tariff::settle) soon.
+    Owed,
+    Unknown,
+}
 
 /// One device's.
 #[derive(Debug)]
@@ -26,12 +37,10 @@ pub struct Tariff {
     prices: OnceLock<Prices>,
     /// `None` where we enqueue nothing of our own.
     trial: Option<Trial>,
-    /// They serve a budget until there are real ones.
-    feared: Prices,
-    /// Fewer commands than this cost less than the trial.
-    worth_it_from: u64,
-    /// The commands that came before the prices, and at how many to try measuring.
-    unpriced: AtomicU64,
+    /// What serves until there are prices.
+    interim: (Prices, Standing),
+    /// The commands that have come before the prices, and at how many to try measuring.
+    early: AtomicU64,
     due_at: AtomicU64,
     /// Held by the thread that measures.
     measuring: Mutex<()>,
@@ -39,48 +48,44 @@ pub struct Tariff {
 
 impl Tariff {
     pub fn new(habits: &Habits, is_processor: bool, can_fill: bool, has_budget: bool) -> Self {
-        let (trial, feared, worth_it_from) = match (is_processor, has_budget) {
-            (false, _) => (Trial::Calls, Prices::FEARED, 256),
-            (true, true) => (Trial::Batches, PROCESSOR_PRICES, 1 << 14),
-            (true, false) => (Trial::Batches, PROCESSOR_PRICES, 1 << 16),
+        // Unasked, commands of our own go only to the driver on which that has been tried and matters.
+        let is_tried = (has_budget || habits.is_nvidia) && can_fill && !habits.forbids_probes;
+        let (trial, interim) = match is_processor {
+            true if habits.is_pocl => (Trial::Batches, (POCL_PRICES, Standing::Known)),
+            true => (Trial::Batches, (POCL_PRICES, Standing::Unknown)),
+            false if is_tried => (Trial::Calls, (Prices::FEARED, Standing::Owed)),
+            false => (Trial::Calls, (Prices::FEARED, Standing::Unknown)),
         };
-        // Unasked, commands of our own go only to the drivers on which that has been tried.
-        let is_wanted = has_budget || habits.is_nvidia || (is_processor && habits.is_pocl);
-        let trial = Some(trial).filter(|_| is_wanted && can_fill && !habits.forbids_probes);
         Self {
             prices: OnceLock::new(),
-            trial,
-            feared,
-            worth_it_from,
-            unpriced: 0.into(),
-            due_at: trial.map_or(u64::MAX, |_| worth_it_from).into(),
+            trial: is_tried.then_some(trial),
+            interim,
+            early: 0.into(),
+            due_at: if is_tried { TRIED_AFTER } else { u64::MAX }.into(),
             measuring: Mutex::default(),
         }
     }
 
     #[inline]
-    pub fn can_be_measured(&self) -> bool {
-        self.trial.is_some()
+    pub fn prices(&self) -> (&Prices, Standing) {
+        let measured = self.prices.get().map(|prices| (prices, Standing::Known));
+        measured.unwrap_or((&self.interim.0, self.interim.1))
     }
 
-    /// With whether they have been measured.
+    /// For commands that cost something.
     #[inline]
-    pub fn prices(&self) -> (&Prices, bool) {
-        let measured = self.prices.get();
-        (measured.unwrap_or(&self.feared), measured.is_some())
-    }
-
-    /// For commands that would have cost something, had there been prices.
-    #[inline]
-    pub fn note_unpriced(&self, count: u64) {
-        self.unpriced.fetch_add(count, Relaxed);
+    pub fn note(&self, count: u64) {
+        if self.trial.is_some() && self.prices.get().is_none() {
+            self.early.fetch_add(count, Relaxed);
+        }
     }
 
     /// True for one caller, who should then try to [measure](Tariff::measure).
     #[inline]
-    pub fn is_due(&self) -> bool {
-        let count = self.unpriced.load(Relaxed);
-        let later = |due_at| (count >= due_at).then_some(2 * count);
+    pub fn is_due(&self, affords: impl Fn(u64) -> bool) -> bool {
+        let count = self.early.load(Relaxed);
+        let is_affordable = || self.interim.1 == Standing::Owed || affords(Trial::BATCHES_NS);
+        let later = |due_at| (count >= due_at && is_affordable()).then_some(count + count / 8);
         self.due_at.fetch_update(Relaxed, Relaxed, later).is_ok()
     }
 
@@ -102,10 +107,11 @@ impl Tariff {
         // SAFETY: one of the two calls below gives up that reference.
         let let_go = move || _ = unsafe { release(context as Ptr) };
         let (tariff, device) = (self.clone(), device as usize);
+        let deadline = os::now() + PATIENCE.as_nanos() as i64;
         let work = move || {
             let _measuring = lock(&tariff.measuring);
             // SAFETY: the context is live, and keeps its device so.
-            let prices = unsafe { trial.run(below, context as Ptr, device as Ptr) };
+            let prices = unsafe { trial.run(below, context as Ptr, device as Ptr, deadline) };
             prices.map(|prices| tariff.prices.set(prices));
             let_go();
         };
@@ -117,15 +123,13 @@ impl Tariff {
 
     /// What the commands that came before the prices have cost, if those are known now.
     pub fn settle<'a>(&self, zones: Option<&'a Nesting>) -> Cost<'a> {
-        let (prices, count) = match self.prices.get() {
-            Some(&prices) => (prices, self.unpriced.swap(0, Relaxed)),
-            None => Default::default(),
-        };
+        let price = |prices: &Prices| prices.event_with_times * self.take_owed();
+        let events_ns = self.prices.get().map_or(0, price);
         Cost {
             at: os::now(),
             own_ns: 0,
-            events_ns: count * prices.event_with_times,
-            avoidable_ns: count * prices.event_with_times.saturating_sub(prices.bare_kernel),
+            events_ns,
+            avoidable_ns: events_ns,
             unpriced: 0,
             zones,
         }
@@ -133,7 +137,11 @@ impl Tariff {
 
     /// Whether the commands without a price are enough to matter.
     pub fn is_unsettled(&self) -> bool {
-        self.unpriced.load(Relaxed) >= self.worth_it_from
+        self.interim.1 == Standing::Owed && self.early.load(Relaxed) >= TRIED_AFTER
+    }
+
+    fn take_owed(&self) -> u64 {
+        self.early.swap(0, Relaxed) * u64::from(self.interim.1 == Standing::Owed)
     }
 
     /// As [`Tariff::settle`], and counts those that will never have a price.
@@ -142,7 +150,7 @@ impl Tariff {
         drop(lock_patiently(&self.measuring));
         let priced = self.settle(None);
         Cost {
-            unpriced: self.unpriced.swap(0, Relaxed),
+            unpriced: self.take_owed(),
             ..priced
         }
     }

@@ -3,6 +3,7 @@
 use std::ptr::{null, null_mut};
 
 use opencl_sys::{CL_MEM_READ_WRITE, CL_QUEUE_PROFILING_ENABLE};
+use record::time::HostTime;
 
 use crate::arguments::{Below, Ptr};
 use crate::prices::Prices;
@@ -11,7 +12,7 @@ use crate::prices::Prices;
 pub enum Trial {
     /// A GPU's driver charges inside the enqueue call. This takes about 2 ms.
     Calls,
-    /// A processor's charges little, and much of it on its own threads, so this takes about 10 ms.
+    /// A processor's charges little, and much of it on its own threads, so this takes longer.
     Batches,
 }
 
@@ -27,12 +28,23 @@ struct Bench {
     plain: Ptr,
     profiling: Ptr,
     buffer: Ptr,
+    deadline: HostTime,
 }
 
 impl Trial {
+    pub const BATCHES_NS: u64 = 10_000_000;
+
+    /// It gives up at the `deadline`, since it is then running beside the program's commands.
+    ///
     /// # Safety
     /// Both handles must be live, and the device be of the context and have OpenCL 1.2.
-    pub unsafe fn run(self, below: Below, context: Ptr, device: Ptr) -> Option<Prices> {
+    pub unsafe fn run(
+        self,
+        below: Below,
+        context: Ptr,
+        device: Ptr,
+        deadline: HostTime,
+    ) -> Option<Prices> {
         let (create_queue, release_queue) =
             (below.clCreateCommandQueue?, below.clReleaseCommandQueue?);
         let (create_buffer, release_buffer) = (below.clCreateBuffer?, below.clReleaseMemObject?);
@@ -47,6 +59,7 @@ impl Trial {
                 plain,
                 profiling,
                 buffer,
+                deadline,
             });
             let prices = bench.and_then(|bench| match self {
                 Self::Calls => bench.compare_calls(),
@@ -135,7 +148,7 @@ impl Bench {
             for event in events.into_iter().filter(|event| !event.is_null()) {
                 release(event);
             }
-            is_accepted.then_some((calls_ns, all_ns))
+            (is_accepted && os::now() < self.deadline).then_some((calls_ns, all_ns))
         }
     }
 }

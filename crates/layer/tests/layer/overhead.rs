@@ -103,15 +103,19 @@ fn the_drivers_charge_is_measured_and_not_blamed_on_the_program() {
 
 #[test]
 fn a_processors_charge_for_a_profiling_queue_counts_for_launches_that_are_left_out_too() {
-    let driver = "processor,profiling=10us,platform=Portable Computing Language";
-    for flags in ["--no-live", "--no-live --overhead 2%"] {
-        let job = Job::scripted(driver);
-        let exit = succeed(&mut job.scenario(flags, &compile("priced.c"), "many"));
-        let added = number(&job.summary()["overview"]["added_ns"]);
-        assert!(added >= 0.7 * 100_000.0 * 10e3, "{flags}: {added}");
-        let warns = exit.stderr.replace("\n  ", " ").contains("Counting alone");
-        assert_eq!(warns, flags.contains("overhead"), "{}", exit.stderr);
-    }
+    let job = Job::scripted("processor,profiling=20us,platform=Portable Computing Language");
+    let exit = succeed(&mut job.scenario("--no-live --overhead 10%", &compile("priced.c"), "many"));
+    let added = number(&job.summary()["overview"]["added_ns"]);
+    assert!(added >= 0.5 * 100_000.0 * 20e3, "{added}");
+    assert_contains(&exit.stderr.replace("\n  ", " "), "Counting alone costs");
+}
+
+#[test]
+fn no_command_of_ours_runs_beside_one_that_was_left_out() {
+    let job = Job::scripted(&format!("{DEAR},audit"));
+    let exit =
+        succeed(&mut job.scenario("--no-live --kernels blur", &compile("priced.c"), "beside"));
+    assert_contains(&exit.stderr, " created.queue=2 ");
 }
 
 #[test]
@@ -126,6 +130,7 @@ fn a_charge_that_is_measured_at_the_only_wait_is_in_the_summary() {
 fn other_drivers_get_no_command_of_ours_and_the_summary_says_what_it_leaves_out() {
     for (driver, flags) in [
         ("timed_event=10us", "--no-live"),
+        ("processor", "--no-live"),
         ("platform=AMD Accelerated", "--no-live --overhead 50%"),
     ] {
         let job = Job::scripted(&format!("{driver},audit"));

@@ -34,6 +34,10 @@ static void run(const char *scenario)
     }
     SCENARIO(tiny) for (int round = 0; round < 300; round++) complete(blur, 10);
     SCENARIO(many) for (int round = 0; round < 1000; round++) complete(blur, 100);
+    SCENARIO(beside) {
+        launch_on(clCreateCommandQueue(context, device, 0, NULL), sharpen, NULL, NULL);
+        for (int round = 0; round < 100; round++) complete(blur, 10);
+    }
     SCENARIO(one_wait) complete(blur, 3000);
     SCENARIO(never_idle) {
         queue = clCreateCommandQueue(context, device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, NULL);
