@@ -1,12 +1,12 @@
 //! One stretch of a running process, with the commands that were enqueued in it.
 
 use std::sync::atomic::{AtomicBool, AtomicI64, Ordering::Relaxed, Ordering::SeqCst};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use record::time::{HostTime, Window};
 use record::{Consumer, Fault, Header, Record, Selection};
 
-use crate::process::{Analysis, ThreadAnalysis};
+use crate::process::{Analysis, ThreadAnalysis, lock};
 use crate::summary::{Summary, add_counts};
 use crate::tally::Tally;
 
@@ -20,6 +20,8 @@ pub struct Excerpt {
     /// When the last of its commands ended, which may be later.
     last_end: AtomicI64,
     unfinished: AtomicI64,
+    /// The commands of other threads' calls that were under way at the end. Nobody waits for those.
+    late: Mutex<Vec<u64>>,
 }
 
 /// A moment on which all threads agree, so that a command's call and its times fall on the same side.
@@ -50,6 +52,7 @@ impl Excerpt {
             ended: Boundary::default(),
             last_end: began.0.into(),
             unfinished: 0.into(),
+            late: Mutex::default(),
         }
     }
 
@@ -75,6 +78,16 @@ impl Excerpt {
     /// How many of its commands have not been timed yet.
     pub fn unfinished(&self) -> u64 {
         self.unfinished.load(Relaxed).max(0) as u64
+    }
+
+    /// Call it once it has ended.
+    fn is_late(&self, record: &Record<'_>) -> bool {
+        let mut late = lock(&self.late);
+        match record {
+            Record::Call(call) => call.command.inspect(|its| late.push(its.id)).is_some(),
+            Record::Timed(command) => late.contains(&command.id),
+            _ => false,
+        }
     }
 
     /// `tally` has all its threads' parts. The process's first call was at `first_call`.
@@ -134,10 +147,9 @@ impl Consumer for ThreadExcerpt {
             },
             called,
         ) = (&*self.excerpt, record.called());
-        if ended
-            .get()
-            .is_some_and(|ended| called.is_none_or(|called| called >= ended))
-        {
+        let is_beyond =
+            |ended| called.is_none_or(|called| called >= ended) || self.excerpt.is_late(record);
+        if ended.get().is_some_and(is_beyond) {
             return;
         }
         if opened

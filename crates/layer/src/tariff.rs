@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use opencl_sys::CL_QUEUE_CONTEXT;
 use os::background;
-use os::locks::{lock, lock_patiently};
+use os::locks::{lock, lock_patiently, try_lock};
 use record::{Cost, Nesting};
 use timing::Habits;
 use timing::driver::info;
@@ -135,9 +135,10 @@ impl Tariff {
         }
     }
 
-    /// Whether the commands without a price are enough to matter.
+    /// Whether the commands without a price are enough to matter, or the trial is still under way.
     pub fn is_unsettled(&self) -> bool {
-        self.interim.1 == Standing::Owed && self.early.load(Relaxed) >= TRIED_AFTER
+        (self.interim.1 == Standing::Owed && self.early.load(Relaxed) >= TRIED_AFTER)
+            || try_lock(&self.measuring).is_none()
     }
 
     fn take_owed(&self) -> u64 {

@@ -49,6 +49,7 @@ extern "C" fn tracy_opencl_layer_end_profile(profile: usize) -> u64 {
         let excerpt = find(layer, profile)?;
         layer.threads.tell_counted();
         excerpt.end(os::now);
+        layer.threads.wait_for_records();
         layer.queues.collect(Pass::Thorough);
         Some(excerpt.unfinished())
     })
