@@ -74,13 +74,16 @@ fn a_hundred_thousand_blocked_zones_all_show(driver: Driver) {
     let run = blocked(100_000, driver);
     let spilled = run.statistic("spilled");
     assert!(spilled <= 69_000, "{spilled} left their row");
-    run.assert_tree(&[
-        &format!("GPU: marker:k*{spilled} k*{}", 100_000 - spilled),
-        &format!("GPU (overlap 1): k*{spilled}"),
-    ])
-    .assert_times()
-    .assert_told(&[])
-    .assert_statistics(&format!("shown=100000 spilled={spilled}"));
+    // A pass that runs while the queue drains may move a few more, from the middle of the row.
+    let rows = &run.trace.rows;
+    assert_eq!((rows.len(), rows[1].tree()), (2, format!("k*{spilled}")));
+    assert_eq!(
+        (run.trace.count("k"), run.trace.markers("k")),
+        (100_000, spilled)
+    );
+    run.assert_times()
+        .assert_told(&[])
+        .assert_statistics(&format!("shown=100000 spilled={spilled}"));
 }
 
 fn one_open_parent_holds_more_children_than_there_are_query_ids(driver: Driver) {
