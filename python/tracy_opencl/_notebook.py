@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from typing import Any
+from typing import Any, cast
 
 from ._layer import start
 from ._profile import profile
@@ -25,7 +25,7 @@ def load_ipython_extension(shell: Any) -> None:
             result = shell.run_cell(cell)
         if name:
             shell.user_ns[name] = taken
-        display(taken)
+        cast("Any", display)(taken)
         # Its traceback has been shown, and the cells after this one must not run.
         if not result.success:
             raise UsageError("the profiled cell failed")
