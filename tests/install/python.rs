@@ -117,13 +117,22 @@ fn workers_are_whole_and_named_after_the_script_however_they_start() {
         let words =
             format!("tracy-opencl run --no-live --summary %p.json -- python workers.py {method}");
         run(&mut command(folder.path(), &port, &words));
-        let mut timed = 0;
+        let (mut timed, mut without_commands) = (0, 0);
         for file in files_under(folder.path()) {
             let summary: Value = serde_json::from_str(&read(folder.path().join(file))).unwrap();
             assert_eq!(summary["complete"], true, "{method}");
             assert_eq!(summary["script"], "workers.py", "{method}");
-            timed += summary["device"][0]["timed"].as_u64().unwrap_or(0);
+            match summary["device"][0]["timed"].as_u64() {
+                Some(count) => timed += count,
+                None => without_commands += 1,
+            }
         }
+        // A parent that opens a zone has a summary too.
+        assert_eq!(
+            without_commands,
+            u32::from(method.contains("zone")),
+            "{method}"
+        );
         assert_eq!(timed, 11 + 23 + 31 + 47, "{method}");
     }
 }

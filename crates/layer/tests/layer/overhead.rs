@@ -135,6 +135,12 @@ fn other_drivers_get_no_command_of_ours_and_the_summary_says_what_it_leaves_out(
     ] {
         let job = Job::scripted(&format!("{driver},audit"));
         let exit = succeed(&mut job.scenario(flags, &compile("priced.c"), "tiny"));
+        let times_all = !flags.contains("--overhead");
+        assert!(
+            !times_all || exit.stdout.starts_with("3000 "),
+            "{}",
+            exit.stdout
+        );
         assert_contains(&exit.stderr, " created.queue=1 ");
         assert_contains(&exit.stderr.replace("\n  ", " "), "which was not measured");
     }
