@@ -64,7 +64,7 @@ impl Submission {
 #[inline]
 pub fn launch(thread: &Thread, function: &Function, queue: &Queue, name: &Name) -> Launch {
     (
-        std::ptr::from_ref(thread).addr(),
+        thread.address(),
         function.about.id,
         (queue.about.device.id, name.name.id),
     )

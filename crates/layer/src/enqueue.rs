@@ -56,6 +56,13 @@ pub unsafe fn enqueue<R>(
             .submission
             .as_ref()
             .is_some_and(Submission::wants_event);
+    // NVIDIA charges nothing for a kernel with no event.
+    let unprofiled = call.submission.as_ref().filter(|command| {
+        let way = command.way;
+        way.may_switch && !command.wants_event() && (way.has_own_event || !way.is_kernel)
+    });
+    let queue = unprofiled.map(|command| command.queue.clone());
+    let off = (queue.as_ref()).and_then(|queue| queue.switch.off(call.thread.address()));
     let result = driver(
         call,
         if asks_for_event {
@@ -64,6 +71,7 @@ pub unsafe fn enqueue<R>(
             event_out
         },
     );
+    drop(off);
     // SAFETY: the caller vouches for the pointers, and the driver has filled the event's place.
     guarded(|| unsafe { finish(call, does, event_out, own_event) });
     result
@@ -82,6 +90,19 @@ pub unsafe fn queue_of(call: &Call, handle: Ptr) -> Option<QueueRef> {
             .queue(handle as usize)
             .or_else(|| unsafe { hiding::adopt_queue(call, handle) }.map(QueueRef::Other))
     })
+}
+
+/// For a call that enqueues, though it makes no command of ours.
+pub fn admit(call: &Call, queue: Ptr) {
+    guarded(|| {
+        Some(
+            call.layer
+                .objects
+                .queue(queue as usize)?
+                .switch
+                .admit(call.thread.address()),
+        )
+    });
 }
 
 #[inline]
@@ -114,10 +135,14 @@ fn plan(
     is_blocking: bool,
     has_own_event: bool,
 ) -> Submission {
+    let has_own_profiling = !queue.hides_profiling.load(Relaxed);
     let way = Way {
         is_kernel: name.name.kind == CommandKind::Kernel,
         has_own_event,
-        has_own_profiling: !queue.hides_profiling.load(Relaxed),
+        has_own_profiling,
+        may_switch: queue.switch.admit(call.thread.address())
+            && !has_own_profiling
+            && !call.layer.has_library.load(Relaxed),
     };
     let (selection, weight) = match call.layer.header.is_sampled() {
         _ if !name.is_selected => (Selection::LeftOut, 0),

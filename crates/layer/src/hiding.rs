@@ -17,6 +17,7 @@ use crate::arguments::Ptr;
 use crate::call::Call;
 use crate::layer::Layer;
 use crate::objects::Object;
+use crate::profiling_switch::ProfilingSwitch;
 use crate::queues::Queue;
 
 /// Answers a `clGet…Info` call with `values`.
@@ -148,10 +149,13 @@ unsafe fn add_queue(
         call.layer.metrics.watch(&device, call.layer.threads);
         call.has_own_work.set(true);
     }
-    let queue = call
-        .layer
-        .queues
-        .create((handle as usize, device), asked, given, asked_properties);
+    let switch = match device.timing.habits().switches_profiling && given != asked {
+        // SAFETY: that driver has the function, and only enqueue calls use a queue's switch.
+        true => unsafe { ProfilingSwitch::new(handle, call.below) },
+        false => ProfilingSwitch::fixed(),
+    };
+    let parts = (handle as usize, device, switch);
+    let queue = (call.layer.queues).create(parts, asked, given, asked_properties);
     call.layer
         .objects
         .add(call.thread, handle as usize, Object::Queue(queue.clone()));

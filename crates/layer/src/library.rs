@@ -2,6 +2,7 @@
 
 use std::ffi::{CStr, c_char};
 use std::ptr::NonNull;
+use std::sync::atomic::Ordering::Relaxed;
 
 use os::locks::guarded;
 use os::termination;
@@ -36,6 +37,7 @@ pub unsafe fn answer(call: &mut Call, name: u32, size: usize, to: Ptr) -> Option
             _ => return None,
         }
     }
+    call.layer.has_library.store(true, Relaxed);
     call.is_only_counted = true;
     Some(opencl_sys::CL_SUCCESS)
 }

@@ -13,8 +13,9 @@ use os::locks::{guarded, patiently};
 use os::{say, termination};
 use record::{Function, Record};
 use recording::ThreadRecorder;
-use timing::{LINGER, Pass, TICK};
+use timing::Pass;
 
+use crate::collector::Collector;
 use crate::layer::{Layer, Surroundings};
 use crate::{forked_python, threads};
 
@@ -174,26 +175,9 @@ impl Life {
         let layer = &self.layer;
         let began = Instant::now();
         let interval = move || (began.elapsed() / 2).clamp(CHECKPOINT_EVERY.0, CHECKPOINT_EVERY.1);
+        let mut collector = Collector::new(layer);
         self.collector.get_or_init(|| {
-            let view = layer.outputs.view.as_ref();
-            // A summary alone needs a busy program's times no sooner than its next checkpoint does.
-            let is_urgent = view.is_some() || layer.outputs.stores_calls();
-            let mut busy_pause = TICK;
-            Listener::start(&WORK, move |quiet| {
-                let eager = !is_urgent && busy_pause > TICK;
-                let has_commands = layer.queues.collect(Pass::Background { eager });
-                view.map(View::tend);
-                if quiet.is_zero() {
-                    busy_pause = if is_urgent {
-                        TICK
-                    } else {
-                        interval().max(TICK)
-                    };
-                    return Some(busy_pause);
-                }
-                let is_shedding = view.is_some_and(|view| view.tracy.is_shedding());
-                (has_commands || is_shedding || quiet + TICK < busy_pause + LINGER).then_some(TICK)
-            })
+            Listener::start(&WORK, move |quiet| collector.visit(quiet, interval()))
         });
         layer.checkpoint(true);
         let started = background::spawn(move || {

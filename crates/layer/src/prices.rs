@@ -5,7 +5,7 @@ pub const OWN_PRICE_NS: u64 = 3_000;
 pub const FEARED_PRICE_NS: u64 = Prices::FEARED.event_with_times + OWN_PRICE_NS;
 
 /// Nanoseconds above a command with no event, on a queue without profiling.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct Prices {
     pub event: u64,
     pub event_with_times: u64,
@@ -20,6 +20,8 @@ pub struct Way {
     pub is_kernel: bool,
     pub has_own_event: bool,
     pub has_own_profiling: bool,
+    /// If it is left out, it can go without the profiling that we have asked for.
+    pub may_switch: bool,
 }
 
 impl Prices {
@@ -50,9 +52,14 @@ impl Prices {
             self.bare_transfer
         };
         let timed = self.event_with_times.max(bare);
-        let (untraced, untimed) = match way.has_own_event {
+        let (untraced, profiled) = match way.has_own_event {
             true => (self.event, timed),
             false => (0, bare),
+        };
+        let untimed = if way.may_switch {
+            untraced.min(timed)
+        } else {
+            profiled
         };
         let unavoidable = if way.has_own_profiling {
             0

@@ -13,6 +13,7 @@ use timing::{Delay, Enqueued, Finished, Handover, Inbox, Order, Pass, Pending, T
 
 use crate::devices::Device;
 use crate::names::Name;
+use crate::profiling_switch::ProfilingSwitch;
 use crate::threads::Threads;
 
 /// What comes back with a command's times.
@@ -51,6 +52,7 @@ pub struct Queue {
     pub has_profiling: AtomicBool,
     /// Profiling is on for our sake alone.
     pub hides_profiling: AtomicBool,
+    pub switch: ProfilingSwitch,
     /// The program's own list of properties, where the driver was given another.
     pub asked_properties: Option<Vec<u64>>,
     /// The program holds no reference. It can get one back from an event.
@@ -95,7 +97,7 @@ impl Queues {
     /// `asked` are the flags that the program gave, and `given` those that the queue has.
     pub fn create(
         &'static self,
-        (handle, device): (usize, Device),
+        (handle, device, switch): (usize, Device, ProfilingSwitch),
         asked: u64,
         given: u64,
         asked_properties: Option<Vec<u64>>,
@@ -123,6 +125,7 @@ impl Queues {
             device,
             has_profiling: (given & CL_QUEUE_PROFILING_ENABLE != 0).into(),
             hides_profiling: (given & !asked & CL_QUEUE_PROFILING_ENABLE != 0).into(),
+            switch,
             asked_properties,
             is_released: false.into(),
             commands,
@@ -216,6 +219,7 @@ impl Queue {
                 device: self.device.clone(),
                 has_profiling: true.into(),
                 hides_profiling: false.into(),
+                switch: ProfilingSwitch::fixed(),
                 asked_properties: None,
                 is_released: true.into(),
                 commands,

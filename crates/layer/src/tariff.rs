@@ -38,7 +38,8 @@ pub struct Tariff {
     /// `None` where we enqueue nothing of our own.
     trial: Option<Trial>,
     /// What serves until there are prices.
-    interim: (Prices, Standing),
+    interim: Prices,
+    interim_standing: Standing,
     /// The commands that have come before the prices, and at how many to try measuring.
     early: AtomicU64,
     due_at: AtomicU64,
@@ -50,16 +51,17 @@ impl Tariff {
     pub fn new(habits: &Habits, is_processor: bool, can_fill: bool, has_budget: bool) -> Self {
         // Unasked, commands of our own go only to the driver on which that has been tried and matters.
         let is_tried = (has_budget || habits.is_nvidia) && can_fill && !habits.forbids_probes;
-        let (trial, interim) = match is_processor {
-            true if habits.is_pocl => (Trial::Batches, (POCL_PRICES, Standing::Known)),
-            true => (Trial::Batches, (POCL_PRICES, Standing::Unknown)),
-            false if is_tried => (Trial::Calls, (Prices::FEARED, Standing::Owed)),
-            false => (Trial::Calls, (Prices::FEARED, Standing::Unknown)),
+        let (trial, interim, interim_standing) = match is_processor {
+            true if habits.is_pocl => (Trial::Batches, POCL_PRICES, Standing::Known),
+            true => (Trial::Batches, POCL_PRICES, Standing::Unknown),
+            false if is_tried => (Trial::Calls, Prices::FEARED, Standing::Owed),
+            false => (Trial::Calls, Prices::FEARED, Standing::Unknown),
         };
         Self {
             prices: OnceLock::new(),
             trial: is_tried.then_some(trial),
             interim,
+            interim_standing,
             early: 0.into(),
             due_at: if is_tried { TRIED_AFTER } else { u64::MAX }.into(),
             measuring: Mutex::default(),
@@ -69,7 +71,7 @@ impl Tariff {
     #[inline]
     pub fn prices(&self) -> (&Prices, Standing) {
         let measured = self.prices.get().map(|prices| (prices, Standing::Known));
-        measured.unwrap_or((&self.interim.0, self.interim.1))
+        measured.unwrap_or((&self.interim, self.interim_standing))
     }
 
     /// For commands that cost something.
@@ -84,7 +86,7 @@ impl Tariff {
     #[inline]
     pub fn is_due(&self, affords: impl Fn(u64) -> bool) -> bool {
         let count = self.early.load(Relaxed);
-        let is_affordable = || self.interim.1 == Standing::Owed || affords(Trial::BATCHES_NS);
+        let is_affordable = || self.charges_afterwards() || affords(Trial::BATCHES_NS);
         let later = |due_at| (count >= due_at && is_affordable()).then_some(count + count / 8);
         self.due_at.fetch_update(Relaxed, Relaxed, later).is_ok()
     }
@@ -137,12 +139,17 @@ impl Tariff {
 
     /// Whether the commands without a price are enough to matter, or the trial is still under way.
     pub fn is_unsettled(&self) -> bool {
-        (self.interim.1 == Standing::Owed && self.early.load(Relaxed) >= TRIED_AFTER)
+        (self.charges_afterwards() && self.early.load(Relaxed) >= TRIED_AFTER)
             || try_lock(&self.measuring).is_none()
     }
 
+    /// Whether the commands that come before the prices are charged once those are known.
+    fn charges_afterwards(&self) -> bool {
+        self.interim_standing == Standing::Owed
+    }
+
     fn take_owed(&self) -> u64 {
-        self.early.swap(0, Relaxed) * u64::from(self.interim.1 == Standing::Owed)
+        self.early.swap(0, Relaxed) * u64::from(self.charges_afterwards())
     }
 
     /// As [`Tariff::settle`], and counts those that will never have a price.

@@ -242,6 +242,12 @@ impl Thread {
         }
     }
 
+    /// What tells it from other threads.
+    #[inline(always)]
+    pub fn address(&self) -> usize {
+        std::ptr::from_ref(self).addr()
+    }
+
     #[inline(always)]
     pub fn state(&self) -> MutexGuard<'_, State> {
         lock(&self.state)

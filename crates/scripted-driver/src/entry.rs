@@ -29,9 +29,10 @@ macro_rules! with_entries {
                 clGetExtensionFunctionAddressForPlatform clCreateCommandQueueWithProperties clSVMAlloc
                 clSVMFree clEnqueueSVMMemcpy clEnqueueSVMMemFill clEnqueueSVMMap clEnqueueSVMUnmap
                 clSetEventCallback clSetKernelArgSVMPointer clCloneKernel clCreateBufferWithProperties
+                clSetCommandQueueProperty
             }
             refused {
-                clSetCommandQueueProperty clCreateImage2D clCreateImage3D clGetSupportedImageFormats
+                clCreateImage2D clCreateImage3D clGetSupportedImageFormats
                 clGetImageInfo clCreateSampler clRetainSampler clReleaseSampler clGetSamplerInfo
                 clCreateProgramWithBinary clUnloadCompiler clEnqueueReadImage clEnqueueWriteImage
                 clEnqueueCopyImage clEnqueueCopyImageToBuffer clEnqueueCopyBufferToImage clEnqueueMapImage

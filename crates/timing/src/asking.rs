@@ -78,6 +78,14 @@ impl Asker {
         }
     }
 
+    /// For a command that is known to be over. On NVIDIA each question is dear, and one that has failed has no proof.
+    #[inline(always)]
+    pub fn ask_after_wait(&self, event: &Event) -> Option<Answer> {
+        let proof = || self.proof(event, Some(DeviceTime(i64::MAX)));
+        let times = self.habits.is_nvidia.then(proof).flatten();
+        times.map(Ok).or_else(|| self.ask(event, true))
+    }
+
     /// A command's times, if they alone prove that it has finished. A later one started at `ceiling`.
     #[inline(always)]
     pub fn proof(&self, event: &Event, ceiling: Option<DeviceTime>) -> Option<Times> {

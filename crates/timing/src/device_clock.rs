@@ -36,6 +36,12 @@ impl Enqueued {
         Self::Around(before, u32::try_from(after - before).unwrap_or(u32::MAX))
     }
 
+    /// Whether its enqueue call is known to have returned by then.
+    #[inline]
+    pub fn was_over_by(self, then: HostTime) -> bool {
+        matches!(self, Self::During(time, ns @ ..=LONGEST_CALL) if time + i64::from(ns) <= then)
+    }
+
     #[inline]
     pub fn time(self) -> HostTime {
         let (Self::During(time, _) | Self::Around(time, _) | Self::After(time)) = self;

@@ -149,6 +149,8 @@ pub struct Pending<T> {
     last_sweep: HostTime,
     /// In this pass, commands from before then have their status asked if they have no times.
     insists_before: HostTime,
+    /// In this pass, when a `clFinish` began that has succeeded.
+    finish_began: HostTime,
     /// A queue that has proved not to keep its order.
     unordered_queue: Option<usize>,
     /// The last command's START and END, and what was wrong with them.
@@ -170,6 +172,7 @@ impl<T: Copy> Pending<T> {
             quiet_passes: 0,
             last_sweep: HostTime::default(),
             insists_before: HostTime::default(),
+            finish_began: HostTime::default(),
             unordered_queue: None,
             last: Default::default(),
             rhythm: Rhythm::default(),
@@ -196,16 +199,12 @@ impl<T: Copy> Pending<T> {
         pass: Pass,
         over_by: Option<HostTime>,
     ) -> Delay {
-        let was_waited_for =
-            inbox
-                .commands
-                .back()
-                .is_some_and(|newest| match (pass, newest.enqueued) {
-                    (Pass::Finished(began), Enqueued::During(time, ns)) => {
-                        inbox.order == Order::InOrder && time + i64::from(ns) <= began
-                    }
-                    _ => over_by.is_none(),
-                });
+        let was_waited_for = inbox.commands.back().is_some_and(|newest| match pass {
+            Pass::Finished(began) => {
+                inbox.order == Order::InOrder && newest.enqueued.was_over_by(began)
+            }
+            _ => over_by.is_none(),
+        });
         let delay =
             match was_waited_for && self.recent.is_empty() && self.locator.finished.is_empty() {
                 true => self.rhythm.delay(
@@ -283,11 +282,11 @@ impl<T: Copy> Pending<T> {
             is_active: self.is_active,
             ..Waiting::default()
         };
-        self.insists_before = if let Pass::Finished(time) = pass {
-            time
-        } else {
-            HostTime::default()
+        self.finish_began = match pass {
+            Pass::Finished(time) => time,
+            _ => HostTime::default(),
         };
+        self.insists_before = self.finish_began;
         match pass {
             Pass::Delivery => {}
             Pass::Quick if self.device.asker.habits.asking_blocks => {}
@@ -407,7 +406,11 @@ impl<T: Copy> Pending<T> {
         let (mut asker, insists_before) = (self.device.asker, self.insists_before);
         let insists = |command: &Command<T>| command.enqueued.time() < insists_before;
         let found = newest_finished(list.len(), thorough, |index| {
-            asker.ask(&list[index].event, insists(&list[index]))
+            let command = &list[index];
+            match command.enqueued.was_over_by(self.finish_began) {
+                true => asker.ask_after_wait(&command.event),
+                false => asker.ask(&command.event, insists(command)),
+            }
         });
         let Some((newest, its_answer)) = found else {
             return;

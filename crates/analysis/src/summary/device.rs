@@ -5,6 +5,7 @@ use record::{CommandKind, Device};
 use serde::{Deserialize, Serialize};
 
 use super::variant::Variant;
+use super::{error_of_sum, is_zero};
 use crate::distribution::Distribution;
 
 /// The commands of one name on one device.
@@ -160,18 +161,6 @@ impl DeviceEntry {
     /// The device, with the sub-device if there is one: `NVIDIA H100 #1, sub-device 2`.
     pub fn place(&self) -> String {
         Device::place(&self.device, self.sub_device)
-    }
-}
-
-pub(super) fn is_zero(value: &u64) -> bool {
-    *value == 0
-}
-
-/// Of two totals, each with whether it is an estimate. One with no error, as older summaries have, leaves it unknown.
-pub(super) fn error_of_sum(totals @ [(_, one), (_, other)]: [(bool, u64); 2]) -> u64 {
-    match totals.contains(&(true, 0)) {
-        true => 0,
-        false => (one as f64).hypot(other as f64) as u64,
     }
 }
 

@@ -129,12 +129,12 @@ pub struct Overview {
     /// Whether the two device figures are estimates.
     pub estimated: bool,
     /// About how much of the wall time is due to tracing, and how much would be with no command timed.
-    #[serde(skip_serializing_if = "device::is_zero")]
+    #[serde(skip_serializing_if = "is_zero")]
     pub added_ns: u64,
-    #[serde(skip_serializing_if = "device::is_zero")]
+    #[serde(skip_serializing_if = "is_zero")]
     pub counting_ns: u64,
     /// The commands whose events those leave out, since their price was not measured.
-    #[serde(skip_serializing_if = "device::is_zero")]
+    #[serde(skip_serializing_if = "is_zero")]
     pub unpriced: u64,
 }
 
@@ -194,7 +194,7 @@ pub struct HostEntry {
     #[serde(default)]
     pub estimated: bool,
     /// What the calls uploaded with no command.
-    #[serde(default, skip_serializing_if = "device::is_zero")]
+    #[serde(default, skip_serializing_if = "is_zero")]
     pub bytes: u64,
     /// Every call's duration, failed or not. Its fields, `count` and `total_ns` among them, are stored in the entry.
     #[serde(flatten)]
@@ -376,6 +376,18 @@ impl Summary {
 /// A sum that stops at the largest value instead of overflowing.
 pub fn sum(values: impl IntoIterator<Item = u64>) -> u64 {
     values.into_iter().fold(0, u64::saturating_add)
+}
+
+fn is_zero(value: &u64) -> bool {
+    *value == 0
+}
+
+/// Of two totals, each with whether it is an estimate. One with no error, as older summaries have, leaves it unknown.
+fn error_of_sum(totals @ [(_, one), (_, other)]: [(bool, u64); 2]) -> u64 {
+    match totals.contains(&(true, 0)) {
+        true => 0,
+        false => (one as f64).hypot(other as f64) as u64,
+    }
 }
 
 pub(crate) fn add_counts<K: Ord>(

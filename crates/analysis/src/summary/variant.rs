@@ -6,8 +6,7 @@ use std::collections::BTreeMap;
 use record::{Metric, Resources, WorkSize};
 use serde::{Deserialize, Serialize};
 
-use super::device::{error_of_sum, is_zero};
-use super::sum;
+use super::{error_of_sum, is_zero, sum};
 use crate::distribution::Distribution;
 use crate::units::{bytes, counted, duration};
 

@@ -184,8 +184,14 @@ stand_ins! {
         enqueue(call, known, Does::Other, false, event, |call, event| pass(call, || next(queue, event)))
     }
     // These two can give no event, and so are host calls only.
-    clEnqueueBarrier(queue: Ptr) -> i32 {}
-    clEnqueueWaitForEvents(queue: Ptr, count: u32, events: Ptr) -> i32 {}
+    clEnqueueBarrier(queue: Ptr) -> i32 {
+        admit(call, queue);
+        pass(call, || next(queue))
+    }
+    clEnqueueWaitForEvents(queue: Ptr, count: u32, events: Ptr) -> i32 {
+        admit(call, queue);
+        pass(call, || next(queue, count, events))
+    }
 
     clEnqueueAcquireGLObjects(
         queue: Ptr, count: u32, objects: Ptr, wait_count: u32, wait_list: Ptr, event: EventOut

@@ -167,7 +167,7 @@ mod prelude {
     pub use super::{StandIn, Target, Targets};
     pub use crate::build_callbacks::build;
     pub use crate::call::{Call, Function};
-    pub use crate::enqueue::{Does, enqueue, queue_of};
+    pub use crate::enqueue::{Does, admit, enqueue, queue_of};
     pub use crate::objects::{Object, QueueRef};
     pub use crate::transfers::Extent::*;
     pub use crate::transfers::Transfer::{Map, Migrate, Unmap};

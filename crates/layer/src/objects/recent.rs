@@ -16,6 +16,7 @@ use crate::queues::Queue;
 const SLOTS: usize = 16;
 
 /// A hold on a queue for the length of one call.
+#[derive(Clone)]
 pub enum QueueRef {
     Recent(Rc<Arc<Queue>>),
     Other(Arc<Queue>),

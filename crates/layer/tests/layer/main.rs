@@ -23,6 +23,7 @@ mod selection;
 mod showing;
 mod stacks;
 mod support;
+mod switching;
 mod transfers;
 mod viewers;
 mod zones;

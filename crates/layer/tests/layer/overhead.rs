@@ -173,3 +173,17 @@ fn a_sampled_work_size_is_not_judged_by_a_first_run_or_by_other_sizes() {
         assert!((4_900.0..5_100.0).contains(&each), "{flags}: {small}");
     }
 }
+
+#[test]
+fn after_a_wait_nvidia_is_asked_for_the_status_of_no_command_but_a_failed_one() {
+    let job = Job::scripted("vendor=4318,recycled_times,audit");
+    let exit = succeed(&mut job.scenario("--no-live", &compile("priced.c"), "one_by_one"));
+    let summary = job.summary();
+    assert_eq!(summary.counts("blur"), (200, 200));
+    assert_eq!(summary.counts("sharpen"), (1, 0));
+    assert_contains(&exit.stderr, "CL_OUT_OF_RESOURCES");
+    // Our own thread may come by before a wait.
+    let (_, rest) = exit.stderr.split_once("calls.clGetEventInfo=").unwrap();
+    let asked: u32 = rest.split(' ').next().unwrap().parse().unwrap();
+    assert!(asked < 50, "{asked}");
+}

@@ -2,6 +2,7 @@
  * main() sets up, runs the scenario that it is told to, and releases everything. */
 #define _GNU_SOURCE 1
 #define CL_TARGET_OPENCL_VERSION 300
+#define CL_USE_DEPRECATED_OPENCL_1_0_APIS
 #define CL_USE_DEPRECATED_OPENCL_1_1_APIS
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <scripted_driver.h>

@@ -33,6 +33,11 @@ static void run(const char *scenario)
         }
     }
     SCENARIO(tiny) for (int round = 0; round < 300; round++) complete(blur, 10);
+    SCENARIO(one_by_one) {
+        for (int round = 0; round < 200; round++) complete(blur, 1);
+        OK(driver->script(queue, "fail=-5"));
+        complete(sharpen, 1);
+    }
     SCENARIO(many) for (int round = 0; round < 1000; round++) complete(blur, 100);
     SCENARIO(beside) {
         launch_on(clCreateCommandQueue(context, device, 0, NULL), sharpen, NULL, NULL);
