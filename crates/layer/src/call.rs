@@ -80,7 +80,7 @@ pub struct Call {
     /// Just before and just after the driver's function ran.
     pub began: HostTime,
     pub returned: HostTime,
-    /// It makes no record unless it fails: a sampler counts it, or it is our library's.
+    /// It makes no record unless it fails or has a detail: a sampler counts it, or it is our library's.
     pub is_only_counted: bool,
     pub outcome: Outcome,
     pub submission: Option<Submission>,
@@ -179,7 +179,7 @@ impl Call {
 
     /// Whether the program is sampled, and no output needs this call.
     #[inline]
-    fn may_be_only_counted(&self) -> bool {
+    pub fn may_be_only_counted(&self) -> bool {
         self.layer.header.is_sampled()
             && !self.layer.outputs.stores_calls()
             && self.layer.stacks.is_none()
@@ -238,7 +238,7 @@ impl Call {
     /// `text` is the argument that is a string.
     #[inline(always)]
     pub fn leave(&mut self, arguments: &[u64], text: Option<&CStr>) {
-        if !(self.is_only_counted && self.has_succeeded()) {
+        if !(self.is_only_counted && self.has_succeeded() && self.detail.get() == Detail::None) {
             guarded(|| self.end(arguments, text));
         }
         if let Some(entered) = self.entered {

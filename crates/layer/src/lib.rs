@@ -12,6 +12,7 @@ mod calls;
 mod collector;
 mod consumers;
 mod costs;
+mod counted_calls;
 mod counting;
 mod devices;
 mod enqueue;

@@ -13,15 +13,15 @@ use record::{CommandName, Consumer, Counted, Function, Queue, Record, Selection,
 use rustc_hash::FxHashMap;
 
 use crate::budget::{Demand, Lengths};
+use crate::counted_calls::{CountedCalls, Counter, MAX_COUNTED, take_one};
 
-/// Up to this many launches in a row are only counted. The number varies, so that it fits no period.
-const MAX_COUNTED: u64 = 64;
 const SLOTS: usize = 16;
 
 /// One thread's, by the ids of the device and the name.
 #[derive(Default)]
 pub struct Samplers {
     all: FxHashMap<(u32, u32), Sampler>,
+    arguments: Option<CountedCalls>,
     random: fastrand::Rng,
 }
 
@@ -77,8 +77,7 @@ pub struct Example {
 pub struct Counters {
     /// Commands until the next one that is timed.
     to_leave_out: AtomicU64,
-    to_count: AtomicU64,
-    counted: AtomicU64,
+    launches: Counter,
 }
 
 /// The address of a thread's state, and the ids of a function, a device and a name.
@@ -142,7 +141,7 @@ impl Samplers {
         if self.all.values().filter(|its| is_sampled(its)).count() <= most {
             for sampler in self.all.values_mut().filter(|its| is_sampled(its)) {
                 sampler.wants_extra = true;
-                sampler.counters.to_count.store(0, Relaxed);
+                sampler.counters.launches.allow(0);
             }
         }
     }
@@ -159,15 +158,27 @@ impl Samplers {
         };
         let count = sampler.tell_counted(consumer);
         sampler.example = Some(example);
-        sampler
-            .counters
-            .to_count
-            .store(self.random.u64(..=MAX_COUNTED), Relaxed);
+        let launches = &sampler.counters.launches;
+        launches.allow(self.random.u64(..=MAX_COUNTED));
         RECENT.with(|slots| slots[slot_of(launch)].set(Some((launch, sampler.counters))));
         count
     }
 
+    /// As [`Samplers::count_next`], for the one `function` that sets arguments.
+    pub fn count_next_arguments(
+        &mut self,
+        (counter, function): (&'static Counter, &'static Function),
+        each_ns: u64,
+        consumer: &mut impl Consumer,
+    ) {
+        let calls = (self.arguments).get_or_insert_with(|| CountedCalls::new(counter, function));
+        calls.count_next(self.random.u64(..=MAX_COUNTED), each_ns, consumer);
+    }
+
     pub fn tell_counted(&mut self, consumer: &mut impl Consumer) {
+        if let Some(calls) = &mut self.arguments {
+            calls.tell(consumer);
+        }
         self.all
             .values_mut()
             .for_each(|sampler| _ = sampler.tell_counted(consumer));
@@ -176,7 +187,7 @@ impl Samplers {
 
 impl Sampler {
     fn tell_counted(&mut self, consumer: &mut impl Consumer) -> u64 {
-        let count = self.counters.counted.load(Relaxed) - self.told;
+        let count = self.counters.launches.take_news(&mut self.told);
         if let (
             1..,
             &Some(Example {
@@ -188,7 +199,6 @@ impl Sampler {
             }),
         ) = (count, &self.example)
         {
-            self.told += count;
             consumer.consume(&Record::Counted(&Counted {
                 function,
                 name,
@@ -207,23 +217,17 @@ impl Counters {
     #[inline]
     pub fn for_launch(launch: Launch) -> Option<&'static Self> {
         let (known, counters) = RECENT.with(|slots| slots[slot_of(launch)].get())?;
-        (known == launch && take_one(&counters.to_count) && take_one(&counters.to_leave_out))
+        (known == launch && counters.launches.take_turn() && take_one(&counters.to_leave_out))
             .then_some(counters)
     }
 
     #[inline]
     pub fn count(&self) {
-        self.counted.store(self.counted.load(Relaxed) + 1, Relaxed);
+        self.launches.count();
     }
 }
 
 #[inline]
 fn slot_of((_, _, (device, name)): Launch) -> usize {
     (device.wrapping_mul(5).wrapping_add(name)) as usize % SLOTS
-}
-
-#[inline]
-fn take_one(counter: &AtomicU64) -> bool {
-    let left = counter.load(Relaxed).checked_sub(1);
-    left.inspect(|&left| counter.store(left, Relaxed)).is_some()
 }

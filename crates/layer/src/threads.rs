@@ -8,10 +8,11 @@ use analysis::{Tally, ThreadExcerpt};
 use live::view::ThreadView;
 use os::locks::{lock, lock_patiently, try_lock};
 use os::threads::ByThread;
-use record::{Consumer, Opening, Record, Timed};
+use record::{Consumer, Function, Opening, Record, Timed};
 
 use crate::consumers::{InFiles, InMemory, Outputs};
 use crate::costs::Meter;
+use crate::counted_calls::Counter;
 use crate::sampling::Samplers;
 use crate::zone_names::{Nested, ZoneNames};
 use crate::zones::OpenZones;
@@ -38,6 +39,8 @@ pub struct Thread {
     pub awaited: AtomicUsize,
     pub has_zones: AtomicBool,
     pub meter: Meter,
+    /// Of its calls to `clSetKernelArg`.
+    pub arguments: Counter,
     zone_names: &'static ZoneNames,
 }
 
@@ -238,6 +241,7 @@ impl Thread {
             awaited,
             has_zones,
             meter: Meter::default(),
+            arguments: Counter::default(),
             zone_names,
         }
     }
@@ -301,6 +305,15 @@ impl Thread {
     pub fn zones(&self, queue: Option<u32>) -> Option<Nested> {
         let around = || self.state().zones.around(self.zone_names, queue);
         self.has_zones.load(Relaxed).then(around)?
+    }
+
+    pub fn count_next_arguments(&'static self, function: &'static Function, each_ns: u64) {
+        let State {
+            consumers,
+            samplers,
+            ..
+        } = &mut *self.state();
+        samplers.count_next_arguments((&self.arguments, function), each_ns, consumers);
     }
 
     pub fn pause(&self) {

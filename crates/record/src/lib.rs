@@ -53,6 +53,12 @@ pub enum Record<'a> {
     Call(&'a Call<'a>),
     /// Launches that a sample only counted. There are none while calls are stored.
     Counted(&'a Counted<'a>),
+    /// Calls that were only counted and made no command. The one before them stands for each.
+    CountedCalls {
+        function: &'a Function,
+        count: u64,
+        each_ns: u64,
+    },
     /// A command is over. Each one that was not left out gets exactly one, on any thread.
     Timed(&'a Timed<'a>),
     Built(&'a Built<'a>),

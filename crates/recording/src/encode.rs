@@ -387,6 +387,7 @@ impl Consumer for ThreadRecorder<'_> {
             | Record::Opening(_)
             | Record::Given { .. }
             | Record::Counted(_)
+            | Record::CountedCalls { .. }
             | Record::Warning(_) => {}
         }
     }

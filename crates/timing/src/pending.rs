@@ -158,6 +158,10 @@ pub struct Pending<T> {
     rhythm: Rhythm,
     /// The pass that is owed to all of `recent`, and by when they were over, if that is known.
     put_off: Option<(Pass, Option<HostTime>)>,
+    /// Events whose times have been read, and which the next pass releases.
+    spent: Vec<Event>,
+    /// Whether the coming pass leaves its events there.
+    keeps_spent: bool,
 }
 
 impl<T: Copy> Pending<T> {
@@ -177,6 +181,8 @@ impl<T: Copy> Pending<T> {
             last: Default::default(),
             rhythm: Rhythm::default(),
             put_off: None,
+            spent: Vec::new(),
+            keeps_spent: false,
         }
     }
 
@@ -215,6 +221,7 @@ impl<T: Copy> Pending<T> {
                 false => Delay::Nothing,
             };
         self.take_from(inbox);
+        self.keeps_spent = delay == Delay::Delivery;
         if delay == Delay::Everything {
             self.put_off = Some((pass, over_by));
         }
@@ -225,8 +232,9 @@ impl<T: Copy> Pending<T> {
     #[inline]
     pub fn owed(&self) -> Option<Pass> {
         let pass = self.put_off.map(|(pass, _)| pass);
+        let has_leftovers = !self.locator.finished.is_empty() || !self.spent.is_empty();
         pass.filter(|_| !self.recent.is_empty())
-            .or((!self.locator.finished.is_empty()).then_some(Pass::Delivery))
+            .or(has_leftovers.then_some(Pass::Delivery))
     }
 
     /// Ends a pass: tells the inbox how it went, and gives what has not been delivered.
@@ -269,9 +277,8 @@ impl<T: Copy> Pending<T> {
 
     pub fn references_to(&self, event: Handle) -> usize {
         let commands = self.recent.iter().chain(&self.overtaken);
-        commands
-            .filter(|command| command.event.handle() == event)
-            .count()
+        let events = commands.map(|command| &command.event).chain(&self.spent);
+        events.filter(|held| held.handle() == event).count()
     }
 
     /// Asks the driver, which may call the program back, so hold no lock. `deliver` gets what has
@@ -282,6 +289,7 @@ impl<T: Copy> Pending<T> {
             is_active: self.is_active,
             ..Waiting::default()
         };
+        self.spent.clear();
         self.finish_began = match pass {
             Pass::Finished(time) => time,
             _ => HostTime::default(),
@@ -293,6 +301,7 @@ impl<T: Copy> Pending<T> {
             Pass::Quick | Pass::Finished(_) => self.look(false, &mut deliver),
             _ => self.poll_slowly(pass, &mut waiting, &mut deliver),
         }
+        self.keeps_spent = false;
         waiting.for_clock = self.locator.is_waiting();
         waiting.has_unfinished = self.recent.len() + self.overtaken.len() > 0;
         waiting.has_commands = waiting.for_clock || waiting.has_unfinished;
@@ -462,9 +471,16 @@ impl<T: Copy> Pending<T> {
             }
             self.locator
                 .add(&command.event, command.tag, command.enqueued, answer);
-            earlier = answer.is_ok().then_some(command.event);
+            let event = answer.is_ok().then_some(command.event);
+            self.let_go(std::mem::replace(&mut earlier, event));
         }
+        self.let_go(earlier);
         self.locate(HostTime::default(), true, deliver);
+    }
+
+    #[inline(always)]
+    fn let_go(&mut self, event: Option<Event>) {
+        self.spent.extend(event.filter(|_| self.keeps_spent));
     }
 
     /// A later command has finished on `queue`. If this one is of it too, it has been flushed, and has most likely failed.

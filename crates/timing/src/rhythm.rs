@@ -18,7 +18,7 @@ const DELIVERING: i64 = 300;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Delay {
     Nothing,
-    /// The times are read now, and kept.
+    /// The times are read now. They are passed on later, and the events released.
     Delivery,
     Everything,
 }

@@ -52,6 +52,11 @@ impl Calls {
         }
     }
 
+    pub fn add_counted(&mut self, count: u64, each_ns: u64) {
+        self.time.record_many(each_ns, count);
+        self.estimated = true;
+    }
+
     pub fn is_used(&self) -> bool {
         self.time.count() > 0 || self.building != 0 || !self.by_stack.is_empty()
     }

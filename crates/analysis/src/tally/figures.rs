@@ -73,12 +73,16 @@ impl Consumer for Tally {
                 }
             }
             Record::Counted(launches) => {
-                let calls = self.calls_of(launches.function);
-                calls.time.record_many(launches.each_ns, launches.count);
-                calls.estimated = true;
+                self.calls_of(launches.function)
+                    .add_counted(launches.count, launches.each_ns);
                 self.commands_of(launches.name, launches.queue)
                     .add_counted(launches);
             }
+            Record::CountedCalls {
+                function,
+                count,
+                each_ns,
+            } => self.calls_of(function).add_counted(count, each_ns),
             Record::Timed(command) => match command.timing {
                 Ok(timing) => {
                     self.commands_of(command.name, command.queue)

@@ -283,6 +283,27 @@ pub unsafe fn explain_build(call: &mut Call, program: Ptr) {
     }
 }
 
+/// `note` gives `Some` if the argument needs a record.
+#[inline(always)]
+pub fn set_argument(
+    call: &mut Call,
+    next: impl FnOnce() -> i32,
+    note: impl FnOnce(&Call) -> Option<()>,
+) -> i32 {
+    let (thread, may_count) = (call.thread, call.may_be_only_counted());
+    call.is_only_counted = may_count && thread.arguments.take_turn();
+    let status = pass(call, next);
+    if status == CL_SUCCESS && guarded(|| note(call)).is_none() && may_count {
+        match call.is_only_counted {
+            true => thread.arguments.count(),
+            false => guarded(|| {
+                thread.count_next_arguments(&call.function.about, call.returned.since(call.began))
+            }),
+        }
+    }
+    status
+}
+
 pub fn finish(call: &mut Call, queue: Ptr, next: impl FnOnce() -> i32) -> i32 {
     let queue = guarded(|| call.layer.objects.queue(queue as usize));
     // Inside the call's time, since the program would be waiting meanwhile.

@@ -94,9 +94,8 @@ stand_ins! {
     clRetainKernel(kernel: Ptr) -> i32 { retains kernel }
     clReleaseKernel(kernel: Ptr) -> i32 { releases kernel }
     clSetKernelArg(kernel: Ptr, index: u32, size: usize, value: Ptr) -> i32 {
-        let status = pass(call, || next(kernel, index, size, value));
-        guarded(|| call.has_succeeded().then(|| kernels::note_argument(call, kernel, index, size, value)));
-        status
+        let note = |call: &Call| kernels::note_argument(call, kernel, index, size, value);
+        set_argument(call, || next(kernel, index, size, value), note)
     }
     clSetKernelArgSVMPointer(kernel: Ptr, index: u32, pointer: Ptr) -> i32 {}
     clSetKernelExecInfo(kernel: Ptr, name: Query, size: usize, value: Ptr) -> i32 {}

@@ -91,3 +91,23 @@ fn every_output_of_a_sample_says_that_it_is_one() {
         assert_contains(text, "~ marks an estimate");
     }
 }
+
+#[test]
+fn arguments_that_are_only_counted_keep_their_count_their_errors_and_their_buffers() {
+    let program = compile("priced.c");
+    for (flags, is_estimated) in [
+        ("--no-live --sample 100", true),
+        ("--no-live --overhead 2%", true),
+        ("--no-live --sample 100 --record run", false),
+        ("--no-live", false),
+    ] {
+        let job = Job::scripted("");
+        succeed(&mut job.scenario(flags, &program, "arguments"));
+        let summary = job.summary();
+        let calls = summary.call("clSetKernelArg");
+        assert_eq!(calls["count"], 20_202, "{flags}");
+        assert_eq!(calls["errors"], 100, "{flags}");
+        assert_eq!(calls["estimated"], is_estimated, "{flags}");
+        assert!(summary.findings("wasted-memory").is_empty(), "{flags}");
+    }
+}

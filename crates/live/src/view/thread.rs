@@ -237,6 +237,7 @@ impl Consumer for ThreadView {
             Record::Warning(text) if view.has_viewer() => view.tracy.client.warn(text),
             Record::Warning(_)
             | Record::Counted(_)
+            | Record::CountedCalls { .. }
             | Record::Built(_)
             | Record::Tracing(_)
             | Record::Cost(_)

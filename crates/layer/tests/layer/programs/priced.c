@@ -38,6 +38,16 @@ static void run(const char *scenario)
         OK(driver->script(queue, "fail=-5"));
         complete(sharpen, 1);
     }
+    /* Each buffer is given to the kernel once, among calls that a sample only counts. */
+    SCENARIO(arguments) for (int round = 0; round < 100; round++) {
+        cl_mem once = clCreateBuffer(context, CL_MEM_READ_WRITE, 1 << 20, NULL, NULL);
+        for (int i = 0; i < 100; i++) OK(clSetKernelArg(blur, 1, sizeof i, &i));
+        OK(clSetKernelArg(blur, 0, sizeof once, &once));
+        for (int i = 0; i < 100; i++) OK(clSetKernelArg(blur, 1, sizeof i, &i));
+        CHECK(clSetKernelArg(NULL, 1, sizeof round, &round) == CL_INVALID_KERNEL);
+        complete(blur, 1);
+        OK(clReleaseMemObject(once));
+    }
     SCENARIO(many) for (int round = 0; round < 1000; round++) complete(blur, 100);
     SCENARIO(beside) {
         launch_on(clCreateCommandQueue(context, device, 0, NULL), sharpen, NULL, NULL);
