@@ -56,6 +56,8 @@ fn fetch_content_from_a_git_url_gives_the_same_targets() {
     let cmake = || {
         let mut cmake = Command::new("cmake");
         cmake.current_dir(&project).env_remove("MAKEFLAGS");
+        // Not optimized, to be quick.
+        cmake.env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0");
         cmake
     };
     let definitions = [

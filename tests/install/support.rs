@@ -202,6 +202,8 @@ pub fn packages() -> (TempDir, String) {
         build_quickly(
             Command::new(env!("CARGO"))
                 .args(["package", "--workspace", "--locked", "--allow-dirty"])
+                // The callers build them all.
+                .arg("--no-verify")
                 .current_dir(workspace_root()),
         );
         packed

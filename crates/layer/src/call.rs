@@ -80,7 +80,7 @@ pub struct Call {
     /// Just before and just after the driver's function ran.
     pub began: HostTime,
     pub returned: HostTime,
-    /// It makes no record unless it fails or has a detail: a sampler counts it, or it is our library's.
+    /// It makes no record unless it fails: a sampler counts it, or it is our library's.
     pub is_only_counted: bool,
     pub outcome: Outcome,
     pub submission: Option<Submission>,
@@ -238,7 +238,7 @@ impl Call {
     /// `text` is the argument that is a string.
     #[inline(always)]
     pub fn leave(&mut self, arguments: &[u64], text: Option<&CStr>) {
-        if !(self.is_only_counted && self.has_succeeded() && self.detail.get() == Detail::None) {
+        if !(self.is_only_counted && self.has_succeeded()) {
             guarded(|| self.end(arguments, text));
         }
         if let Some(entered) = self.entered {

@@ -19,7 +19,7 @@ pub struct Counter {
 pub struct CountedCalls {
     counter: &'static Counter,
     function: &'static Function,
-    each_ns: u64,
+    pub each_ns: u64,
     told: u64,
 }
 

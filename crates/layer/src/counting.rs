@@ -25,10 +25,9 @@ pub fn counters_for(
         layer.objects.queue(queue as usize)?,
         layer.objects.kernel(kernel as usize)?,
     );
-    Counters::for_launch(launch(thread, function, &queue, name)).inspect(|_| {
-        queue.switch.admit(thread.address());
-        queue.set_runs_untimed(true);
-    })
+    queue.switch.is_of(thread.address())?;
+    Counters::for_launch(launch(thread, function, &queue, name))
+        .inspect(|_| queue.set_runs_untimed(true))
 }
 
 /// Either way it returns the driver's status.

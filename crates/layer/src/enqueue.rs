@@ -13,6 +13,7 @@ use crate::call::{Call, Submission};
 use crate::names::Name;
 use crate::objects::{Object, QueueRef, Submitted};
 use crate::prices::{OWN_PRICE_NS, Way};
+use crate::queues::Queue;
 use crate::sampling::Pace;
 use crate::transfers::Transfer;
 use crate::{hiding, kernels};
@@ -62,7 +63,8 @@ pub unsafe fn enqueue<R>(
         way.may_switch && !command.wants_event() && (way.has_own_event || !way.is_kernel)
     });
     let queue = unprofiled.map(|command| command.queue.clone());
-    let off = (queue.as_ref()).and_then(|queue| queue.switch.off(call.thread.address()));
+    let off =
+        (queue.as_ref()).and_then(|queue| queue.switch.off(call.thread.address(), is_blocking));
     let result = driver(
         call,
         if asks_for_event {
@@ -95,14 +97,27 @@ pub unsafe fn queue_of(call: &Call, handle: Ptr) -> Option<QueueRef> {
 /// For a call that enqueues, though it makes no command of ours.
 pub fn admit(call: &Call, queue: Ptr) {
     guarded(|| {
-        Some(
-            call.layer
-                .objects
-                .queue(queue as usize)?
-                .switch
-                .admit(call.thread.address()),
-        )
+        Some(may_switch(
+            call,
+            &*call.layer.objects.queue(queue as usize)?,
+        ))
     });
+}
+
+/// Admits the thread to the queue, and tells whether it may switch profiling off there.
+#[inline]
+fn may_switch(call: &Call, queue: &Queue) -> bool {
+    let (switch, thread) = (&queue.switch, call.thread.address());
+    let is_its = switch.is_of(thread).or_else(|| {
+        let began = os::now();
+        if switch.admit(thread) {
+            // A program that shares its queues is to wait only once.
+            call.layer.keeps_profiling.store(true, Relaxed);
+            call.own_up(began);
+        }
+        switch.is_of(thread)
+    });
+    is_its == Some(true) && !call.layer.keeps_profiling.load(Relaxed)
 }
 
 #[inline]
@@ -140,9 +155,7 @@ fn plan(
         is_kernel: name.name.kind == CommandKind::Kernel,
         has_own_event,
         has_own_profiling,
-        may_switch: queue.switch.admit(call.thread.address())
-            && !has_own_profiling
-            && !call.layer.has_library.load(Relaxed),
+        may_switch: may_switch(call, &queue) && !has_own_profiling,
     };
     let (selection, weight) = match call.layer.header.is_sampled() {
         _ if !name.is_selected => (Selection::LeftOut, 0),

@@ -47,8 +47,8 @@ pub struct Layer {
     pub builds: Mutex<Vec<usize>>,
     /// The program has done more than ask about platforms and devices.
     pub has_objects: AtomicBool,
-    /// It links our library, whose zones may ask for the times of any event.
-    pub has_library: AtomicBool,
+    /// No queue's profiling is switched off any more.
+    pub keeps_profiling: AtomicBool,
     /// The next checkpoint after a wait is due when a thread has submitted this many commands.
     next_checkpoint: AtomicU64,
     second_trace: Once,
@@ -135,7 +135,7 @@ impl Layer {
             budget: Budget::new(header.budget_ppm, began),
             builds: Mutex::default(),
             has_objects: false.into(),
-            has_library: false.into(),
+            keeps_profiling: false.into(),
             next_checkpoint: 1.into(),
             second_trace,
             settings,

@@ -37,7 +37,8 @@ pub unsafe fn answer(call: &mut Call, name: u32, size: usize, to: Ptr) -> Option
             _ => return None,
         }
     }
-    call.layer.has_library.store(true, Relaxed);
+    // A zone may be given any event.
+    call.layer.keeps_profiling.store(true, Relaxed);
     call.is_only_counted = true;
     Some(opencl_sys::CL_SUCCESS)
 }

@@ -9,19 +9,22 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 use std::time::Duration;
 
 use opencl_sys::{CL_QUEUE_PROFILING_ENABLE, CL_SUCCESS};
-use os::locks::patiently_for;
+use os::locks::{patiently, patiently_for};
 
 use crate::arguments::{Below, Ptr};
 
-/// A call that lasts longer is waiting for a command, perhaps for one that the second thread has yet to allow.
-const LONGEST_CALL: Duration = Duration::from_millis(20);
+/// How long a second thread waits for the first to leave a call that blocks. By then that is waiting for its
+/// command, which may need the second thread to go on.
+const BLOCKED_AFTER: Duration = Duration::from_millis(20);
 
 const UNUSED: usize = 0;
-/// Profiling stays as it is.
-const FIXED: usize = 4;
+/// Profiling stays on.
+const FIXED: usize = 8;
 /// Flags beside the first thread's address.
 const OFF: usize = 1;
-const AWAITED: usize = 2;
+const BLOCKS: usize = 2;
+const AWAITED: usize = 4;
+const FLAGS: usize = OFF | BLOCKS | AWAITED;
 
 type Set = unsafe extern "C" fn(Ptr, u64, u32, *mut u64) -> i32;
 
@@ -53,17 +56,16 @@ impl ProfilingSwitch {
         }
     }
 
-    /// Call it before any enqueue call. `thread` is an address that is a multiple of 8. Returns whether it may switch.
+    /// Whether `thread` is the one that may switch, unless it has yet to be admitted. It is an address, and a multiple of 16.
     #[inline(always)]
-    pub fn admit(&self, thread: usize) -> bool {
-        match self.state.load(Acquire) {
-            FIXED => false,
-            state => state == thread || self.admit_new(thread),
-        }
+    pub fn is_of(&self, thread: usize) -> Option<bool> {
+        let state = self.state.load(Acquire);
+        (state == FIXED || state == thread).then_some(state == thread)
     }
 
+    /// Call it before a thread's first enqueue call. Returns whether it had to wait.
     #[cold]
-    fn admit_new(&self, thread: usize) -> bool {
+    pub fn admit(&self, thread: usize) -> bool {
         let next = |state| match state {
             UNUSED => Some(thread),
             _ if state & OFF != 0 => Some(state | AWAITED),
@@ -71,17 +73,25 @@ impl ProfilingSwitch {
         };
         let (Ok(state) | Err(state)) = self.state.fetch_update(AcqRel, Acquire, next);
         let is_on = || (self.state.load(Acquire) == FIXED).then_some(());
-        if state & OFF != 0 && patiently_for(LONGEST_CALL, is_on).is_none() {
+        let waited = match state & (OFF | BLOCKS) {
+            0 => return false,
+            // A callback has come inside that very call.
+            _ if state & !FLAGS == thread => None,
+            OFF => patiently(is_on),
+            _ => patiently_for(BLOCKED_AFTER, is_on),
+        };
+        if waited.is_none() {
             self.set(true);
             self.state.store(FIXED, Release);
         }
-        state == UNUSED
+        true
     }
 
     #[inline]
-    pub fn off(&self, thread: usize) -> Option<Off<'_>> {
+    pub fn off(&self, thread: usize, is_blocking: bool) -> Option<Off<'_>> {
+        let off = thread | OFF | if is_blocking { BLOCKS } else { 0 };
         self.state
-            .compare_exchange(thread, thread | OFF, AcqRel, Acquire)
+            .compare_exchange(thread, off, AcqRel, Acquire)
             .ok()?;
         if self.set(false) {
             return Some(Off(self));
@@ -102,14 +112,11 @@ impl ProfilingSwitch {
 impl Drop for Off<'_> {
     #[inline]
     fn drop(&mut self) {
-        let state = &self.0.state;
-        if state.load(Acquire) != FIXED {
-            self.0.set(true);
-            let next = |state| match state & (OFF | AWAITED) {
-                OFF => Some(state & !OFF),
-                _ => Some(FIXED),
-            };
-            let _ = state.fetch_update(AcqRel, Acquire, next);
-        }
+        self.0.set(true);
+        let next = |state| match state & (OFF | AWAITED) {
+            OFF => Some(state & !FLAGS),
+            _ => Some(FIXED),
+        };
+        let _ = self.0.state.fetch_update(AcqRel, Acquire, next);
     }
 }

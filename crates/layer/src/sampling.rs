@@ -175,6 +175,11 @@ impl Samplers {
         calls.count_next(self.random.u64(..=MAX_COUNTED), each_ns, consumer);
     }
 
+    /// What stands for the length of a call that sets an argument now.
+    pub fn argument_ns(&self) -> u64 {
+        self.arguments.as_ref().map_or(0, |calls| calls.each_ns)
+    }
+
     pub fn tell_counted(&mut self, consumer: &mut impl Consumer) {
         if let Some(calls) = &mut self.arguments {
             calls.tell(consumer);

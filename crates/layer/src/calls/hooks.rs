@@ -3,6 +3,7 @@
 //! Each `unsafe` function here needs its pointers and handles to be as the OpenCL function that it
 //! serves requires.
 
+use std::ffi::CStr;
 use std::ptr::null_mut;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -293,14 +294,22 @@ pub fn set_argument(
     let (thread, may_count) = (call.thread, call.may_be_only_counted());
     call.is_only_counted = may_count && thread.arguments.take_turn();
     let status = pass(call, next);
-    if status == CL_SUCCESS && guarded(|| note(call)).is_none() && may_count {
+    guarded(|| {
+        let needs_record = status == CL_SUCCESS && note(call).is_some();
         match call.is_only_counted {
+            _ if status != CL_SUCCESS || !may_count => {}
+            false => {
+                let each_ns = call.returned.since(call.began);
+                thread.count_next_arguments(&call.function.about, each_ns);
+            }
+            true if needs_record => {
+                let (now, each_ns) = (os::now(), thread.state().samplers.argument_ns());
+                (call.began, call.returned) = (now - each_ns as i64, now);
+                call.is_only_counted = false;
+            }
             true => thread.arguments.count(),
-            false => guarded(|| {
-                thread.count_next_arguments(&call.function.about, call.returned.since(call.began))
-            }),
         }
-    }
+    });
     status
 }
 
@@ -378,6 +387,11 @@ pub fn look_up(call: &mut Call, name: Text, next: impl FnOnce() -> Ptr) -> Ptr {
     let stand_in = name
         .text()
         .and_then(|name| super::extensions::stand_in_for(name.to_bytes()));
+    let enqueues = |name: &CStr| name.to_bytes().starts_with(b"clEnqueue");
+    if stand_in.is_none() && !address.is_null() && name.text().is_some_and(enqueues) {
+        // We shall not see which threads call it.
+        call.layer.keeps_profiling.store(true, Relaxed);
+    }
     stand_in.map_or(address, |stand_in| {
         stand_in.over(address as usize, call.below) as Ptr
     })

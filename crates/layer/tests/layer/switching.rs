@@ -53,8 +53,10 @@ fn a_second_thread_ends_the_switching_and_never_meets_it() {
 #[test]
 fn a_second_thread_is_timed_while_the_first_waits_for_it_inside_a_call() {
     let job = Job::scripted(NVIDIA);
-    assert_eq!(profiled(&job, "--kernels sharpen", "gated", None), 2);
-    assert_eq!(job.summary().counts("sharpen"), (1, 1));
+    assert_eq!(profiled(&job, "--kernels sharpen", "gated", None), 2 + 3);
+    assert_eq!(job.summary().counts("sharpen"), (2, 2));
+    // Only the first queue's read goes without profiling, and the wait for it is owned up to.
+    assert!(job.summary()["overview"]["added_ns"].as_u64() >= Some(20_000_000));
 }
 
 #[test]

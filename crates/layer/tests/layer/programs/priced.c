@@ -38,6 +38,15 @@ static void run(const char *scenario)
         OK(driver->script(queue, "fail=-5"));
         complete(sharpen, 1);
     }
+    SCENARIO(references) for (int round = 0; round < 200; round++) {
+        cl_event event;
+        cl_uint count = 1;
+        launch_on(queue, blur, NULL, &event);
+        OK(clFinish(queue));
+        if (round % 2) OK(clGetEventInfo(event, CL_EVENT_REFERENCE_COUNT, sizeof count, &count, NULL));
+        CHECK(count == 1);
+        OK(clReleaseEvent(event));
+    }
     /* Each buffer is given to the kernel once, among calls that a sample only counts. */
     SCENARIO(arguments) for (int round = 0; round < 100; round++) {
         cl_mem once = clCreateBuffer(context, CL_MEM_READ_WRITE, 1 << 20, NULL, NULL);

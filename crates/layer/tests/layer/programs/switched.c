@@ -12,7 +12,7 @@ static void launch_with_events(cl_kernel kernel, int times)
 
 static void wait_for_commands(long count)
 {
-    while (driver->count("queue0.commands") < count) usleep(50);
+    while (driver->queue_count(queue, "commands") < count) usleep(50);
 }
 
 static void *join_in(void *with_events)
@@ -42,7 +42,9 @@ static void run(const char *scenario)
         launch_with_events(blur, 400);
         pthread_join(other, NULL);
     }
-    SCENARIO(gated) {
+    SCENARIO(gated) for (int round = 0; round < 2; round++) {
+        if (round) OK(clReleaseCommandQueue(queue));
+        if (round) queue = clCreateCommandQueue(context, device, 0, NULL);
         gate = clCreateUserEvent(context, NULL);
         launch(blur, 1);
         CHECK(pthread_create(&other, NULL, open_gate, NULL) == 0);
@@ -61,5 +63,7 @@ static void run(const char *scenario)
         OK(clReleaseEvent(event));
     }
     OK(clFinish(queue));
-    printf("%ld\n", (long)driver->count("profiled.queue0"));
+    long profiled = driver->count("profiled.queue0");
+    SCENARIO(gated) profiled += driver->count("profiled.queue1");
+    printf("%ld\n", profiled);
 }
