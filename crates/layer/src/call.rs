@@ -10,8 +10,8 @@ use os::locks::guarded;
 use os::{now, termination};
 use record::time::HostTime;
 use record::{
-    Calling, Command, CommandKind, Detail, Fault, Nesting, Poll, Record, Role, Selection, Tracing,
-    WorkSize,
+    Calling, Command, CommandKind, Detail, Fault, Magnitude, Nesting, Poll, Record, Role,
+    Selection, Tracing, WorkSize,
 };
 use stacks::Stacks;
 use timing::driver::Event;
@@ -22,8 +22,8 @@ use crate::layer::Layer;
 use crate::names::Name;
 use crate::objects::QueueRef;
 use crate::prices::{FEARED_PRICE_NS, OWN_PRICE_NS, Way};
-use crate::queues::{Queue, Tag};
-use crate::sampling::{Example, Launch};
+use crate::queues::Tag;
+use crate::sampling::{Example, Kind, Launch};
 use crate::tariff::Standing;
 use crate::threads::{self, State, Thread};
 use crate::uploads;
@@ -43,6 +43,8 @@ pub struct Submission {
     pub queue: QueueRef,
     pub name: &'static Name,
     pub selection: Selection,
+    /// Known only in a sampled run.
+    pub magnitude: Magnitude,
     pub weight: u32,
     pub way: Way,
     pub is_blocking: bool,
@@ -62,12 +64,8 @@ impl Submission {
 }
 
 #[inline]
-pub fn launch(thread: &Thread, function: &Function, queue: &Queue, name: &Name) -> Launch {
-    (
-        thread.address(),
-        function.about.id,
-        (queue.about.device.id, name.name.id),
-    )
+pub fn launch(thread: &Thread, function: &Function, kind: Kind) -> Launch {
+    (thread.address(), function.about.id, kind)
 }
 
 pub struct Call {
@@ -411,6 +409,7 @@ impl Call {
             queue,
             name,
             selection,
+            magnitude,
             bytes,
             work,
             ..
@@ -418,7 +417,11 @@ impl Call {
         self.thread
             .commands
             .store(self.thread.commands.load(Relaxed) + 1, Relaxed);
-        let launch = launch(self.thread, self.function, &queue, name);
+        let launch = launch(
+            self.thread,
+            self.function,
+            Kind::new(&queue.about, &name.name, magnitude),
+        );
         self.charge(&queue, command.way, command.event.is_some(), 1);
         if command.event.is_none() {
             queue.set_runs_untimed(true);
@@ -431,6 +434,7 @@ impl Call {
                 id,
                 name,
                 selection,
+                magnitude,
                 weight: command.weight,
                 zones,
                 bytes,

@@ -4,11 +4,12 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use opencl_sys::CL_SUCCESS;
 use os::termination;
+use record::Magnitude;
 
 use crate::arguments::Ptr;
 use crate::call::{Function, launch};
 use crate::layer::Layer;
-use crate::sampling::Counters;
+use crate::sampling::{Counters, Kind};
 use crate::threads::{self, Thread};
 
 #[inline(always)]
@@ -17,6 +18,7 @@ pub fn counters_for(
     function: &Function,
     queue: Ptr,
     kernel: Ptr,
+    magnitude: impl FnOnce() -> Magnitude,
 ) -> Option<&'static Counters> {
     if !layer.header.is_sampled() || thread.has_zones.load(Relaxed) {
         return None;
@@ -26,8 +28,12 @@ pub fn counters_for(
         layer.objects.kernel(kernel as usize)?,
     );
     queue.switch.is_of(thread.address())?;
-    Counters::for_launch(launch(thread, function, &queue, name))
-        .inspect(|_| queue.set_runs_untimed(true))
+    Counters::for_launch(launch(
+        thread,
+        function,
+        Kind::new(&queue.about, &name.name, magnitude()),
+    ))
+    .inspect(|_| queue.set_runs_untimed(true))
 }
 
 /// Either way it returns the driver's status.

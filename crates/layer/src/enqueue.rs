@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use os::locks::{guarded, lock};
-use record::{CommandKind, Fault, Selection, WorkSize};
+use record::{CommandKind, Fault, Magnitude, Selection, WorkSize};
 use timing::driver::Event;
 
 use crate::arguments::{EventOut, Ptr, Sizes, items};
@@ -14,11 +14,11 @@ use crate::names::Name;
 use crate::objects::{Object, QueueRef, Submitted};
 use crate::prices::{OWN_PRICE_NS, Way};
 use crate::queues::Queue;
-use crate::sampling::Pace;
-use crate::transfers::Transfer;
+use crate::sampling::{Kind, Pace};
+use crate::transfers::{Extent, Transfer};
 use crate::{hiding, kernels};
 
-/// What a command does. Its pointers are read only once the driver has accepted them.
+/// What a command does. But for its [magnitude](Does::magnitude), its pointers are read only once the driver has accepted them.
 #[derive(Clone, Copy)]
 pub enum Does {
     Kernel {
@@ -30,6 +30,30 @@ pub enum Does {
     NativeKernel,
     Moves(Transfer),
     Other,
+}
+
+impl Does {
+    /// # Safety
+    /// Its sizes must be null or as many as it says.
+    #[inline(always)]
+    pub unsafe fn magnitude(self) -> Magnitude {
+        let (sizes, count) = match self {
+            Self::Kernel {
+                dimensions: dimensions @ ..=3,
+                global,
+                ..
+            } => (global, dimensions),
+            Self::Moves(Transfer::Copy(extent) | Transfer::Map(_, _, extent)) => match extent {
+                Extent::Bytes(bytes) => return Magnitude::of(bytes as u64),
+                Extent::Rect(region) | Extent::Image(_, region) => (region, 3),
+                _ => return Magnitude::default(),
+            },
+            _ => return Magnitude::default(),
+        };
+        // SAFETY: the caller vouches for them.
+        let sizes = unsafe { items(sizes, count as usize) };
+        Magnitude::of_volume(sizes.iter().map(|&size| size as u64))
+    }
 }
 
 /// Runs `driver`, which passes on the call with the place for an event that it is given, and
@@ -49,7 +73,15 @@ pub unsafe fn enqueue<R>(
     call.submission = guarded(|| {
         // SAFETY: the caller vouches for the kernel.
         let name = queue.is_some().then(|| unsafe { name_of(call, does) })?;
-        Some(plan(call, queue?, name, is_blocking, !event_out.is_null()))
+        // SAFETY: the caller vouches for the sizes.
+        let magnitude = (call.layer.header.is_sampled()).then(|| unsafe { does.magnitude() });
+        Some(plan(
+            call,
+            queue?,
+            (name, magnitude),
+            is_blocking,
+            !event_out.is_null(),
+        ))
     });
     let mut own_event = null_mut();
     let asks_for_event = event_out.is_null()
@@ -146,7 +178,7 @@ unsafe fn name_of(call: &Call, does: Does) -> &'static Name {
 fn plan(
     call: &Call,
     queue: QueueRef,
-    name: &'static Name,
+    (name, magnitude): (&'static Name, Option<Magnitude>),
     is_blocking: bool,
     has_own_event: bool,
 ) -> Submission {
@@ -157,16 +189,17 @@ fn plan(
         has_own_profiling,
         may_switch: may_switch(call, &queue) && !has_own_profiling,
     };
-    let (selection, weight) = match call.layer.header.is_sampled() {
+    let (selection, weight) = match magnitude {
         _ if !name.is_selected => (Selection::LeftOut, 0),
-        false => (Selection::Timed, 1),
-        true => choose(call, &queue, name, way),
+        None => (Selection::Timed, 1),
+        Some(magnitude) => choose(call, &queue, name, magnitude, way),
     };
     let (obstacle, work) = (queue.obstacle(), WorkSize::default());
     Submission {
         queue,
         name,
         selection,
+        magnitude: magnitude.unwrap_or_default(),
         weight,
         way,
         is_blocking,
@@ -177,11 +210,18 @@ fn plan(
     }
 }
 
-fn choose(call: &Call, queue: &QueueRef, name: &Name, way: Way) -> (Selection, u32) {
+fn choose(
+    call: &Call,
+    queue: &QueueRef,
+    name: &Name,
+    magnitude: Magnitude,
+    way: Way,
+) -> (Selection, u32) {
     let stride = |pace: &mut Pace| match &call.layer.budget {
         Some(budget) => {
             let (prices, _) = queue.device.tariff.prices();
-            let (now, lengths) = (os::now(), *lock(&name.lengths));
+            let lengths = lock(&name.lengths).get(&magnitude).copied();
+            let (now, lengths) = (os::now(), lengths.unwrap_or_default());
             budget.stride(
                 now,
                 pace.demand(now, lengths, prices.of(way).1 + OWN_PRICE_NS),
@@ -192,7 +232,7 @@ fn choose(call: &Call, queue: &QueueRef, name: &Name, way: Way) -> (Selection, u
     call.thread
         .state()
         .samplers
-        .choose((queue.about.device.id, name.name.id), stride)
+        .choose(Kind::new(&queue.about, &name.name, magnitude), stride)
 }
 
 #[inline]

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use os::locks::guarded;
 use os::termination;
-use record::{Opening, Record, Selection, Source, WorkSize};
+use record::{Magnitude, Opening, Record, Selection, Source, WorkSize};
 use tables::layer::{LAYER_QUERY, LOADER_QUERY, Location};
 use tables::{TracyCLLoader, loader_functions, untyped};
 use timing::driver::Event;
@@ -171,6 +171,7 @@ unsafe extern "C" fn set_event(zone: u64, event: Ptr) {
             id,
             name: submitted.name,
             selection: Selection::Timed,
+            magnitude: Magnitude::default(),
             weight: 1,
             zones: lacking.map(|(zones, _)| &**zones),
             bytes: 0,

@@ -7,7 +7,7 @@ use cpp_demangle::{DemangleOptions, Symbol};
 use os::locks::lock;
 use outputs::KernelFilter;
 use record::text::truncated;
-use record::{CommandKind, CommandName};
+use record::{CommandKind, CommandName, Magnitude};
 use rustc_hash::FxHashMap;
 
 use crate::budget::Lengths;
@@ -33,7 +33,7 @@ pub struct Name {
     /// A bit for each device on which a kernel has been described.
     pub described: AtomicU64,
     /// Kept only under a budget.
-    pub lengths: Mutex<Lengths>,
+    pub lengths: Mutex<FxHashMap<Magnitude, Lengths>>,
 }
 
 pub struct Names {

@@ -7,7 +7,7 @@ use opencl_sys::{CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CL_QUEUE_PROFILING_ENAB
 use os::locks::{lock, lock_patiently};
 use record::text::escape;
 use record::time::HostTime;
-use record::{CommandName, Fault, Header, Nesting, Record, Selection, Timed, WorkSize};
+use record::{CommandName, Fault, Header, Magnitude, Nesting, Record, Selection, Timed, WorkSize};
 use timing::driver::{Event, Handle};
 use timing::{Delay, Enqueued, Finished, Handover, Inbox, Order, Pass, Pending, Taken, Turn};
 
@@ -22,6 +22,7 @@ pub struct Tag {
     pub id: u64,
     pub name: &'static Name,
     pub selection: Selection,
+    pub magnitude: Magnitude,
     pub weight: u32,
     pub zones: Option<&'static Nesting>,
     pub bytes: u64,
@@ -502,7 +503,8 @@ impl Queue {
         for Finished { tag, timing, .. } in finished.drain(..) {
             match timing {
                 Ok(timing) if self.queues.has_budget && tag.selection == Selection::Timed => {
-                    lock(&tag.name.lengths).add(timing.duration_ns, tag.weight);
+                    let mut lengths = lock(&tag.name.lengths);
+                    (lengths.entry(tag.magnitude).or_default()).add(timing.duration_ns, tag.weight);
                 }
                 Ok(_) => {}
                 Err(fault) => self.queues.warn_once(queue, &tag.name.name, fault),

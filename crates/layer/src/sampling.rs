@@ -9,7 +9,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use record::time::HostTime;
-use record::{CommandName, Consumer, Counted, Function, Queue, Record, Selection, WorkSize};
+use record::{
+    CommandName, Consumer, Counted, Function, Magnitude, Queue, Record, Selection, WorkSize,
+};
 use rustc_hash::FxHashMap;
 
 use crate::budget::{Demand, Lengths};
@@ -17,10 +19,29 @@ use crate::counted_calls::{CountedCalls, Counter, MAX_COUNTED, take_one};
 
 const SLOTS: usize = 16;
 
-/// One thread's, by the ids of the device and the name.
+/// The commands that one sample is taken of.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Kind {
+    device: u32,
+    name: u32,
+    magnitude: Magnitude,
+}
+
+impl Kind {
+    #[inline]
+    pub fn new(queue: &Queue, name: &CommandName, magnitude: Magnitude) -> Self {
+        Self {
+            device: queue.device.id,
+            name: name.id,
+            magnitude,
+        }
+    }
+}
+
+/// One thread's.
 #[derive(Default)]
 pub struct Samplers {
-    all: FxHashMap<(u32, u32), Sampler>,
+    all: FxHashMap<Kind, Sampler>,
     arguments: Option<CountedCalls>,
     random: fastrand::Rng,
 }
@@ -37,7 +58,7 @@ struct Sampler {
     told: u64,
 }
 
-/// How one name's commands have come.
+/// How one kind's commands have come.
 #[derive(Default)]
 pub struct Pace {
     stride: u64,
@@ -80,8 +101,8 @@ pub struct Counters {
     launches: Counter,
 }
 
-/// The address of a thread's state, and the ids of a function, a device and a name.
-pub type Launch = (usize, u32, (u32, u32));
+/// The address of a thread's state, the id of a function, and what it launches.
+pub type Launch = (usize, u32, Kind);
 
 thread_local! {
     static RECENT: [Cell<Option<(Launch, &'static Counters)>>; SLOTS] = const { [const { Cell::new(None) }; SLOTS] };
@@ -91,11 +112,7 @@ impl Samplers {
     /// Picks one of each stride of commands, at random, so that no period can hide a kernel. Also gives
     /// how many it stands for. `stride` is asked for the next one's length at each that is picked.
     #[inline]
-    pub fn choose(
-        &mut self,
-        key: (u32, u32),
-        stride: impl FnOnce(&mut Pace) -> u64,
-    ) -> (Selection, u32) {
+    pub fn choose(&mut self, key: Kind, stride: impl FnOnce(&mut Pace) -> u64) -> (Selection, u32) {
         let (mut selection, rivals) = (Selection::Timed, self.all.len());
         let sampler = self.all.entry(key).or_insert_with(|| {
             selection = Selection::First;
@@ -233,6 +250,6 @@ impl Counters {
 }
 
 #[inline]
-fn slot_of((_, _, (device, name)): Launch) -> usize {
-    (device.wrapping_mul(5).wrapping_add(name)) as usize % SLOTS
+fn slot_of((_, _, kind): Launch) -> usize {
+    (5 * kind.device as usize + kind.name as usize + 7 * usize::from(kind.magnitude.0)) % SLOTS
 }

@@ -105,11 +105,37 @@ impl WorkSize {
     }
 }
 
+/// How large a command is, within a factor of four. A sample takes each apart, so that many small commands
+/// cannot hide a large one of their name.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Magnitude(pub u8);
+
+impl Magnitude {
+    /// Of bytes or work-items. All below 256 are alike.
+    #[inline]
+    pub fn of(size: u64) -> Self {
+        Self(((size | 64).ilog2() / 2 - 3) as u8)
+    }
+
+    /// A size of zero is a dimension that is not used.
+    #[inline]
+    pub fn of_volume(sizes: impl IntoIterator<Item = u64>) -> Self {
+        let sizes = sizes.into_iter().map(|size| size.max(1));
+        Self::of(sizes.fold(1, u64::saturating_mul))
+    }
+
+    #[inline]
+    pub fn of_command(bytes: u64, work: &WorkSize) -> Self {
+        Self::of_volume(work.global.into_iter().chain([bytes]))
+    }
+}
+
 /// What `--sample` and `--kernels` make of a command.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Selection {
     Timed,
-    /// Timed for being the first of its name. That is often slow, and stands for no other.
+    /// Timed for being the first of its name and magnitude. That is often slow, and stands for no other.
     First,
     LeftOut,
 }

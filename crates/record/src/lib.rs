@@ -26,7 +26,8 @@ pub use call::{
     Tracing,
 };
 pub use command::{
-    Command, CommandKind, CommandName, Device, Fault, Queue, Selection, Timed, Timing, WorkSize,
+    Command, CommandKind, CommandName, Device, Fault, Magnitude, Queue, Selection, Timed, Timing,
+    WorkSize,
 };
 pub use kernel::{Kernel, Resources};
 pub use metrics::{Metric, Sample};

@@ -1,13 +1,13 @@
 //! The figures of one command, or one variant of a kernel, on one device.
 
 use record::{
-    Call, Command, CommandKind, CommandName, Counted, Kernel, Queue, Resources, Selection, Timed,
-    Timing,
+    Call, Command, CommandKind, CommandName, Counted, Kernel, Magnitude, Queue, Resources,
+    Selection, Timed, Timing,
 };
 use serde::{Deserialize, Serialize};
 
 use super::conclusions::Conclusions;
-use super::estimate::Weighted;
+use super::magnitudes::Magnitudes;
 use super::uses::{Figures, Use, Uses};
 use crate::distribution::Distribution;
 use crate::summary::{Costs, DeviceEntry, First, Shape, Variant, sum};
@@ -17,9 +17,8 @@ pub struct Commands {
     pub about: About,
     /// The source, its first line, and what the driver tells.
     pub kernel: Option<(String, u32, Resources)>,
-    /// Those that are [`Selection::First`].
-    first: Part,
-    rest: Part,
+    sums: Sums,
+    magnitudes: Magnitudes,
     pub uses: Uses,
     /// When the earliest was enqueued, with the length of its call, or its own.
     first_call: Option<(i64, u64)>,
@@ -40,15 +39,13 @@ pub struct About {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-struct Part {
+struct Sums {
     count: u64,
-    /// The total is scaled up for these alone.
     left_out: u64,
     bytes: u64,
     overlap_ns: u64,
     time: Distribution,
     wait: Distribution,
-    weighted: Weighted,
 }
 
 impl About {
@@ -96,7 +93,11 @@ impl Commands {
             u64::from(command.selection == Selection::LeftOut),
             call.duration_ns(),
         );
-        self.part(command.selection).add(1, left_out, command.bytes);
+        self.sums.add(1, left_out, command.bytes);
+        if left_out > 0 {
+            let magnitude = Magnitude::of_command(command.bytes, &command.work);
+            self.magnitudes.add_left_out(magnitude, 1);
+        }
         let figures = Figures {
             count: 1,
             left_out,
@@ -110,7 +111,9 @@ impl Commands {
 
     pub fn add_counted(&mut self, launches: &Counted<'_>) {
         let count = launches.count;
-        self.rest.add(count, count, 0);
+        self.sums.add(count, count, 0);
+        let magnitude = Magnitude::of_command(0, &launches.work);
+        self.magnitudes.add_left_out(magnitude, count);
         self.uses.add(
             Use::new(0, 0, launches.work),
             Figures {
@@ -123,11 +126,12 @@ impl Commands {
 
     #[inline(always)]
     pub fn add_time(&mut self, command: &Timed<'_>, timing: &Timing) {
-        let (part, device_ns) = (self.part(command.selection), timing.duration_ns);
-        part.time.record(device_ns);
-        part.weighted.add(command.weight, device_ns);
-        part.overlap_ns = part.overlap_ns.saturating_add(timing.overlap_ns);
-        timing.waited_ns.inspect(|&ns| part.wait.record(ns));
+        let (sums, device_ns) = (&mut self.sums, timing.duration_ns);
+        sums.time.record(device_ns);
+        sums.overlap_ns = sums.overlap_ns.saturating_add(timing.overlap_ns);
+        timing.waited_ns.inspect(|&ns| sums.wait.record(ns));
+        let magnitude = Magnitude::of_command(command.bytes, &command.work);
+        (self.magnitudes).add_time(magnitude, command.selection, command.weight, device_ns);
         let weights = match command.selection {
             Selection::First => 0,
             _ => command.weight.into(),
@@ -150,26 +154,14 @@ impl Commands {
         self.kernel = Some((kernel.source.into(), kernel.source_line, kernel.resources));
     }
 
-    #[inline(always)]
-    fn part(&mut self, selection: Selection) -> &mut Part {
-        match selection {
-            Selection::First => &mut self.first,
-            _ => &mut self.rest,
-        }
-    }
-
     pub fn is_used(&self) -> bool {
         !self.uses.all.is_empty() || self.kernel.is_some()
     }
 
     pub fn move_into(&mut self, total: &mut Self) {
-        for (own, all) in [
-            (&mut self.first, &mut total.first),
-            (&mut self.rest, &mut total.rest),
-        ] {
-            all.merge(own);
-            own.clear();
-        }
+        total.sums.merge(&self.sums);
+        self.sums.clear();
+        self.magnitudes.move_into(&mut total.magnitudes);
         self.uses.move_into(&mut total.uses);
         total.kernel = total.kernel.take().or(self.kernel.take());
         for (own, all) in [
@@ -184,19 +176,16 @@ impl Commands {
 
     /// An estimate for so many that were left out.
     pub fn time_of(&self, count: u64) -> u64 {
-        let timed = if self.rest.time.count() > 0 {
-            &self.rest
-        } else {
-            &self.first
-        };
-        timed.weighted.time_of(count)
+        self.magnitudes.time_of(count, None)
     }
 
     /// With an estimate for what was left out.
-    pub fn costs_of(&self, figures: &Figures) -> Costs {
+    pub fn costs_of(&self, key: &Use, figures: &Figures) -> Costs {
         let left_out_ns = match figures.weights {
-            0 => self.time_of(figures.left_out),
-            _ if self.uses.all.len() == 1 => self.total_ns().saturating_sub(figures.device_ns),
+            0 => (self.magnitudes).time_of(figures.left_out, Some(key.magnitude())),
+            _ if self.uses.all.len() == 1 => {
+                self.magnitudes.total_ns().saturating_sub(figures.device_ns)
+            }
             weights => scaled(figures.weighted_ns, figures.left_out, weights),
         };
         Costs {
@@ -206,23 +195,9 @@ impl Commands {
         }
     }
 
-    /// A first command stands only for itself, unless no other was timed.
-    fn total_ns(&self) -> u64 {
-        match self.rest.time.count() {
-            0 => self.time_of(sum([self.first.time.count(), self.rest.left_out])),
-            _ => sum([self.rest.estimate(), self.first.estimate()]),
-        }
-    }
-
     pub fn entry(&self, key: u64, conclusions: &Conclusions) -> DeviceEntry {
-        let mut all = self.rest.clone();
-        all.merge(&self.first);
-        let (total_ns, estimated) = (self.total_ns(), all.time.count() > 0 && all.left_out > 0);
-        let error = || {
-            self.rest
-                .weighted
-                .error_ns(self.rest.time.count(), self.rest.left_out)
-        };
+        let (all, total_ns) = (self.sums.clone(), self.magnitudes.total_ns());
+        let estimated = all.time.count() > 0 && all.left_out > 0;
         let about = self.about.clone();
         let mut entry = DeviceEntry {
             name: about.name,
@@ -241,7 +216,7 @@ impl Commands {
             ),
             estimated,
             error_ns: if estimated {
-                error().unwrap_or(total_ns).max(1)
+                self.magnitudes.error_ns().max(1)
             } else {
                 0
             },
@@ -266,7 +241,11 @@ impl Commands {
             delay_ns: conclusions.first_delays.get(&key).copied().unwrap_or(0),
         });
         let shapes = self.uses.all.iter().map(|(key, figures)| {
-            Shape::new(key.work, figures.count, self.costs_of(figures).device_ns)
+            Shape::new(
+                key.work,
+                figures.count,
+                self.costs_of(key, figures).device_ns,
+            )
         });
         let mut variant = Variant {
             id: format!("{:016x}", self.about.program),
@@ -289,7 +268,7 @@ impl Commands {
     }
 }
 
-impl Part {
+impl Sums {
     #[inline]
     fn add(&mut self, count: u64, left_out: u64, bytes: u64) {
         self.count = self.count.saturating_add(count);
@@ -302,21 +281,12 @@ impl Part {
         self.overlap_ns = sum([self.overlap_ns, other.overlap_ns]);
         self.time.merge(&other.time);
         self.wait.merge(&other.wait);
-        self.weighted.merge(&other.weighted);
     }
 
     fn clear(&mut self) {
         (self.count, self.left_out, self.bytes, self.overlap_ns) = (0, 0, 0, 0);
         self.time.clear();
         self.wait.clear();
-        self.weighted = Weighted::default();
-    }
-
-    fn estimate(&self) -> u64 {
-        match self.left_out {
-            0 => self.time.total_ns(),
-            left_out => self.weighted.time_of(sum([self.time.count(), left_out])),
-        }
     }
 }
 

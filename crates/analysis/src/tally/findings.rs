@@ -144,7 +144,7 @@ impl Tally {
             .all
             .iter()
             .filter_map(move |(launch, figures)| {
-                let (groups, costs) = (launch.work.groups(), commands.costs_of(figures));
+                let (groups, costs) = (launch.work.groups(), commands.costs_of(launch, figures));
                 let is_long = costs.device_ns / costs.count.max(1) >= SHORTEST_KERNEL_NS;
                 (is_kernel
                     && is_long

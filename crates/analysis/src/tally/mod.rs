@@ -6,6 +6,7 @@ mod conclusions;
 mod estimate;
 mod figures;
 mod findings;
+mod magnitudes;
 mod overhead;
 mod places;
 mod summarize;

@@ -39,7 +39,7 @@ impl Tally {
                 (
                     key.stack,
                     commands.about.shown(),
-                    commands.costs_of(figures),
+                    commands.costs_of(key, figures),
                 )
             })
         });

@@ -1,6 +1,6 @@
 //! The commands of one name, by where they were enqueued and how large they were.
 
-use record::WorkSize;
+use record::{Magnitude, WorkSize};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -26,6 +26,11 @@ impl Use {
             size_class: size_class(bytes),
             work,
         }
+    }
+
+    pub fn magnitude(&self) -> Magnitude {
+        let fewest_bytes = 1 << self.size_class.saturating_sub(1);
+        Magnitude::of_command(fewest_bytes, &self.work)
     }
 }
 

@@ -187,3 +187,19 @@ fn after_a_wait_nvidia_is_asked_for_the_status_of_no_command_but_a_failed_one() 
     let asked: u32 = rest.split(' ').next().unwrap().parse().unwrap();
     assert!(asked < 50, "{asked}");
 }
+
+#[test]
+fn many_small_commands_hide_no_large_one_of_their_name() {
+    let program = compile("priced.c");
+    for flags in ["--no-live --overhead 2%", "--no-live --sample 100"] {
+        let job = Job::scripted("");
+        let exit = succeed(&mut job.scenario(flags, &program, "rarely_large"));
+        assert!(exit.stdout.ends_with(" 149994000\n"), "{}", exit.stdout);
+        let summary = job.summary();
+        for name in ["blur", "clEnqueueReadBuffer"] {
+            let (count, timed) = summary.counts(name);
+            assert!(count == 30_000 && timed < 10_000, "{timed} of {count}");
+            assert_eq!(summary.command(name)["total_ns"], 149_994_000, "{flags}");
+        }
+    }
+}

@@ -57,6 +57,16 @@ static void run(const char *scenario)
         complete(blur, 1);
         OK(clReleaseMemObject(once));
     }
+    /* A few launches and reads are large and long, among many small ones of their name. */
+    SCENARIO(rarely_large) for (int i = 1; i <= 30000; i++) {
+        static char bytes[BYTES];
+        int is_large = i % 5000 == 0;
+        long ns = launch_groups(blur, is_large ? 4096 : 1, is_large ? 20000000 : 1000);
+        OK(driver->script(queue, is_large ? "duration=20ms" : "duration=1us"));
+        OK(clEnqueueReadBuffer(queue, buffer, CL_FALSE, 0, is_large ? BYTES : 4, bytes, 0, NULL, NULL));
+        long_ns += ns;
+        if (i % 10000 == 0) OK(clFinish(queue));
+    }
     SCENARIO(many) for (int round = 0; round < 1000; round++) complete(blur, 100);
     SCENARIO(beside) {
         launch_on(clCreateCommandQueue(context, device, 0, NULL), sharpen, NULL, NULL);
