@@ -43,7 +43,6 @@ pub struct Submission {
     pub queue: QueueRef,
     pub name: &'static Name,
     pub selection: Selection,
-    /// Known only in a sampled run.
     pub magnitude: Magnitude,
     pub weight: u32,
     pub way: Way,
@@ -280,6 +279,7 @@ impl Call {
             name: &command.name.name,
             queue: &command.queue.about,
             selection: command.selection,
+            magnitude: command.magnitude,
             is_blocking: command.is_blocking,
             bytes: command.bytes,
             work: command.work,
@@ -449,6 +449,7 @@ impl Call {
                 queue: queue.about.clone(),
                 each_ns: self.returned.since(self.began),
                 work,
+                magnitude,
             };
             let State {
                 consumers,

@@ -10,6 +10,7 @@ use timing::driver::Event;
 
 use crate::arguments::{EventOut, Ptr, Sizes, items};
 use crate::call::{Call, Submission};
+use crate::layer::Layer;
 use crate::names::Name;
 use crate::objects::{Object, QueueRef, Submitted};
 use crate::prices::{OWN_PRICE_NS, Way};
@@ -33,11 +34,14 @@ pub enum Does {
 }
 
 impl Does {
+    /// Only a budget tells them apart, since it follows a first command, which is often slow, with others soon.
+    ///
     /// # Safety
     /// Its sizes must be null or as many as it says.
     #[inline(always)]
-    pub unsafe fn magnitude(self) -> Magnitude {
+    pub unsafe fn magnitude(self, layer: &Layer) -> Magnitude {
         let (sizes, count) = match self {
+            _ if layer.budget.is_none() => return Magnitude::default(),
             Self::Kernel {
                 dimensions: dimensions @ ..=3,
                 global,
@@ -74,7 +78,7 @@ pub unsafe fn enqueue<R>(
         // SAFETY: the caller vouches for the kernel.
         let name = queue.is_some().then(|| unsafe { name_of(call, does) })?;
         // SAFETY: the caller vouches for the sizes.
-        let magnitude = (call.layer.header.is_sampled()).then(|| unsafe { does.magnitude() });
+        let magnitude = unsafe { does.magnitude(call.layer) };
         Some(plan(
             call,
             queue?,
@@ -178,7 +182,7 @@ unsafe fn name_of(call: &Call, does: Does) -> &'static Name {
 fn plan(
     call: &Call,
     queue: QueueRef,
-    (name, magnitude): (&'static Name, Option<Magnitude>),
+    (name, magnitude): (&'static Name, Magnitude),
     is_blocking: bool,
     has_own_event: bool,
 ) -> Submission {
@@ -189,17 +193,17 @@ fn plan(
         has_own_profiling,
         may_switch: may_switch(call, &queue) && !has_own_profiling,
     };
-    let (selection, weight) = match magnitude {
+    let (selection, weight) = match call.layer.header.is_sampled() {
         _ if !name.is_selected => (Selection::LeftOut, 0),
-        None => (Selection::Timed, 1),
-        Some(magnitude) => choose(call, &queue, name, magnitude, way),
+        false => (Selection::Timed, 1),
+        true => choose(call, &queue, name, magnitude, way),
     };
     let (obstacle, work) = (queue.obstacle(), WorkSize::default());
     Submission {
         queue,
         name,
         selection,
-        magnitude: magnitude.unwrap_or_default(),
+        magnitude,
         weight,
         way,
         is_blocking,

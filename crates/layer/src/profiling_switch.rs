@@ -2,7 +2,8 @@
 //! out is not charged for it.
 //!
 //! OpenCL 1.0's `clSetCommandQueueProperty` must not run beside another thread's enqueue call. So only
-//! a queue's first thread switches, and only until a second one comes.
+//! a queue's first thread switches, and only until a second one comes. That one waits for the first one's call
+//! to return. If it does not, the second switches profiling on itself, and the first later repeats that, which changes nothing.
 
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};

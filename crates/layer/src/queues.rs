@@ -464,6 +464,7 @@ impl Queue {
             name: &tag.name.name,
             queue: &self.about,
             selection: tag.selection,
+            magnitude: tag.magnitude,
             weight: tag.weight,
             enqueued: *enqueued,
             timing: *timing,

@@ -17,7 +17,7 @@ use rustc_hash::FxHashMap;
 use crate::budget::{Demand, Lengths};
 use crate::counted_calls::{CountedCalls, Counter, MAX_COUNTED, take_one};
 
-const SLOTS: usize = 16;
+const SLOTS: usize = 64;
 
 /// The commands that one sample is taken of.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -91,6 +91,7 @@ pub struct Example {
     pub queue: Arc<Queue>,
     pub each_ns: u64,
     pub work: WorkSize,
+    pub magnitude: Magnitude,
 }
 
 /// What a launch needs no lock for. Only the thread that owns the sampler writes it.
@@ -151,15 +152,14 @@ impl Samplers {
         )
     }
 
-    /// Does nothing with over `most` names.
+    /// Of `most` kinds at random, if more have come since the last time.
     #[cold]
     pub fn time_next_of_each(&mut self, most: usize) {
-        let is_sampled = |sampler: &Sampler| sampler.pace.stride > 1;
-        if self.all.values().filter(|its| is_sampled(its)).count() <= most {
-            for sampler in self.all.values_mut().filter(|its| is_sampled(its)) {
-                sampler.wants_extra = true;
-                sampler.counters.launches.allow(0);
-            }
+        let is_due = |sampler: &&mut Sampler| sampler.pace.stride > 1 && !sampler.wants_extra;
+        let most = most.min(self.all.len());
+        for sampler in (self.random).choose_multiple(self.all.values_mut().filter(is_due), most) {
+            sampler.wants_extra = true;
+            sampler.counters.launches.allow(0);
         }
     }
 
@@ -218,6 +218,7 @@ impl Sampler {
                 ref queue,
                 each_ns,
                 work,
+                magnitude,
             }),
         ) = (count, &self.example)
         {
@@ -228,6 +229,7 @@ impl Sampler {
                 count,
                 each_ns,
                 work,
+                magnitude,
             }));
         }
         count
@@ -251,5 +253,29 @@ impl Counters {
 
 #[inline]
 fn slot_of((_, _, kind): Launch) -> usize {
-    (5 * kind.device as usize + kind.name as usize + 7 * usize::from(kind.magnitude.0)) % SLOTS
+    (5 * kind.device as usize + kind.name as usize + 13 * usize::from(kind.magnitude.0)) % SLOTS
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_wait_that_pays_for_some_extras_gets_that_many() {
+        let mut samplers = Samplers::default();
+        let launch_each = |samplers: &mut Samplers| {
+            let kinds = (0..10).map(|name| Kind {
+                device: 0,
+                name,
+                magnitude: Magnitude::default(),
+            });
+            let choices = kinds.map(|kind| samplers.choose(kind, |_| u32::MAX.into()));
+            choices.filter(|&(_, weight)| weight == 1).count()
+        };
+        assert_eq!(launch_each(&mut samplers), 10);
+        for (most, extras) in [(3, 3), (0, 0), (usize::MAX, 10)] {
+            samplers.time_next_of_each(most);
+            assert_eq!(launch_each(&mut samplers), extras);
+        }
+    }
 }

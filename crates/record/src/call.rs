@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::command::{Command, CommandKind, CommandName, Queue, WorkSize};
+use crate::command::{Command, CommandKind, CommandName, Magnitude, Queue, WorkSize};
 use crate::role::Role;
 use crate::time::HostTime;
 use crate::zone::Nesting;
@@ -203,6 +203,7 @@ pub struct Counted<'a> {
     pub each_ns: u64,
     /// That call's too.
     pub work: WorkSize,
+    pub magnitude: Magnitude,
 }
 
 /// A build whose call returned before it was done.

@@ -105,8 +105,8 @@ impl WorkSize {
     }
 }
 
-/// How large a command is, within a factor of four. A sample takes each apart, so that many small commands
-/// cannot hide a large one of their name.
+/// How large a command is, within a factor of four. A budget samples each apart, so that many small commands
+/// cannot hide a large one of their name. Without a budget all have the default.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Magnitude(pub u8);
@@ -123,11 +123,6 @@ impl Magnitude {
     pub fn of_volume(sizes: impl IntoIterator<Item = u64>) -> Self {
         let sizes = sizes.into_iter().map(|size| size.max(1));
         Self::of(sizes.fold(1, u64::saturating_mul))
-    }
-
-    #[inline]
-    pub fn of_command(bytes: u64, work: &WorkSize) -> Self {
-        Self::of_volume(work.global.into_iter().chain([bytes]))
     }
 }
 
@@ -148,6 +143,7 @@ pub struct Command<'a> {
     pub name: &'a CommandName,
     pub queue: &'a Queue,
     pub selection: Selection,
+    pub magnitude: Magnitude,
     pub is_blocking: bool,
     pub bytes: u64,
     pub work: WorkSize,
@@ -159,6 +155,7 @@ pub struct Timed<'a> {
     pub name: &'a CommandName,
     pub queue: &'a Queue,
     pub selection: Selection,
+    pub magnitude: Magnitude,
     /// How many commands it stands for in a sample, itself among them.
     pub weight: u32,
     /// When its enqueue call began.

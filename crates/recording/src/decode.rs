@@ -5,8 +5,9 @@ use std::sync::Arc;
 use record::time::{HostTime, Span};
 use record::{
     ArgumentKind, Built, Call, Command, CommandKind, CommandName, Consumer, Cost, Detail, Device,
-    Fault, Frame, Function, Kernel, Nesting, Object, ObjectKind, Parameter, Poll, Program, Queue,
-    Record, Resources, Sample, Selection, Stack, Timed, Timing, Tracing, WorkSize, Zone,
+    Fault, Frame, Function, Kernel, Magnitude, Nesting, Object, ObjectKind, Parameter, Poll,
+    Program, Queue, Record, Resources, Sample, Selection, Stack, Timed, Timing, Tracing, WorkSize,
+    Zone,
 };
 use rustc_hash::FxHashMap;
 
@@ -157,6 +158,7 @@ impl Decoder {
                 name: self.names.get(&name)?,
                 queue: self.queues.get(&queue)?,
                 selection: selection(flags),
+                magnitude: magnitude(flags),
                 is_blocking: flags & flag::BLOCKING != 0,
                 bytes,
                 work: WorkSize {
@@ -245,6 +247,7 @@ impl Decoder {
             name,
             queue,
             selection: selection(flags),
+            magnitude: magnitude(flags),
             weight: (others as u32).saturating_add(1),
             enqueued,
             timing,
@@ -414,6 +417,10 @@ impl Decoder {
 }
 
 #[inline]
+fn magnitude(flags: u64) -> Magnitude {
+    Magnitude((flags >> flag::MAGNITUDE_SHIFT) as u8 & 31)
+}
+
 fn selection(flags: u64) -> Selection {
     match flags & (flag::FIRST | flag::LEFT_OUT) {
         0 => Selection::Timed,

@@ -3,8 +3,8 @@
 use record::text::truncated;
 use record::time::HostTime;
 use record::{
-    Call, CommandKind, CommandName, Consumer, Detail, Device, Fault, Function, Kernel, Nesting,
-    Object, Poll, Queue, Record, Sample, Selection, Stack, Timed, Tracing, Zone,
+    Call, CommandKind, CommandName, Consumer, Detail, Device, Fault, Function, Kernel, Magnitude,
+    Nesting, Object, Poll, Queue, Record, Sample, Selection, Stack, Timed, Tracing, Zone,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -228,7 +228,7 @@ impl<'a> ThreadRecorder<'a> {
             self.define_name(command.name);
             self.define_queue(command.queue);
             flags |= flag::COMMAND
-                | selection(command.selection)
+                | sampling(command.selection, command.magnitude)
                 | if command.is_blocking {
                     flag::BLOCKING
                 } else {
@@ -303,7 +303,7 @@ impl<'a> ThreadRecorder<'a> {
         numbers[6..9].copy_from_slice(&[
             command.name.id.into(),
             command.queue.number.into(),
-            selection(command.selection) | flags,
+            sampling(command.selection, command.magnitude) | flags,
         ]);
         match command.timing {
             Ok(timing) => {
@@ -394,12 +394,13 @@ impl Consumer for ThreadRecorder<'_> {
 }
 
 #[inline]
-fn selection(selection: Selection) -> u64 {
-    match selection {
+fn sampling(selection: Selection, magnitude: Magnitude) -> u64 {
+    let selection = match selection {
         Selection::Timed => 0,
         Selection::First => flag::FIRST,
         Selection::LeftOut => flag::LEFT_OUT,
-    }
+    };
+    selection | u64::from(magnitude.0) << flag::MAGNITUDE_SHIFT
 }
 
 fn fault_numbers(fault: Fault) -> [u64; 2] {

@@ -54,6 +54,8 @@ pub mod flag {
     pub const BUILDING: u64 = 1 << 8;
     pub const AGAIN: u64 = 1 << 9;
     pub const INTERLEAVED: u64 = 1 << 10;
+    /// Five bits from here hold a command's magnitude.
+    pub const MAGNITUDE_SHIFT: u32 = 11;
 }
 
 /// Zero stands for none.

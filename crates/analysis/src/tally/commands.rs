@@ -1,8 +1,8 @@
 //! The figures of one command, or one variant of a kernel, on one device.
 
 use record::{
-    Call, Command, CommandKind, CommandName, Counted, Kernel, Magnitude, Queue, Resources,
-    Selection, Timed, Timing,
+    Call, Command, CommandKind, CommandName, Counted, Kernel, Queue, Resources, Selection, Timed,
+    Timing,
 };
 use serde::{Deserialize, Serialize};
 
@@ -95,8 +95,7 @@ impl Commands {
         );
         self.sums.add(1, left_out, command.bytes);
         if left_out > 0 {
-            let magnitude = Magnitude::of_command(command.bytes, &command.work);
-            self.magnitudes.add_left_out(magnitude, 1);
+            self.magnitudes.add_left_out(command.magnitude, 1);
         }
         let figures = Figures {
             count: 1,
@@ -104,18 +103,19 @@ impl Commands {
             host_ns,
             ..Figures::default()
         };
-        self.uses
-            .add(Use::new(call.stack, command.bytes, command.work), figures);
+        self.uses.add(
+            Use::new(call.stack, command.bytes, command.work, command.magnitude),
+            figures,
+        );
         keep_earlier(&mut self.first_call, (call.began.0, host_ns));
     }
 
     pub fn add_counted(&mut self, launches: &Counted<'_>) {
         let count = launches.count;
         self.sums.add(count, count, 0);
-        let magnitude = Magnitude::of_command(0, &launches.work);
-        self.magnitudes.add_left_out(magnitude, count);
+        self.magnitudes.add_left_out(launches.magnitude, count);
         self.uses.add(
-            Use::new(0, 0, launches.work),
+            Use::new(0, 0, launches.work, launches.magnitude),
             Figures {
                 count,
                 left_out: count,
@@ -130,8 +130,7 @@ impl Commands {
         sums.time.record(device_ns);
         sums.overlap_ns = sums.overlap_ns.saturating_add(timing.overlap_ns);
         timing.waited_ns.inspect(|&ns| sums.wait.record(ns));
-        let magnitude = Magnitude::of_command(command.bytes, &command.work);
-        (self.magnitudes).add_time(magnitude, command.selection, command.weight, device_ns);
+        self.magnitudes.add_time(command, device_ns);
         let weights = match command.selection {
             Selection::First => 0,
             _ => command.weight.into(),
@@ -144,7 +143,12 @@ impl Commands {
             ..Figures::default()
         };
         self.uses.add(
-            Use::new(command.stack, command.bytes, command.work),
+            Use::new(
+                command.stack,
+                command.bytes,
+                command.work,
+                command.magnitude,
+            ),
             figures,
         );
         keep_earlier(&mut self.first_run, (command.enqueued.0, device_ns));
@@ -182,7 +186,7 @@ impl Commands {
     /// With an estimate for what was left out.
     pub fn costs_of(&self, key: &Use, figures: &Figures) -> Costs {
         let left_out_ns = match figures.weights {
-            0 => (self.magnitudes).time_of(figures.left_out, Some(key.magnitude())),
+            0 => (self.magnitudes).time_of(figures.left_out, Some(key.magnitude)),
             _ if self.uses.all.len() == 1 => {
                 self.magnitudes.total_ns().saturating_sub(figures.device_ns)
             }

@@ -107,7 +107,10 @@ impl Tally {
             })
             .for_each(|&(_, figures)| alike.merge(figures));
         }
-        let device_ns = scaled(alike.device_ns, evidence.cases, alike.timed);
+        let device_ns = match alike.left_out {
+            0 => scaled(alike.device_ns, evidence.cases, alike.timed),
+            _ => scaled(alike.weighted_ns, evidence.cases, alike.weights),
+        };
         let cost_ns = match charge.mistake {
             Mistake::PageableMemory => {
                 let commands = charge.transfers.and_then(|its| self.commands.get(&its.key));

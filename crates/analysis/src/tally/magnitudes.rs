@@ -32,14 +32,14 @@ impl Magnitudes {
     }
 
     #[inline(always)]
-    pub fn add_time(&mut self, magnitude: Magnitude, selection: Selection, weight: u32, ns: u64) {
-        let sample = self.of(magnitude);
-        let timed = match selection {
+    pub fn add_time(&mut self, command: &record::Timed<'_>, ns: u64) {
+        let sample = self.of(command.magnitude);
+        let timed = match command.selection {
             Selection::First => &mut sample.first,
             _ => &mut sample.rest,
         };
         (timed.count, timed.total_ns) = (sum([timed.count, 1]), sum([timed.total_ns, ns]));
-        timed.weighted.add(weight, ns);
+        timed.weighted.add(command.weight, ns);
     }
 
     pub fn move_into(&mut self, total: &mut Self) {

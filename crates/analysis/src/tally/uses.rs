@@ -16,21 +16,18 @@ pub struct Use {
     pub stack: u32,
     pub size_class: u32,
     pub work: WorkSize,
+    pub magnitude: Magnitude,
 }
 
 impl Use {
     #[inline(always)]
-    pub fn new(stack: u32, bytes: u64, work: WorkSize) -> Self {
+    pub fn new(stack: u32, bytes: u64, work: WorkSize, magnitude: Magnitude) -> Self {
         Self {
             stack,
             size_class: size_class(bytes),
             work,
+            magnitude,
         }
-    }
-
-    pub fn magnitude(&self) -> Magnitude {
-        let fewest_bytes = 1 << self.size_class.saturating_sub(1);
-        Magnitude::of_command(fewest_bytes, &self.work)
     }
 }
 

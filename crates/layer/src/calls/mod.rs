@@ -111,7 +111,7 @@ macro_rules! looked_up {
 macro_rules! only_counted {
     ($found:ident, $function:expr, $plain:expr, on $queue:ident, $event:ident: Does::Kernel { $kernel:ident, $($sizes:tt)* }) => {
         guarded(|| {
-            let magnitude = || Does::Kernel { $kernel, $($sizes)* }.magnitude();
+            let magnitude = || Does::Kernel { $kernel, $($sizes)* }.magnitude($found.0);
             $event
                 .is_null()
                 .then(|| counting::counters_for($found, $function, $queue, $kernel, magnitude))?

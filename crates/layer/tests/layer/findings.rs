@@ -144,6 +144,18 @@ fn slow_transfers_count_only_on_a_discrete_device_and_as_guesses() {
 }
 
 #[test]
+fn a_slow_first_transfer_stands_for_none_that_a_sample_left_out() {
+    let program = compile("mistakes.c");
+    for flags in ["--no-live --sample 100", "--no-live --overhead 0.01%"] {
+        let job = Job::scripted("discrete");
+        succeed(&mut job.scenario(flags, &program, "slow_first_upload"));
+        let summary = job.summary();
+        assert!(summary.counts("clEnqueueWriteBuffer").1 < 100, "{flags}");
+        assert_eq!(summary.findings("slow-transfer"), [&Value::Null; 0]);
+    }
+}
+
+#[test]
 fn too_few_groups_for_eight_compute_units() {
     let (job, kind) = (Job::scripted(""), "too-few-groups");
     assert_count_and_cost(&found(&job, "two_groups", kind, kind), 10, 60 * MS);

@@ -191,7 +191,10 @@ fn after_a_wait_nvidia_is_asked_for_the_status_of_no_command_but_a_failed_one() 
 #[test]
 fn many_small_commands_hide_no_large_one_of_their_name() {
     let program = compile("priced.c");
-    for flags in ["--no-live --overhead 2%", "--no-live --sample 100"] {
+    for flags in [
+        "--no-live --overhead 2%",
+        "--no-live --overhead 2% --record run",
+    ] {
         let job = Job::scripted("");
         let exit = succeed(&mut job.scenario(flags, &program, "rarely_large"));
         assert!(exit.stdout.ends_with(" 149994000\n"), "{}", exit.stdout);
@@ -201,5 +204,20 @@ fn many_small_commands_hide_no_large_one_of_their_name() {
             assert!(count == 30_000 && timed < 10_000, "{timed} of {count}");
             assert_eq!(summary.command(name)["total_ns"], 149_994_000, "{flags}");
         }
+        if flags.contains("record") {
+            job.report("run --summary again.json");
+            assert_eq!(job.text("again.json"), job.text("summary.json"));
+        }
+    }
+}
+
+#[test]
+fn a_slow_first_launch_of_a_rare_size_stands_for_no_other() {
+    let program = compile("priced.c");
+    for flags in ["--no-live --overhead 2%", "--no-live --sample 100"] {
+        let job = Job::scripted("");
+        succeed(&mut job.scenario(flags, &program, "slow_start"));
+        let total = number(&job.summary().command("blur")["total_ns"]);
+        assert_eq!(total, 20e6 + 5e3 * 10_019.0, "{flags}");
     }
 }

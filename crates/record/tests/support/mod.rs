@@ -4,8 +4,8 @@
 
 use record::time::{HostTime, Span};
 use record::{
-    Call, Command, CommandKind, CommandName, Consumer, Device, Function, Queue, Record, Selection,
-    Timed, Timing, WorkSize,
+    Call, Command, CommandKind, CommandName, Consumer, Device, Function, Magnitude, Queue, Record,
+    Selection, Timed, Timing, WorkSize,
 };
 
 pub fn function(id: u32, name: &str) -> Function {
@@ -61,6 +61,7 @@ pub fn command<'a>(id: u64, name: &'a CommandName, queue: &'a Queue) -> Command<
         name,
         queue,
         selection: Selection::Timed,
+        magnitude: Magnitude::default(),
         is_blocking: false,
         bytes: 0,
         work: WorkSize::default(),
@@ -97,6 +98,7 @@ pub fn timed(command: Command<'_>, enqueued: i64, waited: i64, duration: i64) ->
         selection,
         enqueued: HostTime(enqueued),
         timing,
+        magnitude: command.magnitude,
         bytes: command.bytes,
         work: command.work,
         stack: 0,

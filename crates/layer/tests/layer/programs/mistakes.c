@@ -140,6 +140,10 @@ static void run(const char *scenario)
         WIDE(blur, "");
     }
     SCENARIO(pageable) upload_from(host);
+    SCENARIO(slow_first_upload) {
+        cl_mem memory = argument(CL_MEM_READ_WRITE, MB);
+        TIMES(1000) UPLOAD(memory, 0, MB, host, i ? "duration=88us" : "duration=20ms");
+    }
     SCENARIO(pinned) {
         cl_mem staging = clCreateBuffer(context, CL_MEM_ALLOC_HOST_PTR, 12 * MB, NULL, NULL);
         void *mapped = clEnqueueMapBuffer(queue, staging, CL_TRUE, CL_MAP_WRITE, 0, 12 * MB, 0, NULL, NULL, NULL);

@@ -67,6 +67,11 @@ static void run(const char *scenario)
         long_ns += ns;
         if (i % 10000 == 0) OK(clFinish(queue));
     }
+    SCENARIO(slow_start) {
+        for (int i = 0; i < 20; i++) launch_groups(blur, 1, i ? 5000 : 20000000);
+        for (int i = 0; i < 10000; i++) launch_groups(blur, 4096, 5000);
+        OK(clFinish(queue));
+    }
     SCENARIO(many) for (int round = 0; round < 1000; round++) complete(blur, 100);
     SCENARIO(beside) {
         launch_on(clCreateCommandQueue(context, device, 0, NULL), sharpen, NULL, NULL);
