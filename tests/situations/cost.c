@@ -62,6 +62,19 @@ void run(void)
         }
         hold();
     }
+    /* Now and then a command of the loop fails, or is still running at Collect. */
+    SCENARIO(troubled_loop) REPEAT(round, 4) {
+        REPEAT(i, 100) {
+            zones("k", 1);
+            finish(queue);
+            collect();
+        }
+        zone_with("odd", queue, 2, round % 2 ? "duration=5ms" : "fail=-5", NULL);
+        if (round % 2 == 0) finish(queue);
+        collect();
+        finish(queue);
+        collect();
+    }
     SCENARIO(inactive) {
         event = launch(queue, 2, NULL, NULL);
         print_calls(inactive_zones);

@@ -64,3 +64,13 @@ fn a_tight_loop_shows_every_zone_once_and_at_its_time() {
             .assert_untroubled(1500);
     }
 }
+
+#[test]
+fn a_tight_loop_gives_no_failed_or_running_command_an_earlier_ones_times() {
+    let driver = Driver::Scripted("vendor=4318,recycled_times");
+    Scenario::new("cost", "troubled_loop", driver)
+        .run()
+        .assert_tree(&["GPU: k*100 marker:odd k*100 odd k*100 marker:odd k*100 odd"])
+        .assert_times()
+        .assert_statistics("shown=402 failed=2");
+}

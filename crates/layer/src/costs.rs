@@ -12,7 +12,7 @@ const MAX_INTERVAL: u64 = 127;
 const ROUND_TRIP_NS: u64 = 30_000;
 
 /// About what a launch takes that is only counted. Measuring it would take longer.
-const COUNTING_NS: u64 = 25;
+const COUNTING_NS: u64 = 40;
 
 /// Only its own thread uses it.
 #[derive(Debug, Default)]

@@ -1,12 +1,15 @@
 //! Most programs set several arguments for each launch, and a record of each call would cost more than
 //! a sample has left. So there most of those calls are only counted, and the one before stands for them.
 
+use std::ops::RangeInclusive;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use fastrand::Rng;
 use record::{Consumer, Function, Record};
 
-/// Up to this many calls or launches in a row are only counted. The number varies, so that it fits no period.
-pub const MAX_COUNTED: u64 = 64;
+/// The most in a row that are only counted: one in so many of those so far, within these limits.
+/// More would save little, and multiply a call that the scheduler has held up.
+const LONGEST_RUN: (u64, RangeInclusive<u64>) = (128, 64..=256);
 
 /// What a call needs no lock for. Only its own thread writes it.
 #[derive(Default)]
@@ -56,11 +59,11 @@ impl CountedCalls {
         }
     }
 
-    /// Lets a call that took `each_ns` stand for the next `count`.
-    pub fn count_next(&mut self, count: u64, each_ns: u64, consumer: &mut impl Consumer) {
+    /// Lets a call that took `each_ns` stand for the next few.
+    pub fn count_next(&mut self, random: &mut Rng, each_ns: u64, consumer: &mut impl Consumer) {
         self.tell(consumer);
         self.each_ns = each_ns;
-        self.counter.allow(count);
+        self.counter.allow(next_run(random, self.told));
     }
 
     pub fn tell(&mut self, consumer: &mut impl Consumer) {
@@ -72,6 +75,12 @@ impl CountedCalls {
             });
         }
     }
+}
+
+/// How many to count before the next that has a record. The number varies, so that it fits no period.
+pub fn next_run(random: &mut Rng, so_far: u64) -> u64 {
+    let (share, limits) = LONGEST_RUN;
+    random.u64(..=(so_far / share).clamp(*limits.start(), *limits.end()))
 }
 
 #[inline]

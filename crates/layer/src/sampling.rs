@@ -15,7 +15,7 @@ use record::{
 use rustc_hash::FxHashMap;
 
 use crate::budget::{Demand, Lengths};
-use crate::counted_calls::{CountedCalls, Counter, MAX_COUNTED, take_one};
+use crate::counted_calls::{CountedCalls, Counter, next_run, take_one};
 
 const SLOTS: usize = 64;
 
@@ -176,7 +176,7 @@ impl Samplers {
         let count = sampler.tell_counted(consumer);
         sampler.example = Some(example);
         let launches = &sampler.counters.launches;
-        launches.allow(self.random.u64(..=MAX_COUNTED));
+        launches.allow(next_run(&mut self.random, sampler.told));
         RECENT.with(|slots| slots[slot_of(launch)].set(Some((launch, sampler.counters))));
         count
     }
@@ -189,7 +189,7 @@ impl Samplers {
         consumer: &mut impl Consumer,
     ) {
         let calls = (self.arguments).get_or_insert_with(|| CountedCalls::new(counter, function));
-        calls.count_next(self.random.u64(..=MAX_COUNTED), each_ns, consumer);
+        calls.count_next(&mut self.random, each_ns, consumer);
     }
 
     /// What stands for the length of a call that sets an argument now.
@@ -238,9 +238,10 @@ impl Sampler {
 
 impl Counters {
     /// `Some` if this launch is to be left out, and need only be counted.
-    #[inline]
+    #[inline(always)]
     pub fn for_launch(launch: Launch) -> Option<&'static Self> {
-        let (known, counters) = RECENT.with(|slots| slots[slot_of(launch)].get())?;
+        let slot = slot_of(launch);
+        let (known, counters) = RECENT.try_with(|slots| slots[slot].get()).ok()??;
         (known == launch && counters.launches.take_turn() && take_one(&counters.to_leave_out))
             .then_some(counters)
     }

@@ -36,6 +36,16 @@ pub struct Times {
 /// What became of a command that is over.
 pub type Answer = Result<Times, Fault>;
 
+/// The first two of the three things that NVIDIA's driver is asked about a command. It has then
+/// read the times, and is as quick with the third beside running work.
+#[derive(Clone, Copy, Debug)]
+pub enum Begun {
+    /// It is over, but may have failed.
+    Unproven(Times),
+    /// It has succeeded, with this END.
+    Ended(u64),
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Asker {
     pub habits: Habits,
@@ -83,6 +93,25 @@ impl Asker {
     pub fn ask_after_wait(&self, event: &Event) -> Option<Answer> {
         let proof = || self.proof(event, Some(DeviceTime(i64::MAX)));
         let times = self.habits.is_nvidia.then(proof).flatten();
+        times.map(Ok).or_else(|| self.ask(event, true))
+    }
+
+    /// `None` unless all seems well with the command.
+    #[inline(always)]
+    pub fn begin(&self, event: &Event, is_over: bool) -> Option<Begun> {
+        let end = || event.stamp(CL_PROFILING_COMMAND_END);
+        match is_over {
+            true => self.times(event, end()).map(Begun::Unproven),
+            false => (event.status() == Ok(0)).then(end)?.ok().map(Begun::Ended),
+        }
+    }
+
+    #[inline(always)]
+    pub fn complete(&self, event: &Event, begun: Begun) -> Option<Answer> {
+        let times = match begun {
+            Begun::Unproven(times) => self.if_proven(event, times),
+            Begun::Ended(end) => self.times(event, Ok(end)),
+        };
         times.map(Ok).or_else(|| self.ask(event, true))
     }
 

@@ -8,7 +8,9 @@ use record::Fault;
 use record::list::{append, push, trim};
 use record::time::{DeviceTime, HostTime, MILLISECOND, SECOND};
 
-use crate::asking::{Answer, Asker, EarlyTimes, Times, fault_of_twins, newest_finished, queued};
+use crate::asking::{
+    Answer, Asker, Begun, EarlyTimes, Times, fault_of_twins, newest_finished, queued,
+};
 use crate::device::Device;
 use crate::device_clock::Enqueued;
 use crate::driver::{Event, Handle};
@@ -136,6 +138,16 @@ impl<T> Inbox<T> {
     }
 }
 
+/// A pass that is owed to all recent commands.
+#[derive(Clone, Copy, Debug)]
+struct PutOff {
+    pass: Pass,
+    /// By when they were over, if that is known.
+    over_by: Option<HostTime>,
+    /// Only where the list has one command.
+    begun: Option<Begun>,
+}
+
 #[derive(Debug)]
 pub struct Pending<T> {
     device: Arc<Device>,
@@ -156,8 +168,7 @@ pub struct Pending<T> {
     /// The last command's START and END, and what was wrong with them.
     last: (DeviceTime, DeviceTime, Option<Fault>),
     rhythm: Rhythm,
-    /// The pass that is owed to all of `recent`, and by when they were over, if that is known.
-    put_off: Option<(Pass, Option<HostTime>)>,
+    put_off: Option<PutOff>,
     /// Events whose times have been read, and which the next pass releases.
     spent: Vec<Event>,
     /// Whether the coming pass leaves its events there.
@@ -223,7 +234,11 @@ impl<T: Copy> Pending<T> {
         self.take_from(inbox);
         self.keeps_spent = delay == Delay::Delivery;
         if delay == Delay::Everything {
-            self.put_off = Some((pass, over_by));
+            self.put_off = Some(PutOff {
+                pass,
+                over_by,
+                begun: None,
+            });
         }
         delay
     }
@@ -231,7 +246,7 @@ impl<T: Copy> Pending<T> {
     /// The pass that was put off, unless another has come first. Take in nothing before it.
     #[inline]
     pub fn owed(&self) -> Option<Pass> {
-        let pass = self.put_off.map(|(pass, _)| pass);
+        let pass = self.put_off.map(|owed| owed.pass);
         let has_leftovers = !self.locator.finished.is_empty() || !self.spent.is_empty();
         pass.filter(|_| !self.recent.is_empty())
             .or(has_leftovers.then_some(Pass::Delivery))
@@ -290,6 +305,12 @@ impl<T: Copy> Pending<T> {
             ..Waiting::default()
         };
         self.spent.clear();
+        if self.keeps_spent && self.begin(pass).is_some() {
+            return Waiting {
+                has_commands: true,
+                ..waiting
+            };
+        }
         self.finish_began = match pass {
             Pass::Finished(time) => time,
             _ => HostTime::default(),
@@ -312,6 +333,25 @@ impl<T: Copy> Pending<T> {
                 .note(self.locator.seen.0, waiting.has_unfinished);
         }
         waiting
+    }
+
+    /// Puts off the end of the pass, if it is for a lone command whose questions are dear.
+    #[inline]
+    fn begin(&mut self, pass: Pass) -> Option<()> {
+        let asker = &self.device.asker;
+        let is_lone = self.recent.len() == 1 && self.overtaken.is_empty();
+        let command = (asker.habits.is_nvidia && is_lone).then(|| self.recent.front())??;
+        let begun = Some(asker.begin(&command.event, pass != Pass::Quick)?);
+        let over_by = Some(os::now());
+        (self.put_off, self.keeps_spent) = (
+            Some(PutOff {
+                pass,
+                over_by,
+                begun,
+            }),
+            false,
+        );
+        Some(())
     }
 
     #[inline(never)]
@@ -416,9 +456,12 @@ impl<T: Copy> Pending<T> {
         let insists = |command: &Command<T>| command.enqueued.time() < insists_before;
         let found = newest_finished(list.len(), thorough, |index| {
             let command = &list[index];
-            match command.enqueued.was_over_by(self.finish_began) {
-                true => asker.ask_after_wait(&command.event),
-                false => asker.ask(&command.event, insists(command)),
+            match self.put_off.and_then(|owed| owed.begun) {
+                Some(begun) => asker.complete(&command.event, begun),
+                None if command.enqueued.was_over_by(self.finish_began) => {
+                    asker.ask_after_wait(&command.event)
+                }
+                None => asker.ask(&command.event, insists(command)),
             }
         });
         let Some((newest, its_answer)) = found else {
@@ -426,7 +469,7 @@ impl<T: Copy> Pending<T> {
         };
         let seen = self
             .put_off
-            .and_then(|(_, over_by)| over_by)
+            .and_then(|owed| owed.over_by)
             .unwrap_or_else(os::now);
         self.locator
             .note_seen(&self.device, seen, its_answer.ok().map(|times| times.end));

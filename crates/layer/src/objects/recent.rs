@@ -43,7 +43,7 @@ thread_local! {
     static KERNELS: Slots<&'static Name> = const { RefCell::new([None; SLOTS]) };
 }
 
-#[inline]
+#[inline(always)]
 pub fn queue(key: Key, find: impl Fn() -> Option<Arc<Queue>>) -> Option<QueueRef> {
     let recent = QUEUES.try_with(|slots| remembered(slots, key, || find().map(Rc::new)));
     // A thread that is ending has no slots any more.
@@ -53,12 +53,12 @@ pub fn queue(key: Key, find: impl Fn() -> Option<Arc<Queue>>) -> Option<QueueRef
     )
 }
 
-#[inline]
+#[inline(always)]
 pub fn kernel(key: Key, find: impl FnOnce() -> Option<&'static Name>) -> Option<&'static Name> {
     KERNELS.with(|slots| remembered(slots, key, find))
 }
 
-#[inline]
+#[inline(always)]
 fn remembered<T: Clone>(slots: &Slots<T>, key: Key, find: impl FnOnce() -> Option<T>) -> Option<T> {
     let mut slots = slots.try_borrow_mut().ok()?;
     let slot = &mut slots[super::spread(key.1) % SLOTS];
