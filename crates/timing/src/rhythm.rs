@@ -10,7 +10,7 @@ use crate::habits::Habits;
 const LOOP: (u32, i64) = (64, 20 * MILLISECOND);
 /// What a wait takes beyond its command.
 const ROUND_TRIP: i64 = 5 * MICROSECOND;
-/// What one command can take beside running work: to read its times, and to pass them on.
+/// What one command can take beside running work on NVIDIA: to read its times, and to pass them on.
 const READING: i64 = 4 * MICROSECOND;
 const DELIVERING: i64 = 300;
 
@@ -44,16 +44,11 @@ impl Rhythm {
     /// The next wait is taken to last as long as a command of `length`.
     #[inline]
     pub fn delay(&self, habits: &Habits, commands: usize, length: i64) -> Delay {
-        // NVIDIA's driver answers six times slower while it starts a command, and starts it later.
-        let for_reading = length
-            + if habits.is_nvidia {
-                -ROUND_TRIP
-            } else {
-                ROUND_TRIP
-            };
         match commands as i64 {
             _ if !habits.starts_at_once || self.batches < LOOP.0 => Delay::Nothing,
-            count if count * READING <= for_reading => Delay::Everything,
+            _ if !habits.is_nvidia => Delay::Everything,
+            // That driver answers six times slower while it starts a command, and starts it later.
+            count if count * READING <= length - ROUND_TRIP => Delay::Everything,
             count if count * DELIVERING <= ROUND_TRIP => Delay::Delivery,
             _ => Delay::Nothing,
         }
