@@ -10,8 +10,8 @@ use os::locks::guarded;
 use os::{now, termination};
 use record::time::HostTime;
 use record::{
-    Calling, Command, CommandKind, Detail, Fault, Magnitude, Nesting, Poll, Record, Role,
-    Selection, Tracing, WorkSize,
+    Calling, Command, Detail, Fault, Magnitude, Nesting, Poll, Record, Role, Selection, Tracing,
+    WorkSize,
 };
 use stacks::Stacks;
 use timing::driver::Event;
@@ -30,6 +30,8 @@ use crate::uploads;
 
 /// Less time than this in our own code is not worth a record.
 const NOTICEABLE_NS: u64 = 5_000;
+/// A wait that is shorter has found its queue idle.
+const IDLE_WAIT_NS: u64 = 3_000;
 
 /// An OpenCL function.
 pub struct Function {
@@ -157,7 +159,21 @@ impl Call {
     /// The time since `began` was ours, and must not be taken for the program's.
     #[inline]
     pub fn own_up(&self, began: HostTime) {
-        let ended = now();
+        self.own_up_until(began, now());
+    }
+
+    /// We have worked inside the call's time until then. That was no wait if the driver then had nothing to wait for.
+    #[inline]
+    pub fn own_up_unless_hidden(&mut self, until: HostTime) {
+        let (ours_ns, drivers_ns) = (until.since(self.began), self.returned.since(until));
+        if ours_ns >= NOTICEABLE_NS && drivers_ns < IDLE_WAIT_NS {
+            self.own_up_until(self.began, until);
+            self.began = until;
+        }
+    }
+
+    #[inline]
+    fn own_up_until(&self, began: HostTime, ended: HostTime) {
         if ended.since(began) >= NOTICEABLE_NS {
             self.owned_up_ns
                 .set(self.owned_up_ns.get() + ended.since(began));
@@ -337,7 +353,12 @@ impl Call {
             if collects {
                 self.collect(&queue);
             }
-            if layer.after_wait(thread.commands.load(Relaxed)) || collects {
+            let needs_checkpoint = layer.needs_checkpoint(thread.commands.load(Relaxed));
+            if needs_checkpoint {
+                queue.catch_up();
+                layer.checkpoint(true);
+            }
+            if needs_checkpoint || collects {
                 self.has_own_work.set(true);
             }
         }
@@ -442,7 +463,8 @@ impl Call {
                 stack: self.stack,
             };
             queue.submit(event, tag, self.enqueued(), launch.0);
-        } else if name.name.kind == CommandKind::Kernel && self.may_be_only_counted() {
+        } else if command.way.is_kernel && !command.way.has_own_event && self.may_be_only_counted()
+        {
             let example = Example {
                 function: &self.function.about,
                 name: &name.name,

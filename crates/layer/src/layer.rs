@@ -175,13 +175,12 @@ impl Layer {
     }
 
     /// A thread that has submitted `commands` so far has waited. A short-lived worker may now call
-    /// `_exit`, so each fourfold growth gets a checkpoint: ten in a million commands. Returns whether this one has.
+    /// `_exit`, so each fourfold growth gets a checkpoint: ten in a million commands.
     #[inline]
-    pub fn after_wait(&self, commands: u64) -> bool {
+    pub fn needs_checkpoint(&self, commands: u64) -> bool {
         let is_due = commands >= self.next_checkpoint.load(Relaxed);
         if is_due {
             self.next_checkpoint.fetch_max(commands * 4, Relaxed);
-            self.checkpoint(true);
         }
         is_due
     }

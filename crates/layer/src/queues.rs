@@ -340,21 +340,26 @@ impl Queue {
         self.end_turn(turn, pending);
     }
 
-    /// As the next `clFinish` begins.
+    /// Makes the pass that was put off. Returns whether there was one.
     #[inline]
-    pub fn catch_up(&self) {
-        if self.owes_pass.load(Relaxed)
-            && let Some((turn, pending)) = self.commands.try_turn()
-        {
-            self.owes_pass.store(false, Relaxed);
-            match pending.owed() {
-                Some(pass) => {
-                    drop(turn);
-                    self.poll(pending, pass);
-                }
-                None => self.end_turn(turn, pending),
+    pub fn catch_up(&self) -> bool {
+        let turn = self
+            .owes_pass
+            .load(Relaxed)
+            .then(|| self.commands.try_turn());
+        let Some((turn, pending)) = turn.flatten() else {
+            return false;
+        };
+        self.owes_pass.store(false, Relaxed);
+        let owed = pending.owed();
+        match owed {
+            Some(pass) => {
+                drop(turn);
+                self.poll(pending, pass);
             }
+            None => self.end_turn(turn, pending),
         }
+        owed.is_some()
     }
 
     /// A quick or a background pass does nothing while another thread is collecting.

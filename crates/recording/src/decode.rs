@@ -421,6 +421,7 @@ fn magnitude(flags: u64) -> Magnitude {
     Magnitude((flags >> flag::MAGNITUDE_SHIFT) as u8 & 31)
 }
 
+#[inline]
 fn selection(flags: u64) -> Selection {
     match flags & (flag::FIRST | flag::LEFT_OUT) {
         0 => Selection::Timed,

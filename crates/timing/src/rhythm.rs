@@ -13,6 +13,8 @@ const ROUND_TRIP: i64 = 5 * MICROSECOND;
 /// What one command can take beside running work on NVIDIA: to read its times, and to pass them on.
 const READING: i64 = 4 * MICROSECOND;
 const DELIVERING: i64 = 300;
+/// Where reading is cheap, a wait hides it for about this many short commands.
+const MOST: i64 = 128;
 
 /// What is put off.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,7 +48,7 @@ impl Rhythm {
     pub fn delay(&self, habits: &Habits, commands: usize, length: i64) -> Delay {
         match commands as i64 {
             _ if !habits.starts_at_once || self.batches < LOOP.0 => Delay::Nothing,
-            _ if !habits.is_nvidia => Delay::Everything,
+            ..=MOST if !habits.is_nvidia => Delay::Everything,
             // That driver answers six times slower while it starts a command, and starts it later.
             count if count * READING <= length - ROUND_TRIP => Delay::Everything,
             count if count * DELIVERING <= ROUND_TRIP => Delay::Delivery,

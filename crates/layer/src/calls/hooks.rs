@@ -316,10 +316,12 @@ pub fn set_argument(
 pub fn finish(call: &mut Call, queue: Ptr, next: impl FnOnce() -> i32) -> i32 {
     let queue = guarded(|| call.layer.objects.queue(queue as usize));
     // Inside the call's time, since the program would be waiting meanwhile.
+    let mut caught_up = None;
     let status = pass(call, || {
-        guarded(|| queue.as_ref().inspect(|queue| queue.catch_up()));
+        caught_up = guarded(|| queue.as_ref()?.catch_up().then(os::now));
         next()
     });
+    guarded(|| caught_up.map(|until| call.own_up_unless_hidden(until)));
     (call.waited_for, call.has_finished_queue) = (queue, true);
     status
 }

@@ -194,6 +194,16 @@ fn a_crash_leaves_the_log_a_readable_timeline_and_an_incomplete_summary() {
     assert_eq!(job.timeline()["host"]["clEnqueueNDRangeKernel"], 10);
 }
 
+#[test]
+fn a_checkpoint_after_a_wait_has_the_times_that_a_tight_loop_puts_off() {
+    let job = Job::scripted("platform=Portable Computing Language");
+    let program = compile("priced.c");
+    let command = job.scenario("--no-live", &program, "loop_then_abort");
+    let exit = job.start(command).wait().unwrap();
+    assert_eq!(exit.status.signal(), Some(libc::SIGABRT), "{exit:#?}");
+    assert_eq!(job.summary().counts("sharpen"), (100, 100));
+}
+
 /// If its parent died, it would keep the port taken and the capture from being saved.
 #[test]
 fn a_forked_child_holds_none_of_the_clients_sockets() {

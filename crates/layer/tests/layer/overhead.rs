@@ -221,3 +221,13 @@ fn a_slow_first_launch_of_a_rare_size_stands_for_no_other() {
         assert_eq!(total, 20e6 + 5e3 * 10_019.0, "{flags}");
     }
 }
+
+#[test]
+fn a_launch_with_an_event_lends_its_work_size_to_none_that_is_only_counted() {
+    let job = Job::scripted("");
+    succeed(&mut job.scenario("--no-live --sample 10", &compile("priced.c"), "reduction"));
+    let summary = job.summary();
+    let shapes = summary.command("blur")["variants"][0]["shapes"].as_array();
+    let counts = shapes.unwrap().iter().map(|shape| &shape["count"]);
+    assert_eq!(Vec::from_iter(counts), [8000, 400]);
+}

@@ -72,6 +72,20 @@ static void run(const char *scenario)
         for (int i = 0; i < 10000; i++) launch_groups(blur, 4096, 5000);
         OK(clFinish(queue));
     }
+    /* A reduction, whose last and smallest step alone has an event. */
+    SCENARIO(reduction) for (int round = 0; round < 400; round++) {
+        cl_event event;
+        for (int i = 0; i < 20; i++) launch_groups(blur, 64, 1000);
+        launch_on(queue, blur, NULL, &event);
+        OK(clFinish(queue));
+        OK(clReleaseEvent(event));
+    }
+    /* A checkpoint is due at the last wait. */
+    SCENARIO(loop_then_abort) {
+        for (int round = 0; round < 200; round++) complete(blur, 1);
+        complete(sharpen, 100);
+        abort();
+    }
     SCENARIO(many) for (int round = 0; round < 1000; round++) complete(blur, 100);
     SCENARIO(beside) {
         launch_on(clCreateCommandQueue(context, device, 0, NULL), sharpen, NULL, NULL);
