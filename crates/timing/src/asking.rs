@@ -91,9 +91,11 @@ impl Asker {
     /// For a command that is known to be over. On NVIDIA each question is dear, and one that has failed has no proof.
     #[inline(always)]
     pub fn ask_after_wait(&self, event: &Event) -> Option<Answer> {
-        let proof = || self.proof(event, Some(DeviceTime(i64::MAX)));
-        let times = self.habits.is_nvidia.then(proof).flatten();
-        times.map(Ok).or_else(|| self.ask(event, true))
+        let begun = self.habits.is_nvidia.then(|| self.begin(event, true));
+        match begun.flatten() {
+            Some(begun) => self.complete(event, begun),
+            None => self.ask(event, true),
+        }
     }
 
     /// `None` unless all seems well with the command.

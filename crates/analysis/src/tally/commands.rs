@@ -41,7 +41,6 @@ pub struct About {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct Sums {
     count: u64,
-    left_out: u64,
     bytes: u64,
     overlap_ns: u64,
     time: Distribution,
@@ -93,7 +92,7 @@ impl Commands {
             u64::from(command.selection == Selection::LeftOut),
             call.duration_ns(),
         );
-        self.sums.add(1, left_out, command.bytes);
+        self.sums.add(1, command.bytes);
         if left_out > 0 {
             self.magnitudes.add_left_out(command.magnitude, 1);
         }
@@ -112,7 +111,7 @@ impl Commands {
 
     pub fn add_counted(&mut self, launches: &Counted<'_>) {
         let count = launches.count;
-        self.sums.add(count, count, 0);
+        self.sums.add(count, 0);
         self.magnitudes.add_left_out(launches.magnitude, count);
         self.uses.add(
             Use::new(0, 0, launches.work, launches.magnitude),
@@ -201,7 +200,7 @@ impl Commands {
 
     pub fn entry(&self, key: u64, conclusions: &Conclusions) -> DeviceEntry {
         let (all, total_ns) = (self.sums.clone(), self.magnitudes.total_ns());
-        let estimated = all.time.count() > 0 && all.left_out > 0;
+        let estimated = all.time.count() > 0 && self.magnitudes.has_left_out();
         let about = self.about.clone();
         let mut entry = DeviceEntry {
             name: about.name,
@@ -274,21 +273,20 @@ impl Commands {
 
 impl Sums {
     #[inline]
-    fn add(&mut self, count: u64, left_out: u64, bytes: u64) {
+    fn add(&mut self, count: u64, bytes: u64) {
         self.count = self.count.saturating_add(count);
-        self.left_out = self.left_out.saturating_add(left_out);
         self.bytes = self.bytes.saturating_add(bytes);
     }
 
     fn merge(&mut self, other: &Self) {
-        self.add(other.count, other.left_out, other.bytes);
+        self.add(other.count, other.bytes);
         self.overlap_ns = sum([self.overlap_ns, other.overlap_ns]);
         self.time.merge(&other.time);
         self.wait.merge(&other.wait);
     }
 
     fn clear(&mut self) {
-        (self.count, self.left_out, self.bytes, self.overlap_ns) = (0, 0, 0, 0);
+        (self.count, self.bytes, self.overlap_ns) = (0, 0, 0);
         self.time.clear();
         self.wait.clear();
     }

@@ -48,6 +48,10 @@ impl Magnitudes {
         }
     }
 
+    pub fn has_left_out(&self) -> bool {
+        self.0.iter().any(|(_, sample)| sample.left_out > 0)
+    }
+
     /// An estimate for so many that were left out, of this magnitude if it is known.
     pub fn time_of(&self, count: u64, magnitude: Option<Magnitude>) -> u64 {
         let its = self.0.iter().find(|(its, _)| Some(*its) == magnitude);

@@ -50,8 +50,7 @@ fn long_kernels_are_all_timed_and_short_ones_estimated_within_their_printed_erro
             "±",
         );
         if flags.contains("record") {
-            job.report("run --summary again.json");
-            assert_eq!(job.text("again.json"), job.text("summary.json"));
+            job.assert_same_summary_from("run");
         }
     }
 }
@@ -205,8 +204,7 @@ fn many_small_commands_hide_no_large_one_of_their_name() {
             assert_eq!(summary.command(name)["total_ns"], 149_994_000, "{flags}");
         }
         if flags.contains("record") {
-            job.report("run --summary again.json");
-            assert_eq!(job.text("again.json"), job.text("summary.json"));
+            job.assert_same_summary_from("run");
         }
     }
 }

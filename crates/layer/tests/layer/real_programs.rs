@@ -24,8 +24,7 @@ fn check(program: &str, arguments: &[&str], stable: fn(&str) -> String, kernels:
     assert_eq!(output(job.traced(flags, program)), plain);
     assert!(!plain.trim().is_empty());
 
-    job.report("run1 --summary again.json");
-    assert_eq!(job.text("again.json"), job.text("summary.json"));
+    job.assert_same_summary_from("run1");
 
     let (summary, timeline) = (job.summary(), job.timeline());
     let mut kernels_seen = 0;

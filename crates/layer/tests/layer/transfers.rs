@@ -24,8 +24,7 @@ fn bytes_are_what_moved() {
         .map(|block| block.size)
         .collect();
     assert_eq!(sizes, [4096, 64 * MB]);
-    job.report("run1 --summary again.json");
-    assert_eq!(job.text("again.json"), job.text("summary.json"));
+    job.assert_same_summary_from("run1");
 }
 
 #[test]
@@ -39,7 +38,6 @@ fn a_build_with_a_callback_is_timed_until_the_callback() {
         ));
         assert_eq!(job.summary().call("clBuildProgram")["count"], 2);
         assert!(job.summary()["overview"]["building_ns"].as_u64().unwrap() > least);
-        job.report("run1 --summary again.json");
-        assert_eq!(job.text("again.json"), job.text("summary.json"));
+        job.assert_same_summary_from("run1");
     }
 }

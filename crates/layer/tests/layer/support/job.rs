@@ -129,6 +129,13 @@ impl Job {
         )
     }
 
+    /// `report` makes the run's own summary of its recording, byte for byte.
+    #[track_caller]
+    pub fn assert_same_summary_from(&self, recording: &str) {
+        self.report(&format!("{recording} --summary again.json"));
+        assert_eq!(self.text("again.json"), self.text("summary.json"));
+    }
+
     pub fn options(&self) -> Options {
         Options::new().tracy(self.tracy).port(self.port())
     }
