@@ -67,7 +67,7 @@ pub struct Locator<T> {
     pub finished: Vec<Finished<T>>,
 }
 
-impl<T: Copy> Locator<T> {
+impl<T> Locator<T> {
     pub fn new() -> Self {
         Self {
             readings: VecDeque::new(),
@@ -156,7 +156,7 @@ impl<T: Copy> Locator<T> {
             }
             let is_next = self.readings.is_empty() && self.samples.is_empty();
             if let Some(span) = span.filter(|_| is_next && self.shortcut.is_sure_of(stamps)) {
-                return self.finish(&reading, Ok((times, span)));
+                return self.finish(reading, Ok((times, span)));
             }
         }
         self.readings.push_back(reading);
@@ -231,9 +231,9 @@ impl<T: Copy> Locator<T> {
             );
             match located {
                 Some(Err(Fault::ImpossibleTimes)) if reading.is_marker => {
-                    self.finish(&reading, Err(Fault::UntimedMarker))
+                    self.finish(reading, Err(Fault::UntimedMarker))
                 }
-                Some(located) => self.finish(&reading, located),
+                Some(located) => self.finish(reading, located),
                 None => {
                     self.readings.push_front(reading);
                     break;
@@ -244,7 +244,7 @@ impl<T: Copy> Locator<T> {
     }
 
     #[inline(always)]
-    fn finish(&mut self, reading: &Reading<T>, located: Result<(Times, Span), Fault>) {
+    fn finish(&mut self, reading: Reading<T>, located: Result<(Times, Span), Fault>) {
         let timing = located.map(|(Times { queued, start, end }, mut span)| {
             if self.is_in_order {
                 span = self.after_the_last(span, start, reading.seen);
@@ -263,10 +263,9 @@ impl<T: Copy> Locator<T> {
                 rate_error: self.rate_error,
             }
         });
-        let (tag, enqueued) = (reading.tag, reading.enqueued.time());
         self.finished.push(Finished {
-            tag,
-            enqueued,
+            tag: reading.tag,
+            enqueued: reading.enqueued.time(),
             timing,
         });
     }

@@ -175,7 +175,7 @@ pub struct Pending<T> {
     keeps_spent: bool,
 }
 
-impl<T: Copy> Pending<T> {
+impl<T: Clone> Pending<T> {
     pub fn new(device: Arc<Device>) -> Self {
         Self {
             device,
@@ -284,7 +284,7 @@ impl<T: Copy> Pending<T> {
     pub fn oldest(&self) -> Option<Finished<T>> {
         let command = self.overtaken.front().or(self.recent.front())?;
         Some(Finished {
-            tag: command.tag,
+            tag: command.tag.clone(),
             enqueued: command.enqueued.time(),
             timing: Err(Fault::Unfinished),
         })
