@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::command::{Command, CommandKind, CommandName, Magnitude, Queue, WorkSize};
+use crate::command::{Command, CommandKind, CommandName, Queue};
 use crate::role::Role;
 use crate::time::HostTime;
 use crate::zone::Nesting;
@@ -193,17 +193,26 @@ impl Call<'_> {
     }
 }
 
+/// A call that a sample has only counted. An earlier one like it stands for its duration.
 #[derive(Debug)]
 pub struct Counted<'a> {
+    /// The same for all calls of a thread that one earlier call stands for, and for no others.
+    pub example: u64,
     pub function: &'a Function,
-    pub name: &'a CommandName,
-    pub queue: &'a Queue,
-    pub count: u64,
-    /// How long the call before them took, which stands for each.
-    pub each_ns: u64,
-    /// That call's too.
-    pub work: WorkSize,
-    pub magnitude: Magnitude,
+    pub duration_ns: u64,
+    /// The launch that it made, which is left out. Its id means nothing, and its work size is the example's.
+    pub command: Option<Command<'a>>,
+}
+
+/// A call that had not returned when its process ended.
+#[derive(Debug)]
+pub struct Unreturned<'a> {
+    /// The system's id of its thread.
+    pub thread: u32,
+    pub function: &'a str,
+    /// It is not known for a call that was to be only counted.
+    pub began: Option<HostTime>,
+    pub stack: u32,
 }
 
 /// A build whose call returned before it was done.
@@ -215,27 +224,6 @@ pub struct Built<'a> {
     pub returned: HostTime,
     pub ended: HostTime,
     pub stack: u32,
-    pub zones: Option<&'a Nesting>,
-}
-
-#[derive(Debug)]
-pub struct Tracing<'a> {
-    pub began: HostTime,
-    pub ended: HostTime,
-    pub zones: Option<&'a Nesting>,
-}
-
-/// About what tracing has cost a thread since its last such record, besides what is [`Tracing`].
-#[derive(Debug)]
-pub struct Cost<'a> {
-    pub at: HostTime,
-    /// In our code, and in the driver for the events and the profiling that we have asked for.
-    pub own_ns: u64,
-    pub events_ns: u64,
-    /// How much less it would have been with no command timed.
-    pub avoidable_ns: u64,
-    /// The commands for which the driver's charge is not known.
-    pub unpriced: u64,
     pub zones: Option<&'a Nesting>,
 }
 

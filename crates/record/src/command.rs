@@ -3,6 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 use std::sync::Arc;
 
+use crate::overhead::Setup;
 use crate::program::Program;
 use crate::text::StatusName;
 use crate::time::{HostTime, Span};
@@ -54,6 +55,7 @@ pub enum CommandKind {
 /// A kernel's name, or else that of the function that enqueues the command.
 #[derive(Debug, Default)]
 pub struct CommandName {
+    /// No other name of the process has it. A kernel that is released and built again may get a new one.
     pub id: u32,
     pub text: String,
     pub kind: CommandKind,
@@ -145,6 +147,8 @@ pub struct Command<'a> {
     pub selection: Selection,
     pub magnitude: Magnitude,
     pub is_blocking: bool,
+    /// `None` if its queue has no profiling, and in a recording of version 1.
+    pub setup: Option<Setup>,
     pub bytes: u64,
     pub work: WorkSize,
 }

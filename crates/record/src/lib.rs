@@ -11,6 +11,7 @@ mod kernel;
 pub mod list;
 mod metrics;
 mod object;
+mod overhead;
 pub mod overlap;
 mod process;
 mod program;
@@ -22,8 +23,8 @@ pub mod time;
 mod zone;
 
 pub use call::{
-    ArgumentKind, Built, Call, Calling, Cost, Counted, Detail, Function, Parameter, Poll, Polls,
-    Tracing,
+    ArgumentKind, Built, Call, Calling, Counted, Detail, Function, Parameter, Poll, Polls,
+    Unreturned,
 };
 pub use command::{
     Command, CommandKind, CommandName, Device, Fault, Magnitude, Queue, Selection, Timed, Timing,
@@ -32,6 +33,7 @@ pub use command::{
 pub use kernel::{Kernel, Resources};
 pub use metrics::{Metric, Sample};
 pub use object::{Object, ObjectKind};
+pub use overhead::{Added, Cost, EventCost, Setup, Tracing};
 pub use process::{Header, Process};
 pub use program::Program;
 pub use role::Role;
@@ -52,21 +54,20 @@ pub enum Record<'a> {
     Returned(&'a Call<'a>),
     /// A call has returned. It holds the command that it submitted, if any.
     Call(&'a Call<'a>),
-    /// Launches that a sample only counted. There are none while calls are stored.
     Counted(&'a Counted<'a>),
-    /// Calls that were only counted and made no command. The one before them stands for each.
-    CountedCalls {
-        function: &'a Function,
-        count: u64,
-        each_ns: u64,
-    },
+    /// These come last, one for each thread that was inside a call.
+    Unreturned(&'a Unreturned<'a>),
     /// A command is over. Each one that was not left out gets exactly one, on any thread.
     Timed(&'a Timed<'a>),
     Built(&'a Built<'a>),
     /// The thread has spent a noticeable time in our own code.
     Tracing(&'a Tracing<'a>),
     Cost(&'a Cost<'a>),
-    /// Each comes twice, on any threads: at once with addresses, and later with names.
+    /// That of the device with this id. It holds for earlier commands too, and a later one replaces it.
+    EventCost(u32, &'a EventCost),
+    /// So many more records were dropped, since their reader was too far behind.
+    Lost(u64),
+    /// It may come twice, on any threads: with addresses, and with names.
     Stack(&'a Stack),
     /// It comes once for each device, with the first launch there.
     Kernel(&'a Kernel<'a>),

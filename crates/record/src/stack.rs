@@ -1,9 +1,9 @@
 //! Where in the program a call was made.
 
 use std::fmt::{self, Display, Formatter};
+use std::sync::Arc;
 
 #[derive(Clone, Debug, Default)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Stack {
     /// Above zero.
     pub id: u32,
@@ -34,9 +34,9 @@ impl Stack {
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Frame {
     /// Without a symbol, the module and the offset.
-    pub function: String,
+    pub function: Arc<str>,
     /// Without debug information, the module, and the line is zero.
-    pub file: String,
+    pub file: Arc<str>,
     pub line: u32,
 }
 
