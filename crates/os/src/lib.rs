@@ -38,8 +38,8 @@ pub use system::{
 // `report` and `compare`.
 pub use run_start::RunStart;
 pub use system::{
-    HeldFile, hold_while_alive, hostname, is_held, is_stream, lock_unless_taken, open_stream,
-    stderr_identity, text_from_bytes,
+    hold_while_alive, hostname, is_held, is_stream, lock_unless_taken, open_stream,
+    stderr_identity, text_from_bytes, write_file,
 };
 
 // The layer and `run`.

@@ -11,7 +11,7 @@ pub struct RunStart {
 #[cfg(not(any(target_os = "linux", target_os = "android")))]
 impl RunStart {
     /// Without the layer there is no such run.
-    pub fn find(_variables: &[&str]) -> Option<Self> {
+    pub fn find(_pid: u32, _variables: &[&str]) -> Option<Self> {
         None
     }
 }

@@ -76,7 +76,8 @@ pub struct Calling<'a> {
     pub is_poll: bool,
     /// The command that it submits, if that will be timed.
     pub command: Option<(&'a CommandName, &'a Queue)>,
-    pub stack: u32,
+    /// Whether the viewer is to get its stack, which the system's unwinder can walk safely.
+    pub shows_stack: bool,
 }
 
 #[derive(Debug)]

@@ -30,6 +30,20 @@ impl Device {
     }
 }
 
+/// What another process needs to find a device.
+#[derive(Clone, Debug, Default)]
+pub struct DeviceIdentity {
+    pub device: Device,
+    /// These three are as the driver gives them.
+    pub platform: String,
+    pub name: String,
+    pub driver_version: String,
+    /// Empty if the driver has none.
+    pub uuid: Vec<u8>,
+    /// Whether its [`EventCost`](crate::EventCost) is worth measuring, and commands of ours are safe on its driver.
+    pub wants_event_cost: bool,
+}
+
 #[derive(Clone, Debug)]
 pub struct Queue {
     /// From 1, in the order of creation.

@@ -1,12 +1,12 @@
 //! What an OpenCL program did, as plain data.
 //!
-//! A [`Record`] is handed to each [`Consumer`] in turn, on the thread that made it. It borrows what
-//! it names, and says all that a consumer needs, so none has to look anything up.
+//! A [`Record`] borrows what it names, and says all that a [`Consumer`] needs, so none has to look anything up.
 
 #![forbid(unsafe_code)]
 
 mod call;
 mod command;
+mod frame;
 mod kernel;
 pub mod list;
 mod metrics;
@@ -14,8 +14,10 @@ mod object;
 mod overhead;
 pub mod overlap;
 mod process;
+mod profile;
 mod program;
 mod role;
+pub mod site;
 mod stack;
 mod status;
 pub mod text;
@@ -27,7 +29,7 @@ pub use call::{
     Unreturned,
 };
 pub use command::{
-    Command, CommandKind, CommandName, Device, Fault, Magnitude, Queue, Selection, Timed, Timing,
+    Command, CommandKind, CommandName, Device, DeviceIdentity, Fault, Magnitude, Queue, Selection, Timed, Timing,
     WorkSize,
 };
 pub use kernel::{Kernel, Resources};
@@ -37,7 +39,9 @@ pub use overhead::{Added, Cost, EventCost, Setup, Tracing};
 pub use process::{Header, Process};
 pub use program::Program;
 pub use role::Role;
-pub use stack::{Frame, Stack};
+pub use stack::{Module, RawStack, Stack};
+pub use frame::Frame;
+pub use profile::{ProfileMark, ProfileStep};
 pub use zone::{Nesting, Opening, Source, Zone};
 
 use time::HostTime;
@@ -46,11 +50,11 @@ use time::HostTime;
 pub enum Record<'a> {
     /// The calls that follow are of the thread with this id and name.
     Thread(u32, &'a str),
-    /// That thread will make no further call. It is not stored.
+    /// That thread will make no further call.
     ThreadEnded,
-    /// A call is about to go to the driver. Only a viewer needs this, and it is not stored.
+    /// A call is about to go to the driver.
     Calling(&'a Calling<'a>),
-    /// It is back, and our own work will hold up its record. Only a viewer needs this, and it is not stored.
+    /// It is back, and our own work will hold up its record.
     Returned(&'a Call<'a>),
     /// A call has returned. It holds the command that it submitted, if any.
     Call(&'a Call<'a>),
@@ -67,15 +71,19 @@ pub enum Record<'a> {
     EventCost(u32, &'a EventCost),
     /// So many more records were dropped, since their reader was too far behind.
     Lost(u64),
-    /// It may come twice, on any threads: with addresses, and with names.
+    /// It comes once, with the first call from there.
+    RawStack(&'a RawStack),
+    /// The same with names, which come later.
     Stack(&'a Stack),
     /// It comes once for each device, with the first launch there.
     Kernel(&'a Kernel<'a>),
+    /// It comes with a device's first queue.
+    Device(&'a DeviceIdentity),
     Sample(&'a Sample<'a>),
-    /// Only a viewer needs this, and it is not stored.
+    Profile(ProfileMark),
     Opening(&'a Opening),
     Zone(&'a Zone<'a>),
-    /// An open zone was given the event of a command from outside it, on `queue`. It is not stored.
+    /// An open zone was given the event of a command from outside it, on `queue`.
     Given {
         zone: u64,
         command: u64,
@@ -88,11 +96,17 @@ pub enum Record<'a> {
     Released(Object),
     /// A released queue has no command left.
     QueueClosed(&'a Queue),
-    /// Something that the user should know, which is not stored.
+    /// Something that the user should know.
     Warning(&'a str),
 }
 
 impl<'a> Record<'a> {
+    /// The others are only for a live view.
+    #[inline(always)]
+    pub fn is_stored(&self) -> bool {
+        !matches!(self, Self::ThreadEnded | Self::Calling(_) | Self::Returned(_) | Self::Opening(_) | Self::Given { .. } | Self::Warning(_))
+    }
+
     /// When the call that it belongs to began.
     #[inline]
     pub fn called(&self) -> Option<HostTime> {

@@ -1,7 +1,10 @@
 //! Where in the program a call was made.
 
-use std::fmt::{self, Display, Formatter};
+use std::path::PathBuf;
 use std::sync::Arc;
+
+use crate::frame::Frame;
+use crate::site::{self, Origin};
 
 #[derive(Clone, Debug, Default)]
 pub struct Stack {
@@ -30,22 +33,62 @@ impl Stack {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct Frame {
-    /// Without a symbol, the module and the offset.
-    pub function: Arc<str>,
-    /// Without debug information, the module, and the line is zero.
-    pub file: Arc<str>,
-    pub line: u32,
+/// An executable or a shared library, as it was loaded.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Module {
+    /// No other module of the process has it. A file that is rebuilt and loaded again gets a new one.
+    pub id: u32,
+    pub path: PathBuf,
+    /// Empty if it was linked without one.
+    pub build_id: Vec<u8>,
 }
 
-/// `solve (src/main.c:12)`.
-impl Display for Frame {
-    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        match self.line {
-            0 => write!(out, "{} ({})", self.function, self.file),
-            line => write!(out, "{} ({}:{line})", self.function, self.file),
+impl Module {
+    /// For an address that has no symbol.
+    pub fn bare_frame(&self, address: u64) -> Frame {
+        let name = self.path.file_name().unwrap_or_default();
+        Frame {
+            function: format!("{}+{address:#x}", name.display()).into(),
+            file: self.path.to_string_lossy().into(),
+            line: 0,
+        }
+    }
+}
+
+/// A stack as the program's thread has found it. Both lists begin with the innermost frame.
+#[derive(Debug)]
+pub struct RawStack {
+    pub id: u32,
+    /// The module of each frame, and the address in its file.
+    pub native: Vec<(Arc<Module>, u64)>,
+    /// They lie outside the native ones.
+    pub python: Vec<Frame>,
+}
+
+impl RawStack {
+    pub fn with_addresses(&self) -> Stack {
+        self.named(|module, address| {
+            let frame = module.bare_frame(address);
+            vec![(Origin::of(&frame, Some(&module.path)), frame)]
+        })
+    }
+
+    /// `name` gives the function at an address, after those that were inlined into it.
+    pub fn named(&self, mut name: impl FnMut(&Module, u64) -> Vec<(Origin, Frame)>) -> Stack {
+        let native = (self.native.iter()).flat_map(|(module, address)| name(module, *address));
+        let python = (self.python.iter()).map(|frame| (Origin::of(frame, None), frame.clone()));
+        let (mut origins, mut frames): (Vec<_>, Vec<_>) = native.chain(python).unzip();
+        // A deep library must not crowd out the site.
+        let dropped = site::among(&origins).saturating_sub(Stack::MAX_FRAMES / 2);
+        origins.drain(..dropped);
+        frames.drain(..dropped);
+        frames.truncate(Stack::MAX_FRAMES);
+        Stack {
+            id: self.id,
+            frames,
+            site: site::among(&origins),
+            code: String::new(),
+            has_names: false,
         }
     }
 }

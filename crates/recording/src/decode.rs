@@ -1,441 +1,345 @@
-//! Stored records as records again.
+//! The kinds of the schema as records again. `None` means that they make no sense.
 
 use std::sync::Arc;
 
 use record::time::{HostTime, Span};
 use record::{
-    ArgumentKind, Built, Call, Command, CommandKind, CommandName, Consumer, Cost, Detail, Device,
-    Fault, Frame, Function, Kernel, Magnitude, Nesting, Object, ObjectKind, Parameter, Poll,
-    Program, Queue, Record, Resources, Sample, Selection, Stack, Timed, Timing, Tracing, WorkSize,
-    Zone,
+    Built, Call, Command, CommandName, Cost, Counted, Frame, Function, Kernel, Module, Nesting, Object, Poll, ProfileMark, Program,
+    Queue, RawStack, Record, Sample, Stack, Timed, Timing, Tracing, Unreturned, WorkSize, Zone,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::fields::{
-    Bytes, CALL_NUMBERS, MAX_ARGUMENTS, TIMED_NUMBERS, ZEROS, flag, kind, to_option,
-};
+use crate::fields::{Bytes, Field, MAX_NUMBERS, Reader};
+use crate::schema::{self, CALL_NUMBERS, DIFFERENTIAL, FIRST_CALL, Flags, Frames, Kind};
 
-/// What one stream has said so far.
+/// Reads the records of one stream, each in two steps, so that streams can be merged by time.
 #[derive(Default)]
 pub struct Decoder {
-    /// When the last call returned, and the id of the last command that one submitted.
-    last: (HostTime, u64),
-    /// Each with its last call's numbers.
-    functions: FxHashMap<u64, (Function, Vec<u64>)>,
-    names: FxHashMap<u64, CommandName>,
-    queues: FxHashMap<u64, Queue>,
-    nestings: FxHashMap<u64, Arc<Nesting>>,
-    timed: [u64; TIMED_NUMBERS],
-    zone: [u64; 5],
-    tracing: [u64; 3],
-    objects: [[u64; 3]; 2],
+    numbers: Numbers,
+    defined: Defined,
     /// The latest moment that it has told of.
     pub time: HostTime,
-    pub has_ended: bool,
+    /// It has said that the process ended in good order.
+    pub is_whole: bool,
+}
+
+#[derive(Default)]
+struct Numbers {
+    /// The last of each differential kind, and of any other.
+    last: FxHashMap<u64, Box<[u64]>>,
+    other: Vec<u64>,
+    /// When the last call returned, and the id of the last command that one submitted.
+    returned: HostTime,
+    command: u64,
+}
+
+/// By id.
+#[derive(Default)]
+struct Defined {
+    functions: FxHashMap<u32, Function>,
+    names: FxHashMap<u32, CommandName>,
+    queues: FxHashMap<u32, Queue>,
+    nestings: FxHashMap<u32, Arc<Nesting>>,
+    modules: FxHashMap<u64, Arc<Module>>,
+    examples: FxHashMap<u32, schema::Example>,
+    /// Those of frames, which many stacks share.
+    texts: FxHashSet<Arc<str>>,
+}
+
+/// Reads the one of these kinds that `$kind` is, as `$name`.
+macro_rules! by_kind {
+    ($kind:expr, $from:expr, { $($type:ident($name:pat) => $then:expr,)* _ => $otherwise:expr, }) => {
+        match $kind {
+            $(schema::$type::KIND => {
+                let $name = schema::$type::get($from)?;
+                $then
+            })*
+            _ => $otherwise,
+        }
+    };
 }
 
 impl Decoder {
-    /// Takes in a record's numbers, which moves [`Decoder::time`] on to it.
+    /// Takes in a record's numbers, which moves [`Decoder::time`] on to it, and leaves its texts.
     #[inline]
     pub fn advance(&mut self, kind: u64, content: &mut Bytes<'_>) -> Option<()> {
-        let time = match kind {
-            kind::CALL.. => {
-                let (_, numbers) = self.functions.get_mut(&(kind - kind::CALL))?;
-                content.numbers(numbers)?;
-                self.last.0 = self.last.0 + numbers[0] as i64 + numbers[1] as i64;
-                self.last.0
+        let Numbers { last, other, returned, command } = &mut self.numbers;
+        let numbers = match kind {
+            FIRST_CALL.. => last.get_mut(&kind)?,
+            _ if DIFFERENTIAL.contains(&kind) => last.entry(kind).or_insert_with(|| [0; MAX_NUMBERS].into()),
+            _ => {
+                other.clear();
+                other.resize(MAX_NUMBERS, 0);
+                &mut other[..]
             }
-            kind::TIMED => {
-                content.numbers(&mut self.timed)?;
-                HostTime(self.timed[1] as i64) + self.timed[2] as i64 + self.timed[3] as i64
-            }
-            kind::ZONE => {
-                content.numbers(&mut self.zone)?;
-                HostTime(self.zone[1] as i64) + self.zone[2] as i64
-            }
-            kind::TRACING => {
-                content.numbers(&mut self.tracing)?;
-                HostTime(self.tracing[0] as i64) + self.tracing[1] as i64
-            }
-            kind::SAMPLE => {
-                let mut ended = [0];
-                { *content }.numbers(&mut ended)?;
-                HostTime(ended[0] as i64)
-            }
-            kind::MADE | kind::RELEASED => {
-                return content.numbers(&mut self.objects[usize::from(kind == kind::RELEASED)]);
-            }
-            _ => return Some(()),
         };
+        content.numbers(numbers)?;
+        let from = &mut Reader { numbers, texts: Bytes(&[]) };
+        let time = by_kind!(kind.min(FIRST_CALL), from, {
+            Call(call) => {
+                *returned = *returned + call.gap + call.duration;
+                *command = command.wrapping_add(call.id_step);
+                *returned
+            },
+            Timed(timed) => timed.enqueued + timed.delay + timed.duration_ns as i64,
+            Zone(zone) => zone.began + zone.length,
+            Tracing(work) => work.began + work.length,
+            Sample(sample) => sample.ended,
+            Profile(mark) => mark.at,
+            End(end) => end.time,
+            _ => self.time,
+        });
         self.time = self.time.max(time);
         Some(())
     }
 
-    /// Hands on the record that it has just advanced to, of which `rest` is left.
+    /// Hands on the record that it has just advanced to.
     #[inline]
-    pub fn emit(&mut self, kind: u64, rest: Bytes<'_>, consumer: &mut impl Consumer) -> Option<()> {
-        match kind {
-            kind::CALL.. => self.emit_call(kind - kind::CALL, rest, consumer)?,
-            kind::TIMED => self.emit_timed(consumer)?,
-            kind::MADE | kind::RELEASED => {
-                let [handle, number, bytes] = self.objects[usize::from(kind == kind::RELEASED)];
-                if let Some(&(its_kind, _)) = ObjectKind::ALL.get(number as usize) {
-                    let object = Object {
-                        kind: its_kind,
-                        handle,
-                        bytes,
-                    };
-                    consumer.consume(&if kind == kind::MADE {
-                        Record::Made(object)
-                    } else {
-                        Record::Released(object)
-                    });
-                }
-            }
-            kind::ZONE => {
-                let [nesting, began, length, flags, shared_ns] = self.zone;
-                consumer.consume(&Record::Zone(&Zone {
-                    id: 0,
-                    nesting: self.nestings.get(&nesting)?,
-                    began: HostTime(began as i64),
-                    ended: HostTime(began as i64) + length as i64,
-                    shared_ns,
-                    is_interleaved: flags & flag::INTERLEAVED != 0,
-                }));
-            }
-            kind::TRACING => {
-                let [began, length, zones] = self.tracing;
-                consumer.consume(&Record::Tracing(&Tracing {
-                    began: HostTime(began as i64),
-                    ended: HostTime(began as i64) + length as i64,
-                    zones: self.nesting(zones)?,
-                }));
-            }
-            ..=kind::COST => self.emit_rare(kind, rest, consumer)?,
-            _ => {}
-        }
-        Some(())
-    }
-
-    #[inline]
-    fn emit_call(
-        &mut self,
-        id: u64,
-        mut texts: Bytes<'_>,
-        consumer: &mut impl Consumer,
-    ) -> Option<()> {
-        let (function, numbers) = self.functions.get(&id)?;
-        let (
-            &[
-                _,
-                duration,
-                made,
-                id,
-                name,
-                queue,
-                bytes,
-                flags,
-                status,
-                depth,
-                x,
-                y,
-                z,
-                u,
-                v,
-                w,
-                zones,
-                stack,
-                detail,
-                subject,
-            ],
-            arguments,
-        ) = numbers.split_first_chunk::<CALL_NUMBERS>()?;
-        let mut command = None;
-        if flags & flag::COMMAND != 0 {
-            self.last.1 = self.last.1.wrapping_add(id);
-            command = Some(Command {
-                id: self.last.1,
-                name: self.names.get(&name)?,
-                queue: self.queues.get(&queue)?,
-                selection: selection(flags),
-                magnitude: magnitude(flags),
-                is_blocking: flags & flag::BLOCKING != 0,
-                bytes,
-                work: WorkSize {
-                    global: [x, y, z],
-                    local: [u, v, w],
-                },
-            });
-        }
-        let poll = if flags & flag::LAST_POLL == 0 {
-            Poll::MoreMayFollow
-        } else {
-            Poll::Last
-        };
-        consumer.consume(&Record::Call(&Call {
-            function,
-            depth: depth as u32,
-            began: self.last.0 - duration as i64,
-            returned: self.last.0,
-            status: status as i32,
-            made: (flags & flag::MADE != 0).then_some(made),
-            arguments,
-            text: texts.text()?,
-            note: texts.text()?,
-            bytes: if command.is_some() { 0 } else { bytes },
-            is_building: flags & flag::BUILDING != 0,
-            command,
-            poll: (flags & flag::POLL != 0).then_some(poll),
-            zones: self.nesting(zones)?,
-            stack: stack as u32,
-            detail: Detail::all(subject)
-                .get(detail as usize)
-                .copied()
-                .unwrap_or_default(),
-        }));
-        Some(())
-    }
-
-    #[inline]
-    fn emit_timed(&self, consumer: &mut impl Consumer) -> Option<()> {
-        let [
-            id,
-            enqueued,
-            delay,
-            duration_ns,
-            waited_ns,
-            stretch,
-            name,
-            queue,
-            flags,
-            fault,
-            status,
-            overlap_ns,
-            zones,
-            stack,
-            bytes,
-            x,
-            y,
-            z,
-            u,
-            v,
-            w,
-            others,
-        ] = self.timed;
-        let enqueued = HostTime(enqueued as i64);
-        let start = enqueued + delay as i64;
-        let timing = match fault.checked_sub(1) {
-            None => Ok(Timing {
-                duration_ns,
-                overlap_ns,
-                waited_ns: (flags & flag::WAITED != 0).then_some(waited_ns),
-                span: Span {
-                    start,
-                    end: start + duration_ns.wrapping_add(stretch) as i64,
-                    offset: 0,
-                    end_offset: 0,
-                },
-                rate_error: 0.0,
-            }),
-            Some(index) => Err(*Fault::all(status as i32)
-                .get(index as usize)
-                .unwrap_or(&Fault::ImpossibleTimes)),
-        };
-        let (name, queue) = (self.names.get(&name)?, self.queues.get(&queue)?);
-        let timed = &Timed {
-            id,
-            name,
-            queue,
-            selection: selection(flags),
-            magnitude: magnitude(flags),
-            weight: (others as u32).saturating_add(1),
-            enqueued,
-            timing,
-            bytes,
-            work: WorkSize {
-                global: [x, y, z],
-                local: [u, v, w],
+    pub fn emit(&mut self, kind: u64, texts: Bytes<'_>, mut consume: impl FnMut(&Record<'_>)) -> Option<()> {
+        let (Numbers { last, other, returned, command }, defined) = (&self.numbers, &mut self.defined);
+        let numbers = last.get(&kind).map_or(&other[..], |numbers| numbers);
+        let from = &mut Reader { numbers, texts };
+        by_kind!(kind.min(FIRST_CALL), from, {
+            Call(call) => {
+                let function = defined.functions.get(&u32::try_from(kind - FIRST_CALL).ok()?)?;
+                consume(&Record::Call(&defined.call(function, &call, *returned, *command)?))
             },
-            stack: stack as u32,
-            zones: self.nesting(zones)?,
-        };
-        consumer.consume(&if flags & flag::AGAIN == 0 {
-            Record::Timed(timed)
-        } else {
-            Record::TimedAgain(timed)
+            Timed(timed) => match timed.flags.is_timed_again {
+                true => consume(&Record::TimedAgain(&defined.timed(&timed)?)),
+                false => consume(&Record::Timed(&defined.timed(&timed)?)),
+            },
+            Counted(counted) => consume(&Record::Counted(&defined.counted(counted.slot)?)),
+            End(end) => self.is_whole = !end.is_abrupt,
+            Forget(_) => (self.numbers, self.defined) = Default::default(),
+            Function(function) => {
+                let (id, parameters) = (function.id, function.parameters.0);
+                let numbers = vec![0; CALL_NUMBERS + parameters.len()].into();
+                defined.functions.insert(id, Function::new(id, function.name, parameters));
+                self.numbers.last.insert(FIRST_CALL + u64::from(id), numbers);
+            },
+            _ => {
+                defined.define(kind, from)?;
+                defined.emit_other(kind, from, &mut consume)?
+            },
         });
         Some(())
     }
+}
 
-    /// `None` if it has not been defined.
+impl Defined {
     #[inline]
-    fn nesting(&self, id: u64) -> Option<Option<&Nesting>> {
+    fn call<'a>(&'a self, function: &'a Function, call: &schema::Call<'a>, returned: HostTime, id: u64) -> Option<Call<'a>> {
+        let flags = call.flags;
+        let poll = if flags.is_last_poll { Poll::Last } else { Poll::MoreMayFollow };
+        let command = self.command(call.name, call.queue, flags, call.work)?;
+        Some(Call {
+            function,
+            depth: call.depth,
+            began: returned - call.duration,
+            returned,
+            status: call.status,
+            made: flags.has_made.then_some(call.made),
+            arguments: call.arguments,
+            text: call.text,
+            note: call.note,
+            command: command.map(|command| Command { id, bytes: call.bytes, ..command }),
+            bytes: if flags.has_command { 0 } else { call.bytes },
+            is_building: flags.is_building,
+            poll: flags.is_poll.then_some(poll),
+            zones: self.nesting(call.zones)?,
+            stack: call.stack,
+            detail: call.detail,
+        })
+    }
+
+    #[inline(always)]
+    fn command(&self, name: u32, queue: u32, flags: Flags, work: WorkSize) -> Option<Option<Command<'_>>> {
+        Some(match flags.has_command {
+            false => None,
+            true => Some(Command {
+                id: 0,
+                name: self.names.get(&name)?,
+                queue: self.queues.get(&queue)?,
+                selection: flags.selection(),
+                magnitude: flags.magnitude,
+                is_blocking: flags.is_blocking,
+                setup: flags.setup(),
+                bytes: 0,
+                work,
+            }),
+        })
+    }
+
+    #[inline]
+    fn counted(&self, slot: u32) -> Option<Counted<'_>> {
+        let example = self.examples.get(&slot)?;
+        Some(Counted {
+            example: example.id,
+            function: self.functions.get(&example.function)?,
+            duration_ns: example.duration_ns,
+            command: self.command(example.name, example.queue, example.flags, example.work)?,
+        })
+    }
+
+    #[inline]
+    fn timed(&self, timed: &schema::Timed) -> Option<Timed<'_>> {
+        let start = timed.enqueued + timed.delay;
+        let timing = Timing {
+            duration_ns: timed.duration_ns,
+            waited_ns: timed.flags.has_waited.then_some(timed.waited_ns),
+            overlap_ns: timed.overlap_ns,
+            span: Span { start, end: start + timed.duration_ns.wrapping_add(timed.stretch) as i64, offset: 0, end_offset: 0 },
+            rate_error: 0.0,
+        };
+        Some(Timed {
+            id: timed.id,
+            name: self.names.get(&timed.name)?,
+            queue: self.queues.get(&timed.queue)?,
+            selection: timed.flags.selection(),
+            magnitude: timed.flags.magnitude,
+            weight: timed.others.saturating_add(1),
+            enqueued: timed.enqueued,
+            timing: timed.fault.map_or(Ok(timing), Err),
+            bytes: timed.bytes,
+            work: timed.work,
+            stack: timed.stack,
+            zones: self.nesting(timed.zones)?,
+        })
+    }
+
+    #[inline(always)]
+    fn nesting(&self, id: u32) -> Option<Option<&Nesting>> {
         match id {
             0 => Some(None),
             _ => Some(Some(self.nestings.get(&id)?)),
         }
     }
 
-    #[cold]
-    fn emit_rare(
-        &mut self,
-        kind: u64,
-        mut content: Bytes<'_>,
-        consumer: &mut impl Consumer,
-    ) -> Option<()> {
-        let mut numbers = ZEROS;
-        content.numbers(&mut numbers)?;
-        let [key, second, third, ..] = numbers;
-        let (id, text) = (key as u32, content.text()?);
-        match kind {
-            kind::END => (self.time, self.has_ended) = (self.time.max(HostTime(key as i64)), true),
-            kind::THREAD => consumer.consume(&Record::Thread(id, text)),
-            kind::FUNCTION => {
-                let kinds = numbers[2..][..MAX_ARGUMENTS].get(..second as usize)?;
-                let parameter = |&kind: &u64| {
-                    let kind = *ArgumentKind::ALL
-                        .get(kind as usize)
-                        .unwrap_or(&ArgumentKind::Unsigned);
-                    Some(Parameter(content.text()?.to_owned().into(), kind))
+    fn frames(&mut self, frames: Frames<'_>) -> Vec<Frame> {
+        let mut shared = |text: &str| match self.texts.get(text) {
+            Some(known) => known.clone(),
+            None => {
+                let new = Arc::<str>::from(text);
+                self.texts.insert(new.clone());
+                new
+            }
+        };
+        let frame = |(function, file, line)| Frame { function: shared(function), file: shared(file), line };
+        frames.0.into_iter().map(frame).collect()
+    }
+
+    fn define(&mut self, kind: u64, from: &mut Reader<'_>) -> Option<()> {
+        by_kind!(kind, from, {
+            Name(name) => {
+                let program = Program { id: name.program, options: name.options.into(), ..Program::default() };
+                let known = CommandName {
+                    id: name.id,
+                    text: name.text.into(),
+                    kind: name.kind,
+                    demangled: (!name.demangled.is_empty()).then(|| name.demangled.into()),
+                    program: (name.program != 0).then(|| program.into()),
                 };
-                let parameters = kinds.iter().map(parameter).collect::<Option<_>>()?;
-                let function = Function::new(id, text, parameters);
-                self.functions
-                    .insert(key, (function, vec![0; CALL_NUMBERS + kinds.len()]));
-            }
-            kind::NAME => {
-                let kinds = [
-                    CommandKind::Other,
-                    CommandKind::Kernel,
-                    CommandKind::Transfer,
-                ];
-                let kind = kinds.get(second as usize).copied().unwrap_or_default();
-                let (demangled, options) = (content.text()?, content.text()?.into());
-                let program = Program {
-                    id: third,
-                    options,
-                    ..Program::default()
-                };
-                self.names.insert(
-                    key,
-                    CommandName {
-                        id,
-                        text: text.into(),
-                        kind,
-                        demangled: (!demangled.is_empty()).then(|| demangled.into()),
-                        program: (third != 0).then(|| program.into()),
-                    },
-                );
-            }
-            kind::QUEUE => {
-                let device = device(&numbers[1..], content.text()?);
-                self.queues.insert(
-                    key,
-                    Queue {
-                        number: id,
-                        name: text.into(),
-                        device,
-                    },
-                );
-            }
-            kind::BUILT => {
-                let function = &Function::new(id, text, Vec::new());
-                let [began, returned, ended] =
-                    [second, numbers[4], third].map(|time| HostTime(time as i64));
-                consumer.consume(&Record::Built(&Built {
-                    function,
-                    began,
-                    returned,
-                    ended,
-                    stack: numbers[5] as u32,
-                    zones: self.nesting(numbers[3])?,
-                }));
-            }
-            kind::NESTING => {
-                let depth = self
-                    .nesting(second)?
-                    .map_or(0, |outer| outer.levels().count());
+                self.names.insert(name.id, known);
+            },
+            Queue(schema::Queue { number, name, device }) => {
+                self.queues.insert(number, Queue { number, name: name.into(), device: device.into_owned() });
+            },
+            ForgetQueues(_) => self.queues.clear(),
+            Nesting(schema::Nesting { id, outer, name }) => {
+                let depth = self.nesting(outer)?.map_or(0, |outer| outer.levels().count());
                 (depth <= Nesting::MAX_DEPTH && id != 0).then_some(())?;
-                let outer = self.nestings.get(&second).cloned();
-                self.nestings.insert(
-                    key,
-                    Arc::new(Nesting {
-                        id,
-                        name: text.into(),
-                        outer,
-                    }),
-                );
-            }
-            kind::STACK => {
-                let mut frames = Vec::new();
-                while !content.is_empty() && frames.len() < Stack::MAX_FRAMES {
-                    frames.push(Frame {
-                        function: content.text()?.into(),
-                        file: content.text()?.into(),
-                        line: content.text()?.parse().ok()?,
-                    });
-                }
-                consumer.consume(&Record::Stack(&Stack {
-                    id,
-                    frames,
-                    site: second as usize,
-                    code: text.into(),
-                    has_names: third != 0,
-                }));
-            }
-            kind::KERNEL => consumer.consume(&Record::Kernel(&Kernel {
-                name: self.names.get(&key)?,
-                queue: self.queues.get(&second)?,
-                source: text,
-                source_line: third as u32,
-                resources: Resources {
-                    local_bytes: to_option(numbers[3]),
-                    private_bytes: to_option(numbers[4]),
-                    registers: to_option(numbers[5]),
-                    spill_bytes: to_option(numbers[6]),
-                },
+                let outer = self.nestings.get(&outer).cloned();
+                self.nestings.insert(id, Arc::new(Nesting { id, name: name.into(), outer }));
+            },
+            Module(schema::Module { id, path, build_id }) => {
+                let path = os::text_from_bytes(path).into();
+                self.modules.insert(id.into(), Arc::new(Module { id, path, build_id }));
+            },
+            Example(example) => _ = self.examples.insert(example.slot, example),
+            _ => {},
+        });
+        Some(())
+    }
+
+    fn emit_other(&mut self, kind: u64, from: &mut Reader<'_>, consume: &mut dyn FnMut(&Record<'_>)) -> Option<()> {
+        by_kind!(kind, from, {
+            Made(made) => _ = object(made.object).inspect(|&made| consume(&Record::Made(made))),
+            Released(gone) => _ = object(gone.object).inspect(|&gone| consume(&Record::Released(gone))),
+            Thread(thread) => consume(&Record::Thread(thread.id, thread.name)),
+            Zone(zone) => consume(&Record::Zone(&Zone {
+                id: 0,
+                nesting: self.nestings.get(&zone.nesting)?,
+                began: zone.began,
+                ended: zone.began + zone.length,
+                shared_ns: zone.shared_ns,
+                is_interleaved: zone.flags.is_interleaved,
             })),
-            kind::SAMPLE => consumer.consume(&Record::Sample(&Sample {
-                device: &device(&numbers[2..], text),
-                began: HostTime(key as i64) - second as i64,
-                ended: HostTime(key as i64),
-                values: std::array::from_fn(|index| Some(to_option(numbers[6 + index])? as u32)),
+            Tracing(work) => consume(&Record::Tracing(&Tracing {
+                began: work.began,
+                ended: work.began + work.length,
+                zones: self.nesting(work.zones)?,
             })),
-            kind::COST => consumer.consume(&Record::Cost(&Cost {
-                at: HostTime(key as i64),
-                own_ns: second,
-                events_ns: third,
-                avoidable_ns: numbers[3],
-                unpriced: numbers[4],
-                zones: self.nesting(numbers[5])?,
+            Built(build) => consume(&Record::Built(&Built {
+                function: &Function::new(build.function, build.name, Vec::new()),
+                began: build.began,
+                returned: build.returned,
+                ended: build.ended,
+                stack: build.stack,
+                zones: self.nesting(build.zones)?,
             })),
-            kind::FORGET_QUEUES => self.queues.clear(),
-            _ => consumer.consume(&Record::QueueClosed(self.queues.get(&key)?)),
-        }
+            Cost(cost) => consume(&Record::Cost(&Cost {
+                at: cost.at,
+                own_ns: cost.own_ns,
+                events_ns: cost.events_ns,
+                avoidable_ns: cost.avoidable_ns,
+                unpriced: cost.unpriced,
+                zones: self.nesting(cost.zones)?,
+            })),
+            RawStack(stack) => {
+                let place = |&[module, address]: &[u64; 2]| Some((self.modules.get(&module)?.clone(), address));
+                let native = stack.native.as_chunks().0.iter().map(place).collect::<Option<_>>()?;
+                consume(&Record::RawStack(&RawStack { id: stack.id, native, python: self.frames(stack.python) }))
+            },
+            Stack(stack) => consume(&Record::Stack(&Stack {
+                id: stack.id,
+                frames: self.frames(stack.frames),
+                site: stack.site as usize,
+                code: stack.code.into(),
+                has_names: stack.has_names,
+            })),
+            Kernel(kernel) => consume(&Record::Kernel(&Kernel {
+                name: self.names.get(&kernel.name)?,
+                queue: self.queues.get(&kernel.queue)?,
+                source: kernel.source,
+                source_line: kernel.source_line,
+                resources: kernel.resources,
+            })),
+            Sample(sample) => consume(&Record::Sample(&Sample {
+                device: &sample.device,
+                began: sample.ended - sample.length,
+                ended: sample.ended,
+                values: sample.values,
+            })),
+            QueueClosed(closed) => consume(&Record::QueueClosed(self.queues.get(&closed.queue)?)),
+            Unreturned(call) => consume(&Record::Unreturned(&Unreturned {
+                thread: call.thread,
+                function: call.function,
+                began: Some(call.began).filter(|began| began.0 != 0),
+                stack: call.stack,
+            })),
+            Identity(identity) => consume(&Record::Device(&identity.device)),
+            DeviceCost(its) => consume(&Record::EventCost(its.device, &its.cost)),
+            Lost(lost) => consume(&Record::Lost(lost.records)),
+            Profile(schema::Profile { id, at, step }) => {
+                step.inspect(|&step| consume(&Record::Profile(ProfileMark { id, at, step })));
+            },
+            _ => {},
+        });
         Some(())
     }
 }
 
-#[inline]
-fn magnitude(flags: u64) -> Magnitude {
-    Magnitude((flags >> flag::MAGNITUDE_SHIFT) as u8 & 31)
-}
-
-#[inline]
-fn selection(flags: u64) -> Selection {
-    match flags & (flag::FIRST | flag::LEFT_OUT) {
-        0 => Selection::Timed,
-        flag::FIRST => Selection::First,
-        _ => Selection::LeftOut,
-    }
-}
-
-fn device(numbers: &[u64], label: &str) -> Device {
-    Device {
-        id: numbers[0] as u32,
-        label: label.into(),
-        sub_device: to_option(numbers[1]).map(|number| number as u32),
-        compute_units: numbers[2] as u32,
-        bus_bytes_per_ns: numbers[3] as u32,
-    }
+#[inline(always)]
+fn object(schema::Object { handle, kind, bytes }: schema::Object) -> Option<Object> {
+    Some(Object { kind: kind?, handle, bytes })
 }

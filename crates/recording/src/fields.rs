@@ -3,115 +3,87 @@
 //! A number is stored only if it differs from that of the stream's last record of the same kind,
 //! and then as the difference. So a steady loop takes a few bytes a call.
 
+use std::borrow::Cow;
+
 use record::text::truncated;
+use record::time::HostTime;
 
-/// Longer texts are cut, so that any record fits in a chunk.
+/// Longer texts are cut.
 const MAX_TEXT: usize = 1 << 18;
+/// A record has at most so many numbers, since a mask has a bit for each.
+pub const MAX_NUMBERS: usize = 64;
 
-pub type Numbers = [u64; 64];
-pub const ZEROS: Numbers = [0; 64];
-
-/// A kind from [`kind::CALL`] up is a call of the function whose id is that much lower.
-pub mod kind {
-    pub const END: u64 = 0;
-    pub const THREAD: u64 = 1;
-    pub const FUNCTION: u64 = 2;
-    pub const NAME: u64 = 3;
-    pub const QUEUE: u64 = 4;
-    pub const FORGET_QUEUES: u64 = 5;
-    pub const QUEUE_CLOSED: u64 = 6;
-    pub const TIMED: u64 = 7;
-    pub const MADE: u64 = 8;
-    pub const RELEASED: u64 = 9;
-    pub const BUILT: u64 = 10;
-    pub const NESTING: u64 = 11;
-    pub const ZONE: u64 = 12;
-    pub const TRACING: u64 = 13;
-    pub const STACK: u64 = 14;
-    pub const KERNEL: u64 = 15;
-    pub const SAMPLE: u64 = 16;
-    pub const COST: u64 = 17;
-    pub const CALL: u64 = 32;
+/// What is stored as some numbers and some texts.
+pub trait Field<'a>: Sized {
+    fn put(&self, to: &mut Writer<'_>);
+    /// `None` if what is there makes no sense.
+    fn get(from: &mut Reader<'a>) -> Option<Self>;
 }
 
-/// A call's numbers before its arguments.
-pub const CALL_NUMBERS: usize = 20;
-pub const TIMED_NUMBERS: usize = 22;
-/// A frame's function and file are cut to this, so that any stack fits in a chunk.
-pub const MAX_FRAME_TEXT: usize = 4096;
-pub const MAX_ARGUMENTS: usize = 32;
-
-/// The bits of the flags of a call, a timed command or a zone.
-pub mod flag {
-    pub const FIRST: u64 = 1;
-    pub const LEFT_OUT: u64 = 1 << 1;
-    pub const COMMAND: u64 = 1 << 2;
-    pub const BLOCKING: u64 = 1 << 3;
-    pub const MADE: u64 = 1 << 4;
-    pub const POLL: u64 = 1 << 5;
-    pub const LAST_POLL: u64 = 1 << 6;
-    pub const WAITED: u64 = 1 << 7;
-    pub const BUILDING: u64 = 1 << 8;
-    pub const AGAIN: u64 = 1 << 9;
-    pub const INTERLEAVED: u64 = 1 << 10;
-    /// Five bits from here hold a command's magnitude.
-    pub const MAGNITUDE_SHIFT: u32 = 11;
+/// The memory that a [`Writer`] works in.
+#[derive(Debug, Default)]
+pub struct Scratch {
+    differences: Vec<u8>,
+    texts: Vec<u8>,
 }
 
-/// Zero stands for none.
-pub fn from_option(number: Option<u64>) -> u64 {
-    number.map_or(0, |number| number.wrapping_add(1))
+pub struct Writer<'a> {
+    scratch: &'a mut Scratch,
+    last: &'a mut [u64],
+    count: usize,
+    mask: u64,
+    /// Empty texts at the end are left out.
+    texts_end: usize,
 }
 
-pub fn to_option(number: u64) -> Option<u64> {
-    number.checked_sub(1)
+impl Writer<'_> {
+    #[inline(always)]
+    pub fn number(&mut self, number: u64) {
+        let last = self.last.get_mut(self.count);
+        let difference = number.wrapping_sub(last.map_or(0, |last| std::mem::replace(last, number))) as i64;
+        if difference != 0 && self.count < MAX_NUMBERS {
+            self.mask |= 1 << self.count;
+            put(&mut self.scratch.differences, (difference << 1 ^ difference >> 63) as u64);
+        }
+        self.count += 1;
+    }
+
+    #[inline(always)]
+    pub fn bytes(&mut self, bytes: &[u8]) {
+        put(&mut self.scratch.texts, bytes.len() as u64);
+        if !bytes.is_empty() {
+            self.scratch.texts.extend_from_slice(bytes);
+            self.texts_end = self.scratch.texts.len();
+        }
+    }
 }
 
+/// Appends a record to `out`, and makes its numbers the `last`. With none of those, they differ from zero.
 #[inline(always)]
-pub fn put(bytes: &mut Vec<u8>, mut number: u64) {
+pub fn put_record<'a>(out: &mut Vec<u8>, scratch: &mut Scratch, kind: u64, last: &mut [u64], content: &impl Field<'a>) {
+    scratch.differences.clear();
+    scratch.texts.clear();
+    let mut writer = Writer { scratch, last, count: 0, mask: 0, texts_end: 0 };
+    content.put(&mut writer);
+    let Writer { mask, texts_end, .. } = writer;
+    let mask_length = (mask | 1).ilog2() as usize / 7 + 1;
+    put(out, kind);
+    put(out, (mask_length + scratch.differences.len() + texts_end) as u64);
+    put(out, mask);
+    out.extend_from_slice(&scratch.differences);
+    if texts_end > 0 {
+        out.extend_from_slice(&scratch.texts[..texts_end]);
+    }
+}
+
+/// As LEB128.
+#[inline(always)]
+fn put(bytes: &mut Vec<u8>, mut number: u64) {
     while number >= 0x80 {
         bytes.push(number as u8 | 0x80);
         number >>= 7;
     }
     bytes.push(number as u8);
-}
-
-/// Appends a record to `bytes`, and makes its `numbers` the `last`.
-#[inline]
-pub fn put_record(
-    bytes: &mut Vec<u8>,
-    kind: u64,
-    numbers: &[u64],
-    last: &mut [u64],
-    texts: &[&str],
-) {
-    put(bytes, kind);
-    let length_at = bytes.len();
-    bytes.push(0);
-    let pairs = numbers.iter().zip(&*last).enumerate();
-    let mut changed = pairs.fold(0, |mask, (bit, (new, old))| {
-        mask | u64::from(new != old) << bit
-    });
-    put(bytes, changed);
-    while changed != 0 {
-        let index = changed.trailing_zeros() as usize;
-        let difference =
-            numbers[index].wrapping_sub(std::mem::replace(&mut last[index], numbers[index])) as i64;
-        put(bytes, (difference << 1 ^ difference >> 63) as u64);
-        changed &= changed - 1;
-    }
-    for text in texts.iter().map(|text| truncated(text, MAX_TEXT)) {
-        put(bytes, text.len() as u64);
-        bytes.extend_from_slice(text.as_bytes());
-    }
-    match bytes.len() - length_at - 1 {
-        short @ ..0x80 => bytes[length_at] = short as u8,
-        long => {
-            let mut length = Vec::new();
-            put(&mut length, long as u64);
-            bytes.splice(length_at..=length_at, length);
-        }
-    }
 }
 
 /// Bytes that are being read. `None` means that they end too soon, or make no sense.
@@ -157,18 +129,145 @@ impl<'a> Bytes<'a> {
         }
         Some(())
     }
+}
 
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+/// What is left of one record.
+pub struct Reader<'a> {
+    pub numbers: &'a [u64],
+    pub texts: Bytes<'a>,
+}
+
+impl<'a> Reader<'a> {
+    #[inline(always)]
+    pub fn number(&mut self) -> Option<u64> {
+        self.numbers.split_off_first().copied()
     }
 
     /// Empty after the last one.
-    #[inline]
-    pub fn text(&mut self) -> Option<&'a str> {
-        if self.0.is_empty() {
-            Some("")
-        } else {
-            str::from_utf8(self.part()?).ok()
+    #[inline(always)]
+    pub fn bytes(&mut self) -> Option<&'a [u8]> {
+        match self.texts.0 {
+            [] => Some(&[]),
+            _ => self.texts.part(),
         }
+    }
+}
+
+/// Makes a [`Field`] of each type, given how it becomes a number and how it comes back.
+macro_rules! numbers {
+    ($($type:ty: |$value:ident| $put:expr, |$number:ident| $get:expr;)*) => {$(
+        impl Field<'_> for $type {
+            #[inline(always)]
+            fn put(&self, to: &mut Writer<'_>) {
+                let $value = *self;
+                to.number($put);
+            }
+
+            #[inline(always)]
+            fn get(from: &mut Reader<'_>) -> Option<Self> {
+                from.number().map(|$number| $get)
+            }
+        }
+    )*};
+}
+pub(crate) use numbers;
+
+numbers! {
+    u64: |value| value, |number| number;
+    i64: |value| value as u64, |number| number as i64;
+    u32: |value| value.into(), |number| number as u32;
+    i32: |value| value as u64, |number| number as i32;
+    bool: |value| value.into(), |number| number != 0;
+    HostTime: |time| time.0 as u64, |number| HostTime(number as i64);
+    Option<u64>: |value| value.map_or(0, |value| value.wrapping_add(1)), |number| number.checked_sub(1);
+    Option<u32>: |value| value.map_or(0, |value| u64::from(value) + 1), |number| number.checked_sub(1).map(|number| number as u32);
+}
+
+impl<'a, T: Field<'a> + Copy + Default, const N: usize> Field<'a> for [T; N] {
+    #[inline(always)]
+    fn put(&self, to: &mut Writer<'_>) {
+        self.iter().for_each(|item| item.put(to));
+    }
+
+    #[inline(always)]
+    fn get(from: &mut Reader<'a>) -> Option<Self> {
+        let mut items = [T::default(); N];
+        for item in &mut items {
+            *item = T::get(from)?;
+        }
+        Some(items)
+    }
+}
+
+/// All further numbers.
+impl<'a> Field<'a> for &'a [u64] {
+    #[inline(always)]
+    fn put(&self, to: &mut Writer<'_>) {
+        self.iter().for_each(|&number| to.number(number));
+    }
+
+    #[inline(always)]
+    fn get(from: &mut Reader<'a>) -> Option<Self> {
+        Some(std::mem::take(&mut from.numbers))
+    }
+}
+
+impl<'a> Field<'a> for &'a str {
+    #[inline(always)]
+    fn put(&self, to: &mut Writer<'_>) {
+        to.bytes(if self.len() > MAX_TEXT { truncated(self, MAX_TEXT) } else { self }.as_bytes());
+    }
+
+    #[inline(always)]
+    fn get(from: &mut Reader<'a>) -> Option<Self> {
+        match from.bytes()? {
+            [] => Some(""),
+            bytes => str::from_utf8(bytes).ok(),
+        }
+    }
+}
+
+impl Field<'_> for String {
+    fn put(&self, to: &mut Writer<'_>) {
+        self.as_str().put(to);
+    }
+
+    fn get(from: &mut Reader<'_>) -> Option<Self> {
+        <&str>::get(from).map(Self::from)
+    }
+}
+
+/// A text that need not be UTF-8.
+impl Field<'_> for Vec<u8> {
+    fn put(&self, to: &mut Writer<'_>) {
+        to.bytes(self);
+    }
+
+    fn get(from: &mut Reader<'_>) -> Option<Self> {
+        from.bytes().map(Self::from)
+    }
+}
+
+/// Any number of numbers, in the place of a text.
+impl Field<'_> for Vec<u64> {
+    fn put(&self, to: &mut Writer<'_>) {
+        let mut bytes = Vec::new();
+        self.iter().for_each(|&number| put(&mut bytes, number));
+        to.bytes(&bytes);
+    }
+
+    fn get(from: &mut Reader<'_>) -> Option<Self> {
+        let mut bytes = Bytes(from.bytes()?);
+        std::iter::from_fn(|| (!bytes.0.is_empty()).then(|| bytes.number())).collect()
+    }
+}
+
+impl<'a, T: Field<'a> + Clone> Field<'a> for Cow<'a, T> {
+    fn put(&self, to: &mut Writer<'_>) {
+        T::put(self, to);
+    }
+
+    fn get(from: &mut Reader<'a>) -> Option<Self> {
+        T::get(from).map(Cow::Owned)
     }
 }

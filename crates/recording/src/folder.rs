@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::layout::Origin;
 use crate::read::Recording;
-#[cfg(target_os = "linux")]
-use crate::write::Recorder;
+use crate::write::RecordingFile;
 
 pub const EXTENSION: &str = "tclrec";
 
@@ -40,7 +39,7 @@ pub fn prepare(folder: &Path, ours: &Origin) -> io::Result<()> {
                 origin.job == ours.job && rank.zip(our_rank).is_some_and(|(its, ours)| its != ours);
             origin.run != ours.run && !is_sibling
         };
-        // A process that is still writing holds a lock.
+        // A reader that is still writing holds a lock.
         if Recording::open(&file).is_ok_and(is_earlier) && os::lock_unless_taken(&file) {
             fs::remove_file(path).or_else(|error| {
                 if error.kind() == io::ErrorKind::NotFound {
@@ -55,8 +54,7 @@ pub fn prepare(folder: &Path, ours: &Origin) -> io::Result<()> {
 }
 
 /// Begins a process's file, in a folder that has been prepared.
-#[cfg(target_os = "linux")]
-pub fn create(folder: &Path, origin: &Origin) -> io::Result<Recorder> {
+pub fn create(folder: &Path, origin: &Origin) -> io::Result<RecordingFile> {
     let process = &origin.header.process;
     let stem = format!("{}-{}", process.hostname.replace('/', "_"), process.pid);
     let mut path = folder.join(format!("{stem}.{EXTENSION}"));
@@ -74,7 +72,7 @@ pub fn create(folder: &Path, origin: &Origin) -> io::Result<Recorder> {
             file => {
                 let file = file?;
                 os::lock_unless_taken(&file);
-                return Recorder::new(path.clone(), file, origin)
+                return RecordingFile::new(path.clone(), file, origin)
                     .inspect_err(|_| _ = fs::remove_file(path));
             }
         }

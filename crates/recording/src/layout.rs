@@ -1,6 +1,6 @@
 //! The file's outer parts: a prefix, the origin, and chunks. Numbers here are little-endian.
 
-use std::io;
+use std::io::{self, Read, Seek, SeekFrom};
 
 use record::Header;
 use record::text::escape;
@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 /// A transfer that takes the file for text changes it.
 pub const MAGIC: [u8; 8] = *b"\x89TCLR\r\n\x1a";
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// The magic, the version and the origin's length, the origin's checksum, and the file's length.
 pub const PREFIX: usize = 32;
@@ -17,9 +17,11 @@ pub const LENGTH_AT: usize = 24;
 pub const MAX_ORIGIN: usize = 1 << 20;
 /// The stream and the size, then the bytes used and their checksum.
 pub const CHUNK_HEADER: usize = 16;
-pub const MIN_CHUNK: usize = 1 << 10;
 pub const MAX_CHUNK: usize = 1 << 20;
 pub const MAX_STREAMS: u32 = 1 << 16;
+/// In the place of a stream, for a chunk that ends a round. It holds a time, and the chunks before it
+/// have all that had been recorded by then.
+pub const MARK: u32 = u32::MAX;
 
 /// Whose recording it is, and when it began.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -62,7 +64,34 @@ pub enum ReadError {
     Io(#[from] io::Error),
 }
 
-#[inline]
+impl ReadError {
+    pub(crate) fn damaged(at: u64, cause: impl ToString) -> Self {
+        Self::Damaged(at, cause.to_string())
+    }
+}
+
+/// Appends the chunks that hold these further bytes of a stream.
+pub fn put_chunks(out: &mut Vec<u8>, stream: u32, bytes: &[u8]) {
+    for part in bytes.chunks(MAX_CHUNK - CHUNK_HEADER) {
+        let first = join(stream, (CHUNK_HEADER + part.len()) as u32);
+        let second = join(part.len() as u32, chunk_checksum(first, part));
+        [&first[..], &second, part].into_iter().for_each(|bytes| out.extend(bytes));
+    }
+}
+
+pub fn chunk_checksum(first: [u8; 8], content: &[u8]) -> u32 {
+    let mut checksum = crc32fast::Hasher::new();
+    checksum.update(&first);
+    checksum.update(content);
+    checksum.finalize()
+}
+
+/// Appends up to `length` bytes. It allocates for those that are there, whatever `length` says.
+pub fn read_at(file: &mut (impl Read + Seek), at: u64, length: usize, bytes: &mut Vec<u8>) -> io::Result<usize> {
+    file.seek(SeekFrom::Start(at))?;
+    file.take(length as u64).read_to_end(bytes)
+}
+
 pub fn join(first: u32, second: u32) -> [u8; 8] {
     (u64::from(first) | u64::from(second) << 32).to_le_bytes()
 }
@@ -72,7 +101,7 @@ pub fn split(word: [u8; 8]) -> (u32, u32) {
     (word as u32, (word >> 32) as u32)
 }
 
-/// Six bytes of length and two of its checksum, which can be stored at once.
+/// Six bytes of length and two of its checksum.
 pub fn length_word(length: u64) -> [u8; 8] {
     let check = crc32fast::hash(&length.to_le_bytes()[..6]);
     (length | u64::from(check) << 48).to_le_bytes()

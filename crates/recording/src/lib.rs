@@ -1,28 +1,29 @@
-//! A process's records in a file, and back. `docs/recording-format.md` describes the file.
+//! A process's records as bytes, and back. `docs/recording-format.md` describes them.
 //!
-//! `layout` has the file's outer parts, `fields` what every record is made of, and `encode` and
-//! `decode` what each kind holds.
+//! `schema` says what each kind of record holds, in the form that `fields` gives it. `encode` and
+//! `decode` turn records into those kinds and back. A traced process sends them through a `channel` to
+//! its reader, which puts them in the chunks of `layout`. `replay` reads those, as they come or from a file.
 
 #![forbid(unsafe_code)]
 #![cfg_attr(
     not(target_os = "linux"),
-    allow(dead_code, reason = "only the layer writes")
+    allow(dead_code, reason = "only Linux records")
 )]
 #![deny(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
-mod decode;
 #[cfg(target_os = "linux")]
+pub mod channel;
+mod decode;
 mod encode;
 mod fields;
 pub mod folder;
 mod layout;
 mod read;
-#[cfg(target_os = "linux")]
+mod replay;
+mod schema;
 mod write;
 
-#[cfg(target_os = "linux")]
-pub use encode::ThreadRecorder;
 pub use layout::{MAGIC, Origin, ReadError};
-pub use read::{Ending, Recording};
-#[cfg(target_os = "linux")]
-pub use write::Recorder;
+pub use read::Recording;
+pub use replay::{Ending, Replay};
+pub use write::RecordingFile;

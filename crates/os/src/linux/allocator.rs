@@ -1,13 +1,14 @@
-//! Keeps the program's signal handlers from interrupting our allocations.
+//! A heap of our own, which the program's signal handlers never interrupt.
 //!
-//! Many programs call `exit` in a handler. Inside `malloc` that hangs on the heap's lock, so we must
-//! not add moments at which it can happen. Blocking signals takes two system calls, so small blocks
-//! are kept for use again, where no lock is needed to get them.
+//! Many programs call `exit` in a handler, and we then need a heap whose lock is free. Blocking
+//! signals takes two system calls, so small blocks are kept for use again, where no lock is needed to get them.
 
-use std::alloc::{GlobalAlloc, Layout, System};
+use std::alloc::{GlobalAlloc, Layout};
 use std::cell::Cell;
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicPtr, Ordering};
+
+use dlmalloc::GlobalDlmalloc as Heap;
 
 use crate::unix::process::with_signals_blocked;
 
@@ -45,7 +46,13 @@ impl Allocator {
         Self([const { [const { AtomicPtr::new(null_mut()) }; KEPT_OF_EACH] }; SIZES])
     }
 
-    /// The places of the spare blocks that fit, and the layout that the system knows them by.
+    /// Call it once, so that a forked child finds the heap's lock free.
+    pub fn prepare_for_fork(&self) {
+        // SAFETY: it only registers handlers, and signals are blocked whenever that lock is held otherwise.
+        unsafe { dlmalloc::enable_alloc_after_fork() }
+    }
+
+    /// The places of the spare blocks that fit, and the layout that the heap knows them by.
     fn spare(&self, layout: Layout) -> (&[AtomicPtr<u8>], Layout) {
         let size = layout.size().max(SMALLEST).next_power_of_two();
         let places = self
@@ -59,7 +66,7 @@ impl Allocator {
     }
 }
 
-// SAFETY: every block comes from `System` with the layout that `spare` gives, and goes back with it.
+// SAFETY: every block comes from `Heap` with the layout that `spare` gives, and goes back with it.
 // A place is emptied and filled atomically, so a block has one holder. Blocking signals allocates nothing.
 unsafe impl GlobalAlloc for Allocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
@@ -71,7 +78,7 @@ unsafe impl GlobalAlloc for Allocator {
             .map(|place| place.swap(null_mut(), Ordering::Acquire))
             .find(|block| !block.is_null());
         // SAFETY: the size is not zero.
-        block.unwrap_or_else(|| uninterrupted(|| unsafe { System.alloc(layout) }))
+        block.unwrap_or_else(|| uninterrupted(|| unsafe { Heap.alloc(layout) }))
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
@@ -85,7 +92,7 @@ unsafe impl GlobalAlloc for Allocator {
                 .is_ok()
         }) {
             // SAFETY: see above.
-            uninterrupted(|| unsafe { System.dealloc(block, layout) });
+            uninterrupted(|| unsafe { Heap.dealloc(block, layout) });
         }
     }
 
@@ -94,7 +101,7 @@ unsafe impl GlobalAlloc for Allocator {
         unsafe {
             let wanted = Layout::from_size_align_unchecked(size, layout.align());
             if self.spare(layout).0.is_empty() && self.spare(wanted).0.is_empty() {
-                return uninterrupted(|| System.realloc(block, layout, size));
+                return uninterrupted(|| Heap.realloc(block, layout, size));
             }
             let new = self.alloc(wanted);
             if !new.is_null() {

@@ -24,6 +24,11 @@ pub fn clock_rate() -> f64 {
     RATE.load(Relaxed) as f64 / (1_u64 << 32) as f64
 }
 
+/// Makes [`now`] the clock of a process whose [`clock_rate`] is that.
+pub fn set_clock_rate(rate: f64) {
+    RATE.store((rate * (1_u64 << 32) as f64).round() as i64, Relaxed);
+}
+
 /// The same for two processes exactly if they share a clock. Empty if that is not known.
 pub fn clock_id() -> String {
     let boot = std::fs::read_to_string("/proc/sys/kernel/random/boot_id");

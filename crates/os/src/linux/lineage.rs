@@ -6,10 +6,10 @@ use crate::run_start::RunStart;
 use crate::unix::clock;
 
 impl RunStart {
-    /// That of the outermost process that was started with one of `variables`.
-    pub fn find(variables: &[&str]) -> Option<Self> {
-        let mut pid = std::process::id().to_string();
-        let (mut parent, mut ticks) = parent_and_start("self")?;
+    /// That of the process `pid`, or of its outermost ancestor that was started with one of `variables`.
+    pub fn find(pid: u32, variables: &[&str]) -> Option<Self> {
+        let mut pid = pid.to_string();
+        let (mut parent, mut ticks) = parent_and_start(&pid)?;
         while was_started_with(&parent, variables) {
             pid = parent;
             (parent, ticks) = parent_and_start(&pid)?;

@@ -1,19 +1,27 @@
 //! Linux and Android.
 
+#[cfg(feature = "layer")]
 mod allocator;
 mod clock;
+#[cfg(target_os = "linux")]
+mod detached;
 mod last_thread;
 #[cfg(feature = "launch")]
 pub mod launch;
 mod lineage;
 #[cfg(feature = "linked-client")]
 mod linked_client;
-mod mapping;
 mod modules;
+#[cfg(feature = "layer")]
+pub mod own_stack;
 mod pci;
 mod process;
+#[cfg(target_os = "linux")]
+pub mod shared_memory;
 pub mod termination;
-#[cfg(feature = "unwind")]
+#[cfg(feature = "layer")]
+pub mod thread_exit;
+#[cfg(feature = "layer")]
 pub mod unwind;
 #[cfg(target_os = "linux")]
 mod viewer;
@@ -26,22 +34,28 @@ pub use process::take_if_pending;
 
 /// What only this system has so far.
 pub mod tracing {
-    pub use super::allocator::{Allocator, uninterrupted};
-    pub use super::clock::{clock_id, clock_rate};
+    pub use super::clock::{clock_id, clock_rate, set_clock_rate};
     #[cfg(feature = "launch")]
     pub use super::launch;
     pub use super::lineage::{arguments_upward, is_fork_without_exec};
     #[cfg(feature = "linked-client")]
     pub use super::linked_client::{LinkedClient, linked_client};
-    pub use super::mapping::Mapping;
-    pub use super::modules::modules_defining;
+    pub use super::modules::{modules_defining, own_module_path};
     pub use super::pci::pci_gigabits;
     pub use super::process::{
-        after_destructors, forget_fork, has_thread_named, replace_variable, this_thread,
+        after_destructors, forget_fork, has_thread_named, is_readable, replace_variable, this_thread,
     };
     pub use super::termination;
-    #[cfg(feature = "unwind")]
-    pub use super::unwind;
+    #[cfg(feature = "layer")]
+    pub use super::{
+        allocator::{Allocator, uninterrupted},
+        own_stack, thread_exit, unwind,
+    };
     #[cfg(target_os = "linux")]
-    pub use super::viewer::file_in_memory;
+    pub use super::{
+        detached::{Detached, Inheritance},
+        shared_memory,
+        viewer::file_in_memory,
+    };
+    pub use crate::unix::files::{give_up_on_full_pipes, is_deleted};
 }

@@ -31,6 +31,16 @@ impl Module {
     }
 }
 
+/// The file of the module that this code is in. It takes the dynamic linker's lock.
+pub fn own_module_path() -> Option<std::path::PathBuf> {
+    // SAFETY: `dladdr` takes any address, and this module's name lasts.
+    let name = unsafe {
+        let mut found: libc::Dl_info = std::mem::zeroed();
+        (libc::dladdr(own_module_path as *const c_void, &mut found) != 0).then(|| CStr::from_ptr(found.dli_fname))?
+    };
+    std::fs::canonicalize(crate::unix::process::text_from_bytes(name.to_bytes().into())).ok()
+}
+
 /// The file names of those that define `symbol` themselves.
 pub fn modules_defining(symbol: &str) -> Vec<String> {
     let definer = |name: &CString| {

@@ -73,6 +73,17 @@ pub fn forget_fork() {
     IS_FORKED.store(false, Relaxed);
 }
 
+/// Whether the page at `address` can be read, found out with no fault.
+pub fn is_readable(address: u64) -> bool {
+    const NO_SUCH_ACTION: c_int = -1;
+    let before = errno::errno();
+    // SAFETY: the kernel reads the mask before it refuses the action, and so changes nothing.
+    unsafe { libc::syscall(libc::SYS_rt_sigprocmask, NO_SUCH_ACTION, address & !7, 0_usize, 8_usize) };
+    let is_readable = address >= 8 && errno::errno().0 != libc::EFAULT;
+    errno::set_errno(before);
+    is_readable
+}
+
 /// The signal must be blocked.
 pub fn take_if_pending(signal: c_int) {
     // SAFETY: the set is initialized, and a zero timeout never waits.

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicI32, AtomicI64, Ordering::Relaxed};
 
 use super::clock;
 use crate::bell::Bell;
-use crate::unix::files::IS_HURRIED;
+use crate::unix::files::give_up_on_full_pipes;
 use crate::unix::process::{is_forked, signal_set};
 
 /// A stopped thread may hold a lock that finishing needs. The process ends after this all the same.
@@ -115,7 +115,7 @@ extern "C" fn on_signal(signal: c_int) {
         return stop_outside_calls(DEPTH.get());
     }
     SIGNAL.store(signal, Relaxed);
-    IS_HURRIED.store(true, Relaxed);
+    give_up_on_full_pipes();
     send_again_later(signal);
     BELL.hurry();
     stop_outside_calls(DEPTH.get());
@@ -140,7 +140,7 @@ fn send_again_later(signal: c_int) {
     }
 }
 
-fn handler_of(signal: c_int) -> usize {
+pub(super) fn handler_of(signal: c_int) -> usize {
     // SAFETY: with no new action, this only fills `current`.
     unsafe {
         let mut current: libc::sigaction = zeroed();

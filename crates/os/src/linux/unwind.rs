@@ -12,14 +12,20 @@ use framehop::{
     UnwinderNative,
 };
 
+use super::process::is_readable;
 use crate::unix::process::text_from_bytes;
 
 /// The start of an `.eh_frame_hdr` whose next four bytes are the distance to `.eh_frame`.
 const USUAL_HEADER: [u8; 2] = [1, 0x1b];
 
+const PAGE: u64 = 4096;
+const NOTE_OF_BUILD_ID: u32 = 3;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LoadedModule {
     pub path: PathBuf,
+    /// Empty if it was linked without one.
+    pub build_id: Vec<u8>,
     /// An address, less this, is the one in the file.
     pub bias: u64,
     pub addresses: Range<u64>,
@@ -31,6 +37,8 @@ pub struct LoadedModules {
     /// Ascending.
     pub all: Vec<LoadedModule>,
     changes: u64,
+    /// How many have been unloaded so far.
+    pub unloaded: u64,
     unwinder: UnwinderNative<&'static [u8], MayAllocateDuringUnwind>,
 }
 
@@ -52,7 +60,7 @@ impl LoadedModules {
     pub fn now() -> Self {
         let mut modules = Self::default();
         each_module(|module| {
-            modules.changes = module.dlpi_adds + module.dlpi_subs;
+            (modules.changes, modules.unloaded) = (module.dlpi_adds + module.dlpi_subs, module.dlpi_subs);
             // SAFETY: the linker has just described it.
             unsafe { modules.add(module) };
             false
@@ -84,13 +92,9 @@ impl LoadedModules {
             [] => std::env::current_exe(),
             name => std::path::absolute(text_from_bytes(name.into())),
         };
-        self.all.push(LoadedModule {
-            path: path.unwrap_or_default(),
-            bias,
-            addresses: addresses.clone(),
-        });
+        
 
-        // SAFETY: both ranges lie in loaded segments. They are read only for a frame of this module,
+        // SAFETY: the ranges lie in loaded segments. They are read only now, or for a frame of this module,
         // which keeps it loaded, and only while the list is current.
         let bytes = |range: &Range<u64>| unsafe {
             std::slice::from_raw_parts(
@@ -98,6 +102,13 @@ impl LoadedModules {
                 (range.end - range.start) as usize,
             )
         };
+        let build_id = segments(libc::PT_NOTE).find_map(|notes| build_id_among(bytes(&notes)));
+        self.all.push(LoadedModule {
+            path: path.unwrap_or_default(),
+            build_id: build_id.unwrap_or_default().into(),
+            bias,
+            addresses: addresses.clone(),
+        });
         let index = segments(libc::PT_GNU_EH_FRAME).next()?;
         let distance = bytes(&index)
             .strip_prefix(&USUAL_HEADER)?
@@ -130,7 +141,7 @@ impl LoadedModules {
     }
 
     #[inline]
-    fn is_current(&self) -> bool {
+    pub fn is_current(&self) -> bool {
         let mut changes = 0;
         each_module(|module| {
             changes = module.dlpi_adds + module.dlpi_subs;
@@ -150,12 +161,74 @@ impl LoadedModules {
     }
 }
 
+/// Each note is the lengths of its name and its content, its kind, and then those two.
+fn build_id_among(mut notes: &[u8]) -> Option<&[u8]> {
+    loop {
+        let &[name, content, kind] = notes.split_off(..12)?.as_chunks().0 else {
+            return None;
+        };
+        let [name, content] = [name, content].map(|length| {
+            let length = u32::from_ne_bytes(length) as usize;
+            notes.split_off(..length.next_multiple_of(4))?.get(..length)
+        });
+        if (name?, u32::from_ne_bytes(kind)) == (b"GNU\0", NOTE_OF_BUILD_ID) {
+            return content;
+        }
+    }
+}
+
+/// Where a walk starts. The frame that it was taken in must not have been left.
+#[derive(Clone, Copy, Debug)]
+pub struct Registers {
+    here: u64,
+    top: u64,
+    frame: u64,
+    #[cfg(target_arch = "aarch64")]
+    link: u64,
+}
+
+#[cfg(target_arch = "x86_64")]
+impl Registers {
+    #[inline(always)]
+    pub fn here() -> Self {
+        let (here, top, frame);
+        // SAFETY: it only copies registers.
+        unsafe {
+            std::arch::asm!("mov rax, rbp", "mov rcx, rsp", "lea rdx, [rip]", out("rax") frame, out("rcx") top, out("rdx") here)
+        };
+        Self { here, top, frame }
+    }
+
+    fn for_unwinder(self) -> UnwindRegsNative {
+        UnwindRegsNative::new(self.here, self.top, self.frame)
+    }
+}
+
+#[cfg(target_arch = "aarch64")]
+impl Registers {
+    #[inline(always)]
+    pub fn here() -> Self {
+        let (here, top, frame, link);
+        // SAFETY: it only copies registers.
+        unsafe {
+            std::arch::asm!("mov x0, x29", "mov x1, sp", "mov x2, x30", "adr x3, .", out("x0") frame, out("x1") top, out("x2") link, out("x3") here)
+        };
+        Self { here, top, frame, link }
+    }
+
+    fn for_unwinder(self) -> UnwindRegsNative {
+        // SAFETY: `getauxval` has no preconditions. This is on the main thread's stack, which lies above all code.
+        let highest = unsafe { libc::getauxval(libc::AT_RANDOM) };
+        // Return addresses may be signed in their upper bits.
+        let mask = framehop::aarch64::PtrAuthMask::from_max_known_address(highest | self.top | self.here);
+        UnwindRegsNative::new_with_ptr_auth_mask(mask, self.link, self.top, self.frame)
+    }
+}
+
 /// It serves the thread that made it.
 pub struct Walker {
     cache: CacheNative<MayAllocateDuringUnwind>,
     stack: Range<u64>,
-    /// On the main thread's stack, which lies above all code.
-    highest: u64,
 }
 
 impl Walker {
@@ -172,84 +245,28 @@ impl Walker {
         Self {
             cache: CacheNative::new(),
             stack: start as u64..start as u64 + size as u64,
-            // SAFETY: `getauxval` has no preconditions.
-            highest: unsafe { libc::getauxval(libc::AT_RANDOM) },
         }
     }
 
-    /// Adds at most `limit` return addresses, innermost first. False, with none added, if `modules` is out of date.
-    #[inline(always)]
-    pub fn walk(
-        &mut self,
-        modules: &LoadedModules,
-        limit: usize,
-        addresses: &mut Vec<u64>,
-    ) -> bool {
-        if !modules.is_current() {
-            return false;
-        }
-        let (here, top, registers) = registers(self.highest);
-        if !self.stack.contains(&top) {
-            walk_other_stack(limit, addresses);
-            return true;
-        }
-        let readable = top..self.stack.end - 7;
-        let mut read = |address| {
-            // SAFETY: all of this thread's stack above its top is mapped.
+    /// Adds at most `limit` return addresses, innermost first. `modules` must be current.
+    ///
+    /// Returns whether they end where a thread's stack does. A coroutine's may end in anything, on
+    /// which the system's unwinder faults.
+    pub fn walk(&mut self, from: Registers, modules: &LoadedModules, limit: usize, addresses: &mut Vec<u64>) -> bool {
+        // Where a coroutine's stack ends is not known, so each further page of it is asked about.
+        let is_threads = self.stack.contains(&from.top);
+        let mut end = if is_threads { self.stack.end } else { (from.top + 1).next_multiple_of(PAGE) };
+        let mut read = |address: u64| {
+            while !is_threads && (end - 7..end + 16 * PAGE).contains(&address) && is_readable(end) {
+                end += PAGE;
+            }
+            // SAFETY: all from the stack's top to `end` is mapped.
             let word = || unsafe { (address as *const u64).read_unaligned() };
-            readable.contains(&address).then(word).ok_or(())
+            (from.top..end - 7).contains(&address).then(word).ok_or(())
         };
-        let mut frames = modules
-            .unwinder
-            .iter_frames(here, registers, &mut self.cache, &mut read);
-        addresses.extend(
-            std::iter::from_fn(|| frames.next().ok()?)
-                .take(limit)
-                .map(|frame| frame.address()),
-        );
-        true
+        let mut frames = modules.unwinder.iter_frames(from.here, from.for_unwinder(), &mut self.cache, &mut read);
+        let found = std::iter::from_fn(|| frames.next().ok()?).map(|frame| frame.address());
+        addresses.extend(found.take(limit));
+        is_threads && addresses.last().is_some_and(|&last| modules.at(last).is_some())
     }
-}
-
-/// For a coroutine's stack, whose end is not known.
-#[cold]
-fn walk_other_stack(limit: usize, addresses: &mut Vec<u64>) {
-    let mut found = vec![std::ptr::null_mut(); limit];
-    // SAFETY: the list has that much room.
-    let count = unsafe { libc::backtrace(found.as_mut_ptr(), limit as c_int) };
-    addresses.extend(
-        found
-            .iter()
-            .take(count as usize)
-            .map(|&address| address as u64),
-    );
-}
-
-/// With the instruction's address and the top of the stack.
-#[inline(always)]
-#[cfg(target_arch = "x86_64")]
-fn registers(_highest: u64) -> (u64, u64, UnwindRegsNative) {
-    let (here, top, frame);
-    // SAFETY: it only copies registers.
-    unsafe {
-        std::arch::asm!("mov rax, rbp", "mov rcx, rsp", "lea rdx, [rip]", out("rax") frame, out("rcx") top, out("rdx") here)
-    };
-    (here, top, UnwindRegsNative::new(here, top, frame))
-}
-
-#[inline(always)]
-#[cfg(target_arch = "aarch64")]
-fn registers(highest: u64) -> (u64, u64, UnwindRegsNative) {
-    let (here, top, frame, link);
-    // SAFETY: it only copies registers.
-    unsafe {
-        std::arch::asm!("mov x0, x29", "mov x1, sp", "mov x2, x30", "adr x3, .", out("x0") frame, out("x1") top, out("x2") link, out("x3") here)
-    };
-    // Return addresses may be signed in their upper bits.
-    let mask = framehop::aarch64::PtrAuthMask::from_max_known_address(highest | top | here);
-    (
-        here,
-        top,
-        UnwindRegsNative::new_with_ptr_auth_mask(mask, link, top, frame),
-    )
 }

@@ -10,8 +10,18 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use super::process::{Blocked, signal_set};
 use crate::system::take_if_pending;
 
-/// The process has been told to end, so an unread pipe must not hold it up any more.
-pub static IS_HURRIED: AtomicBool = AtomicBool::new(false);
+static GIVES_UP: AtomicBool = AtomicBool::new(false);
+
+/// The process has been told to end, so a pipe that nobody reads must not hold it up any more. A signal handler may call it.
+#[cfg(any(target_os = "linux", target_os = "android"))]
+pub fn give_up_on_full_pipes() {
+    GIVES_UP.store(true, Relaxed);
+}
+
+/// A closed pipe or a limit on the file's size is an error here, never a signal.
+pub fn write_file(file: &File, bytes: &[u8]) -> io::Result<()> {
+    write_all(file.as_fd(), !file.metadata()?.is_file(), bytes)
+}
 
 pub fn write_stderr(bytes: &[u8]) -> io::Result<()> {
     write_all(io::stderr().as_fd(), true, bytes)
@@ -62,7 +72,7 @@ fn wait_for_room(fd: BorrowedFd) -> io::Result<()> {
         while libc::poll(&mut watched, 1, PATIENCE_MS) <= 0 {
             // This thread may have blocked the very signal that is to end the process.
             libc::sigpending(&mut pending);
-            if IS_HURRIED.load(Relaxed)
+            if GIVES_UP.load(Relaxed)
                 || [libc::SIGINT, libc::SIGTERM]
                     .iter()
                     .any(|&signal| libc::sigismember(&pending, signal) == 1)
@@ -93,12 +103,9 @@ pub fn without_fatal_signals(work: impl FnOnce() -> io::Result<()>) -> io::Resul
     })
 }
 
-/// Moves a file off descriptors 0 to 2, where a program that closed one would print into it.
-pub fn away_from_standard_streams(file: File) -> io::Result<File> {
-    match file.as_raw_fd() {
-        0..=2 => file.try_clone(),
-        _ => Ok(file),
-    }
+#[cfg(any(target_os = "linux", target_os = "android"))]
+pub fn is_deleted(file: &File) -> bool {
+    file.metadata().is_ok_and(|found| found.nlink() == 0)
 }
 
 /// Whether `path` is a pipe, a device or an inherited descriptor: shared by all, and never truncated.

@@ -2,7 +2,6 @@
 
 pub mod clock;
 pub mod files;
-pub mod held_file;
 pub mod modules;
 pub mod printing;
 pub mod process;
@@ -11,9 +10,8 @@ pub mod socket;
 pub mod interface {
     pub use super::files::{
         hold_while_alive, is_held, is_stream, lock_unless_taken, open_stream, stderr_identity,
-        write_stderr,
+        write_file, write_stderr,
     };
-    pub use super::held_file::HeldFile;
     pub use super::modules::{LeakChecker, Module, keep_loaded};
     pub use super::printing::{printing_can_fail, tries_to_print};
     pub use super::process::{

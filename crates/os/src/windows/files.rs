@@ -15,21 +15,8 @@ use windows_sys::Win32::System::Console::WriteConsoleW;
 /// A lock keeps readers out too, so it is on a byte far beyond any file's end.
 const LOCKED_BYTE: (u32, u32) = (0, 1 << 30);
 
-#[derive(Debug)]
-pub struct HeldFile(File);
-
-impl HeldFile {
-    pub fn new(file: File) -> io::Result<Self> {
-        Ok(Self(file))
-    }
-
-    pub fn get(&self) -> io::Result<&File> {
-        Ok(&self.0)
-    }
-
-    pub fn write_all(&self, bytes: &[u8]) -> io::Result<()> {
-        (&self.0).write_all(bytes)
-    }
+pub fn write_file(mut file: &File, bytes: &[u8]) -> io::Result<()> {
+    file.write_all(bytes)
 }
 
 /// It must not take Rust's lock on stderr, which in a Rust program is the program's own.

@@ -48,11 +48,11 @@ impl Signals {
     /// Starts the program, and sends it the signals from before its start.
     pub fn start_program(&mut self, mut command: Command) -> io::Result<Program> {
         self.inherited.pass_to_program(&mut command);
-        Program::start(command, |program| self.catch_up(program))
+        Program::start(command, |program| self.send_earlier(program))
     }
 
     /// The program still blocks its signals, so one that it got by itself merges with ours.
-    fn catch_up(&mut self, program: u32) {
+    fn send_earlier(&mut self, program: u32) {
         self.group = GroupSignals::start();
         for signal in self.wait(Some(Duration::ZERO)) {
             let number = signal.ssi_signo as i32;
@@ -66,7 +66,7 @@ impl Signals {
         for signal in self.wait(timeout) {
             let number = signal.ssi_signo as i32;
             if matches!(number, libc::SIGINT | libc::SIGTERM) {
-                crate::unix::files::IS_HURRIED.store(true, std::sync::atomic::Ordering::Relaxed);
+                crate::unix::files::give_up_on_full_pipes();
             }
             let from_terminal =
                 signal.ssi_code == libc::SI_KERNEL && FROM_TERMINAL.contains(&number);

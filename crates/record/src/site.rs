@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use record::Frame;
+use crate::frame::Frame;
 
 const RUNTIMES: [&str; 9] = [
     "libOpenCL",
@@ -131,10 +131,3 @@ pub fn is_runtime(module: &Path) -> bool {
         .any(|start| name.starts_with(start.as_bytes()))
 }
 
-/// These release Python's lock around a call, hold none of their own, and take it again right after.
-pub fn is_python_binding(module: &Path) -> bool {
-    let name = module.file_name().unwrap_or_default().as_encoded_bytes();
-    ["_cl.", "_ctypes.", "_cffi_backend."]
-        .iter()
-        .any(|start| name.starts_with(start.as_bytes()))
-}

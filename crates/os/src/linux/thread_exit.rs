@@ -1,0 +1,48 @@
+//! Destructors of thread-local data, without the dynamic linker's lock.
+//!
+//! The C library takes that lock to register one. Its holder may be a constructor that waits for this very thread.
+
+use std::ffi::c_void;
+use std::sync::OnceLock;
+
+pub type Destructor = unsafe extern "C" fn(*mut c_void);
+
+struct Entry {
+    destructor: Destructor,
+    object: *mut c_void,
+    earlier: *mut Entry,
+}
+
+fn key() -> Option<libc::pthread_key_t> {
+    static KEY: OnceLock<Option<libc::pthread_key_t>> = OnceLock::new();
+    let mut key = 0;
+    // SAFETY: the call only fills `key`.
+    *KEY.get_or_init(|| (unsafe { libc::pthread_key_create(&mut key, Some(run_all)) } == 0).then_some(key))
+}
+
+/// Calls `destructor` as this thread ends, but not at `exit`.
+///
+/// # Safety
+/// It must then be sound to call it with `object`, and this module be loaded for good.
+pub unsafe fn register(destructor: Destructor, object: *mut c_void) {
+    let Some(key) = key() else { return };
+    // SAFETY: the key exists, and its value is null or an entry.
+    unsafe {
+        let earlier = libc::pthread_getspecific(key).cast();
+        let entry = Box::new(Entry { destructor, object, earlier });
+        libc::pthread_setspecific(key, Box::into_raw(entry).cast());
+    }
+}
+
+/// What these register in turn has the system call this again.
+unsafe extern "C" fn run_all(newest: *mut c_void) {
+    let mut next = newest.cast::<Entry>();
+    while !next.is_null() {
+        // SAFETY: each entry is from `register`, and is in one list.
+        unsafe {
+            let entry = Box::from_raw(next);
+            (entry.destructor)(entry.object);
+            next = entry.earlier;
+        }
+    }
+}

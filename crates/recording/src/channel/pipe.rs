@@ -1,0 +1,82 @@
+//! Bytes from one writer to one reader, in a chain of blocks.
+
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+use super::memory::{BLOCK, Memory, PipeWord};
+
+/// How far one side has come.
+#[derive(Debug)]
+pub struct Position {
+    pub pipe: usize,
+    pub bytes: u64,
+    /// The one that holds the last of those.
+    block: u64,
+}
+
+impl Position {
+    pub fn start_of(pipe: usize) -> Self {
+        Self { pipe, bytes: 0, block: 0 }
+    }
+
+    /// Where it is in its block, and how many bytes that has from there.
+    #[inline(always)]
+    fn in_block(&self) -> (usize, usize) {
+        let used = self.bytes as usize % BLOCK;
+        (used, (BLOCK - used) % BLOCK)
+    }
+
+    /// The reader sees all of `bytes` at once. False, with nothing written, if there is no room.
+    #[inline(always)]
+    pub fn write(&mut self, memory: &Memory, bytes: &[u8]) -> bool {
+        let (used, room) = self.in_block();
+        match memory.block(self.block) {
+            Some((start, _)) if bytes.len() <= room => memory.shared.write(start + used, bytes),
+            _ if self.write_to_new_blocks(memory, bytes).is_none() => return false,
+            _ => {}
+        }
+        self.bytes += bytes.len() as u64;
+        memory.pipe(self.pipe, PipeWord::Written).store(self.bytes, Release);
+        true
+    }
+
+    #[cold]
+    fn write_to_new_blocks(&mut self, memory: &Memory, bytes: &[u8]) -> Option<()> {
+        let (used, room) = self.in_block();
+        let (first, rest) = bytes.split_at(room.min(bytes.len()));
+        let new = Vec::from_iter(rest.chunks(BLOCK).map_while(|part| Some((memory.take_block()?, part))));
+        if new.len() < rest.len().div_ceil(BLOCK) {
+            new.into_iter().for_each(|(block, _)| memory.free_block(block));
+            return None;
+        }
+        let mut link = memory.pipe(self.pipe, PipeWord::FirstBlock);
+        if let Some((start, its_link)) = memory.block(self.block) {
+            memory.shared.write(start + used, first);
+            link = its_link;
+        }
+        for (block, part) in new {
+            let (start, its_link) = memory.block(block)?;
+            memory.shared.write(start, part);
+            link.store(block, Relaxed);
+            (link, self.block) = (its_link, block);
+        }
+        Some(())
+    }
+
+    /// Appends all that is new, and frees the blocks that it leaves. `None` if the memory has been overwritten.
+    pub fn read(&mut self, memory: &Memory, to: &mut Vec<u8>) -> Option<()> {
+        let written = memory.pipe(self.pipe, PipeWord::Written).load(Acquire);
+        written.checked_sub(self.bytes).filter(|&new| new <= memory.capacity())?;
+        while self.bytes < written {
+            let (used, room) = self.in_block();
+            if room == 0 {
+                let first = memory.pipe(self.pipe, PipeWord::FirstBlock);
+                let next = memory.block(self.block).map_or(first, |(_, link)| link).load(Relaxed);
+                memory.free_block(std::mem::replace(&mut self.block, next));
+            }
+            let length = (BLOCK - used).min((written - self.bytes) as usize);
+            memory.shared.read(memory.block(self.block)?.0 + used, length, to);
+            self.bytes += length as u64;
+        }
+        Some(())
+    }
+}

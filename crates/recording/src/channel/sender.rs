@@ -1,0 +1,216 @@
+//! The traced process's end of a channel.
+
+use std::io;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::time::Duration;
+
+use os::shared_memory::{self, SharedMemory};
+use record::time::HostTime;
+use record::{Consumer, Function, Record};
+
+use super::memory::{ANSWERS, Memory, PIPES, PipeWord, REPLIES, Word, wait_for_change};
+use super::pipe::Position;
+use super::{Answer, Fate, Greeting, Receiver};
+use crate::decode::Decoder;
+use crate::encode::Encoder;
+use crate::fields::Bytes;
+
+/// A longer record's memory is given back.
+const KEPT_BYTES: usize = 16 << 10;
+
+#[derive(Clone, Debug)]
+pub struct Sender(Arc<Memory>);
+
+impl Sender {
+    /// For a reader in another process, which is to be given the [id](Sender::id).
+    pub fn shared(greeting: &Greeting, capacity: usize) -> io::Result<Self> {
+        Ok(Self(Memory::new(capacity, &serde_json::to_vec(greeting)?, SharedMemory::create)?.into()))
+    }
+
+    /// With a reader for a thread of this process.
+    pub fn private(greeting: &Greeting, capacity: usize) -> io::Result<(Self, Receiver)> {
+        let memory = Arc::new(Memory::new(capacity, &serde_json::to_vec(greeting)?, SharedMemory::private)?);
+        Ok((Self(memory.clone()), Receiver::new(memory)?))
+    }
+
+    pub fn id(&self) -> Option<i32> {
+        self.0.shared.id()
+    }
+
+    pub fn wait_until_ready(&self, limit: Duration, has_reader_ended: impl Fn() -> bool) -> bool {
+        wait_for_change(self.0.word(Word::IsReady), 0, limit, has_reader_ended)
+    }
+
+    /// The program's first call goes ahead `at` that time.
+    pub fn begin(&self, at: HostTime) {
+        self.0.announce(Word::Began, at.0 as u64);
+    }
+
+    /// The reader takes little from after this. Only the first call counts. It needs no lock and no memory.
+    pub fn end(&self, at: HostTime, fate: Fate) {
+        let _ = (self.0.word(Word::Ended)).compare_exchange(0, (at.0 as u64) << 2 | fate as u64, AcqRel, Acquire);
+        self.wake_reader();
+    }
+
+    /// Whether the reader has finished its outputs within `limit`.
+    pub fn wait_until_done(&self, limit: Duration) -> bool {
+        wait_for_change(self.0.word(Word::IsDone), 0, limit, || self.has_lost_reader())
+    }
+
+    pub fn has_lost_reader(&self) -> bool {
+        self.0.shared.is_abandoned() && self.0.word(Word::IsDone).load(Acquire) == 0
+    }
+
+    pub fn wake_reader(&self) {
+        self.0.word(Word::Wakeups).fetch_add(1, Release);
+        shared_memory::wake(self.0.word(Word::Wakeups));
+    }
+
+    /// A new stream. Beyond as many as there can be, its records count as lost.
+    pub fn thread(&self) -> (ThreadSender, CallSlot) {
+        let next = |taken| (taken < PIPES as u64).then_some(taken + 1);
+        let pipe = self.0.word(Word::Pipes).fetch_update(AcqRel, Acquire, next).ok().map(|pipe| pipe as usize);
+        let sender = ThreadSender {
+            memory: self.0.clone(),
+            position: pipe.map(Position::start_of),
+            encoder: Encoder::default(),
+            thread: Default::default(),
+            has_gap: false,
+        };
+        // Nobody looks at the slot of that pipe.
+        (sender, CallSlot { memory: self.0.clone(), pipe: pipe.unwrap_or(REPLIES) })
+    }
+
+    /// Call each of these two once.
+    pub fn replies(&self) -> Replies {
+        Replies { memory: self.0.clone(), position: Position::start_of(REPLIES) }
+    }
+
+    pub fn answers(&self) -> Answers {
+        Answers { memory: self.0.clone(), position: Position::start_of(ANSWERS) }
+    }
+}
+
+/// The stream of one thread, or of several one after another.
+#[derive(Debug)]
+pub struct ThreadSender {
+    memory: Arc<Memory>,
+    position: Option<Position>,
+    encoder: Encoder,
+    thread: (u32, String),
+    /// Its last record was dropped, perhaps with definitions.
+    has_gap: bool,
+}
+
+impl ThreadSender {
+    /// Whether the last record was dropped.
+    pub fn has_gap(&self) -> bool {
+        self.has_gap
+    }
+
+    #[cold]
+    fn start_afresh(&mut self) {
+        self.encoder.start_afresh();
+        self.encoder.encode(&Record::Thread(self.thread.0, &self.thread.1));
+    }
+
+    #[cold]
+    fn change_thread(&mut self, id: u32, name: &str) {
+        self.thread = (id, name.into());
+        if let Some(position) = &self.position {
+            self.memory.pipe(position.pipe, PipeWord::Thread).store(id.into(), Relaxed);
+        }
+    }
+
+    #[inline]
+    fn send(&mut self) {
+        let bytes = &mut self.encoder.bytes;
+        // Past the end nobody frees a block.
+        let is_over = self.memory.word(Word::IsDone).load(Relaxed) != 0;
+        self.has_gap = is_over || !(self.position.as_mut()).is_some_and(|position| position.write(&self.memory, bytes));
+        if self.has_gap {
+            self.memory.word(Word::Lost).fetch_add(1, Relaxed);
+        }
+        bytes.clear();
+        bytes.shrink_to(KEPT_BYTES);
+    }
+}
+
+impl Consumer for ThreadSender {
+    #[inline(always)]
+    fn consume(&mut self, record: &Record<'_>) {
+        if !record.is_stored() {
+            return;
+        }
+        if let Record::Thread(id, name) = *record {
+            self.change_thread(id, name);
+        }
+        if self.has_gap {
+            self.start_afresh();
+        }
+        self.encoder.encode(record);
+        self.send();
+    }
+}
+
+/// Says which call a stream's thread is in, for a call that never returns. Only that thread uses it.
+#[derive(Debug)]
+pub struct CallSlot {
+    memory: Arc<Memory>,
+    pipe: usize,
+}
+
+impl CallSlot {
+    /// `began` is zero if the clock has not been read.
+    #[inline(always)]
+    pub fn enter(&self, function: &Function, began: HostTime, stack: u32) {
+        if !self.memory.has_function(function.id) {
+            self.memory.name_function(function.id, &function.name);
+        }
+        self.memory.pipe(self.pipe, PipeWord::CallBegan).store(began.0 as u64, Relaxed);
+        let call = u64::from(stack) << 32 | u64::from(function.id + 1);
+        self.memory.pipe(self.pipe, PipeWord::Call).store(call, Release);
+    }
+
+    #[inline(always)]
+    pub fn leave(&self) {
+        self.memory.pipe(self.pipe, PipeWord::Call).store(0, Release);
+    }
+}
+
+/// The records that the reader sends back.
+pub struct Replies {
+    memory: Arc<Memory>,
+    position: Position,
+}
+
+impl Replies {
+    pub fn take(&mut self, mut consume: impl FnMut(&Record<'_>)) -> Option<()> {
+        let mut bytes = Vec::new();
+        self.position.read(&self.memory, &mut bytes)?;
+        // None needs an earlier one, and the texts of their frames must not pile up.
+        let (mut rest, mut decoder) = (Bytes(&bytes), Decoder::default());
+        while let Some((kind, mut content)) = rest.record() {
+            decoder.advance(kind, &mut content)?;
+            decoder.emit(kind, content, &mut consume)?;
+        }
+        Some(())
+    }
+}
+
+pub struct Answers {
+    memory: Arc<Memory>,
+    position: Position,
+}
+
+impl Answers {
+    /// Those that have come, after waiting up to `limit` for the first.
+    pub fn take(&mut self, limit: Duration) -> Vec<Answer> {
+        let (written, mut bytes) = (self.memory.pipe(ANSWERS, PipeWord::Written), Vec::new());
+        wait_for_change(written, self.position.bytes, limit, || false);
+        self.position.read(&self.memory, &mut bytes);
+        let answers = serde_json::Deserializer::from_slice(&bytes).into_iter();
+        answers.map_while(Result::ok).collect()
+    }
+}
