@@ -79,12 +79,6 @@ impl Distribution {
             .for_each(|(bucket, count)| _ = self.add(bucket, count));
     }
 
-    /// Empties it, and keeps its memory.
-    pub(crate) fn clear(&mut self) {
-        (self.count, self.total, self.extremes) = (0, 0, None);
-        self.buckets.iter_mut().for_each(|(_, count)| *count = 0);
-    }
-
     pub fn count(&self) -> u64 {
         self.count
     }

@@ -1,21 +1,48 @@
 //! What speaks for a finding, while its call is known only by number.
 
 use std::collections::BTreeMap;
+use std::hash::BuildHasher;
 
-use record::{Call, CommandName, Queue};
-use serde::{Deserialize, Serialize};
+use record::{Call, CommandKind, CommandName, Counted, Queue, Record};
+use rustc_hash::FxBuildHasher;
 
 use crate::summary::{Mistake, sum};
 
-/// The ids of a device and of a command's name.
-#[inline(always)]
-pub fn key_of(name: &CommandName, queue: &Queue) -> u64 {
-    u64::from(queue.device.id) << 32 | u64::from(name.id)
+/// The commands of one name and program on one device. A name's id will not do, since a kernel can have several.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Key {
+    pub device: u32,
+    hash: u64,
 }
 
-#[inline]
-pub fn device_of(key: u64) -> u32 {
-    (key >> 32) as u32
+impl Key {
+    pub fn new(queue: &Queue, text: &str, kind: CommandKind, program: Option<u64>) -> Self {
+        Self {
+            device: queue.device.id,
+            hash: FxBuildHasher.hash_one((text, kind, program)),
+        }
+    }
+
+    pub fn of(name: &CommandName, queue: &Queue) -> Self {
+        let program = name.program.as_ref().map_or(0, |program| program.id);
+        Self::new(queue, &name.text, name.kind, Some(program))
+    }
+
+    /// That of its command, if it has one.
+    pub fn of_record(record: &Record<'_>) -> Self {
+        match *record {
+            Record::Call(&Call { command, .. }) | Record::Counted(&Counted { command, .. }) => {
+                command.map_or_else(Self::default, |its| Self::of(its.name, its.queue))
+            }
+            Record::Timed(command) => Self::of(command.name, command.queue),
+            _ => Self::default(),
+        }
+    }
+
+    /// For a command of which only the device is known.
+    pub fn on(device: u32) -> Self {
+        Self { device, hash: 0 }
+    }
 }
 
 /// Transfers of one class differ by less than a factor of two.
@@ -25,17 +52,16 @@ pub fn size_class(bytes: u64) -> u32 {
 }
 
 /// A call in the program.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Place {
     pub subject: Subject,
     pub stack: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Subject {
     Function(u32),
-    /// From [`key_of`].
-    Command(u64),
+    Command(Key),
 }
 
 impl Place {
@@ -49,9 +75,9 @@ impl Place {
 }
 
 /// Transfers that cost about the same. Their times come later than their calls.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Transfers {
-    pub key: u64,
+    pub key: Key,
     pub stack: u32,
     pub size_class: u32,
 }
@@ -59,14 +85,14 @@ pub struct Transfers {
 impl Transfers {
     pub fn of(call: &Call<'_>) -> Option<Self> {
         call.command.map(|command| Self {
-            key: key_of(command.name, command.queue),
+            key: Key::of(command.name, command.queue),
             stack: call.stack,
             size_class: size_class(command.bytes),
         })
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Charge {
     pub mistake: Mistake,
     pub place: Place,
@@ -74,7 +100,7 @@ pub struct Charge {
     pub transfers: Option<Transfers>,
 }
 
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Evidence {
     /// What the finding counts.
     pub count: u64,

@@ -1,29 +1,39 @@
-//! Records in, figures out. The same code serves a running program and a recording.
+//! Records in, figures out.
 //!
-//! Each thread's records go to a [`ThreadAnalysis`]. What only adds up goes into its [`Tally`]. What
-//! depends on the order of all threads' records goes to their [`Analysis`], which concludes into a
-//! tally too. A tally gives a [`Summary`], and [`Merged`] adds up summaries.
+//! An [`Analysis`] takes one process's records and gives a [`Summary`]. An [`Excerpt`] does the same for a
+//! stretch of a process that goes on, and [`Merged`] adds up summaries.
 
 #![forbid(unsafe_code)]
 
 mod activity;
+mod analysis;
 mod bins;
+mod catalog;
 pub mod comparison;
 mod distribution;
 mod evidence;
 mod excerpt;
+mod in_flight;
+mod limits;
 mod merged;
 mod objects;
-mod process;
 mod spread;
 pub mod summary;
 mod tally;
 pub mod units;
 
+pub use activity::Scope;
+pub use analysis::Analysis;
 pub use distribution::Distribution;
-pub use excerpt::{Excerpt, ThreadExcerpt};
+pub use excerpt::Excerpt;
 pub use merged::{Merged, ProcessIndex};
-pub use process::{Analysis, Scope, ThreadAnalysis};
 pub use spread::Spread;
 pub use summary::Summary;
-pub use tally::Tally;
+
+/// The state that is kept for a stream, which is made at its first record.
+fn of_stream<T: Default>(all: &mut Vec<T>, stream: usize) -> &mut T {
+    if all.len() <= stream {
+        all.resize_with(stream + 1, T::default);
+    }
+    &mut all[stream]
+}

@@ -7,7 +7,7 @@ use record::{CommandKind, Header, Process};
 use crate::spread::Spread;
 use crate::summary::{
     Breakdown, DeviceEntry, ErrorEntry, Finding, HostEntry, Memory, MetricEntry, Overview,
-    Selection, Series, Site, StackEntry, Summary, ZoneEntry, add_counts,
+    Selection, Series, Site, StackEntry, Summary, UnreturnedEntry, ZoneEntry, add_counts,
 };
 
 /// Only so many processes keep their figures over time.
@@ -22,6 +22,8 @@ type Command = (String, CommandKind);
 pub struct Merged {
     pub processes: Vec<(Process, Overview)>,
     pub incomplete: Vec<ProcessIndex>,
+    pub lost_records: u64,
+    pub unreturned: Vec<UnreturnedEntry>,
     pub selections: BTreeSet<Selection>,
     pub zones: BTreeMap<String, ZoneEntry>,
     pub calls: BTreeMap<String, (HostEntry, Spread<ProcessIndex>)>,
@@ -113,6 +115,11 @@ impl Merged {
 
     fn add_analysis(&mut self, summary: &mut Summary) {
         let label = summary.process.label();
+        self.lost_records = self.lost_records.saturating_add(summary.lost_records);
+        for mut call in summary.unreturned.drain(..) {
+            call.process.get_or_insert_with(|| label.clone());
+            self.unreturned.push(call);
+        }
         let has_series = self.processes.len() < WITH_SERIES;
         for mut device in summary.breakdown.drain(..) {
             device.process.get_or_insert_with(|| label.clone());
@@ -221,6 +228,7 @@ impl Merged {
         (summary.errors, summary.findings) = (self.errors(), self.findings());
         (summary.breakdown, summary.memory, summary.metrics) =
             (self.breakdown, self.memory, self.metrics);
+        (summary.lost_records, summary.unreturned) = (self.lost_records, self.unreturned);
         (summary.sites, summary.stacks) = (self.sites, self.stacks);
         summary.host = self.calls.into_values().map(|(all, _)| all).collect();
         for (host, mut entry) in self

@@ -7,7 +7,7 @@ use record::Metric;
 use super::log::{DeviceWork, Reading, State};
 use super::stretches::Stretches;
 use crate::bins::{Bin, Bins};
-use crate::evidence::device_of;
+use crate::evidence::Key;
 use crate::summary::{MetricEntry, Series};
 
 /// A kernel fills a sample if it runs for this many percent of it, and others for no more than the rest.
@@ -41,13 +41,13 @@ impl Mean {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub struct Counters {
     /// By the device's id and the metric's number, with the device's label.
     over_time: BTreeMap<(u32, usize), Bins<Mean>>,
     pub labels: BTreeMap<u32, String>,
     /// By the key of the kernel.
-    by_kernel: BTreeMap<(u64, usize), Mean>,
+    by_kernel: BTreeMap<(Key, usize), Mean>,
 }
 
 impl Counters {
@@ -104,7 +104,7 @@ impl Counters {
     }
 
     /// The means of the samples that each kernel filled, by the metric's name.
-    pub fn by_kernel(&self) -> BTreeMap<u64, BTreeMap<String, u64>> {
+    pub fn by_kernel(&self) -> BTreeMap<Key, BTreeMap<String, u64>> {
         let mut kernels = BTreeMap::<_, BTreeMap<_, _>>::new();
         for (&(key, metric), mean) in &self.by_kernel {
             kernels.entry(key).or_default().extend(
@@ -116,15 +116,15 @@ impl Counters {
     }
 }
 
-fn filling(reading: &Reading, commands: &[DeviceWork]) -> Option<u64> {
+fn filling(reading: &Reading, commands: &[DeviceWork]) -> Option<Key> {
     let (from, to) = reading.time;
     let inside: Vec<_> = commands
         .iter()
         .filter(|command| {
-            device_of(command.key) == reading.device && command.time.0 < to && from < command.time.1
+            command.key.device == reading.device && command.time.0 < to && from < command.time.1
         })
         .collect();
-    let mut by_key = BTreeMap::<u64, u64>::new();
+    let mut by_key = BTreeMap::<Key, u64>::new();
     for kernel in inside
         .iter()
         .filter(|command| command.state == State::Kernel && command.counts)

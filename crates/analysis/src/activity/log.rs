@@ -1,10 +1,10 @@
-//! What the host and the devices did, and when, as one thread notes it down.
+//! What the host and the devices did, and when.
 
 use record::time::HostTime;
-use record::{Call, CommandKind, Fault, Metric, Record, Role, Timed};
+use record::{Call, CommandKind, Fault, Metric, Role, Timed};
 
 use super::stretches::Stretch;
-use crate::evidence::{Place, key_of};
+use crate::evidence::{Key, Place};
 
 /// Short calls within this time are noted as one, of their total length.
 const JOINED_NS: u64 = 200_000;
@@ -26,6 +26,16 @@ pub enum State {
     Building,
     Allocating,
     Calling,
+}
+
+impl State {
+    pub fn of_call(role: Role) -> Self {
+        match role {
+            Role::Builds | Role::MayBuild => Self::Building,
+            Role::Allocates | Role::Frees => Self::Allocating,
+            _ => Self::Calling,
+        }
+    }
 }
 
 pub const STATES: usize = State::Calling as usize + 1;
@@ -62,7 +72,7 @@ pub struct DeviceWork {
     pub queued: u64,
     /// An unknown one has no end yet.
     pub time: Stretch,
-    pub key: u64,
+    pub key: Key,
     pub stack: u32,
     pub state: State,
     pub counts: bool,
@@ -86,7 +96,7 @@ pub struct Reading {
     pub values: [Option<u32>; Metric::ALL.len()],
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub struct Log {
     pub host: Vec<HostWork>,
     pub commands: Vec<DeviceWork>,
@@ -100,125 +110,16 @@ impl Log {
         self.host.len() + self.commands.len() + self.waits.len() + self.readings.len()
     }
 
-    pub fn take_from(&mut self, other: &mut Self) {
-        self.host.append(&mut other.host);
-        self.commands.append(&mut other.commands);
-        self.waits.append(&mut other.waits);
-        self.readings.append(&mut other.readings);
-    }
-}
-
-#[derive(Debug, Default)]
-pub struct ThreadLog {
-    pub log: Log,
-    /// The calls that further ones may join.
-    open: Option<HostWork>,
-    /// Since the last wait: when the first command was enqueued, and how many commands and kernels.
-    enqueued: u64,
-    commands: u32,
-    kernels: u32,
-    has_result: bool,
-    lone_waits_in_a_row: u32,
-}
-
-impl ThreadLog {
-    #[inline(always)]
-    pub fn add(&mut self, scope: &Scope, record: &Record<'_>, counts: bool) {
-        let between = |start, end| (scope.elapsed(start), scope.elapsed(end));
-        let mut add_apart = |time, state| {
-            self.log.host.push(HostWork {
-                time,
-                state,
-                counts,
-                is_wait: false,
-            })
-        };
-        match *record {
-            Record::Call(call) => self.add_call(call, between(call.began, call.returned), counts),
-            Record::Timed(command) => self.add_command(scope, command, counts),
-            Record::Built(build) => add_apart(between(build.began, build.ended), State::Building),
-            Record::Tracing(work) => add_apart(between(work.began, work.ended), State::Tracing),
-            _ => {}
-        }
+    pub fn add_work(&mut self, time: Stretch, state: State, counts: bool) {
+        self.host.push(HostWork {
+            time,
+            state,
+            counts,
+            is_wait: false,
+        })
     }
 
-    pub fn finish(&mut self) {
-        self.log.host.extend(self.open.take());
-    }
-
-    #[inline]
-    fn add_call(&mut self, call: &Call<'_>, time: Stretch, counts: bool) {
-        let role = call.function.role;
-        let is_wait = role == Role::Waits || call.command.is_some_and(|its| its.is_blocking);
-        if let Some(command) = &call.command {
-            if self.commands == 0 {
-                // The device stops being idle here, so this call's place must be exact.
-                self.finish();
-                self.enqueued = time.0;
-            }
-            self.commands = self.commands.saturating_add(1);
-            self.kernels = self
-                .kernels
-                .saturating_add((command.name.kind == CommandKind::Kernel).into());
-            self.has_result |= command.name.kind == CommandKind::Transfer
-                && ["Read", "Map", "Memcpy"]
-                    .iter()
-                    .any(|word| command.name.text.contains(word));
-        }
-        if is_wait {
-            self.finish();
-            self.add_wait(call, time, counts);
-        }
-        let state = match role {
-            // The call around it stands for its time.
-            _ if call.depth > 0 => return,
-            Role::Builds | Role::MayBuild => State::Building,
-            Role::Allocates | Role::Frees => State::Allocating,
-            _ => State::Calling,
-        };
-        match &mut self.open {
-            Some(open)
-                if (open.state, open.counts) == (state, counts)
-                    && time.1.saturating_sub(open.time.0) <= JOINED_NS =>
-            {
-                open.time.1 = open.time.1.saturating_add(time.1.saturating_sub(time.0));
-            }
-            open => self.log.host.extend(open.replace(HostWork {
-                time,
-                state,
-                counts,
-                is_wait,
-            })),
-        }
-        if is_wait || time.1.saturating_sub(time.0) > JOINED_NS {
-            self.finish();
-        }
-    }
-
-    #[inline]
-    fn add_wait(&mut self, call: &Call<'_>, time: Stretch, counts: bool) {
-        let has_result = std::mem::take(&mut self.has_result);
-        match (
-            std::mem::take(&mut self.commands),
-            std::mem::take(&mut self.kernels),
-        ) {
-            (0, _) => {}
-            (..=LONE_COMMANDS, ..=1) => {
-                self.lone_waits_in_a_row = HABIT.min(self.lone_waits_in_a_row + 1);
-                self.log.waits.extend(counts.then(|| LoneWait {
-                    enqueued: self.enqueued,
-                    time,
-                    place: Place::of(call),
-                    is_habit: self.lone_waits_in_a_row == HABIT,
-                    has_result,
-                }));
-            }
-            _ => self.lone_waits_in_a_row = 0,
-        }
-    }
-
-    #[inline]
-    fn add_command(&mut self, scope: &Scope, command: &Timed<'_>, counts: bool) {
+    pub fn add_command(&mut self, scope: &Scope, command: &Timed<'_>, key: Key, counts: bool) {
         let enqueued = scope.elapsed(command.enqueued);
         let (queued, time, state) = match command.timing {
             Ok(timing) => {
@@ -240,14 +141,100 @@ impl ThreadLog {
             Err(Fault::UntimedMarker) => return,
             Err(_) => (enqueued, (enqueued, u64::MAX), State::Unknown),
         };
-        self.log.commands.push(DeviceWork {
+        self.commands.push(DeviceWork {
             enqueued,
             queued,
             time,
-            key: key_of(command.name, command.queue),
+            key,
             stack: command.stack,
             state,
             counts,
         });
+    }
+}
+
+/// What one stream's next calls depend on.
+#[derive(Debug, Default)]
+pub struct Stream {
+    /// The calls that further ones may join.
+    open: Option<HostWork>,
+    /// Since the last wait: when the first command was enqueued, and how many commands and kernels.
+    enqueued: u64,
+    commands: u32,
+    kernels: u32,
+    has_result: bool,
+    lone_waits_in_a_row: u32,
+}
+
+impl Stream {
+    pub fn close(&mut self, log: &mut Log) {
+        log.host.extend(self.open.take());
+    }
+
+    pub fn add_call(&mut self, call: &Call<'_>, time: Stretch, counts: bool, log: &mut Log) {
+        let role = call.function.role;
+        let is_wait = role == Role::Waits || call.command.is_some_and(|its| its.is_blocking);
+        if let Some(command) = &call.command {
+            if self.commands == 0 {
+                // The device stops being idle here, so this call's place must be exact.
+                self.close(log);
+                self.enqueued = time.0;
+            }
+            self.commands = self.commands.saturating_add(1);
+            self.kernels = self
+                .kernels
+                .saturating_add((command.name.kind == CommandKind::Kernel).into());
+            self.has_result |= command.name.kind == CommandKind::Transfer
+                && ["Read", "Map", "Memcpy"]
+                    .iter()
+                    .any(|word| command.name.text.contains(word));
+        }
+        if is_wait {
+            self.close(log);
+            self.add_wait(call, time, counts, log);
+        }
+        // The call around it stands for its time.
+        if call.depth > 0 {
+            return;
+        }
+        let state = State::of_call(role);
+        match &mut self.open {
+            Some(open)
+                if (open.state, open.counts) == (state, counts)
+                    && time.1.saturating_sub(open.time.0) <= JOINED_NS =>
+            {
+                open.time.1 = open.time.1.saturating_add(time.1.saturating_sub(time.0));
+            }
+            open => log.host.extend(open.replace(HostWork {
+                time,
+                state,
+                counts,
+                is_wait,
+            })),
+        }
+        if is_wait || time.1.saturating_sub(time.0) > JOINED_NS {
+            self.close(log);
+        }
+    }
+
+    fn add_wait(&mut self, call: &Call<'_>, time: Stretch, counts: bool, log: &mut Log) {
+        let has_result = std::mem::take(&mut self.has_result);
+        match (
+            std::mem::take(&mut self.commands),
+            std::mem::take(&mut self.kernels),
+        ) {
+            (0, _) => {}
+            (..=LONE_COMMANDS, ..=1) => {
+                self.lone_waits_in_a_row = HABIT.min(self.lone_waits_in_a_row + 1);
+                log.waits.extend(counts.then(|| LoneWait {
+                    enqueued: self.enqueued,
+                    time,
+                    place: Place::of(call),
+                    is_habit: self.lone_waits_in_a_row == HABIT,
+                    has_result,
+                }));
+            }
+            _ => self.lone_waits_in_a_row = 0,
+        }
     }
 }

@@ -12,20 +12,25 @@ mod waiting;
 
 use std::collections::BTreeMap;
 
+use record::{Record, Role, Sample};
 use rustc_hash::FxHashMap;
 
-pub use counters::Counters;
-use log::{DeviceWork, State};
-pub use log::{Log, Reading, Scope, ThreadLog};
-pub use shares::Shares;
+use counters::Counters;
+pub use log::Scope;
+use log::{DeviceWork, HostWork, Log, Reading, State, Stream};
+use shares::Shares;
 use starving::Gaps;
-use stretches::Stretches;
+use stretches::{Stretch, Stretches};
 
-use crate::evidence::{Ledger, device_of};
+use crate::evidence::{Key, Ledger};
+use crate::in_flight::Unfinished;
 
-#[derive(Clone, Debug, Default)]
+const SWEPT_AT: usize = 1 << 18;
+
+#[derive(Debug, Default)]
 pub struct Activity {
-    pub log: Log,
+    log: Log,
+    streams: Vec<Stream>,
     /// The figures hold the time until here.
     swept: u64,
     /// By id.
@@ -36,13 +41,97 @@ pub struct Activity {
     pub counters: Counters,
     pub ledger: Ledger,
     /// By kernel, how long no device ran anything between its first call's beginning and its start.
-    pub first_delays: FxHashMap<u64, u64>,
+    pub first_delays: FxHashMap<Key, u64>,
     /// What was swept as the program's own time, and has turned out to be something else.
     pub corrected_ns: u64,
 }
 
 impl Activity {
-    pub fn sweep_older_half(&mut self, scope: &Scope) {
+    pub fn add(
+        &mut self,
+        scope: &Scope,
+        stream: usize,
+        record: &Record<'_>,
+        key: Key,
+        counts: bool,
+    ) {
+        let between = |start, end| (scope.elapsed(start), scope.elapsed(end));
+        let log = &mut self.log;
+        match *record {
+            Record::Call(call) => {
+                let time = between(call.began, call.returned);
+                crate::of_stream(&mut self.streams, stream).add_call(call, time, counts, log);
+            }
+            Record::Timed(command) => log.add_command(scope, command, key, counts),
+            Record::Built(build) => {
+                log.add_work(between(build.began, build.ended), State::Building, counts)
+            }
+            Record::Tracing(work) => {
+                log.add_work(between(work.began, work.ended), State::Tracing, counts)
+            }
+            _ => {}
+        }
+        self.sweep_if_long(scope);
+    }
+
+    pub fn add_sample(&mut self, scope: &Scope, sample: &Sample<'_>) {
+        let time = (scope.elapsed(sample.began), scope.elapsed(sample.ended));
+        if time.0 < time.1 {
+            let (device, values) = (sample.device.id, sample.values);
+            let label = self.counters.labels.entry(device);
+            label.or_insert_with(|| sample.device.label.clone());
+            self.log.readings.push(Reading {
+                device,
+                time,
+                values,
+            });
+            self.sweep_if_long(scope);
+        }
+    }
+
+    pub fn add_unreturned(&mut self, role: Role, time: Stretch) {
+        let state = match role {
+            // Its command has no record, and may have been running.
+            Role::Enqueues => State::Unknown,
+            _ => State::of_call(role),
+        };
+        self.log.host.push(HostWork {
+            time,
+            state,
+            counts: false,
+            is_wait: role == Role::Waits,
+        });
+    }
+
+    /// Sweeps all that is left. The `unfinished` commands may have run until the `end`.
+    pub fn finish(
+        &mut self,
+        scope: &Scope,
+        unfinished: impl Iterator<Item = Unfinished>,
+        end: u64,
+    ) {
+        (self.streams.iter_mut()).for_each(|stream| stream.close(&mut self.log));
+        self.end_unknown();
+        self.log.commands.extend(unfinished.map(|command| {
+            let enqueued = scope.elapsed(command.enqueued);
+            DeviceWork {
+                enqueued,
+                queued: enqueued,
+                time: (enqueued, end.max(enqueued)),
+                key: Key::on(command.device),
+                stack: 0,
+                state: State::Unknown,
+                counts: command.counts,
+            }
+        }));
+        self.log.commands.sort_by_key(|command| command.enqueued);
+        self.sweep(scope, end);
+    }
+
+    fn sweep_if_long(&mut self, scope: &Scope) {
+        if self.log.len() < SWEPT_AT {
+            return;
+        }
         self.end_unknown();
         let Log {
             host,
@@ -64,18 +153,6 @@ impl Activity {
         }
     }
 
-    /// The last moment that the log tells of.
-    pub fn known_until(&self) -> u64 {
-        let host = self.log.host.iter().map(|work| work.time.1);
-        let commands = self.log.commands.iter().map(DeviceWork::known_until);
-        host.chain(commands).fold(self.swept, u64::max)
-    }
-
-    pub fn sweep_until(&mut self, scope: &Scope, end: u64) {
-        self.end_unknown();
-        self.sweep(scope, end);
-    }
-
     /// Puts the commands in the order of their calls. One that could not be timed is taken to run until
     /// the device starts one that was enqueued later.
     fn end_unknown(&mut self) {
@@ -84,7 +161,7 @@ impl Activity {
         if commands.iter().any(|command| command.time.1 == u64::MAX) {
             let mut next_start = BTreeMap::new();
             for command in commands.iter_mut().rev() {
-                let next = next_start.entry(device_of(command.key)).or_insert(u64::MAX);
+                let next = next_start.entry(command.key.device).or_insert(u64::MAX);
                 match command.state {
                     State::Unknown => command.time.1 = command.time.1.min(*next),
                     _ => *next = command.time.0,
@@ -103,7 +180,8 @@ impl Activity {
             readings,
         } = &mut self.log;
         let is_shown = |counts| counts || !scope.is_zone;
-        let [tracing, building, allocating, calling] = [
+        let [unseen, tracing, building, allocating, calling] = [
+            State::Unknown,
             State::Tracing,
             State::Building,
             State::Allocating,
@@ -118,7 +196,7 @@ impl Activity {
 
         for command in &*commands {
             self.devices
-                .entry(device_of(command.key))
+                .entry(command.key.device)
                 .or_insert_with(|| self.unused.clone());
         }
         let none = &Stretches::default();
@@ -129,7 +207,7 @@ impl Activity {
                 none,
                 none,
                 none,
-                none,
+                &unseen,
                 &tracing,
                 &building,
                 &allocating,
@@ -140,9 +218,9 @@ impl Activity {
             let its = || {
                 commands
                     .iter()
-                    .filter(|command| device_of(command.key) == device && is_shown(command.counts))
+                    .filter(|command| command.key.device == device && is_shown(command.counts))
             };
-            let [kernels, transfers, others, unknown] = [
+            let [kernels, transfers, others, mut unknown] = [
                 State::Kernel,
                 State::Transfer,
                 State::OtherCommand,
@@ -156,6 +234,7 @@ impl Activity {
                         .map(|command| command.time),
                 )
             });
+            unknown.add(&unseen);
             let queued = Stretches::until(
                 horizon,
                 its().map(|command| (command.queued, command.time.0)),
@@ -224,7 +303,7 @@ impl Activity {
         let mut endless = Vec::new();
         self.log.commands.retain_mut(|command| {
             if command.time.1 == u64::MAX && command.enqueued <= swept {
-                let its = (device_of(command.key), command.counts);
+                let its = (command.key.device, command.counts);
                 if endless.contains(&its) {
                     return false;
                 }

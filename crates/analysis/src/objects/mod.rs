@@ -10,6 +10,7 @@ use record::{ArgumentKind, Built, Call, Command, CommandKind, Detail, Object, Ro
 use rustc_hash::FxHashMap;
 
 use crate::evidence::{Ledger, Place};
+use crate::of_stream;
 use bus::Bus;
 use churn::Released;
 use contents::Contents;
@@ -39,6 +40,10 @@ pub struct Objects {
     /// From the first opaque call, nothing is known of any block's contents.
     is_opaque: bool,
     has_user_events: bool,
+    /// It lasts into later excerpts, since what is known of any block may be wrong.
+    pub has_lost_records: bool,
+    /// By stream.
+    changes: Vec<Changes>,
     ledger: Ledger,
 }
 
@@ -50,32 +55,56 @@ struct Block {
     contents: Option<Contents>,
 }
 
-/// What a call did to blocks of device memory.
-#[derive(Debug, Default)]
-pub struct Changes {
-    pub made: Option<Object>,
-    pub released: Vec<Object>,
-    pub has_user_event: bool,
+/// What a stream's call has done to blocks of device memory. Those records come before its own.
+#[derive(Clone, Debug, Default)]
+struct Changes {
+    made: Option<Object>,
+    released: Vec<Object>,
+    /// The stream's last record lay outside the scope.
+    is_outside: bool,
 }
 
 impl Objects {
-    /// Whether there is anything to follow in a call that made and released no block.
-    #[inline]
-    pub fn follows(call: &Call<'_>) -> bool {
-        call.detail != Detail::None
-            || call.function.role == Role::Allocates
-            || call.command.is_some_and(|command| {
-                command.name.kind != CommandKind::Kernel || command.work.global[0] == 0
-            })
+    pub fn note_made(&mut self, stream: usize, object: Object) {
+        if object.bytes > 0 {
+            of_stream(&mut self.changes, stream).made = Some(object);
+        }
+    }
+
+    pub fn note_released(&mut self, stream: usize, object: Object) {
+        if object.bytes > 0 {
+            of_stream(&mut self.changes, stream).released.push(object);
+        }
+    }
+
+    pub fn leave_scope(&mut self, stream: usize) {
+        of_stream(&mut self.changes, stream).is_outside = true;
     }
 
     /// `counts` has when the call returned, if it lies in the scope.
-    pub fn add(&mut self, call: &Call<'_>, changes: &Changes, counts: Option<u64>) {
+    pub fn add_call(&mut self, stream: usize, call: &Call<'_>, counts: Option<u64>) {
+        let changes = std::mem::take(of_stream(&mut self.changes, stream));
+        if let (true, Some(ns)) = (changes.is_outside, counts) {
+            self.peak.note(ns);
+        }
+        self.has_user_events |= call.made.is_some() && call.function.name == "clCreateUserEvent";
+        let may_matter = changes.made.is_some()
+            || !changes.released.is_empty()
+            || call.detail != Detail::None
+            || call.function.role == Role::Allocates
+            || call.command.is_some_and(|command| {
+                command.name.kind != CommandKind::Kernel || command.work.global[0] == 0
+            });
+        if may_matter && call.status == 0 {
+            self.follow(call, &changes, counts);
+        }
+    }
+
+    fn follow(&mut self, call: &Call<'_>, changes: &Changes, counts: Option<u64>) {
         let mut ledger = match counts {
             Some(_) => std::mem::take(&mut self.ledger),
             None => Ledger::default(),
         };
-        self.has_user_events |= changes.has_user_event;
         if call.function.role == Role::Allocates {
             self.make(call, changes.made, counts.is_some(), &mut ledger);
         } else {
@@ -130,13 +159,14 @@ impl Objects {
         self.builds.end(build, &mut self.ledger);
     }
 
-    /// While the program runs, it may yet use any buffer.
-    pub fn ledger(&self, has_ended: bool) -> Ledger {
-        let mut ledger = self.ledger.clone();
-        if has_ended {
-            self.blocks
-                .values()
-                .for_each(|block| self.end(block, 0, &mut ledger));
+    /// Unless it `has_exited`, the program might yet have used any buffer.
+    pub fn finish(&mut self, has_exited: bool) -> Ledger {
+        let mut ledger = std::mem::take(&mut self.ledger);
+        if has_exited {
+            (self.blocks.values()).for_each(|block| self.end(block, 0, &mut ledger));
+        }
+        if self.has_lost_records {
+            ledger.0.retain(|charge, _| charge.mistake.survives_loss());
         }
         ledger
     }
@@ -173,11 +203,7 @@ impl Objects {
     }
 
     fn release(&mut self, handle: u64, release_ns: u64, ledger: &mut Ledger) {
-        if let Some(index) = self
-            .releases_to_come
-            .iter()
-            .position(|&owed| owed == handle)
-        {
+        if let Some(index) = self.releases_to_come.iter().position(|&its| its == handle) {
             self.releases_to_come.swap_remove(index);
         } else if let Some(block) = self.blocks.remove(&handle) {
             self.peak.change(block.place, block.bytes, -1);

@@ -85,6 +85,20 @@ impl Breakdown {
         }
     }
 
+    /// Leaves only the time in which the device is known to have been busy.
+    pub(crate) fn forget_idle_time(&mut self) {
+        for idle in [
+            &mut self.queued_ns,
+            &mut self.building_ns,
+            &mut self.allocating_ns,
+            &mut self.other_calls_ns,
+            &mut self.own_code_ns,
+            &mut self.tracing_ns,
+        ] {
+            self.unknown_ns += std::mem::take(idle);
+        }
+    }
+
     /// Cuts the parts down to `wall_ns`, the later ones first, and returns what they leave of it.
     pub(crate) fn fit(&mut self, wall_ns: u64) -> u64 {
         let mut left = wall_ns;

@@ -64,6 +64,15 @@ pub struct Row<'a> {
 }
 
 impl DeviceEntry {
+    /// The name of the entry that stands for the names beyond a limit.
+    pub(crate) fn others(kind: CommandKind) -> &'static str {
+        match kind {
+            CommandKind::Kernel => "(other kernels)",
+            CommandKind::Transfer => "(other transfers)",
+            CommandKind::Other => "(other commands)",
+        }
+    }
+
     /// With its name and kind, and nothing else.
     pub fn emptied(&self) -> Self {
         Self {

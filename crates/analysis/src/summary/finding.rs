@@ -31,6 +31,19 @@ pub enum Mistake {
     Unknown,
 }
 
+impl Mistake {
+    /// The others rest on something that did not happen, such as a launch between two uploads.
+    pub(crate) fn survives_loss(self) -> bool {
+        matches!(
+            self,
+            Self::RepeatedBuild
+                | Self::RepeatedBuildWithIncludes
+                | Self::AllocationChurn
+                | Self::TooFewGroups
+        )
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Finding {

@@ -6,6 +6,7 @@ mod finding;
 mod read;
 mod selection;
 mod site;
+mod unreturned;
 mod variant;
 mod zone;
 
@@ -22,6 +23,7 @@ pub use finding::{Finding, Mistake};
 pub use read::ReadError;
 pub use selection::Selection;
 pub use site::{Costs, Location, Site, StackEntry};
+pub use unreturned::UnreturnedEntry;
 pub use variant::{First, Shape, Variant};
 pub use zone::ZoneEntry;
 
@@ -45,9 +47,15 @@ pub struct Summary {
     /// Stored as `hostname`, `pid`, `rank` and `program`.
     #[serde(flatten)]
     pub process: Process,
-    /// False for a checkpoint, which lacks the process's last moments.
+    /// False if the process ended abruptly, or records were lost.
     #[serde(default = "yes")]
     pub complete: bool,
+    /// How many were dropped, since their reader was too far behind.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub lost_records: u64,
+    /// The calls that threads were in at the end, the longest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unreturned: Vec<UnreturnedEntry>,
     /// One command in this many was timed.
     #[serde(default = "one")]
     pub sample: u32,
@@ -227,6 +235,8 @@ impl Summary {
             version: VERSION,
             process: header.process.clone(),
             complete: false,
+            lost_records: 0,
+            unreturned: Vec::new(),
             sample: header.sample.max(1),
             kernels: header.kernels.clone(),
             budget_ppm: header.budget_ppm,
@@ -269,10 +279,11 @@ impl Summary {
 
     /// What a reader must know before trusting the figures.
     pub fn caveats(&self) -> Vec<String> {
-        let incomplete = "This summary is incomplete: the process ended abruptly, and its last moments are missing.";
-        (!self.complete)
-            .then(|| incomplete.into())
+        let abrupt = "This summary is incomplete: the process ended abruptly. Every call that had returned is here, but the last commands may lack their times.";
+        loss_caveat(self.lost_records)
+            .or_else(|| (!self.complete).then(|| abrupt.into()))
             .into_iter()
+            .chain(UnreturnedEntry::caveats(&self.unreturned))
             .chain(self.selection().caveats())
             .chain(self.unexplained_wait())
             .collect()
@@ -371,6 +382,16 @@ impl Summary {
         json.push(b'\n');
         json
     }
+}
+
+/// What to say of so many lost records.
+pub fn loss_caveat(lost_records: u64) -> Option<String> {
+    (lost_records > 0).then(|| {
+        format!(
+            "This summary is incomplete: it lacks {}, dropped because the program made them faster than they were read. Counts and totals are too low, peak memory may be wrong, idle time is not known, and most findings were not looked for.",
+            counted(lost_records, "record")
+        )
+    })
 }
 
 /// A sum that stops at the largest value instead of overflowing.

@@ -23,9 +23,9 @@ pub struct Location {
 impl Location {
     pub(crate) fn new(name: &str, site: Option<&Frame>) -> Self {
         Self {
-            file: site.map(|site| site.file.clone()),
+            file: site.map(|site| site.file.to_string()),
             line: site.map(|site| site.line).filter(|&line| line > 0),
-            function: site.map(|site| site.function.clone()),
+            function: site.map(|site| site.function.to_string()),
             name: name.into(),
         }
     }
@@ -61,12 +61,16 @@ impl Costs {
         self.device_ns = sum([self.device_ns, other.device_ns]);
     }
 
-    /// One for each key, the dearest first.
+    pub(crate) fn total_ns(self) -> u64 {
+        sum([self.host_ns, self.device_ns])
+    }
+
+    /// One for each key, the most expensive first.
     fn added_up<K: Ord>(all: impl Iterator<Item = (K, Self)>) -> Vec<(K, Self)> {
         let mut by_key = BTreeMap::<_, Self>::new();
         all.for_each(|(key, costs)| by_key.entry(key).or_default().merge(costs));
         let mut sorted: Vec<_> = by_key.into_iter().collect();
-        sorted.sort_by_key(|(_, costs)| Reverse(sum([costs.host_ns, costs.device_ns])));
+        sorted.sort_by_key(|(_, costs)| Reverse(costs.total_ns()));
         sorted
     }
 }
@@ -101,9 +105,10 @@ pub struct StackEntry {
 }
 
 impl StackEntry {
-    const KEPT: usize = 1000;
+    pub(crate) const KEPT: usize = 1000;
+    pub(crate) const OTHERS: &str = "(other stacks)";
 
-    /// Beyond the dearest, one entry with no frames stands for the rest.
+    /// Beyond the most expensive, one entry with no frames stands for the rest.
     pub(crate) fn added_up(all: impl IntoIterator<Item = Self>) -> Vec<Self> {
         let added = Costs::added_up(
             all.into_iter()
@@ -117,16 +122,18 @@ impl StackEntry {
                 costs,
             })
             .collect();
-        if entries.len() > Self::KEPT {
-            let mut rest = Self {
-                name: "(other stacks)".into(),
-                ..Self::default()
-            };
-            entries
-                .drain(Self::KEPT..)
-                .for_each(|entry| rest.costs.merge(entry.costs));
-            entries.push(rest);
-        }
+        let is_rest = |entry: &mut Self| entry.name == Self::OTHERS;
+        let mut rest = Vec::from_iter(entries.extract_if(.., is_rest));
+        rest.extend(entries.drain(Self::KEPT.min(entries.len())..));
+        entries.extend((!rest.is_empty()).then(|| {
+            let mut costs = Costs::default();
+            rest.iter().for_each(|entry| costs.merge(entry.costs));
+            Self {
+                frames: Vec::new(),
+                name: Self::OTHERS.into(),
+                costs,
+            }
+        }));
         entries
     }
 }

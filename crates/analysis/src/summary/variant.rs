@@ -125,6 +125,9 @@ impl Shape {
 }
 
 impl Variant {
+    /// The id of the one that stands for the programs beyond a limit.
+    pub(crate) const OTHERS: &str = "others";
+
     fn is_estimated(&self) -> bool {
         self.timed < self.count && self.total_ns != self.time.total_ns()
     }

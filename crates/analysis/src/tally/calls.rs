@@ -2,22 +2,21 @@
 
 use std::collections::BTreeMap;
 
-use record::Call;
 use record::text::StatusName;
+use record::{Built, Call};
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 
 use crate::distribution::Distribution;
 use crate::summary::{Costs, ErrorEntry, HostEntry, add_counts, sum};
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default)]
 pub struct Calls {
     pub name: String,
-    pub time: Distribution,
-    pub estimated: bool,
+    time: Distribution,
+    estimated: bool,
     bytes: u64,
     /// Builds begun less builds done. Each has its time when it is done.
-    pub building: i64,
+    building: i64,
     /// By status.
     errors: BTreeMap<i32, u64>,
     /// Of the calls that submitted no command.
@@ -32,7 +31,6 @@ impl Calls {
         }
     }
 
-    #[inline(always)]
     pub fn add(&mut self, call: &Call<'_>) {
         match call.is_building {
             true => self.building += 1,
@@ -42,34 +40,34 @@ impl Calls {
         if call.status != 0 {
             add_counts(&mut self.errors, [(call.status, 1)]);
         }
-        if call.stack != 0 && call.command.is_none() {
-            let costs = Costs {
-                count: 1,
-                host_ns: call.duration_ns(),
-                device_ns: 0,
-            };
-            self.by_stack.entry(call.stack).or_default().merge(costs);
+        if call.command.is_none() {
+            self.add_to_stack(call.stack, 1, call.duration_ns());
         }
     }
 
-    pub fn add_counted(&mut self, count: u64, each_ns: u64) {
-        self.time.record_many(each_ns, count);
+    pub fn add_counted(&mut self, ns: u64) {
+        self.time.record(ns);
         self.estimated = true;
     }
 
-    pub fn is_used(&self) -> bool {
-        self.time.count() > 0 || self.building != 0 || !self.by_stack.is_empty()
+    pub fn add_unreturned(&mut self, stack: u32, ns: u64) {
+        self.time.record(ns);
+        self.add_to_stack(stack, 1, ns);
     }
 
-    pub fn move_into(&mut self, total: &mut Self) {
-        total.time.merge(&self.time);
-        self.time.clear();
-        total.estimated |= self.estimated;
-        total.bytes = sum([total.bytes, std::mem::take(&mut self.bytes)]);
-        total.building += std::mem::take(&mut self.building);
-        add_counts(&mut total.errors, std::mem::take(&mut self.errors));
-        for (stack, costs) in self.by_stack.drain() {
-            total.by_stack.entry(stack).or_default().merge(costs);
+    pub fn end_build(&mut self, build: &Built<'_>) {
+        self.time.record(build.ended.since(build.began));
+        self.building -= 1;
+        self.add_to_stack(build.stack, 0, build.ended.since(build.returned));
+    }
+
+    fn add_to_stack(&mut self, stack: u32, count: u64, host_ns: u64) {
+        if stack != 0 {
+            self.by_stack.entry(stack).or_default().merge(Costs {
+                count,
+                host_ns,
+                device_ns: 0,
+            });
         }
     }
 

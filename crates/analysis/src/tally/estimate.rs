@@ -1,10 +1,9 @@
 //! A total from a sample in which each command stands for several, and how far off it may be.
 
-use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 /// Whole numbers, so that the order of adding does not matter.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Weighted {
     weights: u64,
     lengths: u128,
@@ -14,7 +13,6 @@ pub struct Weighted {
 }
 
 impl Weighted {
-    #[inline(always)]
     pub fn add(&mut self, weight: u32, ns: u64) {
         let (weight, wide) = (u64::from(weight), u128::from(ns));
         let lengths = u128::from(weight) * wide;
@@ -26,7 +24,6 @@ impl Weighted {
         });
     }
 
-    #[inline(always)]
     pub fn merge(&mut self, other: &Self) {
         self.weights = self.weights.saturating_add(other.weights);
         self.lengths = self.lengths.saturating_add(other.lengths);

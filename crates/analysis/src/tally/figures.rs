@@ -2,200 +2,123 @@
 
 use std::collections::BTreeMap;
 
-use record::{
-    CommandName, Consumer, Fault, Function, ObjectKind, Queue, Record, Selection, Stack, Timed,
-};
+use record::{Call, Function, ObjectKind, Record, Role, Selection, Timed};
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 
 use super::calls::Calls;
-use super::commands::{About, Commands};
-use super::conclusions::Conclusions;
 use super::overhead::Overhead;
+use super::rows::Rows;
 use super::zones::Zones;
-use crate::evidence::key_of;
-use crate::summary::{Costs, ZoneEntry, add_counts, sum};
+use crate::evidence::Key;
+use crate::summary::{ZoneEntry, add_counts, sum};
 
-/// Any part of one process's records, added up. Parts may be put together in any order, but for
-/// their conclusions.
-#[derive(Debug, Default, Serialize, Deserialize)]
+/// The records in the scope, added up. Their order does not matter.
+#[derive(Debug, Default)]
 pub struct Tally {
     /// By function id.
     pub(super) calls: FxHashMap<u32, Calls>,
-    /// By the ids of the device and the name.
-    pub(super) commands: FxHashMap<u64, Commands>,
+    pub(super) commands: Rows,
     pub(super) zones: Zones,
-    /// By id.
-    pub(super) stacks: FxHashMap<u32, Stack>,
     pub(super) blocking_enqueues_ns: u64,
     /// Made less released, by kind.
     pub(super) objects: [i64; ObjectKind::ALL.len()],
     pub(super) untimed: BTreeMap<String, u64>,
-    pub(super) overhead: Overhead,
-    pub(crate) conclusions: Option<Box<Conclusions>>,
+    pub overhead: Overhead,
 }
 
-impl Consumer for Tally {
-    #[inline(always)]
-    fn consume(&mut self, record: &Record<'_>) {
+impl Tally {
+    /// Returns the key under which the record's command has been counted, if it has one.
+    pub fn add(&mut self, record: &Record<'_>) -> Key {
         match *record {
-            Record::Call(call) => {
-                self.calls_of(call.function).add(call);
+            Record::Call(call) => return self.add_call(call),
+            Record::Timed(command) => return self.add_time(command),
+            Record::Counted(call) => {
+                self.calls_of(call.function).add_counted(call.duration_ns);
                 if let Some(command) = &call.command {
-                    self.commands_of(command.name, command.queue)
-                        .add_call(call, command);
-                    if let Some(zones) = call.zones {
-                        let level = self.zones.level(zones);
-                        level.own.commands += 1;
-                        if command.selection == Selection::LeftOut {
-                            add_counts(
-                                &mut level.left_out,
-                                [(key_of(command.name, command.queue), 1)],
-                            );
-                        }
-                    }
-                    if command.is_blocking {
-                        self.blocking_enqueues_ns =
-                            sum([self.blocking_enqueues_ns, call.duration_ns()]);
-                    }
+                    self.overhead.add_command(command);
+                    return self.commands.add_command(command, None);
                 }
             }
-            Record::Built(build) => {
-                let calls = self.calls_of(build.function);
-                calls.time.record(build.ended.since(build.began));
-                calls.building -= 1;
-                if let stack @ 1.. = build.stack {
-                    let rest = Costs {
-                        host_ns: build.ended.since(build.returned),
-                        ..Costs::default()
-                    };
-                    calls.by_stack.entry(stack).or_default().merge(rest);
-                }
-            }
-            Record::Counted(launches) => {
-                self.calls_of(launches.function)
-                    .add_counted(launches.count, launches.each_ns);
-                self.commands_of(launches.name, launches.queue)
-                    .add_counted(launches);
-            }
-            Record::CountedCalls {
-                function,
-                count,
-                each_ns,
-            } => self.calls_of(function).add_counted(count, each_ns),
-            Record::Timed(command) => match command.timing {
-                Ok(timing) => {
-                    self.commands_of(command.name, command.queue)
-                        .add_time(command, &timing);
-                    if let Some(zones) = command.zones {
-                        let own = &mut self.zones.level(zones).own;
-                        own.device_ns = own.device_ns.saturating_add(timing.duration_ns);
-                    }
-                }
-                Err(fault) => self.count_untimed(fault),
-            },
+            Record::Built(build) => self.calls_of(build.function).end_build(build),
             Record::TimedAgain(&Timed {
                 zones: Some(zones),
                 timing,
                 ..
-            }) => {
-                self.zones.level(zones).own.merge(&ZoneEntry {
-                    commands: 1,
-                    device_ns: timing.map_or(0, |timing| timing.duration_ns),
-                    ..ZoneEntry::default()
-                });
-            }
+            }) => self.zones.level(zones).own.merge(&ZoneEntry {
+                commands: 1,
+                device_ns: timing.map_or(0, |timing| timing.duration_ns),
+                ..ZoneEntry::default()
+            }),
             Record::Zone(zone) => self.zones.level(zone.nesting).own.merge(&ZoneEntry {
                 count: 1,
                 host_ns: zone.ended.since(zone.began).saturating_sub(zone.shared_ns),
                 ..ZoneEntry::default()
             }),
             Record::Cost(cost) => self.overhead.add(cost),
-            Record::Tracing(work) => {
-                self.overhead.noted_ns =
-                    sum([self.overhead.noted_ns, work.ended.since(work.began)]);
-            }
+            Record::Tracing(work) => self.overhead.add_stretch(work),
             Record::Made(object) => self.objects[object.kind as usize] += 1,
             Record::Released(object) => self.objects[object.kind as usize] -= 1,
-            Record::Kernel(kernel) => self.commands_of(kernel.name, kernel.queue).describe(kernel),
-            Record::Stack(stack) => self.add_stack(stack.clone()),
             _ => {}
         }
-    }
-}
-
-impl Tally {
-    /// Empties this tally into `total`. What was in use keeps its memory, and the rest is let go,
-    /// so the next move costs only as much as has changed.
-    pub fn move_into(&mut self, total: &mut Self) {
-        self.calls.retain(|&id, calls| {
-            let is_used = calls.is_used();
-            if is_used {
-                calls.move_into(
-                    total
-                        .calls
-                        .entry(id)
-                        .or_insert_with(|| Calls::named(&calls.name)),
-                );
-            }
-            is_used
-        });
-        self.commands.retain(|&key, commands| {
-            let is_used = commands.is_used();
-            if is_used {
-                commands.move_into(
-                    total
-                        .commands
-                        .entry(key)
-                        .or_insert_with(|| Commands::new(commands.about.clone())),
-                );
-            }
-            is_used
-        });
-        self.zones.move_into(&mut total.zones);
-        self.stacks
-            .drain()
-            .for_each(|(_, stack)| total.add_stack(stack));
-        total.blocking_enqueues_ns += std::mem::take(&mut self.blocking_enqueues_ns);
-        for (all, own) in total.objects.iter_mut().zip(&mut self.objects) {
-            *all += std::mem::take(own);
-        }
-        add_counts(&mut total.untimed, std::mem::take(&mut self.untimed));
-        total.overhead.merge(std::mem::take(&mut self.overhead));
-        total.conclusions = self.conclusions.take().or(total.conclusions.take());
+        Key::default()
     }
 
-    /// Takes what is told only once in a process from the `whole` of it: stacks, and what kernels are made of.
-    pub fn learn_from(&mut self, whole: &Self) {
-        self.stacks.extend(whole.stacks.clone());
-        for (key, commands) in &mut self.commands {
-            commands.kernel = whole.commands.get(key).and_then(|its| its.kernel.clone());
+    /// It counts as a call that has lasted `ns`.
+    pub fn add_unreturned(&mut self, name: &str, stack: u32, ns: u64) {
+        let known = self.calls.iter().find(|(_, calls)| calls.name == name);
+        let id = known.map_or(u32::MAX - self.calls.len() as u32, |(&id, _)| id);
+        let calls = self.calls.entry(id).or_insert_with(|| Calls::named(name));
+        calls.add_unreturned(stack, ns);
+        // Its arguments are not known, but only a blocking transfer lasts.
+        let may_block = ["Read", "Write", "Map", "Memcpy"].map(|word| name.contains(word));
+        if Role::of(name) == Role::Enqueues && may_block.contains(&true) {
+            self.blocking_enqueues_ns = sum([self.blocking_enqueues_ns, ns]);
         }
     }
 
-    #[inline]
+    pub fn add_untimed(&mut self, cause: &str, count: u64) {
+        add_counts(
+            &mut self.untimed,
+            (count > 0).then(|| (cause.into(), count)),
+        );
+    }
+
+    fn add_call(&mut self, call: &Call<'_>) -> Key {
+        self.calls_of(call.function).add(call);
+        let Some(command) = &call.command else {
+            return Key::default();
+        };
+        self.overhead.add_command(command);
+        let key = self.commands.add_command(command, Some(call));
+        if let Some(zones) = call.zones {
+            let left_out = (command.selection == Selection::LeftOut).then_some(key);
+            self.zones.add_command(zones, left_out);
+        }
+        if command.is_blocking {
+            self.blocking_enqueues_ns = sum([self.blocking_enqueues_ns, call.duration_ns()]);
+        }
+        key
+    }
+
+    fn add_time(&mut self, command: &Timed<'_>) -> Key {
+        match &command.timing {
+            Ok(timing) => {
+                if let Some(zones) = command.zones {
+                    let own = &mut self.zones.level(zones).own;
+                    own.device_ns = own.device_ns.saturating_add(timing.duration_ns);
+                }
+                self.commands.add_time(command, timing)
+            }
+            Err(fault) => {
+                self.add_untimed(fault.cause(), 1);
+                self.commands.row(command.name, command.queue).0
+            }
+        }
+    }
+
     fn calls_of(&mut self, function: &Function) -> &mut Calls {
         self.calls
             .entry(function.id)
             .or_insert_with(|| Calls::named(&function.name))
-    }
-
-    #[inline(always)]
-    fn commands_of(&mut self, name: &CommandName, queue: &Queue) -> &mut Commands {
-        self.commands
-            .entry(key_of(name, queue))
-            .or_insert_with(|| Commands::new(About::new(name, queue)))
-    }
-
-    #[cold]
-    fn add_stack(&mut self, stack: Stack) {
-        if stack.has_names || !self.stacks.contains_key(&stack.id) {
-            self.stacks.insert(stack.id, stack);
-        }
-    }
-
-    #[cold]
-    fn count_untimed(&mut self, fault: Fault) {
-        add_counts(&mut self.untimed, [(fault.cause().into(), 1)]);
     }
 }

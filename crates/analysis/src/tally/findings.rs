@@ -8,7 +8,8 @@ use super::commands::{Commands, scaled};
 use super::conclusions::Conclusions;
 use super::figures::Tally;
 use super::uses::Figures;
-use crate::evidence::{Charge, Evidence, Place, Subject};
+use crate::catalog::Stacks;
+use crate::evidence::{Charge, Evidence, Key, Place, Subject, Transfers};
 use crate::summary::{Finding, Mistake, Summary, sum};
 
 /// A shorter kernel is mostly its launch, however many groups it has.
@@ -27,13 +28,21 @@ fn least_cases(mistake: Mistake) -> u64 {
 }
 
 impl Tally {
-    pub(super) fn findings(&self, conclusions: &Conclusions, summary: &Summary) -> Vec<Finding> {
+    pub(super) fn findings(
+        &self,
+        conclusions: &Conclusions<'_>,
+        summary: &Summary,
+    ) -> Vec<Finding> {
         let mut by_site = BTreeMap::<_, (Evidence, u32)>::new();
-        for &(charge, evidence) in &conclusions.evidence {
+        let (stacks, transfers) = (&conclusions.catalog.stacks, self.transfers());
+        let charges = (conclusions.activity.ledger.0.iter())
+            .chain(&conclusions.object_evidence.0)
+            .filter(|(its, _)| !conclusions.has_lost_records || its.mistake.survives_loss());
+        for (&charge, &evidence) in charges {
             let (all, _) = by_site
-                .entry((charge.mistake, self.locate(charge.place)))
+                .entry((charge.mistake, self.locate(charge.place, stacks)))
                 .or_insert((Evidence::default(), charge.place.stack));
-            all.merge(self.priced(charge, evidence));
+            all.merge(self.priced(charge, evidence, &transfers));
         }
         let wall_ns = summary.overview.untraced_ns();
         let launching = summary
@@ -53,7 +62,7 @@ impl Tally {
                     Mistake::StarvedDevice => Some(
                         evidence
                             .cost_ns
-                            .saturating_sub(conclusions.corrected_ns)
+                            .saturating_sub(conclusions.activity.corrected_ns)
                             .min(own_code_ns?),
                     )
                     .filter(|&ns| ns >= wall_ns / 100 * STARVED_PERCENT)?,
@@ -70,7 +79,7 @@ impl Tally {
                     count: evidence.count,
                     cost_ns,
                     location,
-                    code: self.code_at(stack),
+                    code: stacks.code(stack),
                     bytes: evidence.bytes,
                     ..Finding::default()
                 })
@@ -78,9 +87,11 @@ impl Tally {
         let shared = devices_with_overlap(summary);
         let alone = self
             .commands
+            .all
             .iter()
             .filter(|(_, its)| !shared.contains(&(&its.about.device, its.about.sub_device)));
-        let small_launches = alone.flat_map(|(&key, commands)| self.too_few_groups(key, commands));
+        let small_launches =
+            alone.flat_map(|(&key, commands)| self.too_few_groups(key, commands, stacks));
         let mut findings = Finding::added_up(proven.chain(small_launches), wall_ns);
         // Threads can waste more time together than the run has.
         findings
@@ -89,31 +100,45 @@ impl Tally {
         findings
     }
 
-    fn code_at(&self, stack: u32) -> Option<String> {
-        Some(self.stacks.get(&stack)?.code.clone()).filter(|code| !code.is_empty())
+    /// The figures of the transfers that cost about the same, and the number of all commands.
+    fn transfers(&self) -> (BTreeMap<Transfers, Figures>, u64) {
+        let (mut alike, mut count) = (BTreeMap::<_, Figures>::new(), 0);
+        for (&key, commands) in &self.commands.all {
+            for (its, &figures) in commands.uses.iter() {
+                count += figures.count;
+                if commands.about.kind != CommandKind::Kernel {
+                    let transfers = Transfers {
+                        key,
+                        stack: its.stack,
+                        size_class: its.size_class,
+                    };
+                    alike.entry(transfers).or_default().merge(figures);
+                }
+            }
+        }
+        (alike, count)
     }
 
     /// Adds the time of the transfers that it is about.
-    fn priced(&self, charge: Charge, evidence: Evidence) -> Evidence {
-        let mut alike = Figures::default();
-        if let Some(transfers) = charge.transfers {
-            let uses = self
-                .commands
-                .get(&transfers.key)
-                .into_iter()
-                .flat_map(|commands| &commands.uses.all);
-            uses.filter(|(key, _)| {
-                (key.stack, key.size_class) == (transfers.stack, transfers.size_class)
-            })
-            .for_each(|&(_, figures)| alike.merge(figures));
-        }
+    fn priced(
+        &self,
+        charge: Charge,
+        evidence: Evidence,
+        (transfers, commands): &(BTreeMap<Transfers, Figures>, u64),
+    ) -> Evidence {
+        let alike = charge
+            .transfers
+            .and_then(|its| transfers.get(&its).copied());
+        let alike = alike.unwrap_or_default();
         let device_ns = match alike.left_out {
             0 => scaled(alike.device_ns, evidence.cases, alike.timed),
             _ => scaled(alike.weighted_ns, evidence.cases, alike.weights),
         };
         let cost_ns = match charge.mistake {
             Mistake::PageableMemory => {
-                let commands = charge.transfers.and_then(|its| self.commands.get(&its.key));
+                let commands = charge
+                    .transfers
+                    .and_then(|its| self.commands.all.get(&its.key));
                 let speed = commands.map_or(0, |commands| commands.about.bus_bytes_per_ns);
                 let pinned_ns = evidence.bytes / u64::from(speed.max(1));
                 device_ns
@@ -122,12 +147,7 @@ impl Tally {
                     .unwrap_or(0)
             }
             Mistake::SmallPieces => {
-                let commands = sum(self
-                    .commands
-                    .values()
-                    .flat_map(|its| &its.uses.all)
-                    .map(|(_, its)| its.count));
-                let ours_ns = scaled(self.overhead.events_ns, evidence.cases, commands);
+                let ours_ns = scaled(self.overhead.events_ns, evidence.cases, *commands);
                 device_ns
                     .max(scaled(alike.host_ns, evidence.cases, alike.count).saturating_sub(ours_ns))
             }
@@ -139,34 +159,38 @@ impl Tally {
         }
     }
 
-    fn too_few_groups(&self, key: u64, commands: &Commands) -> impl Iterator<Item = Finding> {
+    fn too_few_groups(
+        &self,
+        key: Key,
+        commands: &Commands,
+        stacks: &Stacks,
+    ) -> impl Iterator<Item = Finding> {
         let units = commands.about.compute_units;
         let is_kernel = commands.about.kind == CommandKind::Kernel;
-        commands
-            .uses
-            .all
-            .iter()
-            .filter_map(move |(launch, figures)| {
-                let (groups, costs) = (launch.work.groups(), commands.costs_of(launch, figures));
-                let is_long = costs.device_ns / costs.count.max(1) >= SHORTEST_KERNEL_NS;
-                (is_kernel
-                    && is_long
-                    && figures.is_known()
-                    && launch.work.global[0] > 0
-                    && groups <= u64::from(units / 2))
-                .then(|| Finding {
-                    cause: Mistake::TooFewGroups,
-                    count: costs.count,
-                    cost_ns: scaled(costs.device_ns, u64::from(units) - groups, units.into()),
-                    location: self.locate(Place {
+        commands.uses.iter().filter_map(move |(launch, figures)| {
+            let (groups, costs) = (launch.work.groups(), commands.costs_of(launch, figures));
+            let is_long = costs.device_ns / costs.count.max(1) >= SHORTEST_KERNEL_NS;
+            (is_kernel
+                && is_long
+                && figures.is_known()
+                && launch.work.global[0] > 0
+                && groups <= u64::from(units / 2))
+            .then(|| Finding {
+                cause: Mistake::TooFewGroups,
+                count: costs.count,
+                cost_ns: scaled(costs.device_ns, u64::from(units) - groups, units.into()),
+                location: self.locate(
+                    Place {
                         subject: Subject::Command(key),
                         stack: launch.stack,
-                    }),
-                    code: self.code_at(launch.stack),
-                    groups: Some((groups, units)),
-                    ..Finding::default()
-                })
+                    },
+                    stacks,
+                ),
+                code: stacks.code(launch.stack),
+                groups: Some((groups, units)),
+                ..Finding::default()
             })
+        })
     }
 }
 

@@ -1,15 +1,14 @@
 //! The total of one name's commands, from a sample of each magnitude.
 
 use record::{Magnitude, Selection};
-use serde::{Deserialize, Serialize};
 
 use super::estimate::Weighted;
 use crate::summary::sum;
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default)]
 pub struct Magnitudes(Vec<(Magnitude, Sample)>);
 
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default)]
 struct Sample {
     left_out: u64,
     /// Those that are [`Selection::First`].
@@ -17,7 +16,7 @@ struct Sample {
     rest: Timed,
 }
 
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default)]
 struct Timed {
     count: u64,
     total_ns: u64,
@@ -25,13 +24,10 @@ struct Timed {
 }
 
 impl Magnitudes {
-    #[inline(always)]
-    pub fn add_left_out(&mut self, magnitude: Magnitude, count: u64) {
-        let sample = self.of(magnitude);
-        sample.left_out = sum([sample.left_out, count]);
+    pub fn add_left_out(&mut self, magnitude: Magnitude) {
+        self.of(magnitude).left_out += 1;
     }
 
-    #[inline(always)]
     pub fn add_time(&mut self, command: &record::Timed<'_>, ns: u64) {
         let sample = self.of(command.magnitude);
         let timed = match command.selection {
@@ -40,12 +36,6 @@ impl Magnitudes {
         };
         (timed.count, timed.total_ns) = (sum([timed.count, 1]), sum([timed.total_ns, ns]));
         timed.weighted.add(command.weight, ns);
-    }
-
-    pub fn move_into(&mut self, total: &mut Self) {
-        for (magnitude, sample) in self.0.drain(..) {
-            total.of(magnitude).merge(&sample);
-        }
     }
 
     pub fn has_left_out(&self) -> bool {
@@ -96,7 +86,6 @@ impl Magnitudes {
         all
     }
 
-    #[inline(always)]
     fn of(&mut self, magnitude: Magnitude) -> &mut Sample {
         let index = self.0.iter().position(|(its, _)| *its == magnitude);
         let index = index.unwrap_or_else(|| {

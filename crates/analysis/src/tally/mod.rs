@@ -9,6 +9,7 @@ mod findings;
 mod magnitudes;
 mod overhead;
 mod places;
+mod rows;
 mod summarize;
 mod uses;
 mod zones;

@@ -7,36 +7,34 @@ use record::{CommandKind, Header, ObjectKind};
 use super::calls::Calls;
 use super::conclusions::Conclusions;
 use super::figures::Tally;
-use crate::evidence::device_of;
 use crate::summary::{Breakdown, DeviceEntry, Series, Summary, sum};
 
 impl Tally {
-    /// It is not yet marked complete.
-    pub fn summary(&self, header: &Header, wall_ns: u64) -> Summary {
-        let none = Conclusions::default();
-        let conclusions = self.conclusions.as_deref().unwrap_or(&none);
+    pub fn summary(&self, header: &Header, conclusions: &Conclusions<'_>, wall_ns: u64) -> Summary {
         let mut summary = Summary::new(header);
         summary.errors = self.calls.values().flat_map(Calls::errors).collect();
         summary.host = self.calls.values().map(Calls::entry).collect();
         summary.device = self.device_entries(conclusions);
         summary.zones = self.zones.entries(|key, count| {
             self.commands
+                .all
                 .get(&key)
                 .map_or(0, |commands| commands.time_of(count))
         });
+        // A release may be among the records that were lost.
         let held = ObjectKind::ALL
             .iter()
             .zip(self.objects)
-            .filter(|&(_, count)| count > 0);
+            .filter(|&(_, count)| count > 0 && !conclusions.has_lost_records);
         summary.unreleased = held
             .map(|(&(_, kind), count)| (kind.into(), count as u64))
             .collect();
         summary.untimed = self.untimed.clone();
         summary.sort();
         summary.add_up(wall_ns, self.blocking_enqueues_ns);
-        (summary.sites, summary.stacks) = self.sites_and_stacks();
+        (summary.sites, summary.stacks) = self.sites_and_stacks(&conclusions.catalog.stacks);
         summary.memory = self.memory(conclusions);
-        summary.metrics = conclusions.metrics.clone();
+        summary.metrics = conclusions.activity.counters.entries();
         summary.breakdown = self.breakdown(conclusions, &summary);
         let added_ns = self.added_ns(&summary);
         summary.overview.added_ns = added_ns;
@@ -64,13 +62,13 @@ impl Tally {
             .unwrap_or(0)
     }
 
-    fn device_entries(&self, conclusions: &Conclusions) -> Vec<DeviceEntry> {
+    fn device_entries(&self, conclusions: &Conclusions<'_>) -> Vec<DeviceEntry> {
         let mut by_name = BTreeMap::<_, DeviceEntry>::new();
-        for (key, commands) in &self.commands {
+        for (key, commands) in &self.commands.all {
             let mut entry = commands.entry(*key, conclusions);
             let variants = std::mem::take(&mut entry.variants);
             if entry.count > 0 {
-                let known = by_name.entry((device_of(*key), entry.name.clone(), entry.kind));
+                let known = by_name.entry((key.device, &commands.about.name, entry.kind));
                 known
                     .and_modify(|known| known.merge(&entry))
                     .or_insert(entry)
@@ -81,52 +79,41 @@ impl Tally {
         by_name.into_values().collect()
     }
 
-    fn breakdown(&self, conclusions: &Conclusions, summary: &Summary) -> Vec<Breakdown> {
-        let used = self
-            .commands
-            .iter()
-            .filter(|(_, commands)| !commands.uses.all.is_empty());
+    fn breakdown(&self, conclusions: &Conclusions<'_>, summary: &Summary) -> Vec<Breakdown> {
+        let activity = conclusions.activity;
+        let used = (self.commands.all.iter()).filter(|(_, its)| its.uses.iter().len() > 0);
         let mut devices: BTreeMap<_, _> = used
-            .map(|(&key, its)| {
-                (
-                    device_of(key),
-                    (its.about.device.clone(), its.about.sub_device),
-                )
-            })
+            .map(|(key, its)| (key.device, (&*its.about.device, its.about.sub_device)))
             .collect();
         if devices.is_empty() {
             // A part of a run may have earlier commands, and none of its own.
-            let id = conclusions.devices.keys().next();
+            let id = activity.devices.keys().next();
             devices.insert(*id.unwrap_or(&u32::MAX), Default::default());
         }
-        let wall_ns = summary.overview.wall_ns;
-        let of = |(id, (device, sub_device))| {
-            let known = conclusions
-                .unused_device
-                .as_ref()
-                .map(|unused| conclusions.devices.get(&id).unwrap_or(unused));
+        let of = |(id, (device, sub_device)): (u32, (&str, _))| {
+            let shares = activity.devices.get(&id).unwrap_or(&activity.unused);
+            let known = conclusions.times_everything.then(|| shares.breakdown());
             let mut parts = Breakdown {
-                device,
+                device: device.into(),
                 sub_device,
-                ..known.cloned().unwrap_or_default()
+                ..known.unwrap_or_default()
             };
-            if known.is_none() {
+            if !conclusions.times_everything {
                 estimate(&mut parts, summary);
             }
             if !conclusions.has_time_axis {
                 (parts.kernels_over_time, parts.transfers_over_time) =
                     (Series::default(), Series::default());
             }
-            let left_ns = parts.fit(wall_ns);
-            let unknown_ns = match known {
-                Some(_) => conclusions
-                    .known_until_ns
-                    .map_or(0, |until| wall_ns.saturating_sub(until).min(left_ns)),
-                None => left_ns,
-            };
-            parts.unknown_ns += unknown_ns;
-            parts.own_code_ns = left_ns - unknown_ns;
-            self.overhead.allow_for(&mut parts, known.is_none());
+            let left_ns = parts.fit(summary.overview.wall_ns);
+            match conclusions.times_everything {
+                true => parts.own_code_ns = left_ns,
+                false => parts.unknown_ns += left_ns,
+            }
+            match conclusions.has_lost_records {
+                true => parts.forget_idle_time(),
+                false => (self.overhead).allow_for(&mut parts, !conclusions.times_everything),
+            }
             parts
         };
         devices.into_iter().map(of).collect()

@@ -2,16 +2,15 @@
 
 use record::{Magnitude, WorkSize};
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 
+use crate::catalog::Stacks;
 use crate::evidence::size_class;
+use crate::limits;
 use crate::summary::sum;
 
-/// Beyond this many, a new work size is not told from others.
-const MAX_USES: usize = 1024;
 const FEWEST_TIMED: u64 = 4;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Use {
     pub stack: u32,
     pub size_class: u32,
@@ -20,7 +19,6 @@ pub struct Use {
 }
 
 impl Use {
-    #[inline(always)]
     pub fn new(stack: u32, bytes: u64, work: WorkSize, magnitude: Magnitude) -> Self {
         Self {
             stack,
@@ -31,7 +29,7 @@ impl Use {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Figures {
     pub count: u64,
     pub left_out: u64,
@@ -45,7 +43,6 @@ pub struct Figures {
 }
 
 impl Figures {
-    #[inline(always)]
     pub fn merge(&mut self, other: Self) {
         self.count = sum([self.count, other.count]);
         self.left_out = sum([self.left_out, other.left_out]);
@@ -62,55 +59,31 @@ impl Figures {
     }
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(from = "Vec<(Use, Figures)>", into = "Vec<(Use, Figures)>")]
-pub struct Uses {
-    pub all: Vec<(Use, Figures)>,
-    indices: FxHashMap<Use, usize>,
-    /// It is likely to come again.
-    last: usize,
-}
+#[derive(Debug, Default)]
+pub struct Uses(FxHashMap<Use, Figures>);
 
 impl Uses {
-    #[inline(always)]
-    pub fn add(&mut self, key: Use, figures: Figures) {
-        match self.all.get_mut(self.last) {
-            Some((last, all)) if *last == key => all.merge(figures),
-            _ => self.add_other(key, figures),
+    /// `in_all_rows` counts the uses that are kept. Beyond the limits, first work sizes are no longer told apart,
+    /// and then stacks.
+    pub fn add(&mut self, mut key: Use, figures: Figures, in_all_rows: &mut usize) {
+        if let Some(known) = self.0.get_mut(&key) {
+            return known.merge(figures);
         }
-    }
-
-    #[inline(never)]
-    fn add_other(&mut self, mut key: Use, figures: Figures) {
-        if self.all.len() >= MAX_USES && !self.indices.contains_key(&key) {
+        let is_full = *in_all_rows >= limits::USES;
+        if is_full || self.0.len() >= limits::USES_OF_A_VARIANT {
             key.work = WorkSize::default();
         }
-        self.last = *self.indices.entry(key).or_insert_with(|| {
-            self.all.push((key, Figures::default()));
-            self.all.len() - 1
-        });
-        self.all[self.last].1.merge(figures);
+        if is_full && key.stack != 0 && !self.0.contains_key(&key) {
+            key.stack = Stacks::OTHERS;
+        }
+        let new = || {
+            *in_all_rows += 1;
+            Figures::default()
+        };
+        self.0.entry(key).or_insert_with(new).merge(figures);
     }
 
-    pub fn move_into(&mut self, total: &mut Self) {
-        self.indices.clear();
-        self.all
-            .drain(..)
-            .for_each(|(key, figures)| total.add(key, figures));
-    }
-}
-
-impl From<Vec<(Use, Figures)>> for Uses {
-    fn from(all: Vec<(Use, Figures)>) -> Self {
-        let mut uses = Self::default();
-        all.into_iter()
-            .for_each(|(key, figures)| uses.add(key, figures));
-        uses
-    }
-}
-
-impl From<Uses> for Vec<(Use, Figures)> {
-    fn from(uses: Uses) -> Self {
-        uses.all
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&Use, &Figures)> {
+        self.0.iter()
     }
 }

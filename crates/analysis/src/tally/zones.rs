@@ -4,20 +4,20 @@ use std::collections::BTreeMap;
 
 use record::Nesting;
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 
+use crate::evidence::Key;
 use crate::summary::{ZoneEntry, add_counts, sum};
 
 /// By the id of the nesting. What lies in an inner zone is added to the outer ones only at the end.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default)]
 pub struct Zones(FxHashMap<u32, Level>);
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Level {
     pub own: ZoneEntry,
     outer: u32,
     /// How many commands a sample has left out, by the key of their device and name.
-    pub left_out: BTreeMap<u64, u64>,
+    left_out: BTreeMap<Key, u64>,
 }
 
 impl Zones {
@@ -29,7 +29,13 @@ impl Zones {
         self.0.entry(nesting.id).or_default()
     }
 
-    #[cold]
+    /// With the key of one that was left out.
+    pub fn add_command(&mut self, nesting: &Nesting, left_out: Option<Key>) {
+        let level = self.level(nesting);
+        level.own.commands += 1;
+        add_counts(&mut level.left_out, left_out.map(|key| (key, 1)));
+    }
+
     fn add(&mut self, nesting: &Nesting) {
         for level in nesting.levels() {
             self.0.entry(level.id).or_insert_with(|| Level {
@@ -43,18 +49,8 @@ impl Zones {
         }
     }
 
-    pub fn move_into(&mut self, total: &mut Self) {
-        for (id, level) in self.0.drain() {
-            let merge = |all: &mut Level| {
-                all.own.merge(&level.own);
-                add_counts(&mut all.left_out, level.left_out.clone());
-            };
-            total.0.entry(id).and_modify(merge).or_insert(level);
-        }
-    }
-
     /// `estimate` gives the time of so many commands of a key that were left out.
-    pub fn entries(&self, estimate: impl Fn(u64, u64) -> u64) -> Vec<ZoneEntry> {
+    pub fn entries(&self, estimate: impl Fn(Key, u64) -> u64) -> Vec<ZoneEntry> {
         let mut by_name = BTreeMap::<&str, ZoneEntry>::new();
         for level in self.0.values() {
             let left_out_ns = sum(level

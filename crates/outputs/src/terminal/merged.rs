@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use analysis::summary::{DeviceEntry, Overview, Selection};
+use analysis::summary::{DeviceEntry, Overview, Selection, UnreturnedEntry, loss_caveat};
 use analysis::units::{bytes, duration};
 use analysis::{Merged, ProcessIndex, Spread};
 
@@ -126,10 +126,16 @@ fn heading(merged: &Merged, devices: usize) -> String {
             .map(|&index| label(merged, index));
         let all = (incomplete > INCOMPLETE_NAMED).then(|| format!("{incomplete} in all"));
         let names = named.chain(all).collect::<Vec<_>>().join(", ");
+        let cause = match merged.lost_records {
+            0 => "ended abruptly",
+            _ => "lost records or ended abruptly",
+        };
         lines.push(format!(
-            "These summaries are incomplete, since their processes ended abruptly: {names}"
+            "These summaries are incomplete, since their processes {cause}: {names}"
         ));
     }
+    lines.extend(loss_caveat(merged.lost_records));
+    lines.extend(UnreturnedEntry::caveats(&merged.unreturned));
     lines.extend(
         merged
             .selections

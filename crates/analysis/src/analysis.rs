@@ -1,0 +1,190 @@
+//! The analysis of one process: hands each record to the parts that follow it.
+
+use record::time::HostTime;
+use record::{Call, CommandKind, Fault, Header, Record, Role, Unreturned};
+
+use crate::activity::{Activity, Scope};
+use crate::catalog::Catalog;
+use crate::evidence::Key;
+use crate::in_flight::InFlight;
+use crate::objects::Objects;
+use crate::summary::{Summary, UnreturnedEntry};
+use crate::tally::{Conclusions, Tally};
+
+#[derive(Debug)]
+pub struct Analysis {
+    header: Header,
+    scope: Scope,
+    /// Without that, nobody knows when a device was idle.
+    times_everything: bool,
+    pub(crate) catalog: Catalog,
+    pub(crate) in_flight: InFlight,
+    tally: Tally,
+    activity: Activity,
+    objects: Objects,
+    /// Each with when it began, and its stack.
+    unreturned: Vec<(UnreturnedEntry, Option<HostTime>, u32)>,
+    lost_records: u64,
+}
+
+/// How the records end.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Ending {
+    Exit,
+    Abrupt,
+    /// The program goes on, and may yet use any buffer.
+    Excerpt,
+}
+
+impl Analysis {
+    pub fn new(header: &Header, scope: Scope) -> Self {
+        Self {
+            header: header.clone(),
+            scope,
+            times_everything: header.selection().is_none(),
+            catalog: Catalog::default(),
+            in_flight: InFlight::default(),
+            tally: Tally::default(),
+            activity: Activity::default(),
+            objects: Objects::default(),
+            unreturned: Vec::new(),
+            lost_records: 0,
+        }
+    }
+
+    /// Of what this process does from `began` on.
+    pub(crate) fn branch(&self, began: HostTime) -> Self {
+        let scope = Scope {
+            began,
+            ..Scope::default()
+        };
+        Self {
+            objects: self.objects.carried_over(),
+            ..Self::new(&self.header, scope)
+        }
+    }
+
+    /// Streams are small indices. The records of each must come in their order.
+    pub fn consume(&mut self, stream: usize, record: &Record<'_>) {
+        self.follow(stream, record, true);
+    }
+
+    /// For a record outside the scope, which still tells what the device and its memory were doing.
+    pub fn pass_over(&mut self, stream: usize, record: &Record<'_>) {
+        self.follow(stream, record, false);
+    }
+
+    /// `ended` is when the process exited, or else when it was last seen alive.
+    pub fn summary(mut self, ended: HostTime, is_whole: bool, wall_ns: u64) -> Summary {
+        let catalog = std::mem::take(&mut self.catalog);
+        let ending = match is_whole {
+            true => Ending::Exit,
+            false => Ending::Abrupt,
+        };
+        self.conclude(&catalog, ended, ending, wall_ns)
+    }
+
+    fn follow(&mut self, stream: usize, record: &Record<'_>, counts: bool) {
+        let key = match counts {
+            true => self.tally.add(record),
+            false => Key::of_record(record),
+        };
+        match *record {
+            Record::Call(call) => self.follow_call(stream, call, counts),
+            Record::Timed(command) => self.in_flight.remove(command.id),
+            Record::Made(object) => self.objects.note_made(stream, object),
+            Record::Released(object) => self.objects.note_released(stream, object),
+            Record::Built(build) if counts => self.objects.end_build(build),
+            Record::Sample(sample) => self.activity.add_sample(&self.scope, sample),
+            Record::Unreturned(call) => self.note_unreturned(call),
+            Record::Lost(count) => {
+                self.lost_records = self.lost_records.saturating_add(count);
+                self.objects.has_lost_records = true;
+            }
+            _ => self.catalog.add(record),
+        }
+        if !counts {
+            self.objects.leave_scope(stream);
+        }
+        if self.times_everything {
+            self.activity.add(&self.scope, stream, record, key, counts);
+        }
+    }
+
+    fn follow_call(&mut self, stream: usize, call: &Call<'_>, counts: bool) {
+        let is_launch = (call.command).is_some_and(|its| its.name.kind == CommandKind::Kernel);
+        // A sample makes no full record of most launches.
+        self.objects.epoch += u64::from(is_launch || !self.times_everything);
+        let returned_ns = counts.then(|| self.scope.elapsed(call.returned));
+        self.objects.add_call(stream, call, returned_ns);
+        if let Some(command) = &call.command {
+            self.in_flight.add(command, call.began, counts);
+        }
+    }
+
+    fn note_unreturned(&mut self, call: &Unreturned<'_>) {
+        let entry = UnreturnedEntry::new(call.thread, call.function);
+        self.unreturned.push((entry, call.began, call.stack));
+    }
+
+    /// Counts the time until `ended` for the calls that had not returned by then.
+    fn end_calls(&mut self, catalog: &Catalog, ended: HostTime) -> Vec<UnreturnedEntry> {
+        let mut entries = Vec::new();
+        for (mut entry, began, stack) in std::mem::take(&mut self.unreturned) {
+            if let Some(began) = began {
+                let (name, scope) = (&entry.location.name, &self.scope);
+                let time = (scope.elapsed(began), scope.elapsed(ended));
+                if Some(time.0) == scope.length_ns {
+                    continue;
+                }
+                self.activity.add_unreturned(Role::of(name), time);
+                if began >= scope.began && !scope.is_zone {
+                    self.tally.add_unreturned(name, stack, ended.since(began));
+                }
+                entry.for_ns = Some(ended.since(began));
+            }
+            entry.location = catalog.stacks.locate(&entry.location.name, stack);
+            entries.push(entry);
+        }
+        entries.sort_by_key(|entry| (std::cmp::Reverse(entry.for_ns), entry.thread));
+        entries
+    }
+
+    pub(crate) fn conclude(
+        mut self,
+        catalog: &Catalog,
+        ended: HostTime,
+        ending: Ending,
+        wall_ns: u64,
+    ) -> Summary {
+        let (unreturned, has_lost) = (self.end_calls(catalog, ended), self.lost_records > 0);
+        let cause = match ending {
+            _ if has_lost => "their times are missing, and records were lost",
+            Ending::Abrupt => "the process ended before their times were collected",
+            Ending::Exit | Ending::Excerpt => Fault::Unfinished.cause(),
+        };
+        self.tally.add_untimed(cause, self.in_flight.counted());
+        self.tally.overhead.price(&catalog.event_costs);
+
+        let ended_ns = self.scope.elapsed(ended);
+        let unfinished = (self.in_flight.oldest()).filter(|_| self.times_everything);
+        self.activity.finish(&self.scope, unfinished, ended_ns);
+        let conclusions = Conclusions {
+            catalog,
+            has_time_axis: !self.scope.is_zone,
+            times_everything: self.times_everything,
+            has_lost_records: has_lost,
+            ended_ns,
+            kernel_counters: self.activity.counters.by_kernel(),
+            activity: &self.activity,
+            object_evidence: self.objects.finish(ending == Ending::Exit),
+            peak: &self.objects.peak,
+        };
+        Summary {
+            complete: ending != Ending::Abrupt && !has_lost,
+            lost_records: self.lost_records,
+            unreturned,
+            ..self.tally.summary(&self.header, &conclusions, wall_ns)
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! What a process tells only once, and any part of its run may need.
+
+mod stacks;
+
+use record::{EventCost, Kernel, Record, Resources};
+use rustc_hash::FxHashMap;
+
+use crate::evidence::Key;
+use crate::limits;
+pub use stacks::Stacks;
+
+#[derive(Debug, Default)]
+pub struct Catalog {
+    pub stacks: Stacks,
+    pub kernels: FxHashMap<Key, Description>,
+    source_bytes: usize,
+    /// By the device's id.
+    pub event_costs: FxHashMap<u32, EventCost>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Description {
+    pub source: Option<String>,
+    pub source_line: u32,
+    pub resources: Resources,
+}
+
+impl Catalog {
+    pub fn add(&mut self, record: &Record<'_>) {
+        match *record {
+            Record::Stack(stack) => self.stacks.add(stack),
+            Record::Kernel(kernel) => self.describe(kernel),
+            Record::EventCost(device, &cost) => _ = self.event_costs.insert(device, cost),
+            _ => {}
+        }
+    }
+
+    fn describe(&mut self, kernel: &Kernel<'_>) {
+        let key = Key::of(kernel.name, kernel.queue);
+        if self.kernels.len() < limits::VARIANTS && !self.kernels.contains_key(&key) {
+            let has_source = !kernel.source.is_empty() && self.source_bytes < limits::TEXT_BYTES;
+            self.source_bytes += kernel.source.len();
+            let description = Description {
+                source: has_source.then(|| kernel.source.into()),
+                source_line: kernel.source_line,
+                resources: kernel.resources,
+            };
+            self.kernels.insert(key, description);
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! The commands that were enqueued to be timed, and whose times have not come.
+
+use std::collections::BTreeMap;
+
+use record::time::HostTime;
+use record::{Command, Selection};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// Only lost records can leave more than this without their other half.
+const MAX_COMMANDS: usize = 1 << 22;
+/// Room for so many is not worth giving back.
+const SMALL: usize = 1024;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Unfinished {
+    pub enqueued: HostTime,
+    pub device: u32,
+    pub counts: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct InFlight {
+    by_id: FxHashMap<u64, Unfinished>,
+    /// Times come on any stream, and can overtake their call.
+    timed_early: FxHashSet<u64>,
+    counted: u64,
+}
+
+impl InFlight {
+    pub fn add(&mut self, command: &Command<'_>, enqueued: HostTime, counts: bool) {
+        if command.selection != Selection::LeftOut
+            && !self.timed_early.remove(&command.id)
+            && self.by_id.len() < MAX_COMMANDS
+        {
+            let unfinished = Unfinished {
+                enqueued,
+                device: command.queue.device.id,
+                counts,
+            };
+            let replaced = self.by_id.insert(command.id, unfinished);
+            self.counted += u64::from(counts);
+            self.counted -= u64::from(replaced.is_some_and(|its| its.counts));
+        }
+    }
+
+    pub fn remove(&mut self, id: u64) {
+        match self.by_id.remove(&id) {
+            Some(command) => self.counted -= u64::from(command.counts),
+            None if self.timed_early.len() < MAX_COMMANDS => _ = self.timed_early.insert(id),
+            None => {}
+        }
+        // Each excerpt looks through all the room that a backlog has left.
+        if self.by_id.capacity() > SMALL.max(8 * self.by_id.len()) {
+            self.by_id.shrink_to(2 * self.by_id.len());
+        }
+    }
+
+    /// Takes from `whole` one command of each device that was enqueued before `began`.
+    pub fn add_earlier(&mut self, whole: &Self, began: HostTime) {
+        let mut devices = FxHashSet::default();
+        for (&id, &command) in &whole.by_id {
+            if command.enqueued < began && devices.insert(command.device) {
+                let counts = false;
+                self.by_id.insert(id, Unfinished { counts, ..command });
+            }
+        }
+    }
+
+    /// How many of them lie in the scope.
+    pub fn counted(&self) -> u64 {
+        self.counted
+    }
+
+    /// The oldest of each device, in the scope and outside it.
+    pub fn oldest(&self) -> impl Iterator<Item = Unfinished> + use<> {
+        let mut oldest = BTreeMap::new();
+        for &command in self.by_id.values() {
+            let known = (oldest.entry((command.device, command.counts))).or_insert(command);
+            known.enqueued = known.enqueued.min(command.enqueued);
+        }
+        oldest.into_values()
+    }
+}

@@ -1,0 +1,13 @@
+//! What keeps the analysis bounded. `docs/summary-format.md` says what becomes of the rest.
+
+/// Commands that differ in name, program or device.
+pub const VARIANTS: usize = 20_000;
+/// Beyond those, further names whose programs are not told apart.
+pub const FURTHER_NAMES: usize = 10_000;
+/// For kernels' source, for their names and options, and for zones' names, each.
+pub const TEXT_BYTES: usize = 64 << 20;
+/// Different frames in all stacks.
+pub const FRAMES: usize = 500_000;
+/// Combinations of a command with a stack and a size, for one variant and in all.
+pub const USES_OF_A_VARIANT: usize = 1024;
+pub const USES: usize = 250_000;

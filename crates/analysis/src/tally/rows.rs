@@ -1,0 +1,59 @@
+//! Which row a command counts in, so that there are only so many.
+
+use record::{Call, Command, CommandKind, CommandName, Queue, Timed, Timing};
+use rustc_hash::FxHashMap;
+
+use super::commands::{About, Commands};
+use crate::evidence::Key;
+use crate::limits;
+use crate::summary::{DeviceEntry, Variant};
+
+#[derive(Debug, Default)]
+pub struct Rows {
+    pub all: FxHashMap<Key, Commands>,
+    text_bytes: usize,
+    /// In all rows together.
+    uses: usize,
+}
+
+impl Rows {
+    /// One that was only counted has no `call`.
+    pub fn add_command(&mut self, command: &Command<'_>, call: Option<&Call<'_>>) -> Key {
+        let (key, row, uses) = self.row(command.name, command.queue);
+        row.add_command(command, call, uses);
+        key
+    }
+
+    pub fn add_time(&mut self, command: &Timed<'_>, timing: &Timing) -> Key {
+        let (key, row, uses) = self.row(command.name, command.queue);
+        row.add_time(command, timing, uses);
+        key
+    }
+
+    pub fn row(&mut self, name: &CommandName, queue: &Queue) -> (Key, &mut Commands, &mut usize) {
+        let mut key = Key::of(name, queue);
+        if !self.all.contains_key(&key) {
+            key = self.admit(name, queue);
+        }
+        (key, self.all.entry(key).or_default(), &mut self.uses)
+    }
+
+    /// Beyond the limits, first programs are no longer told apart, and then the names of kernels.
+    fn admit(&mut self, name: &CommandName, queue: &Queue) -> Key {
+        let has_room = |rows| self.all.len() < rows && self.text_bytes < limits::TEXT_BYTES;
+        let (mut key, mut about) = (Key::of(name, queue), About::new(name, queue));
+        if name.kind == CommandKind::Kernel && !has_room(limits::VARIANTS) {
+            (about.variant, about.options) = (Variant::OTHERS.into(), String::new());
+            key = Key::new(queue, &about.name, name.kind, None);
+            if !self.all.contains_key(&key) && !has_room(limits::VARIANTS + limits::FURTHER_NAMES) {
+                (about.name, about.demangled) = (DeviceEntry::others(name.kind).into(), None);
+                key = Key::new(queue, &about.name, name.kind, None);
+            }
+        }
+        self.all.entry(key).or_insert_with(|| {
+            self.text_bytes += about.name.len() + about.shown().len() + about.options.len();
+            Commands::new(about)
+        });
+        key
+    }
+}
