@@ -79,6 +79,10 @@ impl Distribution {
             .for_each(|(bucket, count)| _ = self.add(bucket, count));
     }
 
+    pub(crate) fn drop_histogram(&mut self) {
+        self.buckets = Vec::new();
+    }
+
     pub fn count(&self) -> u64 {
         self.count
     }
@@ -102,6 +106,10 @@ impl Distribution {
     /// The smallest duration that at least `percent` percent of them do not exceed.
     pub fn percentile_ns(&self, percent: u8) -> Option<u64> {
         let all: u128 = self.buckets().map(|(_, count)| u128::from(count)).sum();
+        // An abridged summary may have added to the count without a histogram.
+        if all < self.count.into() {
+            return None;
+        }
         let (wanted, mut seen) = ((all * u128::from(percent)).div_ceil(100), 0);
         let (bucket, _) = self.buckets().find(|&(_, count)| {
             seen += u128::from(count);

@@ -6,6 +6,7 @@ use std::hash::BuildHasher;
 use record::{Call, CommandKind, CommandName, Counted, Queue, Record};
 use rustc_hash::FxBuildHasher;
 
+use crate::limits;
 use crate::summary::{Mistake, sum};
 
 /// The commands of one name and program on one device. A name's id will not do, since a kernel can have several.
@@ -128,7 +129,7 @@ impl Evidence {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub struct Ledger(pub BTreeMap<Charge, Evidence>);
 
 impl Ledger {
@@ -143,13 +144,14 @@ impl Ledger {
         transfers: Option<Transfers>,
         evidence: Evidence,
     ) {
-        self.0
-            .entry(Charge {
-                mistake,
-                place,
-                transfers,
-            })
-            .or_default()
-            .merge(evidence);
+        let mut charge = Charge {
+            mistake,
+            place,
+            transfers,
+        };
+        if self.0.len() >= limits::CHARGES && !self.0.contains_key(&charge) {
+            (charge.place.stack, charge.transfers) = (0, None);
+        }
+        self.0.entry(charge).or_default().merge(evidence);
     }
 }

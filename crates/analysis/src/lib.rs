@@ -28,7 +28,7 @@ pub use distribution::Distribution;
 pub use excerpt::Excerpt;
 pub use merged::{Merged, ProcessIndex};
 pub use spread::Spread;
-pub use summary::Summary;
+pub use summary::{MAX_JSON_BYTES, Summary};
 
 /// The state that is kept for a stream, which is made at its first record.
 fn of_stream<T: Default>(all: &mut Vec<T>, stream: usize) -> &mut T {

@@ -11,3 +11,11 @@ pub const FRAMES: usize = 500_000;
 /// Combinations of a command with a stack and a size, for one variant and in all.
 pub const USES_OF_A_VARIANT: usize = 1024;
 pub const USES: usize = 250_000;
+/// Names of zones.
+pub const ZONES: usize = 20_000;
+/// Combinations of a mistake with a call and its stack.
+pub const CHARGES: usize = 250_000;
+/// Builds that are remembered, to tell when one is repeated.
+pub const BUILDS: usize = 250_000;
+/// Rows of `sites`.
+pub const SITES: usize = 10_000;

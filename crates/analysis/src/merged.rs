@@ -23,6 +23,7 @@ pub struct Merged {
     pub processes: Vec<(Process, Overview)>,
     pub incomplete: Vec<ProcessIndex>,
     pub lost_records: u64,
+    abridged: bool,
     pub unreturned: Vec<UnreturnedEntry>,
     pub selections: BTreeSet<Selection>,
     pub zones: BTreeMap<String, ZoneEntry>,
@@ -46,6 +47,8 @@ pub struct Commands {
     pub by_process: Spread<ProcessIndex>,
     /// With the name of each one's host, ascending by that and by device.
     pub by_device: Vec<(String, DeviceEntry)>,
+    /// The ids of the variants whose source one of those has.
+    with_source: BTreeSet<String>,
 }
 
 impl Merged {
@@ -75,18 +78,9 @@ impl Merged {
                 commands.by_process.add(index, entry.total_ns);
             }
             // One copy of a kernel's source will do.
-            if let Some((_, first)) = commands
-                .by_device
-                .iter()
-                .find(|(_, its)| its.variants.iter().any(|its| its.source.is_some()))
-            {
-                for variant in &mut entry.variants {
-                    variant.source.take_if(|_| {
-                        first
-                            .variants
-                            .iter()
-                            .any(|known| known.id == variant.id && known.source.is_some())
-                    });
+            for variant in entry.variants.iter_mut().filter(|its| its.source.is_some()) {
+                if !commands.with_source.insert(variant.id.clone()) {
+                    variant.source = None;
                 }
             }
             let (known, place) = (
@@ -115,6 +109,7 @@ impl Merged {
 
     fn add_analysis(&mut self, summary: &mut Summary) {
         let label = summary.process.label();
+        self.abridged |= summary.abridged;
         self.lost_records = self.lost_records.saturating_add(summary.lost_records);
         for mut call in summary.unreturned.drain(..) {
             call.process.get_or_insert_with(|| label.clone());
@@ -220,6 +215,7 @@ impl Merged {
                 .into_iter()
                 .reduce(|all, more| format!("{all},{more}")),
         });
+        summary.abridged = self.abridged;
         summary.complete = self.incomplete.is_empty();
         summary.window = self.selections.iter().find_map(|its| its.window);
         summary.zone = self.selections.iter().find_map(|its| its.zone.clone());

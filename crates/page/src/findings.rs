@@ -23,7 +23,7 @@ pub fn findings(summary: &Summary) -> Markup {
                         }
                         @if let Some(code) = &finding.code { (source(code, finding.location.line.unwrap_or(1))) }
                         p { (escape(&finding.evidence)) }
-                        p { strong { "Cure: " } (escape(&finding.cure)) }
+                        p { strong { "Fix: " } (escape(&finding.cure)) }
                     }
                 }
             }

@@ -10,7 +10,7 @@ use maud::{Markup, html};
 use crate::breakdown::bar;
 use crate::table::{MAX_ROWS, cut, estimate, table, text, time};
 
-/// So many of the dearest commands get a column.
+/// So many of the most expensive commands get a column.
 const COMMANDS: usize = 3;
 
 pub fn of_merged(merged: &Merged) -> Markup {

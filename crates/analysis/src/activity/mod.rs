@@ -24,6 +24,7 @@ use stretches::{Stretch, Stretches};
 
 use crate::evidence::{Key, Ledger};
 use crate::in_flight::Unfinished;
+use crate::limits;
 
 const SWEPT_AT: usize = 1 << 18;
 
@@ -261,6 +262,10 @@ impl Activity {
             .iter()
             .filter(|command| command.state == State::Kernel && command.time.0 <= horizon)
         {
+            // Commands outside the scope have keys without limit.
+            if !command.counts && self.first_delays.len() >= limits::VARIANTS {
+                continue;
+            }
             let delay = (
                 command.enqueued.max(swept).min(command.time.0),
                 command.time.0,

@@ -5,7 +5,11 @@ pub type Stretch = (u64, u64);
 
 /// Stretches that ascend and are apart.
 #[derive(Clone, Debug, Default)]
-pub struct Stretches(Vec<Stretch>);
+pub struct Stretches {
+    all: Vec<Stretch>,
+    /// For each, the total length up to its end.
+    lengths: Vec<u64>,
+}
 
 impl Stretches {
     /// The parts of `stretches` that lie before `horizon`.
@@ -24,26 +28,35 @@ impl Stretches {
             }
             touches
         });
-        Self(all)
+        let lengths = all.iter().scan(0, |total, (start, end)| {
+            *total += end - start;
+            Some(*total)
+        });
+        Self {
+            lengths: lengths.collect(),
+            all,
+        }
     }
 
     pub fn add(&mut self, other: &Self) {
-        if !other.0.is_empty() {
-            self.0.extend(&other.0);
-            *self = Self::joining(std::mem::take(&mut self.0));
+        if !other.all.is_empty() {
+            self.all.extend(&other.all);
+            *self = Self::joining(std::mem::take(&mut self.all));
         }
     }
 
     pub fn last(&self) -> Option<Stretch> {
-        self.0.last().copied()
+        self.all.last().copied()
     }
 
     /// How much of that stretch they cover.
     pub fn within(&self, (from, to): Stretch) -> u64 {
-        let first = self.0.partition_point(|&(_, end)| end <= from);
-        let inside = self.0[first..].iter().take_while(|&&(start, _)| start < to);
-        inside
-            .map(|&(start, end)| end.min(to).saturating_sub(start.max(from)))
-            .sum()
+        self.before(to).saturating_sub(self.before(from))
+    }
+
+    fn before(&self, moment: u64) -> u64 {
+        let begun = self.all.partition_point(|&(start, _)| start < moment);
+        let until = |last: usize| self.lengths[last] - self.all[last].1.saturating_sub(moment);
+        begun.checked_sub(1).map_or(0, until)
     }
 }

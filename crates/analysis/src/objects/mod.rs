@@ -5,9 +5,9 @@ mod churn;
 mod contents;
 mod peak;
 mod rebuilds;
+mod shared_map;
 
 use record::{ArgumentKind, Built, Call, Command, CommandKind, Detail, Object, Role};
-use rustc_hash::FxHashMap;
 
 use crate::evidence::{Ledger, Place};
 use crate::of_stream;
@@ -16,6 +16,7 @@ use churn::Released;
 use contents::Contents;
 pub use peak::Peak;
 use rebuilds::Builds;
+use shared_map::SharedMap;
 
 /// These reach memory that their arguments do not name.
 const OPAQUE_CALLS: [&str; 4] = [
@@ -25,10 +26,10 @@ const OPAQUE_CALLS: [&str; 4] = [
     "clEnqueueAcquireGLObjects",
 ];
 
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub struct Objects {
     /// By handle.
-    blocks: FxHashMap<u64, Block>,
+    blocks: SharedMap<u64, Block>,
     /// A handle can be given out again before the call that released it has returned.
     releases_to_come: Vec<u64>,
     pub peak: Peak,
@@ -45,13 +46,16 @@ pub struct Objects {
     /// By stream.
     changes: Vec<Changes>,
     ledger: Ledger,
+    /// Tells an excerpt from the whole.
+    scope: u8,
 }
 
 #[derive(Clone, Debug)]
 struct Block {
     place: Place,
     bytes: u64,
-    counts: bool,
+    /// The scope that it was made in.
+    scope: Option<u8>,
     contents: Option<Contents>,
 }
 
@@ -143,16 +147,18 @@ impl Objects {
 
     /// For a scope that begins now.
     pub fn carried_over(&self) -> Self {
-        let mut objects = Self {
+        Self {
+            blocks: self.blocks.clone(),
+            releases_to_come: self.releases_to_come.clone(),
+            peak: self.peak.carried_over(),
+            released: self.released.clone(),
+            builds: self.builds.clone(),
+            bus: self.bus.clone(),
+            changes: self.changes.clone(),
             ledger: Ledger::default(),
-            ..self.clone()
-        };
-        objects
-            .blocks
-            .values_mut()
-            .for_each(|block| block.counts = false);
-        objects.peak.start_again();
-        objects
+            scope: self.scope + 1,
+            ..*self
+        }
     }
 
     pub fn end_build(&mut self, build: &Built<'_>) {
@@ -163,7 +169,7 @@ impl Objects {
     pub fn finish(&mut self, has_exited: bool) -> Ledger {
         let mut ledger = std::mem::take(&mut self.ledger);
         if has_exited {
-            (self.blocks.values()).for_each(|block| self.end(block, 0, &mut ledger));
+            (self.blocks.iter()).for_each(|(_, block)| self.end(block, 0, &mut ledger));
         }
         if self.has_lost_records {
             ledger.0.retain(|charge, _| charge.mistake.survives_loss());
@@ -184,19 +190,20 @@ impl Objects {
         let Some(Object { handle, bytes, .. }) = made else {
             return;
         };
-        if self.blocks.contains_key(&handle) {
+        if self.blocks.get_mut(&handle).is_some() {
             self.release(handle, 0, ledger);
-            self.releases_to_come.push(handle);
+            // Its release may be among the lost records, and never come.
+            (self.releases_to_come).extend((!self.has_lost_records).then_some(handle));
         }
         self.released.make_again(bytes, call, ledger);
         let (place, contents) = (Place::of(call), Contents::made_by(call, self.epoch));
         self.peak.change(place, bytes, 1);
-        self.blocks.insert(
+        self.blocks.part(&handle).insert(
             handle,
             Block {
                 place,
                 bytes,
-                counts,
+                scope: counts.then_some(self.scope),
                 contents,
             },
         );
@@ -205,7 +212,7 @@ impl Objects {
     fn release(&mut self, handle: u64, release_ns: u64, ledger: &mut Ledger) {
         if let Some(index) = self.releases_to_come.iter().position(|&its| its == handle) {
             self.releases_to_come.swap_remove(index);
-        } else if let Some(block) = self.blocks.remove(&handle) {
+        } else if let Some(block) = self.blocks.part(&handle).remove(&handle) {
             self.peak.change(block.place, block.bytes, -1);
             self.released.add(block.bytes, release_ns);
             self.end(&block, release_ns, ledger);
@@ -216,7 +223,7 @@ impl Objects {
         if let Some(contents) = block
             .contents
             .as_ref()
-            .filter(|_| block.counts && !self.is_opaque)
+            .filter(|_| block.scope == Some(self.scope) && !self.is_opaque)
         {
             contents.end((block.bytes, release_ns), ledger);
         }

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::shared_map::SharedMap;
 use crate::bins::{Bin, Bins};
 use crate::evidence::Place;
 use crate::summary::Series;
@@ -20,14 +21,16 @@ impl Bin for Level {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub struct Peak {
     bytes: u64,
     pub highest: u64,
     /// How many peaks there have been.
     number: u64,
     /// By place and size.
-    groups: FxHashMap<(Place, u64), Group>,
+    groups: SharedMap<(Place, u64), Group>,
+    /// How many blocks the groups that are gone had at the peak.
+    gone: FxHashMap<(Place, u64), u64>,
     over_time: Bins<Level>,
 }
 
@@ -52,11 +55,14 @@ impl Group {
 impl Peak {
     /// `blocks` is 1 or -1.
     pub fn change(&mut self, place: Place, bytes: u64, blocks: i64) {
-        let group = self.groups.entry((place, bytes)).or_default();
+        let groups = self.groups.part(&(place, bytes));
+        let group = groups.entry((place, bytes)).or_default();
         group.noted = (self.number, group.at_peak(self.number));
         group.count = group.count.saturating_add_signed(blocks);
-        if (group.count, group.noted.1) == (0, 0) {
-            self.groups.remove(&(place, bytes));
+        if let (0, at_peak) = (group.count, group.noted.1) {
+            groups.remove(&(place, bytes));
+            self.gone
+                .extend((at_peak > 0).then_some(((place, bytes), at_peak)));
         }
         self.bytes = match blocks {
             1.. => self.bytes.saturating_add(bytes),
@@ -68,14 +74,22 @@ impl Peak {
     pub fn note(&mut self, ns: u64) {
         if self.bytes > self.highest {
             (self.highest, self.number) = (self.bytes, self.number + 1);
+            self.gone = FxHashMap::default();
         }
         let level = self.over_time.at(ns);
         *level = level.joined(Some((self.bytes, self.bytes)));
     }
 
-    pub fn start_again(&mut self) {
-        (self.highest, self.number, self.over_time) = (0, self.number + 1, Bins::default());
-        self.note(0);
+    /// For a scope that begins now.
+    pub fn carried_over(&self) -> Self {
+        let mut peak = Self {
+            bytes: self.bytes,
+            number: self.number + 1,
+            groups: self.groups.clone(),
+            ..Self::default()
+        };
+        peak.note(0);
+        peak
     }
 
     /// The place, the size and the number of the blocks at the peak.
@@ -84,7 +98,8 @@ impl Peak {
             .groups
             .iter()
             .map(|(&(place, bytes), group)| (place, bytes, group.at_peak(self.number)));
-        groups.filter(|&(.., count)| count > 0)
+        let gone = (self.gone.iter()).map(|(&(place, bytes), &count)| (place, bytes, count));
+        groups.chain(gone).filter(|&(.., count)| count > 0)
     }
 
     /// The highest use in each step.

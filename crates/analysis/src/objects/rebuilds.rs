@@ -2,23 +2,30 @@
 
 use record::time::HostTime;
 use record::{Built, Call, Detail};
-use rustc_hash::FxHashSet;
 
+use super::shared_map::SharedMap;
 use crate::evidence::{Evidence, Ledger, Place};
+use crate::limits;
 use crate::summary::Mistake;
 
 const MAX_UNDER_WAY: usize = 1024;
 
 #[derive(Clone, Debug, Default)]
 pub struct Builds {
-    done: FxHashSet<u64>,
+    /// By hash, and how many those are.
+    done: (SharedMap<u64, ()>, usize),
     /// Repeated ones whose callback has not come, by when their call began.
     under_way: Vec<(HostTime, Mistake, Place)>,
 }
 
 impl Builds {
     pub fn add(&mut self, hash: u64, call: &Call<'_>, ledger: &mut Ledger) {
-        if !self.done.insert(hash) {
+        if self.done.1 >= limits::BUILDS {
+            self.done = Default::default();
+        }
+        if self.done.0.part(&hash).insert(hash, ()).is_none() {
+            self.done.1 += 1;
+        } else {
             let mistake = match call.detail {
                 Detail::BuildsWithIncludes(_) => Mistake::RepeatedBuildWithIncludes,
                 _ => Mistake::RepeatedBuild,

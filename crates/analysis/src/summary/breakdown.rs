@@ -85,6 +85,27 @@ impl Breakdown {
         }
     }
 
+    /// Adds the times of another device.
+    pub(crate) fn merge(&mut self, other: &Self) {
+        let parts = [
+            &mut self.kernels_ns,
+            &mut self.transfers_ns,
+            &mut self.other_commands_ns,
+            &mut self.queued_ns,
+            &mut self.building_ns,
+            &mut self.allocating_ns,
+            &mut self.other_calls_ns,
+            &mut self.own_code_ns,
+            &mut self.tracing_ns,
+            &mut self.unknown_ns,
+        ];
+        for (part, ns) in parts.into_iter().zip(other.parts()) {
+            *part = part.saturating_add(ns);
+        }
+        self.wall_ns = self.wall_ns.saturating_add(other.wall_ns);
+        self.estimated |= other.estimated;
+    }
+
     /// Leaves only the time in which the device is known to have been busy.
     pub(crate) fn forget_idle_time(&mut self) {
         for idle in [

@@ -1,5 +1,7 @@
 //! Device commands in the summary.
 
+use std::collections::BTreeMap;
+
 use record::text::truncated;
 use record::{CommandKind, Device};
 use serde::{Deserialize, Serialize};
@@ -45,7 +47,7 @@ pub struct DeviceEntry {
     /// QUEUED to START of the timed ones.
     #[serde(default)]
     pub wait: Distribution,
-    /// For a kernel, one for each program and set of options, the dearest first.
+    /// For a kernel, one for each program and set of options, the most expensive first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub variants: Vec<Variant>,
 }
@@ -101,16 +103,18 @@ impl DeviceEntry {
         if self.demangled.is_none() {
             self.demangled.clone_from(&other.demangled);
         }
-        for variant in &other.variants {
-            match self
-                .variants
-                .iter_mut()
-                .find(|known| known.id == variant.id)
-            {
-                Some(known) => known.merge(variant),
-                None => self.variants.push(variant.clone()),
+        if !other.variants.is_empty() {
+            let mut new: BTreeMap<_, _> = other.variants.iter().map(|its| (&its.id, its)).collect();
+            for known in &mut self.variants {
+                new.remove(&known.id).inspect(|its| known.merge(its));
             }
+            self.variants.extend(new.into_values().cloned());
         }
+    }
+
+    pub(crate) fn drop_details(&mut self) {
+        self.time.drop_histogram();
+        self.wait.drop_histogram();
     }
 
     pub fn shown(&self) -> &str {
@@ -130,7 +134,10 @@ impl DeviceEntry {
             }];
         }
         let rows = self.variants.iter().map(|variant| Row {
-            name: format!("{} [{}]", self.shown(), truncated(&variant.id, 6)),
+            name: match &*variant.id {
+                Variant::OTHERS => format!("{} [other programs]", self.shown()),
+                id => format!("{} [{}]", self.shown(), truncated(id, 6)),
+            },
             entry: self,
             variant: Some(variant),
             count: variant.count,

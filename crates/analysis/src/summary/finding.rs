@@ -68,7 +68,7 @@ pub struct Finding {
 }
 
 impl Finding {
-    /// One for each mistake and place, the dearest first, and none under 1% of `wall_ns`.
+    /// One for each mistake and place, the most expensive first, and none under 1% of `wall_ns`.
     pub(crate) fn added_up(all: impl IntoIterator<Item = Self>, wall_ns: u64) -> Vec<Self> {
         let mut by_place = BTreeMap::<_, Self>::new();
         for finding in all {

@@ -8,6 +8,7 @@ mod selection;
 mod site;
 mod unreturned;
 mod variant;
+mod write;
 mod zone;
 
 use std::cmp::Reverse;
@@ -25,6 +26,7 @@ pub use selection::Selection;
 pub use site::{Costs, Location, Site, StackEntry};
 pub use unreturned::UnreturnedEntry;
 pub use variant::{First, Shape, Variant};
+pub use write::MAX_JSON_BYTES;
 pub use zone::ZoneEntry;
 
 use crate::distribution::Distribution;
@@ -37,6 +39,7 @@ pub const VERSION: u64 = 1;
 const MAX_SOURCE_BYTES: usize = 8 << 20;
 /// The scheduler can make a wait about this long.
 const SHORTEST_TELLING_WAIT_NS: u64 = 10_000_000;
+const ABRIDGED: &str = "This summary was too large to store whole. The cheapest rows lack their details, or are added up.";
 const WAITING_CALLS: [&str; 2] = ["clFinish", "clWaitForEvents"];
 const BUILDING_CALLS: [&str; 3] = ["clBuildProgram", "clCompileProgram", "clLinkProgram"];
 
@@ -53,6 +56,9 @@ pub struct Summary {
     /// How many were dropped, since their reader was too far behind.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub lost_records: u64,
+    /// Whether it was stored with fewer rows or details, to keep its size.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub abridged: bool,
     /// The calls that threads were in at the end, the longest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unreturned: Vec<UnreturnedEntry>,
@@ -78,7 +84,7 @@ pub struct Summary {
     /// One entry for each device and sub-device.
     #[serde(default)]
     pub breakdown: Vec<Breakdown>,
-    /// The dearest first.
+    /// The most expensive first.
     #[serde(default)]
     pub findings: Vec<Finding>,
     #[serde(default)]
@@ -236,6 +242,7 @@ impl Summary {
             process: header.process.clone(),
             complete: false,
             lost_records: 0,
+            abridged: false,
             unreturned: Vec::new(),
             sample: header.sample.max(1),
             kernels: header.kernels.clone(),
@@ -285,6 +292,7 @@ impl Summary {
             .into_iter()
             .chain(UnreturnedEntry::caveats(&self.unreturned))
             .chain(self.selection().caveats())
+            .chain(self.abridged.then(|| ABRIDGED.into()))
             .chain(self.unexplained_wait())
             .collect()
     }
@@ -373,14 +381,6 @@ impl Summary {
             estimated: self.sample > 1 || self.device.iter().any(|entry| entry.estimated),
             ..Overview::default()
         };
-    }
-
-    /// The stored form.
-    pub fn to_json(&self) -> Vec<u8> {
-        // Serializing fails only for maps whose keys are not strings.
-        let mut json = serde_json::to_vec(self).unwrap_or_default();
-        json.push(b'\n');
-        json
     }
 }
 

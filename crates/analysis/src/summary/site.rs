@@ -7,6 +7,7 @@ use record::Frame;
 use serde::{Deserialize, Serialize};
 
 use super::sum;
+use crate::limits;
 
 /// A call, and its site if stacks were recorded.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -65,13 +66,26 @@ impl Costs {
         sum([self.host_ns, self.device_ns])
     }
 
-    /// One for each key, the most expensive first.
-    fn added_up<K: Ord>(all: impl Iterator<Item = (K, Self)>) -> Vec<(K, Self)> {
+    fn total(all: impl Iterator<Item = Self>) -> Option<Self> {
+        all.reduce(|mut all, costs| {
+            all.merge(costs);
+            all
+        })
+    }
+
+    /// One for each of the `limit` most expensive keys, in that order, and the costs of the rest.
+    fn added_up<K: Ord>(
+        all: impl Iterator<Item = (K, Self)>,
+        limit: usize,
+        is_rest: fn(&K) -> bool,
+    ) -> (impl Iterator<Item = (K, Self)>, impl Iterator<Item = Self>) {
         let mut by_key = BTreeMap::<_, Self>::new();
         all.for_each(|(key, costs)| by_key.entry(key).or_default().merge(costs));
-        let mut sorted: Vec<_> = by_key.into_iter().collect();
-        sorted.sort_by_key(|(_, costs)| Reverse(costs.total_ns()));
-        sorted
+        let (mut rest, mut kept): (Vec<_>, Vec<_>) =
+            by_key.into_iter().partition(|its| is_rest(&its.0));
+        kept.sort_by_key(|(_, costs)| Reverse(costs.total_ns()));
+        rest.extend(kept.drain(limit.min(kept.len())..));
+        (kept.into_iter(), rest.into_iter().map(|(_, costs)| costs))
     }
 }
 
@@ -84,12 +98,20 @@ pub struct Site {
 }
 
 impl Site {
+    pub(crate) const OTHERS: &str = "(other sites)";
+
     pub(crate) fn added_up(all: impl IntoIterator<Item = Self>) -> Vec<Self> {
-        let added = Costs::added_up(all.into_iter().map(|site| (site.location, site.costs)));
-        added
-            .into_iter()
-            .map(|(location, costs)| Self { location, costs })
-            .collect()
+        let all = all.into_iter().map(|site| (site.location, site.costs));
+        let (kept, rest) = Costs::added_up(all, limits::SITES, |its| its.name == Self::OTHERS);
+        let kept = kept.map(|(location, costs)| Self { location, costs });
+        kept.chain(Self::others(rest)).collect()
+    }
+
+    pub(crate) fn others(rest: impl Iterator<Item = Costs>) -> Option<Self> {
+        Costs::total(rest).map(|costs| Self {
+            location: Location::new(Self::OTHERS, None),
+            costs,
+        })
     }
 }
 
@@ -108,32 +130,22 @@ impl StackEntry {
     pub(crate) const KEPT: usize = 1000;
     pub(crate) const OTHERS: &str = "(other stacks)";
 
-    /// Beyond the most expensive, one entry with no frames stands for the rest.
     pub(crate) fn added_up(all: impl IntoIterator<Item = Self>) -> Vec<Self> {
-        let added = Costs::added_up(
-            all.into_iter()
-                .map(|stack| ((stack.frames, stack.name), stack.costs)),
-        );
-        let mut entries: Vec<_> = added
-            .into_iter()
-            .map(|((frames, name), costs)| Self {
-                frames,
-                name,
-                costs,
-            })
-            .collect();
-        let is_rest = |entry: &mut Self| entry.name == Self::OTHERS;
-        let mut rest = Vec::from_iter(entries.extract_if(.., is_rest));
-        rest.extend(entries.drain(Self::KEPT.min(entries.len())..));
-        entries.extend((!rest.is_empty()).then(|| {
-            let mut costs = Costs::default();
-            rest.iter().for_each(|entry| costs.merge(entry.costs));
-            Self {
-                frames: Vec::new(),
-                name: Self::OTHERS.into(),
-                costs,
-            }
-        }));
-        entries
+        let all = (all.into_iter()).map(|stack| ((stack.frames, stack.name), stack.costs));
+        let (kept, rest) = Costs::added_up(all, Self::KEPT, |its| its.1 == Self::OTHERS);
+        let kept = kept.map(|((frames, name), costs)| Self {
+            frames,
+            name,
+            costs,
+        });
+        kept.chain(Self::others(rest)).collect()
+    }
+
+    pub(crate) fn others(rest: impl Iterator<Item = Costs>) -> Option<Self> {
+        Costs::total(rest).map(|costs| Self {
+            frames: Vec::new(),
+            name: Self::OTHERS.into(),
+            costs,
+        })
     }
 }

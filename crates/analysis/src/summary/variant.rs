@@ -32,7 +32,7 @@ pub struct Variant {
     pub first: First,
     /// Of the launches after the first.
     pub steady_mean_ns: Option<u64>,
-    /// The dearest first.
+    /// The most expensive first.
     pub shapes: Vec<Shape>,
     /// The means of the device's counters while it filled whole samples, by name.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
@@ -152,6 +152,11 @@ impl Variant {
             self.counters.clone_from(&other.counters);
         }
         self.work_out();
+    }
+
+    pub(crate) fn drop_details(&mut self) {
+        (self.source, self.shapes, self.counters) = Default::default();
+        self.time.drop_histogram();
     }
 
     /// What there is to say of it, besides its times, sizes and options.

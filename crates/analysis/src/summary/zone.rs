@@ -18,6 +18,8 @@ pub struct ZoneEntry {
 }
 
 impl ZoneEntry {
+    pub(crate) const OTHERS: &str = "(other zones)";
+
     /// Adds the figures of another entry, keeping this one's name.
     pub fn merge(&mut self, other: &Self) {
         self.count = self.count.saturating_add(other.count);

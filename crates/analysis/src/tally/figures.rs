@@ -10,7 +10,7 @@ use super::overhead::Overhead;
 use super::rows::Rows;
 use super::zones::Zones;
 use crate::evidence::Key;
-use crate::summary::{ZoneEntry, add_counts, sum};
+use crate::summary::{add_counts, sum};
 
 /// The records in the scope, added up. Their order does not matter.
 #[derive(Debug, Default)]
@@ -44,16 +44,11 @@ impl Tally {
                 zones: Some(zones),
                 timing,
                 ..
-            }) => self.zones.level(zones).own.merge(&ZoneEntry {
-                commands: 1,
-                device_ns: timing.map_or(0, |timing| timing.duration_ns),
-                ..ZoneEntry::default()
-            }),
-            Record::Zone(zone) => self.zones.level(zone.nesting).own.merge(&ZoneEntry {
-                count: 1,
-                host_ns: zone.ended.since(zone.began).saturating_sub(zone.shared_ns),
-                ..ZoneEntry::default()
-            }),
+            }) => {
+                let device_ns = timing.map_or(0, |timing| timing.duration_ns);
+                self.zones.add_commands(zones, 1, device_ns)
+            }
+            Record::Zone(zone) => self.zones.add_zone(zone),
             Record::Cost(cost) => self.overhead.add(cost),
             Record::Tracing(work) => self.overhead.add_stretch(work),
             Record::Made(object) => self.objects[object.kind as usize] += 1,
@@ -90,9 +85,12 @@ impl Tally {
         };
         self.overhead.add_command(command);
         let key = self.commands.add_command(command, Some(call));
-        if let Some(zones) = call.zones {
-            let left_out = (command.selection == Selection::LeftOut).then_some(key);
-            self.zones.add_command(zones, left_out);
+        match (call.zones, command.selection) {
+            (None, _) => {}
+            (Some(zones), Selection::LeftOut) => {
+                (self.zones).add_left_out(zones, key, || self.commands.all[&key].time_of(1))
+            }
+            (Some(zones), _) => self.zones.add_commands(zones, 1, 0),
         }
         if command.is_blocking {
             self.blocking_enqueues_ns = sum([self.blocking_enqueues_ns, call.duration_ns()]);
@@ -104,8 +102,7 @@ impl Tally {
         match &command.timing {
             Ok(timing) => {
                 if let Some(zones) = command.zones {
-                    let own = &mut self.zones.level(zones).own;
-                    own.device_ns = own.device_ns.saturating_add(timing.duration_ns);
+                    self.zones.add_commands(zones, 0, timing.duration_ns);
                 }
                 self.commands.add_time(command, timing)
             }

@@ -49,6 +49,11 @@ impl Tally {
         }
         let mut by_site = FxHashMap::<_, Costs>::default();
         for (&(frames, name), &costs) in &by_stack {
+            let name = if name == StackEntry::OTHERS {
+                Site::OTHERS
+            } else {
+                name
+            };
             by_site
                 .entry((frames.first(), name))
                 .or_default()

@@ -1,84 +1,94 @@
 //! The figures of the program's own zones.
 
-use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use record::Nesting;
+use record::{Nesting, Zone};
 use rustc_hash::FxHashMap;
 
 use crate::evidence::Key;
-use crate::summary::{ZoneEntry, add_counts, sum};
+use crate::limits;
+use crate::summary::{ZoneEntry, sum};
 
-/// By the id of the nesting. What lies in an inner zone is added to the outer ones only at the end.
 #[derive(Debug, Default)]
-pub struct Zones(FxHashMap<u32, Level>);
-
-#[derive(Clone, Debug, Default)]
-pub struct Level {
-    pub own: ZoneEntry,
-    outer: u32,
-    /// How many commands a sample has left out, by the key of their device and name.
-    left_out: BTreeMap<Key, u64>,
+pub struct Zones {
+    entries: Vec<ZoneEntry>,
+    indices: FxHashMap<Arc<str>, usize>,
+    name_bytes: usize,
+    /// The last nesting's id, and the index of each different name in it.
+    last: (u32, Vec<usize>),
+    /// How many commands a sample has left out. Their time is estimated at the end.
+    left_out: FxHashMap<(usize, Key), u64>,
 }
 
 impl Zones {
-    #[inline]
-    pub fn level(&mut self, nesting: &Nesting) -> &mut Level {
-        if !self.0.contains_key(&nesting.id) {
-            self.add(nesting);
+    pub fn add_zone(&mut self, zone: &Zone<'_>) {
+        let index = self.index_of(&zone.nesting.name);
+        self.entries[index].merge(&ZoneEntry {
+            count: 1,
+            host_ns: zone.ended.since(zone.began).saturating_sub(zone.shared_ns),
+            ..ZoneEntry::default()
+        });
+    }
+
+    /// They count for each zone around them.
+    pub fn add_commands(&mut self, nesting: &Nesting, commands: u64, device_ns: u64) {
+        self.enter(nesting);
+        for &index in &self.last.1 {
+            let entry = &mut self.entries[index];
+            entry.commands += commands;
+            entry.device_ns = sum([entry.device_ns, device_ns]);
         }
-        self.0.entry(nesting.id).or_default()
     }
 
-    /// With the key of one that was left out.
-    pub fn add_command(&mut self, nesting: &Nesting, left_out: Option<Key>) {
-        let level = self.level(nesting);
-        level.own.commands += 1;
-        add_counts(&mut level.left_out, left_out.map(|key| (key, 1)));
-    }
-
-    fn add(&mut self, nesting: &Nesting) {
-        for level in nesting.levels() {
-            self.0.entry(level.id).or_insert_with(|| Level {
-                own: ZoneEntry {
-                    name: level.name.to_string(),
-                    ..ZoneEntry::default()
-                },
-                outer: Nesting::id_of(level.outer.as_deref()),
-                ..Level::default()
-            });
+    /// Beyond the limit, the estimate so far must do.
+    pub fn add_left_out(&mut self, nesting: &Nesting, key: Key, mean_ns: impl Fn() -> u64) {
+        self.add_commands(nesting, 1, 0);
+        for &index in &self.last.1 {
+            let entry = &mut self.entries[index];
+            entry.estimated = true;
+            if self.left_out.len() < limits::USES || self.left_out.contains_key(&(index, key)) {
+                *self.left_out.entry((index, key)).or_default() += 1;
+            } else {
+                entry.device_ns = sum([entry.device_ns, mean_ns()]);
+            }
         }
     }
 
     /// `estimate` gives the time of so many commands of a key that were left out.
     pub fn entries(&self, estimate: impl Fn(Key, u64) -> u64) -> Vec<ZoneEntry> {
-        let mut by_name = BTreeMap::<&str, ZoneEntry>::new();
-        for level in self.0.values() {
-            let left_out_ns = sum(level
-                .left_out
-                .iter()
-                .map(|(&key, &count)| estimate(key, count)));
-            let mut figures = ZoneEntry {
-                device_ns: sum([level.own.device_ns, left_out_ns]),
-                estimated: !level.left_out.is_empty(),
-                ..level.own.clone()
-            };
-            let mut names = Vec::new();
-            let outwards = std::iter::successors(Some(level), |level| self.0.get(&level.outer));
-            for name in outwards
-                .take(Nesting::MAX_DEPTH + 1)
-                .map(|level| level.own.name.as_str())
-            {
-                if !names.contains(&name) {
-                    let new = || ZoneEntry {
-                        name: name.into(),
-                        ..ZoneEntry::default()
-                    };
-                    by_name.entry(name).or_insert_with(new).merge(&figures);
-                    names.push(name);
-                }
-                (figures.count, figures.host_ns) = (0, 0);
-            }
+        let mut entries = self.entries.clone();
+        for (&(index, key), &count) in &self.left_out {
+            entries[index].device_ns = sum([entries[index].device_ns, estimate(key, count)]);
         }
-        by_name.into_values().collect()
+        entries
+    }
+
+    fn enter(&mut self, nesting: &Nesting) {
+        if self.last.0 != nesting.id {
+            let levels = nesting.levels().take(Nesting::MAX_DEPTH + 1);
+            let mut indices = Vec::from_iter(levels.map(|level| self.index_of(&level.name)));
+            indices.sort_unstable();
+            indices.dedup();
+            self.last = (nesting.id, indices);
+        }
+    }
+
+    fn index_of(&mut self, name: &Arc<str>) -> usize {
+        if let Some(&index) = self.indices.get(name) {
+            return index;
+        }
+        let has_room = self.entries.len() < limits::ZONES && self.name_bytes < limits::TEXT_BYTES;
+        let name = match has_room {
+            true => name.clone(),
+            false => ZoneEntry::OTHERS.into(),
+        };
+        *self.indices.entry(name).or_insert_with_key(|name| {
+            self.name_bytes += name.len();
+            self.entries.push(ZoneEntry {
+                name: name.to_string(),
+                ..ZoneEntry::default()
+            });
+            self.entries.len() - 1
+        })
     }
 }

@@ -84,7 +84,7 @@ pub fn findings(findings: &[Finding], wall_ns: u64, rows: Rows) -> String {
         return "\nNothing was found to fix.\n".into();
     }
     let (mut text, (top, rest)) = (
-        String::from("\nWhat to fix, dearest first\n"),
+        String::from("\nWhat to fix, most expensive first\n"),
         rows.split(findings),
     );
     for (index, finding) in top.iter().enumerate() {
@@ -109,7 +109,7 @@ pub fn findings(findings: &[Finding], wall_ns: u64, rows: Rows) -> String {
                 .map(|code| paragraph(&format!("| {code}"), 7, 2)),
         );
         text += &paragraph(&finding.evidence, 5, 0);
-        text += &paragraph(&format!("Cure: {}", finding.cure), 5, 0);
+        text += &paragraph(&format!("Fix: {}", finding.cure), 5, 0);
     }
     if !rest.is_empty() {
         let cost = duration(sum(rest.iter().map(|finding| finding.cost_ns)));
