@@ -5,16 +5,18 @@ mod churn;
 mod contents;
 mod peak;
 mod rebuilds;
+mod shared_map;
 
 use record::{ArgumentKind, Built, Call, Command, CommandKind, Detail, Object, Role};
-use rustc_hash::FxHashMap;
 
 use crate::evidence::{Ledger, Place};
+use crate::of_stream;
 use bus::Bus;
 use churn::Released;
 use contents::Contents;
 pub use peak::Peak;
 use rebuilds::Builds;
+use shared_map::SharedMap;
 
 /// These reach memory that their arguments do not name.
 const OPAQUE_CALLS: [&str; 4] = [
@@ -24,10 +26,10 @@ const OPAQUE_CALLS: [&str; 4] = [
     "clEnqueueAcquireGLObjects",
 ];
 
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub struct Objects {
     /// By handle.
-    blocks: FxHashMap<u64, Block>,
+    blocks: SharedMap<u64, Block>,
     /// A handle can be given out again before the call that released it has returned.
     releases_to_come: Vec<u64>,
     pub peak: Peak,
@@ -39,43 +41,74 @@ pub struct Objects {
     /// From the first opaque call, nothing is known of any block's contents.
     is_opaque: bool,
     has_user_events: bool,
+    /// It lasts into later excerpts, since what is known of any block may be wrong.
+    pub has_lost_records: bool,
+    /// By stream.
+    changes: Vec<Changes>,
     ledger: Ledger,
+    /// Tells an excerpt from the whole.
+    scope: u8,
 }
 
 #[derive(Clone, Debug)]
 struct Block {
     place: Place,
     bytes: u64,
-    counts: bool,
+    /// The scope that it was made in.
+    scope: Option<u8>,
     contents: Option<Contents>,
 }
 
-/// What a call did to blocks of device memory.
-#[derive(Debug, Default)]
-pub struct Changes {
-    pub made: Option<Object>,
-    pub released: Vec<Object>,
-    pub has_user_event: bool,
+/// What a stream's call has done to blocks of device memory. Those records come before its own.
+#[derive(Clone, Debug, Default)]
+struct Changes {
+    made: Option<Object>,
+    released: Vec<Object>,
+    /// The stream's last record lay outside the scope.
+    is_outside: bool,
 }
 
 impl Objects {
-    /// Whether there is anything to follow in a call that made and released no block.
-    #[inline]
-    pub fn follows(call: &Call<'_>) -> bool {
-        call.detail != Detail::None
-            || call.function.role == Role::Allocates
-            || call.command.is_some_and(|command| {
-                command.name.kind != CommandKind::Kernel || command.work.global[0] == 0
-            })
+    pub fn note_made(&mut self, stream: usize, object: Object) {
+        if object.bytes > 0 {
+            of_stream(&mut self.changes, stream).made = Some(object);
+        }
+    }
+
+    pub fn note_released(&mut self, stream: usize, object: Object) {
+        if object.bytes > 0 {
+            of_stream(&mut self.changes, stream).released.push(object);
+        }
+    }
+
+    pub fn leave_scope(&mut self, stream: usize) {
+        of_stream(&mut self.changes, stream).is_outside = true;
     }
 
     /// `counts` has when the call returned, if it lies in the scope.
-    pub fn add(&mut self, call: &Call<'_>, changes: &Changes, counts: Option<u64>) {
+    pub fn add_call(&mut self, stream: usize, call: &Call<'_>, counts: Option<u64>) {
+        let changes = std::mem::take(of_stream(&mut self.changes, stream));
+        if let (true, Some(ns)) = (changes.is_outside, counts) {
+            self.peak.note(ns);
+        }
+        self.has_user_events |= call.made.is_some() && call.function.name == "clCreateUserEvent";
+        let may_matter = changes.made.is_some()
+            || !changes.released.is_empty()
+            || call.detail != Detail::None
+            || call.function.role == Role::Allocates
+            || call.command.is_some_and(|command| {
+                command.name.kind != CommandKind::Kernel || command.work.global[0] == 0
+            });
+        if may_matter && call.status == 0 {
+            self.follow(call, &changes, counts);
+        }
+    }
+
+    fn follow(&mut self, call: &Call<'_>, changes: &Changes, counts: Option<u64>) {
         let mut ledger = match counts {
             Some(_) => std::mem::take(&mut self.ledger),
             None => Ledger::default(),
         };
-        self.has_user_events |= changes.has_user_event;
         if call.function.role == Role::Allocates {
             self.make(call, changes.made, counts.is_some(), &mut ledger);
         } else {
@@ -114,29 +147,32 @@ impl Objects {
 
     /// For a scope that begins now.
     pub fn carried_over(&self) -> Self {
-        let mut objects = Self {
+        Self {
+            blocks: self.blocks.clone(),
+            releases_to_come: self.releases_to_come.clone(),
+            peak: self.peak.carried_over(),
+            released: self.released.clone(),
+            builds: self.builds.clone(),
+            bus: self.bus.clone(),
+            changes: self.changes.clone(),
             ledger: Ledger::default(),
-            ..self.clone()
-        };
-        objects
-            .blocks
-            .values_mut()
-            .for_each(|block| block.counts = false);
-        objects.peak.start_again();
-        objects
+            scope: self.scope + 1,
+            ..*self
+        }
     }
 
     pub fn end_build(&mut self, build: &Built<'_>) {
         self.builds.end(build, &mut self.ledger);
     }
 
-    /// While the program runs, it may yet use any buffer.
-    pub fn ledger(&self, has_ended: bool) -> Ledger {
-        let mut ledger = self.ledger.clone();
-        if has_ended {
-            self.blocks
-                .values()
-                .for_each(|block| self.end(block, 0, &mut ledger));
+    /// Unless it `has_exited`, the program might yet have used any buffer.
+    pub fn finish(&mut self, has_exited: bool) -> Ledger {
+        let mut ledger = std::mem::take(&mut self.ledger);
+        if has_exited {
+            (self.blocks.iter()).for_each(|(_, block)| self.end(block, 0, &mut ledger));
+        }
+        if self.has_lost_records {
+            ledger.0.retain(|charge, _| charge.mistake.survives_loss());
         }
         ledger
     }
@@ -154,32 +190,29 @@ impl Objects {
         let Some(Object { handle, bytes, .. }) = made else {
             return;
         };
-        if self.blocks.contains_key(&handle) {
+        if self.blocks.get_mut(&handle).is_some() {
             self.release(handle, 0, ledger);
-            self.releases_to_come.push(handle);
+            // Its release may be among the lost records, and never come.
+            (self.releases_to_come).extend((!self.has_lost_records).then_some(handle));
         }
         self.released.make_again(bytes, call, ledger);
         let (place, contents) = (Place::of(call), Contents::made_by(call, self.epoch));
         self.peak.change(place, bytes, 1);
-        self.blocks.insert(
+        self.blocks.part(&handle).insert(
             handle,
             Block {
                 place,
                 bytes,
-                counts,
+                scope: counts.then_some(self.scope),
                 contents,
             },
         );
     }
 
     fn release(&mut self, handle: u64, release_ns: u64, ledger: &mut Ledger) {
-        if let Some(index) = self
-            .releases_to_come
-            .iter()
-            .position(|&owed| owed == handle)
-        {
+        if let Some(index) = self.releases_to_come.iter().position(|&its| its == handle) {
             self.releases_to_come.swap_remove(index);
-        } else if let Some(block) = self.blocks.remove(&handle) {
+        } else if let Some(block) = self.blocks.part(&handle).remove(&handle) {
             self.peak.change(block.place, block.bytes, -1);
             self.released.add(block.bytes, release_ns);
             self.end(&block, release_ns, ledger);
@@ -190,7 +223,7 @@ impl Objects {
         if let Some(contents) = block
             .contents
             .as_ref()
-            .filter(|_| block.counts && !self.is_opaque)
+            .filter(|_| block.scope == Some(self.scope) && !self.is_opaque)
         {
             contents.end((block.bytes, release_ns), ledger);
         }

@@ -31,6 +31,19 @@ pub enum Mistake {
     Unknown,
 }
 
+impl Mistake {
+    /// The others rest on something that did not happen, such as a launch between two uploads.
+    pub(crate) fn survives_loss(self) -> bool {
+        matches!(
+            self,
+            Self::RepeatedBuild
+                | Self::RepeatedBuildWithIncludes
+                | Self::AllocationChurn
+                | Self::TooFewGroups
+        )
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Finding {
@@ -55,7 +68,7 @@ pub struct Finding {
 }
 
 impl Finding {
-    /// One for each mistake and place, the dearest first, and none under 1% of `wall_ns`.
+    /// One for each mistake and place, the most expensive first, and none under 1% of `wall_ns`.
     pub(crate) fn added_up(all: impl IntoIterator<Item = Self>, wall_ns: u64) -> Vec<Self> {
         let mut by_place = BTreeMap::<_, Self>::new();
         for finding in all {

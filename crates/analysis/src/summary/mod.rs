@@ -6,7 +6,9 @@ mod finding;
 mod read;
 mod selection;
 mod site;
+mod unreturned;
 mod variant;
+mod write;
 mod zone;
 
 use std::cmp::Reverse;
@@ -22,7 +24,9 @@ pub use finding::{Finding, Mistake};
 pub use read::ReadError;
 pub use selection::Selection;
 pub use site::{Costs, Location, Site, StackEntry};
+pub use unreturned::UnreturnedEntry;
 pub use variant::{First, Shape, Variant};
+pub use write::MAX_JSON_BYTES;
 pub use zone::ZoneEntry;
 
 use crate::distribution::Distribution;
@@ -35,6 +39,7 @@ pub const VERSION: u64 = 1;
 const MAX_SOURCE_BYTES: usize = 8 << 20;
 /// The scheduler can make a wait about this long.
 const SHORTEST_TELLING_WAIT_NS: u64 = 10_000_000;
+const ABRIDGED: &str = "This summary was too large to store whole. The cheapest rows lack their details, or are added up.";
 const WAITING_CALLS: [&str; 2] = ["clFinish", "clWaitForEvents"];
 const BUILDING_CALLS: [&str; 3] = ["clBuildProgram", "clCompileProgram", "clLinkProgram"];
 
@@ -45,9 +50,18 @@ pub struct Summary {
     /// Stored as `hostname`, `pid`, `rank` and `program`.
     #[serde(flatten)]
     pub process: Process,
-    /// False for a checkpoint, which lacks the process's last moments.
+    /// False if the process ended abruptly, or records were lost.
     #[serde(default = "yes")]
     pub complete: bool,
+    /// How many were dropped, since their reader was too far behind.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub lost_records: u64,
+    /// Whether it was stored with fewer rows or details, to keep its size.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub abridged: bool,
+    /// The calls that threads were in at the end, the longest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unreturned: Vec<UnreturnedEntry>,
     /// One command in this many was timed.
     #[serde(default = "one")]
     pub sample: u32,
@@ -70,7 +84,7 @@ pub struct Summary {
     /// One entry for each device and sub-device.
     #[serde(default)]
     pub breakdown: Vec<Breakdown>,
-    /// The dearest first.
+    /// The most expensive first.
     #[serde(default)]
     pub findings: Vec<Finding>,
     #[serde(default)]
@@ -227,6 +241,9 @@ impl Summary {
             version: VERSION,
             process: header.process.clone(),
             complete: false,
+            lost_records: 0,
+            abridged: false,
+            unreturned: Vec::new(),
             sample: header.sample.max(1),
             kernels: header.kernels.clone(),
             budget_ppm: header.budget_ppm,
@@ -269,11 +286,13 @@ impl Summary {
 
     /// What a reader must know before trusting the figures.
     pub fn caveats(&self) -> Vec<String> {
-        let incomplete = "This summary is incomplete: the process ended abruptly, and its last moments are missing.";
-        (!self.complete)
-            .then(|| incomplete.into())
+        let abrupt = "This summary is incomplete: the process ended abruptly. Every call that had returned is here, but the last commands may lack their times.";
+        loss_caveat(self.lost_records)
+            .or_else(|| (!self.complete).then(|| abrupt.into()))
             .into_iter()
+            .chain(UnreturnedEntry::caveats(&self.unreturned))
             .chain(self.selection().caveats())
+            .chain(self.abridged.then(|| ABRIDGED.into()))
             .chain(self.unexplained_wait())
             .collect()
     }
@@ -363,14 +382,16 @@ impl Summary {
             ..Overview::default()
         };
     }
+}
 
-    /// The stored form.
-    pub fn to_json(&self) -> Vec<u8> {
-        // Serializing fails only for maps whose keys are not strings.
-        let mut json = serde_json::to_vec(self).unwrap_or_default();
-        json.push(b'\n');
-        json
-    }
+/// What to say of so many lost records.
+pub fn loss_caveat(lost_records: u64) -> Option<String> {
+    (lost_records > 0).then(|| {
+        format!(
+            "This summary is incomplete: it lacks {}, dropped because the program made them faster than they were read. Counts and totals are too low, peak memory may be wrong, idle time is not known, and most findings were not looked for.",
+            counted(lost_records, "record")
+        )
+    })
 }
 
 /// A sum that stops at the largest value instead of overflowing.

@@ -7,6 +7,7 @@ use record::Frame;
 use serde::{Deserialize, Serialize};
 
 use super::sum;
+use crate::limits;
 
 /// A call, and its site if stacks were recorded.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -23,9 +24,9 @@ pub struct Location {
 impl Location {
     pub(crate) fn new(name: &str, site: Option<&Frame>) -> Self {
         Self {
-            file: site.map(|site| site.file.clone()),
+            file: site.map(|site| site.file.to_string()),
             line: site.map(|site| site.line).filter(|&line| line > 0),
-            function: site.map(|site| site.function.clone()),
+            function: site.map(|site| site.function.to_string()),
             name: name.into(),
         }
     }
@@ -61,13 +62,30 @@ impl Costs {
         self.device_ns = sum([self.device_ns, other.device_ns]);
     }
 
-    /// One for each key, the dearest first.
-    fn added_up<K: Ord>(all: impl Iterator<Item = (K, Self)>) -> Vec<(K, Self)> {
+    pub(crate) fn total_ns(self) -> u64 {
+        sum([self.host_ns, self.device_ns])
+    }
+
+    fn total(all: impl Iterator<Item = Self>) -> Option<Self> {
+        all.reduce(|mut all, costs| {
+            all.merge(costs);
+            all
+        })
+    }
+
+    /// One for each of the `limit` most expensive keys, in that order, and the costs of the rest.
+    fn added_up<K: Ord>(
+        all: impl Iterator<Item = (K, Self)>,
+        limit: usize,
+        is_rest: fn(&K) -> bool,
+    ) -> (impl Iterator<Item = (K, Self)>, impl Iterator<Item = Self>) {
         let mut by_key = BTreeMap::<_, Self>::new();
         all.for_each(|(key, costs)| by_key.entry(key).or_default().merge(costs));
-        let mut sorted: Vec<_> = by_key.into_iter().collect();
-        sorted.sort_by_key(|(_, costs)| Reverse(sum([costs.host_ns, costs.device_ns])));
-        sorted
+        let (mut rest, mut kept): (Vec<_>, Vec<_>) =
+            by_key.into_iter().partition(|its| is_rest(&its.0));
+        kept.sort_by_key(|(_, costs)| Reverse(costs.total_ns()));
+        rest.extend(kept.drain(limit.min(kept.len())..));
+        (kept.into_iter(), rest.into_iter().map(|(_, costs)| costs))
     }
 }
 
@@ -80,12 +98,20 @@ pub struct Site {
 }
 
 impl Site {
+    pub(crate) const OTHERS: &str = "(other sites)";
+
     pub(crate) fn added_up(all: impl IntoIterator<Item = Self>) -> Vec<Self> {
-        let added = Costs::added_up(all.into_iter().map(|site| (site.location, site.costs)));
-        added
-            .into_iter()
-            .map(|(location, costs)| Self { location, costs })
-            .collect()
+        let all = all.into_iter().map(|site| (site.location, site.costs));
+        let (kept, rest) = Costs::added_up(all, limits::SITES, |its| its.name == Self::OTHERS);
+        let kept = kept.map(|(location, costs)| Self { location, costs });
+        kept.chain(Self::others(rest)).collect()
+    }
+
+    pub(crate) fn others(rest: impl Iterator<Item = Costs>) -> Option<Self> {
+        Costs::total(rest).map(|costs| Self {
+            location: Location::new(Self::OTHERS, None),
+            costs,
+        })
     }
 }
 
@@ -101,32 +127,25 @@ pub struct StackEntry {
 }
 
 impl StackEntry {
-    const KEPT: usize = 1000;
+    pub(crate) const KEPT: usize = 1000;
+    pub(crate) const OTHERS: &str = "(other stacks)";
 
-    /// Beyond the dearest, one entry with no frames stands for the rest.
     pub(crate) fn added_up(all: impl IntoIterator<Item = Self>) -> Vec<Self> {
-        let added = Costs::added_up(
-            all.into_iter()
-                .map(|stack| ((stack.frames, stack.name), stack.costs)),
-        );
-        let mut entries: Vec<_> = added
-            .into_iter()
-            .map(|((frames, name), costs)| Self {
-                frames,
-                name,
-                costs,
-            })
-            .collect();
-        if entries.len() > Self::KEPT {
-            let mut rest = Self {
-                name: "(other stacks)".into(),
-                ..Self::default()
-            };
-            entries
-                .drain(Self::KEPT..)
-                .for_each(|entry| rest.costs.merge(entry.costs));
-            entries.push(rest);
-        }
-        entries
+        let all = (all.into_iter()).map(|stack| ((stack.frames, stack.name), stack.costs));
+        let (kept, rest) = Costs::added_up(all, Self::KEPT, |its| its.1 == Self::OTHERS);
+        let kept = kept.map(|((frames, name), costs)| Self {
+            frames,
+            name,
+            costs,
+        });
+        kept.chain(Self::others(rest)).collect()
+    }
+
+    pub(crate) fn others(rest: impl Iterator<Item = Costs>) -> Option<Self> {
+        Costs::total(rest).map(|costs| Self {
+            frames: Vec::new(),
+            name: Self::OTHERS.into(),
+            costs,
+        })
     }
 }
