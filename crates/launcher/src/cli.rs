@@ -8,11 +8,8 @@ use std::time::Duration;
 
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
-use outputs::settings::{
-    LogTarget, parse_address, parse_budget, parse_count, parse_duration, parse_nanoseconds,
-    parse_percent, parse_port,
-};
-use outputs::{FilePattern, KernelFilter};
+use settings::{LogTarget, parse};
+use settings::{FilePattern, KernelFilter};
 
 /// The Tracy version that the layer's client speaks.
 pub const VIEWER: &str = if cfg!(feature = "tracy-0-13-1") {
@@ -55,16 +52,22 @@ pub enum Action {
     Probe,
     /// Cleans up after a `run` that was killed
     #[command(hide = true)]
-    Tidy { folder: PathBuf },
+    Watchdog { folder: PathBuf },
+    /// Makes the outputs of one traced process, whose layer starts it
+    #[command(hide = true, name = settings::READ_COMMAND)]
+    Read { channel: i32 },
+    /// Measures what a driver takes for an event, in a process of its own
+    #[command(hide = true)]
+    EventCost { platform: String, device: String, uuid: String },
 }
 
 #[derive(Args)]
 pub struct RunOptions {
     /// Each process listens on the first free port from N upward [default: 8086]
-    #[arg(long, value_name = "N", value_parser = parse_port)]
+    #[arg(long, value_name = "N", value_parser = parse::port)]
     pub port: Option<u16>,
     /// The address to listen on; whoever reaches it can read the trace [default: 127.0.0.1]
-    #[arg(long, value_name = "ADDR", value_parser = parse_address)]
+    #[arg(long, value_name = "ADDR", value_parser = parse::address)]
     pub listen: Option<IpAddr>,
     /// Start no Tracy client
     #[arg(long, conflicts_with_all = ["port", "listen", "wait", "capture", "join"])]
@@ -73,10 +76,10 @@ pub struct RunOptions {
     #[arg(long)]
     pub join: bool,
     /// Hold the program until a viewer connects, for at most SECONDS [default: 60]
-    #[arg(long, value_name = "SECONDS", value_parser = parse_duration, num_args = 0..=1, require_equals = true)]
+    #[arg(long, value_name = "SECONDS", value_parser = parse::duration, num_args = 0..=1, require_equals = true)]
     pub wait: Option<Option<Duration>>,
     /// How many megabytes may wait for a slow viewer, before calls and then commands are left out [default: 256]
-    #[arg(long, value_name = "MB", value_parser = parse_count)]
+    #[arg(long, value_name = "MB", value_parser = parse::count)]
     pub viewer_buffer: Option<NonZeroU32>,
     /// Save each process's trace with tracy-capture or iree-tracy-capture; implies --wait
     #[arg(long, value_name = "FILE.tracy", value_parser = file_pattern())]
@@ -98,19 +101,19 @@ pub struct RunOptions {
     #[arg(long, value_name = "DIR")]
     pub record: Option<PathBuf>,
     /// Start the log and the timeline this long after the first OpenCL call
-    #[arg(long, value_name = "TIME", value_parser = parse_nanoseconds)]
+    #[arg(long, value_name = "TIME", value_parser = parse::nanoseconds)]
     pub after: Option<u64>,
     /// Stop the log and the timeline this long after they start
-    #[arg(long = "for", value_name = "TIME", value_parser = parse_nanoseconds)]
+    #[arg(long = "for", value_name = "TIME", value_parser = parse::nanoseconds)]
     pub length: Option<u64>,
     /// Time only the kernels that match these comma-separated globs
     #[arg(long, value_name = "PATTERN")]
     pub kernels: Option<KernelFilter>,
     /// Time one command in N and estimate the totals
-    #[arg(long, value_name = "N", value_parser = parse_count)]
+    #[arg(long, value_name = "N", value_parser = parse::count)]
     pub sample: Option<NonZeroU32>,
     /// Add at most this much to the run: time every command that is long enough, and sample the rest
-    #[arg(long, value_name = "PERCENT", value_parser = parse_budget, conflicts_with = "sample")]
+    #[arg(long, value_name = "PERCENT", value_parser = parse::budget, conflicts_with = "sample")]
     pub overhead: Option<NonZeroU32>,
     /// Record the call stack of every enqueue, wait, build and allocation, to show the lines at fault
     #[arg(long)]
@@ -151,10 +154,10 @@ pub struct ReportOptions {
     #[arg(long, value_name = "FILE", value_parser = file_pattern())]
     pub timeline: Option<FilePattern>,
     /// Leave out calls until this long after the run's first, with their commands
-    #[arg(long, value_name = "TIME", value_parser = parse_nanoseconds)]
+    #[arg(long, value_name = "TIME", value_parser = parse::nanoseconds)]
     pub after: Option<u64>,
     /// Leave out calls from this long after that on
-    #[arg(long = "for", value_name = "TIME", value_parser = parse_nanoseconds)]
+    #[arg(long = "for", value_name = "TIME", value_parser = parse::nanoseconds)]
     pub length: Option<u64>,
     /// Leave out calls that were made outside the program's zones of this name
     #[arg(long, value_name = "NAME")]
@@ -167,7 +170,7 @@ pub struct ReportOptions {
 #[derive(Args)]
 pub struct CompareOptions {
     /// Exit with 1 if the run, the device or a command got slower by more than this, beyond the noise
-    #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
+    #[arg(long, value_name = "PERCENT", value_parser = parse::percent)]
     pub fail_above: Option<f64>,
     /// Write the comparison as Markdown, to FILE or in place of the tables
     #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-")]

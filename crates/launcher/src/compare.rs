@@ -8,12 +8,11 @@ use analysis::comparison::{Comparison, Side};
 use anyhow::{Context, Result, ensure};
 use outputs::terminal::{self, Rows};
 use record::text::escape_path;
-use record::time::Window;
 use recording::folder;
 
 use crate::cli::CompareOptions;
 use crate::print::print;
-use crate::stored::{Inputs, Part, replay};
+use crate::stored::{Files, Inputs, Part, replay};
 use crate::summaries::Summaries;
 
 const SLOWER: u8 = 1;
@@ -117,13 +116,8 @@ fn read_run(files: &[PathBuf], outputs: &[&PathBuf]) -> Result<Summaries> {
     outputs.iter().try_for_each(|output| inputs.spare(output))?;
     let progress = inputs.progress();
     for (path, origin) in &inputs.recordings {
-        let whole = Part {
-            began: origin.began(),
-            window: Window::default(),
-            zone: None,
-        };
-        summaries
-            .add(replay(path, whole, None, None, &progress).with_context(|| escape_path(path))?);
+        let summary = replay(path, Part::whole(origin.began()), &mut Files::default(), &progress);
+        summaries.add(summary.with_context(|| escape_path(path))?);
     }
     Ok(summaries)
 }

@@ -27,5 +27,5 @@ pub fn new_folder() -> Result<TempDir> {
 
 /// Whether a process could announce itself there.
 pub fn has_room(folder: &Path) -> io::Result<()> {
-    os::HeldFile::new(tempfile::tempfile_in(folder)?)?.write_all(&[0; 256])
+    os::write_file(&tempfile::tempfile_in(folder)?, &[0; 256])
 }

@@ -6,6 +6,8 @@ mod cli;
 mod compare;
 #[cfg(target_os = "linux")]
 mod doctor;
+#[cfg(target_os = "linux")]
+mod event_cost;
 mod folder;
 #[cfg(target_os = "linux")]
 mod install;
@@ -13,6 +15,8 @@ mod install;
 mod loader;
 mod print;
 mod progress;
+#[cfg(target_os = "linux")]
+mod reader;
 mod report;
 #[cfg(target_os = "linux")]
 mod run;
@@ -47,7 +51,9 @@ fn main() -> ExitCode {
 fn trace(action: Action) -> (Result<ExitCode>, u8) {
     match action {
         Action::Run(options) => (run::run(*options), run::LAUNCHER_FAILED),
-        Action::Tidy { folder } => (run::tidy(&folder), 1),
+        Action::Watchdog { folder } => (run::watch_over(&folder), 1),
+        Action::Read { channel } => (reader::read(channel), 1),
+        Action::EventCost { platform, device, uuid } => (event_cost::print_measured(&platform, &device, &uuid), 1),
         Action::Probe => (doctor::probe(), 1),
         _ => (doctor::doctor(), 1),
     }

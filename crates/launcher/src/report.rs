@@ -3,16 +3,15 @@
 use std::collections::HashSet;
 use std::path::Path;
 use std::process::ExitCode;
-use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use os::say;
-use outputs::log::Log;
 use outputs::run_folder::RunFolder;
-use outputs::settings::LogTarget;
+use settings::LogTarget;
 use outputs::terminal::Rows;
 use outputs::timeline::{Place, Timeline};
-use outputs::{ClaimedFile, FilePattern, Sink};
+use outputs::{ClaimedFile, LogFile, Sink};
+use settings::{FilePattern};
 use record::Process;
 use record::text::escape_path;
 use record::time::Window;
@@ -43,18 +42,18 @@ pub fn report(options: &ReportOptions) -> Result<ExitCode> {
     let names = folder
         .as_ref()
         .map(|folder| RunFolder(folder.path().into()));
-    let files = Files {
+    let targets = Targets {
         options,
         names: names.as_ref(),
     };
-    files.spare(&inputs)?;
+    targets.spare(&inputs)?;
     if let Some(zone) = &options.zone {
         stored::require_zone(
             zone,
             inputs.recordings.iter().map(|(path, _)| path.as_path()),
         )?;
     }
-    let is_written = files.replay_all(&mut inputs, &mut summaries)?;
+    let is_written = targets.replay_all(&mut inputs, &mut summaries)?;
     inputs.check()?;
 
     print(summaries.text(Rows::all_if(options.all)))?;
@@ -68,10 +67,10 @@ pub fn report(options: &ReportOptions) -> Result<ExitCode> {
         ..summary.process.clone()
     };
     if let Some(pattern) = &options.summary {
-        files.write("summary", pattern, &process, &summary.to_json())?;
+        targets.write("summary", pattern, &process, &summary.to_json())?;
     }
     if let Some((pattern, page)) = page {
-        files.write("page", pattern, &process, page.as_bytes())?;
+        targets.write("page", pattern, &process, page.as_bytes())?;
     }
     Ok(if is_written {
         ExitCode::SUCCESS
@@ -80,12 +79,12 @@ pub fn report(options: &ReportOptions) -> Result<ExitCode> {
     })
 }
 
-struct Files<'a> {
+struct Targets<'a> {
     options: &'a ReportOptions,
     names: Option<&'a RunFolder>,
 }
 
-impl Files<'_> {
+impl Targets<'_> {
     fn spare(&self, inputs: &Inputs) -> Result<()> {
         let ReportOptions {
             summary,
@@ -149,10 +148,9 @@ impl Files<'_> {
                     },
                     self.names,
                 )
-                .map(Arc::new)
+                
             });
-        let (sink, mut pids, mut last, mut is_written) =
-            (sink.transpose()?, HashSet::new(), None, true);
+        let (mut sink, mut pids, mut is_written) = (sink.transpose()?, HashSet::new(), true);
         for (index, ((path, origin), began)) in recordings.iter().zip(run_began).enumerate() {
             let process = &origin.header.process;
             let log = self
@@ -162,13 +160,9 @@ impl Files<'_> {
                 .map(|target| Sink::log(target, process, self.names))
                 .transpose()?;
             if let (Some(LogTarget::File(pattern)), Some(log)) = (&self.options.log, &log) {
-                tell_if_renamed(&format!("log of {process}"), pattern, process, log.path());
+                tell_if_renamed(&format!("log of {process}"), pattern, process, log.file.as_ref().map(|file| &*file.path));
             }
-            let log = log.map(|sink| Log {
-                sink,
-                began,
-                window,
-            });
+            let log = log.map(|sink| LogFile::new(sink, began, window));
             // Hosts, and a process that calls `exec`, use one id twice.
             let pid = (0..)
                 .map(|step: u32| process.pid.wrapping_add(step.wrapping_mul(10_000_001)))
@@ -183,27 +177,17 @@ impl Files<'_> {
                 window,
                 uses_wall_clock,
             };
-            last = sink
-                .clone()
-                .map(|sink| Timeline::new(sink, &origin.header, place));
-            match replay(
-                path,
-                Part {
-                    began,
-                    window,
-                    zone: self.options.zone.as_deref(),
-                },
-                log.as_ref(),
-                last.as_ref(),
-                &progress,
-            ) {
+            let timeline = sink.take().map(|sink| Timeline::new(sink, &origin.header, place));
+            let (mut files, zone) = (stored::Files { log, timeline }, self.options.zone.as_deref());
+            match replay(path, Part { began, window, zone }, &mut files, &progress) {
                 Ok(summary) => summaries.add(summary),
                 Err(error) => inputs.refuse(path, &error),
             }
-            is_written &= log.is_none_or(|log| log.sink.is_open());
+            is_written &= files.log.is_none_or(|log| log.sink.is_open());
+            sink = files.timeline.map(Timeline::finish);
         }
+        sink.iter_mut().for_each(Timeline::close);
         is_written &= sink.is_none_or(|sink| sink.is_open());
-        last.inspect(Timeline::close);
         Ok(is_written)
     }
 }

@@ -40,3 +40,15 @@ impl Summaries {
         self.only.unwrap_or_else(|| self.merged.into_summary())
     }
 }
+
+/// A traced process's own, on stderr.
+#[cfg(target_os = "linux")]
+pub fn print_summary(summary: &Summary, settings: &settings::Settings) {
+    if !settings.quiet {
+        let _ = os::write_stderr(terminal::summary(summary, Rows::all_if(settings.all)).as_bytes());
+    } else if let Some(caveat) = analysis::summary::loss_caveat(summary.lost_records) {
+        os::say(format_args!("{}: {caveat}", summary.process));
+    } else if !summary.complete {
+        os::say(format_args!("{} ended abruptly, so its summary is incomplete", summary.process));
+    }
+}

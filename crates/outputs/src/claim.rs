@@ -4,12 +4,12 @@ use std::fs::{File, OpenOptions};
 use std::io::{self, Seek};
 use std::path::{Path, PathBuf};
 
-use os::{HeldFile, RunStart, is_stream};
+use os::{RunStart, is_stream};
 use record::Process;
 use record::text::escape_path;
+use settings::{FILE_VARIABLES, FilePattern, with_suffix};
 
 use crate::run_folder::RunFolder;
-use crate::settings::{FILE_VARIABLES, FilePattern, with_suffix};
 
 /// An output file could not be opened.
 #[derive(Debug, thiserror::Error)]
@@ -19,13 +19,13 @@ pub struct ClaimError {
     pub cause: io::Error,
 }
 
-/// An empty output file that belongs to one process. It is closed on `exec`.
+/// An empty output file that belongs to one process.
 #[derive(Debug)]
 pub struct ClaimedFile {
     /// Where the file is, with any suffix that it needed.
     pub path: PathBuf,
-    pub(crate) file: HeldFile,
-    pub(crate) is_stream: bool,
+    pub file: File,
+    pub is_stream: bool,
 }
 
 impl ClaimedFile {
@@ -44,9 +44,9 @@ impl ClaimedFile {
         let mut number = 1_u64;
         loop {
             let taken = if is_stream {
-                os::open_stream(&path).and_then(HeldFile::new).map(Some)
+                os::open_stream(&path).map(Some)
             } else {
-                take(&path, run)
+                take(&path, process.pid, run)
             };
             match taken {
                 Ok(Some(file)) => {
@@ -63,33 +63,15 @@ impl ClaimedFile {
         }
     }
 
-    /// Opens again a file that a process of this run claimed and left unwritten.
-    pub fn reopen(path: &Path) -> Result<Self, ClaimError> {
-        let (path, is_stream) = (path.to_owned(), is_stream(path));
-        let opened = if is_stream {
-            os::open_stream(&path)
-        } else {
-            File::create(&path)
-        };
-        match opened.and_then(HeldFile::new) {
-            Ok(file) => Ok(Self {
-                path,
-                file,
-                is_stream,
-            }),
-            Err(cause) => Err(ClaimError { path, cause }),
-        }
-    }
-
     /// Makes `bytes` the file's whole content.
     pub fn replace(&self, bytes: &[u8]) -> Result<(), ClaimError> {
         let write = || {
-            let mut file = self.file.get()?;
+            let mut file = &self.file;
             if !self.is_stream {
                 file.set_len(0)?;
                 file.rewind()?;
             }
-            self.file.write_all(bytes)
+            os::write_file(file, bytes)
         };
         write().map_err(|cause| ClaimError {
             path: self.path.clone(),
@@ -98,7 +80,7 @@ impl ClaimedFile {
     }
 }
 
-fn take(path: &Path, run: Option<&RunFolder>) -> io::Result<Option<HeldFile>> {
+fn take(path: &Path, pid: u32, run: Option<&RunFolder>) -> io::Result<Option<File>> {
     // A process that outlives the launcher finds the run folder gone.
     let reserved = run.and_then(|run| run.reserve(path).ok());
     if reserved == Some(false) {
@@ -115,10 +97,10 @@ fn take(path: &Path, run: Option<&RunFolder>) -> io::Result<Option<HeldFile>> {
     let found = file.metadata()?;
     let modified = found.modified()?;
     let is_of_this_run =
-        || RunStart::find(&FILE_VARIABLES).is_some_and(|start| start.time <= modified);
+        || RunStart::find(pid, &FILE_VARIABLES).is_some_and(|start| start.time <= modified);
     if reserved.is_none() && found.len() > 0 && is_of_this_run() {
         return Ok(None);
     }
     file.set_len(0)?;
-    HeldFile::new(file).map(Some)
+    Ok(Some(file))
 }

@@ -1,25 +1,22 @@
-//! The private folder through which traced processes report to their launcher.
+//! The private folder through which the readers of traced processes report to their launcher.
 //!
-//! The layer uses it through its `Reporter`. Each announcement has a subfolder of its own, so a
-//! process id can announce twice, before and after `exec`.
+//! Each has a subfolder of its own, so a process id can come twice, before and after `exec`.
 
-use std::ffi::OsString;
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use analysis::{Summary, Tally};
-use os::HeldFile;
+use analysis::Summary;
 use record::Header;
 use serde::{Deserialize, Serialize};
 
 const PROCESS_PREFIX: &str = "process-";
 const ANNOUNCEMENT: &str = "announcement";
-const ALIVE: &str = "alive";
-/// A line for each: the wall time, and what has happened since the line before.
-const CHECKPOINTS: &str = "checkpoints";
-const FINISHED: &str = "finished";
+/// The reader holds it while it lives.
+const READER: &str = "reader";
+/// The process has ended, though its reader may still be at work.
+const ENDED: &str = "ended";
 const SUMMARY: &str = "summary";
 /// Whoever makes it prints the summary.
 const PRINTED: &str = "printed";
@@ -30,14 +27,12 @@ const LAUNCHER_STDERR: &str = "stderr";
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct RunFolder(pub PathBuf);
 
-/// What a process says when it loads the layer.
+/// What a reader says of its process as it starts.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Announcement {
     pub header: Header,
     /// The port on which its Tracy client listens, if it does.
     pub port: Option<u16>,
-    /// The summary file that it claimed.
-    pub summary_path: Option<OsString>,
 }
 
 /// One announcement's subfolder.
@@ -64,16 +59,16 @@ impl RunFolder {
         os::stderr_identity().map(|own| fs::write(self.0.join(LAUNCHER_STDERR), own));
     }
 
-    /// From now on each process prints its own.
+    /// From now on each reader prints its own.
     pub fn stop_offering(&self) {
         let _ = fs::remove_file(self.0.join(LAUNCHER_STDERR));
     }
 
-    /// The process counts as alive while it keeps the returned file open.
-    pub(crate) fn announce(
+    /// The reader counts as alive while it keeps the returned file open.
+    pub fn announce(
         &self,
         announcement: &Announcement,
-    ) -> io::Result<(ProcessFolder, HeldFile)> {
+    ) -> io::Result<(ProcessFolder, File)> {
         let mut number = 1_u64;
         let process = loop {
             let folder = self.0.join(format!(
@@ -85,8 +80,8 @@ impl RunFolder {
                 result => break result.map(|()| ProcessFolder(folder))?,
             }
         };
-        let alive = HeldFile::new(File::create(process.0.join(ALIVE))?)?;
-        os::hold_while_alive(alive.get()?);
+        let alive = File::create(process.0.join(READER))?;
+        os::hold_while_alive(&alive);
         process.replace(ANNOUNCEMENT, &serde_json::to_vec(announcement)?)?;
         Ok((process, alive))
     }
@@ -109,65 +104,38 @@ impl ProcessFolder {
         serde_json::from_slice(&fs::read(self.0.join(ANNOUNCEMENT)).ok()?).ok()
     }
 
-    /// Its last word, or else what its checkpoints add up to.
-    pub fn summary(&self, header: &Header) -> Summary {
-        let last = fs::read_to_string(self.0.join(SUMMARY)).ok();
-        last.and_then(|json| Summary::from_json(&json).ok())
-            .unwrap_or_else(|| self.added_up(header))
+    /// The summary, once the reader has finished.
+    pub fn summary(&self) -> Option<Summary> {
+        Summary::from_json(&fs::read_to_string(self.0.join(SUMMARY)).ok()?).ok()
     }
 
-    fn added_up(&self, header: &Header) -> Summary {
-        let lines = fs::read(self.0.join(CHECKPOINTS)).unwrap_or_default();
-        let (mut wall_ns, mut total) = (0, Tally::default());
-        for (until, mut news) in serde_json::Deserializer::from_slice(&lines)
-            .into_iter::<(u64, Tally)>()
-            .map_while(Result::ok)
-        {
-            news.move_into(&mut total);
-            wall_ns = until;
-        }
-        total.summary(header, wall_ns)
+    /// Whether its reader is still at work. Ask from another process.
+    pub fn is_being_read(&self) -> bool {
+        !self.0.join(SUMMARY).exists() && File::open(self.0.join(READER)).is_ok_and(|file| os::is_held(&file))
     }
 
-    /// Whether the process wrote its own summary.
-    pub fn is_finished(&self) -> bool {
-        self.0.join(FINISHED).exists()
+    /// Whether the process still runs the program that was announced.
+    pub fn is_running(&self) -> bool {
+        self.is_being_read() && !self.0.join(ENDED).exists()
     }
 
-    /// Whether the process still runs the program that announced. Ask from another process.
-    pub fn is_alive(&self) -> bool {
-        File::open(self.0.join(ALIVE)).is_ok_and(|file| os::is_held(&file))
+    pub fn note_end(&self) {
+        let _ = File::create(self.0.join(ENDED));
     }
 
-    /// Adds a line, or puts it in the place of all earlier ones, and returns its length.
-    pub(crate) fn checkpoint(
-        &self,
-        wall_ns: u64,
-        tally: &Tally,
-        is_total: bool,
-    ) -> io::Result<usize> {
-        let line = [serde_json::to_vec(&(wall_ns, tally))?, b"\n".into()].concat();
-        if is_total {
-            self.replace(CHECKPOINTS, &line)?;
-        } else {
-            HeldFile::new(
-                File::options()
-                    .append(true)
-                    .open(self.0.join(CHECKPOINTS))?,
-            )?
-            .write_all(&line)?;
-        }
-        Ok(line.len())
-    }
-
-    /// Returns whether the launcher will print it, since this process's stderr leads elsewhere.
-    pub(crate) fn finish(&self, summary: &[u8]) -> bool {
+    /// Stores the summary, and has it printed once: by `print`, or by the launcher if the reader's stderr leads elsewhere.
+    pub fn finish(&self, summary: &[u8], print: impl Fn()) {
+        let is_left_to_launcher = || {
+            let launcher_stderr = fs::read_to_string(self.0.with_file_name(LAUNCHER_STDERR));
+            launcher_stderr.is_ok_and(|its| Some(its) != os::stderr_identity())
+        };
+        // Before the summary is there, since the launcher may end as soon as it is.
+        let has_printed = !is_left_to_launcher() && self.take_on_printing();
+        has_printed.then(&print);
         let is_stored = self.replace(SUMMARY, summary).is_ok();
-        let is_marked = File::create(self.0.join(FINISHED)).is_ok();
-        let launcher_stderr = fs::read_to_string(self.0.with_file_name(LAUNCHER_STDERR));
-        is_stored
-            && is_marked
-            && launcher_stderr.is_ok_and(|its| Some(its) != os::stderr_identity())
+        if !(has_printed || (is_stored && is_left_to_launcher())) && self.take_on_printing() {
+            print();
+        }
     }
 
     /// False if another has taken that on.
@@ -178,7 +146,7 @@ impl ProcessFolder {
 
     fn replace(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
         let draft = self.0.join("draft");
-        HeldFile::new(File::create(&draft)?)?.write_all(bytes)?;
+        os::write_file(&File::create(&draft)?, bytes)?;
         fs::rename(draft, self.0.join(name))
     }
 }

@@ -1,117 +1,77 @@
 //! The files that grow as the program runs.
 
-use std::cell::Cell;
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-
-use os::locks::lock;
 use record::Process;
 use record::text::escape_path;
+use settings::{FilePattern, LogTarget};
 
 use crate::claim::{ClaimError, ClaimedFile};
 use crate::run_folder::RunFolder;
-use crate::settings::{FilePattern, LogTarget};
 
-/// An output that threads share. It does not buffer: each thread brings whole lines.
-///
-/// The first write error is reported on stderr and stops this output alone.
+const FILE_BUFFER: usize = 64 << 10;
+/// Others may write to a stream too, and only a short write is never mixed with theirs.
+const STREAM_BUFFER: usize = 2 << 10;
+
+/// The first write error is reported on stderr, and stops this output alone.
 #[derive(Debug)]
 pub struct Sink {
     /// `None` is stderr.
-    file: Option<ClaimedFile>,
-    /// Held for each write.
-    turn: Mutex<()>,
-    /// The bytes in whole lines so far.
-    length: AtomicU64,
-    is_open: AtomicBool,
+    pub file: Option<ClaimedFile>,
+    /// What is yet to be written. It is flushed only when it ends with a whole entry.
+    pub buffer: Vec<u8>,
+    written: u64,
+    is_open: bool,
 }
 
 impl Sink {
-    pub fn log(
-        target: &LogTarget,
-        process: &Process,
-        run: Option<&RunFolder>,
-    ) -> Result<Self, ClaimError> {
+    pub fn log(target: &LogTarget, process: &Process, run: Option<&RunFolder>) -> Result<Self, ClaimError> {
         match target {
             LogTarget::Stderr => Ok(Self::new(None)),
             LogTarget::File(pattern) => Self::claim(pattern, process, run),
         }
     }
 
-    pub fn claim(
-        pattern: &FilePattern,
-        process: &Process,
-        run: Option<&RunFolder>,
-    ) -> Result<Self, ClaimError> {
+    pub fn claim(pattern: &FilePattern, process: &Process, run: Option<&RunFolder>) -> Result<Self, ClaimError> {
         ClaimedFile::claim(pattern, process, run).map(|file| Self::new(Some(file)))
     }
 
-    /// `None` for stderr.
-    pub fn path(&self) -> Option<&std::path::Path> {
-        self.file.as_ref().map(|file| &*file.path)
+    fn new(file: Option<ClaimedFile>) -> Self {
+        Self { file, buffer: Vec::new(), written: 0, is_open: true }
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.length.load(Relaxed) == 0
-    }
-
-    fn new(file: Option<ClaimedFile>) -> Self {
-        Self {
-            file,
-            turn: Mutex::new(()),
-            length: AtomicU64::new(0),
-            is_open: AtomicBool::new(true),
-        }
+        self.written == 0 && self.buffer.is_empty()
     }
 
     /// False once the output has stopped, when formatting for it is wasted work.
-    #[inline]
     pub fn is_open(&self) -> bool {
-        self.is_open.load(Relaxed)
+        self.is_open
     }
 
-    /// Writes out `lines`, unmixed with other threads', and empties the buffer.
-    pub fn flush(&self, lines: &mut Vec<u8>) {
-        if !lines.is_empty() {
-            self.write(lines, true);
-            lines.clear();
+    pub(crate) fn flush_if_due(&mut self) {
+        let is_file = self.file.as_ref().is_some_and(|file| !file.is_stream);
+        if self.buffer.len() >= if is_file { FILE_BUFFER } else { STREAM_BUFFER } {
+            self.flush();
         }
     }
 
-    pub(crate) fn write(&self, lines: &[u8], stays_open: bool) {
-        thread_local! {
-            static WRITING: Cell<*const Sink> = const { Cell::new(std::ptr::null()) };
-        }
-        // A signal handler that calls `exit` may have interrupted this thread's own turn.
-        let interrupted = WRITING.replace(self);
-        let turn = (!std::ptr::eq(interrupted, self)).then(|| lock(&self.turn));
-        self.write_in_turn(lines, stays_open);
-        drop(turn);
-        WRITING.set(interrupted);
-    }
-
-    fn write_in_turn(&self, lines: &[u8], stays_open: bool) {
-        if !self.is_open() {
-            return;
-        }
+    pub fn flush(&mut self) {
         let result = match &self.file {
-            Some(claimed) => claimed.file.write_all(lines),
-            None => os::write_stderr(lines),
+            _ if !self.is_open || self.buffer.is_empty() => return self.buffer.clear(),
+            Some(claimed) => os::write_file(&claimed.file, &self.buffer),
+            None => os::write_stderr(&self.buffer),
         };
-        self.is_open.store(stays_open && result.is_ok(), Relaxed);
+        self.is_open = result.is_ok();
         match (result, &self.file) {
-            (Ok(()), _) => _ = self.length.fetch_add(lines.len() as u64, Relaxed),
+            (Ok(()), _) => self.written += self.buffer.len() as u64,
             (Err(cause), Some(claimed)) => {
-                if let (Ok(file), false) = (claimed.file.get(), claimed.is_stream) {
+                if !claimed.is_stream {
                     // Leave no half line behind.
-                    let _ = file.set_len(self.length.load(Relaxed));
+                    let _ = claimed.file.set_len(self.written);
                 }
-                let path = escape_path(&claimed.path);
-                os::say(format_args!(
-                    "stopped writing {path}: {cause}; the program goes on"
-                ));
+                os::say(format_args!("stopped writing {}: {cause}; the program goes on", escape_path(&claimed.path)));
             }
             (Err(_), None) => {}
         }
+        self.buffer.clear();
     }
 }

@@ -4,6 +4,8 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use record::text::escape_path;
+
 use crate::layout::Origin;
 use crate::read::Recording;
 use crate::write::RecordingFile;
@@ -53,8 +55,13 @@ pub fn prepare(folder: &Path, ours: &Origin) -> io::Result<()> {
     Ok(())
 }
 
-/// Begins a process's file, in a folder that has been prepared.
-pub fn create(folder: &Path, origin: &Origin) -> io::Result<RecordingFile> {
+/// Begins a process's file, or says why it cannot.
+pub fn begin(folder: &Path, origin: &Origin, is_prepared: bool) -> Option<RecordingFile> {
+    let prepared = if is_prepared { fs::create_dir_all(folder) } else { prepare(folder, origin) };
+    let file = prepared.and_then(|()| create(folder, origin));
+    file.map_err(|error| os::say(format_args!("cannot record in {}: {error}", escape_path(folder)))).ok()
+}
+fn create(folder: &Path, origin: &Origin) -> io::Result<RecordingFile> {
     let process = &origin.header.process;
     let stem = format!("{}-{}", process.hostname.replace('/', "_"), process.pid);
     let mut path = folder.join(format!("{stem}.{EXTENSION}"));

@@ -4,40 +4,53 @@ use std::cell::RefCell;
 use std::sync::{Arc, Mutex};
 
 use os::locks::lock;
-use os::unwind::{LoadedModule, LoadedModules, Walker};
-use record::Stack;
+use os::unwind::{LoadedModule, LoadedModules, Registers, Walker};
+use record::{Module, RawStack, Stack};
 use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::xxh3_64;
 
-use crate::naming::{Namer, Unnamed};
-use crate::python::{Frames, Python};
-use crate::site;
+use crate::python::{Code, Frames, Python, is_binding};
 
 const MAX_STACKS: u32 = 100_000;
 /// More than there are of our own frames.
 const OWN_FRAMES: usize = 8;
+/// Python's code is let go when so much is held, and its stacks get new ids.
+const MAX_HELD_CODE: usize = 4096;
 
 pub struct Stacks {
     python: Option<Python>,
-    tell: Arc<dyn Fn(&Stack) + Send + Sync>,
-    namer: Namer,
     /// A leaf.
     known: Mutex<Known>,
 }
 
 #[derive(Default)]
+pub struct Found {
+    /// Zero if there is none.
+    pub id: u32,
+    /// The system's unwinder can walk it safely too.
+    pub is_sound: bool,
+    /// The first time.
+    pub new: Option<RawStack>,
+}
+
+#[derive(Default)]
 struct Known {
-    /// By the return addresses, and then the code and the line of each Python frame.
-    ids: FxHashMap<Box<[u64]>, u32>,
+    /// By a hash of the return addresses, and of the code and the line of each Python frame.
+    ids: FxHashMap<u64, u32>,
     count: u32,
     modules: Arc<LoadedModules>,
     /// Once one of these is unloaded, an address may mean something else.
-    used: Vec<LoadedModule>,
+    used: Vec<(LoadedModule, Arc<Module>)>,
+    module_count: u32,
+    /// While it is held, no other code gets its address.
+    code: FxHashMap<u64, Code>,
 }
 
 struct OfThread {
     walker: Walker,
     modules: Arc<LoadedModules>,
     key: Vec<u64>,
+    bytes: Vec<u8>,
 }
 
 thread_local! {
@@ -45,76 +58,48 @@ thread_local! {
 }
 
 impl Stacks {
-    /// `tell` is called with no lock held.
-    pub fn new(python: Option<Python>, tell: impl Fn(&Stack) + Send + Sync + 'static) -> Self {
-        let tell = Arc::new(tell);
-        Self {
-            python,
-            namer: Namer::start(tell.clone()),
-            tell,
-            known: Mutex::default(),
-        }
+    pub fn new(python: Option<Python>) -> Self {
+        Self { python, known: Mutex::default() }
     }
 
-    /// The id of the calling thread's stack, or zero. It may take Python's lock, so hold no other.
-    #[inline(never)]
-    pub fn here(&self) -> u32 {
-        let new = || OfThread {
-            walker: os::uninterrupted(Walker::for_this_thread),
-            modules: Arc::default(),
-            key: Vec::new(),
+    /// The calling thread's. It may take Python's lock, so hold no other.
+    pub fn find(&self, from: Registers) -> Found {
+        let new = || {
+            let (modules, key, bytes) = Default::default();
+            OfThread { walker: os::uninterrupted(Walker::for_this_thread), modules, key, bytes }
         };
         // Python's collector may run a finalizer that calls OpenCL while we are here.
-        let found = OF_THREAD
-            .try_with(|its| Some(self.of(its.try_borrow_mut().ok()?.get_or_insert_with(new))));
-        found.ok().flatten().unwrap_or(0)
+        let found = OF_THREAD.try_with(|its| self.of(from, its.try_borrow_mut().ok()?.get_or_insert_with(new)));
+        found.ok().flatten().unwrap_or_default()
     }
 
-    /// Waits until every stack so far has been told with its names.
-    pub fn finish(&self) {
-        self.namer.catch_up();
-    }
-
-    #[inline(always)]
-    fn of(
-        &self,
-        OfThread {
-            walker,
-            modules,
-            key,
-        }: &mut OfThread,
-    ) -> u32 {
-        key.clear();
-        let mut walk = |modules: &_| walker.walk(modules, Stack::MAX_FRAMES + OWN_FRAMES, key);
-        if !(0..4).any(|attempt| {
+    fn of(&self, from: Registers, OfThread { walker, modules, key, bytes }: &mut OfThread) -> Option<Found> {
+        (0..4).find(|&attempt| {
             if attempt > 0 {
                 *modules = self.newer_than(modules);
             }
-            walk(modules)
-        }) {
-            return 0;
-        }
-        let ours = modules
-            .at(Self::here as *const () as u64)
-            .map_or(0..0, |ours| ours.addresses.clone());
+            modules.is_current()
+        })?;
+        key.clear();
+        let is_sound = walker.walk(from, modules, Stack::MAX_FRAMES + OWN_FRAMES, key);
+        let ours = modules.at(Self::find as *const () as u64).map_or(0..0, |ours| ours.addresses.clone());
         key.retain(|address| !ours.contains(address));
         let frames = self.python.as_ref().and_then(|python| {
             let interpreter = &modules.at(python.address())?.addresses;
-            let inside = key
-                .iter()
-                .position(|address| interpreter.contains(address))?;
-            let caller = key[..inside]
-                .last()
-                .and_then(|&address| modules.at(address));
-            let frames = python
-                .frames(|| caller.is_some_and(|module| site::is_python_binding(&module.path)))?;
+            let inside = key.iter().position(|address| interpreter.contains(address))?;
+            let caller = key[..inside].last().and_then(|&address| modules.at(address));
+            let frames = python.frames(|| caller.is_some_and(|module| is_binding(&module.path)))?;
             key.truncate(inside);
             Some(frames)
         });
         let native = key.len();
         frames.as_ref().inspect(|frames| frames.add_to(key));
-        let id = lock(&self.known).ids.get(&key[..]).copied();
-        id.unwrap_or_else(|| os::uninterrupted(|| self.add(modules, key, native, frames)))
+        bytes.clear();
+        bytes.extend(key.iter().flat_map(|word| word.to_ne_bytes()));
+        let hash = xxh3_64(bytes);
+        let known = lock(&self.known).ids.get(&hash).copied();
+        let new = known.is_none().then(|| os::uninterrupted(|| self.add(hash, modules, key.split_at(native), frames))).flatten();
+        Some(Found { id: known.or(new.as_ref().map(|new| new.id))?, is_sound, new })
     }
 
     #[cold]
@@ -125,64 +110,61 @@ impl Stacks {
         }
         let now = Arc::new(os::uninterrupted(LoadedModules::now));
         let mut known = lock(&self.known);
-        if known
-            .used
-            .iter()
-            .any(|module| now.at(module.addresses.start) != Some(module))
-        {
+        // Without a build id, a file that was rebuilt may look just as it did.
+        let has_unloaded = now.unloaded != known.modules.unloaded;
+        let is_gone = |(module, _): &mut (LoadedModule, _)| {
+            now.at(module.addresses.start) != Some(module) || (has_unloaded && module.build_id.is_empty())
+        };
+        if known.used.extract_if(.., is_gone).count() > 0 {
             known.ids.clear();
-            known.used.clear();
         }
         known.modules = now.clone();
         now
     }
 
     #[cold]
-    fn add(
-        &self,
-        modules: &LoadedModules,
-        key: &[u64],
-        native: usize,
-        frames: Option<Frames<'_>>,
-    ) -> u32 {
-        // A return address may lie on the line after its call.
-        let place = |&address: &u64| {
-            modules
-                .at(address)
-                .map(|module| (module, address.wrapping_sub(module.bias + 1)))
-        };
-        let places: Vec<_> = key[..native].iter().filter_map(place).collect();
+    fn add(&self, hash: u64, modules: &LoadedModules, (native, python): (&[u64], &[u64]), frames: Option<Frames<'_>>) -> Option<RawStack> {
         let mut known = lock(&self.known);
         known.count = known.count.saturating_add(1);
         let id = known.count;
         if id > MAX_STACKS {
             drop(known);
-            if id == MAX_STACKS + 1 {
-                os::say(format_args!(
-                    "calls from further stacks have none, since there are {MAX_STACKS} different ones already"
-                ));
-            }
-            return 0;
+            (id == MAX_STACKS + 1).then(|| {
+                os::say(format_args!("calls from further stacks have none, since there are {MAX_STACKS} different ones already"))
+            });
+            return None;
         }
-        known.ids.insert(key.into(), id);
-        for &(module, _) in &places {
-            if !known.used.contains(module) {
-                known.used.push(module.clone());
+        let mut released = FxHashMap::default();
+        if let Some(frames) = &frames {
+            if known.code.len() >= MAX_HELD_CODE {
+                released = std::mem::take(&mut known.code);
+                known.ids.clear();
+            }
+            for &[code, _] in python.as_chunks().0 {
+                known.code.entry(code).or_insert_with(|| frames.hold(code));
             }
         }
+        known.ids.insert(hash, id);
+        // A return address may lie on the line after its call.
+        let mut place = |&address: &u64| modules.at(address).map(|module| (known.module(module), address.wrapping_sub(module.bias + 1)));
+        let native = native.iter().filter_map(&mut place).collect();
         drop(known);
-        let stack = Unnamed {
-            id,
-            native: places
-                .into_iter()
-                .map(|(module, address)| (module.path.clone(), address))
-                .collect(),
-            python: frames
-                .map(|frames| frames.named(&key[native..]))
-                .unwrap_or_default(),
-        };
-        (self.tell)(&stack.with_addresses());
-        self.namer.add(stack);
-        id
+        let python = frames.map(|frames| {
+            released.into_values().for_each(|code| frames.release(code));
+            frames.named(python)
+        });
+        Some(RawStack { id, native, python: python.unwrap_or_default() })
+    }
+}
+
+impl Known {
+    fn module(&mut self, loaded: &LoadedModule) -> Arc<Module> {
+        if let Some((_, module)) = self.used.iter().find(|(its, _)| its == loaded) {
+            return module.clone();
+        }
+        self.module_count += 1;
+        let module = Arc::new(Module { id: self.module_count, path: loaded.path.clone(), build_id: loaded.build_id.clone() });
+        self.used.push((loaded.clone(), module.clone()));
+        module
     }
 }

@@ -1,7 +1,9 @@
 //! The calling thread's Python frames, through the C API of the interpreter that is loaded.
 
 use std::ffi::{CStr, c_char, c_int, c_void};
+use std::path::Path;
 use std::ptr::null_mut;
+use std::sync::Arc;
 
 use os::Module;
 use record::{Frame, Stack};
@@ -38,6 +40,8 @@ api! {
     own_state: fn() -> Object = "PyGILState_GetThisThreadState";
     running_state: fn() -> Object = "PyThreadState_GetUnchecked" | "_PyThreadState_UncheckedGet";
     interpreter: fn() -> Object = "PyInterpreterState_Main";
+    newest_interpreter: fn() -> Object = "PyInterpreterState_Head";
+    interpreter_of: fn(Object) -> Object = "PyThreadState_GetInterpreter";
     first_state: fn(Object) -> Object = "PyInterpreterState_ThreadHead";
     next_state: fn(Object) -> Object = "PyThreadState_Next";
     take_lock: fn() -> c_int = "PyGILState_Ensure";
@@ -55,6 +59,15 @@ api! {
     clear_error: fn() = "PyErr_Clear";
 }
 
+/// These release Python's lock around a call, hold none of their own, and take it again right after.
+pub fn is_binding(module: &Path) -> bool {
+    let name = module.file_name().unwrap_or_default().as_encoded_bytes();
+    ["_cl.", "_ctypes.", "_cffi_backend."].iter().any(|start| name.starts_with(start.as_bytes()))
+}
+
+/// A reference to a code object of the main interpreter.
+pub struct Code(u64);
+
 /// While it lives, the thread holds the interpreter's lock and has a Python frame.
 pub struct Frames<'a> {
     python: &'a Python,
@@ -71,18 +84,20 @@ impl Python {
     /// So it is taken only by Python's only thread, or where `may_take_lock`.
     #[inline]
     pub(crate) fn frames(&self, may_take_lock: impl FnOnce() -> bool) -> Option<Frames<'_>> {
-        // SAFETY: the first seven need no lock. Taking it while Python ends would end this thread.
+        // SAFETY: the first nine need no lock. Taking it while Python ends would end this thread.
         unsafe {
             let own = Some((self.is_initialized)() != 0)
                 .filter(|&is| is)
                 .map(|_| (self.own_state)())
-                .filter(|own| !own.is_null())?;
+                .filter(|&own| !own.is_null() && (self.interpreter_of)(own) == (self.interpreter)())?;
+            // With a further interpreter, this thread may hold the lock under another state than `own`.
+            let is_only_interpreter = || (self.newest_interpreter)() == (self.interpreter)();
             let is_alone = || {
                 (self.first_state)((self.interpreter)()) == own && (self.next_state)(own).is_null()
             };
             let taken = match own == (self.running_state)() {
                 true => None,
-                false if (self.is_finalizing)() == 0 && (is_alone() || may_take_lock()) => {
+                false if (self.is_finalizing)() == 0 && is_only_interpreter() && (is_alone() || may_take_lock()) => {
                     Some((self.take_lock)())
                 }
                 false => return None,
@@ -117,7 +132,19 @@ impl Frames<'_> {
         }
     }
 
-    /// `key` is from [`Frames::add_to`]. Its code is kept for good, so that no other gets its address.
+    /// `code` is from [`Frames::add_to`].
+    pub fn hold(&self, code: u64) -> Code {
+        // SAFETY: the lock has been held since, and its frame is still running.
+        unsafe { (self.python.retain)(code as Object) };
+        Code(code)
+    }
+
+    pub fn release(&self, code: Code) {
+        // SAFETY: the lock is held, and this is our reference.
+        unsafe { (self.python.release)(code.0 as Object) };
+    }
+
+    /// `key` is from [`Frames::add_to`].
     pub fn named(self, key: &[u64]) -> Vec<Frame> {
         let python = self.python;
         let [mut kind, mut value, mut traceback] = [null_mut(); 3];
@@ -126,7 +153,6 @@ impl Frames<'_> {
             (python.take_error)(&mut kind, &mut value, &mut traceback);
             let frames = key.as_chunks().0.iter().map(|&[code, line]| {
                 let code = code as Object;
-                (python.retain)(code);
                 Frame {
                     function: self
                         .text_of(code, c"co_qualname")
@@ -142,7 +168,7 @@ impl Frames<'_> {
         }
     }
 
-    unsafe fn text_of(&self, code: Object, attribute: &CStr) -> Option<String> {
+    unsafe fn text_of(&self, code: Object, attribute: &CStr) -> Option<Arc<str>> {
         let python = self.python;
         // SAFETY: the lock is held, and the text is copied before its object is released.
         unsafe {
@@ -150,7 +176,7 @@ impl Frames<'_> {
             let text = (!object.is_null())
                 .then(|| (python.text)(object))
                 .filter(|text| !text.is_null());
-            let text = text.map(|text| CStr::from_ptr(text).to_string_lossy().into_owned());
+            let text = text.map(|text| CStr::from_ptr(text).to_string_lossy().into());
             (python.clear_error)();
             (python.release)(object);
             text

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use analysis::Summary;
 use analysis::summary::sum;
 use anyhow::{Context, Result, bail, ensure};
-use outputs::{FilePattern, Settings};
+use settings::{FilePattern, Settings};
 use record::text::escape;
 use record::text::escape_path;
 
@@ -62,6 +62,7 @@ pub fn doctor() -> Result<ExitCode> {
             &Settings {
                 live: false,
                 quiet: true,
+                reader: Settings::from_env().0.reader.or(install::launcher().ok()),
                 summary,
                 ..Settings::default()
             },

@@ -10,7 +10,8 @@ use anyhow::{Context, Result};
 use os::launch::{self, Signals};
 use os::say;
 use outputs::run_folder::{Announcement, ProcessFolder, RunFolder};
-use outputs::{ClaimedFile, FilePattern};
+use outputs::{ClaimedFile};
+use settings::{FilePattern};
 use record::Process;
 use record::text::escape;
 use record::text::escape_path;
@@ -143,7 +144,7 @@ impl Captures {
         for capture in self
             .running
             .iter()
-            .filter(|capture| capture.folder.is_alive())
+            .filter(|capture| capture.folder.is_running())
         {
             say(format_args!(
                 "the capture of {} stops here, with the run",

@@ -6,8 +6,8 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use os::is_stream;
-use outputs::settings::LogTarget;
-use outputs::{FilePattern, Settings, job};
+use settings::LogTarget;
+use settings::{FilePattern, Settings, job};
 use record::text::escape_path;
 use recording::Origin;
 

@@ -4,9 +4,9 @@ mod capture;
 mod capture_file;
 mod capture_tool;
 mod checks;
-mod heir;
 mod options;
 mod outcome;
+mod watchdog;
 
 use std::collections::BTreeMap;
 use std::io;
@@ -17,9 +17,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use os::launch::{self, Signals};
 use os::say;
-use outputs::Settings;
+use settings::{Settings};
 use outputs::run_folder::{Announcement, ProcessFolder, RunFolder};
-use outputs::settings::layer_list;
+use settings::layer_list;
 use record::text::escape_path;
 
 use crate::cli::RunOptions;
@@ -28,7 +28,7 @@ use crate::install;
 use crate::loader::{Choice, WHAT_TO_INSTALL};
 use capture::Captures;
 pub use capture_tool::find as find_capture_tool;
-pub use heir::tidy;
+pub use watchdog::watch_over;
 
 // The exit codes that `env` and `timeout` use too.
 pub const LAUNCHER_FAILED: u8 = 125;
@@ -39,6 +39,8 @@ const NOT_FOUND: u8 = 127;
 const POLL_INTERVAL: Duration = Duration::from_millis(25);
 /// On Ctrl-C a wrapper script dies at once, while the traced process under it is still winding up.
 const TIME_FOR_STRAGGLERS: Duration = Duration::from_secs(3);
+/// `timeout` and the like send their signal twice.
+const TIME_FOR_ECHO: Duration = Duration::from_secs(1);
 
 type Processes = BTreeMap<ProcessFolder, Announcement>;
 
@@ -77,10 +79,11 @@ fn run_to_end(options: &RunOptions) -> Result<Result<ExitStatus, u8>> {
     let loader = Choice::for_program(program.as_deref());
 
     let folder = new_folder()?;
-    let _heir = heir::Heir::start(folder.path());
+    let _watchdog = watchdog::Watchdog::start(folder.path());
     let run = RunFolder(folder.path().to_owned());
     run.offer_to_print();
-    settings.run = Some(run.clone());
+    settings.run = Some(run.0.clone());
+    settings.reader.get_or_insert(install::launcher()?);
     let mut captures = capture_tool
         .zip(capture_pattern)
         .map(|(tool, pattern)| Captures::new(tool, pattern, settings.listen, &run));
@@ -119,7 +122,7 @@ fn run_to_end(options: &RunOptions) -> Result<Result<ExitStatus, u8>> {
             ));
         }
     });
-    wait_for_stragglers(&processes);
+    wait_for_readers(&processes, &mut signals);
     run.stop_offering();
     outcome::conclude(&processes, &settings, &loader, &run);
     if let Some(pattern) = &options.html {
@@ -131,10 +134,15 @@ fn run_to_end(options: &RunOptions) -> Result<Result<ExitStatus, u8>> {
     Ok(Ok(status))
 }
 
-fn wait_for_stragglers(processes: &Processes) {
+/// A reader whose process has ended gets all the time that it needs, unless the user interrupts.
+fn wait_for_readers(processes: &Processes, signals: &mut Signals) {
     let ended = Instant::now();
-    while processes.keys().any(ProcessFolder::is_alive) && ended.elapsed() < TIME_FOR_STRAGGLERS {
-        std::thread::sleep(POLL_INTERVAL);
+    let is_awaited = |folder: &ProcessFolder| folder.is_being_read() && (ended.elapsed() < TIME_FOR_STRAGGLERS || !folder.is_running());
+    while processes.keys().any(is_awaited) {
+        let pause = (ended.elapsed() / 4).clamp(Duration::from_millis(1), POLL_INTERVAL);
+        if signals.is_interrupted(pause) && ended.elapsed() > TIME_FOR_ECHO {
+            break;
+        }
     }
 }
 

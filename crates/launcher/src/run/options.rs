@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use outputs::settings::{LogTarget, parse_duration};
-use outputs::{FilePattern, Settings};
+use settings::{LogTarget, parse};
+use settings::{FilePattern, Settings};
 
 use crate::cli::RunOptions;
 
@@ -29,7 +29,7 @@ pub fn resolve(options: &RunOptions) -> Result<(Settings, Option<FilePattern>)> 
     let name = options.command.first().and_then(|name| name.to_str());
     if let (Some(None), Some(name)) = (options.wait, name) {
         ensure!(
-            parse_duration(name).is_err() || which::which(name).is_ok(),
+            parse::duration(name).is_err() || which::which(name).is_ok(),
             "a time for --wait needs an equals sign: --wait={}",
             name.trim()
         );
@@ -92,6 +92,7 @@ pub fn resolve(options: &RunOptions) -> Result<(Settings, Option<FilePattern>)> 
     settings.record = record
         .transpose()
         .context("cannot use the folder of --record")?;
+    settings.reader = (settings.reader.map(std::path::absolute).transpose()).context("cannot find the reader")?;
     settings.log = match options.log.clone().or(settings.log) {
         Some(LogTarget::File(pattern)) => Some(LogTarget::File(absolute(pattern)?)),
         other => other,

@@ -1,19 +1,17 @@
 //! What is left to say and to write once the program has ended.
 
-use std::path::Path;
-
 use analysis::Summary;
 use os::say;
-use outputs::run_folder::{Announcement, ProcessFolder, RunFolder};
-use outputs::terminal::{self, Rows};
-use outputs::{ClaimedFile, FilePattern, Settings, job};
+use outputs::run_folder::RunFolder;
+use outputs::{ClaimedFile};
+use settings::{FilePattern, Settings, job};
 use record::Process;
 use record::text::escape_path;
 
 use super::Processes;
 use crate::folder::has_room;
 use crate::loader::{Choice, WHAT_TO_INSTALL, drivers};
-use crate::summaries::Summaries;
+use crate::summaries::{Summaries, print_summary};
 
 pub fn conclude(processes: &Processes, settings: &Settings, loader: &Choice, run: &RunFolder) {
     if let Err(error) = has_room(&run.0) {
@@ -25,38 +23,19 @@ pub fn conclude(processes: &Processes, settings: &Settings, loader: &Choice, run
         explain_silence(loader);
     }
     for (folder, announcement) in processes {
-        // In this order, since a process that is alive can still finish.
-        match (folder.is_alive(), folder.is_finished()) {
-            (_, true) => {
-                // It leaves that to us if it has redirected its stderr.
-                if !settings.quiet && folder.take_on_printing() {
-                    print(&folder.summary(&announcement.header), settings);
-                }
+        let process = &announcement.header.process;
+        if folder.is_running() {
+            say(format_args!("{process} is still running, and will give its summary when it ends"));
+        } else if folder.is_being_read() {
+            say(format_args!("the summary of {process} is still being made, and will follow"));
+        } else if folder.take_on_printing() {
+            // Its reader leaves that to us if its stderr leads elsewhere.
+            match folder.summary() {
+                Some(summary) => print_summary(&summary, settings),
+                None => say(format_args!("{process} has no summary, since its reader was killed")),
             }
-            (true, false) => say(format_args!(
-                "{} is still running, and will give its summary when it ends",
-                announcement.header.process
-            )),
-            (false, false) => stand_in_for(folder, announcement, settings),
         }
     }
-}
-
-/// Gives the summary of a process that could not.
-fn stand_in_for(folder: &ProcessFolder, announcement: &Announcement, settings: &Settings) {
-    let summary = store_checkpoint(folder, announcement);
-    if settings.quiet {
-        say(format_args!(
-            "{} ended abruptly, so its summary is incomplete",
-            announcement.header.process
-        ));
-    } else {
-        print(&summary, settings);
-    }
-}
-
-fn print(summary: &Summary, settings: &Settings) {
-    let _ = os::write_stderr(terminal::summary(summary, Rows::all_if(settings.all)).as_bytes());
 }
 
 /// An error here must not hide the program's own status.
@@ -73,7 +52,7 @@ pub fn write_page(pattern: &FilePattern, processes: &Processes, run: &RunFolder)
     };
     let mut summaries = Summaries::default();
     all.iter()
-        .for_each(|(folder, announcement)| summaries.add(folder.summary(&announcement.header)));
+        .for_each(|(folder, announcement)| summaries.add(folder.summary().unwrap_or_else(|| Summary::new(&announcement.header))));
     // Where each rank has a launcher, each needs a name of its own.
     let process = Process {
         rank: job::this_process().rank,
@@ -82,16 +61,6 @@ pub fn write_page(pattern: &FilePattern, processes: &Processes, run: &RunFolder)
     ClaimedFile::claim(pattern, &process, Some(run))
         .and_then(|file| file.replace(summaries.page().as_bytes()))
         .unwrap_or_else(say);
-}
-
-pub fn store_checkpoint(folder: &ProcessFolder, announcement: &Announcement) -> Summary {
-    let summary = folder.summary(&announcement.header);
-    if let Some(path) = &announcement.summary_path {
-        ClaimedFile::reopen(Path::new(path))
-            .and_then(|file| file.replace(&summary.to_json()))
-            .unwrap_or_else(say);
-    }
-    summary
 }
 
 fn explain_silence(loader: &Choice) {

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use analysis::Summary;
+use analysis::{MAX_JSON_BYTES, Summary};
 use anyhow::{Context, Result, ensure};
 use os::say;
 use record::text::escape_path;
@@ -13,7 +13,6 @@ use recording::{MAGIC, Origin, Recording, folder};
 
 use crate::progress::Progress;
 
-const LARGEST_MIB: u64 = 64;
 
 #[derive(Default)]
 pub struct Inputs {
@@ -137,11 +136,11 @@ fn files_at(path: &Path) -> Result<Vec<PathBuf>> {
 
 /// `bytes` have been read already.
 fn read_summary(file: File, mut bytes: Vec<u8>) -> Result<Summary> {
-    let largest = LARGEST_MIB << 20;
+    let largest = MAX_JSON_BYTES as u64;
     file.take(largest + 1).read_to_end(&mut bytes)?;
     ensure!(
         bytes.len() as u64 <= largest,
-        "too large for a summary: over {LARGEST_MIB} MiB"
+        "too large for a summary: over {} MiB", largest >> 20
     );
     let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
     let summary = Summary::from_json(&text)?;

@@ -8,4 +8,6 @@ mod replay;
 pub use clocks::run_began;
 pub use inputs::Inputs;
 pub use part::{Part, require_zone};
-pub use replay::replay;
+#[cfg(target_os = "linux")]
+pub use replay::Outputs;
+pub use replay::{Files, replay};

@@ -8,7 +8,7 @@ use analysis::Scope;
 use anyhow::{Result, bail};
 use record::overlap::Busy;
 use record::time::{HostTime, Window};
-use record::{Consumer, Nesting, Record};
+use record::Record;
 use recording::Recording;
 
 const NAMES_OFFERED: usize = 20;
@@ -22,6 +22,10 @@ pub struct Part<'a> {
 }
 
 impl Part<'_> {
+    pub fn whole(began: HostTime) -> Self {
+        Self { began, window: Window::default(), zone: None }
+    }
+
     /// For a process whose first call was at `first_call`.
     pub fn scope(&self, first_call: HostTime) -> Scope {
         let missed_ns = self.window.length_until(first_call.since(self.began));
@@ -71,35 +75,21 @@ impl ZoneTime {
     }
 }
 
-#[derive(Default)]
-struct ZoneNames {
-    names: BTreeSet<String>,
-    last: u32,
-}
-
-impl Consumer for ZoneNames {
-    fn consume(&mut self, record: &Record<'_>) {
-        if let Some(zones) = record.zones().filter(|zones| zones.id != self.last) {
-            self.last = zones.id;
-            for Nesting { name, .. } in zones.levels() {
-                if !self.names.contains(&**name) {
-                    self.names.insert(name.to_string());
-                }
-            }
-        }
-    }
-}
-
 /// A mistyped name must not give an empty report, nor cost an earlier output.
 pub fn require_zone<'a>(zone: &str, recordings: impl Iterator<Item = &'a Path>) -> Result<()> {
     let mut names = BTreeSet::new();
     for path in recordings {
-        let read = || Recording::open(File::open(path)?)?.replay(ZoneNames::default);
-        // The report itself tells what is wrong with it.
-        let Ok((threads, _)) = read() else {
-            return Ok(());
+        let mut last = 0;
+        let note = |_, record: &Record<'_>| {
+            if let Some(zones) = record.zones().filter(|zones| zones.id != last) {
+                last = zones.id;
+                names.extend(zones.levels().map(|level| level.name.clone()));
+            }
         };
-        names.extend(threads.into_iter().flat_map(|thread| thread.names));
+        // The report itself tells what is wrong with it.
+        if (|| Recording::open(File::open(path)?)?.replay(note))().is_err() {
+            return Ok(());
+        }
         if names.contains(zone) {
             return Ok(());
         }

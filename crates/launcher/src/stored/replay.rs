@@ -1,110 +1,90 @@
-//! One recording, through the consumers that a running program has.
+//! One recording, into the outputs. A run's reader does the same with one that is still growing.
 
-use std::cell::RefCell;
 use std::fs::File;
 use std::path::Path;
 
-use analysis::{Analysis, Summary, Tally, ThreadAnalysis};
+use analysis::{Analysis, Summary};
 use anyhow::Result;
 use os::say;
-use outputs::log::{Log, ThreadLog};
-use outputs::timeline::{ThreadTimeline, Timeline};
+use outputs::LogFile;
+use outputs::timeline::Timeline;
 use record::text::escape_path;
 use record::time::Window;
-use record::{Consumer, Record, Timed};
-use recording::Recording;
+use record::{Record, Timed};
+use recording::{Ending, Origin, Recording};
 
 use super::part::{Part, ZoneTime};
 use crate::progress::Progress;
 
-struct Consumers<'a> {
-    part: Part<'a>,
-    zone_time: &'a RefCell<ZoneTime>,
-    analysis: ThreadAnalysis<&'a Analysis>,
-    log: Option<ThreadLog<'a>>,
-    timeline: Option<ThreadTimeline<'a>>,
+/// The files that have a process's records one by one. A new such output is added here.
+#[derive(Default)]
+pub struct Files {
+    pub log: Option<LogFile>,
+    pub timeline: Option<Timeline>,
 }
 
-impl Consumer for Consumers<'_> {
+/// All that takes one process's records.
+pub struct Outputs<'a> {
+    origin: &'a Origin,
+    part: Part<'a>,
+    zone_time: ZoneTime,
+    pub analysis: Analysis,
+    files: &'a mut Files,
+}
+
+impl<'a> Outputs<'a> {
+    pub fn new(origin: &'a Origin, part: Part<'a>, files: &'a mut Files) -> Self {
+        let analysis = Analysis::new(&origin.header, part.scope(origin.began()));
+        Self { origin, part, zone_time: ZoneTime::default(), analysis, files }
+    }
+
     #[inline]
-    fn consume(&mut self, record: &Record<'_>) {
-        if self.part.has(record) {
-            if self.part.zone.is_some() {
-                self.zone_time.borrow_mut().add(record);
-            }
-            if let (Some(_), &Record::TimedAgain(command)) = (self.part.zone, record) {
+    pub fn consume(&mut self, stream: usize, record: &Record<'_>) {
+        let Files { log, timeline } = &mut *self.files;
+        if !self.part.has(record) {
+            self.analysis.pass_over(stream, record);
+            return timeline.iter_mut().for_each(|timeline| timeline.pass_over(stream, record));
+        }
+        if self.part.zone.is_some() {
+            self.zone_time.add(record);
+            if let Record::TimedAgain(command) = *record {
                 // The command itself lies outside the zone.
-                self.analysis.consume(&Record::Timed(&Timed {
-                    zones: None,
-                    ..*command
-                }));
-            }
-            self.analysis.consume(record);
-            self.log.consume(record);
-            self.timeline.consume(record);
-        } else {
-            self.analysis.pass_over(record);
-            if let Some(timeline) = &mut self.timeline {
-                timeline.pass_over(record);
+                self.analysis.consume(stream, &Record::Timed(&Timed { zones: None, ..*command }));
             }
         }
+        self.analysis.consume(stream, record);
+        log.iter_mut().for_each(|log| log.consume(stream, record));
+        timeline.iter_mut().for_each(|timeline| timeline.consume(stream, record));
     }
 
-    /// Other threads' records are about to overtake these.
-    fn pause(&mut self) {
-        self.analysis.hand_over();
-        self.timeline.as_mut().map(ThreadTimeline::hand_over);
+    pub fn flush(&mut self) {
+        self.files.log.iter_mut().for_each(|log| log.sink.flush());
+        self.files.timeline.iter_mut().for_each(Timeline::flush);
+    }
+
+    pub fn summary(mut self, ending: Ending) -> Summary {
+        self.flush();
+        let Part { began, window, zone } = self.part;
+        let [first, last] = [self.origin.began(), ending.time].map(|time| window.length_until(time.since(began)));
+        let wall_ns = zone.map_or(last - first, |_| self.zone_time.total_ns);
+        let mut summary = Summary {
+            window: Some(window).filter(|&window| window != Window::default()),
+            zone: zone.map(String::from),
+            ..self.analysis.summary(ending.time, ending.is_whole, wall_ns)
+        };
+        // Of a zone around the one that is wanted, only a part is here.
+        summary.zones.retain(|its| zone.is_none_or(|wanted| its.count > 0 || its.name == wanted));
+        summary
     }
 }
 
-pub fn replay(
-    path: &Path,
-    part: Part<'_>,
-    log: Option<&Log>,
-    timeline: Option<&Timeline>,
-    progress: &Progress,
-) -> Result<Summary> {
+pub fn replay(path: &Path, part: Part<'_>, files: &mut Files, progress: &Progress) -> Result<Summary> {
     let mut recording = Recording::open(progress.follow(File::open(path)?))?;
-    let analysis = Analysis::new(
-        &recording.origin.header,
-        part.scope(recording.origin.began()),
-    );
-    let zone_time = &RefCell::default();
-    let (threads, ending) = recording.replay(|| Consumers {
-        part,
-        zone_time,
-        analysis: ThreadAnalysis::new(&analysis),
-        log: log.map(ThreadLog::new),
-        timeline: timeline.map(ThreadTimeline::new),
-    })?;
+    let origin = recording.origin.clone();
+    let mut outputs = Outputs::new(&origin, part, files);
+    let ending = recording.replay(|stream, record| outputs.consume(stream, record))?;
     if ending.is_cut_short {
-        say(format_args!(
-            "{} is cut short; the report has what it holds",
-            escape_path(path)
-        ));
+        say(format_args!("{} is cut short; the report has what it holds", escape_path(path)));
     }
-    let mut total = Tally::default();
-    for mut thread in threads {
-        thread.analysis.move_into(&mut total, true);
-        thread.timeline.as_mut().map(ThreadTimeline::finish);
-    }
-    timeline.map(Timeline::finish);
-    analysis.conclude(&mut total, ending.is_whole.then_some(ending.time));
-    let [began, ended] = [recording.origin.began(), ending.time]
-        .map(|time| part.window.length_until(time.since(part.began)));
-    let wall_ns = part
-        .zone
-        .map_or(ended - began, |_| zone_time.borrow().total_ns);
-    let mut summary = Summary {
-        complete: ending.is_whole,
-        window: Some(part.window).filter(|&window| window != Window::default()),
-        zone: part.zone.map(String::from),
-        ..total.summary(&recording.origin.header, wall_ns)
-    };
-    // Of a zone around the one that is wanted, only a part is here.
-    summary.zones.retain(|zone| {
-        part.zone
-            .is_none_or(|wanted| zone.count > 0 || zone.name == wanted)
-    });
-    Ok(summary)
+    Ok(outputs.summary(ending))
 }

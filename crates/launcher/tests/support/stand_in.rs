@@ -10,14 +10,15 @@ use std::net::TcpListener;
 use std::os::unix::process::CommandExt;
 
 use nix::sys::signal::{SigHandler, SigSet, Signal, raise};
-use outputs::{Reporter, Settings};
+use outputs::{Reporter};
+use settings::{Settings};
 use record::CommandKind;
 
 fn main() {
     let steps: Vec<_> = std::env::args().skip(1).collect();
     let (settings, errors) = Settings::from_env();
     assert!(errors.is_empty(), "{errors:?}");
-    let header = settings.header(outputs::job::this_process());
+    let header = settings.header(settings::job::this_process());
     let process = &header.process;
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let reporter = Reporter::start(
@@ -47,7 +48,7 @@ fn main() {
             .unwrap(),
             "list-signals" => list_signals(),
             "restore-layers" => {
-                outputs::settings::layer_list::restore();
+                settings::layer_list::restore();
                 println!("{}", std::env::var("OPENCL_LAYERS").unwrap());
             }
             "log" => {

@@ -73,6 +73,11 @@ pub fn forget_fork() {
     IS_FORKED.store(false, Relaxed);
 }
 
+/// The same file from its start, even one that has been deleted.
+pub fn reopen_to_read(file: &std::fs::File) -> std::io::Result<std::fs::File> {
+    std::fs::File::open(format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(file)))
+}
+
 /// Whether the page at `address` can be read, found out with no fault.
 pub fn is_readable(address: u64) -> bool {
     const NO_SUCH_ACTION: c_int = -1;

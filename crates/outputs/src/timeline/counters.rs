@@ -35,24 +35,24 @@ pub struct Change {
 
 #[derive(Debug, Default)]
 pub struct Counters {
-    pub waiting: Vec<Change>,
+    waiting: Vec<Change>,
     /// By counter: its value, and the time of its last point.
     state: [(i64, HostTime); 3],
 }
 
 impl Counters {
-    /// Gives the points of all that lies before `horizon`, and of the older half if many are waiting.
-    pub fn settle(&mut self, horizon: HostTime, mut point: impl FnMut(Counter, HostTime, u64)) {
-        self.waiting.sort();
-        let half = if self.is_due() {
-            self.waiting.len() / 2
-        } else {
-            0
+    pub fn add(&mut self, change: Change) {
+        self.waiting.extend((change.by != 0).then_some(change));
+    }
+
+    /// Gives the points of the older half if many are waiting, and at the end of all.
+    pub fn settle(&mut self, is_end: bool, mut point: impl FnMut(Counter, HostTime, u64)) {
+        let count = match self.waiting.len() {
+            all if is_end => all,
+            all @ MAX_WAITING.. => all / 2,
+            _ => return,
         };
-        let count = self
-            .waiting
-            .partition_point(|change| change.time < horizon)
-            .max(half);
+        self.waiting.sort();
         for change in self.waiting.drain(..count) {
             let (value, last) = &mut self.state[change.counter as usize];
             *value = value.saturating_add(change.by);
@@ -64,9 +64,5 @@ impl Counters {
                 point(change.counter, *last, (*value).max(0) as u64);
             }
         }
-    }
-
-    pub fn is_due(&self) -> bool {
-        self.waiting.len() >= MAX_WAITING
     }
 }

@@ -1,12 +1,9 @@
-//! A timeline that Perfetto opens, in Chrome's JSON array format.
-//!
-//! Each thread formats events into a buffer of its own. Buffers may be flushed in any order, and the
-//! file can be read after any of them.
+//! A timeline that Perfetto opens, in Chrome's JSON array format. The file can be read after any flush.
 
 mod counters;
 mod event;
-mod file;
-mod thread;
+mod process;
+mod slices;
 
-pub use file::{Place, Timeline};
-pub use thread::ThreadTimeline;
+pub use process::Timeline;
+pub use slices::Place;

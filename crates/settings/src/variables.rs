@@ -1,13 +1,8 @@
-//! The layer's settings and their environment variables. The launcher writes them and the layer reads them.
-
-mod file_pattern;
-mod kernel_filter;
-#[cfg(target_os = "linux")]
-pub mod layer_list;
+//! The settings, and their environment variables.
 
 use std::ffi::{OsStr, OsString};
 use std::net::{IpAddr, Ipv4Addr};
-use std::num::{NonZeroU16, NonZeroU32};
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -15,10 +10,9 @@ use record::text::escape;
 use record::time::Window;
 use record::{Header, Process};
 
-use crate::run_folder::RunFolder;
-pub use file_pattern::FilePattern;
-pub(crate) use file_pattern::with_suffix;
-pub use kernel_filter::KernelFilter;
+use crate::file_pattern::FilePattern;
+use crate::kernel_filter::KernelFilter;
+use crate::parse;
 
 const PORT: &str = "TRACY_OPENCL_PORT";
 const LISTEN: &str = "TRACY_OPENCL_LISTEN";
@@ -41,6 +35,7 @@ const METRICS: &str = "TRACY_OPENCL_METRICS";
 const ALL: &str = "TRACY_OPENCL_ALL";
 const QUIET: &str = "TRACY_OPENCL_QUIET";
 const RUN: &str = "TRACY_OPENCL_RUN";
+const READER: &str = "TRACY_OPENCL_READER";
 
 /// A process that was started with one of these is part of a run.
 pub const FILE_VARIABLES: [&str; 4] = [SUMMARY, LOG, TIMELINE, RECORD];
@@ -89,8 +84,10 @@ pub struct Settings {
     pub all: bool,
     /// `TRACY_OPENCL_QUIET`: print no summary on stderr.
     pub quiet: bool,
-    /// `TRACY_OPENCL_RUN`, which only the launcher sets.
-    pub run: Option<RunFolder>,
+    /// `TRACY_OPENCL_RUN`, which only the launcher sets: its private folder.
+    pub run: Option<PathBuf>,
+    /// `TRACY_OPENCL_READER`: the `tracy-opencl` program, if it is not where it was installed with the layer.
+    pub reader: Option<PathBuf>,
 }
 
 /// Where the log goes.
@@ -134,6 +131,7 @@ impl Default for Settings {
             all: false,
             quiet: false,
             run: None,
+            reader: None,
         }
     }
 }
@@ -164,27 +162,28 @@ impl Settings {
     fn set(&mut self, variable: &str, value: &OsStr) -> Result<(), String> {
         let text = &*value.to_string_lossy();
         match variable {
-            PORT => self.port = parse_port(text)?,
-            LISTEN => self.listen = parse_address(text)?,
-            LIVE => self.live = parse_switch(text)?,
-            JOIN => self.join = parse_switch(text)?,
-            WAIT => self.wait = Some(parse_duration(text)?).filter(|wait| !wait.is_zero()),
-            VIEWER_BUFFER => self.viewer_buffer = Some(parse_count(text)?),
+            PORT => self.port = parse::port(text)?,
+            LISTEN => self.listen = parse::address(text)?,
+            LIVE => self.live = parse::switch(text)?,
+            JOIN => self.join = parse::switch(text)?,
+            WAIT => self.wait = Some(parse::duration(text)?).filter(|wait| !wait.is_zero()),
+            VIEWER_BUFFER => self.viewer_buffer = Some(parse::count(text)?),
             SUMMARY => self.summary = Some(FilePattern::parse(value)?),
             LOG => self.log = Some(LogTarget::parse(value)?),
             TIMELINE => self.timeline = Some(FilePattern::parse(value)?),
             RECORD => self.record = Some(value.into()),
-            AFTER => self.window.after_ns = parse_nanoseconds(text)?,
-            FOR => self.window.for_ns = Some(parse_nanoseconds(text)?),
+            AFTER => self.window.after_ns = parse::nanoseconds(text)?,
+            FOR => self.window.for_ns = Some(parse::nanoseconds(text)?),
             KERNELS => self.kernels = Some(text.parse()?),
-            SAMPLE => self.sample = parse_count(text)?,
-            OVERHEAD => self.budget_ppm = Some(parse_budget(text)?),
-            STACKS => self.stacks = parse_switch(text)?,
-            HASH_TRANSFERS => self.hash_transfers = parse_switch(text)?,
-            METRICS => self.metrics = parse_switch(text)?,
-            ALL => self.all = parse_switch(text)?,
-            QUIET => self.quiet = parse_switch(text)?,
-            RUN => self.run = Some(RunFolder(value.into())),
+            SAMPLE => self.sample = parse::count(text)?,
+            OVERHEAD => self.budget_ppm = Some(parse::budget(text)?),
+            STACKS => self.stacks = parse::switch(text)?,
+            HASH_TRANSFERS => self.hash_transfers = parse::switch(text)?,
+            METRICS => self.metrics = parse::switch(text)?,
+            ALL => self.all = parse::switch(text)?,
+            QUIET => self.quiet = parse::switch(text)?,
+            RUN => self.run = Some(value.into()),
+            READER => self.reader = Some(value.into()),
             _ => {}
         }
         Ok(())
@@ -199,20 +198,26 @@ impl Settings {
         }
     }
 
+    /// Whether a sample may do with counting most calls, since nothing that was asked for needs each one.
+    pub fn allows_counting(&self) -> bool {
+        let stores_calls = self.record.is_some() || self.log.is_some() || self.timeline.is_some();
+        !(stores_calls || self.stacks || self.hash_transfers)
+    }
+
     /// The same in all processes that one command started on this host.
     pub fn run_name(&self) -> String {
         let launched = self
             .run
             .as_ref()
-            .and_then(|run| run.0.file_name())
+            .and_then(|run| run.file_name())
             .map(|name| name.to_string_lossy().into_owned());
         launched
-            .or_else(|| Some(os::RunStart::find(&FILE_VARIABLES)?.id))
+            .or_else(|| Some(os::RunStart::find(std::process::id(), &FILE_VARIABLES)?.id))
             .unwrap_or_default()
     }
 
     /// Every variable, with the value to give it, or `None` to remove it.
-    pub fn to_variables(&self) -> [(&'static str, Option<OsString>); 21] {
+    pub fn to_variables(&self) -> [(&'static str, Option<OsString>); 22] {
         let seconds =
             |time: Duration| format!("{}.{:09}", time.as_secs(), time.subsec_nanos()).into();
         let path = |pattern: &FilePattern| pattern.as_os_str().to_owned();
@@ -264,7 +269,8 @@ impl Settings {
             (METRICS, self.metrics.then(|| "1".into())),
             (ALL, self.all.then(|| "1".into())),
             (QUIET, self.quiet.then(|| "1".into())),
-            (RUN, self.run.as_ref().map(|run| run.0.clone().into())),
+            (RUN, self.run.clone().map(OsString::from)),
+            (READER, self.reader.clone().map(OsString::from)),
         ]
     }
 }
@@ -281,77 +287,3 @@ impl LogTarget {
     }
 }
 
-/// `1.5s`, `200ms`, `50us`, `2m`, `1h` or bare seconds, up to a century so that adding it to a clock cannot overflow.
-pub fn parse_duration(text: &str) -> Result<Duration, String> {
-    const UNITS: [(&str, f64); 7] = [
-        ("ns", 1e-9),
-        ("us", 1e-6),
-        ("ms", 1e-3),
-        ("s", 1.0),
-        ("min", 60.0),
-        ("m", 60.0),
-        ("h", 3600.0),
-    ];
-    const CENTURY: Duration = Duration::from_secs(100 * 365 * 86_400);
-    let text = text.trim();
-    let with_unit = UNITS
-        .iter()
-        .find_map(|&(unit, seconds)| Some((text.strip_suffix(unit)?, seconds)));
-    let (number, unit) = with_unit.unwrap_or((text, 1.0));
-    let time = number
-        .trim()
-        .parse()
-        .ok()
-        .and_then(|number: f64| Duration::try_from_secs_f64(number * unit).ok());
-    time.map(|time| time.min(CENTURY))
-        .ok_or_else(|| "expected a duration such as 30, 1.5s, 200ms or 2m".into())
-}
-
-/// As [`parse_duration`].
-pub fn parse_nanoseconds(text: &str) -> Result<u64, String> {
-    parse_duration(text).map(|time| time.as_nanos() as u64)
-}
-
-/// `10%` or `10`, as a fraction.
-pub fn parse_percent(text: &str) -> Result<f64, String> {
-    let number = text.trim().trim_end_matches('%').trim().parse::<f64>().ok();
-    let fraction = number
-        .filter(|number| number.is_finite() && *number >= 0.0)
-        .map(|number| number / 100.0);
-    fraction.ok_or_else(|| "expected a percentage such as 10% or 2.5%".into())
-}
-
-/// A percentage, in millionths.
-pub fn parse_budget(text: &str) -> Result<NonZeroU32, String> {
-    let fraction = parse_percent(text)
-        .ok()
-        .filter(|fraction| (1e-4..=10.0).contains(fraction));
-    let ppm = fraction.and_then(|fraction| NonZeroU32::new((fraction * 1e6).round() as u32));
-    ppm.ok_or_else(|| "expected a percentage from 0.01% to 1000%, such as 2%".into())
-}
-
-/// A TCP port other than 0.
-pub fn parse_port(text: &str) -> Result<u16, String> {
-    text.parse()
-        .map(NonZeroU16::get)
-        .map_err(|_| "expected a port from 1 to 65535".into())
-}
-
-/// An IP address.
-pub fn parse_address(text: &str) -> Result<IpAddr, String> {
-    text.parse()
-        .map_err(|_| "expected an IP address such as 127.0.0.1".into())
-}
-
-pub fn parse_count(text: &str) -> Result<NonZeroU32, String> {
-    text.parse()
-        .map_err(|_| format!("expected a whole number from 1 to {}", u32::MAX))
-}
-
-fn parse_switch(text: &str) -> Result<bool, String> {
-    match text {
-        "0" => Ok(false),
-        "1" => Ok(true),
-        _ => Err("expected 0 or 1".into()),
-    }
-}

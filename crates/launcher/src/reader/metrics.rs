@@ -1,6 +1,7 @@
 //! `--metrics`: a device's own counters, from NVIDIA's management library.
 
-use std::sync::Mutex;
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
+use std::thread::JoinHandle;
 use std::time::Duration;
 
 use nvml_wrapper::enum_wrappers::device::Clock;
@@ -8,14 +9,9 @@ use nvml_wrapper::enums::gpm::GpmMetricId;
 use nvml_wrapper::error::NvmlError;
 use nvml_wrapper::gpm::{GpmSample, gpm_metrics_get};
 use nvml_wrapper::{Device as Gpu, Nvml};
-use os::background::Listener;
-use os::locks::{lock, lock_patiently};
 use record::text::escape;
 use record::time::HostTime;
-use record::{Metric, Record, Sample};
-
-use crate::devices::Device;
-use crate::threads::Threads;
+use record::{Device, DeviceIdentity, Metric, Sample};
 
 /// NVML asks for at least this long between the samples of its finer counters.
 const SAMPLE_EVERY: Duration = Duration::from_millis(101);
@@ -28,66 +24,59 @@ const FINER: [(Metric, GpmMetricId); 6] = [
     (Metric::Integer, GpmMetricId::IntegerUtil),
 ];
 
+type Values = [Option<u32>; Metric::ALL.len()];
+
 #[derive(Default)]
-pub struct Metrics {
-    /// The labels of the devices that have been asked for.
-    asked: Mutex<Vec<String>>,
-    samplers: Mutex<Vec<Listener>>,
+pub struct Metrics(Vec<Sampler>);
+
+/// It has a thread of its own, so that a reader that is busy misses no sample.
+struct Sampler {
+    device: Device,
+    /// Each with the stretch that it covers.
+    samples: Receiver<(HostTime, HostTime, Values)>,
+    /// Closing it ends the thread.
+    stop: Sender<()>,
+    thread: Option<JoinHandle<()>>,
 }
 
 impl Metrics {
-    /// It takes the dynamic linker's lock.
-    pub fn watch(&self, device: &Device, threads: &'static Threads) {
-        let (mut asked, about) = (lock(&self.asked), device.about.clone());
-        if asked.contains(&about.label) {
+    pub fn watch(&mut self, identity: &DeviceIdentity) {
+        if self.0.iter().any(|known| known.device.label == identity.device.label) {
             return;
         }
-        asked.push(about.label.clone());
-        drop(asked);
-        let gpu = device
-            .uuid
-            .ok_or("the driver gives no UUID to find it by".into())
-            .and_then(open);
-        let gpu = match gpu {
-            Ok(gpu) => gpu,
-            Err(cause) => {
-                return os::say(format_args!(
-                    "--metrics has no counters for {}: {}",
-                    escape(&about.label),
-                    escape(&cause)
-                ));
+        let ((send, samples), (stop, stopped), identity) = (channel(), channel(), identity.clone());
+        let device = identity.device.clone();
+        let sample = move || match open(&identity.uuid) {
+            Err(cause) => os::say(format_args!("--metrics has no counters for {}: {}", escape(&identity.device.label), escape(&cause))),
+            Ok(gpu) => {
+                let mut last = Reading::of(&gpu);
+                while stopped.recv_timeout(SAMPLE_EVERY) == Err(RecvTimeoutError::Timeout) {
+                    let now = Reading::of(&gpu);
+                    let _ = send.send((last.time, now.time, values(&gpu, &last, &now)));
+                    last = now;
+                }
             }
         };
-        let mut last = Reading::of(&gpu);
-        let sampler = Listener::start(Box::leak(Box::default()), move |_| {
-            let too_soon =
-                SAMPLE_EVERY.checked_sub(Duration::from_nanos(os::now().since(last.time)));
-            if too_soon.is_some() {
-                return too_soon;
-            }
-            let now = Reading::of(&gpu);
-            let sample = Sample {
-                device: &about,
-                began: last.time,
-                ended: now.time,
-                values: values(&gpu, &last, &now),
-            };
-            threads.current().emit(&Record::Sample(&sample));
-            os::termination::BELL.ring();
-            last = now;
-            Some(SAMPLE_EVERY)
-        });
-        lock(&self.samplers).push(sampler);
+        self.0.push(Sampler { device, samples, stop, thread: os::background::spawn(sample).ok() });
     }
 
-    /// The library's destructors may come next.
-    pub fn stop(&self) {
-        let samplers = lock_patiently(&self.samplers).map(|mut all| std::mem::take(&mut *all));
-        samplers.iter().flatten().for_each(Listener::stop);
+    pub fn take(&self, mut consume: impl FnMut(&Sample<'_>)) {
+        for Sampler { device, samples, .. } in &self.0 {
+            samples.try_iter().for_each(|(began, ended, values)| consume(&Sample { device, began, ended, values }));
+        }
+    }
+
+    /// The library's destructors come next.
+    pub fn stop(self) {
+        for Sampler { stop, thread, .. } in self.0 {
+            drop(stop);
+            thread.map(JoinHandle::join);
+        }
     }
 }
 
-fn open(uuid: [u8; 16]) -> Result<Gpu<'static>, String> {
+fn open(uuid: &[u8]) -> Result<Gpu<'static>, String> {
+    let uuid = uuid.try_into().map_err(|_| "the driver gives no UUID to find it by")?;
     let nvml = Nvml::init().map_err(|error| match error {
         NvmlError::LibloadingError(_) => {
             "only NVIDIA's are known, and its libnvidia-ml is not installed".into()
@@ -103,7 +92,6 @@ fn open(uuid: [u8; 16]) -> Result<Gpu<'static>, String> {
         &hex[16..20],
         &hex[20..]
     );
-    // The driver shares the library, so it is never shut down.
     Box::leak(Box::new(nvml))
         .device_by_uuid(name)
         .map_err(|_| "only NVIDIA's are known, and NVML does not list this device".into())
@@ -125,7 +113,7 @@ impl Reading {
     }
 }
 
-fn values(gpu: &Gpu<'static>, last: &Reading, now: &Reading) -> [Option<u32>; Metric::ALL.len()] {
+fn values(gpu: &Gpu<'static>, last: &Reading, now: &Reading) -> Values {
     let mut values = [None; Metric::ALL.len()];
     for (metric, value) in [
         (

@@ -3,6 +3,8 @@
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
+use tables::layer::FILE_STEM;
+
 const LAYERS: &str = "OPENCL_LAYERS";
 const SPARE_COPY: &str = "TRACY_OPENCL_LAYERS";
 
@@ -18,6 +20,14 @@ pub fn with_layer(layer: &Path) -> [(&'static str, Option<OsString>); 2] {
     }
     let spare = (list != layer.as_os_str()).then(|| list.clone());
     [(LAYERS, Some(list)), (SPARE_COPY, spare)]
+}
+
+/// The variables that load only the user's own layers.
+pub fn without_layer() -> [(&'static str, Option<OsString>); 2] {
+    let all = std::env::var_os(LAYERS).unwrap_or_default();
+    let others = std::env::split_paths(&all).filter(|layer| layer.file_stem() != Some(FILE_STEM.as_ref()));
+    let list = std::env::join_paths(others).ok().filter(|list| !list.is_empty());
+    [(LAYERS, list), (SPARE_COPY, None)]
 }
 
 /// Undoes the loader's cut. Call it each time the loader initializes the layer.

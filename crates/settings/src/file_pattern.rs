@@ -77,7 +77,7 @@ impl FilePattern {
 }
 
 /// `out.json` with `2` is `out.2.json`.
-pub(crate) fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
+pub fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
     let mut name = path.file_stem().unwrap_or_default().to_owned();
     for part in [Some(OsStr::new(suffix)), path.extension()]
         .into_iter()

@@ -1,8 +1,7 @@
 use std::time::Duration;
 
 use record::time::Window;
-use tracy_opencl_outputs::settings::{LogTarget, parse_duration};
-use tracy_opencl_outputs::{KernelFilter, Settings};
+use tracy_opencl_settings::{KernelFilter, LogTarget, Settings, parse};
 
 fn read(variables: &[(&str, &str)]) -> (Settings, Vec<String>) {
     let find = |name: &str| {
@@ -88,13 +87,13 @@ fn durations_take_units_and_refuse_nonsense() {
         ("4000us", 4),
     ] {
         assert_eq!(
-            parse_duration(text),
+            parse::duration(text),
             Ok(Duration::from_millis(ms)),
             "{text}"
         );
     }
     for text in ["", "s", "-1", "nan", "inf", "1e99", "1,5", "3 days"] {
-        assert!(parse_duration(text).is_err(), "{text}");
+        assert!(parse::duration(text).is_err(), "{text}");
     }
 }
 

@@ -1,0 +1,84 @@
+//! The records that the reader makes itself.
+
+use std::collections::BTreeMap;
+
+use record::{DeviceIdentity, Record, Stack};
+use recording::channel::Receiver;
+use settings::Settings;
+
+use super::metrics::Metrics;
+use super::symbols::Symbols;
+use crate::event_cost;
+
+/// Fewer commands than this cost less than measuring their cost.
+const MEASURED_FROM: u64 = 256;
+/// A live view shows no more of a stack.
+const FRAMES_FOR_VIEW: usize = 8;
+
+pub struct Additions {
+    symbols: Symbols,
+    metrics: Option<Metrics>,
+    /// By id, the devices whose event cost is wanted and not known, each with how many commands it has had.
+    unpriced: BTreeMap<u32, (DeviceIdentity, u64)>,
+}
+
+impl Additions {
+    pub fn new(settings: &Settings) -> Self {
+        Self { symbols: Symbols::default(), metrics: settings.metrics.then(Metrics::default), unpriced: BTreeMap::new() }
+    }
+
+    #[inline]
+    pub fn consume(&mut self, record: &Record<'_>, receiver: &mut Receiver) {
+        match *record {
+            Record::RawStack(stack) => add_stack(self.symbols.name(stack), receiver),
+            Record::Device(device) => self.add_device(device, receiver),
+            Record::Call(&record::Call { command: Some(command), .. }) | Record::Counted(&record::Counted { command: Some(command), .. }) => {
+                self.unpriced.entry(command.queue.device.id).and_modify(|(_, commands)| *commands += 1);
+            }
+            _ => {}
+        }
+    }
+
+    fn add_device(&mut self, device: &DeviceIdentity, receiver: &mut Receiver) {
+        self.metrics.iter_mut().for_each(|metrics| metrics.watch(device));
+        match device.wants_event_cost.then(|| event_cost::remembered(device)) {
+            Some(Some(Some(cost))) => {
+                let record = Record::EventCost(device.device.id, &cost);
+                receiver.add(&record);
+                receiver.reply(&record);
+            }
+            Some(None) => _ = self.unpriced.insert(device.device.id, (device.clone(), 0)),
+            _ => {}
+        }
+    }
+
+    pub fn add_samples(&mut self, receiver: &mut Receiver) {
+        if let Some(metrics) = self.metrics.as_ref().filter(|_| !receiver.has_ended()) {
+            metrics.take(|sample| {
+                receiver.add(&Record::Sample(sample));
+                if receiver.greeting.has_view {
+                    receiver.reply(&Record::Sample(sample));
+                }
+            });
+        }
+    }
+
+    /// For when the program has ended, and commands of ours can disturb none of its own. Returns whether a further round is needed.
+    pub fn add_last(&mut self, receiver: &mut Receiver) -> bool {
+        self.metrics.take().map(Metrics::stop);
+        for (id, (device, commands)) in std::mem::take(&mut self.unpriced) {
+            if let Some(cost) = (commands >= MEASURED_FROM).then(|| event_cost::measure_once(&device)).flatten() {
+                receiver.add(&Record::EventCost(id, &cost));
+            }
+        }
+        receiver.has_own_records()
+    }
+}
+
+fn add_stack(stack: Stack, receiver: &mut Receiver) {
+    receiver.add(&Record::Stack(&stack));
+    if receiver.greeting.has_view {
+        let frames = stack.frames.into_iter().skip(stack.site).take(FRAMES_FOR_VIEW).collect();
+        receiver.reply(&Record::Stack(&Stack { frames, site: 0, ..stack }));
+    }
+}

@@ -1,0 +1,96 @@
+//! The reader of one traced process. Its layer starts it, and it outlives that process and the launcher.
+//!
+//! It is `report` on a recording that is still growing. It also adds to that recording what is better found
+//! out from outside the program: the names of stacks, the devices' counters, and what an event costs.
+
+mod additions;
+mod files;
+mod metrics;
+mod profiles;
+mod symbols;
+
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use outputs::run_folder::ProcessFolder;
+use recording::channel::{Fate, Receiver};
+use recording::{Ending, Origin, RecordingFile, Replay};
+use settings::Settings;
+
+use crate::stored::{Outputs, Part};
+use additions::Additions;
+use files::Claimed;
+use profiles::Profiles;
+
+/// The pause between two rounds grows with the time since the last record, within these limits.
+const PAUSE: (Duration, Duration) = (Duration::from_millis(20), Duration::from_millis(200));
+
+pub fn read(channel: i32) -> Result<ExitCode> {
+    let inheritance = os::Inheritance::note();
+    let mut receiver = Receiver::attach(channel).context("cannot read the traced process's records")?;
+    // The layer has said what is wrong with them.
+    let (settings, _) = Settings::from_env();
+    os::set_clock_rate(receiver.greeting.origin.clock_rate);
+    let mut claimed = Claimed::for_process(&settings, &receiver.greeting);
+    inheritance.give_up();
+    receiver.say_ready();
+    watch_for_end(&receiver, claimed.folder().cloned());
+
+    receiver.wait_for_beginning();
+    let origin = receiver.greeting.origin.clone();
+    let (mut files, mut recording) = claimed.begin(&origin);
+    let mut outputs = Outputs::new(&origin, Part::whole(origin.began()), &mut files);
+    let ending = follow(&mut receiver, (&settings, &origin), &mut outputs, &mut recording)?;
+    let summary = outputs.summary(ending);
+    claimed.finish(&summary, files, recording);
+    receiver.say_done();
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Takes round after round, until the process has ended and nothing is left to add.
+fn follow(
+    receiver: &mut Receiver,
+    (settings, origin): (&Settings, &Origin),
+    outputs: &mut Outputs<'_>,
+    recording: &mut Option<RecordingFile>,
+) -> Result<Ending> {
+    let (mut replay, mut last_record) = (Replay::new(origin), Instant::now());
+    let (mut additions, mut profiles) = (Additions::new(settings), Profiles::new(settings, origin));
+    loop {
+        let round = receiver.next_round(replay.holds_back());
+        recording.iter_mut().for_each(|file| file.append(&round));
+        replay.add(&round, |stream, record| {
+            outputs.consume(stream, record);
+            profiles.consume(stream, record, &outputs.analysis);
+            additions.consume(record, receiver);
+        })?;
+        additions.add_samples(receiver);
+        profiles.answer(receiver, &outputs.analysis);
+        if receiver.has_ended() {
+            if !replay.holds_back() && !additions.add_last(receiver) {
+                return Ok(replay.end(|stream, record| outputs.consume(stream, record))?);
+            }
+        } else if !profiles.is_asked() {
+            outputs.flush();
+            if !round.is_empty() {
+                last_record = Instant::now();
+            }
+            receiver.sleep((last_record.elapsed() / 4).clamp(PAUSE.0, PAUSE.1));
+        }
+    }
+}
+
+/// The reader itself may be far behind, or held up by a pipe that nobody reads.
+fn watch_for_end(receiver: &Receiver, folder: Option<ProcessFolder>) {
+    let fate = receiver.watcher();
+    let _ = os::background::spawn(move || {
+        while fate().is_none() {
+            std::thread::sleep(PAUSE.1);
+        }
+        folder.inspect(ProcessFolder::note_end);
+        if fate() != Some(Fate::Exited) {
+            os::give_up_on_full_pipes();
+        }
+    });
+}

@@ -1,0 +1,103 @@
+//! Turns addresses into functions, files and lines.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use blazesym::helper::read_elf_build_id;
+use blazesym::symbolize::source::{Elf, Source};
+use blazesym::symbolize::{CodeInfo, Input, Symbolizer};
+use record::site::{self, Origin};
+use record::text::truncated;
+use record::{Frame, Module, RawStack, Stack};
+
+const MAX_NAME: usize = 500;
+const MAX_CODE: usize = 200;
+const MAX_SOURCE_FILE: u64 = 16 << 20;
+/// Each holds its debug information in memory.
+const MAX_MODULES: usize = 128;
+
+#[derive(Default)]
+pub struct Symbols {
+    /// By id.
+    modules: HashMap<u32, Known>,
+    /// The line of source of each site, as it was when its module was first met.
+    code: HashMap<(Option<u32>, Frame), String>,
+}
+
+struct Known {
+    /// `None` if the file is not the one that was loaded.
+    file: Option<ModuleFile>,
+    /// By address.
+    frames: HashMap<u64, Vec<(Origin, Frame)>>,
+}
+
+/// It goes on serving when a new file takes its name.
+struct ModuleFile {
+    symbolizer: Symbolizer,
+    file: File,
+    modified: SystemTime,
+}
+
+impl Symbols {
+    pub fn name(&mut self, raw: &RawStack) -> Stack {
+        if self.modules.len() > MAX_MODULES {
+            *self = Self::default();
+        }
+        let stack = raw.named(|module, address| {
+            let new = || Known { file: ModuleFile::open(module), frames: HashMap::new() };
+            let Known { file, frames } = self.modules.entry(module.id).or_insert_with(new);
+            let name = || {
+                let named = file.as_ref().and_then(|file| file.frames_at(&module.path, address));
+                let all = named.unwrap_or_else(|| vec![module.bare_frame(address)]).into_iter();
+                all.map(|frame| (Origin::of(&frame, Some(&module.path)), frame)).collect()
+            };
+            frames.entry(address).or_insert_with(name).clone()
+        });
+        let newest = raw.native.iter().map(|(module, _)| module.id).max();
+        let code = stack.site().map(|site| {
+            let code = self.code.entry((newest, site.clone()));
+            code.or_insert_with(|| code_at(site).unwrap_or_default()).clone()
+        });
+        Stack { code: code.unwrap_or_default(), has_names: true, ..stack }
+    }
+}
+
+impl ModuleFile {
+    fn open(module: &Module) -> Option<Self> {
+        let file = File::open(&module.path).ok()?;
+        let build_id = read_elf_build_id(&module.path).ok()?.unwrap_or_default();
+        let symbolizer = Symbolizer::builder().enable_auto_reload(false).build();
+        (*build_id == *module.build_id).then_some(Self { symbolizer, modified: file.metadata().ok()?.modified().ok()?, file })
+    }
+
+    /// The function at that address, after those that were inlined into it.
+    fn frames_at(&self, path: &Path, address: u64) -> Option<Vec<Frame>> {
+        // A file that is written over in place changes under the symbolizer.
+        (self.file.metadata().ok()?.modified().ok()? == self.modified).then_some(())?;
+        let source = Source::Elf(Elf { debug_syms: !site::is_runtime(path), ..Elf::new(path) });
+        let symbol = self.symbolizer.symbolize_single(&source, Input::VirtOffset(address)).ok()?.into_sym()?;
+        let frame = |function: &str, code: Option<&CodeInfo<'_>>| {
+            let (file, line) = code
+                .and_then(|code| Some((code.to_path(), code.line.filter(|&line| line > 0)?)))
+                .unwrap_or((path.into(), 0));
+            Frame {
+                function: truncated(function, MAX_NAME).into(),
+                file: file.components().collect::<PathBuf>().to_string_lossy().into(),
+                line,
+            }
+        };
+        let inlined = symbol.inlined.iter().rev().map(|inlined| frame(&inlined.name, inlined.code_info.as_ref()));
+        Some(inlined.chain([frame(&symbol.name, symbol.code_info.as_deref())]).collect())
+    }
+}
+
+fn code_at(site: &Frame) -> Option<String> {
+    let path = Path::new(&*site.file);
+    let index = site.line.checked_sub(1).filter(|_| path.is_file())?;
+    let file = BufReader::new(File::open(path).ok()?.take(MAX_SOURCE_FILE));
+    let line = file.split(b'\n').nth(index as usize)?.ok()?;
+    Some(truncated(String::from_utf8_lossy(&line).trim(), MAX_CODE).into())
+}
