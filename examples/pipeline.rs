@@ -2,7 +2,7 @@
 //!
 //! ```sh
 //! # waits for a viewer before it exits
-//! TRACY_NO_EXIT=1 cargo run --example pipeline --features tracy,only-localhost
+//! TRACY_NO_EXIT=1 cargo run --example pipeline --features tracy
 //! ```
 
 mod image;

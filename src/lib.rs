@@ -24,15 +24,16 @@
 //!
 //! | Feature | Effect |
 //! |---|---|
-//! | `tracy` | Profile through `tracy-client` 0.19 |
+//! | `tracy` | Profile through `tracy-client` 0.19, for viewers on this machine |
 //! | `tracy-0-18` | Profile through `tracy-client` 0.18 instead, as `profiling` and `wgpu-profiler` do |
+//! | `tracy-remote`, `tracy-0-18-remote` | In the place of those two: listen on every interface. **Anyone who can reach the port can then read the program's code** |
+//! | `only-localhost` | Listen on 127.0.0.1 only, whatever else is on. `tracy` and `tracy-0-18` include it |
 //! | `ondemand` | Record only while a viewer is connected |
-//! | `only-localhost` | Listen on 127.0.0.1 only. **Without it, anyone who can reach the port can connect** |
-//! | `broadcast` | Announce the program on the local network |
+//! | `broadcast` | Announce the program to the viewers that can reach it |
 //! | `ocl` | Take the `ocl` crate's contexts, queues and events too |
 //! | `flush-on-exit` | At exit, wait until a viewer has everything |
 //!
-//! `capi` and the features that begin with `_` build the C library. They are not for other crates.
+//! `capi`, which builds the C library, and the features that begin with `_` are not for other crates.
 
 #![warn(missing_docs)]
 

@@ -63,7 +63,7 @@ fn the_cpp_example_shows_every_step_of_every_frame() {
 #[test]
 fn the_rust_example_shows_every_step_of_every_frame() {
     let build = |features| rust(&["--example", "pipeline"], features, "examples/pipeline");
-    let on = build("tracy,only-localhost");
+    let on = build("tracy");
     check_zones(on, "pipeline.rs", PIPELINE_TREE, PIPELINE_RESULT);
     device_in(&run_tool(&mut build("")).unwrap(), PIPELINE_RESULT);
 }

@@ -1,8 +1,11 @@
 //! The Rust API. It is the same with profiling on and off; only `backend` differs.
 
-#[cfg_attr(any(feature = "tracy", feature = "tracy-0-18"), path = "enabled.rs")]
 #[cfg_attr(
-    not(any(feature = "tracy", feature = "tracy-0-18")),
+    any(feature = "_client-0-19", feature = "_client-0-18"),
+    path = "enabled.rs"
+)]
+#[cfg_attr(
+    not(any(feature = "_client-0-19", feature = "_client-0-18")),
     path = "disabled.rs"
 )]
 mod backend;

@@ -3,9 +3,9 @@
 use std::ffi::c_char;
 
 // Asking for the older series wins, so that a library's `tracy` need not bring in a second client.
-#[cfg(not(feature = "tracy-0-18"))]
+#[cfg(not(feature = "_client-0-18"))]
 use tracy_client as tracy;
-#[cfg(feature = "tracy-0-18")]
+#[cfg(feature = "_client-0-18")]
 use tracy_client_0_18 as tracy;
 
 use live::client::Client;
@@ -43,6 +43,15 @@ pub fn start_client() {
 }
 
 pub fn start() -> Result<Started, String> {
+    if cfg!(all(
+        any(feature = "tracy-remote", feature = "tracy-0-18-remote"),
+        feature = "only-localhost"
+    )) {
+        os::say(
+            "remote viewers cannot connect, since a crate has switched on `tracy`, `tracy-0-18` or \
+             `only-localhost`; `cargo tree -e features -i tracy-opencl` shows which",
+        );
+    }
     os::matching_tracy_rate(start_client);
     let table = table();
     if table.only_on_demand.is_some() && table.emit_zone_text_fmt.is_none() {

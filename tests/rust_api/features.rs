@@ -17,7 +17,7 @@ fn the_client_gets_enable_and_what_is_asked_for_and_no_more() -> Result<()> {
             Project::program("tree", "steps.rs", &ours(&[&[series], asked].concat()))?
                 .client_features()
         };
-        assert_eq!(features(&[])?, "enable");
+        assert_eq!(features(&[])?, "enable,only-ipv4,only-localhost");
         assert_eq!(
             features(&forwarded)?,
             "broadcast,enable,flush-on-exit,ondemand,only-ipv4,only-localhost"
@@ -27,8 +27,8 @@ fn the_client_gets_enable_and_what_is_asked_for_and_no_more() -> Result<()> {
 }
 
 #[test]
-fn only_localhost_accepts_127_0_0_1_and_flush_on_exit_waits_for_a_viewer() -> Result<()> {
-    let features = ours(&["tracy", "only-localhost", "flush-on-exit"]);
+fn the_client_accepts_127_0_0_1_and_flush_on_exit_waits_for_a_viewer() -> Result<()> {
+    let features = ours(&["tracy", "flush-on-exit"]);
     let project = Project::program("localhost", "steps.rs", &features)?;
     assert!(
         project
@@ -50,10 +50,10 @@ fn only_localhost_accepts_127_0_0_1_and_flush_on_exit_waits_for_a_viewer() -> Re
     Ok(())
 }
 
-#[test]
-fn only_localhost_listens_nowhere_else() -> Result<()> {
-    let features = ours(&["tracy", "only-localhost", "flush-on-exit"]);
-    let project = Project::program("one-port", "steps.rs", &features)?;
+/// Returns the program's stderr.
+fn assert_listens_on_loopback_alone(name: &'static str, dependencies: &str) -> Result<String> {
+    let project = Project::program(name, "steps.rs", dependencies)?;
+    // First, so that a failing test opens no port to the network.
     assert!(
         project
             .client_features()?
@@ -69,7 +69,43 @@ fn only_localhost_listens_nowhere_else() -> Result<()> {
         open_ports(program.pid())?,
         [format!("tcp 127.0.0.1:{}", program.port())]
     );
-    program.finish(viewer)?.check()
+    let run = program.finish(viewer)?;
+    run.check()?;
+    Ok(run.stderr)
+}
+
+#[test]
+fn by_default_the_client_listens_on_loopback_alone() -> Result<()> {
+    let dependencies =
+        ours(&["tracy"]) + r#"tracy-client = { version = "0.19", default-features = false }"#;
+    assert_eq!(
+        assert_listens_on_loopback_alone("one-port", &dependencies)?,
+        ""
+    );
+    Ok(())
+}
+
+#[test]
+fn loopback_wins_over_remote_viewers_and_says_so() -> Result<()> {
+    let told = assert_listens_on_loopback_alone("both", &ours(&["tracy", "tracy-remote"]))?;
+    assert!(told.contains("remote viewers cannot connect"), "{told}");
+    Ok(())
+}
+
+/// The test kit's environment keeps the program on loopback.
+#[test]
+fn remote_viewers_have_features_of_their_own() -> Result<()> {
+    let project = |feature| Project::program("remote", "steps.rs", &ours(&[feature]));
+    for feature in ["tracy-remote", "tracy-0-18-remote"] {
+        assert_eq!(project(feature)?.client_features()?, "enable");
+    }
+    let mut program = Program::start(Command::new(project("tracy-remote")?.build()?))?;
+    let viewer = program.connect()?;
+    take_steps(&mut program, "zone:a finish destroy")?;
+    let run = program.finish(viewer)?;
+    run.check()?;
+    assert_eq!((&*run.trace.tree(), &*run.stderr), ("GPU: a", ""));
+    Ok(())
 }
 
 #[test]
