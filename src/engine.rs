@@ -1,11 +1,12 @@
 //! The library's state in a process: one client, and the contexts that use it.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use live::client::Client;
 use live::{Audience, Cause, Location, Tracy};
+use once_cell::sync::OnceCell;
 use os::background::{Listener, WORK};
 use os::locks::{guarded, lock, lock_patiently, try_lock};
 use record::time::HostTime;
@@ -24,7 +25,7 @@ const EXIT_PATIENCE: Duration = Duration::from_secs(30);
 const EXITING: &str = "the process is exiting";
 
 /// `atexit` and `tracy_opencl_statistic` take no argument to find it by.
-static ENGINE: OnceLock<Engine> = OnceLock::new();
+static ENGINE: OnceCell<Engine> = OnceCell::new();
 
 /// A client, and what to do at exit once every context is closed.
 pub type Started = (Client, fn());
@@ -35,7 +36,7 @@ struct Engine {
     contexts: Mutex<Vec<Arc<GpuCtx>>>,
     created: AtomicU64,
     spare_rings: SpareRings,
-    collector: OnceLock<Listener>,
+    collector: OnceCell<Listener>,
     is_stopped: AtomicBool,
     after_exit: fn(),
 }
@@ -118,39 +119,33 @@ impl Drop for Shown {
 }
 
 impl Engine {
+    fn new((client, after_exit): Started) -> Result<Self, String> {
+        if !os::claim(client.address()) {
+            return Err(
+                "another copy of tracy-opencl already uses this Tracy client, so this \
+                 one stays idle; link every module to the shared library"
+                    .into(),
+            );
+        }
+        let (contexts, created, spare_rings, collector, is_stopped) = Default::default();
+        Ok(Self {
+            tracy: Tracy::new(client, Audience::Author),
+            began: os::now(),
+            contexts,
+            created,
+            spare_rings,
+            collector,
+            is_stopped,
+            after_exit,
+        })
+    }
+
     fn start(start: impl FnOnce() -> Result<Started, String>) -> Result<&'static Self, String> {
-        static STARTING: Mutex<()> = Mutex::new(());
         if os::is_too_late() {
             return Err(EXITING.into());
         }
         os::watch_for_fork();
-        let starting = lock(&STARTING);
-        let engine = match ENGINE.get() {
-            Some(engine) => engine,
-            None => {
-                let (client, after_exit) = start()?;
-                if !os::claim(client.address()) {
-                    return Err(
-                        "another copy of tracy-opencl already uses this Tracy client, so this \
-                                one stays idle; link every module to the shared library"
-                            .into(),
-                    );
-                }
-                let (contexts, created, spare_rings, collector, is_stopped) = Default::default();
-                let (tracy, began) = (Tracy::new(client, Audience::Author), os::now());
-                ENGINE.get_or_init(|| Self {
-                    tracy,
-                    began,
-                    contexts,
-                    created,
-                    spare_rings,
-                    collector,
-                    is_stopped,
-                    after_exit,
-                })
-            }
-        };
-        drop(starting);
+        let engine = ENGINE.get_or_try_init(|| Self::new(start()?))?;
         engine.tracy.client.keep_loaded();
         engine
             .is_running()

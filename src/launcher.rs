@@ -1,10 +1,10 @@
 //! The library's side of a run under the launcher, whose layer takes the zones.
 
 use std::ptr::null_mut;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use live::{Location, Locations, Source};
+use once_cell::sync::OnceCell;
 use tables::layer::{
     self, FILE_STEM, JOIN_VARIABLE, LAYER_QUERY, LOADER_QUERY, OFFER_SYMBOL, Offer,
 };
@@ -17,7 +17,7 @@ use crate::Statistics;
 const LAYERS_VARIABLE: &str = "OPENCL_LAYERS";
 
 /// An open zone has no room for a pointer to it.
-static LAYER: OnceLock<Layer> = OnceLock::new();
+static LAYER: OnceCell<Layer> = OnceCell::new();
 
 pub struct Layer {
     table: layer::Layer,

@@ -6,9 +6,8 @@ mod loader;
 #[path = "rust_client.rs"]
 mod rust_client;
 
-use std::sync::OnceLock;
-
 use live::{Location, Source};
+use once_cell::sync::OnceCell;
 use os::locks::guarded;
 
 use super::handles::{cl_command_queue, cl_context, cl_device_id, cl_event};
@@ -28,7 +27,7 @@ pub struct Site {
     file: &'static str,
     line: u32,
     color: u32,
-    location: OnceLock<&'static Location>,
+    location: OnceCell<&'static Location>,
 }
 
 impl Site {
@@ -45,7 +44,7 @@ impl Site {
             file,
             line,
             color,
-            location: OnceLock::new(),
+            location: OnceCell::new(),
         }
     }
 
