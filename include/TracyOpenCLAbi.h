@@ -79,7 +79,7 @@ typedef struct TracyCLClient {
   TracyCLFunction at_exit;
 } TracyCLClient;
 
-// The OpenCL functions, as the program reaches them. Those from `create_user_event` on may be null.
+// The OpenCL functions, as the program reaches them. Those for user events and markers may be null.
 typedef struct TracyCLLoader {
   uint32_t size;
   TracyCLFunction get_platform_ids;
@@ -163,10 +163,9 @@ void tracy_opencl_zone_begin(struct TracyCLOpenZone *zone,
                              void *context,
                              struct TracyCLLocation *location,
                              const char *name,
-                             size_t name_size,
-                             int32_t call_stack_depth);
+                             size_t name_size);
 
-// As `tracy_opencl_zone_begin`, and fills `deferred`. The zone is for that `queue` alone, unless it is null.
+// As `tracy_opencl_zone_begin`, with a call stack, and fills `deferred`. The zone is for that `queue` alone, unless it is null.
 void tracy_opencl_zone_open(struct TracyCLOpenZone *zone,
                             void *context,
                             void *queue,

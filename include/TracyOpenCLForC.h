@@ -15,7 +15,7 @@ static inline void *tracy_opencl_queue_(cl_command_queue queue) { return queue; 
 static inline void tracy_opencl_open_(TracyCLOpenZone *zone, void *ctx, void *queue, TracyCLLocation *location,
                                       const char *name, int32_t depth, TracyCLDeferred *deferred) {
     if (queue || depth > 0) tracy_opencl_zone_open(zone, ctx, queue, location, name, SIZE_MAX, depth, deferred);
-    else tracy_opencl_zone_begin(zone, ctx, location, name, SIZE_MAX, depth);
+    else tracy_opencl_zone_begin(zone, ctx, location, name, SIZE_MAX);
 }
 
 static inline void tracy_opencl_set_event_(const TracyCLOpenZone *zone, cl_event event) {

@@ -82,7 +82,7 @@ public:
         zone_.opaque[0] = 0, deferred->send = nullptr;
         if (!active) return;
         if (depth > 0) tracy_opencl_zone_open(&zone_, ctx, nullptr, location, name, SIZE_MAX, depth, deferred);
-        else tracy_opencl_zone_begin(&zone_, ctx, location, name, SIZE_MAX, 0);
+        else tracy_opencl_zone_begin(&zone_, ctx, location, name, SIZE_MAX);
     }
     OpenCLCtxScope(const OpenCLCtxScope &) = delete;
     OpenCLCtxScope &operator=(const OpenCLCtxScope &) = delete;

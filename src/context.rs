@@ -40,8 +40,8 @@ pub struct Opening<'a> {
     pub call_stack: u32,
     /// Null, or the only queue that it covers.
     pub queue: Handle,
-    /// Where the door takes a Begin with a call stack, if it can send one itself.
-    pub deferred: Option<&'a mut Option<Deferred>>,
+    /// Takes a Begin with a call stack, which the program's own code must send.
+    pub deferred: &'a mut Option<Deferred>,
 }
 
 impl Context {
@@ -128,9 +128,9 @@ impl Context {
         let in_engine = shown
             .and_then(|shown| shown.begin(location))
             .map(|(mut zone, unsent)| {
-                match deferred.filter(|_| call_stack > 0) {
-                    Some(deferred) => *deferred = unsent.defer(&mut zone, call_stack),
-                    None => unsent.send(&mut zone, call_stack),
+                match call_stack {
+                    0 => unsent.send(&mut zone),
+                    _ => *deferred = unsent.defer(&mut zone, call_stack),
                 }
                 zone
             });
@@ -193,14 +193,9 @@ fn unless_forked(work: impl FnOnce()) {
 fn lasting(loader: Loader) -> &'static Loader {
     static KNOWN: Mutex<Vec<&'static Loader>> = Mutex::new(Vec::new());
     os::keep_loaded(loader.driver.release_event as *const _);
-    // A module that was built with an older header brings fewer functions.
-    let identity = |Loader { driver, calls }: &Loader| {
-        (
-            driver.addresses(),
-            calls.enqueue_marker.is_some(),
-            calls.retain_queue.is_some(),
-        )
-    };
+    // A module that was built for OpenCL 1.1 brings no markers.
+    let identity =
+        |Loader { driver, calls }: &Loader| (driver.addresses(), calls.enqueue_marker.is_some());
     let mut known = lock(&KNOWN);
     let same = known
         .iter()

@@ -31,7 +31,6 @@ impl HeldContext {
     }
 }
 
-///
 /// # Safety
 /// Each handle must be null or live.
 pub unsafe fn open(
@@ -64,7 +63,7 @@ pub unsafe fn open(
             (calls.get_device_info)(device, CL_DEVICE_NAME, size, to, needed)
         });
         let name = name.unwrap_or_else(|_| "OpenCL device".into());
-        let habits = Habits::of(calls.get_device_info, calls.get_platform_info, device);
+        let habits = Habits::of(calls.get_device_info, Some(calls.get_platform_info), device);
         let has_probe = is_for_engine && !habits.forbids_probes;
         let opened = |probe: Option<Probe>| {
             let is_held = is_for_engine && probe.is_none() && (calls.retain_context)(context) == 0;

@@ -9,6 +9,7 @@ mod handle;
 
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr::null_mut;
+use std::sync::Once;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
 use live::client::{SendBegin, ZoneBeginCallStack};
@@ -104,13 +105,16 @@ pub unsafe extern "C" fn tracy_opencl_create(
 ) -> *mut c_void {
     let create = || {
         // SAFETY: the header passes its own tables, and the program live or null handles.
-        let (client, created) = unsafe {
-            let client = sized(client);
-            (
-                client,
-                creation::create_context(&client, &sized(loader), context, device),
-            )
-        };
+        let (client, loader) = unsafe { (sized(client), sized(loader)) };
+        if loader.get_platform_info.is_none() {
+            static ONCE: Once = Once::new();
+            ONCE.call_once(|| {
+                os::say("no zones, since this program was built with the headers of an older release; rebuild it")
+            });
+            return None;
+        }
+        // SAFETY: as above.
+        let created = unsafe { creation::create_context(&client, &loader, context, device) };
         let created =
             created.map_err(|error| os::say(format_args!("no zones on this context: {error}")));
         handle::new(created.ok()?, client.address().is_some())
@@ -158,23 +162,22 @@ pub unsafe extern "C" fn tracy_opencl_zone_begin(
     location: *mut TracyCLLocation,
     name: *const c_char,
     name_size: usize,
-    call_stack_depth: i32,
 ) {
     // SAFETY: the header passes its own zone and location, and the context is null or ours.
     unsafe {
         (*zone).opaque[0] = 0;
         if let Some(context) = borrowed(context).filter(|context| context.is_wanted()) {
             let opening = Opening {
-                call_stack: call_stack_depth.max(0) as u32,
+                call_stack: 0,
                 queue: null_mut(),
-                deferred: None,
+                deferred: &mut None,
             };
             begin(zone, context, location, (name, name_size), opening);
         }
     }
 }
 
-/// As `tracy_opencl_zone_begin`, and fills `deferred`. The zone is for that `queue` alone, unless it is null.
+/// As `tracy_opencl_zone_begin`, with a call stack, and fills `deferred`. The zone is for that `queue` alone, unless it is null.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tracy_opencl_zone_open(
     zone: *mut TracyCLOpenZone,
@@ -194,7 +197,7 @@ pub unsafe extern "C" fn tracy_opencl_zone_open(
             let opening = Opening {
                 call_stack: call_stack_depth.max(0) as u32,
                 queue,
-                deferred: Some(&mut call),
+                deferred: &mut call,
             };
             begin(zone, context, location, (name, name_size), opening);
         }

@@ -382,13 +382,13 @@ impl QueryRing {
 
 impl Unsent {
     #[inline(always)]
-    pub fn send(mut self, begun: &mut Zone, call_stack: u32) {
+    pub fn send(mut self, begun: &mut Zone) {
         if let Some((row, query)) = self.query {
             begun
                 .ring
                 .tracy
                 .client
-                .begin(row, query, begun.zone.location, call_stack);
+                .begin(row, query, begun.zone.location, 0);
         }
         self.read_clock(begun);
     }

@@ -34,25 +34,26 @@ impl Markers {
     /// `queue` must be null or live.
     pub unsafe fn begin(context: &Context, zone: &OpenZone, queue: Handle) -> Option<()> {
         let (calls, in_engine) = (&zone.loader.calls, zone.in_engine?);
-        let (Some(get), Some(retain), Some(_)) = (
-            calls.get_queue_info,
-            calls.retain_queue,
-            calls.enqueue_marker,
-        ) else {
-            in_engine.give_up(Cause::BadTimes, ": a queue zone needs its context to be made with today's header, for OpenCL 1.2 or later");
+        if calls.enqueue_marker.is_none() {
+            in_engine.give_up(
+                Cause::BadTimes,
+                ": a queue zone needs its context to be made for OpenCL 1.2 or later",
+            );
             return None;
-        };
+        }
         let refused =
             |status| in_engine.give_up(Cause::BadQueue, format_args!(": {}", StatusName(status)));
         // SAFETY: the caller vouches for the queue, the loader refuses null, and the properties are a `u64`.
-        let properties = unsafe { info::<u64>(get, queue, CL_QUEUE_PROPERTIES) };
+        let properties = unsafe { info::<u64>(calls.get_queue_info, queue, CL_QUEUE_PROPERTIES) };
         let properties = properties.map_err(refused).ok()?;
         if properties & CL_QUEUE_PROFILING_ENABLE == 0 {
             in_engine.give_up(Cause::NoProfiling, "");
             return None;
         }
         // SAFETY: the driver has accepted the queue.
-        checked(unsafe { retain(queue) }).map_err(refused).ok()?;
+        checked(unsafe { (calls.retain_queue)(queue) })
+            .map_err(refused)
+            .ok()?;
         let mut flushes = false;
         context.with(|gpu| {
             gpu.has_markers.store(true, Relaxed);

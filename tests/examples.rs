@@ -1,9 +1,10 @@
 //! Each example gives the zones that it promises, and the same result with profiling off.
 
+use std::path::Path;
 use std::process::Command;
 
 use tracy_opencl_testkit::{
-    Compile, Library, Tracy, capture, run_tool, target_dir, workspace_root,
+    Binary, Compile, Library, Program, Tracy, capture, run_tool, target_dir, workspace_root,
 };
 
 const PIPELINE_TREE: &str = "frame(upload gray blur edges download)*8";
@@ -81,19 +82,34 @@ fn the_ocl_example_shows_its_zones_through_raw_handles() {
     device_in(&run_tool(&mut build("")).unwrap(), OCL_RESULT);
 }
 
+/// The first release's example, built with the headers under `root`.
+fn released_c_family(file: &str, root: &Path) -> Binary {
+    let program = Compile::new(workspace_root().join("tests/released/0.1").join(file))
+        .args([format!("-I{}/include", root.display())]);
+    let library = Library::build(Tracy::V0_15, false);
+    library.link(program).build().unwrap()
+}
+
 #[test]
-fn the_first_releases_c_and_cpp_examples_work_with_its_header_and_with_todays() {
-    let (released, library) = (
-        workspace_root().join("tests/released/0.1"),
-        Library::build(Tracy::V0_15, false),
-    );
+fn the_first_releases_c_and_cpp_examples_work_once_rebuilt() {
     for file in ["pipeline.c", "pipeline.cpp"] {
-        for headers in [&released, workspace_root()] {
-            let program = Compile::new(released.join(file))
-                .args([format!("-I{}/include", headers.display())]);
-            let program = library.link(program).build().unwrap();
-            check_zones(program.command(), file, PIPELINE_TREE, PIPELINE_RESULT);
-        }
+        let program = released_c_family(file, workspace_root());
+        check_zones(program.command(), file, PIPELINE_TREE, PIPELINE_RESULT);
+    }
+}
+
+#[test]
+fn the_first_releases_binaries_run_unprofiled_and_are_told_to_rebuild() {
+    for file in ["pipeline.c", "pipeline.cpp"] {
+        let program = released_c_family(file, &workspace_root().join("tests/released/0.1"));
+        let exit = Program::start(program.command()).unwrap().wait().unwrap();
+        assert!(exit.status.success(), "{exit:?}");
+        device_in(&exit.stdout, PIPELINE_RESULT);
+        let told: Vec<_> = exit.stderr.lines().collect();
+        assert!(
+            matches!(told[..], [line] if line.ends_with("rebuild it")),
+            "{told:?}"
+        );
     }
 }
 

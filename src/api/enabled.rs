@@ -113,7 +113,7 @@ impl Context {
         let opening = Opening {
             call_stack,
             queue,
-            deferred: (call_stack > 0).then_some(&mut deferred),
+            deferred: &mut deferred,
         };
         // SAFETY: the caller vouches for the queue.
         let zone = self

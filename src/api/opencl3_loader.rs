@@ -39,7 +39,7 @@ pub fn functions() -> Result<Loader, Error> {
     let calls = ContextCalls {
         get_platform_ids: forward!(clGetPlatformIDs(room: u32, platforms: *mut Handle, count: *mut u32)),
         get_device_info: forward!(info clGetDeviceInfo),
-        get_platform_info: Some(forward!(info clGetPlatformInfo)),
+        get_platform_info: forward!(info clGetPlatformInfo),
         get_context_info: forward!(info clGetContextInfo),
         retain_context: forward!(clRetainContext(context: Handle)),
         release_context: forward!(clReleaseContext(context: Handle)),
@@ -65,8 +65,8 @@ pub fn functions() -> Result<Loader, Error> {
             clCreateUserEvent(context: Handle, status: *mut i32) -> Handle = null_mut()
         )),
         set_user_event: Some(forward!(clSetUserEventStatus(event: Handle, status: i32))),
-        get_queue_info: Some(forward!(info clGetCommandQueueInfo)),
-        retain_queue: Some(forward!(clRetainCommandQueue(queue: Handle))),
+        get_queue_info: forward!(info clGetCommandQueueInfo),
+        retain_queue: forward!(clRetainCommandQueue(queue: Handle)),
     };
     Ok(Loader { driver, calls })
 }

@@ -49,7 +49,7 @@ pub struct TracyCLClient {
     pub at_exit: TracyCLFunction,
 }
 
-/// The OpenCL functions, as the program reaches them. Those from `create_user_event` on may be null.
+/// The OpenCL functions, as the program reaches them. Those for user events and markers may be null.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default)]
 pub struct TracyCLLoader {

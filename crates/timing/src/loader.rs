@@ -15,8 +15,7 @@ pub(crate) type WaitList = *const Handle;
 pub struct ContextCalls {
     pub get_platform_ids: unsafe extern "C" fn(cl_uint, *mut Handle, *mut cl_uint) -> cl_int,
     pub get_device_info: GetInfo,
-    /// Absent from the first release's header.
-    pub get_platform_info: Option<GetInfo>,
+    pub get_platform_info: GetInfo,
     pub get_context_info: GetInfo,
     pub retain_context: RetainOrRelease,
     pub release_context: RetainOrRelease,
@@ -43,9 +42,8 @@ pub struct ContextCalls {
     /// `clCreateUserEvent` and `clSetUserEventStatus`, absent before OpenCL 1.1.
     pub create_user_event: Option<unsafe extern "C" fn(Handle, Status) -> Handle>,
     pub set_user_event: Option<unsafe extern "C" fn(Handle, cl_int) -> cl_int>,
-    /// Both are absent from the first release's header.
-    pub get_queue_info: Option<GetInfo>,
-    pub retain_queue: Option<RetainOrRelease>,
+    pub get_queue_info: GetInfo,
+    pub retain_queue: RetainOrRelease,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -71,7 +69,7 @@ impl Loader {
             let calls = ContextCalls {
                 get_platform_ids: typed(table.get_platform_ids)?,
                 get_device_info: typed(table.get_device_info)?,
-                get_platform_info: typed(table.get_platform_info),
+                get_platform_info: typed(table.get_platform_info)?,
                 get_context_info: typed(table.get_context_info)?,
                 retain_context: typed(table.retain_context)?,
                 release_context: typed(table.release_context)?,
@@ -84,8 +82,8 @@ impl Loader {
                 enqueue_marker: typed(table.enqueue_marker_with_wait_list),
                 create_user_event: typed(table.create_user_event),
                 set_user_event: typed(table.set_user_event_status),
-                get_queue_info: typed(table.get_command_queue_info),
-                retain_queue: typed(table.retain_command_queue),
+                get_queue_info: typed(table.get_command_queue_info)?,
+                retain_queue: typed(table.retain_command_queue)?,
             };
             Some(Self { driver, calls })
         }
