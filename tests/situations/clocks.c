@@ -62,6 +62,27 @@ void run(void)
             settling_kernel();
         small_kernels(300, NULL);
     }
+    /* Batches of kernels that last argument() microseconds, for longer than several bursts of probes. */
+    SCENARIO(batches) REPEAT(batch, 30) {
+        REPEAT(i, 9) zone_with("k", queue, argument(), NULL, NULL);
+        awaited_zone("k", argument(), NULL);
+        TracyCLCollect(gpu);
+        usleep(20000);
+    }
+    /* The device never rests, and Collect always finds some commands unfinished. */
+    SCENARIO(pipelined) {
+        cl_event last = launch(queue, argument(), NULL, NULL);
+        REPEAT(batch, 30) {
+            REPEAT(i, 10) zone_with("k", queue, argument(), NULL, NULL);
+            queue->waits++;
+            OK(clWaitForEvents(1, &last));
+            OK(clReleaseEvent(last));
+            last = launch(queue, 1, NULL, NULL);
+            TracyCLCollect(gpu);
+        }
+        OK(clReleaseEvent(last));
+        finish(queue);
+    }
     SCENARIO(stray_queued) {
         small_kernels(200, NULL);
         small_kernels(100, "queued_shift=-5s");

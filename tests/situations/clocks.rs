@@ -103,3 +103,22 @@ fn a_step_of_a_millisecond_is_followed_from_the_next_probe() {
 fn stray_stamps_are_not_followed() {
     assert_all_within_their_calls(&on_clock("stray_queued", "ppm=100", 0));
 }
+
+/// START and END are a millisecond ahead of QUEUED, or QUEUED moves in steps of one.
+const LOOSE_QUEUED: [&str; 2] = ["suspended=1ms", "queued_step=1ms"];
+
+#[test]
+fn loose_queued_stamps_keep_an_in_order_queue_on_one_row() {
+    for habit in LOOSE_QUEUED {
+        for (name, microseconds) in [("batches", 50), ("batches", 700), ("pipelined", 3000)] {
+            let scenario = Scenario::new("clocks", name, Driver::Scripted(habit));
+            let run = scenario.argument(microseconds).run();
+            run.assert_tree(&["GPU: k*300"]).assert_lengths();
+            let zones = run.trace.only_row().zones.iter();
+            for (zone, entry) in zones.zip(&run.ledger["k"]) {
+                let error = entry.position_error(zone.start, zone);
+                assert!(error <= 2_000_000, "{habit}, {name}: {error} ns off");
+            }
+        }
+    }
+}

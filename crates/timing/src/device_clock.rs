@@ -140,16 +140,18 @@ impl DeviceClock {
 
     pub fn rate_error(&self) -> f32 {
         self.fit
-            .line()
+            .settled_rate()
             .filter(|_| self.misses.0 < MISSES.0)
-            .map_or(0.0, |line| line.rate().abs() as f32)
+            .map_or(0.0, |rate| rate.abs() as f32)
     }
 
     /// Gives its times in nanoseconds, and its place. `None` if it had better wait.
+    /// `last_end` is where the command before it ended, on both clocks.
     pub fn locate(
         &mut self,
         times: Times,
         enqueued: Enqueued,
+        last_end: Option<(DeviceTime, HostTime)>,
         seen: HostTime,
         patience: Patience,
     ) -> Option<Result<(Times, Span), Fault>> {
@@ -191,7 +193,7 @@ impl DeviceClock {
             }
             span = self.by_queued(located, stamps, queued, enqueued);
         }
-        let span = span.or_else(|| self.by_cause_and_effect(stamps, queued, enqueued));
+        let span = span.or_else(|| self.by_cause_and_effect(stamps, queued, enqueued, last_end));
         Some(
             span.map(|span| (Times { queued, start, end }, span))
                 .ok_or(Fault::ImpossibleTimes),
@@ -251,6 +253,7 @@ impl DeviceClock {
         mut stamps: Stamps,
         queued: Option<DeviceTime>,
         enqueued: Enqueued,
+        last_end: Option<(DeviceTime, HostTime)>,
     ) -> Option<Span> {
         // A zone's own beginning is known only roughly, and its QUEUED may still be on the probes' clock.
         let by_probes = queued
@@ -262,7 +265,11 @@ impl DeviceClock {
         };
         let likely = by_probes.filter(is_possible).unwrap_or(stamps.not_before);
         stamps.not_before = stamps.not_before.min(likely);
-        let span = self.causes.locate(stamps, likely, self.fit.tick())?;
+        // It may have waited in its queue for long, behind commands that the fit has placed.
+        let earliest = last_end
+            .filter(|&(end, _)| end <= stamps.start)
+            .map_or(likely, |(_, ended)| ended.max(likely));
+        let span = self.causes.locate(stamps, earliest, self.fit.tick())?;
         let (count, last) = self.misses;
         if count == 0 {
             self.news.push(format!(

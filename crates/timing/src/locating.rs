@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use os::locks::lock;
-use record::time::{DeviceTime, HostTime, MILLISECOND, Span};
+use record::time::{DeviceTime, HostTime, MICROSECOND, MILLISECOND, Span};
 use record::{Fault, Timing};
 
 use crate::asking::{Answer, Times, queued};
@@ -16,6 +16,8 @@ use crate::driver::Event;
 /// that was enqueued more quickly than that one.
 const SAMPLE_INTERVAL: i64 = 10 * MILLISECOND;
 const LARGEST_CORRECTION: i64 = 2 * MILLISECOND;
+/// What a good fit may put a command's end after the moment when it was seen finished.
+const FIT_TOLERANCE: i64 = 10 * MICROSECOND;
 /// A command that seems to have waited this much longer than it can have has its QUEUED on another clock.
 const WAIT_TOLERANCE: i64 = 2 * MILLISECOND;
 
@@ -59,7 +61,7 @@ pub struct Locator<T> {
     shortcut: Shortcut,
     shortcut_taken: HostTime,
     rate_error: f32,
-    /// On an in-order queue, where the last command ended on both clocks.
+    /// Where the last command ended on both clocks.
     last_end: Option<(DeviceTime, HostTime)>,
     pub is_in_order: bool,
     /// When a command was last seen finished, and its END.
@@ -224,7 +226,13 @@ impl<T> Locator<T> {
                     {
                         Some(span) => Some(Ok((times, span))),
                         None => clock
-                            .locate(times, reading.enqueued, reading.seen, patience)
+                            .locate(
+                                times,
+                                reading.enqueued,
+                                self.last_end,
+                                reading.seen,
+                                patience,
+                            )
                             .inspect(|_| self.shortcut = clock.shortcut()),
                     }
                 },
@@ -246,10 +254,11 @@ impl<T> Locator<T> {
     #[inline(always)]
     fn finish(&mut self, reading: Reading<T>, located: Result<(Times, Span), Fault>) {
         let timing = located.map(|(Times { queued, start, end }, mut span)| {
+            span = self.before_the_newest(span, end, reading.enqueued.time());
             if self.is_in_order {
                 span = self.after_the_last(span, start, reading.seen);
-                self.last_end = Some((end, span.end));
             }
+            self.last_end = Some((end, span.end));
             Timing {
                 duration_ns: (end - start) as u64,
                 waited_ns: queued
@@ -268,6 +277,23 @@ impl<T> Locator<T> {
             enqueued: reading.enqueued.time(),
             timing,
         });
+    }
+
+    /// An offset that would end the newest command after it was seen finished is too high for the
+    /// earlier ones too, although they fit their own windows. A far larger excess is a false END.
+    #[inline(always)]
+    fn before_the_newest(&self, span: Span, end: DeviceTime, enqueued: HostTime) -> Span {
+        let (seen, Some(newest)) = self.seen else {
+            return span;
+        };
+        let later = newest - end;
+        // The device's clock may run a thousandth fast.
+        match span.end + (later - later / 1024) - seen {
+            excess @ FIT_TOLERANCE..=LARGEST_CORRECTION if later > 0 => {
+                span.shifted(-excess.min(span.start - enqueued).max(0))
+            }
+            _ => span,
+        }
     }
 
     /// A correction of the clock must not make commands overlap that did not.

@@ -1,9 +1,12 @@
 //! How far a row is filled, and how a span is moved to come after that.
 
-use record::time::{HostTime, MICROSECOND, Span};
+use record::time::{HostTime, MICROSECOND, MILLISECOND, Span};
 
 /// Overlap up to this is timer granularity, and moves the later zone.
 const TIMER_OVERLAP: i64 = MICROSECOND;
+/// Zones that were apart on the device stay on one row if their clock offsets differ by no more than this.
+/// Coarse QUEUED stamps move the offset by a millisecond.
+const LARGEST_CORRECTION: i64 = 2 * MILLISECOND;
 /// Where no gap takes up an anchor's room, zones repay it with one part in this many: 20 ppm.
 const REPAYMENT: i64 = 50_000;
 
@@ -29,7 +32,7 @@ impl Cursor {
     pub fn fits(&self, span: Span) -> bool {
         let overlap = self.at - span.start;
         let correction = self.offset.saturating_sub(span.offset);
-        overlap <= TIMER_OVERLAP || (overlap <= correction && correction <= Span::CORRECTION_LIMIT)
+        overlap <= TIMER_OVERLAP || (overlap <= correction && correction <= LARGEST_CORRECTION)
     }
 
     #[inline]

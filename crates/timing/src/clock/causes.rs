@@ -20,7 +20,7 @@ pub struct CauseAndEffect {
 }
 
 impl CauseAndEffect {
-    /// `None` if the command is too long for its window. It was probably enqueued at `likely`.
+    /// `None` if the command is too long for its window. It probably started no earlier than `likely`.
     pub fn locate(&mut self, stamps: Stamps, likely: HostTime, tick: i64) -> Option<Span> {
         let (length, window) = (
             stamps.end - stamps.start,

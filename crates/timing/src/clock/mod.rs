@@ -18,7 +18,7 @@ pub use line::Line;
 pub use shortcut::Shortcut;
 pub use unit::Unit;
 
-use record::time::{DeviceTime, HostTime, MICROSECOND, MILLISECOND, Span};
+use record::time::{DeviceTime, HostTime, MICROSECOND, MILLISECOND, SECOND, Span};
 
 /// This many samples in a row that agree with each other, and not with the fit, are a step.
 const SAMPLES_OF_A_STEP: u32 = 3;
@@ -26,6 +26,8 @@ const SAMPLES_OF_A_STEP: u32 = 3;
 const STEPS_KEPT: usize = 8;
 /// The extrapolation error up to which a span needs no newer sample.
 const SURE_WITHIN: i64 = 2 * MICROSECOND;
+/// The rate is trusted once no sample has contradicted the fit for this long.
+const SETTLING_TIME: i64 = SECOND;
 /// What a stamp may lie outside its window by, beyond the fit's own error.
 const WINDOW_TOLERANCE: i64 = 10 * MICROSECOND;
 
@@ -74,6 +76,7 @@ pub struct Clock {
     earlier: VecDeque<Fit>,
     /// A fit of the latest samples that `current` refused, and their number.
     next: Option<(Fit, u32)>,
+    last_refused: Option<HostTime>,
 }
 
 impl Clock {
@@ -83,6 +86,7 @@ impl Clock {
             current: None,
             earlier: VecDeque::new(),
             next: None,
+            last_refused: None,
         }
     }
 
@@ -103,6 +107,7 @@ impl Clock {
             self.next.take_if(|(fit, _)| !fit.accept(sample));
             return;
         }
+        self.last_refused = Some(sample.earliest);
         let agreed = self
             .next
             .take()
@@ -130,6 +135,14 @@ impl Clock {
 
     pub fn line(&self) -> Option<Line> {
         self.current.as_ref().map(|fit| fit.line)
+    }
+
+    /// `None` while samples contradict each other, as coarse stamps do. They fit almost any rate.
+    pub fn settled_rate(&self) -> Option<f64> {
+        let fit = self.current.as_ref()?;
+        self.last_refused
+            .is_none_or(|refused| fit.sampled - refused > SETTLING_TIME)
+            .then(|| fit.line.rate())
     }
 
     pub fn shortcut(&self) -> Shortcut {
@@ -165,9 +178,11 @@ impl Clock {
         // Short commands keep the device's own length; long ones take up the drift.
         let drift = end_offset.saturating_sub(offset);
         let mut stretch = drift - drift.clamp(-Span::SLACK, Span::SLACK);
+        // A rate that has not settled is believed up to a tenth of the limit, as far as real clocks go.
+        let trusted = self.settled_rate().map_or(10, |_| 1);
+        let most = leeway((stamps.end - stamps.start) / trusted);
         // Coarse stamps look like small steps of the clock, which must change no length.
         if drift.saturating_abs() <= 2 * MILLISECOND {
-            let most = leeway(stamps.end - stamps.start);
             stretch = stretch.clamp(-most, most);
         }
         let length = (stamps.end - stamps.start).saturating_add(stretch);
@@ -175,7 +190,8 @@ impl Clock {
             return Located::OutsideWindow;
         }
         let span = stretched(offset, length.max(1), &stamps);
-        let span = confined(span, error.saturating_sub(start_error), &stamps);
+        let doubt = error.saturating_sub(start_error).min(most + Span::SLACK);
+        let span = confined(span, doubt, &stamps);
         if error <= SURE_WITHIN {
             Located::Sure(span)
         } else {
