@@ -51,7 +51,10 @@ fn nothing_wakes_or_probes_while_the_program_rests_and_the_next_zone_is_in_place
 /// On these drivers Collect leaves a zone's times for the next wait to hide.
 #[test]
 fn a_tight_loop_shows_every_zone_once_and_at_its_time() {
-    for driver in [Driver::Real, Driver::Scripted("vendor=4318,recycled_times")] {
+    for driver in [
+        Driver::Real,
+        Driver::Scripted("platform=NVIDIA CUDA,recycled_times"),
+    ] {
         let mut running = Scenario::new("cost", "tight_loop", driver).start();
         let viewer = running.connect();
         running.await_hold();
@@ -67,7 +70,7 @@ fn a_tight_loop_shows_every_zone_once_and_at_its_time() {
 
 #[test]
 fn a_tight_loop_gives_no_failed_or_running_command_an_earlier_ones_times() {
-    let driver = Driver::Scripted("vendor=4318,recycled_times");
+    let driver = Driver::Scripted("platform=NVIDIA CUDA,recycled_times");
     Scenario::new("cost", "troubled_loop", driver)
         .run()
         .assert_tree(&["GPU: k*100 marker:odd k*100 odd k*100 marker:odd k*100 odd"])

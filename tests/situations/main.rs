@@ -7,6 +7,7 @@ mod bad_input;
 mod clocks;
 mod constructors;
 mod cost;
+mod drivers;
 mod faults;
 mod lifetime;
 mod overlap;

@@ -4,13 +4,14 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
-use os::locks::{lock, lock_patiently, try_lock};
+use os::locks::lock;
 use record::time::{HostTime, MILLISECOND};
 
 use crate::asking::{Asker, EarlyTimes};
 use crate::device_clock::DeviceClock;
 use crate::driver::Driver;
 use crate::habits::Habits;
+use crate::handover::{Handover, Taken};
 use crate::probe::Probe;
 
 /// How long we wait for commands on our own queue.
@@ -18,14 +19,17 @@ const PROBE_PATIENCE: Duration = Duration::from_millis(50);
 /// While the program submits. An idle device is left asleep.
 const PROBE_INTERVAL: i64 = 190 * MILLISECOND;
 
+/// With whether the process is exiting. On Intel's GPUs any query may call the program back, so no lock is held across one.
+type SharedProbe = Handover<bool, Probe>;
+
 #[derive(Debug)]
 pub struct Device {
     pub driver: &'static Driver,
     pub(crate) asker: Asker,
     pub(crate) clock: Mutex<DeviceClock>,
     has_news: AtomicBool,
-    /// Absent where the program's own commands sample the clock. Empty once it has been stopped.
-    probe: Option<Mutex<Option<Probe>>>,
+    /// Absent where the program's own commands sample the clock. Closed once it has been stopped.
+    probe: Option<SharedProbe>,
 }
 
 impl Device {
@@ -56,7 +60,11 @@ impl Device {
             asker,
             clock: Mutex::new(clock),
             has_news: true.into(),
-            probe: probe.map(|probe| Mutex::new(Some(probe))),
+            probe: probe.map(|probe| {
+                let shared = SharedProbe::new(false);
+                shared.lock().open(probe);
+                shared
+            }),
         }
     }
 
@@ -91,34 +99,48 @@ impl Device {
             return false;
         }
         let interval = if is_awaited { 0 } else { PROBE_INTERVAL };
-        let mut probe = self.probe.as_ref().and_then(try_lock);
-        let probe = probe.as_mut().and_then(|probe| probe.as_mut());
-        let due = probe.filter(|probe| os::now() - probe.last_sent >= interval);
-        due.map(Probe::send).is_some()
+        let send_if_due =
+            |probe: &mut Probe| (os::now() - probe.last_sent >= interval).then(|| probe.send());
+        self.with_probe(Handover::try_turn, send_if_due)
+            .flatten()
+            .is_some()
     }
 
     pub fn take_in_probes(&self) {
-        if let Some(Some(probe)) = self.probe.as_ref().and_then(try_lock).as_deref_mut() {
-            self.read(probe, Duration::ZERO);
-        }
+        self.with_probe(Handover::try_turn, |probe| self.read(probe, Duration::ZERO));
     }
 
     /// Takes a fresh sample of the clock. It waits briefly, on our own queue.
     pub fn sample_clock(&self) {
-        if let Some(Some(probe)) = self.probe.as_ref().and_then(lock_patiently).as_deref_mut() {
+        self.with_probe(Handover::wait_for_turn, |probe| {
             probe.send();
             self.read(probe, PROBE_PATIENCE);
-        }
+        });
     }
 
     pub fn stop_probing(&self, is_exiting: bool) {
-        let probe = self
-            .probe
-            .as_ref()
-            .and_then(|probe| lock_patiently(probe)?.take());
-        if let Some(probe) = probe.filter(|_| is_exiting) {
+        if let Some(probe) = &self.probe {
+            probe.lock().shared = is_exiting;
+            self.with_probe(Handover::close, |_| ());
+        }
+    }
+
+    fn with_probe<T>(
+        &self,
+        take: fn(&SharedProbe) -> Option<Taken<'_, bool, Probe>>,
+        work: impl FnOnce(&mut Probe) -> T,
+    ) -> Option<T> {
+        let shared = self.probe.as_ref()?;
+        let (turn, mut probe) = take(shared)?;
+        drop(turn);
+        let result = work(&mut probe);
+        let mut turn = shared.lock();
+        let (stopped, is_exiting) = (turn.end(probe), turn.shared);
+        drop(turn);
+        if let Some(probe) = stopped.filter(|_| is_exiting) {
             probe.abandon();
         }
+        Some(result)
     }
 
     fn read(&self, probe: &mut Probe, patience: Duration) {

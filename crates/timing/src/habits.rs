@@ -2,13 +2,10 @@
 
 use opencl_sys::{
     CL_DEVICE_MAX_ON_DEVICE_QUEUES, CL_DEVICE_PLATFORM, CL_DEVICE_PROFILING_TIMER_RESOLUTION,
-    CL_DEVICE_VENDOR_ID, CL_DEVICE_VERSION, CL_PLATFORM_NAME,
+    CL_DEVICE_VERSION, CL_PLATFORM_NAME,
 };
 
 use crate::driver::{GetInfo, Handle, info, text};
-
-const AMD: u32 = 0x1002;
-const NVIDIA: u32 = 0x10de;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Habits {
@@ -44,14 +41,13 @@ impl Habits {
     /// The functions must be `clGetDeviceInfo` and `clGetPlatformInfo`, and `device` live.
     pub unsafe fn of(get: GetInfo, get_of_platform: Option<GetInfo>, device: Handle) -> Self {
         // SAFETY: the caller vouches for all three, and each property is read as its own type.
-        let (tick, vendor, own_queues, version, platform) = unsafe {
+        let (tick, own_queues, version, platform) = unsafe {
             let text_of = |get: GetInfo, object, name| {
                 text(|size, to, needed| get(object, name, size, to, needed)).ok()
             };
             let platform = get_of_platform.zip(info::<usize>(get, device, CL_DEVICE_PLATFORM).ok());
             (
                 info::<usize>(get, device, CL_DEVICE_PROFILING_TIMER_RESOLUTION).unwrap_or(1000),
-                info::<u32>(get, device, CL_DEVICE_VENDOR_ID).unwrap_or(0),
                 info::<u32>(get, device, CL_DEVICE_MAX_ON_DEVICE_QUEUES).ok(),
                 text_of(get, device, CL_DEVICE_VERSION).unwrap_or_default(),
                 platform
@@ -59,20 +55,20 @@ impl Habits {
             )
         };
         let is_platform = |name| platform.as_ref().is_some_and(|its| its.contains(name));
-        // Other drivers serve AMD's devices too, but only the platform's name tells them apart.
-        let is_amd = is_platform("AMD Accelerated") || (platform.is_none() && vendor == AMD);
-        let is_intel_gpu = version.contains("NEO");
-        let is_nvidia = vendor == NVIDIA && !is_platform("rusticl");
+        // A vendor id names the hardware, which PoCL, clvk and rusticl drive too.
+        let is_amd = is_platform("AMD Accelerated");
+        let is_nvidia = is_platform("NVIDIA CUDA");
+        let is_intel_gpu = version.contains("NEO") || version.contains("LEO");
         let is_pocl = is_platform("Portable Computing Language");
         Self {
             tick: tick as u64,
             times_prove_finish: is_amd || is_intel_gpu || is_pocl,
             status_flushes: is_amd || is_intel_gpu,
-            stamps_queued_at_once: is_platform("AMD Accelerated"),
+            stamps_queued_at_once: is_amd,
             asking_blocks: is_platform("rusticl"),
             is_nvidia,
             is_pocl,
-            switches_profiling: is_platform("NVIDIA CUDA"),
+            switches_profiling: is_nvidia,
             // The question costs much on NVIDIA, so there the device must offer such kernels.
             has_child_kernels: own_queues.is_some_and(|queues| queues > 0 || !is_nvidia),
             times_batches: version.contains("CLVK"),
