@@ -188,7 +188,7 @@ impl Engine {
     }
 
     /// Shows what has finished, counts the rest, and takes no more zones.
-    fn stop(&self) {
+    fn stop(&'static self) {
         if os::is_too_late() {
             self.stop_too_late();
             return (self.after_exit)();
@@ -197,9 +197,12 @@ impl Engine {
         let contexts = self.contexts();
         // `exit` destroys its thread's thread-local data before any handler runs, and a driver that
         // keeps some, as Oclgrind does, would corrupt the heap if that thread called it.
-        let has_contexts = !contexts.is_empty();
-        let close = move || contexts.iter().for_each(|context| context.close(true));
-        if has_contexts && !os::background::run_for(EXIT_PATIENCE, close) {
+        let has_work = !contexts.is_empty() || self.tracy.zones_left_out() > 0;
+        let close = move || {
+            contexts.iter().for_each(|context| context.close(true));
+            self.tracy.tell_what_was_left_out();
+        };
+        if has_work && !os::background::run_for(EXIT_PATIENCE, close) {
             os::say("uncollected zones are lost, since no thread could start at exit");
         }
         self.is_stopped.store(true, Relaxed);
@@ -253,6 +256,7 @@ pub fn statistics() -> Statistics {
             Cause::OutOfRows,
             Cause::ViewerLeft,
             Cause::NotRunning,
+            Cause::NoViewer,
             Cause::ViewerTooSlow,
         ]),
         renamed: count(&[Cause::TooManyNames]),

@@ -4,6 +4,7 @@ mod bundled;
 mod checks;
 mod compilers;
 mod drop_in;
+mod late_viewer;
 mod macros;
 mod manual;
 mod modules;

@@ -16,7 +16,7 @@ const ON_DEMAND: &[&str] = &["-DTRACY_ON_DEMAND"];
 const MANUAL: &[&str] = &["-DTRACY_MANUAL_LIFETIME", "-DTRACY_DELAYED_INIT"];
 
 /// `steps.c` with `client` compiled in.
-fn steps(client: &Client, language: Language, flags: &[&str]) -> Result<Binary> {
+pub fn steps(client: &Client, language: Language, flags: &[&str]) -> Result<Binary> {
     let project = Project::new()?;
     let program = project.compile("steps.c", language).client(client);
     with_library(program.args(["-DOWN_CLIENT"]).args(flags), Shared).build()

@@ -15,7 +15,12 @@ fn ten_million_zones_all_show_in_flat_memory() {
         .counting()
         .time_limit(Duration::from_secs(1800));
     let scenario = Scenario::new("soak", "soak", Driver::Scripted("fast")).argument(MILLIONS);
-    let mut running = scenario.options(options).unsanitized().start();
+    // A whole million may wait for the viewer.
+    let mut running = scenario
+        .viewer_buffer(1000)
+        .options(options)
+        .unsanitized()
+        .start();
     let viewer = running.connect();
     for million in 1..=MILLIONS {
         running.await_hold();

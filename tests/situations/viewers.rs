@@ -66,16 +66,22 @@ fn events_are_released_when_the_viewer_leaves() {
 
 #[test]
 fn zones_show_again_once_a_slow_viewer_has_caught_up() {
-    let scenario = Scenario::new("viewers", "viewer_stalls", Driver::Scripted("fast"));
     let options = Options::new().standalone().counting();
-    let mut running = scenario.options(options).on_demand().unsanitized().start();
-    running.await_hold();
-    let viewer = running.connect();
-    viewer.stall();
-    running.resume();
-    running.await_hold();
-    viewer.resume();
-    running.resume();
-    let told = running.finish(viewer).told_on_stderr().join("\n");
-    assert!(told.contains("later ones are left out"), "{told}");
+    let scenario = Scenario::new("viewers", "viewer_stalls", Driver::Scripted("fast"));
+    let scenario = scenario.options(options).unsanitized();
+    for scenario in [scenario.clone().on_demand(), scenario] {
+        let mut running = scenario.start();
+        running.await_hold();
+        let viewer = running.connect();
+        viewer.stall();
+        running.resume();
+        running.await_hold();
+        viewer.resume();
+        running.resume();
+        let run = running.finish(viewer);
+        let told = run.told_on_stderr().join("\n");
+        assert!(told.contains("later ones are left out"), "{told}");
+        let total = format!("too slow, and lacks {} zones", run.statistic("dropped"));
+        assert!(told.ends_with(&total), "{told}");
+    }
 }

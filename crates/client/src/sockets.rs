@@ -21,7 +21,7 @@ const ACCEPT_PAUSE: Duration = Duration::from_millis(10);
 
 static LISTENER: LentSocket = LentSocket::none();
 static VIEWER: LentSocket = LentSocket::none();
-/// How many viewers an on-demand client has accepted.
+/// How many viewers the client has accepted.
 pub static CONNECTIONS: AtomicU64 = AtomicU64::new(0);
 pub static TAKEN_BEFORE_VIEWER: AtomicU64 = AtomicU64::new(0);
 
@@ -59,9 +59,9 @@ pub extern "C" fn accept() -> isize {
     };
     if IS_ON_DEMAND {
         let _ = viewer.set_write_timeout(Some(STALL_LIMIT));
-        if CONNECTIONS.fetch_add(1, SeqCst) == 0 {
-            TAKEN_BEFORE_VIEWER.store(tracy_opencl_client_bytes_taken(), SeqCst);
-        }
+    }
+    if CONNECTIONS.fetch_add(1, SeqCst) == 0 {
+        TAKEN_BEFORE_VIEWER.store(tracy_opencl_client_bytes_taken(), SeqCst);
     }
     VIEWER.lend(viewer)
 }

@@ -10,7 +10,8 @@ pub use ::client::VIEWER;
 use ::client::{COUNTS_TSC_TICKS, IS_ON_DEMAND};
 
 use crate::client::{Client, Viewers};
-use crate::shedding::{DEFAULT_MEGABYTES, Shedding};
+use crate::settings::{configured_buffer, setting};
+use crate::shedding::Shedding;
 
 const DEFAULT_PORTS: RangeInclusive<u16> = 8086..=8105;
 const FINISH_POLL: Duration = Duration::from_millis(1);
@@ -41,29 +42,19 @@ pub fn listen(address: IpAddr, ports: RangeInclusive<u16>) -> Result<TcpListener
     ))
 }
 
-fn setting<T: std::str::FromStr>(name: &str, kind: &str) -> Result<Option<T>, String> {
-    let value = std::env::var_os(name).filter(|value| !value.is_empty());
-    let value = value.as_ref().map(|value| value.to_string_lossy());
-    let refuse = |value| format!("{name} is {value:?}, which is not {kind}");
-    value
-        .map(|value| value.trim().parse().map_err(|_| refuse(value)))
-        .transpose()
-}
-
 /// Starts the client as `TRACY_OPENCL_LISTEN`, `TRACY_PORT` and `TRACY_OPENCL_VIEWER_BUFFER` say.
 pub fn start_as_configured(leak_checker: os::LeakChecker) -> Result<Client, String> {
     let address = setting("TRACY_OPENCL_LISTEN", "an IP address")?;
     let port = setting::<std::num::NonZeroU16>("TRACY_PORT", "a port")?;
     let ports = port.map_or(DEFAULT_PORTS, |port| port.get()..=port.get());
-    let buffer = setting("TRACY_OPENCL_VIEWER_BUFFER", "a number of megabytes")?;
     start(
         listen(address.unwrap_or(Ipv4Addr::LOCALHOST.into()), ports)?,
-        buffer,
+        configured_buffer()?,
         leak_checker,
     )
 }
 
-/// Starts the client on `listener`. Call it once. On demand, `buffer` megabytes may wait for a viewer.
+/// Starts the client on `listener`. Call it once. `buffer` megabytes may wait for a viewer.
 pub fn start(
     listener: TcpListener,
     buffer: Option<NonZeroU32>,
@@ -81,15 +72,9 @@ pub fn start(
     } else {
         Viewers::One
     };
+    let shedding = Shedding::new(Some(::client::queue_gauge), buffer);
     // SAFETY: these are the functions of the one client that is linked in.
-    let mut client = unsafe { Client::with_viewers(&::client::table(), viewers) }?;
-    if IS_ON_DEMAND {
-        client.shedding = Shedding::new(
-            ::client::queue_gauge,
-            buffer.map_or(DEFAULT_MEGABYTES, NonZeroU32::get),
-        );
-    }
-    Ok(client)
+    unsafe { Client::with_viewers(&::client::table(), viewers, shedding) }
 }
 
 /// Waits until a connected viewer has everything, or with `TRACY_NO_EXIT` until one has had it.

@@ -11,7 +11,7 @@ use record::text::truncated;
 use record::time::HostTime;
 
 use crate::locations::Location;
-use crate::shedding::Shedding;
+use crate::shedding::{ITEM_BYTES, Load, Shedding};
 
 const CONTEXT_TYPE_OPENCL: u8 = 3;
 const SEVERITY_WARNING: i8 = 3;
@@ -88,7 +88,7 @@ pub type Connection = NonZeroU64;
 
 #[derive(Debug)]
 pub struct Client {
-    pub shedding: Shedding,
+    pub(crate) shedding: Shedding,
     gpu: GpuCalls,
     messages: Messages,
     viewers: Viewers,
@@ -108,6 +108,7 @@ impl Client {
         messages: Messages,
         viewers: Viewers,
         started: Option<Started>,
+        shedding: Shedding,
     ) -> Result<Self, String> {
         if matches!(viewers, Viewers::Guessed(_)) && !os::printing_can_fail() {
             let reason = "this system's C library gives no way to tell one on-demand viewer from the next; \
@@ -116,7 +117,7 @@ impl Client {
         }
         let (run, last_guess, first_seen) = Default::default();
         Ok(Self {
-            shedding: Shedding::default(),
+            shedding,
             gpu,
             messages,
             viewers,
@@ -188,6 +189,34 @@ impl Client {
             Viewers::One => self.current_run().is_some(),
             _ => self.may_have_viewer(),
         }
+    }
+
+    /// The client's run, while it keeps everything for a viewer that is not there.
+    pub(crate) fn awaiting_viewer(&self) -> Option<u64> {
+        self.current_run()
+            .filter(|_| !self.is_on_demand() && !self.may_have_viewer())
+    }
+
+    /// Counts what has been added to the client's queue. Call it for many items at a time, and regularly with none.
+    #[cold]
+    pub(crate) fn account(&self, load: Load, bytes: u64) {
+        self.shedding.add(load, bytes, self.awaiting_viewer());
+    }
+
+    /// Whether this load must be left out. A viewer that has just connected ends that at once.
+    #[inline(always)]
+    pub(crate) fn is_full_for(&self, load: Load) -> bool {
+        self.shedding.sheds(load) && {
+            self.account(load, 0);
+            self.shedding.sheds(load)
+        }
+    }
+
+    /// The depth to ask Tracy for. Taking a call stack costs far more than counting it.
+    fn account_for_call_stack(&self, frames: u32) -> i32 {
+        let depth = frames.min(MAX_CALL_STACK);
+        self.account(Load::Commands, ITEM_BYTES + u64::from(depth) * 8);
+        depth as i32
     }
 
     /// Whether the program may shut the client down at any moment.
@@ -277,7 +306,7 @@ impl Client {
             if call_stack == 0 {
                 (self.gpu.zone_begin)(ZoneBegin(location, query, row));
             } else {
-                let depth = call_stack.saturating_add(OWN_FRAMES).min(MAX_CALL_STACK) as i32;
+                let depth = self.account_for_call_stack(call_stack.saturating_add(OWN_FRAMES));
                 (self.gpu.zone_begin_call_stack)(ZoneBeginCallStack(location, depth, query, row));
             }
         }
@@ -291,7 +320,7 @@ impl Client {
         call_stack: u32,
     ) -> (SendBegin, ZoneBeginCallStack) {
         // Tracy's own function is the first frame.
-        let depth = call_stack.saturating_add(1).min(MAX_CALL_STACK) as i32;
+        let depth = self.account_for_call_stack(call_stack.saturating_add(1));
         // SAFETY: nothing else makes an argument for it, and this one is sound as in `Client::begin`.
         let send = unsafe {
             std::mem::transmute::<unsafe extern "C" fn(ZoneBeginCallStack), SendBegin>(

@@ -5,6 +5,8 @@ use tables::{
 };
 
 use crate::client::{Client, GpuCalls, Messages, Viewers};
+use crate::settings::configured_buffer;
+use crate::shedding::Shedding;
 
 pub(crate) const LACKS_FUNCTIONS: &str =
     "the program's Tracy client lacks functions that are needed; use Tracy 0.11.1 or later";
@@ -13,20 +15,28 @@ impl Client {
     /// # Safety
     /// Each field must be null or hold the function that it is named after, all of one client.
     pub unsafe fn from_table(table: &TracyCLClient) -> Result<Self, String> {
+        let shedding = Shedding::new(None, configured_buffer()?);
         // SAFETY: the caller vouches for the table.
-        unsafe { Self::with_viewers(table, viewers(table)?) }
+        unsafe { Self::with_viewers(table, viewers(table)?, shedding) }
     }
 
     pub(crate) unsafe fn with_viewers(
         table: &TracyCLClient,
         viewers: Viewers,
+        shedding: Shedding,
     ) -> Result<Self, String> {
         // SAFETY: as in `Client::from_table`.
         unsafe {
             let messages = (typed(table.emit_log_string).map(Messages::Log))
                 .or(typed(table.emit_message_c).map(Messages::Colored));
             let (gpu, messages) = gpu_calls(table).zip(messages).ok_or(LACKS_FUNCTIONS)?;
-            Self::new(gpu, messages, viewers, typed(table.profiler_started))
+            Self::new(
+                gpu,
+                messages,
+                viewers,
+                typed(table.profiler_started),
+                shedding,
+            )
         }
     }
 }

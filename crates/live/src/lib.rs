@@ -14,7 +14,8 @@ mod notices;
 mod placement;
 mod row;
 mod rows;
-pub mod shedding;
+mod settings;
+mod shedding;
 mod track;
 mod tracy;
 #[cfg(feature = "bundled")]

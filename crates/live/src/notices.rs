@@ -24,7 +24,9 @@ pub enum Cause {
     OutOfRows,
     ViewerLeft,
     NotRunning,
+    NoViewer,
     ViewerTooSlow,
+    TooManyPrograms,
     TooManyNames,
 }
 
@@ -78,6 +80,14 @@ impl Cause {
                 "is not shown, since Tracy's client was not running",
                 "Open zones after the client has started, and before it shuts down or exit() is called.",
             ),
+            Self::NoViewer => (
+                "and later ones are left out while no viewer is connected, since the buffer for one is full",
+                "Connect a viewer earlier, record on demand, or raise TRACY_OPENCL_VIEWER_BUFFER.",
+            ),
+            Self::TooManyPrograms => (
+                "and later new kernels show without their source, since there are too many programs",
+                "Build fewer programs.",
+            ),
             Self::ViewerTooSlow => (
                 "and later ones are left out until the viewer, which is too slow, has caught up",
                 "Use a faster link, open fewer zones, or raise TRACY_OPENCL_VIEWER_BUFFER.",
@@ -125,7 +135,7 @@ struct Notice {
 
 #[derive(Debug, Default)]
 pub struct Notices {
-    audience: Audience,
+    pub(crate) audience: Audience,
     by_cause: [Notice; Cause::COUNT],
     /// A bit for each cause with a case that has not been told.
     untold: AtomicU64,
@@ -155,7 +165,11 @@ impl Notices {
         if self.audience == Audience::Author
             || matches!(
                 cause,
-                Cause::OutOfRows | Cause::TooManyNames | Cause::ViewerTooSlow
+                Cause::OutOfRows
+                    | Cause::NoViewer
+                    | Cause::ViewerTooSlow
+                    | Cause::TooManyPrograms
+                    | Cause::TooManyNames
             )
         {
             self.untold.fetch_or(1 << cause as u32, Release);

@@ -7,6 +7,7 @@ use crate::entry::Entries;
 use crate::locations::Location;
 use crate::notices::{Cause, Notices};
 use crate::placement::{Backlog, Placer, Timeline, Urgency};
+use crate::shedding::{ITEM_BYTES, Load};
 use record::time::{HostTime, MICROSECOND, MILLISECOND};
 
 // Tracy's C API does not tell how its clock runs, only what it reads now. So a new anchor moves
@@ -134,6 +135,7 @@ impl Writer<'_> {
             self.client.anchor(self.id, at);
             let error = os::now() - at;
             *self.anchor = Some(Anchor { at, error });
+            self.client.account(Load::Commands, ITEM_BYTES);
             if error <= QUICK_ANCHOR {
                 return;
             }

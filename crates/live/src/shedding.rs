@@ -1,14 +1,16 @@
-//! Bounds what waits for a slow viewer. Calls are left out first, and then commands.
+//! Bounds what waits in the client for a viewer that is absent or slow. Calls are left out first, and then commands.
 //!
 //! The client does not tell how long its queue is. But that holds no more than we have added since
 //! it was last empty, and no more than the client has taken from the system.
 
+use std::num::NonZeroU32;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-pub const DEFAULT_MEGABYTES: u32 = 256;
+const DEFAULT_MEGABYTES: u32 = 256;
 /// The client keeps device zones in two lists that grow by doubling, so it needs a multiple of what waits.
-#[cfg(feature = "bundled")]
 const SHARE: u64 = 5;
+/// What one call into the client adds to its queue.
+pub const ITEM_BYTES: u64 = 32;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Load {
@@ -20,21 +22,27 @@ pub enum Load {
 /// How often the queue has been found empty, and how many bytes the client has taken.
 pub type Gauge = fn() -> (u64, u64);
 
-/// The default sheds nothing.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Shedding {
-    limit: Option<(Gauge, u64)>,
-    caught_up: AtomicU64,
+    /// Only the bundled client has one. Any other is taken to keep up with a connected viewer.
+    gauge: Option<Gauge>,
+    limit: u64,
+    /// It changes when the queue has been empty.
+    epoch: AtomicU64,
     added: [AtomicU64; 2],
     is_shed: [AtomicBool; 2],
 }
 
 impl Shedding {
-    #[cfg(feature = "bundled")]
-    pub(crate) fn new(gauge: Gauge, megabytes: u32) -> Self {
+    pub(crate) fn new(gauge: Option<Gauge>, megabytes: Option<NonZeroU32>) -> Self {
+        let megabytes = megabytes.map_or(DEFAULT_MEGABYTES, NonZeroU32::get);
+        let (epoch, added, is_shed) = Default::default();
         Self {
-            limit: Some((gauge, u64::from(megabytes) * 1_000_000 / SHARE)),
-            ..Self::default()
+            gauge,
+            limit: u64::from(megabytes) * 1_000_000 / SHARE,
+            epoch,
+            added,
+            is_shed,
         }
     }
 
@@ -43,21 +51,21 @@ impl Shedding {
         self.is_shed[load as usize].load(Relaxed)
     }
 
-    /// Call it for many items at a time, and regularly with none.
-    #[cold]
-    pub fn add(&self, load: Load, bytes: u64) {
-        let Some((gauge, limit)) = self.limit else {
-            return;
+    /// `awaiting_viewer` is the client's run, while that keeps everything for a viewer to come.
+    pub(crate) fn add(&self, load: Load, bytes: u64, awaiting_viewer: Option<u64>) {
+        let (epoch, taken) = match (awaiting_viewer, self.gauge) {
+            (Some(run), _) => (u64::MAX - run, u64::MAX),
+            (None, Some(gauge)) => gauge(),
+            (None, None) => (0, 0),
         };
-        let (caught_up, taken) = gauge();
-        if self.caught_up.swap(caught_up, Relaxed) != caught_up {
+        if self.epoch.swap(epoch, Relaxed) != epoch {
             self.added.iter().for_each(|added| added.store(0, Relaxed));
         }
         self.added[load as usize].fetch_add(bytes, Relaxed);
         let [calls, commands] = self.added.each_ref().map(|added| added.load(Relaxed));
         // Calls get less, so that they go well before commands do.
         self.is_shed[Load::Calls as usize]
-            .store((calls + commands).min(taken) > limit * 3 / 4, Relaxed);
-        self.is_shed[Load::Commands as usize].store(commands.min(taken) > limit, Relaxed);
+            .store((calls + commands).min(taken) > self.limit * 3 / 4, Relaxed);
+        self.is_shed[Load::Commands as usize].store(commands.min(taken) > self.limit, Relaxed);
     }
 }

@@ -19,7 +19,7 @@ use crate::locations::Location;
 use crate::notices::Cause;
 use crate::placement::{Backlog, Urgency};
 use crate::row::Row;
-use crate::shedding::Load;
+use crate::shedding::{ITEM_BYTES, Load};
 use crate::tracy::Tracy;
 
 const MAX_DEPTH: usize = 256;
@@ -31,7 +31,7 @@ const ENTRIES_IN_FLIGHT: (usize, usize) = (1 << 16, 64_000);
 /// Entries that leave a full track at a time.
 const EVICTION: u64 = 1024;
 /// What a Begin or an End takes in the client, with its time, and how many are accounted for at a time.
-const QUERY_BYTES: u64 = 64;
+const QUERY_BYTES: u64 = 2 * ITEM_BYTES;
 const ACCOUNTED: u64 = 1024;
 /// Leaves room for a row's suffix within what the viewer can show.
 const MAX_NAME: usize = 900;
@@ -49,7 +49,7 @@ pub struct Zone {
 pub enum NotReady {
     NoViewer,
     TooDeep,
-    ViewerTooSlow,
+    BufferFull,
     /// Try again after [`Client::wait_for_replay`](crate::client::Client::wait_for_replay).
     Replaying,
 }
@@ -219,9 +219,9 @@ impl Track {
             tracy.notices.report(Cause::TooDeep, zone.name(), "");
             return Err(NotReady::TooDeep);
         }
-        if tracy.client.shedding.sheds(Load::Commands) && self.viewer.is_some() {
-            tracy.notices.report(Cause::ViewerTooSlow, zone.name(), "");
-            return Err(NotReady::ViewerTooSlow);
+        if self.viewer.is_some() && tracy.client.is_full_for(Load::Commands) {
+            tracy.leave_out_zone(zone.name());
+            return Err(NotReady::BufferFull);
         }
         self.make_room(tracy);
         let viewer = self.viewer.ok_or(NotReady::NoViewer)?;
@@ -241,13 +241,12 @@ impl Track {
     #[inline(always)]
     fn next_query(&mut self, tracy: &Tracy) -> Option<(u8, u16)> {
         let row = self.row.as_ref()?.id()?;
+        self.queries += 1;
         if self.queries.is_multiple_of(ACCOUNTED) {
             tracy
                 .client
-                .shedding
-                .add(Load::Commands, ACCOUNTED * QUERY_BYTES);
+                .account(Load::Commands, ACCOUNTED * QUERY_BYTES);
         }
-        self.queries += 1;
         Some((row, (self.queries - 1) as u16))
     }
 
@@ -469,8 +468,7 @@ impl Track {
         if !self.finished.is_empty() {
             tracy
                 .client
-                .shedding
-                .add(Load::Commands, self.finished.len() as u64 * 2 * QUERY_BYTES);
+                .account(Load::Commands, self.finished.len() as u64 * 2 * QUERY_BYTES);
             lock(&tracy.rows).queue(&self.name, viewer, row.id().is_some(), &mut self.finished);
             tracy.has_overlapping.store(true, Relaxed);
         }
@@ -511,6 +509,10 @@ impl Track {
         self.changed = usize::MAX;
         self.place(tracy, HostTime::default());
         if let Some(row) = self.row {
+            let unaccounted = self.queries % ACCOUNTED;
+            tracy
+                .client
+                .account(Load::Commands, unaccounted * QUERY_BYTES);
             lock(&tracy.rows).give_back(row);
         }
         self.backlog.end

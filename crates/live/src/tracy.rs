@@ -1,7 +1,7 @@
 //! What all tracks of one client share.
 
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use os::locks::{lock, lock_patiently};
 use record::Source;
@@ -20,17 +20,29 @@ pub struct Tracy {
     pub(crate) rows: Mutex<Rows>,
     pub(crate) has_overlapping: AtomicBool,
     pub(crate) locations: Locations,
+    left_out: LeftOut,
+}
+
+/// What the client was not given, since its buffer was full. The notices count the zones.
+#[derive(Debug, Default)]
+struct LeftOut {
+    calls: AtomicU64,
+    /// Some of it was left out with no viewer connected.
+    had_no_viewer: AtomicBool,
+    /// The calls and zones that the last total told of.
+    told: AtomicU64,
 }
 
 impl Tracy {
     pub fn new(client: Client, audience: Audience) -> Self {
-        let (rows, has_overlapping, locations) = Default::default();
+        let (rows, has_overlapping, locations, left_out) = Default::default();
         Self {
             client,
             notices: Notices::new(audience),
             rows,
             has_overlapping,
             locations,
+            left_out,
         }
     }
 
@@ -68,7 +80,7 @@ impl Tracy {
 
     /// As [`Tracy::flush`], and what that has put off. Call it regularly, after placing every track.
     pub fn tend(&self) {
-        self.client.shedding.add(Load::Calls, 0);
+        self.client.account(Load::Calls, 0);
         if let Some(viewer) = self.client.connection() {
             // Starts the count, so that a thread's first zone seldom has to sit it out.
             self.client.replay_time_left(viewer);
@@ -77,12 +89,68 @@ impl Tracy {
             rows.show_overlapping((&self.client, &self.notices), true);
         }
         self.notices.tell(&self.client);
+        // A late viewer hears of its gap once, without waiting for the program to end.
+        let left_out = &self.left_out;
+        if left_out.had_no_viewer.load(Relaxed)
+            && left_out.told.load(Relaxed) == 0
+            && !self.is_shedding()
+        {
+            self.tell_what_was_left_out();
+        }
     }
 
-    /// Whether items are left out for a slow viewer. Only [`Tracy::tend`] then sees it catch up.
+    /// Whether items are being left out. Only [`Tracy::tend`] then sees a viewer connect or catch up.
     pub fn is_shedding(&self) -> bool {
         // Calls go first.
-        self.client.shedding.sheds(Load::Calls) && self.client.may_have_viewer()
+        self.client.shedding.sheds(Load::Calls) && self.client.is_recording()
+    }
+
+    #[cold]
+    pub(crate) fn leave_out_zone(&self, name: &str) {
+        self.notices.report(self.why_full(), name, "");
+    }
+
+    #[cfg(feature = "bundled")]
+    #[cold]
+    pub(crate) fn leave_out_call(&self) {
+        let cause = self.why_full();
+        if self.left_out.calls.fetch_add(1, Relaxed) == 0 {
+            self.tell(match cause {
+                Cause::NoViewer => "the buffer for a viewer is full, so calls, plots and memory are left out while none is connected; see --viewer-buffer",
+                _ => "the viewer is too slow, so calls, plots and memory are left out until it has caught up; see --viewer-buffer",
+            });
+        }
+    }
+
+    fn why_full(&self) -> Cause {
+        if self.client.awaiting_viewer().is_none() {
+            return Cause::ViewerTooSlow;
+        }
+        self.left_out.had_no_viewer.store(true, Relaxed);
+        Cause::NoViewer
+    }
+
+    /// How many zones were left out, since the client's buffer was full.
+    pub fn zones_left_out(&self) -> u64 {
+        self.notices.count(Cause::NoViewer) + self.notices.count(Cause::ViewerTooSlow)
+    }
+
+    /// Gives the totals, unless they are as last time. Call it at the end.
+    pub fn tell_what_was_left_out(&self) {
+        let (calls, zones) = (self.left_out.calls.load(Relaxed), self.zones_left_out());
+        if self.left_out.told.swap(calls + zones, Relaxed) == calls + zones {
+            return;
+        }
+        let why = match self.left_out.had_no_viewer.load(Relaxed) {
+            true => "no viewer was connected in time, so the trace",
+            false => "the viewer was too slow, and",
+        };
+        self.tell(&match self.notices.audience {
+            Audience::Author => format!("{why} lacks {zones} zones"),
+            Audience::Onlooker => format!(
+                "{why} lacks {calls} calls and {zones} commands or zones; the other outputs have them"
+            ),
+        });
     }
 
     /// As [`Tracy::tend`], and puts nothing off.

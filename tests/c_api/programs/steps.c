@@ -44,6 +44,15 @@ static void take_step(const char *step) {
         gpu = TracyCLContext(d.context, d.id);
     } else if (!strncmp(step, "zone:", 5)) {
         zone(step + 5, 0);
+    } else if (!strncmp(step, "many:", 5)) {
+        /* With no CPU zones, which the library cannot leave out. */
+        for (long left = atol(step + 5); left > 0; left--) {
+            cl_event event;
+            TracyCLZone(gpu, "many");
+            CHECK(clEnqueueCopyBuffer(d.queue, d.from, d.to, 0, 0, 4, 0, NULL, &event) == CL_SUCCESS);
+            TracyCLZoneSetEvent(event);
+            clReleaseEvent(event);
+        }
     } else if (!strncmp(step, "stack:", 6)) {
         zone(step + 6, 8);
     } else if (!strncmp(step, "empty:", 6)) {

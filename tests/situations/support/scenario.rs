@@ -24,6 +24,7 @@ pub struct Scenario<'a> {
     on_demand: bool,
     sanitized: bool,
     checks_leaks: bool,
+    viewer_buffer: Option<u32>,
 }
 
 impl<'a> Scenario<'a> {
@@ -38,6 +39,7 @@ impl<'a> Scenario<'a> {
             sanitized: true,
             // Real drivers leak on their own.
             checks_leaks: driver != Driver::Real,
+            viewer_buffer: None,
         }
     }
 
@@ -52,6 +54,11 @@ impl<'a> Scenario<'a> {
 
     pub fn on_demand(mut self) -> Self {
         self.on_demand = true;
+        self
+    }
+
+    pub fn viewer_buffer(mut self, megabytes: u32) -> Self {
+        self.viewer_buffer = Some(megabytes);
         self
     }
 
@@ -75,6 +82,9 @@ impl<'a> Scenario<'a> {
             .args(&self.arguments)
             .env("ASAN_OPTIONS", format!("detect_leaks={leaks}"))
             .env_remove("SCRIPTED_DRIVER");
+        if let Some(megabytes) = self.viewer_buffer {
+            command.env("TRACY_OPENCL_VIEWER_BUFFER", megabytes.to_string());
+        }
         if let Driver::Scripted(settings) = self.driver {
             command
                 .env("OCL_ICD_VENDORS", scripted_driver())

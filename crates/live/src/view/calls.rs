@@ -3,6 +3,7 @@
 //! Tracy stamps a zone's end when it is told. So the zone of a run of polls stays open between them,
 //! except in the program's own client. There it would cross the program's zones, and comes after the run.
 
+use std::cell::Cell;
 use std::fmt::Write;
 
 use record::text::{StatusName, truncated};
@@ -12,8 +13,14 @@ use super::host::{Ending, Host, ZoneContext};
 use super::stacks::Stacks;
 use crate::client::Client;
 use crate::locations::{Location, MAX_TEXT};
+use crate::shedding::{ITEM_BYTES, Load};
 
 const ERROR_COLOR: u32 = 0xe0_20_20;
+/// The client is told of this many bytes at a time.
+const ACCOUNTED: u64 = 1 << 16;
+const STACK_BYTES: u64 = 1 << 10;
+/// The points of a command's plots, or the allocation and release of a block of memory.
+const EXTRA_BYTES: u64 = 4 * ITEM_BYTES;
 
 struct CpuZone {
     /// With who has been told of it. Absent for polls whose zone comes later.
@@ -31,11 +38,13 @@ pub struct CpuZones {
     open: Vec<CpuZone>,
     between_polls: Option<CpuZone>,
     text: String,
+    /// What the thread has added to the client's queue since it last said so.
+    unaccounted: Cell<u64>,
 }
 
 impl CpuZones {
     pub fn new(client: &'static Client, host: &'static Host, keeps_polls_open: bool) -> Self {
-        let (open, between_polls, text) = Default::default();
+        let (open, between_polls, text, unaccounted) = Default::default();
         Self {
             client,
             host,
@@ -43,6 +52,7 @@ impl CpuZones {
             open,
             between_polls,
             text,
+            unaccounted,
         }
     }
 
@@ -51,6 +61,19 @@ impl CpuZones {
             .iter()
             .chain(&self.between_polls)
             .any(|zone| zone.begun.is_some())
+    }
+
+    pub fn end_thread(&mut self) {
+        self.end_polls();
+        self.client.account(Load::Calls, self.unaccounted.take());
+    }
+
+    #[inline]
+    fn account(&self, bytes: u64) {
+        self.unaccounted.set(self.unaccounted.get() + bytes);
+        if self.unaccounted.get() >= ACCOUNTED {
+            self.client.account(Load::Calls, self.unaccounted.take());
+        }
     }
 
     pub fn end_all(&mut self) {
@@ -101,6 +124,10 @@ impl CpuZones {
             });
             self.end_polls();
         }
+        let has_extras = call.command.is_some() || call.made.is_some();
+        self.account(
+            u64::from(has_extras) * EXTRA_BYTES + u64::from(call.stack != 0) * STACK_BYTES,
+        );
         self.text.clear();
         if call.status != 0 {
             let _ = writeln!(self.text, "{}", StatusName(call.status));
@@ -144,6 +171,7 @@ impl CpuZones {
             None if now.is_some() => self.host.begin(zone.location, false),
             _ => return,
         };
+        self.account((2 + u64::from(!text.is_empty())) * ITEM_BYTES + text.len() as u64);
         let (value, color) = (
             zone.polls.map(|run| run.count),
             has_failed.then_some(ERROR_COLOR),

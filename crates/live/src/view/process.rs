@@ -21,8 +21,8 @@ use super::stacks::Stacks;
 use crate::bundled;
 use crate::client::Client;
 use crate::client_table::LACKS_FUNCTIONS;
-use crate::notices::{Audience, Cause};
-use crate::shedding::Load;
+use crate::notices::Audience;
+use crate::shedding::{ITEM_BYTES, Load};
 use crate::tracy::Tracy;
 
 pub(super) const IN_FLIGHT: &CStr = c"OpenCL commands in flight";
@@ -51,8 +51,6 @@ pub struct View {
     greeted: AtomicU64,
     is_closed: AtomicBool,
     has_let_go: AtomicBool,
-    /// How many calls a slow viewer has not been sent.
-    left_out: AtomicU64,
 }
 
 impl View {
@@ -111,7 +109,6 @@ impl View {
             greeted,
             is_closed,
             has_let_go,
-            left_out,
         ) = Default::default();
         let view = Self {
             tracy: Tracy::new(client, Audience::Onlooker),
@@ -129,7 +126,6 @@ impl View {
             greeted,
             is_closed,
             has_let_go,
-            left_out,
         };
         view.tend();
         view
@@ -172,7 +168,11 @@ impl View {
             caveat.take().inspect(|text| self.host.add_app_info(text));
             self.greet();
             self.queues.tend(&self.tracy);
-            self.metrics.plot(|name, value| self.plot(name, value));
+            self.metrics.plot(|name, value| {
+                if self.plot(name, value) {
+                    self.tracy.client.account(Load::Calls, ITEM_BYTES);
+                }
+            });
             self.tracy.tend();
         }
     }
@@ -204,26 +204,16 @@ impl View {
 
     /// Call it at the end, whether or not a viewer is still there.
     pub fn tell_what_was_left_out(&self) {
-        let (calls, commands) = (
-            self.left_out.load(Relaxed),
-            self.tracy.notices.count(Cause::ViewerTooSlow),
-        );
-        if calls + commands > 0 {
-            self.tracy.tell(&format!("the viewer was too slow, and lacks {calls} calls and {commands} commands or zones; the other outputs have them"));
-        }
+        self.tracy.tell_what_was_left_out();
     }
 
-    #[cold]
-    pub(super) fn leave_out_call(&self) {
-        if self.left_out.fetch_add(1, Relaxed) == 0 {
-            self.tracy.tell("the viewer is too slow, so calls, plots and memory are left out until it has caught up; see --viewer-buffer");
-        }
-    }
-
+    /// Returns whether the client was given the point.
     #[inline]
-    pub(super) fn plot(&self, name: &'static CStr, value: i64) {
-        if self.has_viewer() && !self.tracy.client.shedding.sheds(Load::Calls) {
+    pub(super) fn plot(&self, name: &'static CStr, value: i64) -> bool {
+        let is_sent = self.has_viewer() && !self.tracy.client.shedding.sheds(Load::Calls);
+        if is_sent {
             self.host.plot(name, value);
         }
+        is_sent
     }
 }

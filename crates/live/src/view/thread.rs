@@ -19,8 +19,6 @@ use crate::shedding::Load;
 /// Above this many commands in flight, a thread adds a point to their plot only once in an interval.
 const PLOTTED_EXACTLY: i64 = 16;
 const PLOT_INTERVAL: i64 = 100_000;
-const ACCOUNTED: u64 = 1 << 16;
-const STACK_BYTES: u64 = 1 << 10;
 
 pub struct ThreadView {
     view: &'static View,
@@ -38,8 +36,6 @@ pub struct ThreadView {
     /// Until the next pause.
     timed: TimedCommands,
     last_plotted: HostTime,
-    /// The bytes that it has added to the client's queue since it last said so.
-    unaccounted: u64,
 }
 
 impl ThreadView {
@@ -68,7 +64,6 @@ impl ThreadView {
             sources,
             timed,
             last_plotted,
-            unaccounted: 0,
         }
     }
 
@@ -92,21 +87,10 @@ impl ThreadView {
         let location = remembered(&mut self.functions, function.id, || {
             locate_function(tracy, function)
         });
-        if tracy.client.shedding.sheds(Load::Calls) {
-            self.view.leave_out_call();
+        if tracy.client.is_full_for(Load::Calls) {
+            tracy.leave_out_call();
         } else {
             self.cpu_zones.begin(location, call);
-            // Its Begin and End, and for a command its text and plots.
-            self.unaccounted += call
-                .command
-                .map_or(64, |(name, _)| 256 + name.text.len() as u64);
-            self.unaccounted += u64::from(call.stack != 0) * STACK_BYTES;
-            if self.unaccounted >= ACCOUNTED {
-                tracy
-                    .client
-                    .shedding
-                    .add(Load::Calls, std::mem::take(&mut self.unaccounted));
-            }
         }
         if let Some((name, queue)) = call.command {
             let location = remembered(&mut self.commands, name.id, || locate_command(tracy, name));
@@ -214,7 +198,7 @@ impl Consumer for ThreadView {
                 view.tend();
             }
             _ if !view.may_call_client() => {}
-            Record::ThreadEnded => self.cpu_zones.end_polls(),
+            Record::ThreadEnded => self.cpu_zones.end_thread(),
             Record::Calling(_) if view.is_closed() => {}
             Record::Calling(call) => self.begin(call),
             Record::Returned(call) => self.cpu_zones.end(call, &view.stacks),
