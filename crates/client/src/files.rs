@@ -5,25 +5,46 @@
 //!
 //! A viewer may ask the client for any path, as a source file.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{CStr, c_char};
 use std::ptr::null_mut;
 use std::sync::{Arc, Mutex};
 
 use os::locks::{guarded, lock};
 
-static SERVED: Mutex<Option<BTreeMap<String, Arc<str>>>> = Mutex::new(None);
+const MAX_SERVED_BYTES: usize = 8 << 20;
+
+static SERVED: Mutex<Option<Served>> = Mutex::new(None);
+
+#[derive(Default)]
+struct Served {
+    by_path: BTreeMap<String, Arc<str>>,
+    /// The kernels of a program share its text.
+    texts: BTreeSet<Arc<str>>,
+    bytes: usize,
+}
 
 /// From now on a viewer gets only the texts that [`serve`] is given.
 pub fn serve_no_files() {
     lock(&SERVED).get_or_insert_default();
 }
 
-/// A viewer that asks for the source file `path` gets `text`.
-pub fn serve(path: &str, text: &Arc<str>) {
-    if let Some(served) = &mut *lock(&SERVED) {
-        served.insert(path.into(), text.clone());
-    }
+/// A viewer that asks for the source file `path` gets `text`. Returns false if there is no room for it.
+pub fn serve(path: &str, text: &Arc<str>) -> bool {
+    let Some(served) = &mut *lock(&SERVED) else {
+        return true;
+    };
+    let text = match served.texts.get(text) {
+        Some(known) => known.clone(),
+        None if served.bytes + text.len() > MAX_SERVED_BYTES => return false,
+        None => {
+            served.bytes += text.len();
+            served.texts.insert(text.clone());
+            text.clone()
+        }
+    };
+    served.by_path.insert(path.into(), text);
+    true
 }
 
 pub unsafe extern "C" fn open(path: *const c_char, mode: *const c_char) -> *mut libc::FILE {
@@ -46,7 +67,7 @@ pub unsafe extern "C" fn open(path: *const c_char, mode: *const c_char) -> *mut 
 #[cfg(target_os = "linux")]
 fn served(path: &str) -> Option<*mut libc::FILE> {
     use std::os::fd::IntoRawFd;
-    let text = lock(&SERVED).as_ref()?.get(path)?.clone();
+    let text = lock(&SERVED).as_ref()?.by_path.get(path)?.clone();
     let file = os::file_in_memory(text.as_bytes()).ok()?;
     // The client refuses a file that is newer than the program.
     file.set_modified(std::time::SystemTime::UNIX_EPOCH).ok()?;

@@ -12,6 +12,8 @@ use tables::layer::Location as Wire;
 
 /// The viewer holds 32,767 in all. The rest are left to the program's CPU zones.
 const MAX_LOCATIONS: usize = 24_000;
+/// Long names reach this limit first.
+const MAX_BYTES: usize = 16 << 20;
 /// Tracy sends a string with a 16-bit length.
 pub const MAX_TEXT: usize = 65_000;
 
@@ -24,7 +26,14 @@ pub struct Location {
 }
 
 #[derive(Debug, Default)]
-pub struct Locations(RwLock<HashMap<Source<'static>, &'static Location>>);
+pub struct Locations(RwLock<Known>);
+
+#[derive(Debug, Default)]
+struct Known {
+    by_source: HashMap<Source<'static>, &'static Location>,
+    /// Of their text.
+    bytes: usize,
+}
 
 impl Locations {
     /// The one location for a zone's `source`. Past the limit, the error is one that all new sources share.
@@ -47,20 +56,23 @@ impl Locations {
     }
 
     /// The one location for `source`, unless it would be a further one beyond `limit`.
-    fn of(&self, source: Source<'_>, limit: usize) -> Option<&'static Location> {
+    pub(crate) fn of(&self, source: Source<'_>, limit: usize) -> Option<&'static Location> {
         let source = Source {
             name: truncated(source.name, MAX_TEXT),
             function: truncated(source.function, MAX_TEXT),
             file: truncated(source.file, MAX_TEXT),
             ..source
         };
-        if let Some(known) = lookup(&*self.0.read().ok()?, source) {
+        if let Some(known) = lookup(&self.0.read().ok()?.by_source, source) {
             return Some(known);
         }
         let mut known = self.0.write().ok()?;
-        lookup(&known, source).or_else(|| {
-            let (key, location) = (known.len() < limit).then(|| Location::leak(source))?;
-            known.insert(key, location);
+        lookup(&known.by_source, source).or_else(|| {
+            let has_room = known.by_source.len() < limit && known.bytes < MAX_BYTES;
+            let (key, location) =
+                (has_room || limit == usize::MAX).then(|| Location::leak(source))?;
+            known.bytes += key.name.len() + key.function.len() + key.file.len();
+            known.by_source.insert(key, location);
             Some(location)
         })
     }

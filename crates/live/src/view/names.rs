@@ -4,18 +4,30 @@ use record::text::truncated;
 use record::{CommandKind, CommandName, Function, Source};
 
 use crate::locations::Location;
+use crate::notices::Cause;
 use crate::tracy::Tracy;
 
-#[inline]
-pub fn remembered(
-    by_id: &mut Vec<Option<&'static Location>>,
-    id: u32,
-    find: impl FnOnce() -> &'static Location,
-) -> &'static Location {
-    if by_id.len() <= id as usize {
-        by_id.resize(id as usize + 1, None);
+/// Once there are this many locations, kernels of one name share one, whatever their program.
+const MAX_WITH_PROGRAMS: usize = 4096;
+const MAX_OPTIONS: usize = 500;
+const CACHED: usize = 4096;
+
+/// One thread's recent locations, by id. Ids grow without bound, so they share slots.
+#[derive(Default)]
+pub struct LocationCache(Vec<Option<(u32, &'static Location)>>);
+
+impl LocationCache {
+    #[inline]
+    pub fn get(&mut self, id: u32, find: impl FnOnce() -> &'static Location) -> &'static Location {
+        let index = id as usize % CACHED;
+        if self.0.len() <= index {
+            self.0.resize(index + 1, None);
+        }
+        match self.0[index] {
+            Some((cached, location)) if cached == id => location,
+            _ => self.0[index].insert((id, find())).1,
+        }
     }
-    by_id[id as usize].get_or_insert_with(find)
 }
 
 /// Tracy shows "OpenCL" where a zone's source file would be.
@@ -51,23 +63,30 @@ pub fn locate_command(tracy: &Tracy, name: &CommandName) -> &'static Location {
         CommandKind::Transfer => 0xc8_7a_28,
         CommandKind::Other => 0x70_70_78,
     };
-    let Some(program) = &name.program else {
-        return tracy.location(source(name.shown(), color));
-    };
-    let file = format!(
-        "OpenCL program {:016x}/{}.cl",
-        program.id,
-        truncated(&name.text, 100)
-    );
-    if !program.source.is_empty() {
-        ::client::serve(&file, &program.source);
-    }
-    let function = format!("{} {}", name.shown(), program.options);
-    tracy.location(Source {
-        name: name.shown(),
-        function: function.trim_end(),
-        file: &file,
-        line: program.line,
-        color,
-    })
+    let with_program = name.program.as_ref().and_then(|program| {
+        let file = format!(
+            "OpenCL program {:016x}/{}.cl",
+            program.id,
+            truncated(&name.text, 100)
+        );
+        let options = truncated(&program.options, MAX_OPTIONS);
+        let function = format!("{} {options}", name.shown());
+        let source = Source {
+            name: name.shown(),
+            function: function.trim_end(),
+            file: &file,
+            line: program.line,
+            color,
+        };
+        let location = tracy.locations.of(source, MAX_WITH_PROGRAMS);
+        if location.is_none()
+            || !(program.source.is_empty() || ::client::serve(&file, &program.source))
+        {
+            tracy
+                .notices
+                .report(Cause::TooManyPrograms, name.shown(), "");
+        }
+        location
+    });
+    with_program.unwrap_or_else(|| tracy.location(source(name.shown(), color)))
 }

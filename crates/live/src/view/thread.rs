@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::calls::CpuZones;
 use super::commands::{self, DeviceZone, LastQueue};
-use super::names::{locate_command, locate_function, remembered};
+use super::names::{LocationCache, locate_command, locate_function};
 use super::process::{BYTES_MOVED, IN_FLIGHT, TimedCommands, View};
 use super::zones::Zones;
 use crate::locations::Location;
@@ -28,9 +28,8 @@ pub struct ThreadView {
     device_zones: Vec<(u32, DeviceZone)>,
     zones: Zones,
     last_queue: LastQueue,
-    /// By id.
-    functions: Vec<Option<&'static Location>>,
-    commands: Vec<Option<&'static Location>>,
+    functions: LocationCache,
+    commands: LocationCache,
     /// By the address of a zone's source.
     sources: FxHashMap<usize, &'static Location>,
     /// Until the next pause.
@@ -84,16 +83,16 @@ impl ThreadView {
     fn begin(&mut self, call: &Calling<'_>) {
         let tracy = &self.view.tracy;
         let function = call.function;
-        let location = remembered(&mut self.functions, function.id, || {
-            locate_function(tracy, function)
-        });
+        let location = self
+            .functions
+            .get(function.id, || locate_function(tracy, function));
         if tracy.client.is_full_for(Load::Calls) {
             tracy.leave_out_call();
         } else {
             self.cpu_zones.begin(location, call);
         }
         if let Some((name, queue)) = call.command {
-            let location = remembered(&mut self.commands, name.id, || locate_command(tracy, name));
+            let location = self.commands.get(name.id, || locate_command(tracy, name));
             let tracks = self.view.queues.of(queue.number, &mut self.last_queue);
             if !self.zones.is_empty() {
                 self.zones.begin_on(tracy, (queue, tracks), &self.thread);
