@@ -1,4 +1,4 @@
-//! A context and its zones as every door holds them: shown by the engine, by the launcher, or by both.
+//! A context and its zones as the Rust and C APIs hold them: shown by the engine, by the launcher, or by both.
 
 use std::ptr::NonNull;
 use std::sync::Mutex;

@@ -73,7 +73,9 @@ impl Shown {
             // The driver has set up by now, so this handler runs before the driver's own.
             os::on_exit(stop_at_exit);
             let mut has_sent_probes = false;
-            Listener::start(&WORK, move |quiet| engine.tend(quiet, &mut has_sent_probes))
+            Listener::start(&WORK, move |quiet| {
+                engine.visit(quiet, &mut has_sent_probes)
+            })
         });
         WORK.ring();
         Ok(Self { engine, gpu })
@@ -163,7 +165,7 @@ impl Engine {
     }
 
     /// Returns the time until the next visit, if one is needed before the program's next zone.
-    fn tend(&self, quiet: Duration, has_sent_probes: &mut bool) -> Option<Duration> {
+    fn visit(&self, quiet: Duration, has_sent_probes: &mut bool) -> Option<Duration> {
         let contexts = self.contexts();
         if std::mem::take(has_sent_probes) {
             contexts
@@ -174,12 +176,12 @@ impl Engine {
         // Nothing tells of a client's restart, but Tracy takes longer to start than a tick.
         let mut is_busy = quiet < LINGER || self.tracy.client.has_manual_lifetime();
         for context in &contexts {
-            let visit = context.tend();
+            let visit = context.visit();
             *has_sent_probes |= visit.has_sent_probes;
             is_busy |= visit.has_commands;
         }
         if !contexts.is_empty() {
-            self.tracy.tend();
+            self.tracy.update();
             is_busy |= self.tracy.is_shedding();
         }
         has_sent_probes
@@ -238,7 +240,7 @@ pub fn statistics() -> Statistics {
             engine
                 .contexts()
                 .iter()
-                .for_each(|context| context.catch_up())
+                .for_each(|context| context.collect_deferred())
         });
     }
     let notices = &engine.tracy.notices;

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use live::{Cause, Location, NotReady, Tracy};
 use os::locks::{lock, lock_patiently};
 use os::threads::{ByThread, Thread};
-use timing::{Device, Pass, Waiting};
+use timing::{Collector, Device, Pass, Waiting};
 
 use crate::device::HeldContext;
 use crate::query_ring::{Owner, QueryRing, Refusal, Unsent, Zone};
@@ -100,7 +100,7 @@ impl GpuCtx {
                 Ok(zone) => return Some(zone),
                 Err(refusal) => {
                     forced |= matches!(refusal, Refusal::Full);
-                    own = Some(self.overcome(refusal, own, location)?);
+                    own = Some(self.handle_refusal(refusal, own, location)?);
                 }
             }
         }
@@ -108,7 +108,7 @@ impl GpuCtx {
 
     /// Returns the ring to try again with.
     #[cold]
-    fn overcome(
+    fn handle_refusal(
         &self,
         refusal: Refusal,
         own: Option<(Owner, &'static QueryRing)>,
@@ -197,13 +197,15 @@ impl GpuCtx {
         found.map(|(index, (_, ring))| (index, *ring))
     }
 
-    /// Does what any [`GpuCtx::collect`] has put off.
-    pub fn catch_up(&self) {
-        self.rings().into_iter().for_each(QueryRing::catch_up);
+    /// Does what any [`GpuCtx::collect`] has deferred.
+    pub fn collect_deferred(&self) {
+        self.rings()
+            .into_iter()
+            .for_each(|ring| _ = ring.collect_deferred());
     }
 
     /// The background thread's visit.
-    pub fn tend(&self) -> Visit {
+    pub fn visit(&self) -> Visit {
         self.device.take_in_probes();
         // Overlap rows are fewest if the threads without a row are collected together.
         let has_no_row = |ring: &QueryRing| {

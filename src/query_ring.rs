@@ -2,10 +2,10 @@
 //! have their times.
 //!
 //! Submitting takes the ring's lock briefly and makes no driver call but `clRetainEvent`, unless the ring
-//! is full or a pass was put off. Collecting takes the events out from under that lock before it asks the driver.
+//! is full or a pass was deferred. Collecting takes the events out from under that lock before it asks the driver.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, MutexGuard};
 
 use live::client::{SendBegin, ZoneBeginCallStack};
 use live::{Cause, Location, NotReady, Track, Tracy};
@@ -13,7 +13,9 @@ use os::background::WORK;
 use record::Fault;
 use record::time::{HostTime, Span};
 use timing::driver::Event;
-use timing::{Delay, Device, Enqueued, Finished, Handover, Inbox, Pass, Pending, Turn, Waiting};
+use timing::{
+    Collector, Commands, Device, Enqueued, Finished, Inbox, Locked, Pass, Pending, Waiting,
+};
 
 /// Whose a ring is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -77,19 +79,24 @@ pub struct Queries {
     past: HostTime,
     /// With no probes it does, and the zones sample the device's clock.
     reads_clock: bool,
-    /// Collect has put off its pass until the next batch has this many events.
-    catches_up_at: Option<usize>,
     /// By the zone's number. They call the driver, so they run with no lock held.
     last_steps: Vec<(u64, LastStep)>,
 }
 
-type Guard<'a> = MutexGuard<'a, Turn<Queries, Pending<Tag>>>;
+impl AsMut<Inbox<Tag>> for Queries {
+    #[inline(always)]
+    fn as_mut(&mut self) -> &mut Inbox<Tag> {
+        &mut self.events
+    }
+}
+
+type Guard<'a> = Locked<'a, Queries, Tag>;
 
 /// A zone may outlive its context, so rings are used again and never freed. Two share no cache line.
 #[repr(align(128))]
 pub struct QueryRing {
     tracy: &'static Tracy,
-    queries: Handover<Queries, Pending<Tag>>,
+    queries: Commands<Queries, Tag>,
     /// Its thread calls collect, so other threads need not disturb it.
     pub collects_itself: AtomicBool,
 }
@@ -124,7 +131,7 @@ pub enum Refusal {
 
 impl QueryRing {
     pub fn new(tracy: &'static Tracy) -> &'static Self {
-        let (queries, collects_itself) = (Handover::new(Queries::default()), false.into());
+        let (queries, collects_itself) = (Commands::new(Queries::default()), false.into());
         Box::leak(Box::new(Self {
             tracy,
             queries,
@@ -211,53 +218,20 @@ impl QueryRing {
         }
     }
 
-    /// Returns `None`, and does nothing, if another thread is collecting.
-    #[inline]
-    pub fn collect(&self, pass: Pass) -> Option<Waiting> {
-        let turn = match pass {
-            Pass::Quick | Pass::Background { .. } => self.queries.try_turn(),
-            _ => self.queries.wait_for_turn(),
-        };
-        Some(self.take_turn(turn?, pass))
-    }
-
     /// For its own thread, which has just waited.
     #[inline]
     pub fn collect_own(&self) {
-        let Some((mut turn, mut pending)) = self.queries.try_turn() else {
-            return;
-        };
         // Such a client may be shut down next.
-        if self.tracy.client.has_manual_lifetime() || !turn.is_open() {
-            self.take_turn((turn, pending), Pass::Quick);
-            return;
+        match self.tracy.client.has_manual_lifetime() {
+            true => _ = self.collect(Pass::Quick),
+            false => self.collect_or_defer(Pass::Quick, None),
         }
-        let queries = &mut turn.shared;
-        let count = queries.events.len();
-        let delay = pending.put_off(&mut queries.events, Pass::Quick, None);
-        queries.catches_up_at = (delay != Delay::Nothing).then_some(count);
-        match delay {
-            Delay::Nothing => (turn, _) = self.poll(turn, &mut pending, Pass::Quick),
-            Delay::Delivery => {
-                drop(turn);
-                self.ask(&mut pending, Pass::Quick);
-                turn = self.lock();
-            }
-            Delay::Everything => {}
-        }
-        self.end_turn(turn, pending);
     }
 
-    /// Makes the pass that [`QueryRing::collect_own`] has put off.
+    /// Out of line, so that ending a zone stays small.
     #[inline(never)]
-    pub fn catch_up(&self) {
-        if let Some((mut turn, mut pending)) = self.queries.try_turn() {
-            turn.shared.catches_up_at = None;
-            if let Some(pass) = pending.owed() {
-                (turn, _) = self.poll(turn, &mut pending, pass);
-            }
-            self.end_turn(turn, pending);
-        }
+    fn collect_while_busy(&self) {
+        self.collect_deferred();
     }
 
     /// For the zones that are still open as their context closes.
@@ -272,76 +246,7 @@ impl QueryRing {
     /// Shows what has finished and gives up the rest. False if that is left to a pass which is
     /// stuck in the driver.
     pub fn close(&self) -> bool {
-        self.queries
-            .close()
-            .map(|turn| self.take_turn(turn, Pass::Quick))
-            .is_some()
-    }
-
-    #[inline]
-    fn take_turn(
-        &self,
-        (mut turn, mut pending): (Guard<'_>, Box<Pending<Tag>>),
-        pass: Pass,
-    ) -> Waiting {
-        pending.take_from(&mut turn.shared.events);
-        let (turn, waiting) = self.poll(turn, &mut pending, pass);
-        self.end_turn(turn, pending);
-        waiting
-    }
-
-    #[inline(always)]
-    fn end_turn(&self, mut turn: Guard<'_>, pending: Box<Pending<Tag>>) {
-        match turn.end(pending) {
-            Some(pending) => self.finish(turn, pending),
-            None => drop(turn),
-        }
-        self.tracy.flush();
-    }
-
-    #[inline(always)]
-    fn poll(
-        &self,
-        mut turn: Guard<'_>,
-        pending: &mut Pending<Tag>,
-        pass: Pass,
-    ) -> (Guard<'_>, Waiting) {
-        let queries = &mut turn.shared;
-        let first = queries
-            .track
-            .as_mut()
-            .map_or(queries.first, |track| track.follow(self.tracy));
-        let has_new_viewer = std::mem::replace(&mut queries.first, first) != first;
-        drop(turn);
-        if has_new_viewer {
-            pending.forget(|tag| tag.number() < first);
-        }
-        let waiting = self.ask(pending, pass);
-        pending.news().iter().for_each(|text| self.tracy.tell(text));
-        let mut turn = self.lock();
-        let Queries {
-            track,
-            events,
-            past,
-            ..
-        } = &mut turn.shared;
-        *past = waiting.past.max(*past);
-        self.set_times(track, pending.rest(events));
-        if let Some(track) = track {
-            track.place(self.tracy, waiting.overdue);
-            if waiting.is_quiet {
-                track.trim();
-            }
-        }
-        (turn, waiting)
-    }
-
-    /// Hold no lock.
-    #[inline]
-    fn ask(&self, pending: &mut Pending<Tag>, pass: Pass) -> Waiting {
-        pending.poll(pass, |finished| {
-            self.set_times(&mut self.lock().shared.track, finished.drain(..));
-        })
+        self.collect(Pass::Last).is_some()
     }
 
     #[inline(always)]
@@ -363,20 +268,69 @@ impl QueryRing {
             }
         }
     }
+}
 
-    #[cold]
-    fn finish(&self, mut turn: Guard<'_>, mut pending: Box<Pending<Tag>>) {
-        pending.take_from(&mut turn.shared.events);
-        let (mut turn, _) = self.poll(turn, &mut pending, Pass::Last);
-        let first = turn
-            .shared
+impl Collector for QueryRing {
+    type Tag = Tag;
+    type Shared = Queries;
+
+    #[inline(always)]
+    fn commands(&self) -> &Commands<Queries, Tag> {
+        &self.queries
+    }
+
+    #[inline(always)]
+    fn begin_pass(&self, mut turn: Guard<'_>, pending: &mut Pending<Tag>) {
+        let queries = &mut turn.shared;
+        let first = queries
+            .track
+            .as_mut()
+            .map_or(queries.first, |track| track.follow(self.tracy));
+        let has_new_viewer = std::mem::replace(&mut queries.first, first) != first;
+        drop(turn);
+        if has_new_viewer {
+            pending.forget(|tag| tag.number() < first);
+        }
+    }
+
+    #[inline]
+    fn deliver(&self, finished: &mut Vec<Finished<Tag>>) {
+        self.set_times(&mut self.lock().shared.track, finished.drain(..));
+    }
+
+    fn warn(&self, text: &str) {
+        self.tracy.tell(text);
+    }
+
+    #[inline(always)]
+    fn end_pass(&self, finished: &mut Vec<Finished<Tag>>, waiting: &Waiting) -> Guard<'_> {
+        let mut turn = self.lock();
+        let Queries { track, past, .. } = &mut turn.shared;
+        *past = waiting.past.max(*past);
+        self.set_times(track, finished.drain(..));
+        if let Some(track) = track {
+            track.place(self.tracy, waiting.overdue);
+            if waiting.is_quiet {
+                track.trim();
+            }
+        }
+        turn
+    }
+
+    fn on_close(&self, queries: &mut Queries) {
+        let first = queries
             .track
             .take()
             .map_or(0, |track| track.close(self.tracy));
-        turn.shared = Queries {
+        *queries = Queries {
             first,
             ..Queries::default()
         };
+    }
+
+    #[inline(always)]
+    fn after_turn(&self) {
+        self.tracy.flush();
     }
 }
 
@@ -502,13 +456,11 @@ impl Zone {
         if let Some(track) = &mut queries.track {
             track.end(self.ring.tracy, self.zone);
         }
-        let is_due = queries
-            .catches_up_at
-            .is_some_and(|count| queries.events.len() >= count);
+        let is_due = self.ring.queries.expects_wait_after(queries.events.len());
         drop(turn);
         WORK.ring();
         if is_due {
-            self.ring.catch_up();
+            self.ring.collect_while_busy();
         }
     }
 }

@@ -74,7 +74,7 @@ pub unsafe extern "C" fn receive(socket: isize, to: *mut u8, size: usize) -> isi
     };
     match received {
         Ok(received) => {
-            // A new viewer must be greeted even if the program is idle.
+            // A new viewer must be sent the current state even if the program is idle.
             os::background::WORK.ring();
             received as isize
         }

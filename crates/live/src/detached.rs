@@ -31,7 +31,7 @@ impl Finished {
         run: Range<usize>,
         overdue_before: HostTime,
     ) {
-        // Entries in `kept..next` are spent. Those that stay are swapped to the front.
+        // Entries in `kept..next` have been taken. Those that stay are swapped to the front.
         let (mut kept, mut next) = (run.start, run.start);
         while next < run.end.min(detached.len()) {
             let tree = Tree::at(detached, next);

@@ -120,7 +120,7 @@ pub enum Audience {
     #[default]
     Author,
     /// They trace a program as it is, and the other outputs have what a viewer misses.
-    Onlooker,
+    LauncherUser,
 }
 
 #[derive(Debug, Default)]
@@ -160,7 +160,7 @@ impl Notices {
         let ((effect, remedy), zone) = (cause.explanation(), truncated(zone, 200));
         notice.text.get_or_init(|| match self.audience {
             Audience::Author => format!("zone {zone:?} {effect}{detail:#}. {remedy}"),
-            Audience::Onlooker => format!("in Tracy, command {zone:?} {effect}{detail}"),
+            Audience::LauncherUser => format!("in Tracy, command {zone:?} {effect}{detail}"),
         });
         if self.audience == Audience::Author
             || matches!(

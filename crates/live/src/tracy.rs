@@ -78,8 +78,8 @@ impl Tracy {
         self.notices.tell(&self.client);
     }
 
-    /// As [`Tracy::flush`], and what that has put off. Call it regularly, after placing every track.
-    pub fn tend(&self) {
+    /// As [`Tracy::flush`], and what that has deferred. Call it regularly, after placing every track.
+    pub fn update(&self) {
         self.client.account(Load::Calls, 0);
         if let Some(viewer) = self.client.connection() {
             // Starts the count, so that a thread's first zone seldom has to sit it out.
@@ -99,7 +99,7 @@ impl Tracy {
         }
     }
 
-    /// Whether items are being left out. Only [`Tracy::tend`] then sees a viewer connect or catch up.
+    /// Whether items are being left out. Only [`Tracy::update`] then sees a viewer connect or catch up.
     pub fn is_shedding(&self) -> bool {
         // Calls go first.
         self.client.shedding.sheds(Load::Calls) && self.client.is_recording()
@@ -147,15 +147,15 @@ impl Tracy {
         };
         self.tell(&match self.notices.audience {
             Audience::Author => format!("{why} lacks {zones} zones"),
-            Audience::Onlooker => format!(
+            Audience::LauncherUser => format!(
                 "{why} lacks {calls} calls and {zones} commands or zones; the other outputs have them"
             ),
         });
     }
 
-    /// As [`Tracy::tend`], and puts nothing off.
+    /// As [`Tracy::update`], and defers nothing.
     pub fn finish(&self) {
         self.client.wait_for_replay();
-        self.tend();
+        self.update();
     }
 }

@@ -80,7 +80,7 @@ fn launch(view: &View, thread: &mut ThreadView, rounds: Range<u32>) -> usize {
         thread.consume(&Record::Call(&support::call(&function, 0, 1)));
         thread.consume(&Record::Released(buffer));
         if round % 100 == 0 {
-            view.tend();
+            view.update();
         }
     }
     PEAK.load(Relaxed)

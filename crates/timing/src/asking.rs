@@ -2,7 +2,7 @@
 //!
 //! Asking an unfinished command's status flushes its queue on some drivers. So its END is asked first.
 //! But a command that failed, or whose queue has no profiling, never gets one. To tell those from an
-//! unfinished one, the caller must *insist*.
+//! unfinished one, the caller must have its status asked.
 
 use opencl_sys::{
     CL_PROFILING_COMMAND_COMPLETE, CL_PROFILING_COMMAND_END, CL_PROFILING_COMMAND_QUEUED,
@@ -55,14 +55,14 @@ pub struct Asker {
 impl Asker {
     /// `None` while the command is unfinished.
     #[inline(always)]
-    pub fn ask(&self, event: &Event, insists: bool) -> Option<Answer> {
+    pub fn ask(&self, event: &Event, asks_status: bool) -> Option<Answer> {
         // Where the status does no harm it is the one question that settles the matter.
-        let insists = insists || self.habits.is_nvidia;
-        let end = match insists && !self.habits.times_prove_finish {
+        let asks_status = asks_status || self.habits.is_nvidia;
+        let end = match asks_status && !self.habits.times_prove_finish {
             true => Err(0),
             false => event.stamp(CL_PROFILING_COMMAND_END),
         };
-        if end == Err(CL_PROFILING_INFO_NOT_AVAILABLE) && !insists {
+        if end == Err(CL_PROFILING_INFO_NOT_AVAILABLE) && !asks_status {
             let has_no_profiling = self.habits.stamps_queued_at_once
                 && queued(event).is_none()
                 && !event.is_user_event();
@@ -88,7 +88,7 @@ impl Asker {
         }
     }
 
-    /// For a command that is known to be over. On NVIDIA each question is dear, and one that has failed has no proof.
+    /// For a command that is known to be over. On NVIDIA each question is expensive, and one that has failed has no proof.
     #[inline(always)]
     pub fn ask_after_wait(&self, event: &Event) -> Option<Answer> {
         let begun = self.habits.is_nvidia.then(|| self.begin(event, true));
@@ -221,7 +221,7 @@ fn why_no_times(event: &Event) -> Fault {
 /// What is wrong with a command that has the same START and END as the `earlier` one, and whether
 /// that one is at fault too.
 #[cold]
-pub fn fault_of_twins(earlier: Option<&Event>, event: &Event) -> Option<(Fault, bool)> {
+pub fn fault_of_same_times(earlier: Option<&Event>, event: &Event) -> Option<(Fault, bool)> {
     if earlier.is_some_and(|earlier| {
         earlier.handle() == event.handle() || earlier.queue() != event.queue()
     }) {

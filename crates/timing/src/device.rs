@@ -27,7 +27,7 @@ pub struct Device {
     pub driver: &'static Driver,
     pub(crate) asker: Asker,
     pub(crate) clock: Mutex<DeviceClock>,
-    has_news: AtomicBool,
+    has_warnings: AtomicBool,
     /// Absent where the program's own commands sample the clock. Closed once it has been stopped.
     probe: Option<SharedProbe>,
 }
@@ -59,7 +59,7 @@ impl Device {
             driver,
             asker,
             clock: Mutex::new(clock),
-            has_news: true.into(),
+            has_warnings: true.into(),
             probe: probe.map(|probe| {
                 let shared = SharedProbe::new(false);
                 shared.lock().open(probe);
@@ -68,17 +68,17 @@ impl Device {
         }
     }
 
-    pub(crate) fn note_news(&self, clock: &DeviceClock) {
-        if !clock.news.is_empty() {
-            self.has_news.store(true, Relaxed);
+    pub(crate) fn note_warnings(&self, clock: &DeviceClock) {
+        if !clock.warnings.is_empty() {
+            self.has_warnings.store(true, Relaxed);
         }
     }
 
     /// What has been found out about its stamps that the user should hear, once.
     #[inline]
-    pub(crate) fn news(&self) -> Vec<String> {
-        match self.has_news.load(Relaxed) && self.has_news.swap(false, Relaxed) {
-            true => std::mem::take(&mut lock(&self.clock).news),
+    pub(crate) fn warnings(&self) -> Vec<String> {
+        match self.has_warnings.load(Relaxed) && self.has_warnings.swap(false, Relaxed) {
+            true => std::mem::take(&mut lock(&self.clock).warnings),
             false => Vec::new(),
         }
     }

@@ -69,12 +69,12 @@ pub struct DeviceClock {
     /// No command can start earlier.
     trace_began: HostTime,
     /// What the user has not been told yet.
-    pub news: Vec<String>,
+    pub warnings: Vec<String>,
 }
 
 impl DeviceClock {
     pub fn new(tick: u64, trace_began: HostTime) -> Self {
-        let (unit, causes, misses, news) = Default::default();
+        let (unit, causes, misses, warnings) = Default::default();
         Self {
             unit,
             fit: Clock::new(tick),
@@ -82,7 +82,7 @@ impl DeviceClock {
             misses,
             quickest: (i64::MAX, trace_began),
             trace_began,
-            news,
+            warnings,
         }
     }
 
@@ -125,7 +125,7 @@ impl DeviceClock {
     #[cold]
     fn start_again(&mut self, samples: Vec<Sample>) {
         if let Unit::Tick(tick, _) = self.unit {
-            self.news.push(format!("the driver's stamps count ticks of {tick:.2} ns, not nanoseconds, and are converted"));
+            self.warnings.push(format!("the driver's stamps count ticks of {tick:.2} ns, not nanoseconds, and are converted"));
         }
         self.fit = Clock::new(self.fit.tick() as u64);
         samples.into_iter().for_each(|sample| self.observe(sample));
@@ -272,7 +272,7 @@ impl DeviceClock {
         let span = self.causes.locate(stamps, earliest, self.fit.tick())?;
         let (count, last) = self.misses;
         if count == 0 {
-            self.news.push(format!(
+            self.warnings.push(format!(
                 "the driver's QUEUED stamps do not always tell when a command ran, so such a one is placed between its \
                  enqueue call and the moment when it was seen finished: the first within {:.1} ms. Lengths are exact",
                 (self.causes.doubt as f64 / 1e6).max(0.1)

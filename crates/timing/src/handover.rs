@@ -13,8 +13,9 @@ use loom::sync::{Mutex, MutexGuard};
 #[derive(Debug)]
 pub struct Handover<S, C>(Mutex<Turn<S, C>>);
 
+pub type Guard<'a, S, C> = MutexGuard<'a, Turn<S, C>>;
 /// A turn that has begun: the lock, which may be let go meanwhile, and what collecting needs.
-pub type Taken<'a, S, C> = (MutexGuard<'a, Turn<S, C>>, Box<C>);
+pub type Taken<'a, S, C> = (Guard<'a, S, C>, Box<C>);
 
 #[derive(Debug)]
 pub struct Turn<S, C> {
@@ -44,7 +45,7 @@ impl<S, C> Handover<S, C> {
     }
 
     #[inline(always)]
-    pub fn lock(&self) -> MutexGuard<'_, Turn<S, C>> {
+    pub fn lock(&self) -> Guard<'_, S, C> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 

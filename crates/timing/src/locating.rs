@@ -95,7 +95,7 @@ impl<T> Locator<T> {
     }
 
     /// Those that still wait with these times get the `fault` instead, and with `last_too` the last one added.
-    pub fn disbelieve(&mut self, times: Times, fault: Fault, last_too: bool) {
+    pub fn reject(&mut self, times: Times, fault: Fault, last_too: bool) {
         if let Some(last) = self
             .finished
             .last_mut()
@@ -248,7 +248,7 @@ impl<T> Locator<T> {
                 }
             }
         }
-        device.note_news(&clock);
+        device.note_warnings(&clock);
     }
 
     #[inline(always)]

@@ -84,8 +84,8 @@ impl Probe {
         while let Some((event, earliest, latest)) = self.waiting.front() {
             // A marker may have a QUEUED stamp and no others, and then only its status tells.
             let is_late = Instant::now() >= deadline;
-            let insists = is_late && (!patience.is_zero() || os::now() - *latest > OVERDUE);
-            match asker.ask(event, insists) {
+            let asks_status = is_late && (!patience.is_zero() || os::now() - *latest > OVERDUE);
+            match asker.ask(event, asks_status) {
                 None if is_late => break,
                 None => {
                     std::thread::sleep(Duration::from_micros(50));

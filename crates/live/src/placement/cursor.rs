@@ -17,7 +17,7 @@ pub struct Cursor {
     /// How far `at` is from the device time that it stands for.
     offset: i64,
     /// How much of the zones' lateness comes from room that anchors took.
-    owed: i64,
+    anchor_delay: i64,
 }
 
 impl Cursor {
@@ -39,7 +39,7 @@ impl Cursor {
     pub fn leave_room(&mut self, room: i64) {
         self.at = self.at + room;
         self.offset = self.offset.saturating_add(room);
-        self.owed += room;
+        self.anchor_delay += room;
     }
 
     /// Goes to the start of `span`, and returns the span as it can be shown from there.
@@ -47,13 +47,13 @@ impl Cursor {
     pub fn enter(&mut self, span: Span, rate_error: f64) -> Span {
         let late = self.at - span.start;
         let span = if late <= 0 {
-            self.owed = 0;
+            self.anchor_delay = 0;
             span
         } else {
             // An end that was located with a later offset has made part of the move already.
             let made = span.end_offset.saturating_sub(span.offset).clamp(0, late);
             let moved = span.shifted(late).shortened(made.min(span.length() - 1));
-            moved.shortened(self.catch_up(late - made, moved, rate_error))
+            moved.shortened(self.shrinkage(late - made, moved, rate_error))
         };
         (self.at, self.offset) = (span.start, span.offset);
         span
@@ -79,7 +79,7 @@ impl Cursor {
 
     /// How much a zone shrinks. With no gaps between zones, a fast device clock and the anchors
     /// would otherwise push them ever further right.
-    fn catch_up(&mut self, late: i64, span: Span, rate_error: f64) -> i64 {
+    fn shrinkage(&mut self, late: i64, span: Span, rate_error: f64) -> i64 {
         let length = span.length();
         // A long command has taken up all of its drift but the slack, and may now take that too.
         let (tolerated, allowed) = if span.end_offset < span.offset {
@@ -89,9 +89,11 @@ impl Cursor {
         };
         let wanted = (late - tolerated).min(length - 1).max(0);
         let for_rate = wanted.min(allowed);
-        self.owed = self.owed.min(late);
-        let repaid = (wanted - for_rate).min(self.owed).min(length / REPAYMENT);
-        self.owed -= repaid;
+        self.anchor_delay = self.anchor_delay.min(late);
+        let repaid = (wanted - for_rate)
+            .min(self.anchor_delay)
+            .min(length / REPAYMENT);
+        self.anchor_delay -= repaid;
         for_rate + repaid
     }
 }

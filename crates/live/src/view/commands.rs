@@ -49,7 +49,7 @@ impl Queues {
         &last.0.get_or_insert_with(find).1
     }
 
-    pub fn tend(&self, tracy: &Tracy) {
+    pub fn update(&self, tracy: &Tracy) {
         let all: Vec<_> = lock(&self.0).values().cloned().collect();
         for queue in all {
             if let Some(tracks) = &mut *lock(&queue) {

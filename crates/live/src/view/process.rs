@@ -43,12 +43,12 @@ pub struct View {
     pub(super) in_flight: AtomicI64,
     pub(super) bytes_moved: AtomicI64,
     /// What our own threads have found, and must leave to one of the program's.
-    pub(super) handed_on: Mutex<Vec<TimedCommands>>,
-    pub(super) is_tending_due: AtomicBool,
-    /// Held while the view is tended. It has the caveat, until that has been sent.
-    tending: Mutex<Option<String>>,
+    pub(super) delegated: Mutex<Vec<TimedCommands>>,
+    pub(super) is_update_due: AtomicBool,
+    /// Held while the view is updated. It has the caveat, until that has been sent.
+    updating: Mutex<Option<String>>,
     /// The viewer that has been told how things stand.
-    greeted: AtomicU64,
+    initialized_viewer: AtomicU64,
     is_closed: AtomicBool,
     has_let_go: AtomicBool,
 }
@@ -104,15 +104,15 @@ impl View {
             blocks,
             in_flight,
             bytes_moved,
-            handed_on,
-            is_tending_due,
-            greeted,
+            delegated,
+            is_update_due,
+            initialized_viewer,
             is_closed,
             has_let_go,
         ) = Default::default();
         let view = Self {
-            tracy: Tracy::new(client, Audience::Onlooker),
-            tending: Mutex::new(caveat),
+            tracy: Tracy::new(client, Audience::LauncherUser),
+            updating: Mutex::new(caveat),
             is_joined,
             host,
             queues,
@@ -121,13 +121,13 @@ impl View {
             metrics: Metrics::default(),
             in_flight,
             bytes_moved,
-            handed_on,
-            is_tending_due,
-            greeted,
+            delegated,
+            is_update_due,
+            initialized_viewer,
             is_closed,
             has_let_go,
         };
-        view.tend();
+        view.update();
         view
     }
 
@@ -144,7 +144,7 @@ impl View {
 
     #[inline]
     pub(super) fn may_call_client(&self) -> bool {
-        !self.is_joined || !(self.has_let_go.load(Relaxed) || self.is_barred_thread())
+        !self.is_joined || !(self.has_let_go.load(Relaxed) || self.is_excluded_thread())
     }
 
     /// Such a client may be shut down between any two calls, so only the program's threads call it.
@@ -154,33 +154,33 @@ impl View {
     }
 
     #[inline]
-    fn is_barred_thread(&self) -> bool {
+    fn is_excluded_thread(&self) -> bool {
         self.has_manual_lifetime() && os::background::is_our_thread()
     }
 
     /// Call it a few times a second.
-    pub fn tend(&self) {
-        if self.is_barred_thread() {
-            return self.is_tending_due.store(true, Relaxed);
+    pub fn update(&self) {
+        if self.is_excluded_thread() {
+            return self.is_update_due.store(true, Relaxed);
         }
-        let mut caveat = lock(&self.tending);
+        let mut caveat = lock(&self.updating);
         if !self.is_closed() && self.tracy.client.current_run().is_some() {
             caveat.take().inspect(|text| self.host.add_app_info(text));
-            self.greet();
-            self.queues.tend(&self.tracy);
+            self.initialize_viewer();
+            self.queues.update(&self.tracy);
             self.metrics.plot(|name, value| {
                 if self.plot(name, value) {
                     self.tracy.client.account(Load::Calls, ITEM_BYTES);
                 }
             });
-            self.tracy.tend();
+            self.tracy.update();
         }
     }
 
     /// Tells a new viewer how to draw the plots, and of the memory that was allocated before it came.
-    fn greet(&self) {
+    fn initialize_viewer(&self) {
         if let Some(viewer) = self.tracy.client.connection()
-            && self.greeted.swap(viewer.get(), Relaxed) != viewer.get()
+            && self.initialized_viewer.swap(viewer.get(), Relaxed) != viewer.get()
         {
             self.host.configure_plot(IN_FLIGHT, false);
             self.host.configure_plot(BYTES_MOVED, true);
@@ -190,8 +190,8 @@ impl View {
 
     /// Sends nothing new from now on, so that threads that go on cannot keep the viewer waiting.
     pub fn close(&self) {
-        let _tending = lock_patiently(&self.tending);
-        if !self.is_closed.swap(true, Relaxed) && !self.is_barred_thread() {
+        let _updating = lock_patiently(&self.updating);
+        if !self.is_closed.swap(true, Relaxed) && !self.is_excluded_thread() {
             self.queues.close(&self.tracy);
             self.tracy.finish();
         }

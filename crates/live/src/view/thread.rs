@@ -69,7 +69,7 @@ impl ThreadView {
     /// For a thread that has called `exit`, perhaps in a callback.
     pub fn leave_calls(&mut self) {
         if self.view.may_call_client() {
-            self.catch_up();
+            self.do_delegated_work();
             self.cpu_zones.end_all();
         }
     }
@@ -134,20 +134,20 @@ impl ThreadView {
             }
         }
         self.cpu_zones.end(call, &view.stacks);
-        if view.is_tending_due.load(Relaxed) {
-            self.catch_up();
+        if view.is_update_due.load(Relaxed) {
+            self.do_delegated_work();
         }
     }
 
     /// Does what our own threads have left to the program's.
     #[cold]
-    fn catch_up(&mut self) {
-        self.view.is_tending_due.store(false, Relaxed);
-        let handed_on = std::mem::take(&mut *lock(&self.view.handed_on));
-        for (queue, commands) in handed_on {
+    fn do_delegated_work(&mut self) {
+        self.view.is_update_due.store(false, Relaxed);
+        let delegated = std::mem::take(&mut *lock(&self.view.delegated));
+        for (queue, commands) in delegated {
             show(self.view, &mut self.last_queue, queue, &commands);
         }
-        self.view.tend();
+        self.view.update();
     }
 
     fn open(&mut self, zone: &Opening) {
@@ -194,7 +194,7 @@ impl Consumer for ThreadView {
             Record::Stack(stack) => view.stacks.add(stack),
             Record::Sample(sample) => {
                 view.metrics.add(sample);
-                view.tend();
+                view.update();
             }
             _ if !view.may_call_client() => {}
             Record::ThreadEnded => self.cpu_zones.end_thread(),
@@ -212,8 +212,8 @@ impl Consumer for ThreadView {
             Record::Made(object) => view.blocks.add(to, object),
             Record::Released(object) => view.blocks.remove(to, object),
             Record::QueueClosed(queue) => {
-                if view.is_tending_due.load(Relaxed) {
-                    self.catch_up();
+                if view.is_update_due.load(Relaxed) {
+                    self.do_delegated_work();
                 }
                 view.queues.remove(&view.tracy, queue.number);
             }
@@ -232,20 +232,20 @@ impl Consumer for ThreadView {
     fn pause(&mut self) {
         let (view, (queue, timed)) = (self.view, &mut self.timed);
         if timed.is_empty() {
-            if view.is_tending_due.load(Relaxed) && view.may_call_client() {
-                self.catch_up();
+            if view.is_update_due.load(Relaxed) && view.may_call_client() {
+                self.do_delegated_work();
             }
             return;
         }
         if view.may_call_client() {
-            if view.is_tending_due.load(Relaxed) {
-                lock(&view.handed_on).push((*queue, std::mem::take(timed)));
-                return self.catch_up();
+            if view.is_update_due.load(Relaxed) {
+                lock(&view.delegated).push((*queue, std::mem::take(timed)));
+                return self.do_delegated_work();
             }
             show(view, &mut self.last_queue, *queue, timed);
         } else if !view.is_closed() {
-            lock(&view.handed_on).push((*queue, std::mem::take(timed)));
-            view.is_tending_due.store(true, Relaxed);
+            lock(&view.delegated).push((*queue, std::mem::take(timed)));
+            view.is_update_due.store(true, Relaxed);
         }
         timed.clear();
     }

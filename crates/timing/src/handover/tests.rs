@@ -30,13 +30,13 @@ pub fn this_thread() -> u64 {
     NUMBER.with(|number| *number)
 }
 
-struct Door {
+struct Queue {
     handover: Handover<Vec<u32>, Vec<u32>>,
     delivered: Mutex<Vec<u32>>,
     closings: Mutex<u32>,
 }
 
-impl Door {
+impl Queue {
     fn open() -> Arc<Self> {
         let handover = Handover::new(Vec::new());
         handover.lock().open(Vec::new());
@@ -85,28 +85,28 @@ impl Door {
 #[test]
 fn each_accepted_command_is_delivered_once_and_in_order_and_no_close_is_lost() {
     loom::model(|| {
-        let door = Door::open();
-        let (submitter, collector) = (door.clone(), door.clone());
+        let queue = Queue::open();
+        let (submitter, collector) = (queue.clone(), queue.clone());
         let submitter = thread::spawn(move || [1, 2].map(|command| submitter.submit(command)));
         let collector = thread::spawn(move || collector.collect(false));
-        door.collect(true);
+        queue.collect(true);
         let accepted: Vec<_> = submitter.join().unwrap().into_iter().flatten().collect();
         collector.join().unwrap();
-        assert_eq!(*door.closings.lock().unwrap(), 1);
-        assert_eq!(*door.delivered.lock().unwrap(), accepted);
-        assert_eq!(door.submit(3), None);
+        assert_eq!(*queue.closings.lock().unwrap(), 1);
+        assert_eq!(*queue.delivered.lock().unwrap(), accepted);
+        assert_eq!(queue.submit(3), None);
     });
 }
 
 #[test]
 fn a_callback_that_collects_during_its_own_threads_turn_returns_at_once() {
     loom::model(|| {
-        let door = Door::open();
-        let (turn, pending) = door.handover.try_turn().unwrap();
+        let queue = Queue::open();
+        let (turn, pending) = queue.handover.try_turn().unwrap();
         drop(turn);
-        assert!(door.handover.wait_for_turn().is_none());
-        assert_eq!(door.submit(1), Some(1));
-        let mut turn = door.handover.lock();
+        assert!(queue.handover.wait_for_turn().is_none());
+        assert_eq!(queue.submit(1), Some(1));
+        let mut turn = queue.handover.lock();
         assert!(!turn.is_stuck() && turn.end(pending).is_none());
     });
 }
@@ -116,12 +116,12 @@ fn a_callback_that_collects_during_its_own_threads_turn_returns_at_once() {
 fn a_closer_that_waits_has_the_last_turn_itself() {
     IS_PATIENT.set(true);
     loom::model(|| {
-        let door = Door::open();
-        let collector = door.clone();
-        door.submit(1);
+        let queue = Queue::open();
+        let collector = queue.clone();
+        queue.submit(1);
         let collector = thread::spawn(move || collector.collect(false));
-        assert!(door.collect(true));
-        assert_eq!(*door.delivered.lock().unwrap(), [1]);
+        assert!(queue.collect(true));
+        assert_eq!(*queue.delivered.lock().unwrap(), [1]);
         collector.join().unwrap();
     });
 }
