@@ -1,11 +1,12 @@
 //! The library's state in a process: one client, and the contexts that use it.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use live::client::Client;
 use live::{Audience, Cause, Location, Tracy};
+use once_cell::sync::OnceCell;
 use os::background::{Listener, WORK};
 use os::locks::{guarded, lock, lock_patiently, try_lock};
 use record::time::HostTime;
@@ -24,7 +25,7 @@ const EXIT_PATIENCE: Duration = Duration::from_secs(30);
 const EXITING: &str = "the process is exiting";
 
 /// `atexit` and `tracy_opencl_statistic` take no argument to find it by.
-static ENGINE: OnceLock<Engine> = OnceLock::new();
+static ENGINE: OnceCell<Engine> = OnceCell::new();
 
 /// A client, and what to do at exit once every context is closed.
 pub type Started = (Client, fn());
@@ -35,7 +36,7 @@ struct Engine {
     contexts: Mutex<Vec<Arc<GpuCtx>>>,
     created: AtomicU64,
     spare_rings: SpareRings,
-    collector: OnceLock<Listener>,
+    collector: OnceCell<Listener>,
     is_stopped: AtomicBool,
     after_exit: fn(),
 }
@@ -72,7 +73,9 @@ impl Shown {
             // The driver has set up by now, so this handler runs before the driver's own.
             os::on_exit(stop_at_exit);
             let mut has_sent_probes = false;
-            Listener::start(&WORK, move |quiet| engine.tend(quiet, &mut has_sent_probes))
+            Listener::start(&WORK, move |quiet| {
+                engine.visit(quiet, &mut has_sent_probes)
+            })
         });
         WORK.ring();
         Ok(Self { engine, gpu })
@@ -118,39 +121,33 @@ impl Drop for Shown {
 }
 
 impl Engine {
+    fn new((client, after_exit): Started) -> Result<Self, String> {
+        if !os::claim(client.address()) {
+            return Err(
+                "another copy of tracy-opencl already uses this Tracy client, so this \
+                 one stays idle; link every module to the shared library"
+                    .into(),
+            );
+        }
+        let (contexts, created, spare_rings, collector, is_stopped) = Default::default();
+        Ok(Self {
+            tracy: Tracy::new(client, Audience::Author),
+            began: os::now(),
+            contexts,
+            created,
+            spare_rings,
+            collector,
+            is_stopped,
+            after_exit,
+        })
+    }
+
     fn start(start: impl FnOnce() -> Result<Started, String>) -> Result<&'static Self, String> {
-        static STARTING: Mutex<()> = Mutex::new(());
         if os::is_too_late() {
             return Err(EXITING.into());
         }
         os::watch_for_fork();
-        let starting = lock(&STARTING);
-        let engine = match ENGINE.get() {
-            Some(engine) => engine,
-            None => {
-                let (client, after_exit) = start()?;
-                if !os::claim(client.address()) {
-                    return Err(
-                        "another copy of tracy-opencl already uses this Tracy client, so this \
-                                one stays idle; link every module to the shared library"
-                            .into(),
-                    );
-                }
-                let (contexts, created, spare_rings, collector, is_stopped) = Default::default();
-                let (tracy, began) = (Tracy::new(client, Audience::Author), os::now());
-                ENGINE.get_or_init(|| Self {
-                    tracy,
-                    began,
-                    contexts,
-                    created,
-                    spare_rings,
-                    collector,
-                    is_stopped,
-                    after_exit,
-                })
-            }
-        };
-        drop(starting);
+        let engine = ENGINE.get_or_try_init(|| Self::new(start()?))?;
         engine.tracy.client.keep_loaded();
         engine
             .is_running()
@@ -168,7 +165,7 @@ impl Engine {
     }
 
     /// Returns the time until the next visit, if one is needed before the program's next zone.
-    fn tend(&self, quiet: Duration, has_sent_probes: &mut bool) -> Option<Duration> {
+    fn visit(&self, quiet: Duration, has_sent_probes: &mut bool) -> Option<Duration> {
         let contexts = self.contexts();
         if std::mem::take(has_sent_probes) {
             contexts
@@ -179,12 +176,12 @@ impl Engine {
         // Nothing tells of a client's restart, but Tracy takes longer to start than a tick.
         let mut is_busy = quiet < LINGER || self.tracy.client.has_manual_lifetime();
         for context in &contexts {
-            let visit = context.tend();
+            let visit = context.visit();
             *has_sent_probes |= visit.has_sent_probes;
             is_busy |= visit.has_commands;
         }
         if !contexts.is_empty() {
-            self.tracy.tend();
+            self.tracy.update();
             is_busy |= self.tracy.is_shedding();
         }
         has_sent_probes
@@ -193,7 +190,7 @@ impl Engine {
     }
 
     /// Shows what has finished, counts the rest, and takes no more zones.
-    fn stop(&self) {
+    fn stop(&'static self) {
         if os::is_too_late() {
             self.stop_too_late();
             return (self.after_exit)();
@@ -202,9 +199,12 @@ impl Engine {
         let contexts = self.contexts();
         // `exit` destroys its thread's thread-local data before any handler runs, and a driver that
         // keeps some, as Oclgrind does, would corrupt the heap if that thread called it.
-        let has_contexts = !contexts.is_empty();
-        let close = move || contexts.iter().for_each(|context| context.close(true));
-        if has_contexts && !os::background::run_for(EXIT_PATIENCE, close) {
+        let has_work = !contexts.is_empty() || self.tracy.zones_left_out() > 0;
+        let close = move || {
+            contexts.iter().for_each(|context| context.close(true));
+            self.tracy.tell_what_was_left_out();
+        };
+        if has_work && !os::background::run_for(EXIT_PATIENCE, close) {
             os::say("uncollected zones are lost, since no thread could start at exit");
         }
         self.is_stopped.store(true, Relaxed);
@@ -240,7 +240,7 @@ pub fn statistics() -> Statistics {
             engine
                 .contexts()
                 .iter()
-                .for_each(|context| context.catch_up())
+                .for_each(|context| context.collect_deferred())
         });
     }
     let notices = &engine.tracy.notices;
@@ -258,6 +258,7 @@ pub fn statistics() -> Statistics {
             Cause::OutOfRows,
             Cause::ViewerLeft,
             Cause::NotRunning,
+            Cause::NoViewer,
             Cause::ViewerTooSlow,
         ]),
         renamed: count(&[Cause::TooManyNames]),

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::calls::CpuZones;
 use super::commands::{self, DeviceZone, LastQueue};
-use super::names::{locate_command, locate_function, remembered};
+use super::names::{LocationCache, locate_command, locate_function};
 use super::process::{BYTES_MOVED, IN_FLIGHT, TimedCommands, View};
 use super::zones::Zones;
 use crate::locations::Location;
@@ -19,8 +19,6 @@ use crate::shedding::Load;
 /// Above this many commands in flight, a thread adds a point to their plot only once in an interval.
 const PLOTTED_EXACTLY: i64 = 16;
 const PLOT_INTERVAL: i64 = 100_000;
-const ACCOUNTED: u64 = 1 << 16;
-const STACK_BYTES: u64 = 1 << 10;
 
 pub struct ThreadView {
     view: &'static View,
@@ -30,16 +28,13 @@ pub struct ThreadView {
     device_zones: Vec<(u32, DeviceZone)>,
     zones: Zones,
     last_queue: LastQueue,
-    /// By id.
-    functions: Vec<Option<&'static Location>>,
-    commands: Vec<Option<&'static Location>>,
+    functions: LocationCache,
+    commands: LocationCache,
     /// By the address of a zone's source.
     sources: FxHashMap<usize, &'static Location>,
     /// Until the next pause.
     timed: TimedCommands,
     last_plotted: HostTime,
-    /// The bytes that it has added to the client's queue since it last said so.
-    unaccounted: u64,
 }
 
 impl ThreadView {
@@ -68,14 +63,13 @@ impl ThreadView {
             sources,
             timed,
             last_plotted,
-            unaccounted: 0,
         }
     }
 
     /// For a thread that has called `exit`, perhaps in a callback.
     pub fn leave_calls(&mut self) {
         if self.view.may_call_client() {
-            self.catch_up();
+            self.do_delegated_work();
             self.cpu_zones.end_all();
         }
     }
@@ -89,27 +83,16 @@ impl ThreadView {
     fn begin(&mut self, call: &Calling<'_>) {
         let tracy = &self.view.tracy;
         let function = call.function;
-        let location = remembered(&mut self.functions, function.id, || {
-            locate_function(tracy, function)
-        });
-        if tracy.client.shedding.sheds(Load::Calls) {
-            self.view.leave_out_call();
+        let location = self
+            .functions
+            .get(function.id, || locate_function(tracy, function));
+        if tracy.client.is_full_for(Load::Calls) {
+            tracy.leave_out_call();
         } else {
             self.cpu_zones.begin(location, call);
-            // Its Begin and End, and for a command its text and plots.
-            self.unaccounted += call
-                .command
-                .map_or(64, |(name, _)| 256 + name.text.len() as u64);
-            self.unaccounted += u64::from(call.stack != 0) * STACK_BYTES;
-            if self.unaccounted >= ACCOUNTED {
-                tracy
-                    .client
-                    .shedding
-                    .add(Load::Calls, std::mem::take(&mut self.unaccounted));
-            }
         }
         if let Some((name, queue)) = call.command {
-            let location = remembered(&mut self.commands, name.id, || locate_command(tracy, name));
+            let location = self.commands.get(name.id, || locate_command(tracy, name));
             let tracks = self.view.queues.of(queue.number, &mut self.last_queue);
             if !self.zones.is_empty() {
                 self.zones.begin_on(tracy, (queue, tracks), &self.thread);
@@ -151,20 +134,20 @@ impl ThreadView {
             }
         }
         self.cpu_zones.end(call, &view.stacks);
-        if view.is_tending_due.load(Relaxed) {
-            self.catch_up();
+        if view.is_update_due.load(Relaxed) {
+            self.do_delegated_work();
         }
     }
 
     /// Does what our own threads have left to the program's.
     #[cold]
-    fn catch_up(&mut self) {
-        self.view.is_tending_due.store(false, Relaxed);
-        let handed_on = std::mem::take(&mut *lock(&self.view.handed_on));
-        for (queue, commands) in handed_on {
+    fn do_delegated_work(&mut self) {
+        self.view.is_update_due.store(false, Relaxed);
+        let delegated = std::mem::take(&mut *lock(&self.view.delegated));
+        for (queue, commands) in delegated {
             show(self.view, &mut self.last_queue, queue, &commands);
         }
-        self.view.tend();
+        self.view.update();
     }
 
     fn open(&mut self, zone: &Opening) {
@@ -211,10 +194,10 @@ impl Consumer for ThreadView {
             Record::Stack(stack) => view.stacks.add(stack),
             Record::Sample(sample) => {
                 view.metrics.add(sample);
-                view.tend();
+                view.update();
             }
             _ if !view.may_call_client() => {}
-            Record::ThreadEnded => self.cpu_zones.end_polls(),
+            Record::ThreadEnded => self.cpu_zones.end_thread(),
             Record::Calling(_) if view.is_closed() => {}
             Record::Calling(call) => self.begin(call),
             Record::Returned(call) => self.cpu_zones.end(call, &view.stacks),
@@ -229,8 +212,8 @@ impl Consumer for ThreadView {
             Record::Made(object) => view.blocks.add(to, object),
             Record::Released(object) => view.blocks.remove(to, object),
             Record::QueueClosed(queue) => {
-                if view.is_tending_due.load(Relaxed) {
-                    self.catch_up();
+                if view.is_update_due.load(Relaxed) {
+                    self.do_delegated_work();
                 }
                 view.queues.remove(&view.tracy, queue.number);
             }
@@ -249,20 +232,20 @@ impl Consumer for ThreadView {
     fn pause(&mut self) {
         let (view, (queue, timed)) = (self.view, &mut self.timed);
         if timed.is_empty() {
-            if view.is_tending_due.load(Relaxed) && view.may_call_client() {
-                self.catch_up();
+            if view.is_update_due.load(Relaxed) && view.may_call_client() {
+                self.do_delegated_work();
             }
             return;
         }
         if view.may_call_client() {
-            if view.is_tending_due.load(Relaxed) {
-                lock(&view.handed_on).push((*queue, std::mem::take(timed)));
-                return self.catch_up();
+            if view.is_update_due.load(Relaxed) {
+                lock(&view.delegated).push((*queue, std::mem::take(timed)));
+                return self.do_delegated_work();
             }
             show(view, &mut self.last_queue, *queue, timed);
         } else if !view.is_closed() {
-            lock(&view.handed_on).push((*queue, std::mem::take(timed)));
-            view.is_tending_due.store(true, Relaxed);
+            lock(&view.delegated).push((*queue, std::mem::take(timed)));
+            view.is_update_due.store(true, Relaxed);
         }
         timed.clear();
     }
