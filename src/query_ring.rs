@@ -398,7 +398,7 @@ impl Zone {
         let (fault, _refused) = match event {
             Ok(event) => match events.push(event, Tag::new(number, covers), enqueued) {
                 Ok(()) => (None, None),
-                Err(event) => (Some(Fault::TooManyPending), Some(event)),
+                Err((event, _)) => (Some(Fault::TooManyPending), Some(event)),
             },
             Err(status) => (Some(Fault::RetainRefused(status)), None),
         };

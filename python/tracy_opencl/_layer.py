@@ -6,7 +6,7 @@ import ctypes
 import os
 import sys
 import warnings
-from ctypes import c_bool, c_char_p, c_size_t, c_uint32, c_uint64, c_void_p
+from ctypes import c_bool, c_char_p, c_int64, c_size_t, c_uint32, c_uint64, c_void_p, py_object
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +14,6 @@ FILE_STEM = "libtracy_opencl_layer"
 LAYERS = "OPENCL_LAYERS"
 # One loader cuts OPENCL_LAYERS at its first colon, and the layer restores it from this.
 SPARE_LAYERS = "TRACY_OPENCL_LAYERS"
-
-Reader = ctypes.CFUNCTYPE(None, c_void_p, c_size_t, c_void_p, c_size_t)
 
 
 class TracingError(RuntimeError):
@@ -35,12 +33,14 @@ class Layer:
             # Giving up the interpreter's lock would cost more than a zone does.
             quick, slow = ctypes.PyDLL(path), ctypes.CDLL(path)
             self.location = declare(quick, "location", c_void_p, c_char_p, c_char_p, c_char_p, c_uint32)
-            self.begin_zone = declare(quick, "begin_zone", c_uint64, c_void_p)
-            self.end_zone = declare(quick, "end_zone", None, c_uint64)
+            self.begin_zone = declare(quick, "begin_zone", None, c_size_t, c_void_p)
+            self.end_zone = declare(quick, "end_zone", None, c_size_t, py_object, py_object, py_object)
             self.is_bypassed = declare(slow, "is_bypassed", c_bool)
-            self.begin_profile = declare(slow, "begin_profile", c_size_t)
-            self.end_profile = declare(slow, "end_profile", c_uint64, c_size_t)
-            self.take_profile = declare(slow, "take_profile", None, c_size_t, Reader)
+            self.begin_profile = declare(slow, "begin_profile", c_uint64)
+            self.end_profile = declare(slow, "end_profile", None, c_uint64)
+            self.ask_profile = declare(slow, "ask_profile", c_int64, c_uint64, c_bool)
+            self.profile_summary = declare(slow, "profile_summary", c_char_p, c_uint64, c_bool)
+            self.discard_profile = declare(slow, "discard_profile", None, c_uint64)
         except (OSError, AttributeError) as error:
             raise TracingError(f"cannot use the layer: {error}; install tracy-opencl again") from error
 

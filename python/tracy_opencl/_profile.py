@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import ctypes
 import json
+import math
 import time
 import warnings
 import weakref
@@ -19,6 +19,20 @@ if TYPE_CHECKING:
 # A command that waits for the program's own next step never finishes while we wait.
 PATIENCE_SECONDS = 10
 POLL_SECONDS = 0.002
+
+# What the layer answers, if not how many commands are unfinished.
+READY = 0
+NO_ANSWER_YET = -1
+FAILURES = {
+    -2: "this profile belongs to the process that this one was forked from",
+    -3: "a profile needs the process that reads the records, which could not start or was killed",
+    -4: "this profile was lost, since the process that reads the records was too far behind",
+}
+
+# The handles that the layer still keeps, and which of their profiles are gone. A finalizer written in Python would
+# swallow an interrupt, so those are discarded when the next one begins.
+handles: dict[weakref.ref[Profile], int] = {}
+gone: list[weakref.ref[Profile]] = []
 
 
 class Profile:
@@ -38,16 +52,17 @@ class Profile:
         if self._handle:
             raise TracingError("a profile serves one block: call tracy_opencl.profile() again")
         self._layer = _layer.current
+        while gone:
+            self._layer.discard_profile(handles.pop(gone.pop()))
         self._handle = self._layer.begin_profile()
         if not self._handle:
             raise TracingError("this process is not traced: it was forked after its parent had made a context")
-        self._discard = weakref.finalize(self, self._layer.take_profile, self._handle, _layer.Reader())
+        handles[weakref.ref(self, gone.append)] = self._handle
         return self
 
     def __exit__(self, kind: object, error: object, traceback: object) -> None:
         self._has_ended = True
-        if self._layer.end_profile(self._handle) == 0:
-            self._take()
+        self._layer.end_profile(self._handle)
         if self._layer.is_bypassed():
             warnings.warn(
                 "nothing was traced, since this process's OpenCL loader ignores layers or started before "
@@ -94,26 +109,19 @@ class Profile:
             raise TracingError("a profile has its summary once its `with` block has ended")
         if self._taken is None:
             self._wait()
-            self._take()
-        if self._taken is None:
-            raise TracingError("this profile belongs to the process that this one was forked from")
+            stored, text = (self._layer.profile_summary(self._handle, as_text).decode() for as_text in (False, True))
+            self._taken = stored, text
+            self._layer.discard_profile(self._handle)
         return self._taken
 
     def _wait(self) -> None:
-        before, deadline = None, 0.0
-        while unfinished := self._layer.end_profile(self._handle):
-            if unfinished != before:
-                before, deadline = unfinished, time.monotonic() + PATIENCE_SECONDS
-            elif time.monotonic() > deadline:
-                return
+        unfinished, deadline = None, math.inf
+        while (answer := self._layer.ask_profile(self._handle, time.monotonic() > deadline)) != READY:
+            if answer in FAILURES:
+                raise TracingError(FAILURES[answer])
+            if answer not in (NO_ANSWER_YET, unfinished):
+                unfinished, deadline = answer, time.monotonic() + PATIENCE_SECONDS
             time.sleep(POLL_SECONDS)
-
-    def _take(self) -> None:
-        def keep(stored: int, stored_size: int, text: int, text_size: int) -> None:
-            self._taken = ctypes.string_at(stored, stored_size).decode(), ctypes.string_at(text, text_size).decode()
-
-        self._discard.detach()
-        self._layer.take_profile(self._handle, _layer.Reader(keep))
 
 
 def profile() -> Profile:

@@ -1,21 +1,22 @@
 //! Devices, with labels that tell them apart.
 
 use std::ptr::null_mut;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 
 use opencl_sys::{
     CL_DEVICE_EXTENSIONS, CL_DEVICE_HOST_UNIFIED_MEMORY, CL_DEVICE_MAX_COMPUTE_UNITS,
     CL_DEVICE_NAME, CL_DEVICE_PARENT_DEVICE, CL_DEVICE_PCI_BUS_INFO_KHR, CL_DEVICE_PLATFORM,
     CL_DEVICE_TYPE, CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, CL_DEVICE_UUID_KHR,
-    CL_DEVICE_VERSION,
+    CL_DEVICE_VERSION, CL_DRIVER_VERSION, CL_PLATFORM_NAME,
 };
-use os::locks::{lock, lock_patiently};
+use os::locks::lock;
+use record::DeviceIdentity;
 use record::overlap::Busy;
 use timing::Habits;
-use timing::driver::{Driver, info, text};
+use timing::driver::{Driver, GetInfo, info, text};
 
 use crate::arguments::{Below, Ptr};
-use crate::tariff::Tariff;
 
 const MAX_PARTITIONS: usize = 16;
 /// For a bus that is not known: PCIe 3 with 16 lanes, the slowest that is common.
@@ -29,34 +30,50 @@ pub struct Device {
     /// A sub-device shares its root's.
     pub timing: Arc<timing::Device>,
     pub busy: Arc<Mutex<Busy<8192>>>,
-    pub tariff: Arc<Tariff>,
     pub handle: usize,
-    pub uuid: Option<[u8; 16]>,
     /// It tells a kernel's registers and spills.
     pub has_intel_queries: bool,
+    /// Whether its [identity](Device::identity) has been recorded.
+    pub is_introduced: Arc<AtomicBool>,
+}
+
+impl Device {
+    /// With `has_budget`, what an event costs is worth knowing on any driver.
+    ///
+    /// # Safety
+    /// The device must be live.
+    pub unsafe fn identity(&self, below: Below, has_budget: bool) -> Option<DeviceIdentity> {
+        let (get, handle, habits) = (below.clGetDeviceInfo?, self.handle as Ptr, self.timing.habits());
+        // SAFETY: a live device keeps its platform so, and each property is read as its own type.
+        unsafe {
+            let text_of = |get: GetInfo, object, name| {
+                let text = text(|size, to, needed| get(object, name, size, to, needed));
+                text.unwrap_or_default().trim().to_owned()
+            };
+            let platform = info::<usize>(get, handle, CL_DEVICE_PLATFORM).ok().zip(below.clGetPlatformInfo);
+            let has_uuid = text_of(get, handle, CL_DEVICE_EXTENSIONS).contains("cl_khr_device_uuid");
+            let uuid = has_uuid.then(|| info::<[u8; 16]>(get, handle, CL_DEVICE_UUID_KHR).ok());
+            let can_fill = text_of(get, handle, CL_DEVICE_VERSION).as_str() >= "OpenCL 1.2";
+            Some(DeviceIdentity {
+                device: self.about.clone(),
+                platform: platform.map_or_else(String::new, |(platform, get)| text_of(get, platform as Ptr, CL_PLATFORM_NAME)),
+                name: text_of(get, handle, CL_DEVICE_NAME),
+                driver_version: text_of(get, handle, CL_DRIVER_VERSION),
+                uuid: uuid.flatten().map(Vec::from).unwrap_or_default(),
+                // Unasked, commands of ours go only to the driver on which that has been tried and matters.
+                wants_event_cost: (has_budget || habits.is_nvidia) && can_fill && !habits.forbids_probes,
+            })
+        }
+    }
 }
 
 /// By id, each with its handle. That is zero once a new sub-device has taken the address.
+#[derive(Default)]
 pub struct Devices {
     known: Mutex<Vec<(usize, Device)>>,
-    has_budget: bool,
 }
 
 impl Devices {
-    pub fn new(has_budget: bool) -> Self {
-        Self {
-            known: Mutex::default(),
-            has_budget,
-        }
-    }
-
-    pub fn unsettled_tariffs(&self) -> Vec<Arc<Tariff>> {
-        let known = lock_patiently(&self.known);
-        let all = known.iter().flat_map(|known| known.iter());
-        let tariffs = all.map(|(_, device)| &device.tariff);
-        tariffs.filter(|its| its.is_unsettled()).cloned().collect()
-    }
-
     /// # Safety
     /// `handle` must be a live device.
     pub unsafe fn of(&self, below: Below, handle: Ptr) -> Option<Device> {
@@ -100,19 +117,14 @@ impl Devices {
             }
         };
         // SAFETY: as above.
-        let (extensions, uuid, kind, compute_units, shares_memory) = unsafe {
+        let (extensions, kind, compute_units, shares_memory) = unsafe {
             let extensions =
                 text(|size, to, needed| get(handle, CL_DEVICE_EXTENSIONS, size, to, needed))
                     .unwrap_or_default();
-            let uuid = extensions
-                .contains("cl_khr_device_uuid")
-                .then(|| info(get, handle, CL_DEVICE_UUID_KHR).ok())
-                .flatten();
+            
             let number = |property| info::<u32>(get, handle, property).ok();
             (
-                extensions,
-                uuid,
-                info::<u64>(get, handle, CL_DEVICE_TYPE).unwrap_or(0),
+                extensions, info::<u64>(get, handle, CL_DEVICE_TYPE).unwrap_or(0),
                 number(CL_DEVICE_MAX_COMPUTE_UNITS),
                 number(CL_DEVICE_HOST_UNIFIED_MEMORY),
             )
@@ -129,17 +141,6 @@ impl Devices {
                 .and_then(os::pci_gigabits)
                 .unwrap_or(USUAL_BUS_GIGABITS)
         });
-        // SAFETY: as above.
-        let version =
-            unsafe { text(|size, to, needed| get(handle, CL_DEVICE_VERSION, size, to, needed)) };
-        let can_fill = version.is_ok_and(|version| version.as_str() >= "OpenCL 1.2");
-        let is_processor = kind & CL_DEVICE_TYPE_CPU != 0;
-        let tariff = Arc::new(Tariff::new(
-            timing.habits(),
-            is_processor,
-            can_fill,
-            self.has_budget,
-        ));
         let mut known = lock(&self.known);
         find(&known).or_else(|| {
             let with_label = |label: &String| {
@@ -161,11 +162,10 @@ impl Devices {
                         .map_or(0, |raw| (raw / 8.0 * BUS_YIELD).ceil() as u32),
                 },
                 handle: handle as usize,
-                uuid,
+                is_introduced: Arc::default(),
                 has_intel_queries: is_intel_gpu,
                 timing,
                 busy: Arc::default(),
-                tariff,
             };
             known.push((handle as usize, device.clone()));
             Some(device)

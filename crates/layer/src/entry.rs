@@ -6,12 +6,13 @@ use std::sync::Mutex;
 use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::cl_layer::{CL_LAYER_API_VERSION, CL_LAYER_API_VERSION_100, CL_LAYER_NAME};
 use opencl_sys::{CL_INVALID_VALUE, CL_OUT_OF_RESOURCES, CL_SUCCESS};
-use os::locks::{guarded, lock, try_lock};
-use outputs::settings::layer_list;
+use os::locks::{lock, try_lock};
+use settings::layer_list;
 
+use crate::boundary::guarded;
 use crate::arguments::Below;
-use crate::hiding::answer;
-use crate::{calls, life};
+use crate::hooks::hiding::answer;
+use crate::{functions, life};
 
 const ENTRIES: usize = size_of::<cl_icd_dispatch>() / size_of::<usize>();
 
@@ -88,6 +89,7 @@ extern "C" fn clDeinitLayer() -> i32 {
 
 /// A process can hold several loaders, such as pyopencl's beside the system's.
 fn table_over(below: cl_icd_dispatch) -> Option<Below> {
+    os::own_stack::allow_for_garbage_collectors();
     if !life::may_trace() {
         return None;
     }
@@ -106,7 +108,7 @@ fn table_over(below: cl_icd_dispatch) -> Option<Below> {
         return Some(ours);
     }
     let below: Below = Box::leak(Box::new(below));
-    let ours: Below = Box::leak(Box::new(calls::table(below)));
+    let ours: Below = Box::leak(Box::new(functions::table(below)));
     tables.push([below, ours]);
     Some(ours)
 }

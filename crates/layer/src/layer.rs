@@ -1,39 +1,36 @@
 //! The layer's state in a process, made at the first OpenCL call.
 
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Mutex, Once};
+use std::path::PathBuf;
+use std::sync::Once;
+use std::sync::atomic::AtomicBool;
 
 use live::bundled;
-use os::locks::lock;
+use live::view::View;
 use os::{LeakChecker, say};
-use outputs::settings::SettingError;
-use outputs::{Reporter, Settings, job};
-use record::time::HostTime;
-use record::{Header, Record, Stack};
+use record::Header;
+use recording::Origin;
+use recording::channel::{Greeting, Sender};
+use settings::{LogTarget, SettingError, Settings, job};
 use stacks::{Python, Stacks};
 use timing::Pass;
 
-use crate::budget::Budget;
-use crate::consumers::Outputs;
 use crate::devices::Devices;
-use crate::metrics::Metrics;
-use crate::names::Names;
 use crate::objects::Objects;
-use crate::own_client::OwnClient;
+use crate::programs::Names;
 use crate::queues::Queues;
+use crate::sampling::Sampling;
 use crate::threads::Threads;
-use crate::transfers::Maps;
-use crate::uploads::Uploads;
-use crate::viewing;
+use crate::transfers::{Maps, Uploads};
+use crate::viewing::OwnClient;
+use crate::{reader, viewing};
 
 pub struct Layer {
     pub settings: Settings,
     pub header: Header,
-    /// When the program's first OpenCL call went ahead.
-    pub began: HostTime,
-    pub reporter: Reporter,
-    pub outputs: &'static Outputs,
+    pub sender: Sender,
+    pub view: Option<&'static View>,
     pub threads: &'static Threads,
+    pub sampling: &'static Sampling,
     pub queues: Queues,
     pub objects: Objects,
     pub devices: Devices,
@@ -41,22 +38,15 @@ pub struct Layer {
     pub maps: Maps,
     pub stacks: Option<Stacks>,
     pub uploads: Option<Uploads>,
-    pub metrics: Metrics,
-    pub budget: Option<Budget>,
-    /// The addresses of what each build's callback needs. A leak checker finds them here.
-    pub builds: Mutex<Vec<usize>>,
     /// The program has done more than ask about platforms and devices.
     pub has_objects: AtomicBool,
-    /// No queue's profiling is switched off any more.
-    pub keeps_profiling: AtomicBool,
-    /// The next checkpoint after a wait is due when a thread has submitted this many commands.
-    next_checkpoint: AtomicU64,
     second_trace: Once,
 }
 
 /// What the layer starts from. Finding it takes the dynamic linker's lock.
 pub struct Surroundings {
     settings: (Settings, Vec<SettingError>),
+    reader: Option<PathBuf>,
     own_client: Option<OwnClient>,
     leak_checker: LeakChecker,
     python: Option<Python>,
@@ -64,130 +54,90 @@ pub struct Surroundings {
 
 impl Surroundings {
     pub fn find() -> Self {
-        let settings = Settings::from_env();
-        let own_client = settings.0.live.then(|| OwnClient::find(settings.0.join));
+        let (settings, errors) = Settings::from_env();
         Self {
-            python: settings.0.stacks.then(Python::find).flatten(),
-            settings,
-            own_client,
+            reader: reader::find(&settings),
+            own_client: settings.live.then(|| OwnClient::find(settings.join)),
             leak_checker: LeakChecker::find(),
+            python: settings.stacks.then(Python::find).flatten(),
+            settings: (settings, errors),
         }
     }
 }
 
 impl Layer {
-    pub fn start(
-        Surroundings {
-            settings: (settings, errors),
-            own_client,
-            leak_checker,
-            python,
-        }: Surroundings,
-    ) -> Self {
+    /// It says why if there is nowhere to put records.
+    pub fn start(Surroundings { settings: (settings, errors), reader, own_client, leak_checker, python }: Surroundings) -> Option<Self> {
         errors.iter().for_each(say);
         let header = settings.header(job::this_process());
         let live = own_client.and_then(|own| viewing::start(&settings, &header, own, leak_checker));
-        let port = live
-            .as_ref()
-            .and_then(|(_, address)| address.map(|address| address.port()));
-        let (reporter, process) = (Reporter::start(&settings, &header, port), &header.process);
+        let (view, address) = live.map(|(view, address)| (&*Box::leak(Box::new(view)), address)).unzip();
+        let (address, process) = (address.flatten(), &header.process);
+        let greeting = Greeting {
+            origin: Origin {
+                header: header.clone(),
+                clock: os::clock_id(),
+                clock_rate: os::clock_rate(),
+                run: settings.run_name(),
+                job: job::name(),
+                ..Origin::default()
+            },
+            has_view: view.is_some(),
+            port: address.map(|address| address.port()),
+        };
+        // Before the wait for a viewer, since `--capture` hears of the port through the reader.
+        let sender = reader::connect(reader.as_deref(), &settings, &greeting);
+        let sender = sender.map_err(|error| say(format_args!("{process} is not traced: {error}"))).ok()?;
         let second_trace = Once::new();
-        if let Some((view, address)) = &live {
+        if let Some(view) = view {
             match address {
-                Some(address) => say(format_args!(
-                    "{process} is live at {address} for Tracy {}",
-                    bundled::VIEWER.to_string_lossy()
-                )),
+                Some(address) => say(format_args!("{process} is live at {address} for Tracy {}", bundled::VIEWER.to_string_lossy())),
                 None => say(format_args!("{process} is live in its own Tracy client")),
             }
             if matches!(own_client, Some(OwnClient::Hidden)) && !settings.join {
                 second_trace.call_once(|| tell_of_second_trace(&header, &settings));
             }
-            settings
-                .wait
-                .inspect(|&limit| viewing::wait_for_viewer(view, limit));
+            settings.wait.inspect(|&limit| viewing::wait_for_viewer(view, limit));
         }
         let began = os::now();
-        let outputs = Box::leak(Box::new(Outputs::open(
-            &settings,
-            &header,
-            live.map(|(view, _)| view),
-            began,
-        )));
-        let threads = &*Box::leak(Box::new(Threads::new(outputs)));
-        let tell = |stack: &Stack| {
-            threads.current().emit(&Record::Stack(stack));
-            crate::threads::note_work();
-        };
-        Self {
-            began,
-            reporter,
-            outputs,
+        sender.begin(began);
+        let log = (settings.log == Some(LogTarget::Stderr)).then(|| log::Lines::new(began, settings.window));
+        let threads = &*Box::leak(Box::new(Threads::new(sender.clone(), view, log)));
+        let sampling = &*Box::leak(Box::new(Sampling::new(&header, settings.allows_counting(), began)));
+        Some(Self {
+            sender,
+            view,
             threads,
-            queues: Queues::new(threads, &header),
+            sampling,
+            queues: Queues::new(threads, sampling, &header),
             objects: Objects::new(),
-            devices: Devices::new(header.budget_ppm > 0),
+            devices: Devices::default(),
             names: Names::new(settings.kernels.clone()),
             maps: Maps::default(),
-            stacks: settings.stacks.then(|| Stacks::new(python, tell)),
+            stacks: settings.stacks.then(|| Stacks::new(python)),
             uploads: settings.hash_transfers.then(Uploads::default),
-            metrics: Metrics::default(),
-            budget: Budget::new(header.budget_ppm, began),
-            builds: Mutex::default(),
             has_objects: false.into(),
-            keeps_profiling: false.into(),
-            next_checkpoint: 1.into(),
             second_trace,
             settings,
             header,
-        }
+        })
+    }
+
+    /// Whether [`Record::Calling`](record::Record::Calling) would be of use.
+    #[inline]
+    pub fn has_viewer(&self) -> bool {
+        self.view.is_some_and(View::has_viewer)
     }
 
     pub fn tell_of_second_trace(&self) {
-        if self.outputs.view.is_some() {
-            self.second_trace
-                .call_once(|| tell_of_second_trace(&self.header, &self.settings));
+        if self.view.is_some() {
+            self.second_trace.call_once(|| tell_of_second_trace(&self.header, &self.settings));
         }
-    }
-
-    /// Saves what would otherwise die with the process. Unless it `concludes`, the breakdown stays as it was.
-    pub fn checkpoint(&self, concludes: bool) {
-        // A signal handler that calls `exit` would wait for ever for the summary's lock.
-        os::uninterrupted(|| {
-            self.threads.flush_timeline(false);
-            self.outputs
-                .timeline
-                .as_ref()
-                .inspect(|timeline| timeline.catch_up(os::now()));
-            self.reporter
-                .checkpoint(os::now().since(self.began), |news, is_stored| {
-                    // Our own thread does what takes long, so that the program's need not.
-                    if self.threads.gather(news, false) && os::background::is_our_thread() {
-                        self.outputs.analysis.catch_up();
-                        let excerpts = lock(&self.outputs.excerpts).clone();
-                        excerpts.iter().for_each(|excerpt| excerpt.catch_up());
-                    }
-                    if is_stored && concludes {
-                        self.outputs.analysis.conclude(news, None);
-                    }
-                });
-        });
-    }
-
-    /// A thread that has submitted `commands` so far has waited. A short-lived worker may now call
-    /// `_exit`, so each fourfold growth gets a checkpoint: ten in a million commands.
-    #[inline]
-    pub fn needs_checkpoint(&self, commands: u64) -> bool {
-        let is_due = commands >= self.next_checkpoint.load(Relaxed);
-        if is_due {
-            self.next_checkpoint.fetch_max(commands * 4, Relaxed);
-        }
-        is_due
     }
 
     /// Releases the events of all finished commands, which may hold references to other objects.
-    pub fn let_go_of_finished(&self) {
-        os::locks::guarded(|| self.queues.collect(Pass::Thorough));
+    pub fn release_finished(&self) {
+        self.queues.collect(Pass::Thorough);
     }
 }
 

@@ -1,47 +1,26 @@
-//! The loader layer: it traces OpenCL programs that nobody annotated.
+//! The loader layer: it intercepts, times and records the OpenCL calls of programs that nobody annotated.
 //!
-//! `calls` stands in for every OpenCL function. `call`, `objects` and `queues` make records of what
-//! happens, `threads` hands them on, and `consumers` names the outputs that take them.
+//! `functions` stands in for every OpenCL function, and `hooks` do what is particular to one. A `call`
+//! becomes a record, which `threads` hand to the `reader` and to the live view. `queues` time the
+//! commands that `sampling` has chosen. `life` starts and ends it all.
 
 mod arguments;
-mod budget;
-mod build_callbacks;
-mod building;
+mod boundary;
 mod call;
-mod calls;
-mod collector;
-mod consumers;
-mod costs;
-mod counted_calls;
-mod counting;
 mod devices;
-mod enqueue;
 mod entry;
-mod forked_python;
-mod hiding;
-mod kernel_source;
-mod kernels;
+mod functions;
+mod hooks;
 mod layer;
 mod library;
 mod life;
-mod metrics;
-mod names;
 mod objects;
-mod own_client;
-mod prices;
-mod profiling_switch;
-mod program;
+mod programs;
 mod python;
 mod queues;
+mod reader;
 mod sampling;
-mod tariff;
 mod threads;
 mod transfers;
-mod trial;
-mod uploads;
 mod viewing;
-mod zone_names;
 mod zones;
-
-#[global_allocator]
-static ALLOCATOR: os::Allocator = os::Allocator::new();

@@ -2,7 +2,6 @@
 
 use std::ffi::{CStr, c_char};
 use std::ptr::NonNull;
-use std::sync::atomic::Ordering::Relaxed;
 
 use os::locks::guarded;
 use os::termination;
@@ -12,7 +11,7 @@ use tables::{TracyCLLoader, loader_functions, untyped};
 use timing::driver::Event;
 
 use crate::arguments::{Below, Ptr};
-use crate::call::Call;
+use crate::call::{Call, Recorded};
 use crate::layer::Layer;
 use crate::life;
 use crate::objects::Object;
@@ -37,14 +36,12 @@ pub unsafe fn answer(call: &mut Call, name: u32, size: usize, to: Ptr) -> Option
             _ => return None,
         }
     }
-    // A zone may be given any event.
-    call.layer.keeps_profiling.store(true, Relaxed);
-    call.is_only_counted = true;
+    call.recorded = Recorded::Never;
     Some(opencl_sys::CL_SUCCESS)
 }
 
 fn layer_table(layer: &Layer) -> tables::layer::Layer {
-    let view = layer.outputs.view.as_ref();
+    let view = layer.view;
     tables::layer::Layer {
         size: size_of::<tables::layer::Layer>() as u32,
         joins: (layer.settings.join && view.is_some()).into(),
@@ -69,7 +66,7 @@ fn loader_table(below: Below) -> TracyCLLoader {
     loader_functions!(next)
 }
 
-/// Like an OpenCL call, `work` is not stopped halfway by a signal.
+/// Like an OpenCL call, `work` is not stopped halfway by a signal. It stays on the thread's own stack, which Tracy may walk.
 pub fn serve<T: Default>(work: impl FnOnce(&'static Layer, &'static Thread, bool) -> T) -> T {
     guarded(|| {
         let Some(layer) = life::running_layer() else {
@@ -148,7 +145,7 @@ unsafe extern "C" fn set_event(zone: u64, event: Ptr) {
                 .holds(zone, queue.about.number, submitted.number);
         drop(state);
         if queue.obstacle().is_some()
-            || (lacking.is_none() && (is_shown || !layer.outputs.has_viewer()))
+            || (lacking.is_none() && (is_shown || !layer.has_viewer()))
         {
             return None;
         }
@@ -169,7 +166,7 @@ unsafe extern "C" fn set_event(zone: u64, event: Ptr) {
         });
         let tag = Tag {
             id,
-            name: submitted.name,
+            name: submitted.name.clone(),
             selection: Selection::Timed,
             magnitude: Magnitude::default(),
             weight: 1,

@@ -31,6 +31,7 @@ pub struct Found {
     pub is_sound: bool,
     /// The first time.
     pub new: Option<RawStack>,
+    pub has_new_module: bool,
 }
 
 #[derive(Default)]
@@ -97,9 +98,13 @@ impl Stacks {
         bytes.clear();
         bytes.extend(key.iter().flat_map(|word| word.to_ne_bytes()));
         let hash = xxh3_64(bytes);
-        let known = lock(&self.known).ids.get(&hash).copied();
+        let (known, modules_before) = {
+ let known = lock(&self.known);
+ (known.ids.get(&hash).copied(), known.module_count)
+};
         let new = known.is_none().then(|| os::uninterrupted(|| self.add(hash, modules, key.split_at(native), frames))).flatten();
-        Some(Found { id: known.or(new.as_ref().map(|new| new.id))?, is_sound, new })
+        let has_new_module = new.iter().flat_map(|new| &new.native).any(|(module, _)| module.id > modules_before);
+Some(Found { id: known.or(new.as_ref().map(|new| new.id))?, is_sound, new, has_new_module })
     }
 
     #[cold]

@@ -22,8 +22,6 @@ pub struct Habits {
     /// Asking a status does no harm, but a user event sets one of its threads spinning.
     pub is_nvidia: bool,
     pub is_pocl: bool,
-    /// `clSetCommandQueueProperty` is cheap, and a command keeps the profiling that it was enqueued with.
-    pub switches_profiling: bool,
     /// Kernels may enqueue kernels, which end at their parent's COMPLETE stamp.
     pub(crate) has_child_kernels: bool,
     /// The commands of a batch may share its times.
@@ -68,7 +66,6 @@ impl Habits {
             asking_blocks: is_platform("rusticl"),
             is_nvidia,
             is_pocl,
-            switches_profiling: is_nvidia,
             // The question costs much on NVIDIA, so there the device must offer such kernels.
             has_child_kernels: own_queues.is_some_and(|queues| queues > 0 || !is_nvidia),
             times_batches: version.contains("CLVK"),

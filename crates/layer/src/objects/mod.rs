@@ -13,12 +13,12 @@ use record::{ObjectKind, Record};
 use rustc_hash::FxHashMap;
 use timing::Enqueued;
 
-use crate::names::Name;
-use crate::program::Program;
+use crate::programs::Name;
+use crate::programs::Program;
 use crate::queues::Queue;
 use crate::threads::Thread;
-use crate::zone_names::Nested;
-pub use recent::QueueRef;
+use crate::zones::Nested;
+pub use recent::Held;
 
 const SHARD_BITS: u32 = 6;
 
@@ -44,7 +44,7 @@ pub enum Object {
     Memory(usize, Binding),
     Program(Arc<Program>),
     Queue(Arc<Queue>),
-    Kernel(&'static Name),
+    Kernel(Arc<Name>),
     /// A user event has no command.
     Event(Option<Submitted>),
     CommandBuffer(Option<Arc<Queue>>),
@@ -65,7 +65,7 @@ pub struct Submitted {
     pub thread: &'static Thread,
     /// How many commands the thread had submitted before.
     pub number: u64,
-    pub name: &'static Name,
+    pub name: Arc<Name>,
     pub enqueued: Enqueued,
     /// The zones that it counts for.
     pub zones: Option<Nested>,
@@ -189,8 +189,8 @@ impl Objects {
     }
 
     #[inline]
-    pub fn queue(&self, handle: usize) -> Option<QueueRef> {
-        recent::queue(self.key(handle), || {
+    pub fn queue(&self, handle: usize) -> Option<Held<Queue>> {
+        recent::find(&recent::QUEUES, self.key(handle), || {
             self.find(handle, |object| match object {
                 Object::Queue(queue) => Some(queue.clone()),
                 _ => None,
@@ -199,10 +199,10 @@ impl Objects {
     }
 
     #[inline]
-    pub fn kernel(&self, handle: usize) -> Option<&'static Name> {
-        recent::kernel(self.key(handle), || {
+    pub fn kernel(&self, handle: usize) -> Option<Held<Name>> {
+        recent::find(&recent::KERNELS, self.key(handle), || {
             self.find(handle, |object| match object {
-                Object::Kernel(name) => Some(*name),
+                Object::Kernel(name) => Some(name.clone()),
                 _ => None,
             })
         })

@@ -9,61 +9,52 @@ use std::cell::RefCell;
 use std::ops::Deref;
 use std::rc::Rc;
 use std::sync::Arc;
+use std::thread::LocalKey;
 
-use crate::names::Name;
+use crate::programs::Name;
 use crate::queues::Queue;
 
 const SLOTS: usize = 16;
 
-/// A hold on a queue for the length of one call.
-#[derive(Clone)]
-pub enum QueueRef {
-    Recent(Rc<Arc<Queue>>),
-    Other(Arc<Queue>),
+/// A hold on something for the length of one call.
+pub enum Held<T: 'static> {
+    Recent(Rc<Arc<T>>),
+    Lasting(&'static Arc<T>),
+    Other(Arc<T>),
 }
 
-impl Deref for QueueRef {
-    type Target = Arc<Queue>;
+impl<T> Deref for Held<T> {
+    type Target = Arc<T>;
 
     #[inline]
-    fn deref(&self) -> &Arc<Queue> {
+    fn deref(&self) -> &Arc<T> {
         match self {
-            Self::Recent(queue) => queue,
-            Self::Other(queue) => queue,
+            Self::Recent(it) => it,
+            Self::Lasting(it) => it,
+            Self::Other(it) => it,
         }
     }
 }
 
 /// The generation and the handle.
 pub type Key = (u64, usize);
-type Slots<T> = RefCell<[Option<(Key, T)>; SLOTS]>;
+type Slots<T> = RefCell<[Option<(Key, Rc<Arc<T>>)>; SLOTS]>;
 
 thread_local! {
-    static QUEUES: Slots<Rc<Arc<Queue>>> = const { RefCell::new([const { None }; SLOTS]) };
-    static KERNELS: Slots<&'static Name> = const { RefCell::new([None; SLOTS]) };
+    pub static QUEUES: Slots<Queue> = const { RefCell::new([const { None }; SLOTS]) };
+    pub static KERNELS: Slots<Name> = const { RefCell::new([const { None }; SLOTS]) };
 }
 
 #[inline(always)]
-pub fn queue(key: Key, find: impl Fn() -> Option<Arc<Queue>>) -> Option<QueueRef> {
-    let recent = QUEUES.try_with(|slots| remembered(slots, key, || find().map(Rc::new)));
+pub fn find<T>(slots: &'static LocalKey<Slots<T>>, key: Key, find: impl Fn() -> Option<Arc<T>>) -> Option<Held<T>> {
+    let recent = slots.try_with(|slots| {
+        let mut slots = slots.try_borrow_mut().ok()?;
+        let slot = &mut slots[super::spread(key.1) % SLOTS];
+        if slot.as_ref().is_none_or(|(known, _)| *known != key) {
+            *slot = find().map(|found| (key, Rc::new(found)));
+        }
+        slot.as_ref().map(|(_, found)| Held::Recent(found.clone()))
+    });
     // A thread that is ending has no slots any more.
-    recent.map_or_else(
-        |_| find().map(QueueRef::Other),
-        |queue| queue.map(QueueRef::Recent),
-    )
-}
-
-#[inline(always)]
-pub fn kernel(key: Key, find: impl FnOnce() -> Option<&'static Name>) -> Option<&'static Name> {
-    KERNELS.with(|slots| remembered(slots, key, find))
-}
-
-#[inline(always)]
-fn remembered<T: Clone>(slots: &Slots<T>, key: Key, find: impl FnOnce() -> Option<T>) -> Option<T> {
-    let mut slots = slots.try_borrow_mut().ok()?;
-    let slot = &mut slots[super::spread(key.1) % SLOTS];
-    if slot.as_ref().is_none_or(|(known, _)| *known != key) {
-        *slot = find().map(|found| (key, found));
-    }
-    slot.as_ref().map(|(_, found)| found.clone())
+    recent.unwrap_or_else(|_| find().map(Held::Other))
 }

@@ -4,16 +4,20 @@ mod profiles;
 
 use std::ffi::{CStr, c_char};
 use std::ptr::null_mut;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use os::locks::lock;
 use live::{Location, Locations, Source};
-use os::locks::guarded;
 
+use crate::boundary::guarded;
 use crate::{entry, library, life};
 
 /// Every driver exports it, and so does every loader.
 const DRIVER_SYMBOL: &str = "clGetExtensionFunctionAddress";
+
+/// The zones that are open, each with its owner, its thread and its id.
+static OPEN: Mutex<Vec<(usize, u64, u64)>> = Mutex::new(Vec::new());
 
 /// Whether a loader has started its drivers without this layer.
 #[unsafe(no_mangle)]
@@ -56,24 +60,33 @@ unsafe extern "C" fn tracy_opencl_layer_location(
     })
 }
 
+/// The package gives an `owner` and keeps no id, since an interrupt could come between the call and storing its result.
 #[unsafe(no_mangle)]
-extern "C" fn tracy_opencl_layer_begin_zone(location: Option<&'static Location>) -> u64 {
+extern "C" fn tracy_opencl_layer_begin_zone(owner: usize, location: Option<&'static Location>) {
     static TOLD: AtomicBool = AtomicBool::new(false);
     let Some(location) = location.filter(|_| guarded(life::start_now).is_some()) else {
-        return 0;
+        return;
     };
     // SAFETY: there is no queue.
     let id = unsafe { library::begin_zone(&location.wire, null_mut(), 0) };
+    guarded(|| lock(&OPEN).push((owner, os::threads::number(), id)));
     if id == 0 {
         let text = "is not shown, since its thread has too many open; a block stays open across an await, whereas a decorator does not";
         guarded(|| say_once(&TOLD, location.name(), text));
     }
-    id
 }
 
+/// Ends the owner's innermost. It ignores any further arguments, so that it can be an `__exit__`.
 #[unsafe(no_mangle)]
-extern "C" fn tracy_opencl_layer_end_zone(zone: u64) {
-    library::end_zone(zone);
+extern "C" fn tracy_opencl_layer_end_zone(owner: usize) {
+    let id = guarded(|| {
+        let (mut open, thread) = (life::running_layer().map(|_| lock(&OPEN))?, os::threads::number());
+        // A generator may leave a zone on another thread than it entered on.
+        let here = open.iter().rposition(|its| (its.0, its.1) == (owner, thread));
+        let index = here.or_else(|| open.iter().rposition(|its| its.0 == owner))?;
+        Some(open.remove(index).2)
+    });
+    id.inspect(|&id| library::end_zone(id));
 }
 
 fn say_once(told: &AtomicBool, zone: &str, text: &str) {

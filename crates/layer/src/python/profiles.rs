@@ -1,102 +1,143 @@
-//! `tracy_opencl.profile()`. Python knows each excerpt by its address.
+//! `tracy_opencl.profile()`: two marks among the records, and a question to the reader.
 
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::ffi::{CString, c_char};
+use std::sync::Mutex;
+use std::time::Duration;
 
-use analysis::{Excerpt, Tally, ThreadExcerpt};
-use os::locks::{guarded, lock};
-use outputs::terminal::{self, Rows};
-use record::{Consumer, Record};
-use timing::Pass;
+use os::locks::lock;
+use record::{ProfileMark, ProfileStep, Record};
+use recording::channel::{Answer, Answers};
 
+use crate::boundary::guarded;
 use crate::layer::Layer;
 use crate::library::serve;
 use crate::life;
+use crate::threads::Thread;
 
-/// Takes the summary as JSON and as text, each with its length.
-type Reader = extern "C" fn(*const u8, usize, *const u8, usize);
+/// Python answers no interrupt meanwhile.
+const WAIT: Duration = Duration::from_millis(50);
+
+/// What [`tracy_opencl_layer_ask_profile`] returns, if not how many commands are unfinished.
+const READY: i64 = 0;
+const NO_ANSWER_YET: i64 = -1;
+const NOT_TRACED: i64 = -2;
+const NO_READER: i64 = -3;
+const LOST: i64 = -4;
+
+static PROFILES: Mutex<Option<Profiles>> = Mutex::new(None);
+
+struct Profiles {
+    /// A forked child that starts again has another.
+    layer: &'static Layer,
+    answers: Answers,
+    /// By id.
+    asked: BTreeMap<u64, State>,
+}
+
+enum State {
+    Asked,
+    Unfinished(u64),
+    /// As JSON and as text.
+    Ready([CString; 2]),
+    Lost,
+}
+
+/// False if the mark was dropped.
+fn mark(thread: &Thread, id: u64, step: ProfileStep) -> bool {
+    thread.emit(&Record::Profile(ProfileMark { id, at: os::now(), step }));
+    !thread.state().stream.has_gap()
+}
+
+fn with_profiles<T>(layer: &'static Layer, work: impl FnOnce(&mut Profiles) -> T) -> T {
+    let mut profiles = lock(&PROFILES);
+    profiles.take_if(|its| !std::ptr::eq(its.layer, layer));
+    work(profiles.get_or_insert_with(|| Profiles { layer, answers: layer.sender.answers(), asked: BTreeMap::new() }))
+}
 
 /// Zero where nothing is traced.
 #[unsafe(no_mangle)]
-extern "C" fn tracy_opencl_layer_begin_profile() -> usize {
+extern "C" fn tracy_opencl_layer_begin_profile() -> u64 {
     guarded(life::start_now);
-    serve(|layer, _, _| {
-        let excerpt = Arc::new(Excerpt::begin(&layer.outputs.analysis, os::now()));
-        lock(&layer.outputs.excerpts).push(excerpt.clone());
-        for thread in layer.threads.all() {
-            let parts = &mut thread.state().consumers.excerpts;
-            if !parts
-                .iter()
-                .any(|part| Arc::ptr_eq(&part.excerpt, &excerpt))
-            {
-                parts.push(ThreadExcerpt::new(&excerpt));
+    serve(|layer, thread, _| {
+        let id = layer.threads.new_id(thread);
+        mark(thread, id, ProfileStep::Begin);
+        layer.threads.all().iter().for_each(|thread| thread.sampling.time_next_of_each());
+        id
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn tracy_opencl_layer_end_profile(id: u64) {
+    serve(|layer, thread, _| {
+        mark(thread, id, ProfileStep::End);
+        layer.release_finished();
+    })
+}
+
+/// It waits a little for the answer, and may be called until that is [`READY`]. With `is_last`, unfinished commands are given up.
+#[unsafe(no_mangle)]
+extern "C" fn tracy_opencl_layer_ask_profile(id: u64, is_last: bool) -> i64 {
+    let asked = serve(|layer, thread, _| {
+        layer.release_finished();
+        // What other threads have collected must come before the question.
+        layer.threads.wait_for_records();
+        Some(with_profiles(layer, |profiles| profiles.ask(thread, id, is_last)))
+    });
+    asked.unwrap_or(NOT_TRACED)
+}
+
+/// The summary of a profile that is [`READY`], until it is discarded.
+#[unsafe(no_mangle)]
+extern "C" fn tracy_opencl_layer_profile_summary(id: u64, as_text: bool) -> *const c_char {
+    let text = |profiles: &mut Profiles| match profiles.asked.get(&id)? {
+        State::Ready(texts) => Some(texts[usize::from(as_text)].as_ptr()),
+        _ => None,
+    };
+    serve(|layer, _, _| with_profiles(layer, text)).unwrap_or(std::ptr::null())
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn tracy_opencl_layer_discard_profile(id: u64) {
+    serve(|layer, thread, _| {
+        with_profiles(layer, |profiles| profiles.asked.remove(&id));
+        mark(thread, id, ProfileStep::Discard);
+    })
+}
+
+impl Profiles {
+    fn ask(&mut self, thread: &Thread, id: u64, is_last: bool) -> i64 {
+        let sender = &self.layer.sender;
+        if sender.id().is_none() || sender.has_lost_reader() {
+            return NO_READER;
+        }
+        if !self.asked.contains_key(&id) && mark(thread, id, if is_last { ProfileStep::Take } else { ProfileStep::Ask }) {
+            self.asked.insert(id, State::Asked);
+            sender.wake_reader();
+        }
+        if matches!(self.asked.get(&id), None | Some(State::Asked)) {
+            for answer in self.answers.take(WAIT) {
+                self.asked.entry(answer.profile).and_modify(|state| *state = answer.into());
             }
         }
-        // Launches that were only counted have no time to be told apart by.
-        layer.threads.tell_counted();
-        excerpt.open(os::now);
-        // A short block would fall between two that are sampled.
-        for thread in layer.threads.all() {
-            thread.state().samplers.time_next_of_each(usize::MAX);
-        }
-        Arc::as_ptr(&excerpt).addr()
-    })
-}
-
-/// Returns how many of its commands are unfinished, and may be called until none is.
-#[unsafe(no_mangle)]
-extern "C" fn tracy_opencl_layer_end_profile(profile: usize) -> u64 {
-    serve(|layer, _, _| {
-        let excerpt = find(layer, profile)?;
-        layer.threads.tell_counted();
-        excerpt.end(os::now);
-        layer.threads.wait_for_records();
-        layer.queues.collect(Pass::Thorough);
-        Some(excerpt.unfinished())
-    })
-    .unwrap_or(0)
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn tracy_opencl_layer_take_profile(profile: usize, reader: Option<Reader>) {
-    let taken = serve(|layer, _, _| {
-        let excerpt = find(layer, profile)?;
-        lock(&layer.outputs.excerpts).retain(|other| !Arc::ptr_eq(other, &excerpt));
-        let mut tally = Tally::default();
-        if reader.is_some() {
-            add_earlier_commands(layer, &excerpt, &mut tally);
-        }
-        for thread in layer.threads.all() {
-            let parts = &mut thread.state().consumers.excerpts;
-            let its = parts.extract_if(.., |part| Arc::ptr_eq(&part.excerpt, &excerpt));
-            its.for_each(|part| part.move_into(&mut tally));
-        }
-        reader?;
-        layer.checkpoint(false);
-        layer.reporter.with_total(|whole| tally.learn_from(whole));
-        let summary = excerpt.summary(tally, &layer.header, layer.began);
-        let text = terminal::summary(&summary, Rows::all_if(layer.settings.all));
-        Some((summary.to_json(), text))
-    });
-    if let Some((reader, (json, text))) = reader.zip(taken) {
-        reader(json.as_ptr(), json.len(), text.as_ptr(), text.len());
-    }
-}
-
-/// Those that are still unfinished would otherwise pass for idle time.
-fn add_earlier_commands(layer: &Layer, excerpt: &Arc<Excerpt>, tally: &mut Tally) {
-    let mut part = ThreadExcerpt::new(excerpt);
-    for queue in layer.queues.open() {
-        let oldest = queue.oldest_unfinished();
-        if let Some(command) = oldest.filter(|its| excerpt.is_after(its.enqueued)) {
-            part.consume(&Record::Timed(&command));
+        match self.asked.get(&id) {
+            None | Some(State::Asked) => NO_ANSWER_YET,
+            Some(State::Ready(_)) => READY,
+            Some(State::Lost) => LOST,
+            Some(&State::Unfinished(count)) => {
+                self.asked.remove(&id);
+                count as i64
+            }
         }
     }
-    part.move_into(tally);
 }
 
-fn find(layer: &Layer, profile: usize) -> Option<Arc<Excerpt>> {
-    let all = lock(&layer.outputs.excerpts);
-    all.iter()
-        .find(|excerpt| Arc::as_ptr(excerpt).addr() == profile)
-        .cloned()
+impl From<Answer> for State {
+    fn from(answer: Answer) -> Self {
+        match (answer.summary, answer.unfinished) {
+            (Some((json, text)), _) => Self::Ready([json, text].map(|text| CString::new(text).unwrap_or_default())),
+            (None, 0) => Self::Lost,
+            (None, count) => Self::Unfinished(count),
+        }
+    }
 }

@@ -92,7 +92,7 @@ impl CpuZones {
         self.end_polls();
         let zone = run.unwrap_or_else(|| CpuZone {
             begun: (self.keeps_polls_open || !call.is_poll)
-                .then(|| (self.host.begin(location, call.stack != 0), self.audience())),
+                .then(|| (self.host.begin(location, call.shows_stack), self.audience())),
             location,
             depth,
             polls: None,

@@ -53,9 +53,9 @@ impl<T> Inbox<T> {
     /// Hands the event back if too many wait, as they do while a pass is stuck in the driver.
     /// Releasing it may call the program back, so drop it with no lock held.
     #[inline(always)]
-    pub fn push(&mut self, event: Event, tag: T, enqueued: Enqueued) -> Result<(), Event> {
+    pub fn push(&mut self, event: Event, tag: T, enqueued: Enqueued) -> Result<(), (Event, T)> {
         if self.commands.len() >= MAX_OVERTAKEN {
-            return Err(event);
+            return Err((event, tag));
         }
         push(
             &mut self.commands,

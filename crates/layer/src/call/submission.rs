@@ -1,0 +1,108 @@
+//! The command that a call submits.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use record::{Command, CommandKind, Fault, Function, Magnitude, Nesting, Selection, Setup, WorkSize};
+use timing::Enqueued;
+use timing::driver::Event;
+
+use super::{Call, Wait};
+use crate::objects::Held;
+use crate::programs::Name;
+use crate::queues::{Queue, Tag};
+use crate::sampling::{Candidate, OWN_COST_NS};
+use crate::threads::Thread;
+
+pub struct Submission {
+    pub queue: Held<Queue>,
+    pub name: Held<Name>,
+    pub magnitude: Magnitude,
+    pub setup: Setup,
+    pub is_blocking: bool,
+    pub selection: Selection,
+    pub weight: u32,
+    /// Why it cannot be timed, even if it is chosen.
+    pub obstacle: Option<Fault>,
+    /// These are filled in once the driver has accepted it.
+    pub event: Option<Event>,
+    pub bytes: u64,
+    pub work: WorkSize,
+}
+
+impl Submission {
+    #[inline]
+    pub fn wants_event(&self) -> bool {
+        self.selection != Selection::LeftOut && self.obstacle.is_none()
+    }
+
+    #[inline]
+    pub fn is_left_out_launch(&self) -> bool {
+        self.selection == Selection::LeftOut && self.name.name.kind == CommandKind::Kernel
+    }
+
+    #[inline(always)]
+    pub fn candidate<'a>(&'a self, function: &'a Function, thread: &Thread) -> Candidate<'a> {
+        Candidate {
+            function,
+            name: &self.name.name,
+            queue: &self.queue.about,
+            magnitude: self.magnitude,
+            setup: self.setup,
+            may_be_counted: !thread.has_zones.load(Relaxed),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn command(&self, id: u64) -> Command<'_> {
+        Command {
+            id,
+            name: &self.name.name,
+            queue: &self.queue.about,
+            selection: self.selection,
+            magnitude: self.magnitude,
+            is_blocking: self.is_blocking,
+            setup: Some(self.setup).filter(|_| self.obstacle != Some(Fault::NoProfiling)),
+            bytes: self.bytes,
+            work: self.work,
+        }
+    }
+}
+
+impl Call {
+    #[inline]
+    pub fn enqueued(&self) -> Enqueued {
+        Enqueued::during(self.began, self.returned)
+    }
+
+    /// Hands the command to its queue, now that the call has its record.
+    #[inline(always)]
+    pub(super) fn submit(&mut self, id: u64, command: Submission, zones: Option<&'static Nesting>) {
+        let thread = self.thread;
+        thread.commands.store(thread.commands.load(Relaxed) + 1, Relaxed);
+        if command.selection == Selection::LeftOut {
+            let candidate = command.candidate(&self.function.about, thread);
+            (self.layer.sampling).note_left_out(&thread.sampling, &candidate, self.returned.since(self.began));
+        } else {
+            let tag = Tag {
+                id,
+                name: Arc::clone(&command.name),
+                selection: command.selection,
+                magnitude: command.magnitude,
+                weight: command.weight,
+                zones,
+                bytes: command.bytes,
+                work: command.work,
+                stack: self.stack,
+            };
+            let event = command.event.ok_or(command.obstacle.unwrap_or(Fault::ImpossibleTimes));
+            thread.meter.add_avoidable(OWN_COST_NS * u64::from(event.is_ok()));
+            if command.queue.submit(event, tag, self.enqueued(), thread.address()) {
+                self.note_slow_work();
+            }
+        }
+        if command.is_blocking {
+            self.wait = Some(Wait::on(command.queue));
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! Right after the program has waited is the cheap time to collect its commands.
+
+use std::sync::Arc;
+
+use live::view::View;
+use timing::Pass;
+
+use super::Call;
+use crate::objects::Held;
+use crate::queues::Queue;
+
+/// The queues that a call has waited for.
+pub struct Wait {
+    pub queue: Held<Queue>,
+    pub further_queues: Vec<Arc<Queue>>,
+    /// All commands from before the call are over.
+    pub is_finished: bool,
+}
+
+impl Wait {
+    #[inline]
+    pub fn on(queue: Held<Queue>) -> Self {
+        Self { queue, further_queues: Vec::new(), is_finished: false }
+    }
+}
+
+impl Call {
+    #[inline]
+    pub(super) fn collect_after(&self, wait: Wait) {
+        let wait_ns = self.returned.since(self.began);
+        self.thread.meter.note_wait(wait_ns);
+        self.layer.sampling.note_wait(&self.thread.sampling, wait_ns);
+        for queue in [&*wait.queue].into_iter().chain(&wait.further_queues) {
+            self.collect(queue, wait.is_finished);
+        }
+    }
+
+    #[inline(always)]
+    fn collect(&self, queue: &Queue, is_finished: bool) {
+        // The program may shut such a client down next, so nothing may be left for later, or to our own thread.
+        if self.layer.view.is_some_and(View::has_manual_lifetime) {
+            queue.collect(if is_finished { Pass::Finished(self.began) } else { Pass::Quick });
+            queue.collect(Pass::Thorough);
+            self.thread.pause();
+        } else if !queue.may_have_commands() {
+            return;
+        } else if is_finished {
+            queue.collect_after_finish(self.began, self.returned);
+        } else {
+            queue.collect(Pass::Quick);
+        }
+        self.note_slow_work();
+    }
+}

@@ -1,0 +1,192 @@
+//! Enqueue calls: names the command, and asks for an event where the program did not.
+
+use std::ptr::{NonNull, null_mut};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use record::{CommandKind, Fault, Magnitude, Selection, Setup, WorkSize};
+use timing::driver::Event;
+
+use super::{hiding, kernels};
+use crate::arguments::{EventOut, Ptr, Sizes, items};
+use crate::boundary::guarded;
+use crate::call::{Call, Recorded, Submission};
+use crate::objects::{Held, Object, Submitted};
+use crate::programs::Name;
+use crate::queues::Queue;
+use crate::transfers::{Extent, Transfer};
+
+/// What a command does. But for its [magnitude](Work::magnitude), its pointers are read only once the driver has accepted them.
+#[derive(Clone, Copy)]
+pub enum Work {
+    Kernel { kernel: Ptr, dimensions: u32, global: Sizes, local: Sizes },
+    NativeKernel,
+    Moves(Transfer),
+    Other,
+}
+
+#[inline(always)]
+pub fn copies(extent: Extent) -> Work {
+    Work::Moves(Transfer::Copy(extent))
+}
+
+impl Work {
+    /// Its sizes must be null or as many as it says.
+    #[inline(always)]
+    unsafe fn magnitude(self) -> Magnitude {
+        let (sizes, count) = match self {
+            Self::Kernel { dimensions: dimensions @ ..=3, global, .. } => (global, dimensions),
+            Self::Moves(Transfer::Copy(extent) | Transfer::Map(_, _, extent)) => match extent {
+                Extent::Bytes(bytes) => return Magnitude::of(bytes as u64),
+                Extent::Rect(region) | Extent::Image(_, region) => (region, 3),
+                _ => return Magnitude::default(),
+            },
+            _ => return Magnitude::default(),
+        };
+        // SAFETY: the caller vouches for them.
+        let sizes = unsafe { items(sizes, count as usize) };
+        Magnitude::of_volume(sizes.iter().map(|&size| size as u64))
+    }
+
+    #[inline(always)]
+    unsafe fn size(self) -> WorkSize {
+        let Self::Kernel { dimensions, global, local, .. } = self else {
+            return WorkSize::default();
+        };
+        let [global, local] = [global, local].map(|array| {
+            // SAFETY: the driver has accepted both arrays, each null or of that many sizes.
+            let sizes = unsafe { items(array, dimensions as usize) };
+            std::array::from_fn(|index| sizes.get(index).map_or(0, |&size| size as u64))
+        });
+        WorkSize { global, local }
+    }
+}
+
+/// Runs `driver`, which passes on the call with the place for an event that it is given.
+#[inline(always)]
+pub unsafe fn enqueue<R>(
+    call: &mut Call,
+    queue: impl FnOnce(&Call) -> Option<Held<Queue>>,
+    work: Work,
+    is_blocking: bool,
+    event_out: EventOut,
+    driver: impl FnOnce(&mut Call, EventOut) -> R,
+) -> R {
+    // SAFETY: see the module.
+    guarded(|| queue(call).map(|queue| unsafe { plan(call, queue, work, is_blocking, !event_out.is_null()) }));
+    let mut own_event = null_mut();
+    let asks_for_event = event_out.is_null() && call.submission.as_ref().is_some_and(Submission::wants_event);
+    let result = driver(call, if asks_for_event { &raw mut own_event } else { event_out });
+    // SAFETY: as above, and the driver has filled the event's place.
+    guarded(|| unsafe { complete(call, work, event_out, own_event) });
+    result
+}
+
+/// The queue behind a handle, even one made by a function that we do not know.
+#[inline]
+pub unsafe fn queue_of(call: &Call, handle: Ptr) -> Option<Held<Queue>> {
+    let known = call.layer.objects.queue(handle as usize);
+    // SAFETY: see the module.
+    known.or_else(|| unsafe { hiding::adopt_queue(call, handle) }.map(Held::Other))
+}
+
+/// The first of `count` handles, or null.
+pub unsafe fn first_of(count: u32, handles: *const Ptr) -> Ptr {
+    // SAFETY: see the module.
+    unsafe { items(handles, count.min(1) as usize) }
+        .first()
+        .copied()
+        .unwrap_or(null_mut())
+}
+
+#[inline(always)]
+unsafe fn name_of(call: &Call, work: Work) -> Held<Name> {
+    let function = call.function;
+    let after_function = |kind| Held::Lasting((function.command).get_or_init(|| call.layer.names.of(&function.about.name, kind)));
+    match work {
+        Work::Kernel { kernel, .. } => {
+            let known = call.layer.objects.kernel(kernel as usize);
+            // SAFETY: see the module.
+            let known = known.or_else(|| unsafe { kernels::name_of(call, kernel) }.map(Held::Other));
+            known.unwrap_or_else(|| after_function(CommandKind::Kernel))
+        }
+        Work::NativeKernel => after_function(CommandKind::Kernel),
+        Work::Moves(_) => after_function(CommandKind::Transfer),
+        Work::Other => after_function(CommandKind::Other),
+    }
+}
+
+#[inline(always)]
+unsafe fn plan(call: &mut Call, queue: Held<Queue>, work: Work, is_blocking: bool, has_own_event: bool) {
+    let (sampling, thread) = (call.layer.sampling, call.thread);
+    // SAFETY: see the module.
+    let (name, magnitude) = unsafe { (name_of(call, work), sampling.has_budget().then(|| work.magnitude())) };
+    let command = call.submission.insert(Submission {
+        name,
+        magnitude: magnitude.unwrap_or_default(),
+        setup: Setup { has_own_event, has_own_profiling: !queue.hides_profiling.load(Relaxed) },
+        is_blocking,
+        selection: Selection::LeftOut,
+        weight: 0,
+        obstacle: queue.obstacle(),
+        queue,
+        event: None,
+        bytes: 0,
+        work: WorkSize::default(),
+    });
+    if command.name.is_selected {
+        let choice = sampling.choose(&thread.sampling, &command.candidate(&call.function.about, thread));
+        (command.selection, command.weight) = (choice.selection, choice.weight);
+        call.recorded = choice.example.map_or(Recorded::InFull, Recorded::Like);
+    }
+}
+
+#[inline(always)]
+unsafe fn complete(call: &mut Call, work: Work, event_out: EventOut, own_event: Ptr) {
+    if !call.has_succeeded() {
+        let kernel = call.submission.take().filter(|_| matches!(work, Work::Kernel { .. }));
+        call.note = kernel.map(|kernel| kernel.name.name.text.clone());
+        return;
+    }
+    // SAFETY: the place is null, or the driver has just filled it.
+    let programs_event = unsafe { event_out.as_ref() }.copied().and_then(NonNull::new);
+    if let Some(event) = programs_event {
+        let submitted = call.submission.as_ref().map(|command| Submitted {
+            queue: Arc::clone(&command.queue),
+            thread: call.thread,
+            number: call.thread.commands.load(Relaxed),
+            name: Arc::clone(&command.name),
+            enqueued: call.enqueued(),
+            zones: call.thread.zones(Some(command.queue.about.number)),
+        });
+        (call.layer.objects).add(call.thread, event.addr().get(), Object::Event(submitted));
+        call.outcome.made.get_or_insert(event.addr().get() as u64);
+    }
+    let bytes = match work {
+        // SAFETY: the driver has accepted these arguments.
+        Work::Moves(transfer) => unsafe { (call.layer.maps).bytes_of(transfer, call.below, &call.layer.objects, call.outcome.made) },
+        _ => 0,
+    };
+    if let (Work::Kernel { kernel, .. }, Some(Submission { name, queue, .. })) = (work, &call.submission)
+        && !kernels::is_described(name, queue)
+    {
+        // SAFETY: the driver has accepted the kernel.
+        unsafe { kernels::describe(call, kernel, name, queue) };
+        call.note_slow_work();
+    }
+    let Some(command) = &mut call.submission else {
+        return;
+    };
+    // SAFETY: as above.
+    (command.bytes, command.work) = (bytes, unsafe { work.size() });
+    if command.wants_event() {
+        let driver = command.queue.device.timing.driver;
+        // SAFETY: the driver has just made the event, for the program or for us.
+        command.event = unsafe {
+            match programs_event {
+                Some(event) => Event::retain(driver, event).map_err(|status| command.obstacle = Some(Fault::RetainRefused(status))).ok(),
+                None => NonNull::new(own_event).map(|event| Event::adopt(driver, event)),
+            }
+        };
+    }
+}

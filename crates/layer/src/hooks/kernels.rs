@@ -1,0 +1,170 @@
+//! What there is to know of a kernel.
+//!
+//! Each `unsafe` function here needs its handles to be what the program passed, or the driver returned.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use opencl_sys::{
+    CL_KERNEL_FUNCTION_NAME, CL_KERNEL_LOCAL_MEM_SIZE, CL_KERNEL_NUM_ARGS,
+    CL_KERNEL_PRIVATE_MEM_SIZE, CL_KERNEL_PROGRAM, CL_PROGRAM_BUILD_LOG,
+};
+use record::{CommandKind, Detail, Kernel, Record, Resources};
+use timing::driver::{info, text};
+
+use crate::arguments::Ptr;
+use super::{building, pass};
+use crate::boundary::guarded;
+use crate::call::{Call, Recorded};
+use crate::programs::Name;
+use crate::objects::{Binding, Object};
+use crate::queues::Queue;
+
+const SPILL_MEM_SIZE_INTEL: u32 = 0x4109;
+const REGISTER_COUNT_INTEL: u32 = 0x425B;
+
+pub unsafe fn name_of(call: &Call, kernel: Ptr) -> Option<Arc<Name>> {
+    let (get, names) = (call.below.clGetKernelInfo?, &call.layer.names);
+    // SAFETY: the driver checks the handle, and each property is read as its own type.
+    unsafe {
+        let name =
+            text(|size, to, needed| get(kernel, CL_KERNEL_FUNCTION_NAME, size, to, needed)).ok()?;
+        let program = info::<usize>(get, kernel, CL_KERNEL_PROGRAM)
+            .ok()
+            .and_then(|program| building::find(call, program as Ptr));
+        let parameters = || info::<u32>(get, kernel, CL_KERNEL_NUM_ARGS).unwrap_or(0) as usize;
+        Some(program.map_or_else(
+            || names.of(&name, CommandKind::Kernel),
+            |program| names.of_kernel(&name, &program, parameters),
+        ))
+    }
+}
+
+#[inline(always)]
+pub unsafe fn set_argument(call: &mut Call, (kernel, index, size, value): (Ptr, u32, usize, Ptr), next: impl FnOnce() -> i32) -> i32 {
+    let (sampling, thread, function) = (call.layer.sampling, call.thread, &call.function.about);
+    let example = (!thread.has_zones.load(Relaxed)).then(|| sampling.count_argument(&thread.sampling, function)).flatten();
+    call.recorded = example.map_or(Recorded::InFull, Recorded::Like);
+    let status = pass(call, next);
+    if call.has_succeeded() {
+        guarded(|| {
+            // SAFETY: the driver has accepted the argument.
+            unsafe { note_argument(call, kernel, index, size, value) };
+            if example.is_none() {
+                sampling.note_argument(&thread.sampling, function, call.returned.since(call.began));
+            }
+        });
+    }
+    status
+}
+
+/// Notes it if the argument is a memory object.
+#[inline]
+unsafe fn note_argument(
+    call: &Call,
+    kernel: Ptr,
+    index: u32,
+    size: usize,
+    value: Ptr,
+) -> Option<()> {
+    // SAFETY: the value has that size.
+    let handle = (size == size_of::<usize>() && !value.is_null())
+        .then(|| unsafe { value.cast::<usize>().read_unaligned() })?;
+    let name = call.layer.objects.kernel(kernel as usize);
+    let (binding, detail) = match name.and_then(|name| name.is_read_only.get(index as usize).copied()) {
+        Some(true) => (Binding::ToRead, Detail::BindsToRead(handle as u64)),
+        _ => (Binding::ToWrite, Detail::Binds(handle as u64)),
+    };
+    call.layer.objects.find(handle, |object| match object {
+        Object::Memory(_, known) if *known < binding => {
+            *known = binding;
+            call.detail.set(detail);
+            Some(())
+        }
+        _ => None,
+    })
+}
+
+#[inline]
+pub fn is_described(name: &Name, queue: &Queue) -> bool {
+    name.described.load(Relaxed) & bit_of(queue) != 0
+}
+
+#[inline]
+fn bit_of(queue: &Queue) -> u64 {
+    1 << (queue.about.device.id % u64::BITS)
+}
+
+/// Call it after a launch, when the driver has done any compiling that it had deferred.
+#[cold]
+pub unsafe fn describe(call: &Call, kernel: Ptr, name: &Name, queue: &Queue) {
+    name.described.fetch_or(bit_of(queue), Relaxed);
+    let device = queue.device.handle as Ptr;
+    let ask = |property, size| {
+        let (get, mut value) = (call.below.clGetKernelWorkGroupInfo?, 0_u64);
+        // SAFETY: the queue keeps its device alive, and the value has room.
+        (unsafe {
+            get(
+                kernel,
+                device,
+                property,
+                size,
+                (&raw mut value).cast(),
+                std::ptr::null_mut(),
+            )
+        } == 0)
+            .then_some(value)
+    };
+    let ask_intel = |property, size| {
+        queue
+            .device
+            .has_intel_queries
+            .then(|| ask(property, size))?
+    };
+    // SAFETY: the kernel keeps its program alive.
+    let log = || unsafe {
+        let (program, get) = (
+            info::<usize>(call.below.clGetKernelInfo?, kernel, CL_KERNEL_PROGRAM).ok()?,
+            call.below.clGetProgramBuildInfo?,
+        );
+        text(|size, to, needed| {
+            get(
+                program as Ptr,
+                device,
+                CL_PROGRAM_BUILD_LOG,
+                size,
+                to,
+                needed,
+            )
+        })
+        .ok()
+    };
+    let log = name
+        .name
+        .program
+        .as_ref()
+        .filter(|program| program.options.contains("-cl-nv-verbose"))
+        .and_then(|_| log());
+    let logged = |unit| figure_in_log(log.as_ref()?, &name.name.text, unit);
+    let resources = Resources {
+        local_bytes: ask(CL_KERNEL_LOCAL_MEM_SIZE, 8),
+        private_bytes: ask(CL_KERNEL_PRIVATE_MEM_SIZE, 8),
+        registers: ask_intel(REGISTER_COUNT_INTEL, 4).or_else(|| logged(" registers")),
+        spill_bytes: ask_intel(SPILL_MEM_SIZE_INTEL, 8).or_else(|| logged(" bytes spill stores")),
+    };
+    let (source, source_line) = (&name.excerpt.0, name.excerpt.1);
+    call.thread.emit(&Record::Kernel(&Kernel {
+        name: &name.name,
+        queue: &queue.about,
+        source,
+        source_line,
+        resources,
+    }));
+}
+
+/// The number before `unit` in NVIDIA's lines on that kernel.
+fn figure_in_log(log: &str, kernel: &str, unit: &str) -> Option<u64> {
+    let mut sections = log.split("Compiling entry function '");
+    let own = sections.find_map(|section| section.strip_prefix(kernel)?.strip_prefix('\''))?;
+    own.split_once(unit)?.0.rsplit(' ').next()?.parse().ok()
+}

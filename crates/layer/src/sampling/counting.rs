@@ -1,0 +1,58 @@
+//! Reading the clock and recording a call cost a twentieth of a tiny launch, and most programs set several
+//! arguments for each. So a sample only counts most such calls, and a recorded one before them stands for their duration.
+
+use std::ops::RangeInclusive;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// The most in a row that are only counted: one in so many of those so far, within these limits.
+/// More would save little, and multiply a call that the scheduler has held up.
+const LONGEST_RUN: (u64, RangeInclusive<u64>) = (128, 64..=256);
+
+/// A recorded call that stands for counted ones.
+#[derive(Clone, Copy, Debug)]
+pub struct Example {
+    pub id: u64,
+    pub duration_ns: u64,
+}
+
+/// Gives out the ids of one thread's examples, and the lengths of their runs.
+#[derive(Default)]
+pub struct Examples {
+    count: u64,
+    pub random: fastrand::Rng,
+}
+
+/// For calls that are alike. Only its own thread counts with it, and so needs no lock.
+#[derive(Default)]
+pub struct Counter {
+    /// How many more the example stands for, and how many have been allowed in all.
+    left: AtomicU64,
+    allowed: AtomicU64,
+    function: AtomicU64,
+    id: AtomicU64,
+    duration_ns: AtomicU64,
+}
+
+impl Counter {
+    /// `Some` if this call of the function with that id need only be counted.
+    #[inline(always)]
+    pub fn take(&self, function: u32) -> Option<Example> {
+        let left = self.left.load(Relaxed).checked_sub(1)?;
+        (self.function.load(Relaxed) == function.into()).then(|| {
+            self.left.store(left, Relaxed);
+            Example { id: self.id.load(Relaxed), duration_ns: self.duration_ns.load(Relaxed) }
+        })
+    }
+
+    /// Lets a call stand for the next few. Their number varies, so that it fits no period.
+    pub fn restart(&self, function: u32, duration_ns: u64, examples: &mut Examples) {
+        let ((share, limits), so_far) = (LONGEST_RUN, self.allowed.load(Relaxed));
+        let run = (examples.random).u64(..=(so_far / share).clamp(*limits.start(), *limits.end()));
+        examples.count += 1;
+        self.left.store(run, Relaxed);
+        self.allowed.store(so_far + run, Relaxed);
+        self.function.store(function.into(), Relaxed);
+        self.id.store(examples.count, Relaxed);
+        self.duration_ns.store(duration_ns, Relaxed);
+    }
+}

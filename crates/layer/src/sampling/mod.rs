@@ -1,0 +1,184 @@
+//! Is this command timed? `--sample` and `--overhead` answer that here, and nothing outside knows how.
+
+mod budget;
+mod counting;
+mod samplers;
+
+use std::sync::Mutex;
+
+use os::locks::lock;
+use record::time::HostTime;
+use record::{CommandKind, CommandName, EventCost, Function, Header, Magnitude, Queue, Selection, Setup};
+use rustc_hash::FxHashMap;
+
+use budget::{Budget, Lengths};
+use counting::Counter;
+pub use counting::Example;
+use samplers::{Kind, MAX_KINDS, Samplers};
+
+/// About what our own code takes for a timed command that stands alone, with cold caches.
+pub const OWN_COST_NS: u64 = 3_000;
+/// For a driver whose cost is not known: about the highest that has been seen.
+const ASSUMED_COST: EventCost = EventCost { event_ns: 2_000, timed_ns: 10_000, profiled_transfer_ns: 0, profiled_kernel_ns: 0 };
+/// PoCL's is too small to be worth measuring unasked. This is the least that has been seen.
+pub const POCL_COST: EventCost = EventCost::flat(500);
+
+/// That of a process.
+pub struct Sampling {
+    /// One command in this many is timed, unless there is a budget.
+    stride: u64,
+    budget: Option<Budget>,
+    allows_counting: bool,
+    /// These two are kept only under a budget, the first by the device's id. Their locks are leaves.
+    costs: Mutex<FxHashMap<u32, EventCost>>,
+    lengths: Mutex<FxHashMap<Kind, Lengths>>,
+}
+
+/// That of one thread.
+#[derive(Default)]
+pub struct ThreadSampling {
+    samplers: Mutex<Samplers>,
+    /// Of the one function that sets arguments.
+    arguments: Counter,
+}
+
+/// A command that is about to be enqueued.
+pub struct Candidate<'a> {
+    pub function: &'a Function,
+    pub name: &'a CommandName,
+    pub queue: &'a Queue,
+    pub magnitude: Magnitude,
+    pub setup: Setup,
+    /// No zone has to know of it.
+    pub may_be_counted: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Choice {
+    pub selection: Selection,
+    /// How many commands it stands for, itself among them.
+    pub weight: u32,
+    /// The call that stands for this one, if this need only be counted.
+    pub example: Option<Example>,
+}
+
+impl Choice {
+    pub const TIMED: Self = Self { selection: Selection::Timed, weight: 1, example: None };
+    pub const LEFT_OUT: Self = Self { selection: Selection::LeftOut, weight: 0, example: None };
+}
+
+impl Candidate<'_> {
+    #[inline(always)]
+    fn kind(&self) -> Kind {
+        Kind::new(self.queue, self.name, self.magnitude)
+    }
+
+    #[inline(always)]
+    fn is_countable(&self) -> bool {
+        self.may_be_counted && self.name.kind == CommandKind::Kernel && !self.setup.has_own_event
+    }
+}
+
+impl Sampling {
+    pub fn new(header: &Header, allows_counting: bool, began: HostTime) -> Self {
+        Self {
+            stride: header.sample.into(),
+            budget: Budget::new(header.budget_ppm, began),
+            allows_counting: allows_counting && header.is_sampled(),
+            costs: Mutex::default(),
+            lengths: Mutex::default(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn is_on(&self) -> bool {
+        self.stride > 1 || self.has_budget()
+    }
+
+    /// Only a budget tells commands apart by their magnitude, since it follows a first one, which is often slow, with others soon.
+    #[inline(always)]
+    pub fn has_budget(&self) -> bool {
+        self.budget.is_some()
+    }
+
+    #[inline(always)]
+    pub fn choose(&self, thread: &ThreadSampling, command: &Candidate<'_>) -> Choice {
+        if !self.is_on() {
+            return Choice::TIMED;
+        }
+        let counted_as = (self.allows_counting && command.is_countable()).then_some(command.function.id);
+        lock(&thread.samplers).choose(command.kind(), counted_as, |history| {
+            let Some(budget) = &self.budget else {
+                return self.stride;
+            };
+            let cost = *lock(&self.costs).get(&command.queue.device.id).unwrap_or(&ASSUMED_COST);
+            let added = cost.added(command.name.kind, command.setup);
+            budget.spend(added.timing_ns + added.always_ns * history.gap.max(1));
+            let lengths = lock(&self.lengths).get(&command.kind()).copied().unwrap_or_default();
+            let now = os::now();
+            budget.stride(now, history.demand(now, lengths, added.timing_ns + OWN_COST_NS))
+        })
+    }
+
+    /// The call of a command that was left out has been recorded, and may stand for the next few.
+    #[inline]
+    pub fn note_left_out(&self, thread: &ThreadSampling, command: &Candidate<'_>, call_ns: u64) {
+        if self.allows_counting && command.is_countable() {
+            lock(&thread.samplers).set_example(command.kind(), command.function.id, call_ns);
+        }
+    }
+
+    #[inline]
+    pub fn note_timed(&self, queue: &Queue, name: &CommandName, magnitude: Magnitude, (ns, weight): (u64, u32)) {
+        if self.has_budget() {
+            let mut lengths = lock(&self.lengths);
+            if lengths.len() >= MAX_KINDS {
+                lengths.clear();
+            }
+            lengths.entry(Kind::new(queue, name, magnitude)).or_default().add(ns, weight);
+        }
+    }
+
+    /// After a long wait, a name that was short may have become long.
+    #[inline]
+    pub fn note_wait(&self, thread: &ThreadSampling, wait_ns: u64) {
+        if let Some(budget) = &self.budget
+            && let extras @ 1.. = budget.extras_after(wait_ns, ASSUMED_COST.timed_ns + OWN_COST_NS)
+        {
+            lock(&thread.samplers).time_next_of_each(extras);
+        }
+    }
+
+    /// That much time has gone into our own code.
+    #[inline]
+    pub fn note_overhead(&self, ns: u64) {
+        self.budget.as_ref().inspect(|budget| budget.spend(ns));
+    }
+
+    pub fn note_event_cost(&self, device: u32, cost: EventCost) {
+        if self.has_budget() {
+            lock(&self.costs).insert(device, cost);
+        }
+    }
+
+    /// As [`Choice::example`], for a call of `function` that sets an argument.
+    #[inline(always)]
+    pub fn count_argument(&self, thread: &ThreadSampling, function: &Function) -> Option<Example> {
+        self.allows_counting.then(|| thread.arguments.take(function.id))?
+    }
+
+    /// As [`Sampling::note_left_out`], for such a call.
+    #[inline(always)]
+    pub fn note_argument(&self, thread: &ThreadSampling, function: &Function, call_ns: u64) {
+        if self.allows_counting {
+            thread.arguments.restart(function.id, call_ns, &mut lock(&thread.samplers).examples);
+        }
+    }
+}
+
+impl ThreadSampling {
+    /// For a short stretch that would otherwise fall between two samples.
+    pub fn time_next_of_each(&self) {
+        lock(&self.samplers).time_next_of_each(usize::MAX);
+    }
+}

@@ -1,0 +1,139 @@
+//! Picks one command from each stride of its kind, on one thread.
+
+use record::time::HostTime;
+use record::{CommandName, Magnitude, Queue, Selection};
+use rustc_hash::FxHashMap;
+
+use super::Choice;
+use super::budget::{Demand, Lengths};
+use super::counting::{Counter, Examples};
+
+/// Beyond this many, all samples start again, so that ever new kernels take no more memory.
+pub const MAX_KINDS: usize = 1 << 13;
+
+/// The commands that one sample is taken of.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Kind {
+    device: u32,
+    name: u32,
+    magnitude: Magnitude,
+}
+
+impl Kind {
+    #[inline]
+    pub fn new(queue: &Queue, name: &CommandName, magnitude: Magnitude) -> Self {
+        Self { device: queue.device.id, name: name.id, magnitude }
+    }
+}
+
+#[derive(Default)]
+pub struct Samplers {
+    all: FxHashMap<Kind, Sampler>,
+    pub examples: Examples,
+}
+
+#[derive(Default)]
+struct Sampler {
+    /// Commands until the next one that is timed, and how many of its stride come after that.
+    to_leave_out: u64,
+    after_chosen: u64,
+    /// The next is timed besides, and stands for itself alone.
+    wants_extra: bool,
+    history: History,
+    counter: Counter,
+}
+
+/// How one kind's commands have come.
+#[derive(Default)]
+pub struct History {
+    stride: u64,
+    /// Until the end of that stride.
+    count: u64,
+    /// When the last was picked, and how many it is from that to the next.
+    picked: HostTime,
+    pub gap: u64,
+    kinds: usize,
+}
+
+impl History {
+    /// For one that is picked `now`.
+    pub fn demand(&mut self, now: HostTime, lengths: Lengths, cost_ns: u64) -> Demand {
+        let since = now.since(std::mem::replace(&mut self.picked, now));
+        Demand { lengths, count: self.count, period_ns: since as f64 / self.gap.max(1) as f64, cost_ns, kinds: self.kinds }
+    }
+}
+
+impl Samplers {
+    /// It picks at random, so that no period can hide a kernel. `stride` is asked for the next one's length at
+    /// each that is picked. `counted_as` is the id of the function, if the call may be only counted.
+    #[inline(always)]
+    pub fn choose(&mut self, kind: Kind, counted_as: Option<u32>, stride: impl FnOnce(&mut History) -> u64) -> Choice {
+        match self.all.get_mut(&kind) {
+            Some(sampler) if sampler.wants_extra => {
+                sampler.wants_extra = false;
+                Choice::TIMED
+            }
+            Some(sampler) if sampler.to_leave_out > 0 => {
+                sampler.to_leave_out -= 1;
+                Choice { example: counted_as.and_then(|function| sampler.counter.take(function)), ..Choice::LEFT_OUT }
+            }
+            _ => self.pick(kind, stride),
+        }
+    }
+
+    #[inline(never)]
+    fn pick(&mut self, kind: Kind, stride: impl FnOnce(&mut History) -> u64) -> Choice {
+        if self.all.len() >= MAX_KINDS {
+            self.all.clear();
+        }
+        let (mut selection, kinds) = (Selection::Timed, self.all.len().max(1));
+        let Sampler { to_leave_out, after_chosen, history, .. } = self.all.entry(kind).or_insert_with(|| {
+            selection = Selection::First;
+            Sampler { history: History { stride: 1, count: 1, ..History::default() }, ..Sampler::default() }
+        });
+        history.kinds = kinds;
+        let next = stride(history);
+        let chosen = self.examples.random.u64(..next);
+        (history.gap, history.count) = (*after_chosen + chosen + 1, history.count + next);
+        (*to_leave_out, *after_chosen) = (history.gap - 1, next - 1 - chosen);
+        Choice { selection, weight: std::mem::replace(&mut history.stride, next) as u32, example: None }
+    }
+
+    /// Of `most` kinds at random, if more have come since the last time.
+    #[cold]
+    pub fn time_next_of_each(&mut self, most: usize) {
+        let is_due = |sampler: &&mut Sampler| sampler.history.stride > 1 && !sampler.wants_extra;
+        let most = most.min(self.all.len());
+        for sampler in (self.examples.random).choose_multiple(self.all.values_mut().filter(is_due), most) {
+            sampler.wants_extra = true;
+        }
+    }
+
+    pub fn set_example(&mut self, kind: Kind, function: u32, duration_ns: u64) {
+        self.all.get(&kind).inspect(|sampler| sampler.counter.restart(function, duration_ns, &mut self.examples));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_wait_that_pays_for_some_extras_gets_that_many() {
+        let mut samplers = Samplers::default();
+        let launch_each = |samplers: &mut Samplers| {
+            let kinds = (0..10).map(|name| Kind {
+                device: 0,
+                name,
+                magnitude: Magnitude::default(),
+            });
+            let choices = kinds.map(|kind| samplers.choose(kind, None, |_| u32::MAX.into()));
+            choices.filter(|choice| choice.weight == 1).count()
+        };
+        assert_eq!(launch_each(&mut samplers), 10);
+        for (most, extras) in [(3, 3), (0, 0), (usize::MAX, 10)] {
+            samplers.time_next_of_each(most);
+            assert_eq!(launch_each(&mut samplers), extras);
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! How many bytes a command moves.
+
+mod uploads;
+
+use std::sync::Mutex;
+
+use opencl_sys::{
+    CL_IMAGE_ELEMENT_SIZE, CL_MAP_WRITE, CL_MAP_WRITE_INVALIDATE_REGION, CL_MEM_SIZE,
+    CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED,
+};
+use os::locks::lock;
+use rustc_hash::FxHashMap;
+use timing::driver::info;
+
+use crate::arguments::{Below, MapFlags, MigrateFlags, Ptr, Sizes, items};
+use crate::objects::{Object, Objects};
+pub use uploads::{Uploads, hash};
+
+#[derive(Clone, Copy)]
+pub enum Extent {
+    Bytes(usize),
+    /// Three sizes: bytes, rows and slices.
+    Rect(Sizes),
+    /// An image, and three sizes in its elements.
+    Image(Ptr, Sizes),
+    /// A list of memory objects.
+    Whole(u32, *const Ptr),
+    /// Lists of pointers and of sizes. With no size, or zero, it is the whole allocation.
+    Ranges(u32, *const Ptr, Sizes),
+}
+
+#[derive(Clone, Copy)]
+pub enum Transfer {
+    Copy(Extent),
+    /// Of a memory object, or at a pointer to shared memory.
+    Map(Ptr, MapFlags, Extent),
+    /// Of the same, with the pointer that the map gave.
+    Unmap(Ptr, Ptr),
+    Migrate(MigrateFlags, Extent),
+}
+
+/// What each open map will write back, by its object and its pointer.
+#[derive(Default)]
+pub struct Maps(Mutex<FxHashMap<(usize, u64), Vec<u64>>>);
+
+impl Maps {
+    /// `returned` is what a call for a memory object's map gave.
+    ///
+    /// # Safety
+    /// The driver must have accepted the transfer's arguments.
+    pub unsafe fn bytes_of(
+        &self,
+        transfer: Transfer,
+        below: Below,
+        objects: &Objects,
+        returned: Option<u64>,
+    ) -> u64 {
+        // SAFETY: the caller vouches for the arguments.
+        let size = |extent| unsafe { size_of(extent, below, objects) };
+        match transfer {
+            Transfer::Copy(extent) => size(extent),
+            Transfer::Migrate(flags, _)
+                if flags.0 & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED != 0 =>
+            {
+                0
+            }
+            Transfer::Migrate(_, extent) => size(extent),
+            Transfer::Map(object, flags, extent) => {
+                let (size, is_shared) = (
+                    size(extent),
+                    objects
+                        .find(object as usize, |object| is_cl_mem(object))
+                        .is_none(),
+                );
+                let pointer = returned.filter(|_| !is_shared).unwrap_or(object as u64);
+                let writes = flags.0 & (CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION) != 0;
+                lock(&self.0)
+                    .entry((object as usize, pointer))
+                    .or_default()
+                    .push(if writes { size } else { 0 });
+                if flags.0 & CL_MAP_WRITE_INVALIDATE_REGION == 0 {
+                    size
+                } else {
+                    0
+                }
+            }
+            Transfer::Unmap(object, pointer) => {
+                let (mut open, key) = (lock(&self.0), (object as usize, pointer as u64));
+                let bytes = open.get_mut(&key).and_then(Vec::pop);
+                if open.get(&key).is_some_and(Vec::is_empty) {
+                    open.remove(&key);
+                }
+                bytes.unwrap_or(0)
+            }
+        }
+    }
+}
+
+fn is_cl_mem(object: &Object) -> Option<()> {
+    matches!(object, Object::Memory(..)).then_some(())
+}
+
+unsafe fn size_of(extent: Extent, below: Below, objects: &Objects) -> u64 {
+    // SAFETY: the driver has accepted the lists and the objects, and each property is a `usize`.
+    unsafe {
+        let volume = |region: Sizes| {
+            items(region, 3)
+                .iter()
+                .copied()
+                .reduce(usize::saturating_mul)
+                .unwrap_or(0)
+        };
+        let ask = |get: Option<_>, object, name| {
+            get.and_then(|get| info::<usize>(get, object, name).ok())
+                .unwrap_or(0)
+        };
+        let allocated = |pointer: Ptr| {
+            objects
+                .find(pointer as usize, |object| Some(object.bytes()))
+                .unwrap_or(0)
+        };
+        (match extent {
+            Extent::Bytes(bytes) => bytes,
+            Extent::Rect(region) => volume(region),
+            Extent::Image(image, region) => volume(region).saturating_mul(ask(
+                below.clGetImageInfo,
+                image,
+                CL_IMAGE_ELEMENT_SIZE,
+            )),
+            Extent::Whole(count, list) => items(list, count as usize)
+                .iter()
+                .map(|&object| ask(below.clGetMemObjectInfo, object, CL_MEM_SIZE))
+                .sum(),
+            Extent::Ranges(count, pointers, sizes) => {
+                let sizes = items(sizes, count as usize)
+                    .iter()
+                    .copied()
+                    .chain(std::iter::repeat(0));
+                let ranges = items(pointers, count as usize).iter().zip(sizes);
+                ranges
+                    .map(|(&pointer, size)| if size > 0 { size } else { allocated(pointer) })
+                    .sum()
+            }
+        }) as u64
+    }
+}

@@ -1,0 +1,94 @@
+//! Finds the Tracy client that the program has itself.
+
+use std::sync::Mutex;
+
+use os::Module;
+use crate::boundary::guarded;
+use os::locks::lock;
+use tables::{TracyCLClient, sized, typed, untyped};
+
+/// Our library offers it before the layer has started.
+static OFFERED: Mutex<Option<TracyCLClient>> = Mutex::new(None);
+
+pub const HOW_TO_EXPORT: &str = "link the program with -rdynamic (in Rust, -C link-arg=-rdynamic), \
+    and build Tracy's client without -fvisibility=hidden";
+
+#[derive(Clone, Copy)]
+#[allow(clippy::large_enum_variant, reason = "a process has one")]
+pub enum OwnClient {
+    /// It is kept loaded.
+    Found(TracyCLClient),
+    NotConstructed,
+    /// It runs, but its functions cannot be reached.
+    Hidden,
+    /// The program links our library, and that would bring its own client.
+    OnlyLibrary,
+    Absent,
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn tracy_opencl_layer_offer(table: *const TracyCLClient) {
+    guarded(|| {
+        // SAFETY: the library passes its table.
+        let table = unsafe { sized(table) };
+        // Only the table from a C++ file can tell some clients' viewers apart.
+        let worth =
+            |table: &TracyCLClient| (table.address().is_some(), table.connection_id.is_some());
+        let mut offered = lock(&OFFERED);
+        offered.take_if(|known| {
+            worth(known) < worth(&table)
+                && known
+                    .address()
+                    .is_none_or(|its| Some(its) == table.address())
+        });
+        offered.get_or_insert(table);
+    });
+}
+
+impl OwnClient {
+    /// It takes the dynamic linker's lock.
+    pub fn find(to_join: bool) -> Self {
+        let offered = *lock(&OFFERED);
+        let exported = || Module::exporting("___tracy_emit_gpu_new_context_serial");
+        match (offered.filter(|table| table.address().is_some()), to_join) {
+            (Some(table), _) => return Self::found(table),
+            (None, true) => {
+                if let Some(module) = exported() {
+                    return Self::exported_by(&module);
+                }
+            }
+            (None, false) => {}
+        }
+        match (os::has_thread_named("Tracy Profiler"), offered) {
+            (true, _) => Self::Hidden,
+            (false, Some(_)) => Self::OnlyLibrary,
+            (false, None) => Self::Absent,
+        }
+    }
+
+    fn found(table: TracyCLClient) -> Self {
+        for function in [table.emit_gpu_new_context_serial, table.connection_id]
+            .into_iter()
+            .flatten()
+        {
+            os::keep_loaded(function as *const _);
+        }
+        Self::Found(table)
+    }
+
+    /// A constructor may make OpenCL calls before the client's own has run.
+    fn exported_by(module: &Module) -> Self {
+        let find = |name: &str| untyped(module.symbol(name));
+        let table = TracyCLClient::from_symbols(find);
+        // SAFETY: those are the functions' types. The first starts a client that waits for its first use.
+        let is_constructed = || unsafe {
+            typed::<unsafe extern "C" fn() -> i32>(table.connected).map(|connected| connected());
+            typed::<unsafe extern "C" fn() -> bool>(find("_ZN5tracy17ProfilerAvailableEv"))
+                .is_none_or(|ask| ask())
+        };
+        match table.profiler_started.is_some() || is_constructed() {
+            true => Self::found(table),
+            false => Self::NotConstructed,
+        }
+    }
+}
