@@ -7,6 +7,7 @@ use crate::activity::{Activity, Scope};
 use crate::catalog::Catalog;
 use crate::evidence::Key;
 use crate::in_flight::InFlight;
+use crate::missed::Missed;
 use crate::objects::Objects;
 use crate::summary::{Summary, UnreturnedEntry};
 use crate::tally::{Conclusions, Tally};
@@ -22,6 +23,8 @@ pub struct Analysis {
     tally: Tally,
     activity: Activity,
     objects: Objects,
+    /// Only where commands are sampled.
+    missed: Option<Missed>,
     /// Each with when it began, and its stack.
     unreturned: Vec<(UnreturnedEntry, Option<HostTime>, u32)>,
     lost_records: u64,
@@ -47,6 +50,7 @@ impl Analysis {
             tally: Tally::default(),
             activity: Activity::default(),
             objects: Objects::default(),
+            missed: header.is_sampled().then(|| Missed::new(scope.began)),
             unreturned: Vec::new(),
             lost_records: 0,
         }
@@ -109,6 +113,9 @@ impl Analysis {
         if self.times_everything {
             self.activity.add(&self.scope, stream, record, key, counts);
         }
+        if let Some(missed) = &mut self.missed {
+            missed.add(stream, record, counts.then_some(key), &self.tally.commands);
+        }
     }
 
     fn follow_call(&mut self, stream: usize, call: &Call<'_>, counts: bool) {
@@ -165,6 +172,9 @@ impl Analysis {
         };
         self.tally.add_untimed(cause, self.in_flight.counted());
         self.tally.overhead.price(&catalog.event_costs);
+        if let Some(missed) = self.missed.take() {
+            missed.finish(&mut self.tally.commands);
+        }
 
         let ended_ns = self.scope.elapsed(ended);
         let unfinished = (self.in_flight.oldest()).filter(|_| self.times_everything);

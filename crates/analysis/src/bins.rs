@@ -20,7 +20,6 @@ impl<T: Bin> Bins<T> {
     }
 
     /// The bin that holds that moment.
-    #[inline]
     pub fn at(&mut self, ns: u64) -> &mut T {
         while ns >> self.width_bits >= MAX_BINS as u64 {
             let join = |pair: &[T]| pair[0].joined(pair.get(1).copied().unwrap_or_default());

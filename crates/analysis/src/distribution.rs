@@ -4,10 +4,9 @@ use serde::{Deserialize, Serialize};
 
 /// Each power of two is cut into 32 buckets, so a bucket's middle is within 1.6% of all its values.
 const PRECISION_BITS: u32 = 5;
-const CLOSED_GAP: usize = 32;
 
 /// A set of durations in nanoseconds: exact count, total, minimum and maximum, and percentiles within 1.6%.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(into = "Stored", from = "Stored")]
 pub struct Distribution {
     count: u64,
@@ -15,18 +14,8 @@ pub struct Distribution {
     extremes: Option<(u64, u64)>,
     /// The buckets that have been used, ascending, with their counts.
     buckets: Vec<(usize, u64)>,
-    /// The last bucket searched for, less its index. Its neighbours are then found with no search.
-    shift: usize,
 }
 
-impl PartialEq for Distribution {
-    fn eq(&self, other: &Self) -> bool {
-        (self.count, self.total, self.extremes) == (other.count, other.total, other.extremes)
-            && self.buckets().eq(other.buckets())
-    }
-}
-
-#[inline]
 fn bucket_of(ns: u64) -> usize {
     let shift = (ns | 1 << PRECISION_BITS).ilog2() - PRECISION_BITS;
     ((shift as usize) << PRECISION_BITS) + (ns >> shift) as usize
@@ -42,41 +31,21 @@ fn extent_of(bucket: usize) -> (u64, u64) {
 }
 
 impl Distribution {
-    #[inline]
     pub fn record(&mut self, ns: u64) {
         self.record_many(ns, 1);
     }
 
     /// Adds a duration `count` times, which is at least once.
-    #[inline]
     pub fn record_many(&mut self, ns: u64, count: u64) {
         self.add_totals(count, ns.saturating_mul(count), Some((ns, ns)));
-        let bucket = bucket_of(ns);
-        match self.buckets.get_mut(bucket.wrapping_sub(self.shift)) {
-            Some((found, sum)) if *found == bucket => *sum = sum.saturating_add(count),
-            _ => self.add_and_close_gap(bucket, count),
-        }
-    }
-
-    /// Durations that are recorded come in clusters, so each cluster is made one run of buckets.
-    #[inline(never)]
-    fn add_and_close_gap(&mut self, bucket: usize, count: u64) {
-        let index = self.add(bucket, count);
-        self.shift = bucket - index;
-        let next = self.buckets.get(index + 1).map_or(0, |&(next, _)| next);
-        if (bucket + 2..bucket + CLOSED_GAP).contains(&next) {
-            self.buckets.splice(
-                index + 1..index + 1,
-                (bucket + 1..next).map(|between| (between, 0)),
-            );
-        }
+        self.add(bucket_of(ns), count);
     }
 
     pub fn merge(&mut self, other: &Self) {
         self.add_totals(other.count, other.total, other.extremes);
         other
             .buckets()
-            .for_each(|(bucket, count)| _ = self.add(bucket, count));
+            .for_each(|(bucket, count)| self.add(bucket, count));
     }
 
     pub(crate) fn drop_histogram(&mut self) {
@@ -129,7 +98,6 @@ impl Distribution {
         self.buckets.iter().copied().filter(|&(_, count)| count > 0)
     }
 
-    #[inline]
     fn add_totals(&mut self, count: u64, total: u64, extremes: Option<(u64, u64)>) {
         self.count = self.count.saturating_add(count);
         self.total = self.total.saturating_add(total);
@@ -139,8 +107,7 @@ impl Distribution {
         };
     }
 
-    /// Returns the bucket's index.
-    fn add(&mut self, bucket: usize, count: u64) -> usize {
+    fn add(&mut self, bucket: usize, count: u64) {
         let found = self
             .buckets
             .binary_search_by_key(&bucket, |&(bucket, _)| bucket);
@@ -148,7 +115,6 @@ impl Distribution {
             found.inspect_err(|&at| self.buckets.insert(at, (bucket, 0)));
         let sum = &mut self.buckets[index].1;
         *sum = sum.saturating_add(count);
-        index
     }
 }
 
@@ -195,12 +161,11 @@ impl From<Stored> for Distribution {
                 .zip(stored.max_ns)
                 .filter(|(min, max)| min <= max),
             buckets: Vec::with_capacity(stored.histogram.len()),
-            shift: 0,
         };
         stored
             .histogram
             .into_iter()
-            .for_each(|(ns, count)| _ = times.add(bucket_of(ns), count));
+            .for_each(|(ns, count)| times.add(bucket_of(ns), count));
         times
     }
 }

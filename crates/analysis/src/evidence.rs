@@ -47,7 +47,6 @@ impl Key {
 }
 
 /// Transfers of one class differ by less than a factor of two.
-#[inline]
 pub fn size_class(bytes: u64) -> u32 {
     u64::BITS - bytes.leading_zeros()
 }
@@ -66,7 +65,6 @@ pub enum Subject {
 }
 
 impl Place {
-    #[inline]
     pub fn of(call: &Call<'_>) -> Self {
         Self {
             subject: Subject::Function(call.function.id),

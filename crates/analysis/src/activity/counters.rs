@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use record::Metric;
 
 use super::log::{DeviceWork, Reading, State};
-use super::stretches::Stretches;
 use crate::bins::{Bin, Bins};
 use crate::evidence::Key;
+use crate::stretches::Stretches;
 use crate::summary::{MetricEntry, Series};
 
 /// A kernel fills a sample if it runs for this many percent of it, and others for no more than the rest.

@@ -3,8 +3,8 @@
 use record::time::HostTime;
 use record::{Call, CommandKind, Fault, Metric, Role, Timed};
 
-use super::stretches::Stretch;
 use crate::evidence::{Key, Place};
+use crate::stretches::Stretch;
 
 /// Short calls within this time are noted as one, of their total length.
 const JOINED_NS: u64 = 200_000;
@@ -51,7 +51,6 @@ pub struct Scope {
 }
 
 impl Scope {
-    #[inline]
     pub(crate) fn elapsed(&self, time: HostTime) -> u64 {
         time.since(self.began)
             .min(self.length_ns.unwrap_or(u64::MAX))
@@ -105,7 +104,6 @@ pub struct Log {
 }
 
 impl Log {
-    #[inline]
     pub fn len(&self) -> usize {
         self.host.len() + self.commands.len() + self.waits.len() + self.readings.len()
     }

@@ -7,7 +7,6 @@ mod counters;
 mod log;
 mod shares;
 mod starving;
-mod stretches;
 mod waiting;
 
 use std::collections::BTreeMap;
@@ -15,12 +14,12 @@ use std::collections::BTreeMap;
 use record::{Record, Role, Sample};
 use rustc_hash::FxHashMap;
 
+use crate::stretches::{Stretch, Stretches};
 use counters::Counters;
 pub use log::Scope;
 use log::{DeviceWork, HostWork, Log, Reading, State, Stream};
 use shares::Shares;
 use starving::Gaps;
-use stretches::{Stretch, Stretches};
 
 use crate::evidence::{Key, Ledger};
 use crate::in_flight::Unfinished;

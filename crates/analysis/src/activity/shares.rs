@@ -1,8 +1,8 @@
 //! How one device's time divides into states.
 
 use super::log::{STATES, State};
-use super::stretches::Stretches;
 use crate::bins::{Bin, Bins};
+use crate::stretches::Stretches;
 use crate::summary::{Breakdown, Series};
 
 /// For each state, the time in which it or an earlier one held.

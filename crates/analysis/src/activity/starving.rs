@@ -1,8 +1,8 @@
 //! `starved-device`: gaps in which no device has a command, and no thread is inside OpenCL.
 
 use super::log::DeviceWork;
-use super::stretches::Stretches;
 use crate::evidence::{Evidence, Ledger, Place, Subject};
+use crate::stretches::Stretches;
 use crate::summary::Mistake;
 
 /// A shorter gap may be the price of a launch, or of our own work.

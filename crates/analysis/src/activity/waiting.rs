@@ -1,8 +1,8 @@
 //! `wait-after-each`: what it costs to wait for short commands one by one.
 
 use super::log::LoneWait;
-use super::stretches::Stretches;
 use crate::evidence::{Evidence, Ledger};
+use crate::stretches::Stretches;
 use crate::summary::Mistake;
 
 /// Beside a longer command, a wait costs little.

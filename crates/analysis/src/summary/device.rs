@@ -35,9 +35,12 @@ pub struct DeviceEntry {
     /// Whether `total_ns` is scaled up from a sample.
     #[serde(default)]
     pub estimated: bool,
-    /// How far off that may be: half its 95% interval.
+    /// How far off that may be: half its 95% interval, and `missed_ns`.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub error_ns: u64,
+    /// The time in waits that nothing explains, which long commands that were left out may have taken.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub missed_ns: u64,
     /// The bytes that they moved. Always exact.
     #[serde(default)]
     pub bytes: u64,
@@ -75,6 +78,19 @@ impl DeviceEntry {
         }
     }
 
+    /// Says why an error is so large, where missed time is over a tenth of a total.
+    pub fn missed_caveat<'a>(all: impl IntoIterator<Item = &'a Self>) -> Option<String> {
+        let telling = all
+            .into_iter()
+            .filter(|its| its.missed_ns > its.total_ns / 10);
+        let entry = telling.max_by_key(|its| (its.missed_ns, its.total_ns))?;
+        Some(format!(
+            "Waits took {} longer than the timed commands explain, so the sample may have missed rare long commands, such as of {}. The errors include that time. Time every command to find out.",
+            crate::units::duration(entry.missed_ns),
+            truncated(entry.shown(), 200)
+        ))
+    }
+
     /// With its name and kind, and nothing else.
     pub fn emptied(&self) -> Self {
         Self {
@@ -90,7 +106,9 @@ impl DeviceEntry {
         self.timed = self.timed.saturating_add(other.timed);
         self.total_ns = self.total_ns.saturating_add(other.total_ns);
         self.overlap_ns = self.overlap_ns.saturating_add(other.overlap_ns);
-        self.error_ns = error_of_sum([&*self, other].map(|its| (its.estimated, its.error_ns)));
+        self.error_ns =
+            error_of_sum([&*self, other].map(|its| (its.estimated, its.error_ns, its.missed_ns)));
+        self.missed_ns = self.missed_ns.saturating_add(other.missed_ns);
         self.estimated |= other.estimated;
         self.bytes = self.bytes.saturating_add(other.bytes);
     }

@@ -37,8 +37,6 @@ pub const VERSION: u64 = 1;
 
 /// Beyond this much source, cheaper kernels get none.
 const MAX_SOURCE_BYTES: usize = 8 << 20;
-/// The scheduler can make a wait about this long.
-const SHORTEST_TELLING_WAIT_NS: u64 = 10_000_000;
 const ABRIDGED: &str = "This summary was too large to store whole. The cheapest rows lack their details, or are added up.";
 const WAITING_CALLS: [&str; 2] = ["clFinish", "clWaitForEvents"];
 const BUILDING_CALLS: [&str; 3] = ["clBuildProgram", "clCompileProgram", "clLinkProgram"];
@@ -293,23 +291,8 @@ impl Summary {
             .chain(UnreturnedEntry::caveats(&self.unreturned))
             .chain(self.selection().caveats())
             .chain(self.abridged.then(|| ABRIDGED.into()))
-            .chain(self.unexplained_wait())
+            .chain(DeviceEntry::missed_caveat(&self.device))
             .collect()
-    }
-
-    /// An estimate's error knows nothing of a long command that no sample has met.
-    fn unexplained_wait(&self) -> Option<String> {
-        let may_wait = |name: &str| WAITING_CALLS.contains(&name) || name.starts_with("clEnqueue");
-        let calls = self.host.iter().filter(|entry| may_wait(&entry.name));
-        let longest = calls.max_by_key(|entry| entry.time.max_ns())?;
-        let (ns, busy_ns) = (longest.time.max_ns()?, self.overview.device_busy_ns);
-        (self.overview.estimated && ns / 2 > busy_ns.max(SHORTEST_TELLING_WAIT_NS)).then(|| {
-            format!(
-                "One {} took {}, far more than all estimated device time. The sample may have missed rare long commands: time everything to find out.",
-                longest.name,
-                duration(ns)
-            )
-        })
     }
 
     /// Puts the largest entries first, and equal ones in an order that does not depend on the run.
@@ -403,11 +386,14 @@ fn is_zero(value: &u64) -> bool {
     *value == 0
 }
 
-/// Of two totals, each with whether it is an estimate. One with no error, as older summaries have, leaves it unknown.
-fn error_of_sum(totals @ [(_, one), (_, other)]: [(bool, u64); 2]) -> u64 {
-    match totals.contains(&(true, 0)) {
+/// Of two totals, each with whether it is an estimate, its error and how much of that is missed time.
+/// One with no error, as older summaries have, leaves it unknown.
+fn error_of_sum(totals: [(bool, u64, u64); 2]) -> u64 {
+    // Random errors cancel out in part, but missed time does not.
+    let [one, other] = totals.map(|(_, error, missed)| error.saturating_sub(missed) as f64);
+    match totals.contains(&(true, 0, 0)) {
         true => 0,
-        false => (one as f64).hypot(other as f64) as u64,
+        false => sum([one.hypot(other) as u64, totals[0].2, totals[1].2]),
     }
 }
 

@@ -23,6 +23,8 @@ pub struct Variant {
     pub total_ns: u64,
     #[serde(skip_serializing_if = "is_zero")]
     pub error_ns: u64,
+    #[serde(skip_serializing_if = "is_zero")]
+    pub missed_ns: u64,
     pub options: String,
     /// All of a short program, or the kernel's part of a long one.
     pub source: Option<String>,
@@ -133,7 +135,10 @@ impl Variant {
     }
 
     pub(crate) fn merge(&mut self, other: &Self) {
-        self.error_ns = error_of_sum([&*self, other].map(|its| (its.is_estimated(), its.error_ns)));
+        self.error_ns = error_of_sum(
+            [&*self, other].map(|its| (its.is_estimated(), its.error_ns, its.missed_ns)),
+        );
+        self.missed_ns = sum([self.missed_ns, other.missed_ns]);
         self.count = sum([self.count, other.count]);
         self.timed = sum([self.timed, other.timed]);
         self.total_ns = sum([self.total_ns, other.total_ns]);

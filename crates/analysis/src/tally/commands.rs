@@ -1,6 +1,6 @@
 //! The figures of one command, or one variant of a kernel, on one device.
 
-use record::{Call, Command, CommandKind, CommandName, Queue, Selection, Timed, Timing};
+use record::{Call, Command, CommandKind, CommandName, Magnitude, Queue, Selection, Timed, Timing};
 
 use super::conclusions::Conclusions;
 use super::magnitudes::Magnitudes;
@@ -19,6 +19,8 @@ pub struct Commands {
     wait: Distribution,
     magnitudes: Magnitudes,
     pub uses: Uses,
+    /// How much longer than their estimate the waits show that they may have taken.
+    pub missed_ns: u64,
     /// When the earliest was enqueued, with the length of its call, or its own.
     first_call: Option<(i64, u64)>,
     first_run: Option<(i64, u64)>,
@@ -131,6 +133,16 @@ impl Commands {
         self.magnitudes.time_of(count, None)
     }
 
+    /// The same for one magnitude, unless no command was timed.
+    pub fn expected_ns(&self, count: u64, magnitude: Magnitude) -> Option<u64> {
+        (self.time.count() > 0).then(|| self.magnitudes.time_of(count, Some(magnitude)))
+    }
+
+    /// How likely a command was to be timed.
+    pub fn timed_share(&self) -> f64 {
+        self.magnitudes.timed_share()
+    }
+
     /// With an estimate for what was left out.
     pub fn costs_of(&self, key: &Use, figures: &Figures) -> Costs {
         let left_out_ns = match figures.weights {
@@ -168,10 +180,11 @@ impl Commands {
             ),
             estimated,
             error_ns: if estimated {
-                self.magnitudes.error_ns().max(1)
+                sum([self.magnitudes.error_ns().max(1), self.missed_ns])
             } else {
                 0
             },
+            missed_ns: self.missed_ns,
             bytes: self.bytes,
             time: self.time.clone(),
             wait: self.wait.clone(),
@@ -219,6 +232,7 @@ impl Commands {
             timed: entry.timed,
             total_ns: entry.total_ns,
             error_ns: entry.error_ns,
+            missed_ns: entry.missed_ns,
             options: self.about.options.clone(),
             source: kernel.source,
             source_line: kernel.source_line,

@@ -39,6 +39,11 @@ impl Weighted {
         total.unwrap_or(0).try_into().unwrap_or(u64::MAX)
     }
 
+    /// How likely a command was to be timed, where most of them were.
+    pub fn timed_share(&self) -> f64 {
+        self.weights as f64 / (self.unseen as f64 + self.weights as f64).max(1.0)
+    }
+
     /// Half the 95% interval of the total, if the `left_out` vary as the `timed` do. `None` with too few of those.
     pub fn error_ns(&self, timed: u64, left_out: u64) -> Option<u64> {
         // Beyond that the factor hardly changes, and statrs gives wrong ones or never returns.

@@ -17,7 +17,7 @@ use crate::summary::{add_counts, sum};
 pub struct Tally {
     /// By function id.
     pub(super) calls: FxHashMap<u32, Calls>,
-    pub(super) commands: Rows,
+    pub commands: Rows,
     pub(super) zones: Zones,
     pub(super) blocking_enqueues_ns: u64,
     /// Made less released, by kind.

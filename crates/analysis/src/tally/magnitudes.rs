@@ -50,6 +50,13 @@ impl Magnitudes {
             .unwrap_or(0)
     }
 
+    /// That of the magnitude which was sampled most thinly.
+    pub fn timed_share(&self) -> f64 {
+        let sampled = self.0.iter().filter(|(_, sample)| sample.left_out > 0);
+        let shares = sampled.map(|(_, sample)| sample.rest.weighted.timed_share());
+        shares.fold(1.0, f64::min)
+    }
+
     pub fn total_ns(&self) -> u64 {
         sum(self.0.iter().map(|(_, sample)| self.total_of(sample)))
     }

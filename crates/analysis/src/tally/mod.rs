@@ -16,3 +16,4 @@ mod zones;
 
 pub use conclusions::Conclusions;
 pub use figures::Tally;
+pub use rows::Rows;

@@ -143,6 +143,8 @@ fn heading(merged: &Merged, devices: usize) -> String {
             .flat_map(Selection::caveats)
             .collect::<BTreeSet<_>>(),
     );
+    let entries = merged.commands.values().flat_map(|its| &its.by_device);
+    lines.extend(DeviceEntry::missed_caveat(entries.map(|(_, entry)| entry)));
     lines.iter().map(|line| paragraph(line, 0, 2)).collect()
 }
 
