@@ -1,0 +1,14 @@
+//! The analysis on lists of records, with no driver.
+
+mod bounds;
+mod breakdown;
+mod distribution;
+mod endings;
+mod event_costs;
+mod excerpts;
+mod findings;
+mod memory;
+mod run;
+mod sampling;
+mod totals;
+mod zones;
