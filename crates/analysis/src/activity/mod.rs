@@ -14,7 +14,6 @@ use std::collections::BTreeMap;
 use record::{Record, Role, Sample};
 use rustc_hash::FxHashMap;
 
-use crate::stretches::{Stretch, Stretches};
 use counters::Counters;
 pub use log::Scope;
 use log::{DeviceWork, HostWork, Log, Reading, State, Stream};
@@ -24,6 +23,7 @@ use starving::Gaps;
 use crate::evidence::{Key, Ledger};
 use crate::in_flight::Unfinished;
 use crate::limits;
+use crate::stretches::{Stretch, Stretches};
 
 const SWEPT_AT: usize = 1 << 18;
 

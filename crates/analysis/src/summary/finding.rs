@@ -36,10 +36,7 @@ impl Mistake {
     pub(crate) fn survives_loss(self) -> bool {
         matches!(
             self,
-            Self::RepeatedBuild
-                | Self::RepeatedBuildWithIncludes
-                | Self::AllocationChurn
-                | Self::TooFewGroups
+            Self::RepeatedBuild | Self::RepeatedBuildWithIncludes | Self::AllocationChurn
         )
     }
 }

@@ -90,6 +90,8 @@ impl Tally {
             .all
             .iter()
             .filter(|(_, its)| !shared.contains(&(&its.about.device, its.about.sub_device)));
+        // The records that show an overlap may be among the lost ones.
+        let alone = alone.filter(|_| !conclusions.has_lost_records);
         let small_launches =
             alone.flat_map(|(&key, commands)| self.too_few_groups(key, commands, stacks));
         let mut findings = Finding::added_up(proven.chain(small_launches), wall_ns);

@@ -160,6 +160,14 @@ fn lost_records_leave_no_claim_that_they_could_falsify() {
 }
 
 #[test]
+fn a_kernel_is_not_known_to_run_alone_if_records_were_lost() {
+    let mut run = Run::new();
+    run.work.global[0] = 64;
+    run.emit(Record::Lost(1));
+    assert_eq!(causes(&run.launch("step", MS).finish().exit()), []);
+}
+
+#[test]
 fn a_merged_summary_keeps_what_was_lost_and_who_was_stuck() {
     let mut merged = Merged::default();
     for rank in 0..2 {
