@@ -7,7 +7,6 @@ mod counters;
 mod log;
 mod shares;
 mod starving;
-mod stretches;
 mod waiting;
 
 use std::collections::BTreeMap;
@@ -20,11 +19,11 @@ pub use log::Scope;
 use log::{DeviceWork, HostWork, Log, Reading, State, Stream};
 use shares::Shares;
 use starving::Gaps;
-use stretches::{Stretch, Stretches};
 
 use crate::evidence::{Key, Ledger};
 use crate::in_flight::Unfinished;
 use crate::limits;
+use crate::stretches::{Stretch, Stretches};
 
 const SWEPT_AT: usize = 1 << 18;
 
