@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
-use settings::{LogTarget, parse};
 use settings::{FilePattern, KernelFilter};
+use settings::{LogTarget, parse};
 
 /// The Tracy version that the layer's client speaks.
 pub const VIEWER: &str = if cfg!(feature = "tracy-0-13-1") {
@@ -58,7 +58,11 @@ pub enum Action {
     Read { channel: i32 },
     /// Measures what a driver takes for an event, in a process of its own
     #[command(hide = true)]
-    EventCost { platform: String, device: String, uuid: String },
+    EventCost {
+        platform: String,
+        device: String,
+        uuid: String,
+    },
 }
 
 #[derive(Args)]

@@ -116,7 +116,12 @@ fn read_run(files: &[PathBuf], outputs: &[&PathBuf]) -> Result<Summaries> {
     outputs.iter().try_for_each(|output| inputs.spare(output))?;
     let progress = inputs.progress();
     for (path, origin) in &inputs.recordings {
-        let summary = replay(path, Part::whole(origin.began()), &mut Files::default(), &progress);
+        let summary = replay(
+            path,
+            Part::whole(origin.began()),
+            &mut Files::default(),
+            &progress,
+        );
         summaries.add(summary.with_context(|| escape_path(path))?);
     }
     Ok(summaries)

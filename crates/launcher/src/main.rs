@@ -53,7 +53,11 @@ fn trace(action: Action) -> (Result<ExitCode>, u8) {
         Action::Run(options) => (run::run(*options), run::LAUNCHER_FAILED),
         Action::Watchdog { folder } => (run::watch_over(&folder), 1),
         Action::Read { channel } => (reader::read(channel), 1),
-        Action::EventCost { platform, device, uuid } => (event_cost::print_measured(&platform, &device, &uuid), 1),
+        Action::EventCost {
+            platform,
+            device,
+            uuid,
+        } => (event_cost::print_measured(&platform, &device, &uuid), 1),
         Action::Probe => (doctor::probe(), 1),
         _ => (doctor::doctor(), 1),
     }

@@ -7,14 +7,14 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 use os::say;
 use outputs::run_folder::RunFolder;
-use settings::LogTarget;
 use outputs::terminal::Rows;
 use outputs::timeline::{Place, Timeline};
 use outputs::{ClaimedFile, LogFile, Sink};
-use settings::{FilePattern};
 use record::Process;
 use record::text::escape_path;
 use record::time::Window;
+use settings::FilePattern;
+use settings::LogTarget;
 
 use crate::cli::ReportOptions;
 use crate::folder::new_folder;
@@ -148,7 +148,6 @@ impl Targets<'_> {
                     },
                     self.names,
                 )
-                
             });
         let (mut sink, mut pids, mut is_written) = (sink.transpose()?, HashSet::new(), true);
         for (index, ((path, origin), began)) in recordings.iter().zip(run_began).enumerate() {
@@ -160,7 +159,12 @@ impl Targets<'_> {
                 .map(|target| Sink::log(target, process, self.names))
                 .transpose()?;
             if let (Some(LogTarget::File(pattern)), Some(log)) = (&self.options.log, &log) {
-                tell_if_renamed(&format!("log of {process}"), pattern, process, log.file.as_ref().map(|file| &*file.path));
+                tell_if_renamed(
+                    &format!("log of {process}"),
+                    pattern,
+                    process,
+                    log.file.as_ref().map(|file| &*file.path),
+                );
             }
             let log = log.map(|sink| LogFile::new(sink, began, window));
             // Hosts, and a process that calls `exec`, use one id twice.
@@ -177,9 +181,23 @@ impl Targets<'_> {
                 window,
                 uses_wall_clock,
             };
-            let timeline = sink.take().map(|sink| Timeline::new(sink, &origin.header, place));
-            let (mut files, zone) = (stored::Files { log, timeline }, self.options.zone.as_deref());
-            match replay(path, Part { began, window, zone }, &mut files, &progress) {
+            let timeline = sink
+                .take()
+                .map(|sink| Timeline::new(sink, &origin.header, place));
+            let (mut files, zone) = (
+                stored::Files { log, timeline },
+                self.options.zone.as_deref(),
+            );
+            match replay(
+                path,
+                Part {
+                    began,
+                    window,
+                    zone,
+                },
+                &mut files,
+                &progress,
+            ) {
                 Ok(summary) => summaries.add(summary),
                 Err(error) => inputs.refuse(path, &error),
             }

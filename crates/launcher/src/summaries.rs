@@ -49,6 +49,9 @@ pub fn print_summary(summary: &Summary, settings: &settings::Settings) {
     } else if let Some(caveat) = analysis::summary::loss_caveat(summary.lost_records) {
         os::say(format_args!("{}: {caveat}", summary.process));
     } else if !summary.complete {
-        os::say(format_args!("{} ended abruptly, so its summary is incomplete", summary.process));
+        os::say(format_args!(
+            "{} ended abruptly, so its summary is incomplete",
+            summary.process
+        ));
     }
 }

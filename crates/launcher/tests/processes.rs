@@ -60,7 +60,7 @@ fn the_layer_alone_tells_a_run_from_the_one_before() {
 }
 
 #[test]
-fn a_killed_process_leaves_its_last_checkpoint_marked_incomplete() {
+fn a_killed_process_leaves_every_call_marked_incomplete() {
     let install = Install::new();
     install
         .sh("tracy-opencl run --summary s.json -- stand-in die; exit $?")
@@ -122,10 +122,7 @@ fn a_closed_pipe_or_a_size_limit_stops_the_log_once_and_not_the_program() {
             1
         );
     }
-    assert!(install.read("log").ends_with("a line\n"));
-    install
-        .sh("tracy-opencl run --log -- stand-in log 2> /dev/full")
-        .expect(0, "");
+    assert!(install.read("log").ends_with("= CL_SUCCESS\n"));
 }
 
 #[test]
@@ -245,7 +242,7 @@ fn two_runs_at_once_keep_two_captures() {
 }
 
 #[test]
-fn a_launcher_that_is_killed_leaves_the_last_checkpoint_and_no_folder() {
+fn a_launcher_that_is_killed_leaves_the_summary_and_no_folder() {
     let install = Install::new();
     let mut command =
         install.command("exec tracy-opencl run --summary s.json -- stand-in ready hold");
@@ -255,7 +252,7 @@ fn a_launcher_that_is_killed_leaves_the_last_checkpoint_and_no_folder() {
     killpg(Pid::from_raw(launcher.id() as i32), Signal::SIGKILL).unwrap();
     launcher.wait().unwrap();
     install
-        .sh("timeout 60 sh -c 'while ls tmp | grep -q .; do sleep 0.02; done'")
+        .sh("timeout 60 sh -c 'while ls tmp | grep -q . || ! grep -q saxpy s.json; do sleep 0.02; done'")
         .expect(0, "");
     assert_eq!(install.summary("s.json").device[0].count, 3);
 }

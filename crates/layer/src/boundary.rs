@@ -16,14 +16,22 @@ pub fn guarded<T: Default>(work: impl FnOnce() -> T) -> T {
 /// These two take the place of the system's functions in this module alone, for Rust's thread-local data and
 /// for that of Tracy's client.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn __cxa_thread_atexit_impl(destructor: Destructor, object: *mut c_void, _module: *mut c_void) -> c_int {
+unsafe extern "C" fn __cxa_thread_atexit_impl(
+    destructor: Destructor,
+    object: *mut c_void,
+    _module: *mut c_void,
+) -> c_int {
     // SAFETY: the caller asks for just that, and the layer is never unloaded.
     unsafe { thread_exit::register(destructor, object) };
     0
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn __cxa_thread_atexit(destructor: Destructor, object: *mut c_void, module: *mut c_void) -> c_int {
+unsafe extern "C" fn __cxa_thread_atexit(
+    destructor: Destructor,
+    object: *mut c_void,
+    module: *mut c_void,
+) -> c_int {
     // SAFETY: the arguments mean the same.
     unsafe { __cxa_thread_atexit_impl(destructor, object, module) }
 }

@@ -43,25 +43,36 @@ impl Device {
     /// # Safety
     /// The device must be live.
     pub unsafe fn identity(&self, below: Below, has_budget: bool) -> Option<DeviceIdentity> {
-        let (get, handle, habits) = (below.clGetDeviceInfo?, self.handle as Ptr, self.timing.habits());
+        let (get, handle, habits) = (
+            below.clGetDeviceInfo?,
+            self.handle as Ptr,
+            self.timing.habits(),
+        );
         // SAFETY: a live device keeps its platform so, and each property is read as its own type.
         unsafe {
             let text_of = |get: GetInfo, object, name| {
                 let text = text(|size, to, needed| get(object, name, size, to, needed));
                 text.unwrap_or_default().trim().to_owned()
             };
-            let platform = info::<usize>(get, handle, CL_DEVICE_PLATFORM).ok().zip(below.clGetPlatformInfo);
-            let has_uuid = text_of(get, handle, CL_DEVICE_EXTENSIONS).contains("cl_khr_device_uuid");
+            let platform = info::<usize>(get, handle, CL_DEVICE_PLATFORM)
+                .ok()
+                .zip(below.clGetPlatformInfo);
+            let has_uuid =
+                text_of(get, handle, CL_DEVICE_EXTENSIONS).contains("cl_khr_device_uuid");
             let uuid = has_uuid.then(|| info::<[u8; 16]>(get, handle, CL_DEVICE_UUID_KHR).ok());
             let can_fill = text_of(get, handle, CL_DEVICE_VERSION).as_str() >= "OpenCL 1.2";
             Some(DeviceIdentity {
                 device: self.about.clone(),
-                platform: platform.map_or_else(String::new, |(platform, get)| text_of(get, platform as Ptr, CL_PLATFORM_NAME)),
+                platform: platform.map_or_else(String::new, |(platform, get)| {
+                    text_of(get, platform as Ptr, CL_PLATFORM_NAME)
+                }),
                 name: text_of(get, handle, CL_DEVICE_NAME),
                 driver_version: text_of(get, handle, CL_DRIVER_VERSION),
                 uuid: uuid.flatten().map(Vec::from).unwrap_or_default(),
                 // Unasked, commands of ours go only to the driver on which that has been tried and matters.
-                wants_event_cost: (has_budget || habits.is_nvidia) && can_fill && !habits.forbids_probes,
+                wants_event_cost: (has_budget || habits.is_nvidia)
+                    && can_fill
+                    && !habits.forbids_probes,
             })
         }
     }
@@ -121,10 +132,11 @@ impl Devices {
             let extensions =
                 text(|size, to, needed| get(handle, CL_DEVICE_EXTENSIONS, size, to, needed))
                     .unwrap_or_default();
-            
+
             let number = |property| info::<u32>(get, handle, property).ok();
             (
-                extensions, info::<u64>(get, handle, CL_DEVICE_TYPE).unwrap_or(0),
+                extensions,
+                info::<u64>(get, handle, CL_DEVICE_TYPE).unwrap_or(0),
                 number(CL_DEVICE_MAX_COMPUTE_UNITS),
                 number(CL_DEVICE_HOST_UNIFIED_MEMORY),
             )

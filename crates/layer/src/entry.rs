@@ -9,8 +9,8 @@ use opencl_sys::{CL_INVALID_VALUE, CL_OUT_OF_RESOURCES, CL_SUCCESS};
 use os::locks::{lock, try_lock};
 use settings::layer_list;
 
-use crate::boundary::guarded;
 use crate::arguments::Below;
+use crate::boundary::guarded;
 use crate::hooks::hiding::answer;
 use crate::{functions, life};
 

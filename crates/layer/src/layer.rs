@@ -67,11 +67,21 @@ impl Surroundings {
 
 impl Layer {
     /// It says why if there is nowhere to put records.
-    pub fn start(Surroundings { settings: (settings, errors), reader, own_client, leak_checker, python }: Surroundings) -> Option<Self> {
+    pub fn start(
+        Surroundings {
+            settings: (settings, errors),
+            reader,
+            own_client,
+            leak_checker,
+            python,
+        }: Surroundings,
+    ) -> Option<Self> {
         errors.iter().for_each(say);
         let header = settings.header(job::this_process());
         let live = own_client.and_then(|own| viewing::start(&settings, &header, own, leak_checker));
-        let (view, address) = live.map(|(view, address)| (&*Box::leak(Box::new(view)), address)).unzip();
+        let (view, address) = live
+            .map(|(view, address)| (&*Box::leak(Box::new(view)), address))
+            .unzip();
         let (address, process) = (address.flatten(), &header.process);
         let greeting = Greeting {
             origin: Origin {
@@ -87,23 +97,35 @@ impl Layer {
         };
         // Before the wait for a viewer, since `--capture` hears of the port through the reader.
         let sender = reader::connect(reader.as_deref(), &settings, &greeting);
-        let sender = sender.map_err(|error| say(format_args!("{process} is not traced: {error}"))).ok()?;
+        let sender = sender
+            .map_err(|error| say(format_args!("{process} is not traced: {error}")))
+            .ok()?;
         let second_trace = Once::new();
         if let Some(view) = view {
             match address {
-                Some(address) => say(format_args!("{process} is live at {address} for Tracy {}", bundled::VIEWER.to_string_lossy())),
+                Some(address) => say(format_args!(
+                    "{process} is live at {address} for Tracy {}",
+                    bundled::VIEWER.to_string_lossy()
+                )),
                 None => say(format_args!("{process} is live in its own Tracy client")),
             }
             if matches!(own_client, Some(OwnClient::Hidden)) && !settings.join {
                 second_trace.call_once(|| tell_of_second_trace(&header, &settings));
             }
-            settings.wait.inspect(|&limit| viewing::wait_for_viewer(view, limit));
+            settings
+                .wait
+                .inspect(|&limit| viewing::wait_for_viewer(view, limit));
         }
         let began = os::now();
         sender.begin(began);
-        let log = (settings.log == Some(LogTarget::Stderr)).then(|| log::Lines::new(began, settings.window));
+        let log = (settings.log == Some(LogTarget::Stderr))
+            .then(|| log::Lines::new(began, settings.window));
         let threads = &*Box::leak(Box::new(Threads::new(sender.clone(), view, log)));
-        let sampling = &*Box::leak(Box::new(Sampling::new(&header, settings.allows_counting(), began)));
+        let sampling = &*Box::leak(Box::new(Sampling::new(
+            &header,
+            settings.allows_counting(),
+            began,
+        )));
         Some(Self {
             sender,
             view,
@@ -131,7 +153,8 @@ impl Layer {
 
     pub fn tell_of_second_trace(&self) {
         if self.view.is_some() {
-            self.second_trace.call_once(|| tell_of_second_trace(&self.header, &self.settings));
+            self.second_trace
+                .call_once(|| tell_of_second_trace(&self.header, &self.settings));
         }
     }
 

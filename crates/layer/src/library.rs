@@ -144,9 +144,7 @@ unsafe extern "C" fn set_event(zone: u64, event: Ptr) {
                 .zones
                 .holds(zone, queue.about.number, submitted.number);
         drop(state);
-        if queue.obstacle().is_some()
-            || (lacking.is_none() && (is_shown || !layer.has_viewer()))
-        {
+        if queue.obstacle().is_some() || (lacking.is_none() && (is_shown || !layer.has_viewer())) {
             return None;
         }
         if let Some((_, counted)) = lacking {

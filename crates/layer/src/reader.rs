@@ -23,13 +23,31 @@ const NOT_INHERITED: [&str; 2] = ["LD_PRELOAD", "LD_AUDIT"];
 /// The launcher is beside the layer, where cargo and pip put it, or in the same installed tree. It takes the dynamic linker's lock.
 pub fn find(settings: &Settings) -> Option<PathBuf> {
     let layer = os::own_module_path();
-    let installed = layer.iter().flat_map(|layer| [layer.with_file_name(LAUNCHER), layer.with_file_name("../../bin").join(LAUNCHER)]);
-    settings.reader.clone().into_iter().chain(installed).find(|path| path.is_file())
+    let installed = layer.iter().flat_map(|layer| {
+        [
+            layer.with_file_name(LAUNCHER),
+            layer.with_file_name("../../bin").join(LAUNCHER),
+        ]
+    });
+    settings
+        .reader
+        .clone()
+        .into_iter()
+        .chain(installed)
+        .find(|path| path.is_file())
 }
 
 /// With no reader to be had, it says so, and a thread of ours copies the records to a recording.
-pub fn connect(program: Option<&Path>, settings: &Settings, greeting: &Greeting) -> io::Result<Sender> {
-    let started = program.ok_or_else(|| io::Error::other(format!("{LAUNCHER} is not installed with the layer; name it in TRACY_OPENCL_READER")));
+pub fn connect(
+    program: Option<&Path>,
+    settings: &Settings,
+    greeting: &Greeting,
+) -> io::Result<Sender> {
+    let started = program.ok_or_else(|| {
+        io::Error::other(format!(
+            "{LAUNCHER} is not installed with the layer; name it in TRACY_OPENCL_READER"
+        ))
+    });
     started.and_then(|program| start(program, greeting)).or_else(|cause| {
         let (sender, receiver) = with_room(|capacity| Sender::private(greeting, capacity))?;
         let process = &greeting.origin.header.process;
@@ -47,11 +65,18 @@ pub fn connect(program: Option<&Path>, settings: &Settings, greeting: &Greeting)
 fn start(program: &Path, greeting: &Greeting) -> io::Result<Sender> {
     let sender = with_room(|capacity| Sender::shared(greeting, capacity))?;
     let id = sender.id().unwrap_or_default().to_string();
-    let variables = std::env::vars_os().filter(|(name, _)| !NOT_INHERITED.iter().any(|its| name == its));
-    let reader = Detached::start(vec![program.into(), READ_COMMAND.into(), OsString::from(id)], variables)?;
+    let variables =
+        std::env::vars_os().filter(|(name, _)| !NOT_INHERITED.iter().any(|its| name == its));
+    let reader = Detached::start(
+        vec![program.into(), READ_COMMAND.into(), OsString::from(id)],
+        variables,
+    )?;
     match sender.wait_until_ready(TIME_TO_START, || reader.has_ended()) || !reader.has_ended() {
         true => Ok(sender),
-        false => Err(io::Error::other(format!("{} has failed", escape_path(program)))),
+        false => Err(io::Error::other(format!(
+            "{} has failed",
+            escape_path(program)
+        ))),
     }
 }
 
@@ -73,7 +98,11 @@ fn copy(mut receiver: Receiver, path: &Path, is_prepared: bool) {
 
 /// How long an ending process should wait for the reader.
 pub fn time_to_finish(settings: &Settings, sender: &Sender) -> Duration {
-    match sender.id().and(settings.run.as_ref()).is_some_and(|folder| folder.exists()) {
+    match sender
+        .id()
+        .and(settings.run.as_ref())
+        .is_some_and(|folder| folder.exists())
+    {
         true => TIME_TO_FINISH_UNDER_LAUNCHER,
         false => TIME_TO_FINISH,
     }

@@ -54,7 +54,7 @@ fn launch(view: &View, thread: &mut ThreadView, rounds: Range<u32>) -> usize {
             ..support::name(round * 1000, "step", CommandKind::Kernel)
         };
         let frame = Frame {
-            function: format!("{round:500}"),
+            function: format!("{round:500}").into(),
             ..Frame::default()
         };
         let stack = Stack {
@@ -72,7 +72,7 @@ fn launch(view: &View, thread: &mut ThreadView, rounds: Range<u32>) -> usize {
             depth: 0,
             is_poll: false,
             command: Some((&name, &queue)),
-            stack: 0,
+ shows_stack: false,
         };
         thread.consume(&Record::Stack(&stack));
         thread.consume(&Record::Made(buffer));

@@ -25,7 +25,12 @@ pub struct Lines {
 
 impl Lines {
     pub fn new(began: HostTime, window: Window) -> Self {
-        Self { began, window, thread: 0, note: String::new() }
+        Self {
+            began,
+            window,
+            thread: 0,
+            note: String::new(),
+        }
     }
 
     /// Appends the record's line, if it has one.
@@ -35,16 +40,22 @@ impl Lines {
         let _ = match *record {
             Record::Thread(id, _) => return self.thread = id,
             Record::Call(call) if is_shown(call.began) => self.add_call(call, out),
-            Record::Zone(zone) if is_shown(zone.began) => {
-                (self.begin(zone.began, zone.ended, out)).and_then(|()| writeln!(out, "zone {:?}", zone.nesting.name))
-            }
+            Record::Zone(zone) if is_shown(zone.began) => (self.begin(zone.began, zone.ended, out))
+                .and_then(|()| writeln!(out, "zone {:?}", zone.nesting.name)),
             _ => return,
         };
     }
 
     fn begin(&self, began: HostTime, ended: HostTime, out: &mut Vec<u8>) -> io::Result<()> {
-        let (seconds, microseconds) = (began.since(self.began) as f64 / 1e9, ended.since(began) as f64 / 1e3);
-        write!(out, "{seconds:.6} thread {} {microseconds:.3} us ", self.thread)
+        let (seconds, microseconds) = (
+            began.since(self.began) as f64 / 1e9,
+            ended.since(began) as f64 / 1e3,
+        );
+        write!(
+            out,
+            "{seconds:.6} thread {} {microseconds:.3} us ",
+            self.thread
+        )
     }
 
     fn add_call(&mut self, call: &Call<'_>, out: &mut Vec<u8>) -> io::Result<()> {
@@ -52,7 +63,12 @@ impl Lines {
         write!(out, "{}(", escape(&call.function.name))?;
         let mut separator = "";
         for (Parameter(name, kind), &value) in call.function.parameters.iter().zip(call.arguments) {
-            write!(out, "{separator}{}={}", escape(name), Shown(*kind, value, call.text))?;
+            write!(
+                out,
+                "{separator}{}={}",
+                escape(name),
+                Shown(*kind, value, call.text)
+            )?;
             separator = ", ";
         }
         write!(out, ") = {}", StatusName(call.status))?;

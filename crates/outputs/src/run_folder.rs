@@ -65,10 +65,7 @@ impl RunFolder {
     }
 
     /// The reader counts as alive while it keeps the returned file open.
-    pub fn announce(
-        &self,
-        announcement: &Announcement,
-    ) -> io::Result<(ProcessFolder, File)> {
+    pub fn announce(&self, announcement: &Announcement) -> io::Result<(ProcessFolder, File)> {
         let mut number = 1_u64;
         let process = loop {
             let folder = self.0.join(format!(
@@ -111,7 +108,8 @@ impl ProcessFolder {
 
     /// Whether its reader is still at work. Ask from another process.
     pub fn is_being_read(&self) -> bool {
-        !self.0.join(SUMMARY).exists() && File::open(self.0.join(READER)).is_ok_and(|file| os::is_held(&file))
+        !self.0.join(SUMMARY).exists()
+            && File::open(self.0.join(READER)).is_ok_and(|file| os::is_held(&file))
     }
 
     /// Whether the process still runs the program that was announced.

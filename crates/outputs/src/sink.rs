@@ -23,19 +23,32 @@ pub struct Sink {
 }
 
 impl Sink {
-    pub fn log(target: &LogTarget, process: &Process, run: Option<&RunFolder>) -> Result<Self, ClaimError> {
+    pub fn log(
+        target: &LogTarget,
+        process: &Process,
+        run: Option<&RunFolder>,
+    ) -> Result<Self, ClaimError> {
         match target {
             LogTarget::Stderr => Ok(Self::new(None)),
             LogTarget::File(pattern) => Self::claim(pattern, process, run),
         }
     }
 
-    pub fn claim(pattern: &FilePattern, process: &Process, run: Option<&RunFolder>) -> Result<Self, ClaimError> {
+    pub fn claim(
+        pattern: &FilePattern,
+        process: &Process,
+        run: Option<&RunFolder>,
+    ) -> Result<Self, ClaimError> {
         ClaimedFile::claim(pattern, process, run).map(|file| Self::new(Some(file)))
     }
 
     fn new(file: Option<ClaimedFile>) -> Self {
-        Self { file, buffer: Vec::new(), written: 0, is_open: true }
+        Self {
+            file,
+            buffer: Vec::new(),
+            written: 0,
+            is_open: true,
+        }
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -68,7 +81,10 @@ impl Sink {
                     // Leave no half line behind.
                     let _ = claimed.file.set_len(self.written);
                 }
-                os::say(format_args!("stopped writing {}: {cause}; the program goes on", escape_path(&claimed.path)));
+                os::say(format_args!(
+                    "stopped writing {}: {cause}; the program goes on",
+                    escape_path(&claimed.path)
+                ));
             }
             (Err(_), None) => {}
         }

@@ -3,9 +3,9 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use record::Process;
+use settings::{FilePattern, LogTarget};
 use tracy_opencl_outputs::run_folder::RunFolder;
-use tracy_opencl_outputs::settings::LogTarget;
-use tracy_opencl_outputs::{ClaimedFile, FilePattern, Sink};
+use tracy_opencl_outputs::{ClaimedFile, Sink};
 
 fn process(rank: Option<u32>) -> Process {
     Process {
@@ -20,7 +20,10 @@ fn process(rank: Option<u32>) -> Process {
 fn claim(folder: &Path, run: Option<&RunFolder>) -> ClaimedFile {
     ClaimedFile::claim(
         &FilePattern::parse("out.json").unwrap().within(folder),
-        &process(None),
+        &Process {
+            pid: std::process::id(),
+            ..process(None)
+        },
         run,
     )
     .unwrap()
@@ -94,11 +97,9 @@ fn close_a_second_later(file: ClaimedFile) {
 #[test]
 fn a_full_disk_stops_the_sink() {
     let target = LogTarget::parse("/dev/full").unwrap();
-    let (sink, mut line) = (
-        Sink::log(&target, &process(Some(1)), None).unwrap(),
-        b"line\n".to_vec(),
-    );
+    let mut sink = Sink::log(&target, &process(Some(1)), None).unwrap();
+    sink.buffer.extend(b"line\n");
     assert!(sink.is_open());
-    sink.flush(&mut line);
-    assert!(!sink.is_open() && line.is_empty());
+    sink.flush();
+    assert!(!sink.is_open() && sink.buffer.is_empty());
 }

@@ -1,7 +1,7 @@
 #[path = "../../record/tests/support/mod.rs"]
 mod records;
 
-use analysis::{Summary, Tally};
+use analysis::{Analysis, Scope, Summary};
 use record::{
     Call, Command, CommandKind, Consumer, Fault, Header, Object, ObjectKind, Process, Record,
     Selection, Timed,
@@ -14,8 +14,24 @@ use records::{call, command, function, launch, name, queue, timed};
 /// Users keep files like this one. Never change it.
 const STORED: &str = include_str!("data/summary-v1.json");
 
+struct OneThread(Analysis);
+
+impl Consumer for OneThread {
+    fn consume(&mut self, record: &Record<'_>) {
+        self.0.consume(0, record);
+    }
+}
+
 fn sample() -> Summary {
-    let mut tally = Tally::default();
+    let process = Process {
+        hostname: "node1".into(),
+        pid: 4242,
+        rank: Some(0),
+        program: "solver".into(),
+        script: None,
+    };
+    let header = Header { process, sample: 10, budget_ppm: 0, kernels: None };
+    let mut thread = OneThread(Analysis::new(&header, Scope::default()));
     let (finish, build) = (function(0, "clFinish"), function(1, "clBuildProgram"));
     for (function, ns, status) in [
         (&finish, 400_000, 0),
@@ -23,7 +39,7 @@ fn sample() -> Summary {
         (&build, 2_000_000, 0),
         (&build, 3_000_000, -11),
     ] {
-        tally.consume(&Record::Call(&Call {
+        thread.consume(&Record::Call(&Call {
             status,
             ..call(function, 0, ns)
         }));
@@ -43,22 +59,22 @@ fn sample() -> Summary {
         ..command(0, &names[0], &root)
     };
     for (command, ns) in [(read, 120_000), (saxpy, 500)] {
-        tally.consume(&Record::Call(&Call {
+        thread.consume(&Record::Call(&Call {
             command: Some(command),
             ..call(&task, 0, ns)
         }));
     }
-    tally.consume(&Record::Timed(&timed(read, 0, 2000, 100_000)));
-    tally.consume(&Record::Timed(&Timed {
+    thread.consume(&Record::Timed(&timed(read, 0, 2000, 100_000)));
+    thread.consume(&Record::Timed(&Timed {
         timing: Err(Fault::Failed(-5)),
         ..timed(saxpy, 0, 0, 0)
     }));
-    launch(&mut tally, saxpy, 0, 5000, 10_000);
-    launch(&mut tally, saxpy, 0, 7000, 30_000);
+    launch(&mut thread, saxpy, 0, 5000, 10_000);
+    launch(&mut thread, saxpy, 0, 7000, 30_000);
     for (command, count) in [(saxpy, 18), (command(0, &names[2], &root), 4)] {
         (0..count).for_each(|_| {
             launch(
-                &mut tally,
+                &mut thread,
                 Command {
                     selection: Selection::LeftOut,
                     ..command
@@ -70,28 +86,13 @@ fn sample() -> Summary {
         });
     }
     for handle in 0..2 {
-        tally.consume(&Record::Made(Object {
+        thread.consume(&Record::Made(Object {
             kind: ObjectKind::Memory,
             handle,
             bytes: 8,
         }));
     }
-    let process = Process {
-        hostname: "node1".into(),
-        pid: 4242,
-        rank: Some(0),
-        program: "solver".into(),
-        script: None,
-    };
-    let mut summary = tally.summary(
-        &Header {
-            process,
-            sample: 10,
-            budget_ppm: 0,
-            kernels: None,
-        },
-        10_000_000,
-    );
+    let mut summary = thread.0.summary(record::time::HostTime(10_000_000), true, 10_000_000);
     // The stored sample has no entry for the enqueue calls.
     summary.host.retain(|entry| entry.name != "clEnqueueTask");
     Summary {

@@ -7,11 +7,12 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use record::time::{HostTime, Window};
-use record::{Call, CommandKind, Consumer, Header, Process, Record};
+use record::{Call, CommandKind, Header, Process, Record};
 use serde_json::{Value, json};
+use settings::FilePattern;
 use tempfile::TempDir;
-use tracy_opencl_outputs::timeline::{Place, ThreadTimeline, Timeline};
-use tracy_opencl_outputs::{FilePattern, Sink};
+use tracy_opencl_outputs::Sink;
+use tracy_opencl_outputs::timeline::{Place, Timeline};
 
 /// A month into the run.
 const EPOCH: i64 = 2_600_000_123_456_789;
@@ -39,7 +40,7 @@ fn open(sample: u32) -> (TempDir, PathBuf, Timeline) {
         folder,
         path,
         Timeline::new(
-            sink.into(),
+            sink,
             &Header {
                 process,
                 sample,
@@ -70,52 +71,51 @@ fn perfetto(path: &Path, arguments: &[&str]) -> Value {
     serde_json::from_slice(&output.stdout).unwrap()
 }
 
-/// Launches whose commands each last `duration_ns` and start 1001 ns apart, with the commands flushed first.
+/// Launches whose commands each last `duration_ns` and start 1001 ns apart.
 fn launch(
-    timeline: &Timeline,
+    timeline: &mut Timeline,
     (number, queue): (u32, &str),
     order: impl Iterator<Item = i64>,
     duration_ns: i64,
 ) {
-    let [mut host, mut device] = [(); 2].map(|()| ThreadTimeline::new(timeline));
     let (task, saxpy) = (
         records::function(0, "clEnqueueTask"),
         records::name(0, "saxpy", CommandKind::Kernel),
     );
     let queue = records::queue(number, queue, "GPU", None);
-    host.consume(&Record::Thread(7, "main"));
+    timeline.consume(0, &Record::Thread(7, "main"));
     for id in order {
         let (began, command) = (
             EPOCH + id * 1001,
             records::command(id as u64, &saxpy, &queue),
         );
-        host.consume(&Record::Call(&Call {
-            command: Some(command),
-            ..records::call(&task, began, 500)
-        }));
+        timeline.consume(
+            0,
+            &Record::Call(&Call {
+                command: Some(command),
+                ..records::call(&task, began, 500)
+            }),
+        );
         // The timeline adds a nanosecond.
-        device.consume(&Record::Timed(&records::timed(
-            command,
-            began,
-            299,
-            duration_ns,
-        )));
+        timeline.consume(
+            1,
+            &Record::Timed(&records::timed(command, began, 299, duration_ns)),
+        );
     }
-    device.finish();
-    host.finish();
+    timeline.flush();
 }
 
 #[test]
 fn overlapping_commands_in_any_order_all_show_with_their_arrows() {
-    let (_folder, path, timeline) = open(1);
+    let (_folder, path, mut timeline) = open(1);
     launch(
-        &timeline,
+        &mut timeline,
         (1, "queue 1"),
         (0..500).map(|number| number * 137 % 500),
         3500,
     );
-    launch(&timeline, (2, "queue 2"), 500..510, 0);
-    timeline.close();
+    launch(&mut timeline, (2, "queue 2"), 500..510, 0);
+    Timeline::close(&mut timeline.finish());
 
     let expected = json!({
         "host": {"clEnqueueTask": 510}, "device": {"saxpy": 510}, "flows": {"clEnqueueTask -> saxpy": 510},
@@ -132,8 +132,8 @@ fn overlapping_commands_in_any_order_all_show_with_their_arrows() {
 
 #[test]
 fn back_to_back_commands_keep_one_row_and_their_nanoseconds_even_in_reverse() {
-    let (_folder, path, timeline) = open(1);
-    launch(&timeline, (1, "queue"), (0..2000).rev(), 1001);
+    let (_folder, path, mut timeline) = open(1);
+    launch(&mut timeline, (1, "queue"), (0..2000).rev(), 1001);
     let exact = format!("sum((ts - {EPOCH}) % 1001 = 300 and dur = 1001 and depth = 0)");
     let sql = format!(
         "select json_array(count(distinct track_id), {exact}) from slice where category = 'device'"
@@ -143,8 +143,8 @@ fn back_to_back_commands_keep_one_row_and_their_nanoseconds_even_in_reverse() {
 
 #[test]
 fn a_file_that_was_never_closed_or_was_cut_in_a_record_is_readable() {
-    let (_folder, path, timeline) = open(1);
-    launch(&timeline, (1, "queue"), 0..100, 900);
+    let (_folder, path, mut timeline) = open(1);
+    launch(&mut timeline, (1, "queue"), 0..100, 900);
     assert_eq!(
         perfetto(&path, &[])["flows"],
         json!({"clEnqueueTask -> saxpy": 100})
@@ -160,15 +160,18 @@ fn a_file_that_was_never_closed_or_was_cut_in_a_record_is_readable() {
 
 #[test]
 fn names_and_details_stay_text() {
-    let (_folder, path, timeline) = open(1);
-    let (name, mut thread) = ("a\"}],\\\n\u{1b}[31mé", ThreadTimeline::new(&timeline));
-    thread.consume(&Record::Thread(7, name));
-    thread.consume(&Record::Call(&Call {
-        note: name,
-        status: -30,
-        ..records::call(&records::function(0, name), 1, 1)
-    }));
-    thread.finish();
+    let (_folder, path, mut timeline) = open(1);
+    let name = "a\"}],\\\n\u{1b}[31mé";
+    timeline.consume(0, &Record::Thread(7, name));
+    timeline.consume(
+        0,
+        &Record::Call(&Call {
+            note: name,
+            status: -30,
+            ..records::call(&records::function(0, name), 1, 1)
+        }),
+    );
+    timeline.flush();
     let sql = "select json_array(name, extract_arg(arg_set_id, 'args.detail'), extract_arg(arg_set_id, 'args.error')) from slice";
     assert_eq!(
         perfetto(&path, &["--sql", sql]),
@@ -178,8 +181,8 @@ fn names_and_details_stay_text() {
 
 #[test]
 fn a_sampled_timeline_says_so_in_its_process_name() {
-    let (_folder, path, timeline) = open(100);
-    launch(&timeline, (1, "queue"), 0..1, 900);
+    let (_folder, path, mut timeline) = open(100);
+    launch(&mut timeline, (1, "queue"), 0..1, 900);
     assert_eq!(
         perfetto(&path, &[])["processes"],
         json!(["app (pid 7 on node), sampled: one command in 100"])

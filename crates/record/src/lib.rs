@@ -29,19 +29,19 @@ pub use call::{
     Unreturned,
 };
 pub use command::{
-    Command, CommandKind, CommandName, Device, DeviceIdentity, Fault, Magnitude, Queue, Selection, Timed, Timing,
-    WorkSize,
+    Command, CommandKind, CommandName, Device, DeviceIdentity, Fault, Magnitude, Queue, Selection,
+    Timed, Timing, WorkSize,
 };
+pub use frame::Frame;
 pub use kernel::{Kernel, Resources};
 pub use metrics::{Metric, Sample};
 pub use object::{Object, ObjectKind};
 pub use overhead::{Added, Cost, EventCost, Setup, Tracing};
 pub use process::{Header, Process};
+pub use profile::{ProfileMark, ProfileStep};
 pub use program::Program;
 pub use role::Role;
 pub use stack::{Module, RawStack, Stack};
-pub use frame::Frame;
-pub use profile::{ProfileMark, ProfileStep};
 pub use zone::{Nesting, Opening, Source, Zone};
 
 use time::HostTime;
@@ -104,7 +104,15 @@ impl<'a> Record<'a> {
     /// The others are only for a live view.
     #[inline(always)]
     pub fn is_stored(&self) -> bool {
-        !matches!(self, Self::ThreadEnded | Self::Calling(_) | Self::Returned(_) | Self::Opening(_) | Self::Given { .. } | Self::Warning(_))
+        !matches!(
+            self,
+            Self::ThreadEnded
+                | Self::Calling(_)
+                | Self::Returned(_)
+                | Self::Opening(_)
+                | Self::Given { .. }
+                | Self::Warning(_)
+        )
     }
 
     /// When the call that it belongs to began.

@@ -130,4 +130,3 @@ pub fn is_runtime(module: &Path) -> bool {
         .iter()
         .any(|start| name.starts_with(start.as_bytes()))
 }
-

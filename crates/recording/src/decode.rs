@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use record::time::{HostTime, Span};
 use record::{
-    Built, Call, Command, CommandName, Cost, Counted, Frame, Function, Kernel, Module, Nesting, Object, Poll, ProfileMark, Program,
-    Queue, RawStack, Record, Sample, Stack, Timed, Timing, Tracing, Unreturned, WorkSize, Zone,
+    Built, Call, Command, CommandName, Cost, Counted, Frame, Function, Kernel, Module, Nesting,
+    Object, Poll, ProfileMark, Program, Queue, RawStack, Record, Sample, Stack, Timed, Timing,
+    Tracing, Unreturned, WorkSize, Zone,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -63,10 +64,17 @@ impl Decoder {
     /// Takes in a record's numbers, which moves [`Decoder::time`] on to it, and leaves its texts.
     #[inline]
     pub fn advance(&mut self, kind: u64, content: &mut Bytes<'_>) -> Option<()> {
-        let Numbers { last, other, returned, command } = &mut self.numbers;
+        let Numbers {
+            last,
+            other,
+            returned,
+            command,
+        } = &mut self.numbers;
         let numbers = match kind {
             FIRST_CALL.. => last.get_mut(&kind)?,
-            _ if DIFFERENTIAL.contains(&kind) => last.entry(kind).or_insert_with(|| [0; MAX_NUMBERS].into()),
+            _ if DIFFERENTIAL.contains(&kind) => {
+                last.entry(kind).or_insert_with(|| [0; MAX_NUMBERS].into())
+            }
             _ => {
                 other.clear();
                 other.resize(MAX_NUMBERS, 0);
@@ -74,7 +82,10 @@ impl Decoder {
             }
         };
         content.numbers(numbers)?;
-        let from = &mut Reader { numbers, texts: Bytes(&[]) };
+        let from = &mut Reader {
+            numbers,
+            texts: Bytes(&[]),
+        };
         let time = by_kind!(kind.min(FIRST_CALL), from, {
             Call(call) => {
                 *returned = *returned + call.gap + call.duration;
@@ -95,8 +106,21 @@ impl Decoder {
 
     /// Hands on the record that it has just advanced to.
     #[inline]
-    pub fn emit(&mut self, kind: u64, texts: Bytes<'_>, mut consume: impl FnMut(&Record<'_>)) -> Option<()> {
-        let (Numbers { last, other, returned, command }, defined) = (&self.numbers, &mut self.defined);
+    pub fn emit(
+        &mut self,
+        kind: u64,
+        texts: Bytes<'_>,
+        mut consume: impl FnMut(&Record<'_>),
+    ) -> Option<()> {
+        let (
+            Numbers {
+                last,
+                other,
+                returned,
+                command,
+            },
+            defined,
+        ) = (&self.numbers, &mut self.defined);
         let numbers = last.get(&kind).map_or(&other[..], |numbers| numbers);
         let from = &mut Reader { numbers, texts };
         by_kind!(kind.min(FIRST_CALL), from, {
@@ -128,9 +152,19 @@ impl Decoder {
 
 impl Defined {
     #[inline]
-    fn call<'a>(&'a self, function: &'a Function, call: &schema::Call<'a>, returned: HostTime, id: u64) -> Option<Call<'a>> {
+    fn call<'a>(
+        &'a self,
+        function: &'a Function,
+        call: &schema::Call<'a>,
+        returned: HostTime,
+        id: u64,
+    ) -> Option<Call<'a>> {
         let flags = call.flags;
-        let poll = if flags.is_last_poll { Poll::Last } else { Poll::MoreMayFollow };
+        let poll = if flags.is_last_poll {
+            Poll::Last
+        } else {
+            Poll::MoreMayFollow
+        };
         let command = self.command(call.name, call.queue, flags, call.work)?;
         Some(Call {
             function,
@@ -142,7 +176,11 @@ impl Defined {
             arguments: call.arguments,
             text: call.text,
             note: call.note,
-            command: command.map(|command| Command { id, bytes: call.bytes, ..command }),
+            command: command.map(|command| Command {
+                id,
+                bytes: call.bytes,
+                ..command
+            }),
             bytes: if flags.has_command { 0 } else { call.bytes },
             is_building: flags.is_building,
             poll: flags.is_poll.then_some(poll),
@@ -153,7 +191,13 @@ impl Defined {
     }
 
     #[inline(always)]
-    fn command(&self, name: u32, queue: u32, flags: Flags, work: WorkSize) -> Option<Option<Command<'_>>> {
+    fn command(
+        &self,
+        name: u32,
+        queue: u32,
+        flags: Flags,
+        work: WorkSize,
+    ) -> Option<Option<Command<'_>>> {
         Some(match flags.has_command {
             false => None,
             true => Some(Command {
@@ -188,7 +232,12 @@ impl Defined {
             duration_ns: timed.duration_ns,
             waited_ns: timed.flags.has_waited.then_some(timed.waited_ns),
             overlap_ns: timed.overlap_ns,
-            span: Span { start, end: start + timed.duration_ns.wrapping_add(timed.stretch) as i64, offset: 0, end_offset: 0 },
+            span: Span {
+                start,
+                end: start + timed.duration_ns.wrapping_add(timed.stretch) as i64,
+                offset: 0,
+                end_offset: 0,
+            },
             rate_error: 0.0,
         };
         Some(Timed {
@@ -224,7 +273,11 @@ impl Defined {
                 new
             }
         };
-        let frame = |(function, file, line)| Frame { function: shared(function), file: shared(file), line };
+        let frame = |(function, file, line)| Frame {
+            function: shared(function),
+            file: shared(file),
+            line,
+        };
         frames.0.into_iter().map(frame).collect()
     }
 
@@ -261,7 +314,12 @@ impl Defined {
         Some(())
     }
 
-    fn emit_other(&mut self, kind: u64, from: &mut Reader<'_>, consume: &mut dyn FnMut(&Record<'_>)) -> Option<()> {
+    fn emit_other(
+        &mut self,
+        kind: u64,
+        from: &mut Reader<'_>,
+        consume: &mut dyn FnMut(&Record<'_>),
+    ) -> Option<()> {
         by_kind!(kind, from, {
             Made(made) => _ = object(made.object).inspect(|&made| consume(&Record::Made(made))),
             Released(gone) => _ = object(gone.object).inspect(|&gone| consume(&Record::Released(gone))),
@@ -340,6 +398,16 @@ impl Defined {
 }
 
 #[inline(always)]
-fn object(schema::Object { handle, kind, bytes }: schema::Object) -> Option<Object> {
-    Some(Object { kind: kind?, handle, bytes })
+fn object(
+    schema::Object {
+        handle,
+        kind,
+        bytes,
+    }: schema::Object,
+) -> Option<Object> {
+    Some(Object {
+        kind: kind?,
+        handle,
+        bytes,
+    })
 }

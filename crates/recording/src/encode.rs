@@ -3,11 +3,15 @@
 use std::borrow::Cow;
 
 use record::time::HostTime;
-use record::{Call, CommandName, Counted, Function, Nesting, Object, Poll, Queue, RawStack, Record, Timed};
+use record::{
+    Call, CommandName, Counted, Function, Nesting, Object, Poll, Queue, RawStack, Record, Timed,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::fields::{Scratch, put_record};
-use crate::schema::{self, CALL_NUMBERS, DIFFERENTIAL, EXAMPLES, FIRST_CALL, Flags, Frames, Kind, MAX_ARGUMENTS};
+use crate::schema::{
+    self, CALL_NUMBERS, DIFFERENTIAL, EXAMPLES, FIRST_CALL, Flags, Frames, Kind, MAX_ARGUMENTS,
+};
 
 /// Beyond this many definitions a stream starts afresh, so that neither its writer nor its reader grows.
 const MAX_DEFINED: usize = 4096;
@@ -67,17 +71,28 @@ impl Encoder {
     fn encode_other(&mut self, record: &Record<'_>) {
         let zones = self.define_nesting(record.zones());
         match *record {
-            Record::Made(object) => self.put(&schema::Made { object: stored(object) }),
-            Record::Released(object) => self.put(&schema::Released { object: stored(object) }),
+            Record::Made(object) => self.put(&schema::Made {
+                object: stored(object),
+            }),
+            Record::Released(object) => self.put(&schema::Released {
+                object: stored(object),
+            }),
             Record::Thread(id, name) => self.put(&schema::Thread { id, name }),
             Record::Zone(zone) => self.put(&schema::Zone {
                 nesting: zones,
                 began: zone.began,
                 length: zone.ended - zone.began,
-                flags: Flags { is_interleaved: zone.is_interleaved, ..Flags::default() },
+                flags: Flags {
+                    is_interleaved: zone.is_interleaved,
+                    ..Flags::default()
+                },
                 shared_ns: zone.shared_ns,
             }),
-            Record::Tracing(work) => self.put(&schema::Tracing { began: work.began, length: work.ended - work.began, zones }),
+            Record::Tracing(work) => self.put(&schema::Tracing {
+                began: work.began,
+                length: work.ended - work.began,
+                zones,
+            }),
             Record::Built(build) => self.put(&schema::Built {
                 function: build.function.id,
                 began: build.began,
@@ -104,7 +119,10 @@ impl Encoder {
                 frames: Frames::of(&stack.frames),
             }),
             Record::Kernel(kernel) => {
-                let (name, queue) = (self.define_name(kernel.name), self.define_queue(kernel.queue));
+                let (name, queue) = (
+                    self.define_name(kernel.name),
+                    self.define_queue(kernel.queue),
+                );
                 self.put(&schema::Kernel {
                     name,
                     queue,
@@ -129,10 +147,16 @@ impl Encoder {
                 stack: call.stack,
                 function: call.function,
             }),
-            Record::Device(device) => self.put(&schema::Identity { device: Cow::Borrowed(device) }),
+            Record::Device(device) => self.put(&schema::Identity {
+                device: Cow::Borrowed(device),
+            }),
             Record::EventCost(device, &cost) => self.put(&schema::DeviceCost { device, cost }),
             Record::Lost(records) => self.put(&schema::Lost { records }),
-            Record::Profile(mark) => self.put(&schema::Profile { id: mark.id, at: mark.at, step: Some(mark.step) }),
+            Record::Profile(mark) => self.put(&schema::Profile {
+                id: mark.id,
+                at: mark.at,
+                step: Some(mark.step),
+            }),
             _ => {}
         }
     }
@@ -167,9 +191,15 @@ impl Encoder {
             note: call.note,
         };
         if let Some(command) = &call.command {
-            stored.id_step = command.id.wrapping_sub(std::mem::replace(&mut self.told.command, command.id));
-            (stored.name, stored.queue) = (self.define_name(command.name), self.define_queue(command.queue));
-            (stored.bytes, stored.work, stored.flags) = (command.bytes, command.work, Flags::of_command(command));
+            stored.id_step = command
+                .id
+                .wrapping_sub(std::mem::replace(&mut self.told.command, command.id));
+            (stored.name, stored.queue) = (
+                self.define_name(command.name),
+                self.define_queue(command.queue),
+            );
+            (stored.bytes, stored.work, stored.flags) =
+                (command.bytes, command.work, Flags::of_command(command));
         }
         stored.flags = Flags {
             has_made: call.made.is_some(),
@@ -180,7 +210,13 @@ impl Encoder {
         };
         let id = self.define_function(call.function);
         if let Some(last) = self.told.calls.get_mut(&id) {
-            put_record(&mut self.bytes, &mut self.scratch, FIRST_CALL + u64::from(id), last, &stored);
+            put_record(
+                &mut self.bytes,
+                &mut self.scratch,
+                FIRST_CALL + u64::from(id),
+                last,
+                &stored,
+            );
         }
     }
 
@@ -202,7 +238,9 @@ impl Encoder {
             delay: timing.map_or(0, |timing| timing.span.start - command.enqueued),
             duration_ns: timing.map_or(0, |timing| timing.duration_ns),
             waited_ns: waited_ns.unwrap_or(0),
-            stretch: timing.map_or(0, |timing| (timing.span.length() as u64).wrapping_sub(timing.duration_ns)),
+            stretch: timing.map_or(0, |timing| {
+                (timing.span.length() as u64).wrapping_sub(timing.duration_ns)
+            }),
             name: self.define_name(command.name),
             queue: self.define_queue(command.queue),
             flags: Flags {
@@ -231,8 +269,15 @@ impl Encoder {
                 });
             }
         }
-        let native = stack.native.iter().flat_map(|(module, address)| [module.id.into(), *address]);
-        self.put(&schema::RawStack { id: stack.id, native: native.collect(), python: Frames::of(&stack.python) });
+        let native = stack
+            .native
+            .iter()
+            .flat_map(|(module, address)| [module.id.into(), *address]);
+        self.put(&schema::RawStack {
+            id: stack.id,
+            native: native.collect(),
+            python: Frames::of(&stack.python),
+        });
     }
 
     /// True the first time.
@@ -252,9 +297,16 @@ impl Encoder {
     fn define_function(&mut self, function: &Function) -> u32 {
         let id = function.id;
         if !self.told.calls.contains_key(&id) {
-            let parameters = Vec::from_iter(function.parameters.iter().take(MAX_ARGUMENTS).cloned());
-            self.told.calls.insert(id, vec![0; CALL_NUMBERS + parameters.len()].into());
-            self.define(&schema::Function { id, name: &function.name, parameters: schema::Parameters(parameters) });
+            let parameters =
+                Vec::from_iter(function.parameters.iter().take(MAX_ARGUMENTS).cloned());
+            self.told
+                .calls
+                .insert(id, vec![0; CALL_NUMBERS + parameters.len()].into());
+            self.define(&schema::Function {
+                id,
+                name: &function.name,
+                parameters: schema::Parameters(parameters),
+            });
         }
         id
     }
@@ -278,7 +330,11 @@ impl Encoder {
     #[inline(always)]
     fn define_queue(&mut self, queue: &Queue) -> u32 {
         if self.is_new::<schema::Queue>(queue.number) {
-            self.define(&schema::Queue { number: queue.number, name: &queue.name, device: Cow::Borrowed(&queue.device) });
+            self.define(&schema::Queue {
+                number: queue.number,
+                name: &queue.name,
+                device: Cow::Borrowed(&queue.device),
+            });
         }
         queue.number
     }
@@ -288,7 +344,11 @@ impl Encoder {
         let Some(nesting) = nesting else { return 0 };
         if self.is_new::<schema::Nesting>(nesting.id) {
             let outer = self.define_nesting(nesting.outer.as_deref());
-            self.define(&schema::Nesting { id: nesting.id, outer, name: &nesting.name });
+            self.define(&schema::Nesting {
+                id: nesting.id,
+                outer,
+                name: &nesting.name,
+            });
         }
         nesting.id
     }
@@ -314,5 +374,9 @@ impl Encoder {
 
 #[inline(always)]
 fn stored(object: Object) -> schema::Object {
-    schema::Object { handle: object.handle, kind: Some(object.kind), bytes: object.bytes }
+    schema::Object {
+        handle: object.handle,
+        kind: Some(object.kind),
+        bytes: object.bytes,
+    }
 }

@@ -40,10 +40,14 @@ impl Writer<'_> {
     #[inline(always)]
     pub fn number(&mut self, number: u64) {
         let last = self.last.get_mut(self.count);
-        let difference = number.wrapping_sub(last.map_or(0, |last| std::mem::replace(last, number))) as i64;
+        let difference =
+            number.wrapping_sub(last.map_or(0, |last| std::mem::replace(last, number))) as i64;
         if difference != 0 && self.count < MAX_NUMBERS {
             self.mask |= 1 << self.count;
-            put(&mut self.scratch.differences, (difference << 1 ^ difference >> 63) as u64);
+            put(
+                &mut self.scratch.differences,
+                (difference << 1 ^ difference >> 63) as u64,
+            );
         }
         self.count += 1;
     }
@@ -60,15 +64,32 @@ impl Writer<'_> {
 
 /// Appends a record to `out`, and makes its numbers the `last`. With none of those, they differ from zero.
 #[inline(always)]
-pub fn put_record<'a>(out: &mut Vec<u8>, scratch: &mut Scratch, kind: u64, last: &mut [u64], content: &impl Field<'a>) {
+pub fn put_record<'a>(
+    out: &mut Vec<u8>,
+    scratch: &mut Scratch,
+    kind: u64,
+    last: &mut [u64],
+    content: &impl Field<'a>,
+) {
     scratch.differences.clear();
     scratch.texts.clear();
-    let mut writer = Writer { scratch, last, count: 0, mask: 0, texts_end: 0 };
+    let mut writer = Writer {
+        scratch,
+        last,
+        count: 0,
+        mask: 0,
+        texts_end: 0,
+    };
     content.put(&mut writer);
-    let Writer { mask, texts_end, .. } = writer;
+    let Writer {
+        mask, texts_end, ..
+    } = writer;
     let mask_length = (mask | 1).ilog2() as usize / 7 + 1;
     put(out, kind);
-    put(out, (mask_length + scratch.differences.len() + texts_end) as u64);
+    put(
+        out,
+        (mask_length + scratch.differences.len() + texts_end) as u64,
+    );
     put(out, mask);
     out.extend_from_slice(&scratch.differences);
     if texts_end > 0 {
@@ -215,7 +236,14 @@ impl<'a> Field<'a> for &'a [u64] {
 impl<'a> Field<'a> for &'a str {
     #[inline(always)]
     fn put(&self, to: &mut Writer<'_>) {
-        to.bytes(if self.len() > MAX_TEXT { truncated(self, MAX_TEXT) } else { self }.as_bytes());
+        to.bytes(
+            if self.len() > MAX_TEXT {
+                truncated(self, MAX_TEXT)
+            } else {
+                self
+            }
+            .as_bytes(),
+        );
     }
 
     #[inline(always)]

@@ -57,9 +57,19 @@ pub fn prepare(folder: &Path, ours: &Origin) -> io::Result<()> {
 
 /// Begins a process's file, or says why it cannot.
 pub fn begin(folder: &Path, origin: &Origin, is_prepared: bool) -> Option<RecordingFile> {
-    let prepared = if is_prepared { fs::create_dir_all(folder) } else { prepare(folder, origin) };
+    let prepared = if is_prepared {
+        fs::create_dir_all(folder)
+    } else {
+        prepare(folder, origin)
+    };
     let file = prepared.and_then(|()| create(folder, origin));
-    file.map_err(|error| os::say(format_args!("cannot record in {}: {error}", escape_path(folder)))).ok()
+    file.map_err(|error| {
+        os::say(format_args!(
+            "cannot record in {}: {error}",
+            escape_path(folder)
+        ))
+    })
+    .ok()
 }
 fn create(folder: &Path, origin: &Origin) -> io::Result<RecordingFile> {
     let process = &origin.header.process;

@@ -75,7 +75,9 @@ pub fn put_chunks(out: &mut Vec<u8>, stream: u32, bytes: &[u8]) {
     for part in bytes.chunks(MAX_CHUNK - CHUNK_HEADER) {
         let first = join(stream, (CHUNK_HEADER + part.len()) as u32);
         let second = join(part.len() as u32, chunk_checksum(first, part));
-        [&first[..], &second, part].into_iter().for_each(|bytes| out.extend(bytes));
+        [&first[..], &second, part]
+            .into_iter()
+            .for_each(|bytes| out.extend(bytes));
     }
 }
 
@@ -87,7 +89,12 @@ pub fn chunk_checksum(first: [u8; 8], content: &[u8]) -> u32 {
 }
 
 /// Appends up to `length` bytes. It allocates for those that are there, whatever `length` says.
-pub fn read_at(file: &mut (impl Read + Seek), at: u64, length: usize, bytes: &mut Vec<u8>) -> io::Result<usize> {
+pub fn read_at(
+    file: &mut (impl Read + Seek),
+    at: u64,
+    length: usize,
+    bytes: &mut Vec<u8>,
+) -> io::Result<usize> {
     file.seek(SeekFrom::Start(at))?;
     file.take(length as u64).read_to_end(bytes)
 }

@@ -5,7 +5,9 @@ use std::ops::Range;
 
 use record::Record;
 
-use crate::layout::{MAGIC, MAX_ORIGIN, Origin, PREFIX, ReadError, VERSION, length_in, read_at, split};
+use crate::layout::{
+    MAGIC, MAX_ORIGIN, Origin, PREFIX, ReadError, VERSION, length_in, read_at, split,
+};
 use crate::replay::{Ending, Replay};
 
 pub struct Recording<F> {
@@ -19,7 +21,11 @@ impl<F: Read + Seek> Recording<F> {
     pub fn open(mut file: F) -> Result<Self, ReadError> {
         let mut bytes = Vec::new();
         read_at(&mut file, 0, PREFIX, &mut bytes)?;
-        if !MAGIC.iter().zip(&bytes).all(|(wanted, found)| wanted == found) {
+        if !MAGIC
+            .iter()
+            .zip(&bytes)
+            .all(|(wanted, found)| wanted == found)
+        {
             return Err(ReadError::NotARecording);
         }
         let &[_, sizes, checksum, length] = bytes.as_chunks::<8>().0 else {
@@ -30,8 +36,11 @@ impl<F: Read + Seek> Recording<F> {
             return Err(ReadError::Newer(version));
         }
         let start = PREFIX as u64 + u64::from(size);
-        let is_sound = |&length: &u64| version > 0 && size as usize <= MAX_ORIGIN && start <= length;
-        let length = length_in(length).filter(is_sound).ok_or_else(|| ReadError::damaged(8, "its version or length is impossible"))?;
+        let is_sound =
+            |&length: &u64| version > 0 && size as usize <= MAX_ORIGIN && start <= length;
+        let length = length_in(length)
+            .filter(is_sound)
+            .ok_or_else(|| ReadError::damaged(8, "its version or length is impossible"))?;
         bytes.clear();
         if read_at(&mut file, PREFIX as u64, size as usize, &mut bytes)? < size as usize {
             return Err(ReadError::CutShort);
@@ -39,12 +48,20 @@ impl<F: Read + Seek> Recording<F> {
         if split(checksum) != (crc32fast::hash(&bytes), 0) {
             return Err(ReadError::damaged(PREFIX as u64, "its checksum is wrong"));
         }
-        let origin = serde_json::from_slice(&bytes).map_err(|error| ReadError::damaged(PREFIX as u64, error))?;
-        Ok(Self { origin, file, chunks: start..length })
+        let origin = serde_json::from_slice(&bytes)
+            .map_err(|error| ReadError::damaged(PREFIX as u64, error))?;
+        Ok(Self {
+            origin,
+            file,
+            chunks: start..length,
+        })
     }
 
     /// Hands on every record, with the index of its stream.
-    pub fn replay(&mut self, mut consume: impl FnMut(usize, &Record<'_>)) -> Result<Ending, ReadError> {
+    pub fn replay(
+        &mut self,
+        mut consume: impl FnMut(usize, &Record<'_>),
+    ) -> Result<Ending, ReadError> {
         let is_cut_short = self.file.seek(SeekFrom::End(0))? < self.chunks.end;
         let mut replay = Replay::new(&self.origin);
         replay.read(&mut self.file, self.chunks.clone(), &mut consume)?;

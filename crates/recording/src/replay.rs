@@ -13,7 +13,9 @@ use rustc_hash::FxHashMap;
 
 use crate::decode::Decoder;
 use crate::fields::Bytes;
-use crate::layout::{CHUNK_HEADER, MARK, MAX_CHUNK, MAX_STREAMS, Origin, ReadError, chunk_checksum, read_at, split};
+use crate::layout::{
+    CHUNK_HEADER, MARK, MAX_CHUNK, MAX_STREAMS, Origin, ReadError, chunk_checksum, read_at, split,
+};
 
 /// How a recording ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,12 +59,25 @@ struct Stream {
 impl Replay {
     pub fn new(origin: &Origin) -> Self {
         let (streams, indices, busy) = Default::default();
-        Self { began: origin.began(), streams, indices, busy }
+        Self {
+            began: origin.began(),
+            streams,
+            indices,
+            busy,
+        }
     }
 
     /// Takes the next rounds of a recording that is growing.
-    pub fn add(&mut self, rounds: &[u8], mut consume: impl FnMut(usize, &Record<'_>)) -> Result<(), ReadError> {
-        self.read(&mut Cursor::new(rounds), 0..rounds.len() as u64, &mut consume)
+    pub fn add(
+        &mut self,
+        rounds: &[u8],
+        mut consume: impl FnMut(usize, &Record<'_>),
+    ) -> Result<(), ReadError> {
+        self.read(
+            &mut Cursor::new(rounds),
+            0..rounds.len() as u64,
+            &mut consume,
+        )
     }
 
     /// Whether records wait for the next round, since they are later than the last one's mark.
@@ -88,11 +103,19 @@ impl Replay {
             let &[first, second] = bytes.as_chunks::<8>().0 else {
                 break;
             };
-            let (chunk, (number, size), (used, _)) = (Chunk(range.start, [first, second]), split(first), split(second));
+            let (chunk, (number, size), (used, _)) = (
+                Chunk(range.start, [first, second]),
+                split(first),
+                split(second),
+            );
             range.start += u64::from(size);
-            let has_room = ((used as usize).saturating_add(CHUNK_HEADER)..=MAX_CHUNK).contains(&(size as usize));
+            let has_room = ((used as usize).saturating_add(CHUNK_HEADER)..=MAX_CHUNK)
+                .contains(&(size as usize));
             if !has_room || (MAX_STREAMS..MARK).contains(&number) || range.start > range.end {
-                return Err(ReadError::damaged(chunk.0, "a chunk's header is impossible"));
+                return Err(ReadError::damaged(
+                    chunk.0,
+                    "a chunk's header is impossible",
+                ));
             }
             if number != MARK {
                 self.stream(number).chunks.push_back(chunk);
@@ -114,12 +137,18 @@ impl Replay {
         consume: &mut impl FnMut(usize, &Record<'_>),
     ) -> Result<Ending, ReadError> {
         self.merge(file, HostTime(i64::MAX), consume)?;
-        if let Some(stream) = self.streams.iter().find(|stream| !is_cut_short && !stream.bytes.is_empty()) {
+        if let Some(stream) = self
+            .streams
+            .iter()
+            .find(|stream| !is_cut_short && !stream.bytes.is_empty())
+        {
             return Err(stream.nonsense());
         }
         let decoders = || self.streams.iter().map(|stream| &stream.decoder);
         Ok(Ending {
-            time: decoders().map(|decoder| decoder.time).fold(self.began, HostTime::max),
+            time: decoders()
+                .map(|decoder| decoder.time)
+                .fold(self.began, HostTime::max),
             is_whole: !is_cut_short && decoders().any(|decoder| decoder.is_whole),
             is_cut_short,
         })
@@ -131,15 +160,25 @@ impl Replay {
             self.streams.len() - 1
         });
         let stream = &mut self.streams[index];
-        self.busy.extend((!std::mem::replace(&mut stream.is_busy, true)).then_some(index));
+        self.busy
+            .extend((!std::mem::replace(&mut stream.is_busy, true)).then_some(index));
         stream
     }
 
     /// A record after the `mark` may have been caused by one of another stream that is yet to come, and so waits.
-    fn merge(&mut self, file: &mut (impl Read + Seek), mark: HostTime, consume: &mut impl FnMut(usize, &Record<'_>)) -> Result<(), ReadError> {
+    fn merge(
+        &mut self,
+        file: &mut (impl Read + Seek),
+        mark: HostTime,
+        consume: &mut impl FnMut(usize, &Record<'_>),
+    ) -> Result<(), ReadError> {
         let mut due = BinaryHeap::new();
         for &index in &self.busy {
-            due.extend(self.streams[index].next_time(file, mark)?.map(|time| Reverse((time, index))));
+            due.extend(
+                self.streams[index]
+                    .next_time(file, mark)?
+                    .map(|time| Reverse((time, index))),
+            );
         }
         while let Some(Reverse((_, index))) = due.pop() {
             let stream = &mut self.streams[index];
@@ -176,11 +215,17 @@ impl Chunk {
 impl Stream {
     /// That of its next record, unless it has none that is due by `mark`.
     #[inline]
-    fn next_time(&mut self, file: &mut (impl Read + Seek), mark: HostTime) -> Result<Option<HostTime>, ReadError> {
+    fn next_time(
+        &mut self,
+        file: &mut (impl Read + Seek),
+        mark: HostTime,
+    ) -> Result<Option<HostTime>, ReadError> {
         while self.current.is_none() {
             let mut rest = Bytes(&self.bytes[self.done..]);
             if let Some((kind, mut content)) = rest.record() {
-                self.decoder.advance(kind, &mut content).ok_or_else(|| self.nonsense())?;
+                self.decoder
+                    .advance(kind, &mut content)
+                    .ok_or_else(|| self.nonsense())?;
                 let end = self.bytes.len() - rest.0.len();
                 self.current = Some((kind, end - content.0.len()..end));
             } else if let Some(chunk) = self.chunks.pop_front() {
@@ -197,7 +242,9 @@ impl Stream {
     #[inline]
     fn emit(&mut self, consume: impl FnMut(&Record<'_>)) -> Result<(), ReadError> {
         if let Some((kind, texts)) = self.current.take() {
-            let emitted = self.decoder.emit(kind, Bytes(&self.bytes[texts.clone()]), consume);
+            let emitted = self
+                .decoder
+                .emit(kind, Bytes(&self.bytes[texts.clone()]), consume);
             emitted.ok_or_else(|| self.nonsense())?;
             self.done = texts.end;
         }
@@ -227,6 +274,9 @@ impl Stream {
     #[cold]
     fn nonsense(&self) -> ReadError {
         let left = (self.bytes.len() - self.done) as u64;
-        ReadError::damaged(self.end_in_file.saturating_sub(left), "a record makes no sense")
+        ReadError::damaged(
+            self.end_in_file.saturating_sub(left),
+            "a record makes no sense",
+        )
     }
 }

@@ -7,8 +7,8 @@ use std::borrow::Cow;
 
 use record::time::HostTime;
 use record::{
-    ArgumentKind, CommandKind, Detail, Device, DeviceIdentity, EventCost, Fault, Frame, Magnitude, Metric, ObjectKind, Parameter,
-    ProfileStep, Resources, Selection, Setup, WorkSize,
+    ArgumentKind, CommandKind, Detail, Device, DeviceIdentity, EventCost, Fault, Frame, Magnitude,
+    Metric, ObjectKind, Parameter, ProfileStep, Resources, Selection, Setup, WorkSize,
 };
 
 use crate::fields::{Field, Reader, Writer, numbers};
@@ -26,7 +26,13 @@ pub trait Kind<'a>: Field<'a> {
 }
 
 /// The kinds whose numbers are stored as differences from the last record's, as those of calls are.
-pub const DIFFERENTIAL: [u64; 5] = [Timed::KIND, Made::KIND, Released::KIND, Zone::KIND, Tracing::KIND];
+pub const DIFFERENTIAL: [u64; 5] = [
+    Timed::KIND,
+    Made::KIND,
+    Released::KIND,
+    Zone::KIND,
+    Tracing::KIND,
+];
 
 /// Stores these fields of a structure, in this order.
 macro_rules! stored {
@@ -228,11 +234,18 @@ impl Flags {
 
     #[inline(always)]
     pub fn setup(self) -> Option<Setup> {
-        self.has_setup.then_some(Setup { has_own_event: self.has_own_event, has_own_profiling: self.has_own_profiling })
+        self.has_setup.then_some(Setup {
+            has_own_event: self.has_own_event,
+            has_own_profiling: self.has_own_profiling,
+        })
     }
 }
 
-const COMMAND_KINDS: [CommandKind; 3] = [CommandKind::Other, CommandKind::Kernel, CommandKind::Transfer];
+const COMMAND_KINDS: [CommandKind; 3] = [
+    CommandKind::Other,
+    CommandKind::Kernel,
+    CommandKind::Transfer,
+];
 
 #[inline(always)]
 fn index_in<T: PartialEq>(all: &[T], item: T) -> u64 {
@@ -255,14 +268,18 @@ numbers! {
 impl Field<'_> for Option<Fault> {
     #[inline(always)]
     fn put(&self, to: &mut Writer<'_>) {
-        self.map(|fault| index_in(&Fault::all(fault.status()), fault)).put(to);
+        self.map(|fault| index_in(&Fault::all(fault.status()), fault))
+            .put(to);
         self.map_or(0, Fault::status).put(to);
     }
 
     #[inline(always)]
     fn get(from: &mut Reader<'_>) -> Option<Self> {
         let (index, status) = (Option::<u64>::get(from)?, i32::get(from)?);
-        Some(index.map(|index| item_of(&Fault::all(status), index).unwrap_or(Fault::ImpossibleTimes)))
+        Some(
+            index
+                .map(|index| item_of(&Fault::all(status), index).unwrap_or(Fault::ImpossibleTimes)),
+        )
     }
 }
 
@@ -293,7 +310,9 @@ impl Field<'_> for Parameters {
     }
 
     fn get(from: &mut Reader<'_>) -> Option<Self> {
-        let count = from.number().filter(|&count| count <= MAX_ARGUMENTS as u64)?;
+        let count = from
+            .number()
+            .filter(|&count| count <= MAX_ARGUMENTS as u64)?;
         let all = (0..count).map(|_| Some(Parameter(String::get(from)?.into(), Field::get(from)?)));
         all.collect::<Option<_>>().map(Self)
     }
@@ -304,7 +323,12 @@ pub struct Frames<'a>(pub Vec<(&'a str, &'a str, u32)>);
 
 impl<'a> Frames<'a> {
     pub fn of(frames: &'a [Frame]) -> Self {
-        Self(frames.iter().map(|frame| (&*frame.function, &*frame.file, frame.line)).collect())
+        Self(
+            frames
+                .iter()
+                .map(|frame| (&*frame.function, &*frame.file, frame.line))
+                .collect(),
+        )
     }
 }
 

@@ -22,9 +22,18 @@ impl RecordingFile {
     pub(crate) fn new(path: PathBuf, file: File, origin: &Origin) -> io::Result<Self> {
         let json = serde_json::to_vec(origin)?;
         let length = (PREFIX + json.len()) as u64;
-        let words = [MAGIC, join(VERSION, json.len() as u32), join(crc32fast::hash(&json), 0), length_word(length)];
+        let words = [
+            MAGIC,
+            join(VERSION, json.len() as u32),
+            join(crc32fast::hash(&json), 0),
+            length_word(length),
+        ];
         os::write_file(&file, &[words.as_flattened(), &json].concat())?;
-        Ok(Self { path, file, length: Some(length) })
+        Ok(Self {
+            path,
+            file,
+            length: Some(length),
+        })
     }
 
     /// The first failure stops the recording, and is said once.
@@ -33,7 +42,10 @@ impl RecordingFile {
             return;
         };
         let appended = self.append_at(length, rounds).inspect_err(|cause| {
-            os::say(format_args!("stopped recording to {}: {cause}; the program goes on", escape_path(&self.path)))
+            os::say(format_args!(
+                "stopped recording to {}: {cause}; the program goes on",
+                escape_path(&self.path)
+            ))
         });
         self.length = appended.ok();
     }
@@ -42,7 +54,9 @@ impl RecordingFile {
     fn append_at(&self, before: u64, rounds: &[u8]) -> io::Result<u64> {
         let mut file = &self.file;
         if file.seek(SeekFrom::End(0))? != before {
-            return Err(io::Error::other("something else has changed the file's length"));
+            return Err(io::Error::other(
+                "something else has changed the file's length",
+            ));
         }
         let written = os::write_file(file, rounds);
         // Where only a part was written, the file then reads as cut short, and gives what it holds.

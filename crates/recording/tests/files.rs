@@ -11,13 +11,16 @@ use std::path::Path;
 use proptest::prelude::*;
 use record::time::HostTime;
 use record::{
-    ArgumentKind, Built, Call, Command, CommandKind, CommandName, Consumer, Detail, Fault, Frame,
-    Function, Header, Kernel, Nesting, Object, ObjectKind, Parameter, Poll, Process, Program,
-    Record, Resources, Sample, Selection, Stack, Timed, Tracing, WorkSize, Zone,
+    ArgumentKind, Built, Call, Command, CommandKind, CommandName, Consumer, Counted, Detail,
+    DeviceIdentity, EventCost, Fault, Frame, Function, Header, Kernel, Module, Nesting, Object,
+    ObjectKind, Parameter, Poll, Process, ProfileMark, ProfileStep, Program, RawStack, Record,
+    Resources, Sample, Selection, Setup, Stack, Timed, Tracing, Unreturned, WorkSize, Zone,
 };
-use tracy_opencl_recording::{Ending, Origin, ReadError, Recording, ThreadRecorder, folder};
+use tracy_opencl_recording::channel::{CAPACITY, Fate, Greeting, Sender, ThreadSender};
+use tracy_opencl_recording::{Ending, Origin, ReadError, Recording, folder};
 
-/// Users keep files like this one. Never change it.
+/// Users keep files like these. Never change them.
+const STORED_2: &[u8] = include_bytes!("data/recording-v2.tclrec");
 const STORED: &[u8] = include_bytes!("data/recording-v1.tclrec");
 
 struct Listing<'a>(&'a RefCell<Vec<String>>);
@@ -209,21 +212,111 @@ fn expected(rounds: i64) -> Vec<String> {
     all.into_inner()
 }
 
-/// Two threads take turns.
-fn record(rounds: i64, ends: bool) -> Vec<u8> {
-    let place = tempfile::tempdir().unwrap();
-    let recorder = folder::create(place.path(), &origin("a", None, "")).unwrap();
-    let mut threads = [(); 2].map(|()| ThreadRecorder::new(&recorder));
-    (0..rounds).for_each(|n| round(&mut threads[n as usize % 2], n));
-    if ends {
-        ThreadRecorder::end(&recorder, HostTime(1_000_000_000));
+/// Two threads take turns, and the reader takes a round now and then.
+fn record(rounds: i64, ends: bool, write: fn(&mut ThreadSender, i64)) -> Vec<u8> {
+    let (place, origin) = (tempfile::tempdir().unwrap(), origin("a", None, ""));
+    let mut file = folder::begin(place.path(), &origin, true).unwrap();
+    let (sender, mut receiver) = Sender::private(&Greeting::default(), CAPACITY).unwrap();
+    let mut threads = [(); 2].map(|()| sender.thread().0);
+    for n in 0..rounds {
+        write(&mut threads[n as usize % 2], n);
+        if n % 500 == 7 {
+            file.append(&receiver.next_round(false));
+        }
     }
+    if ends {
+        sender.end(HostTime(1_000_000_000), Fate::Exited);
+    }
+    file.append(&receiver.next_round(false));
     fs::read(place.path().join("node_1-42.tclrec")).unwrap()
+}
+
+/// As [`round`], with what version 2 has added.
+fn round_of_version_2(consumer: &mut impl Consumer, n: i64) {
+    round(consumer, n);
+    let (function, name) = (
+        records::function(3, "clEnqueueTask"),
+        records::name(n as u32 + 10, "k", CommandKind::Kernel),
+    );
+    let queue = records::queue(1, "Queue 1", "GPU", None);
+    let setup = Some(Setup {
+        has_own_event: n % 2 == 0,
+        has_own_profiling: n % 3 == 0,
+    });
+    let command = Command {
+        setup,
+        selection: Selection::LeftOut,
+        ..records::command(0, &name, &queue)
+    };
+    for (example, command) in [(2 * n as u64, Some(command)), (2 * n as u64 + 1, None)] {
+        let counted = Counted {
+            example,
+            function: &function,
+            duration_ns: 70,
+            command,
+        };
+        (0..3).for_each(|_| consumer.consume(&Record::Counted(&counted)));
+    }
+    let module = Module {
+        id: 1,
+        path: "/opt/äpp".into(),
+        build_id: vec![0, 0xff, 7],
+    };
+    let python = vec![Frame {
+        function: "solve".into(),
+        file: "a.py".into(),
+        line: 3,
+    }];
+    let identity = DeviceIdentity {
+        device: queue.device.clone(),
+        platform: "P".into(),
+        name: "GPU".into(),
+        driver_version: "1.2".into(),
+        uuid: vec![0xff; 16],
+        wants_event_cost: true,
+    };
+    let cost = EventCost {
+        event_ns: 1,
+        timed_ns: 2,
+        profiled_transfer_ns: 3,
+        profiled_kernel_ns: 4,
+    };
+    let (began, step) = (Some(HostTime(5)), ProfileStep::ALL[n as usize % 5]);
+    for record in [
+        Record::RawStack(&RawStack {
+            id: 4,
+            native: vec![(module.into(), u64::MAX)],
+            python,
+        }),
+        Record::Device(&identity),
+        Record::EventCost(1, &cost),
+        Record::Lost(9),
+        Record::Unreturned(&Unreturned {
+            thread: 9,
+            function: "clFinish",
+            began,
+            stack: 4,
+        }),
+        Record::Profile(ProfileMark {
+            id: 8,
+            at: HostTime(2900 + n * 1000),
+            step,
+        }),
+    ] {
+        consumer.consume(&record);
+    }
+}
+
+fn expected_of_version_2(rounds: i64) -> Vec<String> {
+    let all = RefCell::default();
+    (0..rounds).for_each(|n| round_of_version_2(&mut Listing(&all), n));
+    all.into_inner()
 }
 
 fn read(bytes: &[u8]) -> Result<(Vec<String>, Ending), ReadError> {
     let all = RefCell::default();
-    let (_, ending) = Recording::open(Cursor::new(bytes))?.replay(|| Listing(&all))?;
+    let ending =
+        Recording::open(Cursor::new(bytes))?.replay(|_, record| Listing(&all).consume(record))?;
     Ok((all.into_inner(), ending))
 }
 
@@ -241,7 +334,10 @@ fn sorted(mut listing: Vec<String>) -> Vec<String> {
 
 #[test]
 fn every_record_comes_back_and_the_threads_calls_are_in_order() {
-    let ((found, ending), expected) = (read(&record(3000, true)).unwrap(), expected(3000));
+    let ((found, ending), expected) = (
+        read(&record(9000, true, round_of_version_2)).unwrap(),
+        expected_of_version_2(9000),
+    );
     assert_eq!(calls(&found), calls(&expected));
     assert_eq!(sorted(found), sorted(expected));
     assert_eq!(
@@ -266,8 +362,34 @@ fn version_1_is_read_as_it_was_stored() {
 }
 
 #[test]
+fn version_2_is_read_as_it_was_stored() {
+    if let Ok(path) = std::env::var("WRITE_SAMPLE") {
+        fs::write(path, record(12, true, round_of_version_2)).unwrap();
+    }
+    let (found, ending) = read(STORED_2).unwrap();
+    assert_eq!(sorted(found), sorted(expected_of_version_2(12)));
+    assert!(ending.is_whole);
+}
+
+#[test]
+fn a_changed_or_missing_byte_of_version_2_never_gives_other_records() {
+    let all = expected_of_version_2(12);
+    for at in (0..STORED_2.len()).step_by(7) {
+        let mut bytes = STORED_2.to_vec();
+        bytes[at] ^= 1 << (at % 8);
+        assert!(read(&bytes).is_err(), "{at}");
+        if let Ok((found, ending)) = read(&STORED_2[..at]) {
+            assert!(
+                ending.is_cut_short && found.iter().all(|record| all.contains(record)),
+                "{at}"
+            );
+        }
+    }
+}
+
+#[test]
 fn a_recording_without_its_end_is_all_there_but_not_whole() {
-    let (found, ending) = read(&record(5, false)).unwrap();
+    let (found, ending) = read(&record(5, false, round)).unwrap();
     assert_eq!(sorted(found), sorted(expected(5)));
     assert_eq!(
         ending,
@@ -323,7 +445,7 @@ fn errors_tell_the_cause() {
         read(&bytes).unwrap_err().to_string()
     };
     assert_eq!(with(0, b'{'), "not a recording");
-    assert!(with(8, 2).starts_with("the recording is of version 2, newer"));
+    assert!(with(8, 3).starts_with("the recording is of version 3, newer"));
     assert_eq!(
         with(40, b'?'),
         "the recording is damaged near byte 32: its checksum is wrong"
@@ -413,7 +535,7 @@ fn names(place: &Path) -> Vec<String> {
 fn only_an_earlier_runs_recordings_are_removed() {
     let place = tempfile::tempdir().unwrap();
     let leave = |name: &str, origin: Origin| {
-        let recorder = folder::create(place.path(), &origin).unwrap();
+        let recorder = folder::begin(place.path(), &origin, true).unwrap();
         fs::rename(
             place.path().join("node_1-42.tclrec"),
             place.path().join(name),

@@ -25,8 +25,11 @@ pub fn with_layer(layer: &Path) -> [(&'static str, Option<OsString>); 2] {
 /// The variables that load only the user's own layers.
 pub fn without_layer() -> [(&'static str, Option<OsString>); 2] {
     let all = std::env::var_os(LAYERS).unwrap_or_default();
-    let others = std::env::split_paths(&all).filter(|layer| layer.file_stem() != Some(FILE_STEM.as_ref()));
-    let list = std::env::join_paths(others).ok().filter(|list| !list.is_empty());
+    let others =
+        std::env::split_paths(&all).filter(|layer| layer.file_stem() != Some(FILE_STEM.as_ref()));
+    let list = std::env::join_paths(others)
+        .ok()
+        .filter(|list| !list.is_empty());
     [(LAYERS, list), (SPARE_COPY, None)]
 }
 

@@ -60,21 +60,39 @@ thread_local! {
 
 impl Stacks {
     pub fn new(python: Option<Python>) -> Self {
-        Self { python, known: Mutex::default() }
+        Self {
+            python,
+            known: Mutex::default(),
+        }
     }
 
     /// The calling thread's. It may take Python's lock, so hold no other.
     pub fn find(&self, from: Registers) -> Found {
         let new = || {
             let (modules, key, bytes) = Default::default();
-            OfThread { walker: os::uninterrupted(Walker::for_this_thread), modules, key, bytes }
+            OfThread {
+                walker: os::uninterrupted(Walker::for_this_thread),
+                modules,
+                key,
+                bytes,
+            }
         };
         // Python's collector may run a finalizer that calls OpenCL while we are here.
-        let found = OF_THREAD.try_with(|its| self.of(from, its.try_borrow_mut().ok()?.get_or_insert_with(new)));
+        let found = OF_THREAD
+            .try_with(|its| self.of(from, its.try_borrow_mut().ok()?.get_or_insert_with(new)));
         found.ok().flatten().unwrap_or_default()
     }
 
-    fn of(&self, from: Registers, OfThread { walker, modules, key, bytes }: &mut OfThread) -> Option<Found> {
+    fn of(
+        &self,
+        from: Registers,
+        OfThread {
+            walker,
+            modules,
+            key,
+            bytes,
+        }: &mut OfThread,
+    ) -> Option<Found> {
         (0..4).find(|&attempt| {
             if attempt > 0 {
                 *modules = self.newer_than(modules);
@@ -83,12 +101,18 @@ impl Stacks {
         })?;
         key.clear();
         let is_sound = walker.walk(from, modules, Stack::MAX_FRAMES + OWN_FRAMES, key);
-        let ours = modules.at(Self::find as *const () as u64).map_or(0..0, |ours| ours.addresses.clone());
+        let ours = modules
+            .at(Self::find as *const () as u64)
+            .map_or(0..0, |ours| ours.addresses.clone());
         key.retain(|address| !ours.contains(address));
         let frames = self.python.as_ref().and_then(|python| {
             let interpreter = &modules.at(python.address())?.addresses;
-            let inside = key.iter().position(|address| interpreter.contains(address))?;
-            let caller = key[..inside].last().and_then(|&address| modules.at(address));
+            let inside = key
+                .iter()
+                .position(|address| interpreter.contains(address))?;
+            let caller = key[..inside]
+                .last()
+                .and_then(|&address| modules.at(address));
             let frames = python.frames(|| caller.is_some_and(|module| is_binding(&module.path)))?;
             key.truncate(inside);
             Some(frames)
@@ -99,12 +123,23 @@ impl Stacks {
         bytes.extend(key.iter().flat_map(|word| word.to_ne_bytes()));
         let hash = xxh3_64(bytes);
         let (known, modules_before) = {
- let known = lock(&self.known);
- (known.ids.get(&hash).copied(), known.module_count)
-};
-        let new = known.is_none().then(|| os::uninterrupted(|| self.add(hash, modules, key.split_at(native), frames))).flatten();
-        let has_new_module = new.iter().flat_map(|new| &new.native).any(|(module, _)| module.id > modules_before);
-Some(Found { id: known.or(new.as_ref().map(|new| new.id))?, is_sound, new, has_new_module })
+            let known = lock(&self.known);
+            (known.ids.get(&hash).copied(), known.module_count)
+        };
+        let new = known
+            .is_none()
+            .then(|| os::uninterrupted(|| self.add(hash, modules, key.split_at(native), frames)))
+            .flatten();
+        let has_new_module = new
+            .iter()
+            .flat_map(|new| &new.native)
+            .any(|(module, _)| module.id > modules_before);
+        Some(Found {
+            id: known.or(new.as_ref().map(|new| new.id))?,
+            is_sound,
+            new,
+            has_new_module,
+        })
     }
 
     #[cold]
@@ -118,7 +153,8 @@ Some(Found { id: known.or(new.as_ref().map(|new| new.id))?, is_sound, new, has_n
         // Without a build id, a file that was rebuilt may look just as it did.
         let has_unloaded = now.unloaded != known.modules.unloaded;
         let is_gone = |(module, _): &mut (LoadedModule, _)| {
-            now.at(module.addresses.start) != Some(module) || (has_unloaded && module.build_id.is_empty())
+            now.at(module.addresses.start) != Some(module)
+                || (has_unloaded && module.build_id.is_empty())
         };
         if known.used.extract_if(.., is_gone).count() > 0 {
             known.ids.clear();
@@ -128,7 +164,13 @@ Some(Found { id: known.or(new.as_ref().map(|new| new.id))?, is_sound, new, has_n
     }
 
     #[cold]
-    fn add(&self, hash: u64, modules: &LoadedModules, (native, python): (&[u64], &[u64]), frames: Option<Frames<'_>>) -> Option<RawStack> {
+    fn add(
+        &self,
+        hash: u64,
+        modules: &LoadedModules,
+        (native, python): (&[u64], &[u64]),
+        frames: Option<Frames<'_>>,
+    ) -> Option<RawStack> {
         let mut known = lock(&self.known);
         known.count = known.count.saturating_add(1);
         let id = known.count;
@@ -151,14 +193,22 @@ Some(Found { id: known.or(new.as_ref().map(|new| new.id))?, is_sound, new, has_n
         }
         known.ids.insert(hash, id);
         // A return address may lie on the line after its call.
-        let mut place = |&address: &u64| modules.at(address).map(|module| (known.module(module), address.wrapping_sub(module.bias + 1)));
+        let mut place = |&address: &u64| {
+            modules
+                .at(address)
+                .map(|module| (known.module(module), address.wrapping_sub(module.bias + 1)))
+        };
         let native = native.iter().filter_map(&mut place).collect();
         drop(known);
         let python = frames.map(|frames| {
             released.into_values().for_each(|code| frames.release(code));
             frames.named(python)
         });
-        Some(RawStack { id, native, python: python.unwrap_or_default() })
+        Some(RawStack {
+            id,
+            native,
+            python: python.unwrap_or_default(),
+        })
     }
 }
 
@@ -168,7 +218,11 @@ impl Known {
             return module.clone();
         }
         self.module_count += 1;
-        let module = Arc::new(Module { id: self.module_count, path: loaded.path.clone(), build_id: loaded.build_id.clone() });
+        let module = Arc::new(Module {
+            id: self.module_count,
+            path: loaded.path.clone(),
+            build_id: loaded.build_id.clone(),
+        });
         self.used.push((loaded.clone(), module.clone()));
         module
     }

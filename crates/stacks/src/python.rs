@@ -62,7 +62,9 @@ api! {
 /// These release Python's lock around a call, hold none of their own, and take it again right after.
 pub fn is_binding(module: &Path) -> bool {
     let name = module.file_name().unwrap_or_default().as_encoded_bytes();
-    ["_cl.", "_ctypes.", "_cffi_backend."].iter().any(|start| name.starts_with(start.as_bytes()))
+    ["_cl.", "_ctypes.", "_cffi_backend."]
+        .iter()
+        .any(|start| name.starts_with(start.as_bytes()))
 }
 
 /// A reference to a code object of the main interpreter.
@@ -89,7 +91,9 @@ impl Python {
             let own = Some((self.is_initialized)() != 0)
                 .filter(|&is| is)
                 .map(|_| (self.own_state)())
-                .filter(|&own| !own.is_null() && (self.interpreter_of)(own) == (self.interpreter)())?;
+                .filter(|&own| {
+                    !own.is_null() && (self.interpreter_of)(own) == (self.interpreter)()
+                })?;
             // With a further interpreter, this thread may hold the lock under another state than `own`.
             let is_only_interpreter = || (self.newest_interpreter)() == (self.interpreter)();
             let is_alone = || {
@@ -97,7 +101,11 @@ impl Python {
             };
             let taken = match own == (self.running_state)() {
                 true => None,
-                false if (self.is_finalizing)() == 0 && is_only_interpreter() && (is_alone() || may_take_lock()) => {
+                false
+                    if (self.is_finalizing)() == 0
+                        && is_only_interpreter()
+                        && (is_alone() || may_take_lock()) =>
+                {
                     Some((self.take_lock)())
                 }
                 false => return None,

@@ -10,9 +10,9 @@ use std::time::{Duration, Instant};
 use analysis::Summary;
 use analysis::summary::sum;
 use anyhow::{Context, Result, bail, ensure};
-use settings::{FilePattern, Settings};
 use record::text::escape;
 use record::text::escape_path;
+use settings::{FilePattern, Settings};
 
 use crate::folder::new_folder;
 use crate::loader::{Choice, WHAT_TO_INSTALL, drivers};

@@ -31,7 +31,12 @@ pub fn measure_once(device: &DeviceIdentity) -> Option<EventCost> {
     let path = file_of(device)?;
     fs::create_dir_all(path.parent()?).ok()?;
     // Of the ranks of a job, which all end together, only the first measures.
-    let file = fs::File::options().read(true).append(true).create(true).open(&path).ok()?;
+    let file = fs::File::options()
+        .read(true)
+        .append(true)
+        .create(true)
+        .open(&path)
+        .ok()?;
     let began = Instant::now();
     while !os::lock_unless_taken(&file) {
         (began.elapsed() < PATIENCE).then(|| std::thread::sleep(Duration::from_millis(10)))?;
@@ -44,23 +49,49 @@ pub fn measure_once(device: &DeviceIdentity) -> Option<EventCost> {
 }
 
 fn file_of(device: &DeviceIdentity) -> Option<PathBuf> {
-    let variable = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    let variable = |name| {
+        std::env::var_os(name)
+            .map(PathBuf::from)
+            .filter(|path| path.is_absolute())
+    };
     let cache = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")))?;
     let mut hasher = DefaultHasher::new();
-    (os::clock_id(), &device.platform, &device.name, &device.driver_version).hash(&mut hasher);
-    Some(cache.join(format!("tracy-opencl/event-cost-{:016x}.json", hasher.finish())))
+    (
+        os::clock_id(),
+        &device.platform,
+        &device.name,
+        &device.driver_version,
+    )
+        .hash(&mut hasher);
+    Some(cache.join(format!(
+        "tracy-opencl/event-cost-{:016x}.json",
+        hasher.finish()
+    )))
 }
 
 fn measure(device: &DeviceIdentity) -> Option<EventCost> {
-    let (mut command, output) = (Command::new(install::launcher().ok()?), tempfile::NamedTempFile::new().ok()?);
+    let (mut command, output) = (
+        Command::new(install::launcher().ok()?),
+        tempfile::NamedTempFile::new().ok()?,
+    );
     for (name, value) in layer_list::without_layer() {
         match value {
             Some(value) => command.env(name, value),
             None => command.env_remove(name),
         };
     }
-    command.args(["event-cost", "--", &device.platform, &device.name, &hex(&device.uuid)]);
-    let mut child = command.stdout(output.reopen().ok()?).stderr(Stdio::null()).spawn().ok()?;
+    command.args([
+        "event-cost",
+        "--",
+        &device.platform,
+        &device.name,
+        &hex(&device.uuid),
+    ]);
+    let mut child = command
+        .stdout(output.reopen().ok()?)
+        .stderr(Stdio::null())
+        .spawn()
+        .ok()?;
     let began = Instant::now();
     while child.try_wait().ok()?.is_none() && began.elapsed() < PATIENCE {
         std::thread::sleep(Duration::from_millis(2));
@@ -68,7 +99,9 @@ fn measure(device: &DeviceIdentity) -> Option<EventCost> {
     let _ = child.kill();
     // Drivers print on stdout too.
     let printed = fs::read(output.path()).ok()?;
-    printed.split(|&byte| byte == b'\n').find_map(|line| serde_json::from_slice(line).ok())
+    printed
+        .split(|&byte| byte == b'\n')
+        .find_map(|line| serde_json::from_slice(line).ok())
 }
 
 /// What that process runs.

@@ -28,9 +28,16 @@ struct Trial {
 
 /// On the first device of those names whose UUID is wanted.
 pub fn run(platform: &str, name: &str, is_wanted: impl Fn(&[u8]) -> bool) -> Result<EventCost> {
-    let platforms = get_platforms()?.into_iter().filter(|its| its.name().is_ok_and(|its| its.trim() == platform));
-    let mut devices = platforms.flat_map(|its| its.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default()).map(Device::new);
-    let is_it = |its: &Device| its.name().is_ok_and(|its| its.trim() == name) && is_wanted(&its.uuid_khr().unwrap_or_default());
+    let platforms = get_platforms()?
+        .into_iter()
+        .filter(|its| its.name().is_ok_and(|its| its.trim() == platform));
+    let mut devices = platforms
+        .flat_map(|its| its.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default())
+        .map(Device::new);
+    let is_it = |its: &Device| {
+        its.name().is_ok_and(|its| its.trim() == name)
+            && is_wanted(&its.uuid_khr().unwrap_or_default())
+    };
     let device = devices.find(is_it).context("there is no such device")?;
     let context = Context::from_device(&device)?;
     let trial = Trial {
@@ -76,30 +83,64 @@ impl Trial {
         let mut excesses = [0; 101];
         for excess in &mut excesses {
             let plain = self.time::<32>(&self.plain, Command::Fill)?.1;
-            *excess = self.time::<32>(&self.profiling, Command::Fill)?.1.saturating_sub(plain);
+            *excess = self
+                .time::<32>(&self.profiling, Command::Fill)?
+                .1
+                .saturating_sub(plain);
         }
         excesses.sort_unstable();
         Ok(EventCost::flat(excesses[excesses.len() / 2]))
     }
 
     /// What each of a batch takes to enqueue, and with the wait for them. opencl3 would ask for an event for each.
-    fn time<const BATCH: usize>(&self, queue: &CommandQueue, command: Command) -> Result<(u64, u64)> {
-        let loader = cl3::load_library().as_ref().map_err(|error| anyhow!("{error}"))?;
+    fn time<const BATCH: usize>(
+        &self,
+        queue: &CommandQueue,
+        command: Command,
+    ) -> Result<(u64, u64)> {
+        let loader = cl3::load_library()
+            .as_ref()
+            .map_err(|error| anyhow!("{error}"))?;
         let (handle, buffer, pattern) = (queue.get(), self.buffer.get(), [0_u8; 4]);
         let (mut events, began) = ([null_mut(); BATCH], os::now());
-        let fill = |event| loader.clEnqueueFillBuffer(handle, buffer, pattern.as_ptr().cast(), 4, 0, 4, 0, null(), event);
+        let fill = |event| {
+            loader.clEnqueueFillBuffer(
+                handle,
+                buffer,
+                pattern.as_ptr().cast(),
+                4,
+                0,
+                4,
+                0,
+                null(),
+                event,
+            )
+        };
         for event in &mut events {
             let status = match command {
                 Command::Fill => fill(null_mut()),
                 Command::FillWithEvent => fill(event),
-                Command::Copy => loader.clEnqueueCopyBuffer(handle, buffer, buffer, 0, 128, 4, 0, null(), null_mut()),
+                Command::Copy => loader.clEnqueueCopyBuffer(
+                    handle,
+                    buffer,
+                    buffer,
+                    0,
+                    128,
+                    4,
+                    0,
+                    null(),
+                    null_mut(),
+                ),
             };
             ensure!(status == Some(0), "the driver refuses a command");
         }
         let enqueued = os::now();
         queue.finish()?;
         let [calls_ns, all_ns] = [enqueued, os::now()].map(|time| time.since(began) / BATCH as u64);
-        events.into_iter().filter(|event| !event.is_null()).for_each(|event| drop(Event::new(event)));
+        events
+            .into_iter()
+            .filter(|event| !event.is_null())
+            .for_each(|event| drop(Event::new(event)));
         Ok((calls_ns, all_ns))
     }
 }

@@ -24,7 +24,11 @@ pub struct Additions {
 
 impl Additions {
     pub fn new(settings: &Settings) -> Self {
-        Self { symbols: Symbols::default(), metrics: settings.metrics.then(Metrics::default), unpriced: BTreeMap::new() }
+        Self {
+            symbols: Symbols::default(),
+            metrics: settings.metrics.then(Metrics::default),
+            unpriced: BTreeMap::new(),
+        }
     }
 
     #[inline]
@@ -32,16 +36,30 @@ impl Additions {
         match *record {
             Record::RawStack(stack) => add_stack(self.symbols.name(stack), receiver),
             Record::Device(device) => self.add_device(device, receiver),
-            Record::Call(&record::Call { command: Some(command), .. }) | Record::Counted(&record::Counted { command: Some(command), .. }) => {
-                self.unpriced.entry(command.queue.device.id).and_modify(|(_, commands)| *commands += 1);
+            Record::Call(&record::Call {
+                command: Some(command),
+                ..
+            })
+            | Record::Counted(&record::Counted {
+                command: Some(command),
+                ..
+            }) => {
+                self.unpriced
+                    .entry(command.queue.device.id)
+                    .and_modify(|(_, commands)| *commands += 1);
             }
             _ => {}
         }
     }
 
     fn add_device(&mut self, device: &DeviceIdentity, receiver: &mut Receiver) {
-        self.metrics.iter_mut().for_each(|metrics| metrics.watch(device));
-        match device.wants_event_cost.then(|| event_cost::remembered(device)) {
+        self.metrics
+            .iter_mut()
+            .for_each(|metrics| metrics.watch(device));
+        match device
+            .wants_event_cost
+            .then(|| event_cost::remembered(device))
+        {
             Some(Some(Some(cost))) => {
                 let record = Record::EventCost(device.device.id, &cost);
                 receiver.add(&record);
@@ -67,7 +85,10 @@ impl Additions {
     pub fn add_last(&mut self, receiver: &mut Receiver) -> bool {
         self.metrics.take().map(Metrics::stop);
         for (id, (device, commands)) in std::mem::take(&mut self.unpriced) {
-            if let Some(cost) = (commands >= MEASURED_FROM).then(|| event_cost::measure_once(&device)).flatten() {
+            if let Some(cost) = (commands >= MEASURED_FROM)
+                .then(|| event_cost::measure_once(&device))
+                .flatten()
+            {
                 receiver.add(&Record::EventCost(id, &cost));
             }
         }
@@ -78,7 +99,16 @@ impl Additions {
 fn add_stack(stack: Stack, receiver: &mut Receiver) {
     receiver.add(&Record::Stack(&stack));
     if receiver.greeting.has_view {
-        let frames = stack.frames.into_iter().skip(stack.site).take(FRAMES_FOR_VIEW).collect();
-        receiver.reply(&Record::Stack(&Stack { frames, site: 0, ..stack }));
+        let frames = stack
+            .frames
+            .into_iter()
+            .skip(stack.site)
+            .take(FRAMES_FOR_VIEW)
+            .collect();
+        receiver.reply(&Record::Stack(&Stack {
+            frames,
+            site: 0,
+            ..stack
+        }));
     }
 }

@@ -31,7 +31,8 @@ impl<'a> Claimed<'a> {
     pub fn for_process(settings: &'a Settings, Greeting { origin, port, .. }: &Greeting) -> Self {
         let (run, header) = (settings.run.clone().map(RunFolder), &origin.header);
         let (run, process) = (run.as_ref(), &header.process);
-        let summary = (settings.summary.as_ref()).and_then(|file| ClaimedFile::claim(file, process, run).map_err(say).ok());
+        let summary = (settings.summary.as_ref())
+            .and_then(|file| ClaimedFile::claim(file, process, run).map_err(say).ok());
         // If the reader is killed too, this is all that says what became of the process.
         if let Some(file) = summary.as_ref().filter(|file| !file.is_stream) {
             let _ = file.replace(&Summary::new(header).to_json());
@@ -44,10 +45,21 @@ impl<'a> Claimed<'a> {
         };
         let timeline = settings.timeline.as_ref().and_then(sink);
         let launcher = run.and_then(|run| {
-            let announced = run.announce(&Announcement { header: header.clone(), port: *port });
-            announced.map_err(|error| say(format_args!("{process} cannot reach its launcher: {error}"))).ok()
+            let announced = run.announce(&Announcement {
+                header: header.clone(),
+                port: *port,
+            });
+            announced
+                .map_err(|error| say(format_args!("{process} cannot reach its launcher: {error}")))
+                .ok()
         });
-        Self { settings, summary, log, timeline, launcher }
+        Self {
+            settings,
+            summary,
+            log,
+            timeline,
+            launcher,
+        }
     }
 
     pub fn folder(&self) -> Option<&ProcessFolder> {
@@ -58,12 +70,24 @@ impl<'a> Claimed<'a> {
         let (header, began, window) = (&origin.header, origin.began(), self.settings.window);
         let place = Place::alone(header.process.pid, began, window);
         let files = Files {
-            log: self.log.take().map(|sink| LogFile::new(sink, began, window)),
-            timeline: self.timeline.take().map(|sink| Timeline::new(sink, header, place)),
+            log: self
+                .log
+                .take()
+                .map(|sink| LogFile::new(sink, began, window)),
+            timeline: self
+                .timeline
+                .take()
+                .map(|sink| Timeline::new(sink, header, place)),
         };
         // A launcher has prepared the folder for all its processes.
         let is_prepared = self.settings.run.is_some();
-        (files, self.settings.record.as_ref().and_then(|path| folder::begin(path, origin, is_prepared)))
+        (
+            files,
+            self.settings
+                .record
+                .as_ref()
+                .and_then(|path| folder::begin(path, origin, is_prepared)),
+        )
     }
 
     pub fn finish(self, summary: &Summary, files: Files, recording: Option<RecordingFile>) {
@@ -71,15 +95,28 @@ impl<'a> Claimed<'a> {
         timeline.iter_mut().for_each(Timeline::close);
         let after = Duration::from_nanos(self.settings.window.after_ns);
         if Duration::from_nanos(summary.overview.wall_ns) < after {
-            say(format_args!("{} ended within {after:?}, before its log and timeline were to start", summary.process));
+            say(format_args!(
+                "{} ended within {after:?}, before its log and timeline were to start",
+                summary.process
+            ));
         }
         let json = summary.to_json();
-        self.summary.iter().for_each(|file| file.replace(&json).unwrap_or_else(say));
+        self.summary
+            .iter()
+            .for_each(|file| file.replace(&json).unwrap_or_else(say));
 
-        let sinks = [files.log.map(|log| log.sink), timeline].into_iter().flatten();
-        let claimed = sinks.filter_map(|sink| sink.file).chain(self.summary).filter(|file| !file.is_stream);
-        let all = claimed.map(|its| (its.path, its.file)).chain(recording.map(|its| (its.path, its.file)));
-        all.filter(|(_, file)| os::is_deleted(file)).for_each(|(path, file)| restore(&path, file));
+        let sinks = [files.log.map(|log| log.sink), timeline]
+            .into_iter()
+            .flatten();
+        let claimed = sinks
+            .filter_map(|sink| sink.file)
+            .chain(self.summary)
+            .filter(|file| !file.is_stream);
+        let all = claimed
+            .map(|its| (its.path, its.file))
+            .chain(recording.map(|its| (its.path, its.file)));
+        all.filter(|(_, file)| os::is_deleted(file))
+            .for_each(|(path, file)| restore(&path, file));
 
         let print = || print_summary(summary, self.settings);
         match &self.launcher {
@@ -92,10 +129,19 @@ impl<'a> Claimed<'a> {
 /// Programs and their scripts often begin by emptying the folder for their results.
 fn restore(path: &Path, file: File) {
     let restored = fs::create_dir_all(path.with_file_name(""));
-    let restored = restored.and_then(|()| io::copy(&mut os::reopen_to_read(&file)?, &mut File::create_new(path)?));
+    let restored = restored.and_then(|()| {
+        io::copy(
+            &mut os::reopen_to_read(&file)?,
+            &mut File::create_new(path)?,
+        )
+    });
     let path = escape_path(path);
     match restored {
-        Ok(_) => say(format_args!("{path} was deleted during the run, and has been written again")),
-        Err(error) => say(format_args!("{path} was deleted during the run, and cannot be written again: {error}")),
+        Ok(_) => say(format_args!(
+            "{path} was deleted during the run, and has been written again"
+        )),
+        Err(error) => say(format_args!(
+            "{path} was deleted during the run, and cannot be written again: {error}"
+        )),
     }
 }

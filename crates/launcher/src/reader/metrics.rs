@@ -41,13 +41,21 @@ struct Sampler {
 
 impl Metrics {
     pub fn watch(&mut self, identity: &DeviceIdentity) {
-        if self.0.iter().any(|known| known.device.label == identity.device.label) {
+        if self
+            .0
+            .iter()
+            .any(|known| known.device.label == identity.device.label)
+        {
             return;
         }
         let ((send, samples), (stop, stopped), identity) = (channel(), channel(), identity.clone());
         let device = identity.device.clone();
         let sample = move || match open(&identity.uuid) {
-            Err(cause) => os::say(format_args!("--metrics has no counters for {}: {}", escape(&identity.device.label), escape(&cause))),
+            Err(cause) => os::say(format_args!(
+                "--metrics has no counters for {}: {}",
+                escape(&identity.device.label),
+                escape(&cause)
+            )),
             Ok(gpu) => {
                 let mut last = Reading::of(&gpu);
                 while stopped.recv_timeout(SAMPLE_EVERY) == Err(RecvTimeoutError::Timeout) {
@@ -57,12 +65,27 @@ impl Metrics {
                 }
             }
         };
-        self.0.push(Sampler { device, samples, stop, thread: os::background::spawn(sample).ok() });
+        self.0.push(Sampler {
+            device,
+            samples,
+            stop,
+            thread: os::background::spawn(sample).ok(),
+        });
     }
 
     pub fn take(&self, mut consume: impl FnMut(&Sample<'_>)) {
-        for Sampler { device, samples, .. } in &self.0 {
-            samples.try_iter().for_each(|(began, ended, values)| consume(&Sample { device, began, ended, values }));
+        for Sampler {
+            device, samples, ..
+        } in &self.0
+        {
+            samples.try_iter().for_each(|(began, ended, values)| {
+                consume(&Sample {
+                    device,
+                    began,
+                    ended,
+                    values,
+                })
+            });
         }
     }
 
@@ -76,7 +99,9 @@ impl Metrics {
 }
 
 fn open(uuid: &[u8]) -> Result<Gpu<'static>, String> {
-    let uuid = uuid.try_into().map_err(|_| "the driver gives no UUID to find it by")?;
+    let uuid = uuid
+        .try_into()
+        .map_err(|_| "the driver gives no UUID to find it by")?;
     let nvml = Nvml::init().map_err(|error| match error {
         NvmlError::LibloadingError(_) => {
             "only NVIDIA's are known, and its libnvidia-ml is not installed".into()

@@ -28,7 +28,8 @@ const PAUSE: (Duration, Duration) = (Duration::from_millis(20), Duration::from_m
 
 pub fn read(channel: i32) -> Result<ExitCode> {
     let inheritance = os::Inheritance::note();
-    let mut receiver = Receiver::attach(channel).context("cannot read the traced process's records")?;
+    let mut receiver =
+        Receiver::attach(channel).context("cannot read the traced process's records")?;
     // The layer has said what is wrong with them.
     let (settings, _) = Settings::from_env();
     os::set_clock_rate(receiver.greeting.origin.clock_rate);
@@ -41,7 +42,12 @@ pub fn read(channel: i32) -> Result<ExitCode> {
     let origin = receiver.greeting.origin.clone();
     let (mut files, mut recording) = claimed.begin(&origin);
     let mut outputs = Outputs::new(&origin, Part::whole(origin.began()), &mut files);
-    let ending = follow(&mut receiver, (&settings, &origin), &mut outputs, &mut recording)?;
+    let ending = follow(
+        &mut receiver,
+        (&settings, &origin),
+        &mut outputs,
+        &mut recording,
+    )?;
     let summary = outputs.summary(ending);
     claimed.finish(&summary, files, recording);
     receiver.say_done();

@@ -27,14 +27,25 @@ pub struct Profiles {
 impl Profiles {
     pub fn new(settings: &Settings, origin: &Origin) -> Self {
         let (open, whole, new_questions, questions, unsent) = Default::default();
-        Self { first_call: origin.began(), rows: Rows::all_if(settings.all), open, whole, new_questions, questions, unsent }
+        Self {
+            first_call: origin.began(),
+            rows: Rows::all_if(settings.all),
+            open,
+            whole,
+            new_questions,
+            questions,
+            unsent,
+        }
     }
 
     #[inline]
     pub fn consume(&mut self, stream: usize, record: &Record<'_>, analysis: &Analysis) {
         match *record {
             Record::Profile(mark) => self.mark(mark, analysis),
-            _ => self.open.iter_mut().for_each(|(_, excerpt, _)| excerpt.consume(stream, record)),
+            _ => self
+                .open
+                .iter_mut()
+                .for_each(|(_, excerpt, _)| excerpt.consume(stream, record)),
         }
     }
 
@@ -46,7 +57,8 @@ impl Profiles {
                 self.open.push((id, analysis.excerpt(at), false));
             }
             ProfileStep::End => {
-                if let Some((_, excerpt, has_ended)) = self.open.iter_mut().find(|its| its.0 == id) {
+                if let Some((_, excerpt, has_ended)) = self.open.iter_mut().find(|its| its.0 == id)
+                {
                     excerpt.end(at);
                     *has_ended = true;
                 }
@@ -57,13 +69,17 @@ impl Profiles {
     }
 
     fn close_whole(&mut self) {
-        let whole = self.open.extract_if(.., |(_, excerpt, has_ended)| *has_ended && excerpt.unfinished() == 0);
-        self.whole.extend(whole.map(|(id, excerpt, _)| (id, excerpt)));
+        let whole = self.open.extract_if(.., |(_, excerpt, has_ended)| {
+            *has_ended && excerpt.unfinished() == 0
+        });
+        self.whole
+            .extend(whole.map(|(id, excerpt, _)| (id, excerpt)));
     }
 
     fn remove(&mut self, id: u64) -> Option<Excerpt> {
         let open = self.open.extract_if(.., |its| its.0 == id).next();
-        open.map(|(_, excerpt, _)| excerpt).or_else(|| self.whole.remove(&id))
+        open.map(|(_, excerpt, _)| excerpt)
+            .or_else(|| self.whole.remove(&id))
     }
 
     pub fn is_asked(&self) -> bool {
@@ -73,14 +89,29 @@ impl Profiles {
     /// Call it after each round.
     pub fn answer(&mut self, receiver: &mut Receiver, analysis: &Analysis) {
         self.close_whole();
-        for ProfileMark { id, step, .. } in std::mem::replace(&mut self.questions, std::mem::take(&mut self.new_questions)) {
-            let open = self.open.iter().find(|its| its.0 == id && step == ProfileStep::Ask);
+        for ProfileMark { id, step, .. } in
+            std::mem::replace(&mut self.questions, std::mem::take(&mut self.new_questions))
+        {
+            let open = self
+                .open
+                .iter()
+                .find(|its| its.0 == id && step == ProfileStep::Ask);
             let unfinished = open.map_or(0, |(_, excerpt, _)| excerpt.unfinished());
-            let summary = (unfinished == 0).then(|| self.remove(id)).flatten().map(|excerpt| {
-                let summary = excerpt.summary(analysis, self.first_call);
-                (String::from_utf8_lossy(&summary.to_json()).into_owned(), terminal::summary(&summary, self.rows))
+            let summary = (unfinished == 0)
+                .then(|| self.remove(id))
+                .flatten()
+                .map(|excerpt| {
+                    let summary = excerpt.summary(analysis, self.first_call);
+                    (
+                        String::from_utf8_lossy(&summary.to_json()).into_owned(),
+                        terminal::summary(&summary, self.rows),
+                    )
+                });
+            self.unsent.push(Answer {
+                profile: id,
+                unfinished,
+                summary,
             });
-            self.unsent.push(Answer { profile: id, unfinished, summary });
         }
         self.unsent.retain(|answer| !receiver.answer(answer));
     }

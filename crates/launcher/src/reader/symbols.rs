@@ -47,21 +47,34 @@ impl Symbols {
             *self = Self::default();
         }
         let stack = raw.named(|module, address| {
-            let new = || Known { file: ModuleFile::open(module), frames: HashMap::new() };
+            let new = || Known {
+                file: ModuleFile::open(module),
+                frames: HashMap::new(),
+            };
             let Known { file, frames } = self.modules.entry(module.id).or_insert_with(new);
             let name = || {
-                let named = file.as_ref().and_then(|file| file.frames_at(&module.path, address));
-                let all = named.unwrap_or_else(|| vec![module.bare_frame(address)]).into_iter();
-                all.map(|frame| (Origin::of(&frame, Some(&module.path)), frame)).collect()
+                let named = file
+                    .as_ref()
+                    .and_then(|file| file.frames_at(&module.path, address));
+                let all = named
+                    .unwrap_or_else(|| vec![module.bare_frame(address)])
+                    .into_iter();
+                all.map(|frame| (Origin::of(&frame, Some(&module.path)), frame))
+                    .collect()
             };
             frames.entry(address).or_insert_with(name).clone()
         });
         let newest = raw.native.iter().map(|(module, _)| module.id).max();
         let code = stack.site().map(|site| {
             let code = self.code.entry((newest, site.clone()));
-            code.or_insert_with(|| code_at(site).unwrap_or_default()).clone()
+            code.or_insert_with(|| code_at(site).unwrap_or_default())
+                .clone()
         });
-        Stack { code: code.unwrap_or_default(), has_names: true, ..stack }
+        Stack {
+            code: code.unwrap_or_default(),
+            has_names: true,
+            ..stack
+        }
     }
 }
 
@@ -70,27 +83,50 @@ impl ModuleFile {
         let file = File::open(&module.path).ok()?;
         let build_id = read_elf_build_id(&module.path).ok()?.unwrap_or_default();
         let symbolizer = Symbolizer::builder().enable_auto_reload(false).build();
-        (*build_id == *module.build_id).then_some(Self { symbolizer, modified: file.metadata().ok()?.modified().ok()?, file })
+        (*build_id == *module.build_id).then_some(Self {
+            symbolizer,
+            modified: file.metadata().ok()?.modified().ok()?,
+            file,
+        })
     }
 
     /// The function at that address, after those that were inlined into it.
     fn frames_at(&self, path: &Path, address: u64) -> Option<Vec<Frame>> {
         // A file that is written over in place changes under the symbolizer.
         (self.file.metadata().ok()?.modified().ok()? == self.modified).then_some(())?;
-        let source = Source::Elf(Elf { debug_syms: !site::is_runtime(path), ..Elf::new(path) });
-        let symbol = self.symbolizer.symbolize_single(&source, Input::VirtOffset(address)).ok()?.into_sym()?;
+        let source = Source::Elf(Elf {
+            debug_syms: !site::is_runtime(path),
+            ..Elf::new(path)
+        });
+        let symbol = self
+            .symbolizer
+            .symbolize_single(&source, Input::VirtOffset(address))
+            .ok()?
+            .into_sym()?;
         let frame = |function: &str, code: Option<&CodeInfo<'_>>| {
             let (file, line) = code
                 .and_then(|code| Some((code.to_path(), code.line.filter(|&line| line > 0)?)))
                 .unwrap_or((path.into(), 0));
             Frame {
                 function: truncated(function, MAX_NAME).into(),
-                file: file.components().collect::<PathBuf>().to_string_lossy().into(),
+                file: file
+                    .components()
+                    .collect::<PathBuf>()
+                    .to_string_lossy()
+                    .into(),
                 line,
             }
         };
-        let inlined = symbol.inlined.iter().rev().map(|inlined| frame(&inlined.name, inlined.code_info.as_ref()));
-        Some(inlined.chain([frame(&symbol.name, symbol.code_info.as_deref())]).collect())
+        let inlined = symbol
+            .inlined
+            .iter()
+            .rev()
+            .map(|inlined| frame(&inlined.name, inlined.code_info.as_ref()));
+        Some(
+            inlined
+                .chain([frame(&symbol.name, symbol.code_info.as_deref())])
+                .collect(),
+        )
     }
 }
 

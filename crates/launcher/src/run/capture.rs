@@ -9,12 +9,12 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use os::launch::{self, Signals};
 use os::say;
+use outputs::ClaimedFile;
 use outputs::run_folder::{Announcement, ProcessFolder, RunFolder};
-use outputs::{ClaimedFile};
-use settings::{FilePattern};
 use record::Process;
 use record::text::escape;
 use record::text::escape_path;
+use settings::FilePattern;
 
 use super::POLL_INTERVAL;
 use super::capture_file::is_cut_short;

@@ -6,10 +6,10 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use os::is_stream;
-use settings::LogTarget;
-use settings::{FilePattern, Settings, job};
 use record::text::escape_path;
 use recording::Origin;
+use settings::LogTarget;
+use settings::{FilePattern, Settings, job};
 
 /// Every output can be written. Nothing is created or changed.
 pub fn outputs(

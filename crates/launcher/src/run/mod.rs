@@ -17,10 +17,10 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use os::launch::{self, Signals};
 use os::say;
-use settings::{Settings};
 use outputs::run_folder::{Announcement, ProcessFolder, RunFolder};
-use settings::layer_list;
 use record::text::escape_path;
+use settings::Settings;
+use settings::layer_list;
 
 use crate::cli::RunOptions;
 use crate::folder::new_folder;
@@ -137,7 +137,9 @@ fn run_to_end(options: &RunOptions) -> Result<Result<ExitStatus, u8>> {
 /// A reader whose process has ended gets all the time that it needs, unless the user interrupts.
 fn wait_for_readers(processes: &Processes, signals: &mut Signals) {
     let ended = Instant::now();
-    let is_awaited = |folder: &ProcessFolder| folder.is_being_read() && (ended.elapsed() < TIME_FOR_STRAGGLERS || !folder.is_running());
+    let is_awaited = |folder: &ProcessFolder| {
+        folder.is_being_read() && (ended.elapsed() < TIME_FOR_STRAGGLERS || !folder.is_running())
+    };
     while processes.keys().any(is_awaited) {
         let pause = (ended.elapsed() / 4).clamp(Duration::from_millis(1), POLL_INTERVAL);
         if signals.is_interrupted(pause) && ended.elapsed() > TIME_FOR_ECHO {

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use settings::{LogTarget, parse};
 use settings::{FilePattern, Settings};
+use settings::{LogTarget, parse};
 
 use crate::cli::RunOptions;
 
@@ -92,7 +92,8 @@ pub fn resolve(options: &RunOptions) -> Result<(Settings, Option<FilePattern>)> 
     settings.record = record
         .transpose()
         .context("cannot use the folder of --record")?;
-    settings.reader = (settings.reader.map(std::path::absolute).transpose()).context("cannot find the reader")?;
+    settings.reader =
+        (settings.reader.map(std::path::absolute).transpose()).context("cannot find the reader")?;
     settings.log = match options.log.clone().or(settings.log) {
         Some(LogTarget::File(pattern)) => Some(LogTarget::File(absolute(pattern)?)),
         other => other,

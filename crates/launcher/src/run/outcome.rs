@@ -2,11 +2,11 @@
 
 use analysis::Summary;
 use os::say;
+use outputs::ClaimedFile;
 use outputs::run_folder::RunFolder;
-use outputs::{ClaimedFile};
-use settings::{FilePattern, Settings, job};
 use record::Process;
 use record::text::escape_path;
+use settings::{FilePattern, Settings, job};
 
 use super::Processes;
 use crate::folder::has_room;
@@ -25,14 +25,20 @@ pub fn conclude(processes: &Processes, settings: &Settings, loader: &Choice, run
     for (folder, announcement) in processes {
         let process = &announcement.header.process;
         if folder.is_running() {
-            say(format_args!("{process} is still running, and will give its summary when it ends"));
+            say(format_args!(
+                "{process} is still running, and will give its summary when it ends"
+            ));
         } else if folder.is_being_read() {
-            say(format_args!("the summary of {process} is still being made, and will follow"));
+            say(format_args!(
+                "the summary of {process} is still being made, and will follow"
+            ));
         } else if folder.take_on_printing() {
             // Its reader leaves that to us if its stderr leads elsewhere.
             match folder.summary() {
                 Some(summary) => print_summary(&summary, settings),
-                None => say(format_args!("{process} has no summary, since its reader was killed")),
+                None => say(format_args!(
+                    "{process} has no summary, since its reader was killed"
+                )),
             }
         }
     }
@@ -51,8 +57,13 @@ pub fn write_page(pattern: &FilePattern, processes: &Processes, run: &RunFolder)
         return;
     };
     let mut summaries = Summaries::default();
-    all.iter()
-        .for_each(|(folder, announcement)| summaries.add(folder.summary().unwrap_or_else(|| Summary::new(&announcement.header))));
+    all.iter().for_each(|(folder, announcement)| {
+        summaries.add(
+            folder
+                .summary()
+                .unwrap_or_else(|| Summary::new(&announcement.header)),
+        )
+    });
     // Where each rank has a launcher, each needs a name of its own.
     let process = Process {
         rank: job::this_process().rank,

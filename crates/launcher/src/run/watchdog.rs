@@ -14,7 +14,14 @@ impl Watchdog {
         let start = |launcher| {
             let mut command = Command::new(launcher);
             os::launch::set_apart(&mut command);
-            command.arg("watchdog").arg(folder).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()
+            command
+                .arg("watchdog")
+                .arg(folder)
+                .stdin(Stdio::piped())
+                .stdout(Stdio::null())
+                .stderr(Stdio::null())
+                .spawn()
+                .ok()
         };
         Self(crate::install::launcher().ok().and_then(start))
     }
@@ -31,7 +38,9 @@ impl Drop for Watchdog {
 /// What the watchdog runs. A reader that finds the folder gone does without it.
 pub fn watch_over(folder: &Path) -> Result<ExitCode> {
     std::io::stdin().read_to_end(&mut Vec::new())?;
-    let is_ours = folder.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"tracy-opencl-"));
+    let is_ours = folder
+        .file_name()
+        .is_some_and(|name| name.as_encoded_bytes().starts_with(b"tracy-opencl-"));
     // A reader may add its summary meanwhile.
     if is_ours && std::fs::remove_dir_all(folder).is_err() {
         std::fs::remove_dir_all(folder)?;

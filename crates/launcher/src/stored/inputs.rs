@@ -13,7 +13,6 @@ use recording::{MAGIC, Origin, Recording, folder};
 
 use crate::progress::Progress;
 
-
 #[derive(Default)]
 pub struct Inputs {
     pub recordings: Vec<(PathBuf, Origin)>,
@@ -140,7 +139,8 @@ fn read_summary(file: File, mut bytes: Vec<u8>) -> Result<Summary> {
     file.take(largest + 1).read_to_end(&mut bytes)?;
     ensure!(
         bytes.len() as u64 <= largest,
-        "too large for a summary: over {} MiB", largest >> 20
+        "too large for a summary: over {} MiB",
+        largest >> 20
     );
     let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
     let summary = Summary::from_json(&text)?;

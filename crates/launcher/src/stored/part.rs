@@ -6,9 +6,9 @@ use std::path::Path;
 
 use analysis::Scope;
 use anyhow::{Result, bail};
+use record::Record;
 use record::overlap::Busy;
 use record::time::{HostTime, Window};
-use record::Record;
 use recording::Recording;
 
 const NAMES_OFFERED: usize = 20;
@@ -23,7 +23,11 @@ pub struct Part<'a> {
 
 impl Part<'_> {
     pub fn whole(began: HostTime) -> Self {
-        Self { began, window: Window::default(), zone: None }
+        Self {
+            began,
+            window: Window::default(),
+            zone: None,
+        }
     }
 
     /// For a process whose first call was at `first_call`.

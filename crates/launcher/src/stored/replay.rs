@@ -35,7 +35,13 @@ pub struct Outputs<'a> {
 impl<'a> Outputs<'a> {
     pub fn new(origin: &'a Origin, part: Part<'a>, files: &'a mut Files) -> Self {
         let analysis = Analysis::new(&origin.header, part.scope(origin.began()));
-        Self { origin, part, zone_time: ZoneTime::default(), analysis, files }
+        Self {
+            origin,
+            part,
+            zone_time: ZoneTime::default(),
+            analysis,
+            files,
+        }
     }
 
     #[inline]
@@ -43,18 +49,28 @@ impl<'a> Outputs<'a> {
         let Files { log, timeline } = &mut *self.files;
         if !self.part.has(record) {
             self.analysis.pass_over(stream, record);
-            return timeline.iter_mut().for_each(|timeline| timeline.pass_over(stream, record));
+            return timeline
+                .iter_mut()
+                .for_each(|timeline| timeline.pass_over(stream, record));
         }
         if self.part.zone.is_some() {
             self.zone_time.add(record);
             if let Record::TimedAgain(command) = *record {
                 // The command itself lies outside the zone.
-                self.analysis.consume(stream, &Record::Timed(&Timed { zones: None, ..*command }));
+                self.analysis.consume(
+                    stream,
+                    &Record::Timed(&Timed {
+                        zones: None,
+                        ..*command
+                    }),
+                );
             }
         }
         self.analysis.consume(stream, record);
         log.iter_mut().for_each(|log| log.consume(stream, record));
-        timeline.iter_mut().for_each(|timeline| timeline.consume(stream, record));
+        timeline
+            .iter_mut()
+            .for_each(|timeline| timeline.consume(stream, record));
     }
 
     pub fn flush(&mut self) {
@@ -64,8 +80,13 @@ impl<'a> Outputs<'a> {
 
     pub fn summary(mut self, ending: Ending) -> Summary {
         self.flush();
-        let Part { began, window, zone } = self.part;
-        let [first, last] = [self.origin.began(), ending.time].map(|time| window.length_until(time.since(began)));
+        let Part {
+            began,
+            window,
+            zone,
+        } = self.part;
+        let [first, last] =
+            [self.origin.began(), ending.time].map(|time| window.length_until(time.since(began)));
         let wall_ns = zone.map_or(last - first, |_| self.zone_time.total_ns);
         let mut summary = Summary {
             window: Some(window).filter(|&window| window != Window::default()),
@@ -73,18 +94,32 @@ impl<'a> Outputs<'a> {
             ..self.analysis.summary(ending.time, ending.is_whole, wall_ns)
         };
         // Of a zone around the one that is wanted, only a part is here.
-        summary.zones.retain(|its| zone.is_none_or(|wanted| its.count > 0 || its.name == wanted));
+        summary
+            .zones
+            .retain(|its| zone.is_none_or(|wanted| its.count > 0 || its.name == wanted));
         summary
     }
 }
 
-pub fn replay(path: &Path, part: Part<'_>, files: &mut Files, progress: &Progress) -> Result<Summary> {
+pub fn replay(
+    path: &Path,
+    part: Part<'_>,
+    files: &mut Files,
+    progress: &Progress,
+) -> Result<Summary> {
     let mut recording = Recording::open(progress.follow(File::open(path)?))?;
     let origin = recording.origin.clone();
     let mut outputs = Outputs::new(&origin, part, files);
-    let ending = recording.replay(|stream, record| outputs.consume(stream, record))?;
+    let ending = recording.replay(|stream, record| match record {
+        // Its names may never come, as in a recording that had no reader.
+        Record::RawStack(stack) => outputs.consume(stream, &Record::Stack(&stack.with_addresses())),
+        _ => outputs.consume(stream, record),
+    })?;
     if ending.is_cut_short {
-        say(format_args!("{} is cut short; the report has what it holds", escape_path(path)));
+        say(format_args!(
+            "{} is cut short; the report has what it holds",
+            escape_path(path)
+        ));
     }
     Ok(outputs.summary(ending))
 }

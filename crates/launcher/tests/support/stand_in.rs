@@ -1,4 +1,4 @@
-//! Stands in for a program under the layer: it reports through the same code, with no OpenCL.
+//! Stands in for a program under the layer: it has a reader and records through the same code, with no OpenCL.
 //!
 //! Its arguments are steps, done in order.
 
@@ -9,34 +9,55 @@ use std::io::Write;
 use std::net::TcpListener;
 use std::os::unix::process::CommandExt;
 
-use nix::sys::signal::{SigHandler, SigSet, Signal, raise};
-use outputs::{Reporter};
-use settings::{Settings};
-use record::CommandKind;
+use nix::sys::signal::{SigSet, Signal, raise};
+use record::{CommandKind, Consumer, Record};
+use recording::Origin;
+use recording::channel::{CAPACITY, Fate, Greeting, Sender};
+use settings::Settings;
+
+const PATIENCE: std::time::Duration = std::time::Duration::from_secs(100);
 
 fn main() {
     let steps: Vec<_> = std::env::args().skip(1).collect();
     let (settings, errors) = Settings::from_env();
     assert!(errors.is_empty(), "{errors:?}");
     let header = settings.header(settings::job::this_process());
-    let process = &header.process;
+    let process = header.process.clone();
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let reporter = Reporter::start(
-        &settings,
-        &header,
-        Some(listener.local_addr().unwrap().port()),
-    );
-
+    let greeting = Greeting {
+        origin: Origin {
+            header,
+            ..Origin::default()
+        },
+        has_view: false,
+        port: Some(listener.local_addr().unwrap().port()),
+    };
+    let sender = Sender::shared(&greeting, CAPACITY).unwrap();
+    let reader = settings
+        .reader
+        .unwrap_or_else(|| which::which("tracy-opencl").unwrap());
+    let arguments = vec![
+        reader.into(),
+        "read".into(),
+        sender.id().unwrap().to_string().into(),
+    ];
+    os::Detached::start(arguments, std::env::vars_os()).unwrap();
+    assert!(sender.wait_until_ready(PATIENCE, || false));
+    let (began, (mut stream, _)) = (os::now(), sender.thread());
+    sender.begin(began);
     let (saxpy, queue) = (
         records::name(0, "saxpy", CommandKind::Kernel),
         records::queue(1, "", "Stand-in #0", None),
     );
-    for ns in [1000, 2000, 3000] {
-        reporter.checkpoint(10_000, |news, _| {
-            records::launch(news, records::command(0, &saxpy, &queue), 0, 0, ns)
-        });
+    for id in 1..=3 {
+        records::launch(
+            &mut stream,
+            records::command(id, &saxpy, &queue),
+            began.0,
+            0,
+            1000 * id as i64,
+        );
     }
-
     let mut viewer = None;
     for (index, step) in steps.iter().enumerate() {
         match step.as_str() {
@@ -52,15 +73,10 @@ fn main() {
                 println!("{}", std::env::var("OPENCL_LAYERS").unwrap());
             }
             "log" => {
-                // SAFETY: the default disposition, which C programs have, runs no code.
-                unsafe { nix::sys::signal::signal(Signal::SIGPIPE, SigHandler::SigDfl) }.unwrap();
-                let log = outputs::Sink::log(
-                    settings.log.as_ref().unwrap(),
-                    process,
-                    settings.run.as_ref(),
-                )
-                .unwrap();
-                (0..200_000).for_each(|_| log.flush(&mut b"a line\n".to_vec()));
+                let flush = records::function(1, "clFlush");
+                (0..20_000).for_each(|_| {
+                    stream.consume(&Record::Call(&records::call(&flush, began.0, 1)))
+                });
             }
             "ready" => println!("ready"),
             "hold" => drop(std::io::stdin().read_line(&mut String::new())),
@@ -74,7 +90,8 @@ fn main() {
             other => panic!("no step {other}"),
         }
     }
-    reporter.finish(10_000, |_| true);
+    sender.end(os::now(), Fate::Exited);
+    assert!(sender.wait_until_done(PATIENCE));
 }
 
 /// Prints each signal as it comes, up to SIGTERM.

@@ -74,7 +74,11 @@ pub struct Call {
 impl Call {
     /// It must be [left](Call::leave).
     #[inline(always)]
-    pub fn enter((layer, thread): (&'static Layer, &'static Thread), function: &'static Function, below: Below) -> Self {
+    pub fn enter(
+        (layer, thread): (&'static Layer, &'static Thread),
+        function: &'static Function,
+        below: Below,
+    ) -> Self {
         Self {
             layer,
             below,
@@ -101,14 +105,18 @@ impl Call {
 
     #[inline(always)]
     pub fn find_stack(&mut self) {
-        if let Some(stacks) = (self.layer.stacks.as_ref()).filter(|_| self.function.about.role.has_stack()) {
+        if let Some(stacks) =
+            (self.layer.stacks.as_ref()).filter(|_| self.function.about.role.has_stack())
+        {
             let from = Registers::here();
             (self.stack, self.has_sound_stack) = self.as_overhead(|| {
                 let found = stacks.find(from);
                 if let Some(stack) = &found.new {
                     self.thread.emit(&Record::RawStack(stack));
                     // A plugin's file may not stay as it is for long.
-                    found.has_new_module.then(|| self.layer.sender.wake_reader());
+                    found
+                        .has_new_module
+                        .then(|| self.layer.sender.wake_reader());
                 }
                 (found.id, found.is_sound)
             });
@@ -127,7 +135,9 @@ impl Call {
             self.began = now();
         }
         if self.depth == 0 {
-            self.thread.slot.enter(&self.function.about, self.began, self.stack);
+            self.thread
+                .slot
+                .enter(&self.function.about, self.began, self.stack);
         }
         let result = driver();
         if reads_clock {
@@ -139,10 +149,18 @@ impl Call {
     /// Tracy stamps a zone as it begins.
     fn announce(&self) {
         // The CPU zone of a launch that is left out would cost more than sampling has left.
-        if self.layer.sampling.is_on() && self.submission.as_ref().is_some_and(Submission::is_left_out_launch) {
+        if self.layer.sampling.is_on()
+            && self
+                .submission
+                .as_ref()
+                .is_some_and(Submission::is_left_out_launch)
+        {
             return;
         }
-        let timed = self.submission.as_ref().filter(|command| command.wants_event());
+        let timed = self
+            .submission
+            .as_ref()
+            .filter(|command| command.wants_event());
         self.thread.emit(&Record::Calling(&Calling {
             function: &self.function.about,
             depth: self.depth,
@@ -169,7 +187,11 @@ impl Call {
 
     fn end(&mut self, arguments: &[u64], text: Option<&CStr>) {
         match self.recorded {
-            Recorded::Like(example) if self.has_succeeded() && self.detail.get() == Detail::None => self.count(example),
+            Recorded::Like(example)
+                if self.has_succeeded() && self.detail.get() == Detail::None =>
+            {
+                self.count(example)
+            }
             Recorded::Like(example) => {
                 self.returned = now();
                 self.began = self.returned - example.duration_ns as i64;
@@ -181,7 +203,11 @@ impl Call {
         if self.depth == 0 {
             self.thread.slot.leave();
         }
-        let has_waited = self.wait.take().map(|wait| self.collect_after(wait)).is_some();
+        let has_waited = self
+            .wait
+            .take()
+            .map(|wait| self.collect_after(wait))
+            .is_some();
         self.end_own_time(has_waited);
         threads::note_work();
     }
@@ -192,7 +218,10 @@ impl Call {
             example: example.id,
             function: &self.function.about,
             duration_ns: example.duration_ns,
-            command: self.submission.as_ref().map(|submission| submission.command(0)),
+            command: self
+                .submission
+                .as_ref()
+                .map(|submission| submission.command(0)),
         }));
         self.submission = None;
     }
@@ -203,8 +232,11 @@ impl Call {
         if self.poll.is_none() {
             thread.awaited.store(0, Relaxed);
         }
-        let command = (self.submission.as_ref()).map(|submission| submission.command(layer.threads.new_id(thread)));
-        let zones = thread.zones(command.map(|command| command.queue.number)).map(|zones| &**zones);
+        let command = (self.submission.as_ref())
+            .map(|submission| submission.command(layer.threads.new_id(thread)));
+        let zones = thread
+            .zones(command.map(|command| command.queue.number))
+            .map(|zones| &**zones);
         let text = text.map(CStr::to_string_lossy).unwrap_or_default();
         let mut call = record::Call {
             function: &self.function.about,
@@ -224,14 +256,20 @@ impl Call {
             stack: self.stack,
             detail: self.detail.get(),
         };
-        if let Some(sent) = layer.uploads.as_ref().and_then(|uploads| uploads.sent_by(&call)) {
+        if let Some(sent) = layer
+            .uploads
+            .as_ref()
+            .and_then(|uploads| uploads.sent_by(&call))
+        {
             thread.emit(&Record::Returned(&call));
             // SAFETY: the call has not returned to the program.
             call.detail = unsafe { transfers::hash(sent) }.map_or(call.detail, Detail::Uploads);
             self.note_slow_work();
         }
         thread.emit(&Record::Call(&call));
-        if let (Some(id), Some(submission)) = (command.map(|command| command.id), self.submission.take()) {
+        if let (Some(id), Some(submission)) =
+            (command.map(|command| command.id), self.submission.take())
+        {
             self.submit(id, submission, zones);
         }
     }

@@ -27,7 +27,11 @@ pub struct OwnTime {
 impl OwnTime {
     #[inline(always)]
     pub fn begin(thread: &Thread) -> Self {
-        Self { entered: thread.meter.is_due().then(now), recorded_ns: Cell::new(0), has_slow_work: Cell::new(false) }
+        Self {
+            entered: thread.meter.is_due().then(now),
+            recorded_ns: Cell::new(0),
+            has_slow_work: Cell::new(false),
+        }
     }
 
     #[inline(always)]
@@ -78,7 +82,11 @@ impl Call {
             self.own_time.recorded_ns.update(|before| before + ns);
             self.layer.sampling.note_overhead(ns);
             let zones = self.thread.zones(None).map(|zones| &**zones);
-            self.thread.emit(&Record::Tracing(&Tracing { began, ended, zones }));
+            self.thread.emit(&Record::Tracing(&Tracing {
+                began,
+                ended,
+                zones,
+            }));
         }
     }
 
@@ -90,9 +98,13 @@ impl Call {
             Recorded::InFull => 0,
             _ => 3 * again.since(ended),
         };
-        let others_ns = self.returned.since(self.began) + self.own_time.recorded_ns.get() + measuring_ns;
+        let others_ns =
+            self.returned.since(self.began) + self.own_time.recorded_ns.get() + measuring_ns;
         // Anything longer is the scheduler's doing, and must not stand for other calls.
-        let own_ns = ended.since(entered).saturating_sub(others_ns).min(NOTICEABLE_NS);
+        let own_ns = ended
+            .since(entered)
+            .saturating_sub(others_ns)
+            .min(NOTICEABLE_NS);
         let may_be_hidden = self.function.about.role == Role::Enqueues && !has_waited;
         let zones = self.thread.zones(None).map(|zones| &**zones);
         let cost = self.thread.meter.read(ended, own_ns, may_be_hidden, zones);

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use record::{Command, CommandKind, Fault, Function, Magnitude, Nesting, Selection, Setup, WorkSize};
+use record::{
+    Command, CommandKind, Fault, Function, Magnitude, Nesting, Selection, Setup, WorkSize,
+};
 use timing::Enqueued;
 use timing::driver::Event;
 
@@ -79,10 +81,16 @@ impl Call {
     #[inline(always)]
     pub(super) fn submit(&mut self, id: u64, command: Submission, zones: Option<&'static Nesting>) {
         let thread = self.thread;
-        thread.commands.store(thread.commands.load(Relaxed) + 1, Relaxed);
+        thread
+            .commands
+            .store(thread.commands.load(Relaxed) + 1, Relaxed);
         if command.selection == Selection::LeftOut {
             let candidate = command.candidate(&self.function.about, thread);
-            (self.layer.sampling).note_left_out(&thread.sampling, &candidate, self.returned.since(self.began));
+            (self.layer.sampling).note_left_out(
+                &thread.sampling,
+                &candidate,
+                self.returned.since(self.began),
+            );
         } else {
             let tag = Tag {
                 id,
@@ -95,9 +103,16 @@ impl Call {
                 work: command.work,
                 stack: self.stack,
             };
-            let event = command.event.ok_or(command.obstacle.unwrap_or(Fault::ImpossibleTimes));
-            thread.meter.add_avoidable(OWN_COST_NS * u64::from(event.is_ok()));
-            if command.queue.submit(event, tag, self.enqueued(), thread.address()) {
+            let event = command
+                .event
+                .ok_or(command.obstacle.unwrap_or(Fault::ImpossibleTimes));
+            thread
+                .meter
+                .add_avoidable(OWN_COST_NS * u64::from(event.is_ok()));
+            if command
+                .queue
+                .submit(event, tag, self.enqueued(), thread.address())
+            {
                 self.note_slow_work();
             }
         }

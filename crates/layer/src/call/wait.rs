@@ -20,7 +20,11 @@ pub struct Wait {
 impl Wait {
     #[inline]
     pub fn on(queue: Held<Queue>) -> Self {
-        Self { queue, further_queues: Vec::new(), is_finished: false }
+        Self {
+            queue,
+            further_queues: Vec::new(),
+            is_finished: false,
+        }
     }
 }
 
@@ -29,7 +33,9 @@ impl Call {
     pub(super) fn collect_after(&self, wait: Wait) {
         let wait_ns = self.returned.since(self.began);
         self.thread.meter.note_wait(wait_ns);
-        self.layer.sampling.note_wait(&self.thread.sampling, wait_ns);
+        self.layer
+            .sampling
+            .note_wait(&self.thread.sampling, wait_ns);
         for queue in [&*wait.queue].into_iter().chain(&wait.further_queues) {
             self.collect(queue, wait.is_finished);
         }
@@ -39,7 +45,11 @@ impl Call {
     fn collect(&self, queue: &Queue, is_finished: bool) {
         // The program may shut such a client down next, so nothing may be left for later, or to our own thread.
         if self.layer.view.is_some_and(View::has_manual_lifetime) {
-            queue.collect(if is_finished { Pass::Finished(self.began) } else { Pass::Quick });
+            queue.collect(if is_finished {
+                Pass::Finished(self.began)
+            } else {
+                Pass::Quick
+            });
             queue.collect(Pass::Thorough);
             self.thread.pause();
         } else if !queue.may_have_commands() {

@@ -195,8 +195,12 @@ impl StandIn {
 /// Hands out our stand-in for an extension function that we know.
 pub fn look_up(call: &mut Call, name: Text, next: impl FnOnce() -> Ptr) -> Ptr {
     let address = pass(call, next);
-    let stand_in = name.text().and_then(|name| extensions::stand_in_for(name.to_bytes()));
-    stand_in.map_or(address, |stand_in| stand_in.over(address as usize, call.below) as Ptr)
+    let stand_in = name
+        .text()
+        .and_then(|name| extensions::stand_in_for(name.to_bytes()));
+    stand_in.map_or(address, |stand_in| {
+        stand_in.over(address as usize, call.below) as Ptr
+    })
 }
 
 /// Our table over that of a loader.

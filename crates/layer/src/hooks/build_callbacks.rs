@@ -18,7 +18,11 @@ type Callback = unsafe extern "C" fn(Ptr, Ptr);
 const KEPT: usize = 1024;
 
 /// The driver is given a build's number, which is all that a callback has to find it by.
-static BUILDS: Mutex<Builds> = Mutex::new(Builds { all: BTreeMap::new(), over: VecDeque::new(), count: 0 });
+static BUILDS: Mutex<Builds> = Mutex::new(Builds {
+    all: BTreeMap::new(),
+    over: VecDeque::new(),
+    count: 0,
+});
 
 struct Builds {
     all: BTreeMap<usize, Build>,
@@ -43,7 +47,14 @@ impl Builds {
     /// Returns it as it was.
     fn end(&mut self, number: usize) -> Option<Build> {
         let build = self.all.get_mut(&number)?;
-        let before = std::mem::replace(build, Build { times: None, is_over: true, ..*build });
+        let before = std::mem::replace(
+            build,
+            Build {
+                times: None,
+                is_over: true,
+                ..*build
+            },
+        );
         self.over.extend((!before.is_over).then_some(number));
         if self.over.len() > KEPT {
             self.over.pop_front().map(|oldest| self.all.remove(&oldest));
@@ -56,7 +67,12 @@ impl Builds {
 ///
 /// # Safety
 /// `callback` must be null, or one for a program and `user_data`.
-pub unsafe fn build<R>(call: &mut Call, callback: Ptr, user_data: Ptr, driver: impl FnOnce(&mut Call, Ptr, Ptr) -> R) -> R {
+pub unsafe fn build<R>(
+    call: &mut Call,
+    callback: Ptr,
+    user_data: Ptr,
+    driver: impl FnOnce(&mut Call, Ptr, Ptr) -> R,
+) -> R {
     // SAFETY: the caller vouches for its type.
     let typed = unsafe { std::mem::transmute::<Ptr, Option<Callback>>(callback) };
     let number = typed.and_then(|callback| {
@@ -87,16 +103,34 @@ pub unsafe fn build<R>(call: &mut Call, callback: Ptr, user_data: Ptr, driver: i
             builds.end(number);
         }
         let going_on = builds.all.get_mut(&number).filter(|build| !build.is_over);
-        going_on.map(|build| build.times = Some((call.began, call.returned))).is_some()
+        going_on
+            .map(|build| build.times = Some((call.began, call.returned)))
+            .is_some()
     });
     result
 }
 
 unsafe extern "C" fn on_built(program: Ptr, number: Ptr) {
     let callback = guarded(|| {
-        let Build { layer, function, callback, user_data, zones, stack, times, .. } = lock(&BUILDS).end(number as usize)?;
+        let Build {
+            layer,
+            function,
+            callback,
+            user_data,
+            zones,
+            stack,
+            times,
+            ..
+        } = lock(&BUILDS).end(number as usize)?;
         if let Some((began, returned)) = times.filter(|_| !os::is_forked()) {
-            let built = Built { function, began, returned, ended: os::now(), stack, zones };
+            let built = Built {
+                function,
+                began,
+                returned,
+                ended: os::now(),
+                stack,
+                zones,
+            };
             os::uninterrupted(|| layer.threads.current().emit(&Record::Built(&built)));
         }
         Some((callback, user_data))

@@ -11,8 +11,8 @@ use record::{Detail, Record};
 use timing::driver::{list, text};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use crate::boundary::guarded;
 use crate::arguments::{Argument, Ptr, Sizes, Text, items};
+use crate::boundary::guarded;
 use crate::call::Call;
 use crate::objects::Object;
 use crate::programs::{Program, Source};
@@ -229,8 +229,12 @@ pub unsafe fn explain_build(call: &mut Call, program: Ptr) {
     });
     guarded(|| {
         call.note = Some(logs.join("\n")).filter(|log| !log.is_empty());
-        let warn = |log| call.thread.emit(&Record::Warning(&format!("{} failed:\n{log}", call.function.about.name)));
+        let warn = |log| {
+            call.thread.emit(&Record::Warning(&format!(
+                "{} failed:\n{log}",
+                call.function.about.name
+            )))
+        };
         call.note.as_ref().map(warn)
     });
 }
-

@@ -19,7 +19,12 @@ use crate::transfers::{Extent, Transfer};
 /// What a command does. But for its [magnitude](Work::magnitude), its pointers are read only once the driver has accepted them.
 #[derive(Clone, Copy)]
 pub enum Work {
-    Kernel { kernel: Ptr, dimensions: u32, global: Sizes, local: Sizes },
+    Kernel {
+        kernel: Ptr,
+        dimensions: u32,
+        global: Sizes,
+        local: Sizes,
+    },
     NativeKernel,
     Moves(Transfer),
     Other,
@@ -35,7 +40,11 @@ impl Work {
     #[inline(always)]
     unsafe fn magnitude(self) -> Magnitude {
         let (sizes, count) = match self {
-            Self::Kernel { dimensions: dimensions @ ..=3, global, .. } => (global, dimensions),
+            Self::Kernel {
+                dimensions: dimensions @ ..=3,
+                global,
+                ..
+            } => (global, dimensions),
             Self::Moves(Transfer::Copy(extent) | Transfer::Map(_, _, extent)) => match extent {
                 Extent::Bytes(bytes) => return Magnitude::of(bytes as u64),
                 Extent::Rect(region) | Extent::Image(_, region) => (region, 3),
@@ -50,7 +59,13 @@ impl Work {
 
     #[inline(always)]
     unsafe fn size(self) -> WorkSize {
-        let Self::Kernel { dimensions, global, local, .. } = self else {
+        let Self::Kernel {
+            dimensions,
+            global,
+            local,
+            ..
+        } = self
+        else {
             return WorkSize::default();
         };
         let [global, local] = [global, local].map(|array| {
@@ -73,10 +88,24 @@ pub unsafe fn enqueue<R>(
     driver: impl FnOnce(&mut Call, EventOut) -> R,
 ) -> R {
     // SAFETY: see the module.
-    guarded(|| queue(call).map(|queue| unsafe { plan(call, queue, work, is_blocking, !event_out.is_null()) }));
+    guarded(|| {
+        queue(call)
+            .map(|queue| unsafe { plan(call, queue, work, is_blocking, !event_out.is_null()) })
+    });
     let mut own_event = null_mut();
-    let asks_for_event = event_out.is_null() && call.submission.as_ref().is_some_and(Submission::wants_event);
-    let result = driver(call, if asks_for_event { &raw mut own_event } else { event_out });
+    let asks_for_event = event_out.is_null()
+        && call
+            .submission
+            .as_ref()
+            .is_some_and(Submission::wants_event);
+    let result = driver(
+        call,
+        if asks_for_event {
+            &raw mut own_event
+        } else {
+            event_out
+        },
+    );
     // SAFETY: as above, and the driver has filled the event's place.
     guarded(|| unsafe { complete(call, work, event_out, own_event) });
     result
@@ -102,12 +131,17 @@ pub unsafe fn first_of(count: u32, handles: *const Ptr) -> Ptr {
 #[inline(always)]
 unsafe fn name_of(call: &Call, work: Work) -> Held<Name> {
     let function = call.function;
-    let after_function = |kind| Held::Lasting((function.command).get_or_init(|| call.layer.names.of(&function.about.name, kind)));
+    let after_function = |kind| {
+        Held::Lasting(
+            (function.command).get_or_init(|| call.layer.names.of(&function.about.name, kind)),
+        )
+    };
     match work {
         Work::Kernel { kernel, .. } => {
             let known = call.layer.objects.kernel(kernel as usize);
             // SAFETY: see the module.
-            let known = known.or_else(|| unsafe { kernels::name_of(call, kernel) }.map(Held::Other));
+            let known =
+                known.or_else(|| unsafe { kernels::name_of(call, kernel) }.map(Held::Other));
             known.unwrap_or_else(|| after_function(CommandKind::Kernel))
         }
         Work::NativeKernel => after_function(CommandKind::Kernel),
@@ -117,14 +151,28 @@ unsafe fn name_of(call: &Call, work: Work) -> Held<Name> {
 }
 
 #[inline(always)]
-unsafe fn plan(call: &mut Call, queue: Held<Queue>, work: Work, is_blocking: bool, has_own_event: bool) {
+unsafe fn plan(
+    call: &mut Call,
+    queue: Held<Queue>,
+    work: Work,
+    is_blocking: bool,
+    has_own_event: bool,
+) {
     let (sampling, thread) = (call.layer.sampling, call.thread);
     // SAFETY: see the module.
-    let (name, magnitude) = unsafe { (name_of(call, work), sampling.has_budget().then(|| work.magnitude())) };
+    let (name, magnitude) = unsafe {
+        (
+            name_of(call, work),
+            sampling.has_budget().then(|| work.magnitude()),
+        )
+    };
     let command = call.submission.insert(Submission {
         name,
         magnitude: magnitude.unwrap_or_default(),
-        setup: Setup { has_own_event, has_own_profiling: !queue.hides_profiling.load(Relaxed) },
+        setup: Setup {
+            has_own_event,
+            has_own_profiling: !queue.hides_profiling.load(Relaxed),
+        },
         is_blocking,
         selection: Selection::LeftOut,
         weight: 0,
@@ -135,7 +183,10 @@ unsafe fn plan(call: &mut Call, queue: Held<Queue>, work: Work, is_blocking: boo
         work: WorkSize::default(),
     });
     if command.name.is_selected {
-        let choice = sampling.choose(&thread.sampling, &command.candidate(&call.function.about, thread));
+        let choice = sampling.choose(
+            &thread.sampling,
+            &command.candidate(&call.function.about, thread),
+        );
         (command.selection, command.weight) = (choice.selection, choice.weight);
         call.recorded = choice.example.map_or(Recorded::InFull, Recorded::Like);
     }
@@ -144,12 +195,17 @@ unsafe fn plan(call: &mut Call, queue: Held<Queue>, work: Work, is_blocking: boo
 #[inline(always)]
 unsafe fn complete(call: &mut Call, work: Work, event_out: EventOut, own_event: Ptr) {
     if !call.has_succeeded() {
-        let kernel = call.submission.take().filter(|_| matches!(work, Work::Kernel { .. }));
+        let kernel = call
+            .submission
+            .take()
+            .filter(|_| matches!(work, Work::Kernel { .. }));
         call.note = kernel.map(|kernel| kernel.name.name.text.clone());
         return;
     }
     // SAFETY: the place is null, or the driver has just filled it.
-    let programs_event = unsafe { event_out.as_ref() }.copied().and_then(NonNull::new);
+    let programs_event = unsafe { event_out.as_ref() }
+        .copied()
+        .and_then(NonNull::new);
     if let Some(event) = programs_event {
         let submitted = call.submission.as_ref().map(|command| Submitted {
             queue: Arc::clone(&command.queue),
@@ -164,10 +220,13 @@ unsafe fn complete(call: &mut Call, work: Work, event_out: EventOut, own_event: 
     }
     let bytes = match work {
         // SAFETY: the driver has accepted these arguments.
-        Work::Moves(transfer) => unsafe { (call.layer.maps).bytes_of(transfer, call.below, &call.layer.objects, call.outcome.made) },
+        Work::Moves(transfer) => unsafe {
+            (call.layer.maps).bytes_of(transfer, call.below, &call.layer.objects, call.outcome.made)
+        },
         _ => 0,
     };
-    if let (Work::Kernel { kernel, .. }, Some(Submission { name, queue, .. })) = (work, &call.submission)
+    if let (Work::Kernel { kernel, .. }, Some(Submission { name, queue, .. })) =
+        (work, &call.submission)
         && !kernels::is_described(name, queue)
     {
         // SAFETY: the driver has accepted the kernel.
@@ -184,7 +243,9 @@ unsafe fn complete(call: &mut Call, work: Work, event_out: EventOut, own_event: 
         // SAFETY: the driver has just made the event, for the program or for us.
         command.event = unsafe {
             match programs_event {
-                Some(event) => Event::retain(driver, event).map_err(|status| command.obstacle = Some(Fault::RetainRefused(status))).ok(),
+                Some(event) => Event::retain(driver, event)
+                    .map_err(|status| command.obstacle = Some(Fault::RetainRefused(status)))
+                    .ok(),
                 None => NonNull::new(own_event).map(|event| Event::adopt(driver, event)),
             }
         };

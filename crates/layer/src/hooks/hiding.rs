@@ -13,14 +13,14 @@ use opencl_sys::{
 use record::Record;
 use timing::driver::info;
 
-use crate::boundary::guarded;
 use crate::arguments::Ptr;
+use crate::boundary::guarded;
 use crate::call::Call;
+use crate::devices::Device;
 use crate::layer::Layer;
 use crate::objects::Object;
-use crate::devices::Device;
-use crate::sampling::POCL_COST;
 use crate::queues::Queue;
+use crate::sampling::POCL_COST;
 
 /// Answers a `clGet…Info` call with `values`.
 ///

@@ -12,12 +12,12 @@ use opencl_sys::{
 use record::{CommandKind, Detail, Kernel, Record, Resources};
 use timing::driver::{info, text};
 
-use crate::arguments::Ptr;
 use super::{building, pass};
+use crate::arguments::Ptr;
 use crate::boundary::guarded;
 use crate::call::{Call, Recorded};
-use crate::programs::Name;
 use crate::objects::{Binding, Object};
+use crate::programs::Name;
 use crate::queues::Queue;
 
 const SPILL_MEM_SIZE_INTEL: u32 = 0x4109;
@@ -41,9 +41,15 @@ pub unsafe fn name_of(call: &Call, kernel: Ptr) -> Option<Arc<Name>> {
 }
 
 #[inline(always)]
-pub unsafe fn set_argument(call: &mut Call, (kernel, index, size, value): (Ptr, u32, usize, Ptr), next: impl FnOnce() -> i32) -> i32 {
+pub unsafe fn set_argument(
+    call: &mut Call,
+    (kernel, index, size, value): (Ptr, u32, usize, Ptr),
+    next: impl FnOnce() -> i32,
+) -> i32 {
     let (sampling, thread, function) = (call.layer.sampling, call.thread, &call.function.about);
-    let example = (!thread.has_zones.load(Relaxed)).then(|| sampling.count_argument(&thread.sampling, function)).flatten();
+    let example = (!thread.has_zones.load(Relaxed))
+        .then(|| sampling.count_argument(&thread.sampling, function))
+        .flatten();
     call.recorded = example.map_or(Recorded::InFull, Recorded::Like);
     let status = pass(call, next);
     if call.has_succeeded() {
@@ -71,10 +77,11 @@ unsafe fn note_argument(
     let handle = (size == size_of::<usize>() && !value.is_null())
         .then(|| unsafe { value.cast::<usize>().read_unaligned() })?;
     let name = call.layer.objects.kernel(kernel as usize);
-    let (binding, detail) = match name.and_then(|name| name.is_read_only.get(index as usize).copied()) {
-        Some(true) => (Binding::ToRead, Detail::BindsToRead(handle as u64)),
-        _ => (Binding::ToWrite, Detail::Binds(handle as u64)),
-    };
+    let (binding, detail) =
+        match name.and_then(|name| name.is_read_only.get(index as usize).copied()) {
+            Some(true) => (Binding::ToRead, Detail::BindsToRead(handle as u64)),
+            _ => (Binding::ToWrite, Detail::Binds(handle as u64)),
+        };
     call.layer.objects.find(handle, |object| match object {
         Object::Memory(_, known) if *known < binding => {
             *known = binding;

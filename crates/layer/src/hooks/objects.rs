@@ -3,7 +3,10 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use opencl_sys::{CL_MEM_ASSOCIATED_MEMOBJECT, CL_MEM_COPY_HOST_PTR, CL_MEM_FLAGS, CL_MEM_SIZE, CL_MEM_USE_HOST_PTR, CL_SUCCESS};
+use opencl_sys::{
+    CL_MEM_ASSOCIATED_MEMOBJECT, CL_MEM_COPY_HOST_PTR, CL_MEM_FLAGS, CL_MEM_SIZE,
+    CL_MEM_USE_HOST_PTR, CL_SUCCESS,
+};
 use record::{CommandKind, Detail, ObjectKind, Role};
 use timing::Pass;
 use timing::driver::info;
@@ -13,7 +16,7 @@ use super::{kernels, pass, pass_with_status};
 use crate::arguments::{Ptr, Returned, StatusOut, items};
 use crate::boundary::guarded;
 use crate::call::Call;
-use crate::objects::Object;
+use crate::objects::{Binding, Object};
 
 pub unsafe fn create(
     call: &mut Call,
@@ -133,14 +136,18 @@ pub fn release<R: Returned>(call: &mut Call, handle: Ptr, next: impl FnOnce() ->
         // Events that we still hold would delay the program's destructor callbacks.
         match &last {
             Some(Object::Queue(queue)) => call.as_overhead(|| _ = queue.collect(Pass::Thorough)),
-            Some(Object::Plain(ObjectKind::Context, _)) => call.as_overhead(|| call.layer.release_finished()),
+            Some(Object::Plain(ObjectKind::Context, _)) => {
+                call.as_overhead(|| call.layer.release_finished())
+            }
             _ => {}
         }
         last
     });
     let result = pass(call, next);
     guarded(|| match last {
-        last if !call.has_succeeded() => (call.layer.objects).unrelease(call.thread, handle as usize, last),
+        last if !call.has_succeeded() => {
+            (call.layer.objects).unrelease(call.thread, handle as usize, last)
+        }
         Some(Object::Queue(queue)) => {
             queue.is_released.store(true, Relaxed);
             queue.collect(Pass::Thorough);
@@ -177,4 +184,3 @@ pub unsafe fn free_later(
     }
     status
 }
-

@@ -32,4 +32,3 @@ pub unsafe fn pass_with_status(
     }
     result
 }
-

@@ -20,25 +20,40 @@ pub fn finish(call: &mut Call, queue: Ptr, next: impl FnOnce() -> i32) -> i32 {
         // Inside the call's time, since the program would be waiting meanwhile.
         guarded(|| {
             known = layer.objects.queue(queue as usize);
-            worked_until = known.as_ref().filter(|queue| queue.collect_deferred()).map(|_| os::now());
+            worked_until = known
+                .as_ref()
+                .filter(|queue| queue.collect_deferred())
+                .map(|_| os::now());
         });
         next()
     });
     worked_until.inspect(|&until| call.note_work_in_wait(until));
-    call.wait = known.map(|queue| Wait { is_finished: status == CL_SUCCESS, ..Wait::on(queue) });
+    call.wait = known.map(|queue| Wait {
+        is_finished: status == CL_SUCCESS,
+        ..Wait::on(queue)
+    });
     status
 }
 
-pub unsafe fn wait_for_events(call: &mut Call, count: u32, events: *const Ptr, next: impl FnOnce() -> i32) -> i32 {
+pub unsafe fn wait_for_events(
+    call: &mut Call,
+    count: u32,
+    events: *const Ptr,
+    next: impl FnOnce() -> i32,
+) -> i32 {
     let status = pass(call, next);
     if status == CL_SUCCESS {
         call.wait = guarded(|| {
             // SAFETY: the driver has accepted the list.
             let events = unsafe { items(events, count as usize) };
-            let mut queues = events.iter().filter_map(|&event| call.layer.objects.queue_of(event as usize));
+            let mut queues = events
+                .iter()
+                .filter_map(|&event| call.layer.objects.queue_of(event as usize));
             let mut wait = Wait::on(Held::Other(queues.next()?));
             for queue in queues {
-                if !([&*wait.queue].into_iter().chain(&wait.further_queues)).any(|known| Arc::ptr_eq(known, &queue)) {
+                if !([&*wait.queue].into_iter().chain(&wait.further_queues))
+                    .any(|known| Arc::ptr_eq(known, &queue))
+                {
                     wait.further_queues.push(queue);
                 }
             }
@@ -74,7 +89,13 @@ fn note_poll(call: &mut Call, event: usize, is_over: bool) {
     let (poll, awaited) = match is_over {
         false => (Poll::MoreMayFollow, event),
         true if awaited == event => {
-            call.wait = guarded(|| call.layer.objects.queue_of(event).map(Held::Other).map(Wait::on));
+            call.wait = guarded(|| {
+                call.layer
+                    .objects
+                    .queue_of(event)
+                    .map(Held::Other)
+                    .map(Wait::on)
+            });
             (Poll::Last, 0)
         }
         // A lone look at a finished event must not stretch to the next call, which may be far off.
@@ -84,4 +105,3 @@ fn note_poll(call: &mut Call, event: usize, is_over: bool) {
     call.poll = Some(poll);
     call.thread.awaited.store(awaited, Relaxed);
 }
-

@@ -48,7 +48,9 @@ impl Collector {
         WORK.hurry();
         let progress = || Some(layer.queues.progress.load(Relaxed));
         while wanted.is_some() && std::mem::replace(&mut seen, progress()) != seen {
-            let waited = self.done.wait_timeout_while(wanted, PATIENCE, |wanted| wanted.is_some());
+            let waited = self
+                .done
+                .wait_timeout_while(wanted, PATIENCE, |wanted| wanted.is_some());
             wanted = waited.unwrap_or_else(PoisonError::into_inner).0;
         }
         wanted.is_none()

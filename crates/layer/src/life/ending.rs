@@ -81,7 +81,8 @@ impl Life {
     /// Starts the thread that finishes, at `exit` or at a signal. It never calls the driver.
     pub(super) fn prepare_for_end(&'static self) {
         let started = background::spawn(move || {
-            let sleep_until = |is_time: &dyn Fn() -> bool| termination::BELL.listen(is_time, |_| None);
+            let sleep_until =
+                |is_time: &dyn Fn() -> bool| termination::BELL.listen(is_time, |_| None);
             sleep_until(&|| termination::has_come() || self.ending.is_wanted.load(SeqCst));
             guarded(|| self.finish());
             sleep_until(&termination::has_come);
@@ -116,9 +117,12 @@ impl Life {
         termination::BELL.hurry();
         let (mut progress, first_deadline) = (lock(&ending.progress), Instant::now() + PATIENCE);
         while !progress.is_finished
-            && let Some(left) = (progress.deadline.unwrap_or(first_deadline)).checked_duration_since(Instant::now())
+            && let Some(left) =
+                (progress.deadline.unwrap_or(first_deadline)).checked_duration_since(Instant::now())
         {
-            progress = (ending.changed.wait_timeout(progress, left)).unwrap_or_else(PoisonError::into_inner).0;
+            progress = (ending.changed.wait_timeout(progress, left))
+                .unwrap_or_else(PoisonError::into_inner)
+                .0;
         }
         if !progress.is_finished {
             sender.end(os::now(), Fate::Abrupt);
@@ -140,8 +144,14 @@ impl Life {
             (view.has_viewer() && !view.is_joined).then(|| self.upload(view));
         }
         let limit = self.allow(reader::time_to_finish(&layer.settings, &layer.sender));
-        if !layer.sender.wait_until_done(limit) && layer.sender.has_lost_reader() && layer.settings.run.is_none() {
-            say(format_args!("{} has no summary, since its reader was killed", layer.header.process));
+        if !layer.sender.wait_until_done(limit)
+            && layer.sender.has_lost_reader()
+            && layer.settings.run.is_none()
+        {
+            say(format_args!(
+                "{} has no summary, since its reader was killed",
+                layer.header.process
+            ));
         }
         lock(&self.ending.progress).is_finished = true;
         self.ending.changed.notify_all();
@@ -162,7 +172,9 @@ impl Life {
             false => bundled::finish(limit),
         };
         if !is_done {
-            say(format_args!("the viewer had not taken everything after {limit:?}, so its trace ends early"));
+            say(format_args!(
+                "the viewer had not taken everything after {limit:?}, so its trace ends early"
+            ));
         }
     }
 
@@ -176,7 +188,9 @@ impl Life {
         view.close();
         let has_ended_all = patiently(|| (!threads.any_is_inside_zone()).then_some(())).is_some();
         if !has_ended_all && view.tracy.client.may_have_viewer() {
-            say("a thread is still inside an OpenCL call, so Tracy's client may wait at exit until its viewer disconnects");
+            say(
+                "a thread is still inside an OpenCL call, so Tracy's client may wait at exit until its viewer disconnects",
+            );
         }
         view.let_go();
         threads.wait_for_records();

@@ -98,7 +98,9 @@ fn start() -> Option<&'static Life> {
     let surroundings = Surroundings::find();
     let mut is_first = false;
     let new = Box::into_raw(Box::default());
-    let place = LIFE.compare_exchange(null_mut(), new, AcqRel, Acquire).map_or_else(|place| place, |_| new);
+    let place = LIFE
+        .compare_exchange(null_mut(), new, AcqRel, Acquire)
+        .map_or_else(|place| place, |_| new);
     // SAFETY: both are from a box, and only one that no other thread has seen is freed.
     let place: &OnceLock<Option<Life>> = unsafe {
         (place != new).then(|| drop(Box::from_raw(new)));
@@ -110,7 +112,12 @@ fn start() -> Option<&'static Life> {
         os::on_fork_in_child(start_again_if_unused);
         termination::prepare();
         let (collector, ending, told) = Default::default();
-        Some(Life { layer: Layer::start(surroundings)?, collector, ending, told })
+        Some(Life {
+            layer: Layer::start(surroundings)?,
+            collector,
+            ending,
+            told,
+        })
     });
     life.as_ref().inspect(|life| {
         if is_first {
@@ -125,7 +132,9 @@ impl Life {
     fn tell_of_fork(&self, function: &Function) {
         let pid = std::process::id();
         if function.role == Role::Enqueues && self.told.swap(pid, Relaxed) != pid {
-            say(format_args!("process {pid} is not traced: it was forked after its parent had made a context"));
+            say(format_args!(
+                "process {pid} is not traced: it was forked after its parent had made a context"
+            ));
         }
     }
 }

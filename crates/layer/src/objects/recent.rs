@@ -46,7 +46,11 @@ thread_local! {
 }
 
 #[inline(always)]
-pub fn find<T>(slots: &'static LocalKey<Slots<T>>, key: Key, find: impl Fn() -> Option<Arc<T>>) -> Option<Held<T>> {
+pub fn find<T>(
+    slots: &'static LocalKey<Slots<T>>,
+    key: Key,
+    find: impl Fn() -> Option<Arc<T>>,
+) -> Option<Held<T>> {
     let recent = slots.try_with(|slots| {
         let mut slots = slots.try_borrow_mut().ok()?;
         let slot = &mut slots[super::spread(key.1) % SLOTS];

@@ -51,7 +51,10 @@ struct Known {
 
 impl Names {
     pub fn new(filter: Option<KernelFilter>) -> Self {
-        Self { filter, known: Mutex::default() }
+        Self {
+            filter,
+            known: Mutex::default(),
+        }
     }
 
     pub fn of(&self, text: &str, kind: CommandKind) -> Arc<Name> {
@@ -59,10 +62,16 @@ impl Names {
     }
 
     /// `parameters` asks the driver how many it has.
-    pub fn of_kernel(&self, text: &str, program: &Program, parameters: impl FnOnce() -> usize) -> Arc<Name> {
+    pub fn of_kernel(
+        &self,
+        text: &str,
+        program: &Program,
+        parameters: impl FnOnce() -> usize,
+    ) -> Arc<Name> {
         self.find(text, CommandKind::Kernel, program.hash, || {
             let (whole, definition) = (&program.source.text, program.source.kernel(text));
-            let (range, line) = definition.map_or((0..whole.len(), 1), |its| (its.range.clone(), its.line));
+            let (range, line) =
+                definition.map_or((0..whole.len(), 1), |its| (its.range.clone(), its.line));
             let excerpt = match whole.len() {
                 ..=MAX_WHOLE => (whole.clone(), 1),
                 _ => (truncated(&whole[range], MAX_EXCERPT).into(), line),
@@ -71,11 +80,21 @@ impl Names {
                 ..=MAX_SERVED => (whole.clone(), line),
                 _ => (excerpt.0.clone(), 1),
             };
-            let program = record::Program { id: program.hash, options: program.options.clone(), source, line };
+            let program = record::Program {
+                id: program.hash,
+                options: program.options.clone(),
+                source,
+                line,
+            };
             // A macro may stand for several.
-            let is_read_only = definition.map(|its| its.is_read_only.clone()).filter(|all| all.len() == parameters());
+            let is_read_only = definition
+                .map(|its| its.is_read_only.clone())
+                .filter(|all| all.len() == parameters());
             Name {
-                name: CommandName { program: Some(Arc::new(program)), ..CommandName::default() },
+                name: CommandName {
+                    program: Some(Arc::new(program)),
+                    ..CommandName::default()
+                },
                 excerpt,
                 is_read_only: is_read_only.unwrap_or_default(),
                 ..Name::default()
@@ -84,17 +103,39 @@ impl Names {
     }
 
     /// `new` is called with no lock held.
-    fn find(&self, text: &str, kind: CommandKind, program: u64, new: impl FnOnce() -> Name) -> Arc<Name> {
+    fn find(
+        &self,
+        text: &str,
+        kind: CommandKind,
+        program: u64,
+        new: impl FnOnce() -> Name,
+    ) -> Arc<Name> {
         let key = (text.to_owned(), kind, program);
         if let Some(name) = lock(&self.known).names.get(&key) {
             return name.clone();
         }
         let (mut new, demangled) = (new(), demangled(text));
-        let matches = |filter: &KernelFilter| filter.matches(text) || demangled.as_ref().is_some_and(|text| filter.matches(text));
-        new.is_selected = (self.filter.as_ref()).is_none_or(|filter| kind == CommandKind::Kernel && matches(filter));
+        let matches = |filter: &KernelFilter| {
+            filter.matches(text) || demangled.as_ref().is_some_and(|text| filter.matches(text))
+        };
+        new.is_selected = (self.filter.as_ref())
+            .is_none_or(|filter| kind == CommandKind::Kernel && matches(filter));
         let mut known = lock(&self.known);
-        known.make_room(text.len() + new.name.program.as_ref().map_or(0, |its| its.source.len() + its.options.len()));
-        new.name = CommandName { id: known.count, text: text.into(), kind, demangled, ..new.name };
+        known.make_room(
+            text.len()
+                + new
+                    .name
+                    .program
+                    .as_ref()
+                    .map_or(0, |its| its.source.len() + its.options.len()),
+        );
+        new.name = CommandName {
+            id: known.count,
+            text: text.into(),
+            kind,
+            demangled,
+            ..new.name
+        };
         known.count = known.count.wrapping_add(1);
         known.names.entry(key).or_insert_with(|| new.into()).clone()
     }

@@ -4,11 +4,11 @@ mod profiles;
 
 use std::ffi::{CStr, c_char};
 use std::ptr::null_mut;
-use std::sync::{LazyLock, Mutex};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{LazyLock, Mutex};
 
-use os::locks::lock;
 use live::{Location, Locations, Source};
+use os::locks::lock;
 
 use crate::boundary::guarded;
 use crate::{entry, library, life};
@@ -80,9 +80,14 @@ extern "C" fn tracy_opencl_layer_begin_zone(owner: usize, location: Option<&'sta
 #[unsafe(no_mangle)]
 extern "C" fn tracy_opencl_layer_end_zone(owner: usize) {
     let id = guarded(|| {
-        let (mut open, thread) = (life::running_layer().map(|_| lock(&OPEN))?, os::threads::number());
+        let (mut open, thread) = (
+            life::running_layer().map(|_| lock(&OPEN))?,
+            os::threads::number(),
+        );
         // A generator may leave a zone on another thread than it entered on.
-        let here = open.iter().rposition(|its| (its.0, its.1) == (owner, thread));
+        let here = open
+            .iter()
+            .rposition(|its| (its.0, its.1) == (owner, thread));
         let index = here.or_else(|| open.iter().rposition(|its| its.0 == owner))?;
         Some(open.remove(index).2)
     });

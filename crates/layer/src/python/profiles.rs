@@ -45,14 +45,22 @@ enum State {
 
 /// False if the mark was dropped.
 fn mark(thread: &Thread, id: u64, step: ProfileStep) -> bool {
-    thread.emit(&Record::Profile(ProfileMark { id, at: os::now(), step }));
+    thread.emit(&Record::Profile(ProfileMark {
+        id,
+        at: os::now(),
+        step,
+    }));
     !thread.state().stream.has_gap()
 }
 
 fn with_profiles<T>(layer: &'static Layer, work: impl FnOnce(&mut Profiles) -> T) -> T {
     let mut profiles = lock(&PROFILES);
     profiles.take_if(|its| !std::ptr::eq(its.layer, layer));
-    work(profiles.get_or_insert_with(|| Profiles { layer, answers: layer.sender.answers(), asked: BTreeMap::new() }))
+    work(profiles.get_or_insert_with(|| Profiles {
+        layer,
+        answers: layer.sender.answers(),
+        asked: BTreeMap::new(),
+    }))
 }
 
 /// Zero where nothing is traced.
@@ -62,7 +70,11 @@ extern "C" fn tracy_opencl_layer_begin_profile() -> u64 {
     serve(|layer, thread, _| {
         let id = layer.threads.new_id(thread);
         mark(thread, id, ProfileStep::Begin);
-        layer.threads.all().iter().for_each(|thread| thread.sampling.time_next_of_each());
+        layer
+            .threads
+            .all()
+            .iter()
+            .for_each(|thread| thread.sampling.time_next_of_each());
         id
     })
 }
@@ -82,7 +94,9 @@ extern "C" fn tracy_opencl_layer_ask_profile(id: u64, is_last: bool) -> i64 {
         layer.release_finished();
         // What other threads have collected must come before the question.
         layer.threads.wait_for_records();
-        Some(with_profiles(layer, |profiles| profiles.ask(thread, id, is_last)))
+        Some(with_profiles(layer, |profiles| {
+            profiles.ask(thread, id, is_last)
+        }))
     });
     asked.unwrap_or(NOT_TRACED)
 }
@@ -111,13 +125,25 @@ impl Profiles {
         if sender.id().is_none() || sender.has_lost_reader() {
             return NO_READER;
         }
-        if !self.asked.contains_key(&id) && mark(thread, id, if is_last { ProfileStep::Take } else { ProfileStep::Ask }) {
+        if !self.asked.contains_key(&id)
+            && mark(
+                thread,
+                id,
+                if is_last {
+                    ProfileStep::Take
+                } else {
+                    ProfileStep::Ask
+                },
+            )
+        {
             self.asked.insert(id, State::Asked);
             sender.wake_reader();
         }
         if matches!(self.asked.get(&id), None | Some(State::Asked)) {
             for answer in self.answers.take(WAIT) {
-                self.asked.entry(answer.profile).and_modify(|state| *state = answer.into());
+                self.asked
+                    .entry(answer.profile)
+                    .and_modify(|state| *state = answer.into());
             }
         }
         match self.asked.get(&id) {
@@ -135,7 +161,9 @@ impl Profiles {
 impl From<Answer> for State {
     fn from(answer: Answer) -> Self {
         match (answer.summary, answer.unfinished) {
-            (Some((json, text)), _) => Self::Ready([json, text].map(|text| CString::new(text).unwrap_or_default())),
+            (Some((json, text)), _) => {
+                Self::Ready([json, text].map(|text| CString::new(text).unwrap_or_default()))
+            }
             (None, 0) => Self::Lost,
             (None, count) => Self::Unfinished(count),
         }

@@ -43,7 +43,14 @@ impl Queue {
     }
 
     #[inline(always)]
-    fn record_of<'a>(&'a self, Finished { tag, enqueued, timing }: &'a Finished<Tag>) -> Timed<'a> {
+    fn record_of<'a>(
+        &'a self,
+        Finished {
+            tag,
+            enqueued,
+            timing,
+        }: &'a Finished<Tag>,
+    ) -> Timed<'a> {
         Timed {
             id: tag.id,
             name: &tag.name.name,
@@ -63,7 +70,10 @@ impl Queue {
     #[inline]
     fn find_overlap(&self, finished: &mut [Finished<Tag>]) {
         let mut busy = lock(&self.device.busy);
-        for timing in finished.iter_mut().filter_map(|command| command.timing.as_mut().ok()) {
+        for timing in finished
+            .iter_mut()
+            .filter_map(|command| command.timing.as_mut().ok())
+        {
             let overlap_ns = busy.add_if_remembered(timing.span.start.0, timing.span.end.0);
             timing.overlap_ns = overlap_ns.min(timing.duration_ns);
         }
@@ -89,16 +99,23 @@ impl Collector for Queue {
             queues.progress.fetch_add(1, Relaxed);
         }
         if self.times_again {
-            thread.emit_timed(finished.iter().map(|its| self.record_of(its)), |command| Record::TimedAgain(command));
+            thread.emit_timed(finished.iter().map(|its| self.record_of(its)), |command| {
+                Record::TimedAgain(command)
+            });
             return finished.clear();
         }
         self.find_overlap(finished);
-        thread.emit_timed(finished.iter().map(|its| self.record_of(its)), |command| Record::Timed(command));
+        thread.emit_timed(finished.iter().map(|its| self.record_of(its)), |command| {
+            Record::Timed(command)
+        });
         for Finished { tag, timing, .. } in finished.drain(..) {
             match timing {
-                Ok(timing) if tag.selection == Selection::Timed => {
-                    (queues.sampling).note_timed(&self.about, &tag.name.name, tag.magnitude, (timing.duration_ns, tag.weight))
-                }
+                Ok(timing) if tag.selection == Selection::Timed => (queues.sampling).note_timed(
+                    &self.about,
+                    &tag.name.name,
+                    tag.magnitude,
+                    (timing.duration_ns, tag.weight),
+                ),
                 Ok(_) => {}
                 Err(fault) => queues.warn_once(&self.about, &tag.name.name, fault),
             }
@@ -110,7 +127,11 @@ impl Collector for Queue {
     }
 
     #[inline]
-    fn end_pass(&self, finished: &mut Vec<Finished<Tag>>, waiting: &Waiting) -> Locked<'_, Submitted, Tag> {
+    fn end_pass(
+        &self,
+        finished: &mut Vec<Finished<Tag>>,
+        waiting: &Waiting,
+    ) -> Locked<'_, Submitted, Tag> {
         self.deliver(finished);
         let mut turn = self.commands.lock();
         let is_empty = !waiting.has_commands && turn.shared.inbox.is_empty();
@@ -127,7 +148,10 @@ impl Collector for Queue {
     #[inline]
     fn after_turn(&self) {
         if self.is_over.load(Relaxed) && self.is_over.swap(false, Relaxed) {
-            self.queues.threads.current().emit(&Record::QueueClosed(&self.about));
+            self.queues
+                .threads
+                .current()
+                .emit(&Record::QueueClosed(&self.about));
         }
     }
 }

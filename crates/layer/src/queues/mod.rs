@@ -32,15 +32,31 @@ pub struct Queues {
 
 impl Queues {
     pub fn new(threads: &'static Threads, sampling: &'static Sampling, header: &Header) -> Self {
-        let caveat = header.selection().map(|selection| format!(", {selection}")).unwrap_or_default();
+        let caveat = header
+            .selection()
+            .map(|selection| format!(", {selection}"))
+            .unwrap_or_default();
         let (created, open, is_stopped, progress, told) = Default::default();
-        Self { threads, sampling, caveat, created, open, is_stopped, progress, told }
+        Self {
+            threads,
+            sampling,
+            caveat,
+            created,
+            open,
+            is_stopped,
+            progress,
+            told,
+        }
     }
 
     /// Returns whether any may still have commands.
     pub fn collect(&self, pass: Pass) -> bool {
         let open = lock_patiently(&self.open).map(|open| open.clone());
-        open.iter().flatten().filter(|queue| queue.collect(pass)).count() > 0
+        open.iter()
+            .flatten()
+            .filter(|queue| queue.collect(pass))
+            .count()
+            > 0
     }
 
     /// No command is timed from now on.
@@ -78,4 +94,3 @@ impl Queues {
         }
     }
 }
-

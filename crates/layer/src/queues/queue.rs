@@ -64,10 +64,20 @@ impl AsMut<Inbox<Tag>> for Submitted {
 
 impl Queues {
     /// `asked` are the flags that the program gave, and `given` those that the queue has.
-    pub fn create(&'static self, device: Device, asked: u64, given: u64, asked_properties: Option<Vec<u64>>) -> Arc<Queue> {
+    pub fn create(
+        &'static self,
+        device: Device,
+        asked: u64,
+        given: u64,
+        asked_properties: Option<Vec<u64>>,
+    ) -> Arc<Queue> {
         let number = self.created.fetch_add(1, Relaxed) + 1;
         let place = record::Device::place(&device.about.label, device.about.sub_device);
-        let about = record::Queue { number, name: format!("Queue {number} on {place}{}", self.caveat), device: device.about.clone() };
+        let about = record::Queue {
+            number,
+            name: format!("Queue {number} on {place}{}", self.caveat),
+            device: device.about.clone(),
+        };
         let order = match given & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE {
             0 => Order::InOrder,
             _ => Order::OutOfOrder,
@@ -106,8 +116,17 @@ impl Queue {
 
     pub fn for_timing_again(&self) -> &Arc<Self> {
         self.again.get_or_init(|| {
-            let plain = Self::new(self.queues, self.about.clone(), self.device.clone(), Order::Unknown);
-            Arc::new(Self { is_released: true.into(), times_again: true, ..plain })
+            let plain = Self::new(
+                self.queues,
+                self.about.clone(),
+                self.device.clone(),
+                Order::Unknown,
+            );
+            Arc::new(Self {
+                is_released: true.into(),
+                times_again: true,
+                ..plain
+            })
         })
     }
 
@@ -117,7 +136,10 @@ impl Queue {
         if !self.has_profiling.load(Relaxed) {
             return Some(Fault::NoProfiling);
         }
-        self.queues.is_stopped.load(Relaxed).then_some(Fault::ProgramEnding)
+        self.queues
+            .is_stopped
+            .load(Relaxed)
+            .then_some(Fault::ProgramEnding)
     }
 
     pub fn set_out_of_order(&self) {
@@ -127,7 +149,13 @@ impl Queue {
     /// Call it after the record of the command's call. `thread` tells the submitting threads apart.
     /// Returns whether it had to collect, or to give the command up.
     #[inline]
-    pub fn submit(self: &Arc<Self>, event: Result<Event, Fault>, tag: Tag, enqueued: Enqueued, thread: usize) -> bool {
+    pub fn submit(
+        self: &Arc<Self>,
+        event: Result<Event, Fault>,
+        tag: Tag,
+        enqueued: Enqueued,
+        thread: usize,
+    ) -> bool {
         let mut turn = self.commands.lock();
         let (fault, tag, event) = match event {
             Err(fault) => (fault, tag, None),
@@ -143,16 +171,35 @@ impl Queue {
         // Releasing an event may call the program back.
         drop(turn);
         drop(event);
-        self.deliver(&mut vec![Finished { tag, enqueued: enqueued.time(), timing: Err(fault) }]);
+        self.deliver(&mut vec![Finished {
+            tag,
+            enqueued: enqueued.time(),
+            timing: Err(fault),
+        }]);
         true
     }
 
     /// Returns whether the inbox is full now.
     #[inline(always)]
-    fn push(self: &Arc<Self>, submitted: &mut Submitted, event: Event, tag: Tag, enqueued: Enqueued, thread: usize) -> Result<bool, (Event, Tag)> {
-        let Submitted { inbox, last_thread, is_listed } = submitted;
+    fn push(
+        self: &Arc<Self>,
+        submitted: &mut Submitted,
+        event: Event,
+        tag: Tag,
+        enqueued: Enqueued,
+        thread: usize,
+    ) -> Result<bool, (Event, Tag)> {
+        let Submitted {
+            inbox,
+            last_thread,
+            is_listed,
+        } = submitted;
         // The commands of two threads may come here in another order than the queue has them in.
-        if last_thread.replace(thread).is_some_and(|last| last != thread) && inbox.order == Order::InOrder {
+        if last_thread
+            .replace(thread)
+            .is_some_and(|last| last != thread)
+            && inbox.order == Order::InOrder
+        {
             inbox.order = Order::Unknown;
         }
         inbox.push(event, tag, enqueued)?;

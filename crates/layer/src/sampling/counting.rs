@@ -38,9 +38,12 @@ impl Counter {
     #[inline(always)]
     pub fn take(&self, function: u32) -> Option<Example> {
         let left = self.left.load(Relaxed).checked_sub(1)?;
-        (self.function.load(Relaxed) == function.into()).then(|| {
+        (self.function.load(Relaxed) == u64::from(function)).then(|| {
             self.left.store(left, Relaxed);
-            Example { id: self.id.load(Relaxed), duration_ns: self.duration_ns.load(Relaxed) }
+            Example {
+                id: self.id.load(Relaxed),
+                duration_ns: self.duration_ns.load(Relaxed),
+            }
         })
     }
 

@@ -8,7 +8,9 @@ use std::sync::Mutex;
 
 use os::locks::lock;
 use record::time::HostTime;
-use record::{CommandKind, CommandName, EventCost, Function, Header, Magnitude, Queue, Selection, Setup};
+use record::{
+    CommandKind, CommandName, EventCost, Function, Header, Magnitude, Queue, Selection, Setup,
+};
 use rustc_hash::FxHashMap;
 
 use budget::{Budget, Lengths};
@@ -19,7 +21,12 @@ use samplers::{Kind, MAX_KINDS, Samplers};
 /// About what our own code takes for a timed command that stands alone, with cold caches.
 pub const OWN_COST_NS: u64 = 3_000;
 /// For a driver whose cost is not known: about the highest that has been seen.
-const ASSUMED_COST: EventCost = EventCost { event_ns: 2_000, timed_ns: 10_000, profiled_transfer_ns: 0, profiled_kernel_ns: 0 };
+const ASSUMED_COST: EventCost = EventCost {
+    event_ns: 2_000,
+    timed_ns: 10_000,
+    profiled_transfer_ns: 0,
+    profiled_kernel_ns: 0,
+};
 /// PoCL's is too small to be worth measuring unasked. This is the least that has been seen.
 pub const POCL_COST: EventCost = EventCost::flat(500);
 
@@ -63,8 +70,16 @@ pub struct Choice {
 }
 
 impl Choice {
-    pub const TIMED: Self = Self { selection: Selection::Timed, weight: 1, example: None };
-    pub const LEFT_OUT: Self = Self { selection: Selection::LeftOut, weight: 0, example: None };
+    pub const TIMED: Self = Self {
+        selection: Selection::Timed,
+        weight: 1,
+        example: None,
+    };
+    pub const LEFT_OUT: Self = Self {
+        selection: Selection::LeftOut,
+        weight: 0,
+        example: None,
+    };
 }
 
 impl Candidate<'_> {
@@ -106,17 +121,26 @@ impl Sampling {
         if !self.is_on() {
             return Choice::TIMED;
         }
-        let counted_as = (self.allows_counting && command.is_countable()).then_some(command.function.id);
+        let counted_as =
+            (self.allows_counting && command.is_countable()).then_some(command.function.id);
         lock(&thread.samplers).choose(command.kind(), counted_as, |history| {
             let Some(budget) = &self.budget else {
                 return self.stride;
             };
-            let cost = *lock(&self.costs).get(&command.queue.device.id).unwrap_or(&ASSUMED_COST);
+            let cost = *lock(&self.costs)
+                .get(&command.queue.device.id)
+                .unwrap_or(&ASSUMED_COST);
             let added = cost.added(command.name.kind, command.setup);
             budget.spend(added.timing_ns + added.always_ns * history.gap.max(1));
-            let lengths = lock(&self.lengths).get(&command.kind()).copied().unwrap_or_default();
+            let lengths = lock(&self.lengths)
+                .get(&command.kind())
+                .copied()
+                .unwrap_or_default();
             let now = os::now();
-            budget.stride(now, history.demand(now, lengths, added.timing_ns + OWN_COST_NS))
+            budget.stride(
+                now,
+                history.demand(now, lengths, added.timing_ns + OWN_COST_NS),
+            )
         })
     }
 
@@ -129,13 +153,22 @@ impl Sampling {
     }
 
     #[inline]
-    pub fn note_timed(&self, queue: &Queue, name: &CommandName, magnitude: Magnitude, (ns, weight): (u64, u32)) {
+    pub fn note_timed(
+        &self,
+        queue: &Queue,
+        name: &CommandName,
+        magnitude: Magnitude,
+        (ns, weight): (u64, u32),
+    ) {
         if self.has_budget() {
             let mut lengths = lock(&self.lengths);
             if lengths.len() >= MAX_KINDS {
                 lengths.clear();
             }
-            lengths.entry(Kind::new(queue, name, magnitude)).or_default().add(ns, weight);
+            lengths
+                .entry(Kind::new(queue, name, magnitude))
+                .or_default()
+                .add(ns, weight);
         }
     }
 
@@ -164,14 +197,17 @@ impl Sampling {
     /// As [`Choice::example`], for a call of `function` that sets an argument.
     #[inline(always)]
     pub fn count_argument(&self, thread: &ThreadSampling, function: &Function) -> Option<Example> {
-        self.allows_counting.then(|| thread.arguments.take(function.id))?
+        self.allows_counting
+            .then(|| thread.arguments.take(function.id))?
     }
 
     /// As [`Sampling::note_left_out`], for such a call.
     #[inline(always)]
     pub fn note_argument(&self, thread: &ThreadSampling, function: &Function, call_ns: u64) {
         if self.allows_counting {
-            thread.arguments.restart(function.id, call_ns, &mut lock(&thread.samplers).examples);
+            thread
+                .arguments
+                .restart(function.id, call_ns, &mut lock(&thread.samplers).examples);
         }
     }
 }

@@ -22,7 +22,11 @@ pub struct Kind {
 impl Kind {
     #[inline]
     pub fn new(queue: &Queue, name: &CommandName, magnitude: Magnitude) -> Self {
-        Self { device: queue.device.id, name: name.id, magnitude }
+        Self {
+            device: queue.device.id,
+            name: name.id,
+            magnitude,
+        }
     }
 }
 
@@ -59,7 +63,13 @@ impl History {
     /// For one that is picked `now`.
     pub fn demand(&mut self, now: HostTime, lengths: Lengths, cost_ns: u64) -> Demand {
         let since = now.since(std::mem::replace(&mut self.picked, now));
-        Demand { lengths, count: self.count, period_ns: since as f64 / self.gap.max(1) as f64, cost_ns, kinds: self.kinds }
+        Demand {
+            lengths,
+            count: self.count,
+            period_ns: since as f64 / self.gap.max(1) as f64,
+            cost_ns,
+            kinds: self.kinds,
+        }
     }
 }
 
@@ -67,7 +77,12 @@ impl Samplers {
     /// It picks at random, so that no period can hide a kernel. `stride` is asked for the next one's length at
     /// each that is picked. `counted_as` is the id of the function, if the call may be only counted.
     #[inline(always)]
-    pub fn choose(&mut self, kind: Kind, counted_as: Option<u32>, stride: impl FnOnce(&mut History) -> u64) -> Choice {
+    pub fn choose(
+        &mut self,
+        kind: Kind,
+        counted_as: Option<u32>,
+        stride: impl FnOnce(&mut History) -> u64,
+    ) -> Choice {
         match self.all.get_mut(&kind) {
             Some(sampler) if sampler.wants_extra => {
                 sampler.wants_extra = false;
@@ -75,7 +90,10 @@ impl Samplers {
             }
             Some(sampler) if sampler.to_leave_out > 0 => {
                 sampler.to_leave_out -= 1;
-                Choice { example: counted_as.and_then(|function| sampler.counter.take(function)), ..Choice::LEFT_OUT }
+                Choice {
+                    example: counted_as.and_then(|function| sampler.counter.take(function)),
+                    ..Choice::LEFT_OUT
+                }
             }
             _ => self.pick(kind, stride),
         }
@@ -87,16 +105,32 @@ impl Samplers {
             self.all.clear();
         }
         let (mut selection, kinds) = (Selection::Timed, self.all.len().max(1));
-        let Sampler { to_leave_out, after_chosen, history, .. } = self.all.entry(kind).or_insert_with(|| {
+        let Sampler {
+            to_leave_out,
+            after_chosen,
+            history,
+            ..
+        } = self.all.entry(kind).or_insert_with(|| {
             selection = Selection::First;
-            Sampler { history: History { stride: 1, count: 1, ..History::default() }, ..Sampler::default() }
+            Sampler {
+                history: History {
+                    stride: 1,
+                    count: 1,
+                    ..History::default()
+                },
+                ..Sampler::default()
+            }
         });
         history.kinds = kinds;
         let next = stride(history);
         let chosen = self.examples.random.u64(..next);
         (history.gap, history.count) = (*after_chosen + chosen + 1, history.count + next);
         (*to_leave_out, *after_chosen) = (history.gap - 1, next - 1 - chosen);
-        Choice { selection, weight: std::mem::replace(&mut history.stride, next) as u32, example: None }
+        Choice {
+            selection,
+            weight: std::mem::replace(&mut history.stride, next) as u32,
+            example: None,
+        }
     }
 
     /// Of `most` kinds at random, if more have come since the last time.
@@ -104,13 +138,19 @@ impl Samplers {
     pub fn time_next_of_each(&mut self, most: usize) {
         let is_due = |sampler: &&mut Sampler| sampler.history.stride > 1 && !sampler.wants_extra;
         let most = most.min(self.all.len());
-        for sampler in (self.examples.random).choose_multiple(self.all.values_mut().filter(is_due), most) {
+        for sampler in
+            (self.examples.random).choose_multiple(self.all.values_mut().filter(is_due), most)
+        {
             sampler.wants_extra = true;
         }
     }
 
     pub fn set_example(&mut self, kind: Kind, function: u32, duration_ns: u64) {
-        self.all.get(&kind).inspect(|sampler| sampler.counter.restart(function, duration_ns, &mut self.examples));
+        self.all.get(&kind).inspect(|sampler| {
+            sampler
+                .counter
+                .restart(function, duration_ns, &mut self.examples)
+        });
     }
 }
 

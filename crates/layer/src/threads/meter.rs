@@ -11,7 +11,6 @@ const MAX_INTERVAL: u64 = 127;
 /// A wait that takes no longer shows no work ahead of the program.
 const ROUND_TRIP_NS: u64 = 30_000;
 
-
 /// Only its own thread uses it.
 #[derive(Debug, Default)]
 pub struct Meter {
@@ -36,7 +35,8 @@ impl Meter {
     /// Leaving a command untimed would have saved about that much.
     #[inline]
     pub fn add_avoidable(&self, ns: u64) {
-        self.avoidable_ns.store(self.avoidable_ns.load(Relaxed) + ns, Relaxed);
+        self.avoidable_ns
+            .store(self.avoidable_ns.load(Relaxed) + ns, Relaxed);
     }
 
     #[inline]
@@ -56,8 +56,7 @@ impl Meter {
     ) -> Cost<'a> {
         let next = fastrand::Rng::with_seed(at.0 as u64).u64(..MAX_INTERVAL);
         self.to_go.store(next, Relaxed);
-        let own_ns = own_ns * self.interval.swap(next + 1, Relaxed)
-            ;
+        let own_ns = own_ns * self.interval.swap(next + 1, Relaxed);
         let lead_ns = self.lead_ns.load(Relaxed);
         let hidden_ns = if may_be_hidden {
             own_ns.min(lead_ns)

@@ -36,7 +36,9 @@ thread_local! {
 impl Threads {
     pub fn new(sender: Sender, view: Option<&'static View>, log: Option<Lines>) -> Self {
         Self {
-            sender, view, log,
+            sender,
+            view,
+            log,
             all: Mutex::default(),
             next_id: IDS.into(),
             zone_names: Box::leak(Box::default()),
@@ -59,10 +61,20 @@ impl Threads {
     fn adopt(&self) -> &'static Thread {
         os::threads::at_exit(end_current);
         let (life, (id, name)) = (os::threads::Thread::current(), os::this_thread());
-        let new = |_| &*Box::leak(Box::new(Thread::new(&self.sender, self.view, self.log.clone(), self.zone_names)));
+        let new = |_| {
+            &*Box::leak(Box::new(Thread::new(
+                &self.sender,
+                self.view,
+                self.log.clone(),
+                self.zone_names,
+            )))
+        };
         let is_free = |thread: &mut &Thread| {
             try_lock(&thread.state).is_some_and(|state| !state.is_inside_zone())
-                && thread.log.as_ref().is_none_or(|log| try_lock(log).is_some())
+                && thread
+                    .log
+                    .as_ref()
+                    .is_none_or(|log| try_lock(log).is_some())
         };
         os::uninterrupted(|| {
             let mut all = lock(&self.all);
@@ -149,4 +161,3 @@ pub fn end_current() {
         });
     }
 }
-

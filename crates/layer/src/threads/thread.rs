@@ -38,11 +38,20 @@ pub struct State {
 }
 
 impl Thread {
-    pub(super) fn new(sender: &Sender, view: Option<&'static View>, log: Option<Lines>, zone_names: &'static ZoneNames) -> Self {
+    pub(super) fn new(
+        sender: &Sender,
+        view: Option<&'static View>,
+        log: Option<Lines>,
+        zone_names: &'static ZoneNames,
+    ) -> Self {
         let (stream, slot) = sender.thread();
         let (next_id, commands, awaited, has_zones, meter, sampling) = Default::default();
         Self {
-            state: Mutex::new(State { stream, view: view.map(ThreadView::new), zones: OpenZones::default() }),
+            state: Mutex::new(State {
+                stream,
+                view: view.map(ThreadView::new),
+                zones: OpenZones::default(),
+            }),
             log: log.map(|lines| Mutex::new((lines, Vec::new()))),
             next_id,
             slot,
@@ -79,7 +88,11 @@ impl Thread {
 
     /// `record` is the kind of record that each makes.
     #[inline]
-    pub fn emit_timed<'a>(&self, commands: impl Iterator<Item = Timed<'a>>, record: impl for<'r> Fn(&'r Timed<'a>) -> Record<'r>) {
+    pub fn emit_timed<'a>(
+        &self,
+        commands: impl Iterator<Item = Timed<'a>>,
+        record: impl for<'r> Fn(&'r Timed<'a>) -> Record<'r>,
+    ) {
         let mut state = self.state();
         commands.for_each(|command| state.consume(&record(&command)));
         state.view.pause();
@@ -127,7 +140,8 @@ impl Thread {
 
     pub(super) fn end_zones(&self) {
         while self.has_zones.load(Relaxed)
-            && let Some(zone) = lock_patiently(&self.state).and_then(|state| state.zones.innermost())
+            && let Some(zone) =
+                lock_patiently(&self.state).and_then(|state| state.zones.innermost())
         {
             self.end_zone(zone, false);
         }

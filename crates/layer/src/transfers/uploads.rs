@@ -72,7 +72,8 @@ impl Uploads {
 /// # Safety
 /// The range must be from [`Uploads::sent_by`], and its call not yet have returned to the program.
 pub unsafe fn hash((address, size): (u64, u64)) -> Option<u64> {
-    let is_readable = os::is_readable(address) && os::is_readable(address.checked_add(size.checked_sub(1)?)?);
+    let is_readable =
+        os::is_readable(address) && os::is_readable(address.checked_add(size.checked_sub(1)?)?);
     // SAFETY: the driver has accepted that memory as one allocation, and the program must leave it alone.
     is_readable.then(|| xxh3_64(unsafe { items(address as *const u8, size as usize) }))
 }

@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 use live::bundled;
 use live::view::View;
 use os::{LeakChecker, say};
-use settings::Settings;
 use record::Header;
+use settings::Settings;
 
 use own_client::HOW_TO_EXPORT;
 pub use own_client::OwnClient;

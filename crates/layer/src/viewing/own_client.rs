@@ -2,8 +2,8 @@
 
 use std::sync::Mutex;
 
-use os::Module;
 use crate::boundary::guarded;
+use os::Module;
 use os::locks::lock;
 use tables::{TracyCLClient, sized, typed, untyped};
 

@@ -234,28 +234,18 @@ fn where_a_question_blocks_the_programs_threads_ask_none() {
 /// The recording and the scripted driver count time on the same clock.
 #[test]
 fn the_layer_places_commands_within_5_microseconds_even_after_a_pause() {
-    struct Starts(Vec<(i64, i64)>);
-    impl record::Consumer for Starts {
-        fn consume(&mut self, record: &record::Record<'_>) {
-            if let record::Record::Timed(command) = record {
-                self.0.push(
-                    command
-                        .timing
-                        .map(|timing| (timing.span.start.0, timing.span.end.0))
-                        .unwrap(),
-                );
-            }
-        }
-    }
     let job = Job::scripted("duration=20us,ppm=100,offset=1.8e18");
     let exit = succeed(&mut job.scenario("--no-live --record run1", &PLAIN, "pauses"));
     let file =
         std::fs::File::open(&recording::folder::list(&job.path("run1")).unwrap()[0]).unwrap();
-    let (threads, _) = recording::Recording::open(file)
-        .unwrap()
-        .replay(|| Starts(Vec::new()))
-        .unwrap();
-    let mut spans: Vec<_> = threads.into_iter().flat_map(|thread| thread.0).collect();
+    let mut spans = Vec::new();
+    let note = |_, record: &record::Record<'_>| {
+        if let record::Record::Timed(command) = record {
+            let span = command.timing.unwrap().span;
+            spans.push((span.start.0, span.end.0));
+        }
+    };
+    recording::Recording::open(file).unwrap().replay(note).unwrap();
     spans.sort_unstable();
     let errors: Vec<_> = spans
         .iter()

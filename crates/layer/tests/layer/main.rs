@@ -23,7 +23,6 @@ mod selection;
 mod showing;
 mod stacks;
 mod support;
-mod switching;
 mod transfers;
 mod viewers;
 mod zones;

@@ -69,7 +69,7 @@ mod tests {
         let stacks = Stacks::default();
         for id in 1..100_000 {
             let frame = Frame {
-                function: format!("f{id}"),
+                function: format!("f{id}").into(),
                 file: "a.c".into(),
                 line: 7,
             };

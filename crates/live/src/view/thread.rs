@@ -191,7 +191,9 @@ impl Consumer for ThreadView {
             Record::Zone(zone) => self
                 .zones
                 .end(view.may_call_client().then_some(&view.tracy), zone.id),
-            Record::RawStack(stack) if view.has_viewer() => view.stacks.add(&stack.with_addresses()),
+            Record::RawStack(stack) if view.has_viewer() => {
+                view.stacks.add(&stack.with_addresses())
+            }
             Record::Stack(stack) => view.stacks.add(stack),
             Record::Sample(sample) => {
                 view.metrics.add(sample);
@@ -221,8 +223,13 @@ impl Consumer for ThreadView {
             Record::Warning(text) if view.has_viewer() => view.tracy.client.warn(text),
             Record::Warning(_)
             | Record::Counted(_)
-            | Record::Unreturned(_) | Record::EventCost(..) | Record::Lost(_) | Record::Device(_) | Record::Profile(_)
-            | Record::RawStack(_) | Record::Built(_)
+            | Record::Unreturned(_)
+            | Record::EventCost(..)
+            | Record::Lost(_)
+            | Record::Device(_)
+            | Record::Profile(_)
+            | Record::RawStack(_)
+            | Record::Built(_)
             | Record::Tracing(_)
             | Record::Cost(_)
             | Record::Kernel(_) => {}

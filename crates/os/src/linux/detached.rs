@@ -29,12 +29,26 @@ pub struct Detached(c_int);
 
 impl Detached {
     /// `arguments` begin with the program's path.
-    pub fn start(arguments: Vec<OsString>, variables: impl Iterator<Item = (OsString, OsString)>) -> io::Result<Self> {
-        let texts = |all: Vec<Vec<u8>>| all.into_iter().map(CString::new).collect::<Result<Vec<_>, _>>();
+    pub fn start(
+        arguments: Vec<OsString>,
+        variables: impl Iterator<Item = (OsString, OsString)>,
+    ) -> io::Result<Self> {
+        let texts = |all: Vec<Vec<u8>>| {
+            all.into_iter()
+                .map(CString::new)
+                .collect::<Result<Vec<_>, _>>()
+        };
         let arguments = texts(arguments.into_iter().map(OsString::into_vec).collect())?;
-        let entry = |(name, value): (OsString, OsString)| [name.into_vec(), value.into_vec()].join(&b'=');
+        let entry =
+            |(name, value): (OsString, OsString)| [name.into_vec(), value.into_vec()].join(&b'=');
         let variables = texts(variables.map(entry).collect())?;
-        let list = |texts: &[CString]| texts.iter().map(|text| text.as_ptr()).chain([null()]).collect();
+        let list = |texts: &[CString]| {
+            texts
+                .iter()
+                .map(|text| text.as_ptr())
+                .chain([null()])
+                .collect()
+        };
         let mut start = Start {
             arguments: list(&arguments),
             variables: list(&variables),
@@ -53,7 +67,11 @@ impl Detached {
     /// False where that is not known.
     pub fn has_ended(&self) -> bool {
         let status = || std::fs::read_to_string(format!("/proc/{}/status", self.0));
-        self.0 > 0 && status().map_or_else(|_| std::path::Path::new("/proc/self").exists(), |text| text.contains("State:\tZ"))
+        self.0 > 0
+            && status().map_or_else(
+                |_| std::path::Path::new("/proc/self").exists(),
+                |text| text.contains("State:\tZ"),
+            )
     }
 }
 
@@ -62,7 +80,11 @@ impl Start {
         let mut stack = vec![0_u128; STACK_WORDS];
         let (top, start) = (stack.as_mut_ptr_range().end.cast(), (&raw mut *self).cast());
         // One that stays must not share memory with a program that may give up its privileges.
-        let flags = if self.stays { 0 } else { libc::CLONE_VM | libc::CLONE_VFORK };
+        let flags = if self.stays {
+            0
+        } else {
+            libc::CLONE_VM | libc::CLONE_VFORK
+        };
         // SAFETY: the child has its own stack. It has a copy of our memory, or we are held until it has ended.
         unsafe {
             let mut child = libc::clone(hidden_child, top, flags, start);
@@ -94,7 +116,12 @@ extern "C" fn hidden_child(start: *mut c_void) -> c_int {
         let start = start.cast::<Start>();
         let flags = libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD;
         libc::setsid();
-        (*start).id = libc::clone(execute, (*start).stack.as_mut_ptr_range().end.cast(), flags, start.cast());
+        (*start).id = libc::clone(
+            execute,
+            (*start).stack.as_mut_ptr_range().end.cast(),
+            flags,
+            start.cast(),
+        );
         if (*start).id < 0 {
             (*start).error = errno::errno().0;
         } else if (*start).stays {
@@ -124,10 +151,17 @@ pub struct Inheritance(Vec<c_int>);
 impl Inheritance {
     /// Call it before opening any file.
     pub fn note() -> Self {
-        let entries = std::fs::read_dir("/proc/self/fd").into_iter().flatten().flatten();
-        let mut all: Vec<c_int> = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
+        let entries = std::fs::read_dir("/proc/self/fd")
+            .into_iter()
+            .flatten()
+            .flatten();
+        let mut all: Vec<c_int> = entries
+            .filter_map(|entry| entry.file_name().to_str()?.parse().ok())
+            .collect();
         // SAFETY: F_GETFD only reads. It rules out the descriptor that the list was read through.
-        all.retain(|&descriptor| descriptor > 2 && unsafe { libc::fcntl(descriptor, libc::F_GETFD) } >= 0);
+        all.retain(|&descriptor| {
+            descriptor > 2 && unsafe { libc::fcntl(descriptor, libc::F_GETFD) } >= 0
+        });
         Self(all)
     }
 
@@ -135,9 +169,13 @@ impl Inheritance {
     pub fn give_up(self) {
         // SAFETY: nothing of ours owns these descriptors, and the structures are plain data.
         unsafe {
-            self.0.into_iter().for_each(|descriptor| _ = libc::close(descriptor));
+            self.0
+                .into_iter()
+                .for_each(|descriptor| _ = libc::close(descriptor));
             let nothing = libc::open(c"/dev/null".as_ptr(), libc::O_RDWR);
-            [0, 1].into_iter().for_each(|stream| _ = libc::dup2(nothing, stream));
+            [0, 1]
+                .into_iter()
+                .for_each(|stream| _ = libc::dup2(nothing, stream));
             libc::close(nothing);
             let all = [u8::MAX; size_of::<libc::cpu_set_t>()];
             libc::syscall(libc::SYS_sched_setaffinity, 0, all.len(), all.as_ptr());

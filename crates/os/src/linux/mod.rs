@@ -43,7 +43,8 @@ pub mod tracing {
     pub use super::modules::{modules_defining, own_module_path};
     pub use super::pci::pci_gigabits;
     pub use super::process::{
-        after_destructors, forget_fork, has_thread_named, is_readable, reopen_to_read, replace_variable, this_thread,
+        after_destructors, forget_fork, has_thread_named, is_readable, reopen_to_read,
+        replace_variable, this_thread,
     };
     pub use super::termination;
     #[cfg(feature = "layer")]

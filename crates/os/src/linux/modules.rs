@@ -36,9 +36,13 @@ pub fn own_module_path() -> Option<std::path::PathBuf> {
     // SAFETY: `dladdr` takes any address, and this module's name lasts.
     let name = unsafe {
         let mut found: libc::Dl_info = std::mem::zeroed();
-        (libc::dladdr(own_module_path as *const c_void, &mut found) != 0).then(|| CStr::from_ptr(found.dli_fname))?
+        (libc::dladdr(own_module_path as *const c_void, &mut found) != 0)
+            .then(|| CStr::from_ptr(found.dli_fname))?
     };
-    std::fs::canonicalize(crate::unix::process::text_from_bytes(name.to_bytes().into())).ok()
+    std::fs::canonicalize(crate::unix::process::text_from_bytes(
+        name.to_bytes().into(),
+    ))
+    .ok()
 }
 
 /// The file names of those that define `symbol` themselves.

@@ -26,7 +26,10 @@ thread_local! {
 /// thread's. Those use SIGPWR or a real-time signal, so a program that handles one keeps its stacks.
 pub fn allow_for_garbage_collectors() {
     let mut signals = (libc::SIGRTMIN()..libc::SIGRTMIN() + 8).chain([libc::SIGPWR]);
-    STAYS_IN_PLACE.store(signals.any(|signal| handler_of(signal) > libc::SIG_IGN), Relaxed);
+    STAYS_IN_PLACE.store(
+        signals.any(|signal| handler_of(signal) > libc::SIG_IGN),
+        Relaxed,
+    );
 }
 
 /// Runs `work` on this thread's own stack, unless that is in use. It must not unwind.

@@ -75,7 +75,10 @@ pub fn forget_fork() {
 
 /// The same file from its start, even one that has been deleted.
 pub fn reopen_to_read(file: &std::fs::File) -> std::io::Result<std::fs::File> {
-    std::fs::File::open(format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(file)))
+    std::fs::File::open(format!(
+        "/proc/self/fd/{}",
+        std::os::fd::AsRawFd::as_raw_fd(file)
+    ))
 }
 
 /// Whether the page at `address` can be read, found out with no fault.
@@ -83,7 +86,15 @@ pub fn is_readable(address: u64) -> bool {
     const NO_SUCH_ACTION: c_int = -1;
     let before = errno::errno();
     // SAFETY: the kernel reads the mask before it refuses the action, and so changes nothing.
-    unsafe { libc::syscall(libc::SYS_rt_sigprocmask, NO_SUCH_ACTION, address & !7, 0_usize, 8_usize) };
+    unsafe {
+        libc::syscall(
+            libc::SYS_rt_sigprocmask,
+            NO_SUCH_ACTION,
+            address & !7,
+            0_usize,
+            8_usize,
+        )
+    };
     let is_readable = address >= 8 && errno::errno().0 != libc::EFAULT;
     errno::set_errno(before);
     is_readable

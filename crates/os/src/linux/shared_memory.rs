@@ -59,7 +59,11 @@ impl SharedMemory {
             }
             libc::madvise(start, len, libc::MADV_DONTFORK);
             libc::madvise(start, len, libc::MADV_DONTDUMP);
-            Ok(Self { id: Some(id), start: start.cast(), len })
+            Ok(Self {
+                id: Some(id),
+                start: start.cast(),
+                len,
+            })
         }
     }
 
@@ -67,9 +71,22 @@ impl SharedMemory {
     pub fn private(len: usize) -> io::Result<Self> {
         let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
         // SAFETY: the system chooses the address.
-        match unsafe { libc::mmap(null_mut(), len, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) } {
+        match unsafe {
+            libc::mmap(
+                null_mut(),
+                len,
+                libc::PROT_READ | libc::PROT_WRITE,
+                flags,
+                -1,
+                0,
+            )
+        } {
             libc::MAP_FAILED => Err(io::Error::last_os_error()),
-            start => Ok(Self { id: None, start: start.cast(), len }),
+            start => Ok(Self {
+                id: None,
+                start: start.cast(),
+                len,
+            }),
         }
     }
 
@@ -79,7 +96,8 @@ impl SharedMemory {
 
     /// Whether it is known that no other process has it any more.
     pub fn is_abandoned(&self) -> bool {
-        self.id.is_some_and(|id| status(id).is_ok_and(|status| status.shm_nattch <= 1))
+        self.id
+            .is_some_and(|id| status(id).is_ok_and(|status| status.shm_nattch <= 1))
     }
 
     #[inline(always)]
@@ -93,7 +111,11 @@ impl SharedMemory {
     pub fn write(&self, at: usize, bytes: &[u8]) {
         assert!(at <= self.len && bytes.len() <= self.len - at);
         // SAFETY: the range has been checked, and no reference to plain bytes in it exists.
-        unsafe { self.start.add(at).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) }
+        unsafe {
+            self.start
+                .add(at)
+                .copy_from_nonoverlapping(bytes.as_ptr(), bytes.len())
+        }
     }
 
     /// Appends to `to`.
@@ -102,7 +124,9 @@ impl SharedMemory {
         to.reserve(len);
         // SAFETY: the range has been checked, and the room reserved.
         unsafe {
-            to.as_mut_ptr().add(to.len()).copy_from_nonoverlapping(self.start.add(at), len);
+            to.as_mut_ptr()
+                .add(to.len())
+                .copy_from_nonoverlapping(self.start.add(at), len);
             to.set_len(to.len() + len);
         }
     }
@@ -115,13 +139,27 @@ impl Drop for SharedMemory {
     }
 }
 
-const _: () = assert!(cfg!(target_endian = "little"), "a futex is the lower half of a word");
+const _: () = assert!(
+    cfg!(target_endian = "little"),
+    "a futex is the lower half of a word"
+);
 
 /// Sleeps until [`wake`], for at most `limit`, unless the word's lower half differs from `seen`'s. It may return early.
 pub fn wait(word: &AtomicU64, seen: u64, limit: Duration) {
-    let limit = libc::timespec { tv_sec: limit.as_secs() as _, tv_nsec: limit.subsec_nanos() as _ };
+    let limit = libc::timespec {
+        tv_sec: limit.as_secs() as _,
+        tv_nsec: limit.subsec_nanos() as _,
+    };
     // SAFETY: the word and the limit outlive the call.
-    unsafe { libc::syscall(libc::SYS_futex, word.as_ptr(), libc::FUTEX_WAIT, seen as u32, &raw const limit) };
+    unsafe {
+        libc::syscall(
+            libc::SYS_futex,
+            word.as_ptr(),
+            libc::FUTEX_WAIT,
+            seen as u32,
+            &raw const limit,
+        )
+    };
 }
 
 /// Wakes all who [`wait`] for the word, in any process. A signal handler may call it.

@@ -17,7 +17,9 @@ fn key() -> Option<libc::pthread_key_t> {
     static KEY: OnceLock<Option<libc::pthread_key_t>> = OnceLock::new();
     let mut key = 0;
     // SAFETY: the call only fills `key`.
-    *KEY.get_or_init(|| (unsafe { libc::pthread_key_create(&mut key, Some(run_all)) } == 0).then_some(key))
+    *KEY.get_or_init(|| {
+        (unsafe { libc::pthread_key_create(&mut key, Some(run_all)) } == 0).then_some(key)
+    })
 }
 
 /// Calls `destructor` as this thread ends, but not at `exit`.
@@ -29,7 +31,11 @@ pub unsafe fn register(destructor: Destructor, object: *mut c_void) {
     // SAFETY: the key exists, and its value is null or an entry.
     unsafe {
         let earlier = libc::pthread_getspecific(key).cast();
-        let entry = Box::new(Entry { destructor, object, earlier });
+        let entry = Box::new(Entry {
+            destructor,
+            object,
+            earlier,
+        });
         libc::pthread_setspecific(key, Box::into_raw(entry).cast());
     }
 }

@@ -60,7 +60,8 @@ impl LoadedModules {
     pub fn now() -> Self {
         let mut modules = Self::default();
         each_module(|module| {
-            (modules.changes, modules.unloaded) = (module.dlpi_adds + module.dlpi_subs, module.dlpi_subs);
+            (modules.changes, modules.unloaded) =
+                (module.dlpi_adds + module.dlpi_subs, module.dlpi_subs);
             // SAFETY: the linker has just described it.
             unsafe { modules.add(module) };
             false
@@ -92,7 +93,6 @@ impl LoadedModules {
             [] => std::env::current_exe(),
             name => std::path::absolute(text_from_bytes(name.into())),
         };
-        
 
         // SAFETY: the ranges lie in loaded segments. They are read only now, or for a frame of this module,
         // which keeps it loaded, and only while the list is current.
@@ -213,14 +213,20 @@ impl Registers {
         unsafe {
             std::arch::asm!("mov x0, x29", "mov x1, sp", "mov x2, x30", "adr x3, .", out("x0") frame, out("x1") top, out("x2") link, out("x3") here)
         };
-        Self { here, top, frame, link }
+        Self {
+            here,
+            top,
+            frame,
+            link,
+        }
     }
 
     fn for_unwinder(self) -> UnwindRegsNative {
         // SAFETY: `getauxval` has no preconditions. This is on the main thread's stack, which lies above all code.
         let highest = unsafe { libc::getauxval(libc::AT_RANDOM) };
         // Return addresses may be signed in their upper bits.
-        let mask = framehop::aarch64::PtrAuthMask::from_max_known_address(highest | self.top | self.here);
+        let mask =
+            framehop::aarch64::PtrAuthMask::from_max_known_address(highest | self.top | self.here);
         UnwindRegsNative::new_with_ptr_auth_mask(mask, self.link, self.top, self.frame)
     }
 }
@@ -252,10 +258,20 @@ impl Walker {
     ///
     /// Returns whether they end where a thread's stack does. A coroutine's may end in anything, on
     /// which the system's unwinder faults.
-    pub fn walk(&mut self, from: Registers, modules: &LoadedModules, limit: usize, addresses: &mut Vec<u64>) -> bool {
+    pub fn walk(
+        &mut self,
+        from: Registers,
+        modules: &LoadedModules,
+        limit: usize,
+        addresses: &mut Vec<u64>,
+    ) -> bool {
         // Where a coroutine's stack ends is not known, so each further page of it is asked about.
         let is_threads = self.stack.contains(&from.top);
-        let mut end = if is_threads { self.stack.end } else { (from.top + 1).next_multiple_of(PAGE) };
+        let mut end = if is_threads {
+            self.stack.end
+        } else {
+            (from.top + 1).next_multiple_of(PAGE)
+        };
         let mut read = |address: u64| {
             while !is_threads && (end - 7..end + 16 * PAGE).contains(&address) && is_readable(end) {
                 end += PAGE;
@@ -264,9 +280,17 @@ impl Walker {
             let word = || unsafe { (address as *const u64).read_unaligned() };
             (from.top..end - 7).contains(&address).then(word).ok_or(())
         };
-        let mut frames = modules.unwinder.iter_frames(from.here, from.for_unwinder(), &mut self.cache, &mut read);
+        let mut frames = modules.unwinder.iter_frames(
+            from.here,
+            from.for_unwinder(),
+            &mut self.cache,
+            &mut read,
+        );
         let found = std::iter::from_fn(|| frames.next().ok()?).map(|frame| frame.address());
         addresses.extend(found.take(limit));
-        is_threads && addresses.last().is_some_and(|&last| modules.at(last).is_some())
+        is_threads
+            && addresses
+                .last()
+                .is_some_and(|&last| modules.at(last).is_some())
     }
 }

@@ -8,8 +8,8 @@ mod socket;
 
 pub use clock::{matching_tracy_rate, now};
 pub use files::{
-    hold_while_alive, is_held, is_stream, lock_unless_taken, open_stream,
-    stderr_identity, text_from_bytes, write_file, write_stderr,
+    hold_while_alive, is_held, is_stream, lock_unless_taken, open_stream, stderr_identity,
+    text_from_bytes, write_file, write_stderr,
 };
 pub use modules::{LeakChecker, Module, claim, keep_loaded};
 pub use process::{

@@ -45,12 +45,27 @@ impl Timeline {
         } else if header.sample > 1 {
             name += &format!(", sampled: one command in {}", header.sample);
         }
-        name.extend(header.kernels.iter().map(|kernels| format!(", only kernels {kernels}")));
-        name.extend(place.uses_wall_clock.then_some(", placed by the wall clock"));
+        name.extend(
+            header
+                .kernels
+                .iter()
+                .map(|kernels| format!(", only kernels {kernels}")),
+        );
+        name.extend(
+            place
+                .uses_wall_clock
+                .then_some(", placed by the wall clock"),
+        );
         let mut slices = Slices::new(sink, place.pid);
         slices.of_process().metadata("process_name", &name);
         let (counters, threads, text) = Default::default();
-        Self { place, slices, counters, threads, text }
+        Self {
+            place,
+            slices,
+            counters,
+            threads,
+            text,
+        }
     }
 
     pub fn consume(&mut self, stream: usize, record: &Record<'_>) {
@@ -65,15 +80,19 @@ impl Timeline {
             Record::Call(call) => self.add_call(stream, call),
             Record::Timed(command) => self.add_command(command),
             Record::Built(build) => {
-                let slice = self.place.slice(&build.function.name, build.began, build.ended);
+                let slice = self
+                    .place
+                    .slice(&build.function.name, build.began, build.ended);
                 self.slices.add_on_row("build", BUILDS, &slice);
             }
             Record::Zone(zone) => self.add_zone(stream, zone),
-            Record::RawStack(stack) => self.slices.add_stack(&stack.with_addresses()),
             Record::Stack(stack) => self.slices.add_stack(stack),
             Record::Sample(sample) if self.shows(sample.began) => {
                 for (metric, value) in sample.known() {
-                    let (name, time) = (metric.plot_name(sample.device), self.place.elapsed(sample.began));
+                    let (name, time) = (
+                        metric.plot_name(sample.device),
+                        self.place.elapsed(sample.began),
+                    );
                     self.slices.of_process().counter(&name, time, value.into());
                 }
             }
@@ -112,21 +131,37 @@ impl Timeline {
     }
 
     fn count(&mut self, stream: usize, record: &Record<'_>, is_shown: bool) {
-        self.threads.resize_with(self.threads.len().max(stream + 1), Thread::default);
+        self.threads
+            .resize_with(self.threads.len().max(stream + 1), Thread::default);
         let allocated = &mut self.threads[stream].allocated;
-        let mut change = |counter, time, by| self.counters.add(Change { time, counter, by, is_shown });
+        let mut change = |counter, time, by| {
+            self.counters.add(Change {
+                time,
+                counter,
+                by,
+                is_shown,
+            })
+        };
         match *record {
             Record::Made(object) => *allocated = allocated.saturating_add_unsigned(object.bytes),
-            Record::Released(object) => *allocated = allocated.saturating_sub_unsigned(object.bytes),
+            Record::Released(object) => {
+                *allocated = allocated.saturating_sub_unsigned(object.bytes)
+            }
             Record::Call(call) => {
                 change(Counter::Memory, call.returned, std::mem::take(allocated));
                 if let Some(command) = &call.command {
-                    change(Counter::InFlight, call.began, (command.selection != Selection::LeftOut).into());
+                    change(
+                        Counter::InFlight,
+                        call.began,
+                        (command.selection != Selection::LeftOut).into(),
+                    );
                     change(Counter::BytesMoved, call.began, command.bytes as i64);
                 }
             }
             Record::Timed(command) => {
-                let ended = command.timing.map_or(HostTime::default(), |timing| timing.span.end);
+                let ended = command
+                    .timing
+                    .map_or(HostTime::default(), |timing| timing.span.end);
                 change(Counter::InFlight, ended.max(command.enqueued) + 1, -1);
             }
             _ => {}
@@ -136,13 +171,16 @@ impl Timeline {
 
     fn add_points(&mut self, is_end: bool) {
         self.counters.settle(is_end, |counter, time, value| {
-            self.slices.of_process().counter(counter.name(), self.place.elapsed(time), value);
+            self.slices
+                .of_process()
+                .counter(counter.name(), self.place.elapsed(time), value);
         });
     }
 
     fn add_call(&mut self, stream: usize, call: &Call<'_>) {
         let zones = Nesting::id_of(call.zones);
-        if std::mem::replace(&mut self.threads[stream].zones, zones) != zones || call.poll.is_none() {
+        if std::mem::replace(&mut self.threads[stream].zones, zones) != zones || call.poll.is_none()
+        {
             self.end_polls(stream);
         }
         if let Some(poll) = call.poll {
@@ -157,20 +195,28 @@ impl Timeline {
         self.text.clear();
         call.describe(&mut self.text);
         let error = (call.status != 0).then(|| StatusName(call.status).to_string());
-        let timed = call.command.filter(|command| command.selection != Selection::LeftOut);
+        let timed = call
+            .command
+            .filter(|command| command.selection != Selection::LeftOut);
         let slice = Slice {
             detail: Some(self.text.as_str()).filter(|text| !text.is_empty()),
             error: error.as_deref(),
             arrow: timed.map(|command| self.place.arrow(command.id)),
-            ..self.place.slice(&call.function.name, call.began, call.returned)
+            ..self
+                .place
+                .slice(&call.function.name, call.began, call.returned)
         };
-        self.slices.add_on_thread("host", thread, &slice, call.stack);
+        self.slices
+            .add_on_thread("host", thread, &slice, call.stack);
     }
 
     fn end_polls(&mut self, stream: usize) {
         if let Some(polls) = self.threads[stream].polls.take() {
             let (thread, detail) = (self.named_thread(stream), polls.describe());
-            let slice = Slice { detail: Some(&detail), ..self.place.slice("clGetEventInfo", polls.began, polls.ended) };
+            let slice = Slice {
+                detail: Some(&detail),
+                ..self.place.slice("clGetEventInfo", polls.began, polls.ended)
+            };
             self.slices.add_on_thread("host", thread, &slice, 0);
         }
     }
@@ -178,7 +224,8 @@ impl Timeline {
     /// The id of the stream's thread, which is about to get a slice.
     fn named_thread(&mut self, stream: usize) -> u32 {
         let Thread { id, name, .. } = &mut self.threads[stream];
-        name.take().inspect(|name| self.slices.of_thread(*id).metadata("thread_name", name));
+        name.take()
+            .inspect(|name| self.slices.of_thread(*id).metadata("thread_name", name));
         *id
     }
 
@@ -200,8 +247,16 @@ impl Timeline {
             arrow: Some(self.place.arrow(command.id)),
             work: command.work,
             bytes: command.bytes,
-            ..self.place.slice(command.name.shown(), timing.span.start + 1, timing.span.end + 1)
+            ..self.place.slice(
+                command.name.shown(),
+                timing.span.start + 1,
+                timing.span.end + 1,
+            )
         };
-        self.slices.add_on_row("device", (command.queue.number, &command.queue.name), &slice);
+        self.slices.add_on_row(
+            "device",
+            (command.queue.number, &command.queue.name),
+            &slice,
+        );
     }
 }

@@ -34,22 +34,38 @@ pub struct Place {
 impl Place {
     /// For a file that has no other process.
     pub fn alone(pid: u32, began: HostTime, window: Window) -> Self {
-        Self { pid, index: (0, 1), began, clock_rate: 0.0, uses_wall_clock: false, window }
+        Self {
+            pid,
+            index: (0, 1),
+            began,
+            clock_rate: 0.0,
+            uses_wall_clock: false,
+            window,
+        }
     }
 
     /// On the file's clock.
     pub(super) fn elapsed(&self, time: HostTime) -> u64 {
         let elapsed = time.since(self.began);
-        elapsed.saturating_add_signed((-(elapsed as f64) * self.clock_rate / (1.0 + self.clock_rate)) as i64)
+        elapsed.saturating_add_signed(
+            (-(elapsed as f64) * self.clock_rate / (1.0 + self.clock_rate)) as i64,
+        )
     }
 
     pub(super) fn slice<'a>(&self, name: &'a str, start: HostTime, end: HostTime) -> Slice<'a> {
         let start_ns = self.elapsed(start);
-        Slice { name, start_ns, duration_ns: self.elapsed(end).saturating_sub(start_ns), ..Slice::default() }
+        Slice {
+            name,
+            start_ns,
+            duration_ns: self.elapsed(end).saturating_sub(start_ns),
+            ..Slice::default()
+        }
     }
 
     pub(super) fn arrow(&self, command: u64) -> u64 {
-        command.wrapping_mul(self.index.1).wrapping_add(self.index.0)
+        command
+            .wrapping_mul(self.index.1)
+            .wrapping_add(self.index.0)
     }
 }
 
@@ -69,7 +85,14 @@ pub struct Slices {
 impl Slices {
     pub fn new(sink: Sink, pid: u32) -> Self {
         let (rows, row_count, stacks, unnamed) = Default::default();
-        Self { sink, pid, rows, row_count, stacks, unnamed }
+        Self {
+            sink,
+            pid,
+            rows,
+            row_count,
+            stacks,
+            unnamed,
+        }
     }
 
     pub fn of_process(&mut self) -> Event<'_> {
@@ -83,7 +106,8 @@ impl Slices {
 
     pub fn add_stack(&mut self, stack: &Stack) {
         if stack.has_names || !self.stacks.contains_key(&stack.id) {
-            self.stacks.insert(stack.id, (stack.lines(FRAMES_SHOWN), stack.has_names));
+            self.stacks
+                .insert(stack.id, (stack.lines(FRAMES_SHOWN), stack.has_names));
         }
     }
 
@@ -93,7 +117,9 @@ impl Slices {
         match (stack > 0).then(|| self.stacks.get(&stack)) {
             None => Event::end(&mut self.sink.buffer, None),
             Some(Some((text, true))) => Event::end(&mut self.sink.buffer, Some(text)),
-            Some(_) => self.unnamed.push((stack, self.sink.buffer.split_off(start))),
+            Some(_) => self
+                .unnamed
+                .push((stack, self.sink.buffer.split_off(start))),
         }
         if self.unnamed.len() > MAX_UNNAMED {
             self.flush(true);
@@ -102,7 +128,10 @@ impl Slices {
 
     /// Slices that overlap go to further rows of the same name.
     pub fn add_on_row(&mut self, category: &str, (queue, name): (u32, &str), slice: &Slice<'_>) {
-        let (start, end) = (slice.start_ns as i64, slice.start_ns.saturating_add(slice.duration_ns) as i64);
+        let (start, end) = (
+            slice.start_ns as i64,
+            slice.start_ns.saturating_add(slice.duration_ns) as i64,
+        );
         let rows = self.rows.entry(queue).or_default();
         let free = rows.iter().map(|(_, busy)| busy.free_since(start, end));
         let index = fullest_row(free.enumerate()).unwrap_or_else(|| {

@@ -68,25 +68,39 @@ pub struct Memory {
 
 impl Memory {
     /// `make` is given the size that holds `capacity` bytes of records.
-    pub fn new(capacity: usize, greeting: &[u8], make: impl FnOnce(usize) -> io::Result<SharedMemory>) -> io::Result<Self> {
+    pub fn new(
+        capacity: usize,
+        greeting: &[u8],
+        make: impl FnOnce(usize) -> io::Result<SharedMemory>,
+    ) -> io::Result<Self> {
         let memory = Self::within(make(LINKS_AT + capacity / BLOCK * (BLOCK + 8))?);
         memory.put_text(GREETING_AT, TEXT, greeting);
         memory.word(Word::Release).store(release(), Release);
-        memory.word(Word::Pipes).store(FIRST_OF_THREADS as u64, Release);
+        memory
+            .word(Word::Pipes)
+            .store(FIRST_OF_THREADS as u64, Release);
         Ok(memory)
     }
 
     pub fn attach(id: i32) -> io::Result<Self> {
         let shared = SharedMemory::attach(id)?;
         match shared.words() {
-            words if words.len() * 8 > LINKS_AT && words[0].load(Acquire) == release() => Ok(Self::within(shared)),
-            _ => Err(io::Error::other("the layer is of another release than this program")),
+            words if words.len() * 8 > LINKS_AT && words[0].load(Acquire) == release() => {
+                Ok(Self::within(shared))
+            }
+            _ => Err(io::Error::other(
+                "the layer is of another release than this program",
+            )),
         }
     }
 
     fn within(shared: SharedMemory) -> Self {
         let blocks = (shared.words().len() * 8 - LINKS_AT) / (BLOCK + 8);
-        Self { shared, blocks: blocks as u64, blocks_at: LINKS_AT + 8 * blocks }
+        Self {
+            shared,
+            blocks: blocks as u64,
+            blocks_at: LINKS_AT + 8 * blocks,
+        }
     }
 
     #[inline(always)]
@@ -132,7 +146,8 @@ impl Memory {
 
     fn text(&self, at: usize, room: usize) -> Vec<u8> {
         let (length, mut text) = (self.shared.words()[at / 8].load(Acquire), Vec::new());
-        self.shared.read(at + 8, (length as usize).min(room - 8), &mut text);
+        self.shared
+            .read(at + 8, (length as usize).min(room - 8), &mut text);
         text
     }
 
@@ -144,7 +159,10 @@ impl Memory {
     #[inline(always)]
     pub fn block(&self, block: u64) -> Option<(usize, &AtomicU64)> {
         let index = block.checked_sub(1).filter(|&index| index < self.blocks)? as usize;
-        Some((self.blocks_at + index * BLOCK, &self.shared.words()[LINKS_AT / 8 + index]))
+        Some((
+            self.blocks_at + index * BLOCK,
+            &self.shared.words()[LINKS_AT / 8 + index],
+        ))
     }
 
     /// One that has been used before comes first, so that few pages are ever touched.
@@ -152,9 +170,16 @@ impl Memory {
         let first = |free: u64| u64::from(free as u32);
         let next = |free| Some(changed(free, self.block(first(free))?.1.load(Relaxed)));
         let fresh = |taken| (taken < self.blocks).then_some(taken + 1);
-        (self.word(Word::Free).fetch_update(AcqRel, Acquire, next).map(first))
-            .or_else(|_| self.word(Word::Blocks).fetch_update(Relaxed, Relaxed, fresh).map(|taken| taken + 1))
-            .ok()
+        (self
+            .word(Word::Free)
+            .fetch_update(AcqRel, Acquire, next)
+            .map(first))
+        .or_else(|_| {
+            self.word(Word::Blocks)
+                .fetch_update(Relaxed, Relaxed, fresh)
+                .map(|taken| taken + 1)
+        })
+        .ok()
     }
 
     pub fn free_block(&self, block: u64) {
@@ -180,10 +205,17 @@ fn release() -> u64 {
 }
 
 /// Waits until `word` is no longer `seen`, for at most `limit`, or until `is_hopeless`. It allocates nothing.
-pub fn wait_for_change(word: &AtomicU64, seen: u64, limit: Duration, is_hopeless: impl Fn() -> bool) -> bool {
+pub fn wait_for_change(
+    word: &AtomicU64,
+    seen: u64,
+    limit: Duration,
+    is_hopeless: impl Fn() -> bool,
+) -> bool {
     const LOOK_EVERY: Duration = Duration::from_millis(20);
     let (began, has_changed) = (Instant::now(), || word.load(Acquire) != seen);
-    while !has_changed() && let Some(left) = limit.checked_sub(began.elapsed()) {
+    while !has_changed()
+        && let Some(left) = limit.checked_sub(began.elapsed())
+    {
         shared_memory::wait(word, seen, left.min(LOOK_EVERY));
         if !has_changed() && is_hopeless() {
             break;

@@ -15,7 +15,11 @@ pub struct Position {
 
 impl Position {
     pub fn start_of(pipe: usize) -> Self {
-        Self { pipe, bytes: 0, block: 0 }
+        Self {
+            pipe,
+            bytes: 0,
+            block: 0,
+        }
     }
 
     /// Where it is in its block, and how many bytes that has from there.
@@ -35,7 +39,9 @@ impl Position {
             _ => {}
         }
         self.bytes += bytes.len() as u64;
-        memory.pipe(self.pipe, PipeWord::Written).store(self.bytes, Release);
+        memory
+            .pipe(self.pipe, PipeWord::Written)
+            .store(self.bytes, Release);
         true
     }
 
@@ -43,9 +49,13 @@ impl Position {
     fn write_to_new_blocks(&mut self, memory: &Memory, bytes: &[u8]) -> Option<()> {
         let (used, room) = self.in_block();
         let (first, rest) = bytes.split_at(room.min(bytes.len()));
-        let new = Vec::from_iter(rest.chunks(BLOCK).map_while(|part| Some((memory.take_block()?, part))));
+        let new = Vec::from_iter(
+            rest.chunks(BLOCK)
+                .map_while(|part| Some((memory.take_block()?, part))),
+        );
         if new.len() < rest.len().div_ceil(BLOCK) {
-            new.into_iter().for_each(|(block, _)| memory.free_block(block));
+            new.into_iter()
+                .for_each(|(block, _)| memory.free_block(block));
             return None;
         }
         let mut link = memory.pipe(self.pipe, PipeWord::FirstBlock);
@@ -65,16 +75,23 @@ impl Position {
     /// Appends all that is new, and frees the blocks that it leaves. `None` if the memory has been overwritten.
     pub fn read(&mut self, memory: &Memory, to: &mut Vec<u8>) -> Option<()> {
         let written = memory.pipe(self.pipe, PipeWord::Written).load(Acquire);
-        written.checked_sub(self.bytes).filter(|&new| new <= memory.capacity())?;
+        written
+            .checked_sub(self.bytes)
+            .filter(|&new| new <= memory.capacity())?;
         while self.bytes < written {
             let (used, room) = self.in_block();
             if room == 0 {
                 let first = memory.pipe(self.pipe, PipeWord::FirstBlock);
-                let next = memory.block(self.block).map_or(first, |(_, link)| link).load(Relaxed);
+                let next = memory
+                    .block(self.block)
+                    .map_or(first, |(_, link)| link)
+                    .load(Relaxed);
                 memory.free_block(std::mem::replace(&mut self.block, next));
             }
             let length = (BLOCK - used).min((written - self.bytes) as usize);
-            memory.shared.read(memory.block(self.block)?.0 + used, length, to);
+            memory
+                .shared
+                .read(memory.block(self.block)?.0 + used, length, to);
             self.bytes += length as u64;
         }
         Some(())

@@ -9,7 +9,9 @@ use os::shared_memory;
 use record::time::HostTime;
 use record::{Record, Unreturned};
 
-use super::memory::{ANSWERS, FIRST_OF_THREADS, Memory, PIPES, PipeWord, REPLIES, Word, wait_for_change};
+use super::memory::{
+    ANSWERS, FIRST_OF_THREADS, Memory, PIPES, PipeWord, REPLIES, Word, wait_for_change,
+};
 use super::pipe::Position;
 use super::{Answer, Greeting};
 use crate::encode::Encoder;
@@ -110,7 +112,8 @@ impl Receiver {
             self.ended = end.map(|(at, fate)| (at.unwrap_or(self.last_alive), fate));
             self.last_alive = mark;
             let pipes = (self.memory.word(Word::Pipes).load(Acquire) as usize).min(PIPES);
-            self.threads.extend((FIRST_OF_THREADS + self.threads.len()..pipes).map(Position::start_of));
+            self.threads
+                .extend((FIRST_OF_THREADS + self.threads.len()..pipes).map(Position::start_of));
             for position in &mut self.threads {
                 bytes.clear();
                 match position.read(&self.memory, &mut bytes) {
@@ -137,7 +140,8 @@ impl Receiver {
         // The end comes first, since it gives the others their place in time.
         self.own.end(at, fate == Fate::Abrupt);
         for &Position { pipe, .. } in &self.threads {
-            let [call, began, thread] = [PipeWord::Call, PipeWord::CallBegan, PipeWord::Thread].map(|word| self.memory.pipe(pipe, word).load(Acquire));
+            let [call, began, thread] = [PipeWord::Call, PipeWord::CallBegan, PipeWord::Thread]
+                .map(|word| self.memory.pipe(pipe, word).load(Acquire));
             if let Some(function) = (call as u32).checked_sub(1) {
                 self.own.encode(&Record::Unreturned(&Unreturned {
                     thread: thread as u32,
@@ -167,7 +171,10 @@ impl Receiver {
 
     /// False if there is no room for it yet.
     pub fn answer(&mut self, answer: &Answer) -> bool {
-        let is_sent = self.answers.write(&self.memory, &serde_json::to_vec(answer).unwrap_or_default());
+        let is_sent = self.answers.write(
+            &self.memory,
+            &serde_json::to_vec(answer).unwrap_or_default(),
+        );
         shared_memory::wake(self.memory.pipe(ANSWERS, PipeWord::Written));
         is_sent
     }
@@ -176,7 +183,13 @@ impl Receiver {
 /// With its time, if the process could tell it.
 fn end_of(memory: &Memory) -> Option<(Option<HostTime>, Fate)> {
     // In this order, since it may end in good order at any moment.
-    let (is_gone, ended) = (memory.shared.is_abandoned(), memory.word(Word::Ended).load(Acquire));
-    let told = [Fate::Exited, Fate::Signalled, Fate::Abrupt].into_iter().find(|&fate| fate as u64 == ended & 3);
-    told.map(|fate| (Some(HostTime((ended >> 2) as i64)), fate)).or(is_gone.then_some((None, Fate::Abrupt)))
+    let (is_gone, ended) = (
+        memory.shared.is_abandoned(),
+        memory.word(Word::Ended).load(Acquire),
+    );
+    let told = [Fate::Exited, Fate::Signalled, Fate::Abrupt]
+        .into_iter()
+        .find(|&fate| fate as u64 == ended & 3);
+    told.map(|fate| (Some(HostTime((ended >> 2) as i64)), fate))
+        .or(is_gone.then_some((None, Fate::Abrupt)))
 }

@@ -25,12 +25,23 @@ pub struct Sender(Arc<Memory>);
 impl Sender {
     /// For a reader in another process, which is to be given the [id](Sender::id).
     pub fn shared(greeting: &Greeting, capacity: usize) -> io::Result<Self> {
-        Ok(Self(Memory::new(capacity, &serde_json::to_vec(greeting)?, SharedMemory::create)?.into()))
+        Ok(Self(
+            Memory::new(
+                capacity,
+                &serde_json::to_vec(greeting)?,
+                SharedMemory::create,
+            )?
+            .into(),
+        ))
     }
 
     /// With a reader for a thread of this process.
     pub fn private(greeting: &Greeting, capacity: usize) -> io::Result<(Self, Receiver)> {
-        let memory = Arc::new(Memory::new(capacity, &serde_json::to_vec(greeting)?, SharedMemory::private)?);
+        let memory = Arc::new(Memory::new(
+            capacity,
+            &serde_json::to_vec(greeting)?,
+            SharedMemory::private,
+        )?);
         Ok((Self(memory.clone()), Receiver::new(memory)?))
     }
 
@@ -49,13 +60,20 @@ impl Sender {
 
     /// The reader takes little from after this. Only the first call counts. It needs no lock and no memory.
     pub fn end(&self, at: HostTime, fate: Fate) {
-        let _ = (self.0.word(Word::Ended)).compare_exchange(0, (at.0 as u64) << 2 | fate as u64, AcqRel, Acquire);
+        let _ = (self.0.word(Word::Ended)).compare_exchange(
+            0,
+            (at.0 as u64) << 2 | fate as u64,
+            AcqRel,
+            Acquire,
+        );
         self.wake_reader();
     }
 
     /// Whether the reader has finished its outputs within `limit`.
     pub fn wait_until_done(&self, limit: Duration) -> bool {
-        wait_for_change(self.0.word(Word::IsDone), 0, limit, || self.has_lost_reader())
+        wait_for_change(self.0.word(Word::IsDone), 0, limit, || {
+            self.has_lost_reader()
+        })
     }
 
     pub fn has_lost_reader(&self) -> bool {
@@ -70,7 +88,12 @@ impl Sender {
     /// A new stream. Beyond as many as there can be, its records count as lost.
     pub fn thread(&self) -> (ThreadSender, CallSlot) {
         let next = |taken| (taken < PIPES as u64).then_some(taken + 1);
-        let pipe = self.0.word(Word::Pipes).fetch_update(AcqRel, Acquire, next).ok().map(|pipe| pipe as usize);
+        let pipe = self
+            .0
+            .word(Word::Pipes)
+            .fetch_update(AcqRel, Acquire, next)
+            .ok()
+            .map(|pipe| pipe as usize);
         let sender = ThreadSender {
             memory: self.0.clone(),
             position: pipe.map(Position::start_of),
@@ -79,16 +102,28 @@ impl Sender {
             has_gap: false,
         };
         // Nobody looks at the slot of that pipe.
-        (sender, CallSlot { memory: self.0.clone(), pipe: pipe.unwrap_or(REPLIES) })
+        (
+            sender,
+            CallSlot {
+                memory: self.0.clone(),
+                pipe: pipe.unwrap_or(REPLIES),
+            },
+        )
     }
 
     /// Call each of these two once.
     pub fn replies(&self) -> Replies {
-        Replies { memory: self.0.clone(), position: Position::start_of(REPLIES) }
+        Replies {
+            memory: self.0.clone(),
+            position: Position::start_of(REPLIES),
+        }
     }
 
     pub fn answers(&self) -> Answers {
-        Answers { memory: self.0.clone(), position: Position::start_of(ANSWERS) }
+        Answers {
+            memory: self.0.clone(),
+            position: Position::start_of(ANSWERS),
+        }
     }
 }
 
@@ -112,14 +147,17 @@ impl ThreadSender {
     #[cold]
     fn start_afresh(&mut self) {
         self.encoder.start_afresh();
-        self.encoder.encode(&Record::Thread(self.thread.0, &self.thread.1));
+        self.encoder
+            .encode(&Record::Thread(self.thread.0, &self.thread.1));
     }
 
     #[cold]
     fn change_thread(&mut self, id: u32, name: &str) {
         self.thread = (id, name.into());
         if let Some(position) = &self.position {
-            self.memory.pipe(position.pipe, PipeWord::Thread).store(id.into(), Relaxed);
+            self.memory
+                .pipe(position.pipe, PipeWord::Thread)
+                .store(id.into(), Relaxed);
         }
     }
 
@@ -128,7 +166,9 @@ impl ThreadSender {
         let bytes = &mut self.encoder.bytes;
         // Past the end nobody frees a block.
         let is_over = self.memory.word(Word::IsDone).load(Relaxed) != 0;
-        self.has_gap = is_over || !(self.position.as_mut()).is_some_and(|position| position.write(&self.memory, bytes));
+        self.has_gap = is_over
+            || !(self.position.as_mut())
+                .is_some_and(|position| position.write(&self.memory, bytes));
         if self.has_gap {
             self.memory.word(Word::Lost).fetch_add(1, Relaxed);
         }
@@ -168,14 +208,20 @@ impl CallSlot {
         if !self.memory.has_function(function.id) {
             self.memory.name_function(function.id, &function.name);
         }
-        self.memory.pipe(self.pipe, PipeWord::CallBegan).store(began.0 as u64, Relaxed);
+        self.memory
+            .pipe(self.pipe, PipeWord::CallBegan)
+            .store(began.0 as u64, Relaxed);
         let call = u64::from(stack) << 32 | u64::from(function.id + 1);
-        self.memory.pipe(self.pipe, PipeWord::Call).store(call, Release);
+        self.memory
+            .pipe(self.pipe, PipeWord::Call)
+            .store(call, Release);
     }
 
     #[inline(always)]
     pub fn leave(&self) {
-        self.memory.pipe(self.pipe, PipeWord::Call).store(0, Release);
+        self.memory
+            .pipe(self.pipe, PipeWord::Call)
+            .store(0, Release);
     }
 }
 
