@@ -7,8 +7,8 @@ const TIMER_OVERLAP: i64 = MICROSECOND;
 /// Zones that were apart on the device stay on one row if their clock offsets differ by no more than this.
 /// Coarse QUEUED stamps move the offset by a millisecond.
 const LARGEST_CORRECTION: i64 = 2 * MILLISECOND;
-/// Where no gap takes up an anchor's room, zones repay it with one part in this many: 20 ppm.
-const REPAYMENT: i64 = 50_000;
+/// Where no gap takes up an anchor's room, zones shrink by one part in this many: 20 ppm.
+const ANCHOR_SHRINKAGE: i64 = 50_000;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Cursor {
@@ -90,10 +90,10 @@ impl Cursor {
         let wanted = (late - tolerated).min(length - 1).max(0);
         let for_rate = wanted.min(allowed);
         self.anchor_delay = self.anchor_delay.min(late);
-        let repaid = (wanted - for_rate)
+        let for_anchors = (wanted - for_rate)
             .min(self.anchor_delay)
-            .min(length / REPAYMENT);
-        self.anchor_delay -= repaid;
-        for_rate + repaid
+            .min(length / ANCHOR_SHRINKAGE);
+        self.anchor_delay -= for_anchors;
+        for_rate + for_anchors
     }
 }
