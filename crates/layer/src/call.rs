@@ -15,7 +15,7 @@ use record::{
 };
 use stacks::Stacks;
 use timing::driver::Event;
-use timing::{Enqueued, Pass};
+use timing::{Collector, Enqueued, Pass};
 
 use crate::arguments::{Below, Outcome, Ptr};
 use crate::layer::Layer;
@@ -355,7 +355,7 @@ impl Call {
             }
             let needs_checkpoint = layer.needs_checkpoint(thread.commands.load(Relaxed));
             if needs_checkpoint {
-                queue.catch_up();
+                queue.collect_deferred();
                 layer.checkpoint(true);
             }
             if needs_checkpoint || collects {
@@ -376,7 +376,7 @@ impl Call {
             |ns| (layer.budget.as_ref()).is_some_and(|budget| budget.affords(self.returned, ns));
         let is_pricing_due = tariff.is_due(affords);
         if is_finished && !is_pricing_due && layer.outputs.can_wait_for_times() {
-            return queue.collect_or_put_off(self.began, self.returned);
+            return queue.collect_after_finish(self.began, self.returned);
         }
         queue.collect(if is_finished {
             Pass::Finished(self.began)

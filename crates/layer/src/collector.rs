@@ -28,7 +28,7 @@ impl Collector {
     pub fn visit(&mut self, quiet: Duration, between_checkpoints: Duration) -> Option<Duration> {
         let (view, eager) = (self.layer.outputs.view.as_ref(), self.busy_pause > TICK);
         let has_commands = self.layer.queues.collect(Pass::Background { eager });
-        view.map(View::tend);
+        view.map(View::update);
         if quiet.is_zero() {
             if !self.is_urgent {
                 self.busy_pause = between_checkpoints.max(TICK);

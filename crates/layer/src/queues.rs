@@ -1,7 +1,7 @@
 //! Command queues, each with its commands until they are timed.
 
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use opencl_sys::{CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CL_QUEUE_PROFILING_ENABLE};
 use os::locks::{lock, lock_patiently};
@@ -9,7 +9,9 @@ use record::text::escape;
 use record::time::HostTime;
 use record::{CommandName, Fault, Header, Magnitude, Nesting, Record, Selection, Timed, WorkSize};
 use timing::driver::{Event, Handle};
-use timing::{Delay, Enqueued, Finished, Handover, Inbox, Order, Pass, Pending, Taken, Turn};
+use timing::{
+    Collector, Commands, Enqueued, Finished, Inbox, Locked, Order, Pass, Pending, Waiting,
+};
 
 use crate::devices::Device;
 use crate::names::Name;
@@ -58,8 +60,9 @@ pub struct Queue {
     pub asked_properties: Option<Vec<u64>>,
     /// The program holds no reference. It can get one back from an event.
     pub is_released: AtomicBool,
-    commands: Handover<Submitted, Pending<Tag>>,
-    owes_pass: AtomicBool,
+    commands: Commands<Submitted, Tag>,
+    /// A pass has found it released and empty, which has not been recorded yet.
+    is_over: AtomicBool,
     /// It has had no command since a pass left none. Set under the lock of `commands`.
     is_empty: AtomicBool,
     /// Since its last wait it has had a command with no event of ours.
@@ -70,10 +73,17 @@ pub struct Queue {
 }
 
 #[derive(Default)]
-struct Submitted {
+pub struct Submitted {
     inbox: Inbox<Tag>,
     last_thread: Option<usize>,
     is_listed: bool,
+}
+
+impl AsMut<Inbox<Tag>> for Submitted {
+    #[inline(always)]
+    fn as_mut(&mut self) -> &mut Inbox<Tag> {
+        &mut self.inbox
+    }
 }
 
 impl Queues {
@@ -106,7 +116,7 @@ impl Queues {
         let number = self.created.fetch_add(1, Relaxed) + 1;
         let place = record::Device::place(&device.about.label, device.about.sub_device);
         let name = format!("Queue {number} on {place}{}", self.caveat);
-        let commands = Handover::new(Submitted::default());
+        let commands = Commands::new(Submitted::default());
         let mut turn = commands.lock();
         turn.open(Pending::new(device.timing.clone()));
         turn.shared.inbox.order = if given & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0 {
@@ -130,7 +140,7 @@ impl Queues {
             asked_properties,
             is_released: false.into(),
             commands,
-            owes_pass: false.into(),
+            is_over: false.into(),
             is_empty: true.into(),
             runs_untimed: false.into(),
             again: OnceLock::new(),
@@ -209,7 +219,7 @@ impl Queue {
 
     pub fn for_timing_again(&self) -> &Arc<Self> {
         self.again.get_or_init(|| {
-            let commands = Handover::new(Submitted::default());
+            let commands = Commands::new(Submitted::default());
             commands
                 .lock()
                 .open(Pending::new(self.device.timing.clone()));
@@ -224,7 +234,7 @@ impl Queue {
                 asked_properties: None,
                 is_released: true.into(),
                 commands,
-                owes_pass: false.into(),
+                is_over: false.into(),
                 is_empty: true.into(),
                 runs_untimed: false.into(),
                 again: OnceLock::new(),
@@ -318,48 +328,12 @@ impl Queue {
 
     /// A [`Pass::Finished`] after a `clFinish` between these times, but for what the next one can hide.
     #[inline]
-    pub fn collect_or_put_off(&self, began: HostTime, returned: HostTime) {
+    pub fn collect_after_finish(&self, began: HostTime, returned: HostTime) {
         let pass = Pass::Finished(began);
         if let Some(again) = self.again.get() {
             again.collect(pass);
         }
-        let Some((mut turn, mut pending)) = self.commands.try_turn() else {
-            return;
-        };
-        let delay = pending.put_off(&mut turn.shared.inbox, pass, Some(returned));
-        self.owes_pass.store(delay != Delay::Nothing, Relaxed);
-        if delay != Delay::Everything {
-            drop(turn);
-            if delay == Delay::Nothing {
-                self.poll(pending, pass);
-                return;
-            }
-            pending.poll(pass, |finished| self.deliver(finished));
-            turn = self.commands.lock();
-        }
-        self.end_turn(turn, pending);
-    }
-
-    /// Makes the pass that was put off. Returns whether there was one.
-    #[inline]
-    pub fn catch_up(&self) -> bool {
-        let turn = self
-            .owes_pass
-            .load(Relaxed)
-            .then(|| self.commands.try_turn());
-        let Some((turn, pending)) = turn.flatten() else {
-            return false;
-        };
-        self.owes_pass.store(false, Relaxed);
-        let owed = pending.owed();
-        match owed {
-            Some(pass) => {
-                drop(turn);
-                self.poll(pending, pass);
-            }
-            None => self.end_turn(turn, pending),
-        }
-        owed.is_some()
+        self.collect_or_defer(pass, Some(returned));
     }
 
     /// A quick or a background pass does nothing while another thread is collecting.
@@ -370,89 +344,19 @@ impl Queue {
         self.queues.threads.current();
         // First, since this pass may close the queue.
         let has_more = self.again.get().is_some_and(|again| again.collect(pass));
-        let turn = match pass {
-            Pass::Quick | Pass::Finished(_) | Pass::Background { .. } => self.commands.try_turn(),
-            Pass::Last => self.commands.close(),
-            _ => self.commands.wait_for_turn(),
-        };
-        turn.is_none_or(|turn| self.take_turn(turn, pass, |_| ())) || has_more
+        Collector::collect(self, pass).is_none_or(|waiting| waiting.has_commands) || has_more
     }
 
     /// Counts our references to `event`, and lets go of none until `then` has returned.
     pub fn with_references<T>(&self, event: Handle, mut then: impl FnMut(usize) -> T) -> T {
-        let mut result = None;
-        if let Some(turn) = self.commands.wait_for_turn() {
-            self.take_turn(turn, Pass::Quick, |pending| {
-                result = Some(then(pending.references_to(event)))
-            });
-        }
-        result.unwrap_or_else(|| then(0))
+        self.inspect(Pass::Quick, |pending| then(pending.references_to(event)))
+            .unwrap_or_else(|| then(0))
     }
 
     /// As the record that it would get if it were given up.
     pub fn oldest_unfinished(&self) -> Option<Timed<'_>> {
-        let mut oldest = None;
-        self.take_turn(self.commands.wait_for_turn()?, Pass::Delivery, |pending| {
-            oldest = pending.oldest();
-        });
-        oldest.map(|command| self.record_of(&command))
-    }
-
-    #[inline]
-    fn take_turn(
-        &self,
-        (mut turn, mut pending): Taken<'_, Submitted, Pending<Tag>>,
-        pass: Pass,
-        first: impl FnOnce(&Pending<Tag>),
-    ) -> bool {
-        pending.take_from(&mut turn.shared.inbox);
-        drop(turn);
-        first(&pending);
-        self.poll(pending, pass)
-    }
-
-    /// Ends the turn that has `pending`.
-    #[inline]
-    fn poll(&self, mut pending: Box<Pending<Tag>>, pass: Pass) -> bool {
-        let waiting = pending.poll(pass, |finished| self.deliver(finished));
-        self.deliver(pending.undelivered());
-        pending.news().iter().for_each(|text| {
-            self.queues
-                .warn(&format!("on {}, {text}", escape(&self.about.device.label)))
-        });
-        let mut turn = self.commands.lock();
-        pending.rest(&mut turn.shared.inbox).for_each(drop);
-        let is_empty = !waiting.has_commands && turn.shared.inbox.is_empty();
-        self.is_empty.store(is_empty, Relaxed);
-        let is_over = is_empty && self.is_released.load(Relaxed);
-        if is_over && std::mem::take(&mut turn.shared.is_listed) {
-            lock(&self.queues.open).retain(|queue| !std::ptr::eq(&**queue, self));
-        }
-        self.end_turn(turn, pending);
-        if is_over && !self.times_again {
-            self.queues
-                .threads
-                .current()
-                .emit(&Record::QueueClosed(&self.about));
-        }
-        waiting.has_commands
-    }
-
-    #[inline]
-    fn end_turn(
-        &self,
-        mut turn: MutexGuard<'_, Turn<Submitted, Pending<Tag>>>,
-        pending: Box<Pending<Tag>>,
-    ) {
-        match turn.end(pending) {
-            Some(mut pending) => {
-                pending.take_from(&mut turn.shared.inbox);
-                drop(turn);
-                pending.poll(Pass::Last, |finished| self.deliver(finished));
-                self.deliver(pending.undelivered());
-            }
-            None => drop(turn),
-        }
+        let oldest = self.inspect(Pass::Delivery, Pending::oldest)??;
+        Some(self.record_of(&oldest))
     }
 
     #[inline(always)]
@@ -477,6 +381,50 @@ impl Queue {
             work: tag.work,
             stack: tag.stack,
             zones: tag.zones,
+        }
+    }
+}
+
+impl Collector for Queue {
+    type Tag = Tag;
+    type Shared = Submitted;
+
+    #[inline(always)]
+    fn commands(&self) -> &Commands<Submitted, Tag> {
+        &self.commands
+    }
+
+    fn warn(&self, text: &str) {
+        self.queues
+            .warn(&format!("on {}, {text}", escape(&self.about.device.label)));
+    }
+
+    #[inline]
+    fn end_pass(
+        &self,
+        finished: &mut Vec<Finished<Tag>>,
+        waiting: &Waiting,
+    ) -> Locked<'_, Submitted, Tag> {
+        self.deliver(finished);
+        let mut turn = self.commands.lock();
+        let is_empty = !waiting.has_commands && turn.shared.inbox.is_empty();
+        self.is_empty.store(is_empty, Relaxed);
+        if is_empty && self.is_released.load(Relaxed) {
+            if std::mem::take(&mut turn.shared.is_listed) {
+                lock(&self.queues.open).retain(|queue| !std::ptr::eq(&**queue, self));
+            }
+            self.is_over.store(!self.times_again, Relaxed);
+        }
+        turn
+    }
+
+    #[inline]
+    fn after_turn(&self) {
+        if self.is_over.load(Relaxed) && self.is_over.swap(false, Relaxed) {
+            self.queues
+                .threads
+                .current()
+                .emit(&Record::QueueClosed(&self.about));
         }
     }
 

@@ -96,5 +96,5 @@ pub fn wait_for_viewer(view: &View, limit: Duration) {
     }
     // Otherwise the first enqueue call would have to sit this out.
     client.wait_for_replay();
-    view.tend();
+    view.update();
 }

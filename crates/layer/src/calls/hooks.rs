@@ -14,8 +14,8 @@ use opencl_sys::{
 };
 use os::locks::guarded;
 use record::{CommandKind, Detail, ObjectKind, Poll, Record};
-use timing::Pass;
 use timing::driver::{info, list, text};
+use timing::{Collector, Pass};
 
 use crate::arguments::{Argument, Ptr, Query, Returned, StatusOut, Text, items};
 use crate::call::Call;
@@ -318,7 +318,7 @@ pub fn finish(call: &mut Call, queue: Ptr, next: impl FnOnce() -> i32) -> i32 {
     // Inside the call's time, since the program would be waiting meanwhile.
     let mut caught_up = None;
     let status = pass(call, || {
-        caught_up = guarded(|| queue.as_ref()?.catch_up().then(os::now));
+        caught_up = guarded(|| queue.as_ref()?.collect_deferred().then(os::now));
         next()
     });
     guarded(|| caught_up.map(|until| call.own_up_unless_hidden(until)));

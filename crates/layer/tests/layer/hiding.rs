@@ -72,7 +72,10 @@ fn the_layer_leaks_nothing_and_never_adds_to_flushes_or_waits_on_a_queue() {
 
 #[test]
 fn an_event_that_is_released_during_the_next_wait_shows_in_no_count_and_does_not_leak() {
-    let (job, program) = (Job::scripted("vendor=4318,audit"), compile("priced.c"));
+    let (job, program) = (
+        Job::scripted("platform=NVIDIA CUDA,audit"),
+        compile("priced.c"),
+    );
     let exit = succeed(&mut job.scenario("--no-live", &program, "references"));
     assert_contains(&exit.stderr, "faults=0 live=0 ");
     assert_eq!(job.summary().counts("blur"), (200, 200));

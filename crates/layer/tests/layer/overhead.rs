@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::support::{Job, assert_contains, compile, succeed};
 
 /// NVIDIA's is the driver whose prices are measured unasked.
-const DEAR: &str = "vendor=4318,timed_event=100us";
+const DEAR: &str = "platform=NVIDIA CUDA,timed_event=100us";
 
 fn number(value: &Value) -> f64 {
     value.as_f64().unwrap_or(0.0)
@@ -175,7 +175,7 @@ fn a_sampled_work_size_is_not_judged_by_a_first_run_or_by_other_sizes() {
 
 #[test]
 fn after_a_wait_nvidia_is_asked_for_the_status_of_no_command_but_a_failed_one() {
-    let job = Job::scripted("vendor=4318,recycled_times,audit");
+    let job = Job::scripted("platform=NVIDIA CUDA,recycled_times,audit");
     let exit = succeed(&mut job.scenario("--no-live", &compile("priced.c"), "one_by_one"));
     let summary = job.summary();
     assert_eq!(summary.counts("blur"), (200, 200));
