@@ -363,9 +363,6 @@ fn version_1_is_read_as_it_was_stored() {
 
 #[test]
 fn version_2_is_read_as_it_was_stored() {
-    if let Ok(path) = std::env::var("WRITE_SAMPLE") {
-        fs::write(path, record(12, true, round_of_version_2)).unwrap();
-    }
     let (found, ending) = read(STORED_2).unwrap();
     assert_eq!(sorted(found), sorted(expected_of_version_2(12)));
     assert!(ending.is_whole);
