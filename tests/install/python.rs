@@ -42,6 +42,11 @@ fn a_profile_holds_its_block_and_nothing_else() {
 }
 
 #[test]
+fn no_interrupt_is_lost_and_none_leaves_a_zone_open() {
+    check("python blocks.py interrupts");
+}
+
+#[test]
 fn a_profile_times_or_counts_the_commands_that_outlast_it() {
     check("python blocks.py commands_that_outlast_the_block");
     check("python blocks.py earlier_command");

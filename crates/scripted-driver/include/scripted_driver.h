@@ -33,12 +33,11 @@
  *   enqueue=TIME            how long an enqueue call takes at least (0)
  *   timed_event=TIME        how much longer it takes with an event, on a profiling queue (NVIDIA)
  *   profiling=TIME          how much longer any takes on a profiling queue (PoCL)
- *   switches_profiling      clSetCommandQueueProperty sets it for the commands that follow (NVIDIA).
- *                           To do so during an enqueue call, but for its wait, is a fault.
  *   processor               a device says that its type is CPU
  *   vendor=N                the devices' vendor id (0). NVIDIA's is 4318.
  *   queued_at=PERCENT       how far into that time QUEUED is stamped (50)
  *   discrete                a device has memory of its own, and a UUID of the bytes 0 to 15
+ *   device_sources          a write does not read its source, which only a device may (Intel's USM)
  *   reuse_addresses         a new object takes the address of the latest dead one of its kind
  *   unfinished_times_zero   an unfinished command's times are CL_SUCCESS and 0 (NVIDIA)
  *   unfinished_times_stale  ... or CL_SUCCESS and plausible, from 1 ms before it was enqueued
@@ -100,7 +99,6 @@
  *   calls                   calls into the driver, but for this header's functions
  *   calls.clFlush, ...      calls of one entry point; the line leaves out those never called
  *   queueN.commands         commands enqueued on the Nth queue created, from 0
- *   profiled.queueN         those that were enqueued with profiling on
  *   queueN.flushes          its clFlush calls
  *   queueN.waits            its clFinish calls, blocking commands, and clWaitForEvents calls
  * An event is dead after its last release. A queue lasts until its commands have ended as well, a

@@ -13,7 +13,6 @@ use std::sync::{Mutex, OnceLock};
 #[repr(align(128))]
 pub struct QueueCounts {
     pub commands: AtomicU64,
-    pub profiled: AtomicU64,
     pub flushes: AtomicU64,
     pub waits: AtomicU64,
 }
@@ -72,10 +71,6 @@ pub fn counts() -> Vec<(String, u64)> {
                 .named()
                 .map(|(name, count)| (format!("queue{number}.{name}"), count)),
         );
-        counts.push((
-            format!("profiled.queue{number}"),
-            queue.profiled.load(Relaxed),
-        ));
     }
     counts
 }

@@ -29,10 +29,9 @@ macro_rules! with_entries {
                 clGetExtensionFunctionAddressForPlatform clCreateCommandQueueWithProperties clSVMAlloc
                 clSVMFree clEnqueueSVMMemcpy clEnqueueSVMMemFill clEnqueueSVMMap clEnqueueSVMUnmap
                 clSetEventCallback clSetKernelArgSVMPointer clCloneKernel clCreateBufferWithProperties
-                clSetCommandQueueProperty
             }
             refused {
-                clCreateImage2D clCreateImage3D clGetSupportedImageFormats
+                clSetCommandQueueProperty clCreateImage2D clCreateImage3D clGetSupportedImageFormats
                 clGetImageInfo clCreateSampler clRetainSampler clReleaseSampler clGetSamplerInfo
                 clCreateProgramWithBinary clUnloadCompiler clEnqueueReadImage clEnqueueWriteImage
                 clEnqueueCopyImage clEnqueueCopyImageToBuffer clEnqueueCopyBufferToImage clEnqueueMapImage

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import signal
 import sys
 import threading
 import time
@@ -23,6 +24,24 @@ def refusal(action):
     except tracy_opencl.TracingError as error:
         return str(error)
     raise AssertionError("no error")
+
+
+def interrupts():
+    """An alarm stands in for Ctrl-C, since it can come at any moment."""
+    tracy_opencl.start(live=False, quiet=True)
+    device = Device()
+    signal.signal(signal.SIGALRM, signal.default_int_handler)
+    for attempt in range(300):
+        with contextlib.suppress(KeyboardInterrupt):
+            signal.setitimer(signal.ITIMER_REAL, 0.001 + attempt * 1e-6)
+            while signal.getitimer(signal.ITIMER_REAL)[0] > 0:
+                with tracy_opencl.profile(), tracy_opencl.zone("interrupted"):
+                    pass
+            time.sleep(30)
+            raise AssertionError("an interrupt was lost")
+    with tracy_opencl.profile() as profile, tracy_opencl.zone("after"):
+        device.launch("advance")
+    assert zones(profile.summary) == {"after": (1, 1)}, profile.summary["zones"]
 
 
 def one_block():

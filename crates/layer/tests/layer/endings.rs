@@ -61,33 +61,6 @@ fn a_handler_of_the_programs_own_may_exit_in_the_middle_of_a_call() {
     }
 }
 
-/// A handler that calls `exit` inside `malloc` hangs.
-#[test]
-fn calls_allocate_rarely_and_never_where_a_handler_can_interrupt() {
-    let flags = "--no-live --log /dev/null --timeline /dev/null";
-    let exit = succeed(&mut Job::scripted("").scenario(flags, &compile("heap.c"), "calls"));
-    let (all, interruptible) = exit.stdout.split_once(' ').unwrap();
-    assert!((1..50).contains(&all.parse::<u32>().unwrap()), "{all}");
-    assert_eq!(interruptible, "0");
-}
-
-/// Its thread is then stopped for good while it holds its figures.
-#[test]
-fn figures_that_cannot_be_had_make_the_summary_incomplete() {
-    let job = Job::scripted("");
-    let exit = succeed(&mut job.scenario("--no-live", &compile("heap.c"), "stuck"));
-    assert_contains(&exit.stderr, "This summary is incomplete");
-    assert_eq!(job.summary()["complete"], false);
-}
-
-#[test]
-fn waits_and_launches_do_not_allocate() {
-    let exit =
-        succeed(&mut Job::scripted("fast").scenario("--no-live", &compile("heap.c"), "waits"));
-    let allocations: u32 = exit.stdout.parse().unwrap();
-    assert!(allocations < 100, "{allocations} in 10,000 rounds");
-}
-
 #[test]
 fn objects_that_a_plugins_destructor_releases_are_no_leak() {
     let plugin = compiler("plugin.c")
@@ -194,16 +167,6 @@ fn a_crash_leaves_the_log_a_readable_timeline_and_an_incomplete_summary() {
     assert_eq!(job.timeline()["host"]["clEnqueueNDRangeKernel"], 10);
 }
 
-#[test]
-fn a_checkpoint_after_a_wait_has_the_times_that_a_tight_loop_puts_off() {
-    let job = Job::scripted("platform=Portable Computing Language");
-    let program = compile("priced.c");
-    let command = job.scenario("--no-live", &program, "loop_then_abort");
-    let exit = job.start(command).wait().unwrap();
-    assert_eq!(exit.status.signal(), Some(libc::SIGABRT), "{exit:#?}");
-    assert_eq!(job.summary().counts("sharpen"), (100, 100));
-}
-
 /// If its parent died, it would keep the port taken and the capture from being saved.
 #[test]
 fn a_forked_child_holds_none_of_the_clients_sockets() {
@@ -213,7 +176,7 @@ fn a_forked_child_holds_none_of_the_clients_sockets() {
 }
 
 #[test]
-fn a_short_worker_that_skips_exit_handlers_has_its_commands_in_the_checkpoint() {
+fn a_short_worker_that_skips_exit_handlers_has_its_commands_in_the_summary() {
     let job = Job::scripted("");
     let flags = "--no-live --timeline timeline.json";
     succeed(&mut job.scenario(flags, &compile("life.c"), "worker"));

@@ -114,7 +114,7 @@ fn a_program_that_closes_our_descriptors_gets_nothing_in_its_own_files() {
     let exit = program.wait().unwrap();
     assert!(exit.status.success(), "{exit:#?}");
     assert_eq!(job.text("data"), "");
-    assert_contains(&exit.stderr, "log: the program has closed its descriptor");
+    assert_eq!(job.text("log").matches("[sharpen, ").count(), 3);
     assert_contains(&exit.stderr, "the program has closed Tracy's sockets");
     assert_eq!(job.summary().counts("sharpen"), (3, 3));
 }
@@ -126,8 +126,11 @@ fn a_log_on_a_redirected_stream_and_the_program_do_not_overwrite_each_other() {
     let output = std::fs::File::create(job.path("out")).unwrap();
     assert!(command.stdout(output).output().unwrap().status.success());
     let text = job.text("out");
-    assert_contains(text.lines().next().unwrap(), " clGetPlatformIDs(");
-    assert_contains(&text, "\na line of the program's own\n");
+    let (calls, others): (Vec<_>, Vec<_>) = text
+        .lines()
+        .partition(|line| line.ends_with(']') || line.contains(") = "));
+    assert_contains(calls[0], " clGetPlatformIDs(");
+    assert_eq!(others, ["a line of the program's own"]);
 }
 
 #[test]

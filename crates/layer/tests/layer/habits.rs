@@ -245,7 +245,10 @@ fn the_layer_places_commands_within_5_microseconds_even_after_a_pause() {
             spans.push((span.start.0, span.end.0));
         }
     };
-    recording::Recording::open(file).unwrap().replay(note).unwrap();
+    recording::Recording::open(file)
+        .unwrap()
+        .replay(note)
+        .unwrap();
     spans.sort_unstable();
     let errors: Vec<_> = spans
         .iter()

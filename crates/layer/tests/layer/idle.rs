@@ -13,7 +13,7 @@ fn rest(program: &mut Program, times: usize) -> u32 {
 }
 
 #[test]
-fn nothing_wakes_and_the_checkpoint_is_whole() {
+fn nothing_wakes_and_every_command_has_its_time() {
     let (job, binary) = (Job::on_pocl(), compile("resting.c"));
     let mut program = job.start(job.scenario("--no-live --stacks", &binary, "rest"));
     rest(&mut program, 1);

@@ -1,11 +1,12 @@
 //! `--overhead`, and what the summary says that tracing has added. The driver's prices are scripted.
 
+use record::Record;
 use serde_json::Value;
 
 use crate::support::{Job, assert_contains, compile, succeed};
 
 /// NVIDIA's is the driver whose prices are measured unasked.
-const DEAR: &str = "platform=NVIDIA CUDA,timed_event=100us";
+const COSTLY: &str = "platform=NVIDIA CUDA,timed_event=100us";
 
 fn number(value: &Value) -> f64 {
     value.as_f64().unwrap_or(0.0)
@@ -77,7 +78,7 @@ fn a_kernel_that_turns_long_is_timed_from_then_on_or_else_the_summary_warns() {
 }
 
 #[test]
-fn a_budget_that_counting_exceeds_is_owned_up_to() {
+fn a_budget_that_counting_exceeds_is_reported() {
     let job = Job::scripted("");
     let exit =
         succeed(&mut job.scenario("--no-live --overhead 0.01%", &compile("priced.c"), "tiny"));
@@ -87,7 +88,7 @@ fn a_budget_that_counting_exceeds_is_owned_up_to() {
 
 #[test]
 fn the_drivers_charge_is_measured_and_not_blamed_on_the_program() {
-    let job = Job::scripted(&format!("{DEAR},audit"));
+    let job = Job::scripted(&format!("{COSTLY},audit"));
     let exit = succeed(&mut job.scenario("--no-live", &compile("priced.c"), "tiny"));
     let summary = job.summary();
     let (added, parts) = (
@@ -110,16 +111,62 @@ fn a_processors_charge_for_a_profiling_queue_counts_for_launches_that_are_left_o
 }
 
 #[test]
-fn no_command_of_ours_runs_beside_one_that_was_left_out() {
-    let job = Job::scripted(&format!("{DEAR},audit"));
-    let exit =
-        succeed(&mut job.scenario("--no-live --kernels blur", &compile("priced.c"), "beside"));
-    assert_contains(&exit.stderr, " created.queue=2 ");
+fn the_charge_is_measured_outside_the_program_and_only_once() {
+    let (job, program) = (
+        Job::scripted(&format!("{COSTLY},audit=audit")),
+        compile("priced.c"),
+    );
+    for _ in 0..2 {
+        let exit = succeed(&mut job.scenario("--no-live", &program, "tiny"));
+        assert!(exit.stdout.starts_with("3000 "), "{}", exit.stdout);
+        assert_eq!(job.summary()["overview"]["unpriced"], Value::Null);
+    }
+    let processes = job.text("audit").lines().count();
+    assert_eq!(processes, 3);
+}
+
+#[test]
+fn the_printed_error_covers_rare_long_launches() {
+    let program = compile("priced.c");
+    for flags in ["--no-live --overhead 2%", "--no-live --sample 100"] {
+        let job = Job::scripted("");
+        let exit = succeed(&mut job.scenario(flags, &program, "rarely_long"));
+        let truth: f64 = exit.stdout.split(' ').nth(1).unwrap().parse().unwrap();
+        let summary = job.summary();
+        let [total, error] =
+            ["total_ns", "error_ns"].map(|key| number(&summary.command("blur")[key]));
+        assert!(
+            (total - truth).abs() <= error,
+            "{flags}: {total} ±{error} for {truth}"
+        );
+    }
+}
+
+#[test]
+fn collecting_for_a_program_that_never_waits_is_not_taken_for_its_own_code() {
+    let job = Job::scripted("fast");
+    succeed(&mut job.scenario("--no-live --record run1", &compile("life.c"), "no_waits"));
+    let file =
+        std::fs::File::open(&recording::folder::list(&job.path("run1")).unwrap()[0]).unwrap();
+    let (mut caller, mut is_unbooked, mut passes) = (None, false, 0);
+    let follow = |stream, record: &Record<'_>| match record {
+        Record::Call(_) if *caller.get_or_insert(stream) == stream => assert!(!is_unbooked),
+        Record::Timed(_) if caller == Some(stream) => is_unbooked = true,
+        Record::Tracing(_) if caller == Some(stream) => {
+            passes += u32::from(std::mem::take(&mut is_unbooked))
+        }
+        _ => {}
+    };
+    recording::Recording::open(file)
+        .unwrap()
+        .replay(follow)
+        .unwrap();
+    assert!(passes > 0);
 }
 
 #[test]
 fn a_charge_that_is_measured_at_the_only_wait_is_in_the_summary() {
-    let job = Job::scripted(DEAR);
+    let job = Job::scripted(COSTLY);
     succeed(&mut job.scenario("--no-live", &compile("priced.c"), "one_wait"));
     let added = number(&job.summary()["overview"]["added_ns"]);
     assert!(added >= 0.9 * 3000.0 * 100e3, "{added}");
@@ -147,12 +194,9 @@ fn other_drivers_get_no_command_of_ours_and_the_summary_says_what_it_leaves_out(
 
 #[test]
 fn a_charge_that_cannot_be_measured_holds_nothing_up_and_is_said_to_be_left_out() {
-    for scenario in ["never_idle", "stuck"] {
-        let job = Job::scripted(DEAR);
-        succeed(&mut job.scenario("--no-live", &compile("priced.c"), scenario));
-        let unpriced = number(&job.summary()["overview"]["unpriced"]);
-        assert!(unpriced >= 300.0, "{scenario}: {unpriced}");
-    }
+    let job = Job::scripted(&format!("{COSTLY},duration=1h"));
+    succeed(&mut job.scenario("--no-live", &compile("priced.c"), "rarely_long"));
+    assert_eq!(job.summary()["overview"]["unpriced"], 60_000);
 }
 
 #[test]

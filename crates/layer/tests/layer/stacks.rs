@@ -121,3 +121,32 @@ fn a_script_has_its_lines_through_any_extension_while_it_has_one_thread() {
         "blur",
     );
 }
+
+#[test]
+fn a_plugin_that_is_rebuilt_and_opened_again_has_its_new_lines() {
+    let (job, binary) = (Job::scripted(""), compile("life.c"));
+    let mut command = job.scenario(
+        "--no-live --stacks --timeline timeline.json",
+        &binary,
+        "reload",
+    );
+    for line in [100, 200] {
+        let flags = ["-g", "-shared", "-fPIC", &format!("-DLINE={line}")];
+        let plugin = compiler("reloaded_plugin.c").args(flags).build().unwrap();
+        std::fs::copy(plugin.path(), job.path(&line.to_string())).unwrap();
+        command.arg(line.to_string());
+    }
+    let mut program = job.start(command);
+    program.wait_for_stdout("flushed").unwrap();
+    job.wait_for_text("timeline.json", "reloaded_plugin.c:100");
+    assert!(program.wait().unwrap().status.success());
+    let summary = job.summary();
+    let sites = summary["sites"].as_array().unwrap().iter();
+    let mut lines = Vec::from_iter(
+        sites
+            .filter(|its| its["name"] == "clFlush")
+            .map(|its| its["line"].as_u64()),
+    );
+    lines.sort_unstable();
+    assert_eq!(lines, [Some(100), Some(200)]);
+}

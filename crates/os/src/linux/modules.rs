@@ -33,11 +33,15 @@ impl Module {
 
 /// The file of the module that this code is in. It takes the dynamic linker's lock.
 pub fn own_module_path() -> Option<std::path::PathBuf> {
-    // SAFETY: `dladdr` takes any address, and this module's name lasts.
+    path_of_module_at(own_module_path as *const c_void)
+}
+
+/// For a module that is never unloaded.
+pub(super) fn path_of_module_at(address: *const c_void) -> Option<std::path::PathBuf> {
+    // SAFETY: `dladdr` takes any address, and the module's name lasts.
     let name = unsafe {
         let mut found: libc::Dl_info = std::mem::zeroed();
-        (libc::dladdr(own_module_path as *const c_void, &mut found) != 0)
-            .then(|| CStr::from_ptr(found.dli_fname))?
+        (libc::dladdr(address, &mut found) != 0).then(|| CStr::from_ptr(found.dli_fname))?
     };
     std::fs::canonicalize(crate::unix::process::text_from_bytes(
         name.to_bytes().into(),

@@ -138,7 +138,8 @@ entry_points! {
     }
 
     fn clEnqueueWriteBuffer(queue: Handle<Queue>, buffer: Handle<Buffer>, blocking: u32, offset: usize, size: usize, host: Address) -> command(events) {
-        events.transfer(queue, CL_COMMAND_WRITE_BUFFER, blocking, || buffer.get()?.region(offset, size)?.copy_from(host, size))
+        let read = if crate::settings::DEVICE_SOURCES.is_on() { 0 } else { size };
+        events.transfer(queue, CL_COMMAND_WRITE_BUFFER, blocking, || buffer.get()?.region(offset, size)?.copy_from(host, read))
     }
 
     fn clEnqueueCopyBuffer(queue: Handle<Queue>, source: Handle<Buffer>, target: Handle<Buffer>, from: usize, to: usize, size: usize) -> command(events) {

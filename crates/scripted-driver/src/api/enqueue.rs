@@ -7,7 +7,7 @@ use crate::command::{Command, Link};
 use crate::handle::{Handle, Ref};
 use crate::ordering::Fence;
 use crate::script::Script;
-use crate::{ClResult, audit, clock, lock, require, settings};
+use crate::{ClResult, clock, lock, require, settings};
 use opencl_sys::*;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -39,10 +39,7 @@ impl Events {
         let wait_list = self.wait_list(&queue)?;
         effect()?;
         queue.counts.commands.fetch_add(1, Relaxed);
-        let is_profiled = queue.has(CL_QUEUE_PROFILING_ENABLE);
-        if is_profiled {
-            queue.counts.profiled.fetch_add(1, Relaxed);
-        }
+        let is_profiled = queue.properties & CL_QUEUE_PROFILING_ENABLE != 0;
         let event_ns = u64::from(!self.event.is_null()) * settings::TIMED_EVENT_NS.load(Relaxed);
         if let (true, ns @ 1..) = (is_profiled, event_ns + settings::PROFILING_NS.load(Relaxed)) {
             clock::wait_until(clock::host_now() + ns);
@@ -52,11 +49,6 @@ impl Events {
         } else {
             schedule(&queue, command_type, &wait_list)
         };
-        if queue.has(CL_QUEUE_PROFILING_ENABLE) != is_profiled {
-            audit::fault(format_args!(
-                "profiling was switched during an enqueue call"
-            ));
-        }
         let event = Event {
             work,
             command_type,
@@ -117,7 +109,7 @@ fn schedule(queue: &Ref<Queue>, command_type: u32, wait_list: &[Ref<Event>]) -> 
     for earlier in wait_list.iter().filter_map(|event| event.command()) {
         command.follow(earlier, Link::WaitList);
     }
-    let in_order = !queue.has(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    let in_order = queue.properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0;
     let synchronises = matches!(command_type, CL_COMMAND_MARKER | CL_COMMAND_BARRIER);
     let fence = Fence {
         after_earlier: in_order || (synchronises && wait_list.is_empty()),

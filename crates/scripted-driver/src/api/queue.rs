@@ -2,7 +2,7 @@
 
 use super::{Context, Device};
 use crate::audit::QueueCounts;
-use crate::c_args::{In, Out};
+use crate::c_args::In;
 use crate::handle::{Body, Handle, Kind, Ref};
 use crate::ordering::QueueOrder;
 use crate::{ClResult, lock, require, settings};
@@ -18,18 +18,12 @@ const KNOWN_PROPERTIES: u64 = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE
 pub struct Queue {
     pub counts: &'static QueueCounts,
     pub(super) context: Ref<Context>,
-    properties: AtomicU64,
+    pub(super) properties: u64,
     pub(super) order: Arc<Mutex<QueueOrder>>,
     /// In fast mode, the host time from which the next command may start.
     pub(super) free_from: AtomicU64,
     device: Ref<Device>,
     property_list: Vec<u64>,
-}
-
-impl Queue {
-    pub(super) fn has(&self, property: u64) -> bool {
-        self.properties.load(Relaxed) & property != 0
-    }
 }
 
 /// Released queues, each kept alive until its commands have ended.
@@ -78,7 +72,7 @@ fn create(
     Ok(Handle::create(Queue {
         counts,
         context,
-        properties: properties.into(),
+        properties,
         order,
         free_from,
         device,
@@ -124,23 +118,12 @@ entry_points! {
             CL_QUEUE_CONTEXT => reply.one(queue.context.address()),
             CL_QUEUE_DEVICE => reply.one(queue.device.address()),
             CL_QUEUE_REFERENCE_COUNT => reply.one(queue.references()),
-            CL_QUEUE_PROPERTIES => reply.one(queue.properties.load(Relaxed)),
+            CL_QUEUE_PROPERTIES => reply.one(queue.properties),
             CL_QUEUE_PROPERTIES_ARRAY => reply.list(&queue.property_list),
             CL_QUEUE_DEVICE_DEFAULT => reply.one(0usize),
             CL_QUEUE_SIZE => Err(CL_INVALID_COMMAND_QUEUE),
             _ => Err(CL_INVALID_VALUE),
         }
-    }
-
-    fn clSetCommandQueueProperty(queue: Handle<Queue>, properties: u64, enable: cl_bool, old: Out<u64>) {
-        require(settings::SWITCHES_PROFILING.is_on(), CL_INVALID_OPERATION)?;
-        require(properties & !CL_QUEUE_PROFILING_ENABLE == 0, CL_INVALID_QUEUE_PROPERTIES)?;
-        let queue = queue.get()?;
-        old.set(match enable {
-            CL_FALSE => queue.properties.fetch_and(!properties, Relaxed),
-            _ => queue.properties.fetch_or(properties, Relaxed),
-        });
-        Ok(())
     }
 
     fn clFlush(queue: Handle<Queue>) {

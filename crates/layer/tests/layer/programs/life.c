@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -202,6 +203,48 @@ static void run(const char *scenario)
         for (int i = 0; i < 20; i++) CHECK(open("data", O_WRONLY | O_CREAT | O_APPEND, 0600) >= 0);
         complete(sharpen, 3);
         usleep(300000);
+    }
+    /* It gives up all that it can. */
+    SCENARIO(daemon) {
+        for (int i = 3; i < 1024; i++) close(i);
+        CHECK(chdir("/") == 0 && setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, 0}) == 0);
+        CHECK(geteuid() != 0 || (setgid(65534) == 0 && setuid(65534) == 0));
+        for (int i = 0; i < 1000; i++) complete(sharpen, 1);
+    }
+    SCENARIO(no_children) {
+        sigset_t pending;
+        CHECK(wait(NULL) == -1 && sigpending(&pending) == 0 && !sigismember(&pending, SIGCHLD));
+    }
+    /* Each further argument is a plugin, which takes the place of the one before. */
+    SCENARIO(reload) for (char **next = arguments + 2; *next; next++) {
+        CHECK(rename(*next, "plugin.so") == 0);
+        void *plugin = dlopen("./plugin.so", RTLD_NOW);
+        ((int (*)(cl_command_queue))dlsym(plugin, "flush"))(queue);
+        CHECK(dlclose(plugin) == 0);
+        converse("flushed");
+    }
+    SCENARIO(from_device_memory) {
+        void *unreadable = mmap(NULL, BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        OK(clEnqueueWriteBuffer(queue, buffer, CL_TRUE, 0, BYTES, unreadable, 0, NULL, NULL));
+    }
+    SCENARIO(two_queues_then_kill) {
+        cl_event events[2];
+        launch_on(clCreateCommandQueue(context, device, 0, NULL), sharpen, NULL, events);
+        launch_on(queue, sharpen, NULL, events + 1);
+        OK(clWaitForEvents(2, events));
+        raise(SIGKILL);
+    }
+    /* Its records take 400 MB. */
+    SCENARIO(long_records) {
+        static char options[200000];
+        memset(options, ' ', sizeof options - 1);
+        converse("ready");
+        for (int i = 0; i < 2000; i++) clBuildProgram(NULL, 0, NULL, options, NULL, NULL);
+        converse("flooded");
+    }
+    SCENARIO(no_waits) {
+        launch(sharpen, 300000);
+        OK(clFinish(queue));
     }
     SCENARIO(print) {
         puts("a line of the program's own");

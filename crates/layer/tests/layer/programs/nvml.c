@@ -1,5 +1,5 @@
 // Stands in for libnvidia-ml, with one GPU: the scripted driver's discrete device.
-#include <stdatomic.h>
+#include <stdio.h>
 #include <string.h>
 
 enum { NOT_FOUND = 6, DRAM_BANDWIDTH = 10, FP32 = 12 };
@@ -13,14 +13,6 @@ typedef struct {
         const char *words[3];
     } metrics[];
 } Question;
-
-static atomic_int dram_percent, fp32_percent;
-
-void set_use(int dram, int fp32)
-{
-    dram_percent = dram;
-    fp32_percent = fp32;
-}
 
 int nvmlInit_v2(void) { return 0; }
 
@@ -37,6 +29,9 @@ int nvmlGpmSampleFree(const void *sample) { return !sample; }
 
 int nvmlGpmMetricsGet(Question *question)
 {
+    int dram_percent = 0, fp32_percent = 0;
+    FILE *use = fopen("use", "r");
+    if (!use || (fscanf(use, "%d %d", &dram_percent, &fp32_percent) != 2) | fclose(use)) return NOT_FOUND;
     for (unsigned i = 0; i < question->count; i++) {
         unsigned id = question->metrics[i].id;
         question->metrics[i].value = id == DRAM_BANDWIDTH ? dram_percent : id == FP32 ? fp32_percent : 0;

@@ -80,32 +80,12 @@ static void run(const char *scenario)
         OK(clFinish(queue));
         OK(clReleaseEvent(event));
     }
-    /* A checkpoint is due at the last wait. */
-    SCENARIO(loop_then_abort) {
-        for (int round = 0; round < 200; round++) complete(blur, 1);
-        complete(sharpen, 100);
-        abort();
-    }
     SCENARIO(many) for (int round = 0; round < 1000; round++) complete(blur, 100);
-    SCENARIO(beside) {
-        launch_on(clCreateCommandQueue(context, device, 0, NULL), sharpen, NULL, NULL);
-        for (int round = 0; round < 100; round++) complete(blur, 10);
-    }
     SCENARIO(one_wait) complete(blur, 3000);
-    SCENARIO(never_idle) {
-        queue = clCreateCommandQueue(context, device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, NULL);
-        cl_event gate = launch_blocked(sharpen, NULL), event;
-        for (int i = 0; i < 600; i++) {
-            launch_on(queue, blur, NULL, &event);
-            OK(clWaitForEvents(1, &event));
-        }
-        OK(clSetUserEventStatus(gate, CL_COMPLETE));
-    }
-    /* Whatever is enqueued after the program's commands never ends. */
-    SCENARIO(stuck) {
-        launch(blur, 300);
-        OK(driver->configure("duration=1h"));
-        OK(clFinish(queue));
+    /* One launch in 5,000 takes most of the time, and nothing tells it from the others. */
+    SCENARIO(rarely_long) for (int i = 0; i < 60000; i++) {
+        short_ns += launch_lasting(blur, i % 5000 == 1234 ? 30000000 : 1000);
+        if (i % 10 == 9) OK(clFinish(queue));
     }
     /* Launches of one work-group are short, but for the very first. Those of sharpen are too rare for a sample. */
     SCENARIO(two_sizes) {

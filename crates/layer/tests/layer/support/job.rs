@@ -79,6 +79,7 @@ impl Job {
             .arg("--default-signal=INT,TERM")
             .arg(program)
             .current_dir(self.folder.path())
+            .env("XDG_CACHE_HOME", self.path("cache"))
             .env("PATH", std::env::join_paths(folders).unwrap());
         match &self.script {
             Some(settings) => command

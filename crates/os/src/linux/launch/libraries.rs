@@ -5,12 +5,28 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use crate::system::modules::path_of_module_at;
+
 /// The library of that name that `program` links, directly or not, given this `LD_LIBRARY_PATH` or else the current one.
 pub fn linked(program: &Path, name: &str, library_path: Option<&OsStr>) -> Option<PathBuf> {
-    let mut ldd = Command::new("ldd");
-    ldd.arg(program)
+    // This is what `ldd` does, without the milliseconds that its shell takes.
+    // SAFETY: `getauxval` has no preconditions.
+    let linker = path_of_module_at(unsafe { libc::getauxval(libc::AT_BASE) } as *const _)?;
+    let (program, mut list) = (std::path::absolute(program).ok()?, Command::new(&linker));
+    let is_dynamic = Command::new(linker)
+        .arg("--verify")
+        .arg(&program)
+        .output()
+        .ok()?
+        .status
+        .success();
+    list.arg(program)
+        .env("LD_TRACE_LOADED_OBJECTS", "1")
         .envs(library_path.map(|path| ("LD_LIBRARY_PATH", path)));
-    listed(&mut ldd, name).into_iter().next()
+    is_dynamic
+        .then(|| listed(&mut list, name))?
+        .into_iter()
+        .next()
 }
 
 /// What `dlopen(name)` would open.
