@@ -13,8 +13,7 @@ if(NOT TRACY_OPENCL_CARGO)
 endif()
 
 set(library_dir "${PROJECT_BINARY_DIR}/lib")
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.rs crates/client/*.rs crates/client/*.cpp crates/live/src/*.rs
-     crates/os/src/*.rs crates/record/src/*.rs crates/tables/src/*.rs crates/timing/src/*.rs)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.rs crates/*.rs crates/*.cpp crates/*.toml)
 
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   set(libraries "${library_dir}/libtracy_opencl.so.0" "${library_dir}/libtracy_opencl.a")

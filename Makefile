@@ -29,9 +29,9 @@ SYSTEM_LIBS := -lstdc++ -lpthread -ldl -lm
 WITH_VENV := PATH="$(abspath $(TARGET_DIR))/venv/bin:$$PATH"
 
 # The outputs are files with prerequisites, so that `sudo make install` after `make` needs no cargo.
-sources = Cargo.toml Cargo.lock scripts/build.sh scripts/seal.sh \
-    $(foreach crate,$(addprefix crates/,$1),$(wildcard $(addprefix $(crate)/*.,toml rs txt)) $(shell find $(crate)/src -type f))
-ENGINE := record tables os timing client live
+# Every crate counts for every output: cargo knows which of them it must build again.
+SOURCES := Cargo.toml Cargo.lock exported-symbols.txt scripts/build.sh scripts/seal.sh \
+    $(wildcard $(addprefix crates/*/*.,toml rs txt)) $(shell find src crates/*/src -type f)
 
 export CARGO
 ifneq ($(TARGET),)
@@ -51,14 +51,14 @@ help: ## List the targets
 
 library: $(LIBRARY) ## Build the C library
 
-$(LIBRARY): $(call sources,$(ENGINE)) $(shell find src -type f) exported-symbols.txt
+$(LIBRARY): $(SOURCES)
 	scripts/build.sh library $(BUILD) $(TRACY) $(ON_DEMAND)
 
 $(BUILD)/libtracy_opencl.a: $(LIBRARY) ;
 
 launcher: $(COMMAND) ## Build the launcher and its layer
 
-$(COMMAND): $(call sources,launcher page layer stacks analysis outputs recording $(ENGINE))
+$(COMMAND): $(SOURCES)
 	scripts/build.sh launcher $(LAUNCHER) $(TRACY)
 
 $(LAUNCHER)/libtracy_opencl_layer.so: $(COMMAND) ;
