@@ -1,5 +1,6 @@
 // Runs the trace processor of a Perfetto UI build, which expects to be a web worker, over stdin and stdout.
 // Usage: node engine.js FOLDER < requests > replies
+const crypto = require("node:crypto").webcrypto;
 const fs = require("node:fs");
 const path = require("node:path");
 const vm = require("node:vm");
