@@ -8,6 +8,14 @@ root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 "$root/scripts/setup.sh" "$port" >&2
 tools=$(cd "$root" && realpath "${CARGO_TARGET_DIR:-target}")/ports
 export PATH=$tools/../venv/bin:$PATH CARGO_TARGET_DIR=$tools/build
+if [[ $port == old-glibc ]]; then
+    CARGO_TARGET_DIR+=-old-glibc
+fi
+
+# One command at a time builds in a folder.
+mkdir -p "$CARGO_TARGET_DIR"
+exec 9>"$CARGO_TARGET_DIR/make.lock"
+flock 9
 
 # build_for TARGET CC CXX AR
 build_for() {
@@ -21,9 +29,10 @@ with_gcc() {
     export TARGET_TOOLS=$2
 }
 
-# with_zig TARGET ZIG_TARGET
+# with_zig TARGET ZIG_TARGET: what it builds is only linked, never run or shipped.
 with_zig() {
     local tool
+    export CARGO_PROFILE_RELEASE_OPT_LEVEL=0
     mkdir -p "$tools/zig"
     for tool in cc c++; do
         printf '#!/bin/sh\nexec cargo-zigbuild zig %s -- -target %s "$@"\n' "$tool" "$2" >"$tools/zig/$2-$tool"
@@ -36,21 +45,24 @@ if [[ $port != old-glibc ]]; then
     # rustup may have no other target, and this release has all of them in conda-forge.
     export PATH=$tools/rust/bin:$PATH CARGO=$tools/rust/bin/cargo RUSTC=$tools/rust/bin/rustc
     unset RUSTUP_TOOLCHAIN
+    # Only Windows needs this, but the ports share their macro crates, which a change of it would rebuild.
+    export RUSTC_BOOTSTRAP=1
 fi
 
 case $port in
-old-glibc)
-    export CARGO_TARGET_DIR=$tools/build-old-glibc
-    with_gcc "$(uname -m)-unknown-linux-gnu" "$tools/old-glibc/bin/$(uname -m)-conda-linux-gnu-"
-    ;;
+old-glibc) with_gcc "$(uname -m)-unknown-linux-gnu" "$tools/old-glibc/bin/$(uname -m)-conda-linux-gnu-" ;;
 windows)
     with_gcc x86_64-pc-windows-gnu x86_64-w64-mingw32-
     # conda-forge has only the source of this target's standard library.
-    export RUSTC_BOOTSTRAP=1 CARGO_UNSTABLE_BUILD_STD=std,panic_unwind
+    export CARGO_UNSTABLE_BUILD_STD=std,panic_unwind
     export CXXSTDLIB=static:-bundle=stdc++
     export CXXFLAGS_x86_64_pc_windows_gnu=-DRelationProcessorDie='LOGICAL_PROCESSOR_RELATIONSHIP(5)'
     ;;
-aarch64) with_gcc aarch64-unknown-linux-gnu aarch64-linux-gnu- ;;
+aarch64)
+    with_gcc aarch64-unknown-linux-gnu aarch64-linux-gnu-
+    # This build is not shipped. The lowest level still inlines and drops frames, and compiles sooner.
+    export CARGO_PROFILE_RELEASE_OPT_LEVEL=1
+    ;;
 macos) with_zig aarch64-apple-darwin aarch64-macos.11.0-none ;;
 android)
     with_zig aarch64-linux-android aarch64-linux-musl
@@ -61,4 +73,4 @@ android)
     export CARGO_TARGET_AARCH64_LINUX_ANDROID_RUSTFLAGS=-L$tools/zig
     ;;
 esac
-exec "$@"
+"$@" 9>&-

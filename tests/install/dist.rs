@@ -103,9 +103,8 @@ fn check_on_old_glibc(prefix: &Path) {
         rm "$linker"
     "#;
     let port = Port::reserve().unwrap();
-    run(Command::new("flock")
-        .arg(target_dir().join("make.lock"))
-        .args(["scripts/port.sh", "old-glibc", "sh", "-ec", script, "sh"])
+    run(Command::new(workspace_root().join("scripts/port.sh"))
+        .args(["old-glibc", "sh", "-ec", script, "sh"])
         .args([project.path(), prefix, &tools])
         .arg(port.number().to_string())
         .current_dir(workspace_root())

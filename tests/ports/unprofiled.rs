@@ -7,7 +7,7 @@ use crate::support::{in_checkout, run, with_tools};
 #[test]
 fn the_crate_compiles_for_webassembly_and_android() {
     for target in ["wasm32-unknown-unknown", "aarch64-linux-android"] {
-        let check = format!("cargo check --locked -p tracy-opencl --target {target}");
+        let check = format!("cargo check --locked --release -p tracy-opencl --target {target}");
         with_tools("unprofiled", &check);
     }
 }

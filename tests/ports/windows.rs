@@ -79,7 +79,8 @@ fn the_rust_example_reaches_the_server() {
 
 #[test]
 fn the_crate_compiles_for_msvc() {
-    let check = "TRACY_CLIENT_LIB=none cargo check --locked --target x86_64-pc-windows-msvc";
+    let check =
+        "TRACY_CLIENT_LIB=none cargo check --locked --release --target x86_64-pc-windows-msvc";
     with_tools(
         "unprofiled",
         &format!("{check} --features tracy && {check} -p tracy-opencl-launcher"),

@@ -73,14 +73,13 @@ impl System {
 
     /// `make` or `cargo` in the checkout, building for it.
     pub fn tool(self, name: &str) -> Command {
-        let mut tool = Command::new("flock");
-        tool.arg(target_dir().join("make.lock"))
-            .args(
-                self.port()
-                    .iter()
-                    .flat_map(|[port, ..]| ["scripts/port.sh", port]),
-            )
-            .arg(name);
+        // Either holds the lock of the folder that it builds in.
+        let (wrapper, argument) = match self.port() {
+            Some([port, ..]) => (workspace_root().join("scripts/port.sh"), port.into()),
+            None => (PathBuf::from("flock"), target_dir().join("make.lock")),
+        };
+        let mut tool = Command::new(wrapper);
+        tool.arg(argument).arg(name);
         tool.current_dir(workspace_root()).env_remove("MAKEFLAGS");
         tool
     }
