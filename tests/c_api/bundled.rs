@@ -120,6 +120,7 @@ fn a_borrowed_context_may_be_released_by_its_owner() -> Result<()> {
 }
 
 #[test]
+#[ignore = "run by `make test-versions`"]
 fn the_builds_for_older_viewers_speak_their_protocols_and_say_so() -> Result<()> {
     for (tracy, version) in [(Tracy::V0_14_1, "0.14"), (Tracy::V0_13_1, "0.13.1")] {
         let binary = Project::new()?.steps(tracy, false)?;

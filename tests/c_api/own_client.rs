@@ -71,6 +71,7 @@ fn a_client_that_is_compiled_in_gets_the_zones() -> Result<()> {
 }
 
 #[test]
+#[ignore = "run by `make test-versions`"]
 fn an_older_client_gets_the_zones() -> Result<()> {
     share_one_trace(V0_12_2, (None, Shared), GCC_C, &[])?;
     share_one_trace(V0_11_1, (Some(Shared), Static), GCC_CPP, &[])
@@ -105,6 +106,7 @@ fn a_shared_client_gets_the_zones() -> Result<()> {
 }
 
 #[test]
+#[ignore = "run by `make test-versions`"]
 fn a_client_that_is_optimised_at_link_time_gets_the_zones() -> Result<()> {
     let binary = steps(&Client::build(V0_15, &["-flto"])?, GCC_CPP, &[])?;
     assert_one_trace_of(&capture(with_steps(&binary, "create zone:a finish")), "a");
@@ -138,6 +140,7 @@ fn call_stacks_reach_the_programs_client() -> Result<()> {
 }
 
 #[test]
+#[ignore = "run by `make test-versions`"]
 fn an_on_demand_client_serves_one_viewer_after_another() -> Result<()> {
     for (tracy, language, order) in [
         (V0_15, GCC_C, "-DOURS_FIRST"),

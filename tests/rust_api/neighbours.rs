@@ -70,6 +70,7 @@ fn under_join_each_command_appears_once_in_the_span_that_launched_it() -> Result
 }
 
 #[test]
+#[ignore = "run by `make test-versions`"]
 fn the_client_may_be_pinned_to_tracy_0_11() -> Result<()> {
     let project = Project::program("pinned", "steps.rs", &ours(&["tracy-0-18"]))?;
     run_tool(&mut project.cargo(&["update", "tracy-client@0.18", "--precise", "0.18.0"]))?;
@@ -85,6 +86,7 @@ fn the_client_may_be_pinned_to_tracy_0_11() -> Result<()> {
 }
 
 #[test]
+#[ignore = "run by `make test-versions`"]
 fn profiling_shares_our_trace_with_the_feature_for_its_series() -> Result<()> {
     // A library may have asked for `tracy` as well.
     for features in [&["tracy-0-18"][..], &["tracy-0-18", "tracy"]] {

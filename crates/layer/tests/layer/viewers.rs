@@ -59,21 +59,24 @@ fn a_whole_run_arrives(tracy: Tracy, series: &str) {
 }
 
 macro_rules! for_versions {
-    ($($module:ident: $tracy:ident $series:literal,)*) => {$(
+    ($($(#[$mark:meta])? $module:ident: $tracy:ident $series:literal,)*) => {$(
         mod $module {
             use super::Tracy;
 
             #[test]
+            $(#[$mark])?
             fn a_whole_run_arrives() {
                 super::a_whole_run_arrives(Tracy::$tracy, $series);
             }
 
             #[test]
+            $(#[$mark])?
             fn each_viewer_sees_its_own_stretch_and_all_memory() {
                 super::each_viewer_sees_its_own_stretch_and_all_memory(Tracy::$tracy);
             }
 
             #[test]
+            $(#[$mark])?
             fn viewers_come_and_go_in_the_middle_of_work() {
                 super::viewers_come_and_go_in_the_middle_of_work(Tracy::$tracy);
             }
@@ -83,7 +86,9 @@ macro_rules! for_versions {
 
 for_versions! {
     tracy_0_15: V0_15 "0.15",
+    #[ignore = "run by `make test-versions`"]
     tracy_0_14: V0_14_1 "0.14",
+    #[ignore = "run by `make test-versions`"]
     tracy_0_13_1: V0_13_1 "0.13.1",
 }
 
