@@ -34,13 +34,14 @@ SOURCES := Cargo.toml Cargo.lock exported-symbols.txt scripts/build.sh scripts/s
     $(wildcard $(addprefix crates/*/*.,toml rs txt)) $(shell find src crates/*/src -type f)
 
 export CARGO
+MAKEFLAGS += --no-print-directory
 ifneq ($(TARGET),)
 export CARGO_BUILD_TARGET := $(TARGET)
 endif
 .DELETE_ON_ERROR:
 # Cargo uses every core already.
 .NOTPARALLEL:
-.PHONY: all help library launcher scripted-driver install uninstall archive demo test lint header clean
+.PHONY: all help library launcher scripted-driver install uninstall archive demo lint header clean
 
 all: library launcher $(NOTICES) ## Build everything that `install` installs
 
@@ -94,7 +95,7 @@ $(BUILD)/demo: examples/pipeline.cpp examples/image.h $(wildcard include/*.h) $(
 demo: ## Capture an example in demo.tracy; with LIVE=1, show it in your Tracy viewer
 	@$(if $(filter 1,$(ON_DEMAND)),$(error The demo is too short for ON_DEMAND=1))
 	@scripts/setup.sh $(if $(filter 1,$(LIVE)),live,demo)
-	@$(MAKE) --no-print-directory $(BUILD)/demo
+	@$(MAKE) $(BUILD)/demo
 ifeq ($(LIVE),1)
 	@echo "Connect a Tracy $(TRACY) viewer to 127.0.0.1:$${TRACY_PORT:-8086}. The example waits for it; Ctrl-C gives up."
 	@TRACY_PORT=$${TRACY_PORT:-8086} TRACY_NO_EXIT=1 $(BUILD)/demo
@@ -102,10 +103,6 @@ else
 	@$(WITH_VENV) scripts/tracy-server.sh $(TRACY) >/dev/null
 	$(WITH_VENV) $(CARGO) run --locked -p tracy-opencl-testkit --bin zone-table -- --tracy $(TRACY) --output demo.tracy -- $(BUILD)/demo
 endif
-
-test: ## Install what the tests need, and run them all
-	@scripts/setup.sh test
-	$(WITH_VENV) $(CARGO) test --locked --no-fail-fast --workspace
 
 lint: ## Check formatting, lints, every feature combination and the docs
 	@scripts/setup.sh lint

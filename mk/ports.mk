@@ -19,7 +19,8 @@ portable-wheel: launcher
 	    $(if $(filter-out 0.15,$(TRACY)),--features tracy-$(subst .,-,$(TRACY))); \
 	status=$$?; rm python/tracy_opencl/THIRD-PARTY-NOTICES.txt; exit $$status
 
-test-ports: ## Set up the other systems, and test on each of PORTS
+test-ports: ## Set up the other systems, and test on each of PORTS; needs micromamba
+	@scripts/setup.sh micromamba
 	@scripts/setup.sh test
 	@failed=; for port in $(PORTS); do \
 	    $(WITH_VENV) tests/ports/run.sh $$port || failed="$$failed $$port"; \

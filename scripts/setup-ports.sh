@@ -7,10 +7,7 @@ conda_packages() {
     local folder=$ports/$1
     shift
     [[ $(cat "$folder/asked" 2>/dev/null) != "$*" ]] || return 0
-    if ! command -v micromamba >/dev/null; then
-        echo "This needs $* from conda-forge: install micromamba. \`make archive\` needs none of it." >&2
-        exit 1
-    fi
+    require_micromamba
     echo "Installing from conda-forge into $folder: $*"
     rm -rf "$folder"
     micromamba create --yes --quiet --prefix "$(realpath -m "$folder")" --override-channels --channel conda-forge "$@"
@@ -57,10 +54,14 @@ set_up_macos() {
 
 set_up_android() { set_up_macos; }
 
-set_up_unprofiled() { need_other_rust; }
+set_up_unprofiled() {
+    finish_system_packages
+    need_other_rust
+}
 
 set_up_wine() {
     need wine64 command -v wineserver
+    need cmake
     need wine
     need lld command -v lld-link
     finish_system_packages

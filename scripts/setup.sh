@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
 # Installs what a task needs and the machine lacks: system packages with apt, and Python packages
 # in a virtual environment under target/. Without apt it lists what is missing, and fails.
-# Usage: setup.sh live | demo | test | lint | PORT, where PORT is as in port.sh
+# Usage: setup.sh compilers | live | demo | test | lint | installs | micromamba | PORT, where PORT is as in port.sh
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
-venv=${CARGO_TARGET_DIR:-target}/venv
+target=${CARGO_TARGET_DIR:-target}
+venv=$target/venv
 missing=() updated=false
 
 # need PACKAGE [CHECK...]: the default check is for a program named as the package.
@@ -37,10 +38,14 @@ install_missing() {
     missing=()
 }
 
-need_compilers() {
+need_linker() {
     need g++ command -v c++
     need binutils command -v objcopy
     install_missing
+}
+
+need_compilers() {
+    need_linker
     need ocl-icd-opencl-dev links_opencl
     need opencl-clhpp-headers has_header CL/opencl.hpp
 }
@@ -57,7 +62,7 @@ need_python() { need python3-venv python3 -c 'import ensurepip, venv'; }
 
 need_test_tools() {
     local program
-    for program in chromium clang clpeak cmake ffmpeg git meson pkg-config valgrind; do
+    for program in chromium clang clpeak ffmpeg; do
         need "$program"
     done
     need clblast-tests command -v clblast_test_xaxpy
@@ -65,7 +70,6 @@ need_test_tools() {
     need libboost-dev has_header boost/compute/version.hpp
     need libclblast-dev has_header clblast_c.h
     need libclfft-dev has_header clFFT.h
-    need ninja-build command -v ninja
     need nodejs command -v node
     need openmpi-bin command -v mpirun
     install_missing
@@ -74,6 +78,22 @@ need_test_tools() {
         major=$(clang -dumpversion 2>/dev/null | cut -d . -f 1) || true
         missing+=("libclang-rt${major:+-$major}-dev")
     fi
+}
+
+need_build_systems() {
+    need cmake
+    need git
+    need meson
+    need ninja-build command -v ninja
+    need pkg-config
+}
+
+# No script can install it: Debian 12 has no such package.
+require_micromamba() {
+    command -v micromamba >/dev/null && return
+    echo "This needs packages from conda-forge, and micromamba is not on PATH to install them." >&2
+    echo "Install micromamba first. \`make\`, \`make test\` and \`make archive\` do not need it." >&2
+    exit 1
 }
 
 finish_system_packages() {
@@ -112,7 +132,18 @@ if ! command -v "${CARGO:-cargo}" >/dev/null; then
     exit 1
 fi
 
+# One set-up at a time, since builds for several systems may run at once. Only Linux has flock.
+if [[ $OSTYPE == linux* ]]; then
+    mkdir -p "$target"
+    exec 9>"$target/setup.lock"
+    flock 9
+fi
+
 case ${1:-} in
+compilers)
+    need_compilers
+    finish_system_packages
+    ;;
 live)
     need_compilers
     need_device
@@ -131,7 +162,7 @@ test)
     need_python
     need_test_tools
     finish_system_packages
-    mapfile -t requirements < <(find crates tests -name requirements.txt | sort)
+    mapfile -t requirements < <(find crates tests -name requirements.txt ! -path 'tests/install/*' | sort)
     python_packages "${requirements[@]}"
     # Once, rather than inside whichever test comes first.
     PATH=$(realpath "$venv")/bin:$PATH scripts/tracy-server.sh >/dev/null
@@ -146,13 +177,22 @@ lint)
     python_packages scripts/lint-requirements.txt
     node_package @biomejs/biome@2.6.12
     ;;
+installs)
+    need_build_systems
+    need_python
+    finish_system_packages
+    python_packages tests/install/requirements.txt
+    ;;
+micromamba) require_micromamba ;;
 old-glibc | windows | aarch64 | macos | android | unprofiled | wine | qemu)
+    # Cargo's build scripts are for this machine.
+    need_linker
     # shellcheck source=scripts/setup-ports.sh
     source scripts/setup-ports.sh
     "set_up_${1/-/_}"
     ;;
 *)
-    echo "Usage: setup.sh live | demo | test | lint | PORT" >&2
+    echo "Usage: setup.sh compilers | live | demo | test | lint | installs | micromamba | PORT" >&2
     exit 2
     ;;
 esac
