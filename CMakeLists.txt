@@ -21,7 +21,7 @@ if(CMAKE_SYSTEM_NAME STREQUAL Linux)
 elseif(APPLE)
   set(libraries "${library_dir}/libtracy_opencl.dylib")
 else()
-  message(FATAL_ERROR "On ${CMAKE_SYSTEM_NAME}, build tracy-opencl first and use find_package: see docs/install.md")
+  message(FATAL_ERROR "On ${CMAKE_SYSTEM_NAME}, build tracy-opencl first and use find_package: see docs/guides/install.md")
 endif()
 
 add_custom_command(

@@ -13,8 +13,11 @@ pub struct Sample {
 /// The blocks whose fence names one of `languages`.
 pub fn samples(languages: &[&str]) -> Result<Vec<Sample>> {
     let mut found = Vec::new();
-    let (top, docs) = (workspace_root(), workspace_root().join("docs"));
-    for entry in fs::read_dir(top)?.chain(fs::read_dir(docs)?) {
+    let mut entries = Vec::new();
+    for folder in [".", "docs/guides", "docs/reference", "docs/contributing"] {
+        entries.extend(fs::read_dir(workspace_root().join(folder))?);
+    }
+    for entry in entries {
         let page = entry?.path();
         if page.extension().is_none_or(|extension| extension != "md") {
             continue;

@@ -1,4 +1,4 @@
-//! What the timeline shows in each situation of `docs/guarantees.md`, from C to the real server.
+//! What the timeline shows in each situation of `docs/reference/guarantees.md`, from C to the real server.
 //!
 //! Each module has a C program of the same name. Tests with `real_driver` in their path run on the
 //! loader's first device, and the others on the scripted driver.

@@ -1,4 +1,4 @@
-//! What keeps the analysis bounded. `docs/summary-format.md` says what becomes of the rest.
+//! What keeps the analysis bounded. `docs/reference/summary-format.md` says what becomes of the rest.
 
 /// Commands that differ in name, program or device.
 pub const VARIANTS: usize = 20_000;

@@ -1,7 +1,7 @@
 //! The live view in Tracy.
 //!
 //! A [`Track`] takes one thread's zones as they begin and end, and their commands' times later. It
-//! keeps every rule of Tracy's server; `docs/architecture.md` has them. [`Tracy`] is what all tracks share.
+//! keeps every rule of Tracy's server; `docs/contributing/architecture.md` has them. [`Tracy`] is what all tracks share.
 
 #[cfg(feature = "bundled")]
 pub mod bundled;

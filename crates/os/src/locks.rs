@@ -1,4 +1,4 @@
-//! Locks and panics inside somebody else's program. `docs/architecture.md` has the lock order.
+//! Locks and panics inside somebody else's program. `docs/contributing/architecture.md` has the lock order.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Mutex, MutexGuard, PoisonError, TryLockError};

@@ -1,4 +1,4 @@
-//! A process's records as bytes, and back. `docs/recording-format.md` describes them.
+//! A process's records as bytes, and back. `docs/reference/recording-format.md` describes them.
 //!
 //! `schema` says what each kind of record holds, in the form that `fields` gives it. `encode` and
 //! `decode` turn records into those kinds and back. A traced process sends them through a `channel` to

@@ -1,4 +1,4 @@
-//! The summary of one process, version 1. `docs/summary-format.md` describes the stored form.
+//! The summary of one process, version 1. `docs/reference/summary-format.md` describes the stored form.
 
 mod breakdown;
 mod device;
