@@ -5,7 +5,6 @@ use serde::Deserialize;
 
 use crate::runner::{Job, Runner};
 use crate::spread::Estimate;
-use crate::targets::Targets;
 use crate::variant::Variant;
 
 const WORKLOADS: [&str; 4] = ["inactive", "no-viewer", "collect-100", "collect-30000"];
@@ -16,7 +15,7 @@ struct Round {
     calls: Vec<f64>,
 }
 
-pub fn measure(runner: &Runner, targets: &mut Targets) {
+pub fn measure(runner: &Runner) {
     let wanted = WORKLOADS
         .into_iter()
         .filter(|name| runner.settings.wants_workload(name));
@@ -34,7 +33,6 @@ pub fn measure(runner: &Runner, targets: &mut Targets) {
         for (variant, rounds) in results {
             let time = Estimate::of(rounds);
             print!("  {} {time:.1}", variant.name());
-            targets.add_call(workload, &variant, time);
         }
         println!();
     }

@@ -5,7 +5,6 @@ use anyhow::{Context, Result};
 use crate::costs::{Costs, Round, baselines};
 use crate::runner::{Job, Runner, Summary};
 use crate::spread::Estimate;
-use crate::targets::{Others, SAMPLE_ERROR, Targets};
 use crate::variant::Variant;
 use crate::workload::{WORKLOADS, Workload};
 
@@ -15,7 +14,7 @@ cpu: all threads. bg: the part of it in Tracy's threads and ours, with their idl
 direct: outside enqueue calls and waits. over: wall time above untraced. peer: ratios of +wall/+cpu/+direct.
                   wall      cpu       +wall        +cpu    bg    +direct      over %  peer";
 
-pub fn measure(runner: &Runner, targets: &mut Targets) {
+pub fn measure(runner: &Runner) {
     let settings = &runner.settings;
     // The scripted driver runs no kernels, so they cannot take time.
     let wanted = |it: &&Workload| {
@@ -31,12 +30,12 @@ pub fn measure(runner: &Runner, targets: &mut Targets) {
             |it| workload.run(runner, it),
         );
         if !results.is_empty() {
-            report(workload, &results, targets);
+            report(workload, &results);
         }
     }
 }
 
-fn report(workload: &Workload, results: &[(Variant, Vec<Measured>)], targets: &mut Targets) {
+fn report(workload: &Workload, results: &[(Variant, Vec<Measured>)]) {
     let rounds: Vec<Vec<_>> = (results.iter())
         .map(|(_, rounds)| rounds.iter().map(|(round, _)| round).collect())
         .collect();
@@ -52,17 +51,6 @@ fn report(workload: &Workload, results: &[(Variant, Vec<Measured>)], targets: &m
             .map(|(_, costs)| costs)
             .min_by(|a, b| a.added_wall.value.total_cmp(&b.added_wall.value));
         print_row(variant, costs, cheapest);
-        let of = |wanted| {
-            all.iter()
-                .find(|(its, _)| **its == wanted)
-                .map(|(_, costs)| costs)
-        };
-        let others = Others {
-            peer: cheapest,
-            summary: of(Variant::Summary),
-            idle_client: of(Variant::IdleClient),
-        };
-        targets.add_launches(workload, variant, costs, others);
     }
     let summaries = |wanted| {
         let rounds = results
@@ -77,7 +65,6 @@ fn report(workload: &Workload, results: &[(Variant, Vec<Measured>)], targets: &m
         compare_totals(
             &summaries(Variant::Summary),
             &summaries(Variant::Sample),
-            targets,
         );
     }
 }
@@ -109,7 +96,7 @@ fn print_row(variant: &Variant, costs: &Costs, peer: Option<&Costs>) {
 }
 
 /// The runs differ in length, so their totals are compared per launch.
-fn compare_totals(full: &[&Summary], sampled: &[&Summary], targets: &mut Targets) {
+fn compare_totals(full: &[&Summary], sampled: &[&Summary]) {
     let (Some(first), false) = (full.first(), sampled.is_empty()) else {
         return;
     };
@@ -131,7 +118,6 @@ fn compare_totals(full: &[&Summary], sampled: &[&Summary], targets: &mut Targets
         print!(", {} {:.1}", entry.name, error(Some(&entry.name)));
     }
     println!();
-    targets.add_figure(SAMPLE_ERROR, "mixed", error(None).size());
 }
 
 type Measured = (Round, Option<Summary>);

@@ -8,7 +8,6 @@ mod launches;
 mod runner;
 mod settings;
 mod spread;
-mod targets;
 mod variant;
 mod whole;
 mod workload;
@@ -18,16 +17,13 @@ use clap::Parser;
 
 use runner::Runner;
 use settings::Settings;
-use targets::Targets;
 
 fn main() -> Result<()> {
     let runner = Runner::new(Settings::parse())?;
     println!("{runner}");
-    let mut targets = Targets::new(&runner.device);
-    launches::measure(&runner, &mut targets);
-    calls::measure(&runner, &mut targets);
-    whole::measure(&runner, &mut targets);
-    print!("{targets}");
+    launches::measure(&runner);
+    calls::measure(&runner);
+    whole::measure(&runner);
     let (runs, failures) = runner.tally();
     ensure!(runs > 0, "the filters leave nothing to run");
     ensure!(failures == 0, "{failures} of {runs} runs failed");

@@ -18,7 +18,7 @@ pub struct Settings {
 
     /// Globs for: tiny-1, tiny-100, tiny-10000, 1ms-1, 1ms-10 (launches per wait), threads-2,
     /// threads-4, threads-8 (each as tiny-100), mixed, inactive, no-viewer, collect-100,
-    /// collect-30000, whole-tiny-1, whole-tiny-100, whole-mixed, whole-1ms,
+    /// collect-30000, start, whole-tiny-1, whole-tiny-100, whole-mixed, whole-1ms,
     /// real-clpeak, real-clblast, real-clfft, real-ffmpeg, real-pyopencl, real-opencv
     #[arg(long, value_delimiter = ',', default_value = "*")]
     workloads: Vec<Pattern>,
@@ -29,7 +29,7 @@ pub struct Settings {
     variants: Vec<Pattern>,
 
     /// Another tracer, as a command prefix. A NAME that ends in "timeline" is a peer of the live
-    /// launcher, and one that ends in "timing" of the summary
+    /// launcher, and one that ends in "timing" of the summary and of --record
     #[arg(long = "tracer", value_name = "NAME=COMMAND")]
     pub tracers: Vec<Tracer>,
 

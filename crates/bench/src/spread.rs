@@ -36,26 +36,6 @@ impl Estimate {
         Self::of(rounds.into_iter().map(|sample| vec![sample]))
     }
 
-    /// `None` where the spreads leave it open.
-    pub fn is_at_most(self, factor: f64, other: Self) -> Option<bool> {
-        let margin = factor * other.value - self.value;
-        (margin.abs() >= self.spread.hypot(factor * other.spread)).then_some(margin >= 0.0)
-    }
-
-    pub fn less(self, other: Self) -> Self {
-        Self {
-            value: self.value - other.value,
-            spread: self.spread.hypot(other.spread),
-        }
-    }
-
-    pub fn size(self) -> Self {
-        Self {
-            value: self.value.abs(),
-            ..self
-        }
-    }
-
     pub fn exact(value: f64) -> Self {
         Self { value, spread: 0.0 }
     }
@@ -102,11 +82,8 @@ mod tests {
     }
 
     #[test]
-    fn rounds_that_disagree_widen_the_spread_and_leave_a_close_call_open() {
+    fn rounds_that_disagree_widen_the_spread() {
         let estimate = Estimate::of([vec![10.0; 99], vec![10.0; 99], vec![16.0; 99]]);
         assert_eq!(estimate.to_string(), "10±3");
-        let verdicts =
-            [5.0, 12.0, 14.0].map(|limit| estimate.is_at_most(limit, Estimate::exact(1.0)));
-        assert_eq!(verdicts, [Some(false), None, Some(true)]);
     }
 }

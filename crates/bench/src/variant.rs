@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-pub const BUDGET_PERCENT: f64 = 2.0;
+const BUDGET_PERCENT: f64 = 2.0;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Variant {
@@ -108,8 +108,8 @@ impl Variant {
     pub fn has_peer(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Cpp | Self::Rust, Self::Tracy) => true,
-            (Self::Live | Self::Record, Self::Other(tracer)) => tracer.name.ends_with("timeline"),
-            (Self::Summary, Self::Other(tracer)) => tracer.name.ends_with("timing"),
+            (Self::Live, Self::Other(tracer)) => tracer.name.ends_with("timeline"),
+            (Self::Summary | Self::Record, Self::Other(tracer)) => tracer.name.ends_with("timing"),
             _ => false,
         }
     }

@@ -6,7 +6,6 @@ use anyhow::{Result, ensure};
 
 use crate::runner::{Job, Runner, Summary};
 use crate::spread::{Estimate, median};
-use crate::targets::{BUDGET, BUDGET_ERROR, PYTHON_STACKS, Targets};
 use crate::variant::Variant;
 
 const FFMPEG: &str = "ffmpeg -nostdin -v error -init_hw_device opencl=gpu:0.0 -filter_hw_device gpu \
@@ -19,7 +18,7 @@ Ours make a fifth of their launches past any tracer, and tell how much longer th
 said: what the summary says that tracing added, and the part of that for counting.
                      run    launches        over %   added          said      counting";
 
-fn programs(runner: &Runner) -> [(&'static str, Vec<String>); 10] {
+fn programs(runner: &Runner) -> [(&'static str, Vec<String>); 11] {
     let words = |line: &str| line.split(' ').map(String::from).collect();
     let python = |script: &str| ["python3", "-c", script].map(String::from).into();
     let own = |arguments: &str| {
@@ -27,6 +26,7 @@ fn programs(runner: &Runner) -> [(&'static str, Vec<String>); 10] {
         [vec![runner.path("plain")], words(&line)].concat()
     };
     [
+        ("start", own("tiny 5 1")),
         ("whole-tiny-1", own("tiny 100000 1")),
         ("whole-tiny-100", own("tiny 2500 100")),
         ("whole-mixed", own("mixed 2000 100")),
@@ -59,11 +59,11 @@ impl Run {
     }
 }
 
-pub fn measure(runner: &Runner, targets: &mut Targets) {
+pub fn measure(runner: &Runner) {
     let settings = &runner.settings;
     let wanted = programs(runner)
         .into_iter()
-        .filter(|(name, _)| !settings.scripted && settings.wants_workload(name));
+        .filter(|(name, _)| (!settings.scripted || *name == "start") && settings.wants_workload(name));
     for (index, (name, words)) in wanted.enumerate() {
         if index == 0 {
             println!("{LEGEND}");
@@ -90,14 +90,12 @@ pub fn measure(runner: &Runner, targets: &mut Targets) {
         };
         println!("{name}:");
         report(
-            name,
             &runner.interleave(name, applies, |it| run(runner, it, &job)),
-            targets,
         );
     }
 }
 
-fn report(name: &str, results: &[(Variant, Vec<Run>)], targets: &mut Targets) {
+fn report(results: &[(Variant, Vec<Run>)]) {
     let of = |wanted| {
         results
             .iter()
@@ -114,7 +112,7 @@ fn report(name: &str, results: &[(Variant, Vec<Run>)], targets: &mut Targets) {
             Estimate::of_each(summaries.map(|its| figure(its) as f64 / 1e6))
         };
         println!(
-            " {:12} {:10} {:11} {percent:13.1} {:7.1} {:13.1} {:13.1}",
+            " {:12} {:10.1} {:11} {percent:13.1} {:7.1} {:13.1} {:13.1}",
             variant.name(),
             Estimate::of_each(runs.iter().map(|run| run.wall_ms)),
             Estimate::of_each(runs.iter().flat_map(|run| run.launches_ms)),
@@ -123,23 +121,20 @@ fn report(name: &str, results: &[(Variant, Vec<Run>)], targets: &mut Targets) {
             said(|its| its.overview.counting_ns),
         );
         match (variant, of(Variant::Summary)) {
-            (Variant::Budget, Some(full)) => {
-                targets.add_figure(BUDGET, name, percent);
-                targets.add_figure(BUDGET_ERROR, name, compare_totals(runs, full));
-            }
+            (Variant::Budget, Some(full)) => compare_totals(runs, full),
             (Variant::Stacks, Some(without)) => {
                 let each = runs.iter().zip(without).filter_map(|pair| {
                     Some(1e6 * added(pair) / pair.0.summary.as_ref()?.sum(|it| it.count) as f64)
                 });
-                targets.add_figure(PYTHON_STACKS, name, Estimate::of_each(each));
+                println!("   {} ns a command more than the summary", Estimate::of_each(each));
             }
             _ => {}
         }
     }
 }
 
-/// Prints how far each total that was estimated is from the run that timed everything. Returns the worst.
-fn compare_totals(sampled: &[Run], full: &[Run]) -> Estimate {
+/// Prints how far each total that was estimated is from the run that timed everything.
+fn compare_totals(sampled: &[Run], full: &[Run]) {
     let entries = |runs: &'_ [Run], name: &str| {
         let all = runs
             .iter()
@@ -150,7 +145,6 @@ fn compare_totals(sampled: &[Run], full: &[Run]) -> Estimate {
                 .map(|its| [its.total_ns, its.error_ns, its.timed, its.count].map(|it| it as f64)),
         )
     };
-    let mut worst = Estimate::exact(0.0);
     for entry in sampled[0].summary.iter().flat_map(|its| &its.device) {
         let (ours, whole) = (entries(sampled, &entry.name), entries(full, &entry.name));
         let off = Estimate::of_each(
@@ -164,11 +158,7 @@ fn compare_totals(sampled: &[Run], full: &[Run]) -> Estimate {
             "   {}: {timed:.1}% timed, total {off:.1}% off, printed error {printed:.1}%",
             entry.name
         );
-        if timed < 100.0 && off.value.abs() > worst.value {
-            worst = off.size();
-        }
     }
-    worst
 }
 
 fn run(runner: &Runner, variant: &Variant, job: &Job) -> Result<Run> {
