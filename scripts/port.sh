@@ -29,10 +29,9 @@ with_gcc() {
     export TARGET_TOOLS=$2
 }
 
-# with_zig TARGET ZIG_TARGET: what it builds is only linked, never run or shipped.
+# with_zig TARGET ZIG_TARGET
 with_zig() {
     local tool
-    export CARGO_PROFILE_RELEASE_OPT_LEVEL=0
     mkdir -p "$tools/zig"
     for tool in cc c++; do
         printf '#!/bin/sh\nexec cargo-zigbuild zig %s -- -target %s "$@"\n' "$tool" "$2" >"$tools/zig/$2-$tool"

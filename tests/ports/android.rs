@@ -23,8 +23,8 @@ fn the_c_library_links_and_exports_its_abi_alone() {
 fn the_crate_builds_with_its_client() {
     with_tools(
         "android",
-        "cargo rustc --locked --release --lib --features tracy --crate-type dylib",
+        "cargo rustc --locked --lib --features tracy --crate-type dylib",
     );
-    let library = built_for(TARGET).join("release/libtracy_opencl.so");
+    let library = built_for(TARGET).join("debug/libtracy_opencl.so");
     assert!(symbols(&library, &["-U"]).contains(&"___tracy_emit_gpu_time_serial".into()));
 }

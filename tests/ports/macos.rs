@@ -31,9 +31,8 @@ fn the_c_library_links_and_exports_its_abi() {
 fn a_rust_program_links_with_its_client() {
     with_tools(
         "macos",
-        "cargo build --locked --release --example pipeline --features tracy,ondemand",
+        "cargo build --locked --example pipeline --features tracy,ondemand",
     );
-    let program = built_for(TARGET).join("release/examples/pipeline");
-    let defined = symbols(&program, &["-U"]);
+    let defined = symbols(&built_for(TARGET).join("debug/examples/pipeline"), &["-U"]);
     assert!(defined.contains(&"____tracy_emit_gpu_time_serial".into()));
 }

@@ -17,8 +17,6 @@ pub fn in_checkout(path: &str) -> PathBuf {
 }
 
 /// Runs a line of the shell in the checkout, with the tools of `port`.
-///
-/// Give cargo `--release`, as the Makefile does, so that all builds share their dependencies.
 #[track_caller]
 pub fn with_tools(port: &str, line: &str) -> String {
     let mut shell = Command::new(in_checkout("scripts/port.sh"));
