@@ -9,7 +9,7 @@ use crate::evidence::Key;
 use crate::in_flight::InFlight;
 use crate::missed::Missed;
 use crate::objects::Objects;
-use crate::summary::{Summary, UnreturnedEntry};
+use crate::summary::{Location, Summary, UnreturnedEntry};
 use crate::tally::{Conclusions, Tally};
 
 #[derive(Debug)]
@@ -130,7 +130,11 @@ impl Analysis {
     }
 
     fn note_unreturned(&mut self, call: &Unreturned<'_>) {
-        let entry = UnreturnedEntry::new(call.thread, call.function);
+        let entry = UnreturnedEntry {
+            thread: call.thread,
+            location: Location::new(call.function, None),
+            ..UnreturnedEntry::default()
+        };
         self.unreturned.push((entry, call.began, call.stack));
     }
 

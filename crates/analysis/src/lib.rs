@@ -9,6 +9,7 @@ mod activity;
 mod analysis;
 mod bins;
 mod catalog;
+pub mod cells;
 pub mod comparison;
 mod distribution;
 mod evidence;

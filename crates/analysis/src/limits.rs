@@ -17,5 +17,6 @@ pub const ZONES: usize = 20_000;
 pub const CHARGES: usize = 250_000;
 /// Builds that are remembered, to tell when one is repeated.
 pub const BUILDS: usize = 250_000;
-/// Rows of `sites`.
+/// Rows of `sites`, and of `stacks`.
 pub const SITES: usize = 10_000;
+pub const STACKS: usize = 1000;

@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use record::{CommandKind, Header, Process};
+use itertools::{Itertools, chain};
+use record::{CommandKind, Process};
 
 use crate::spread::Spread;
 use crate::summary::{
-    Breakdown, DeviceEntry, ErrorEntry, Finding, HostEntry, Memory, MetricEntry, Overview,
-    Selection, Series, Site, StackEntry, Summary, UnreturnedEntry, ZoneEntry, add_counts,
+    DeviceEntry, ErrorEntry, Finding, HostEntry, Limited, Overview, Site, StackEntry, Summary,
+    VERSION, ZoneEntry, add_count, added_up, sum,
 };
 
 /// Only so many processes keep their figures over time.
@@ -15,34 +16,23 @@ const WITH_SERIES: usize = 64;
 
 /// A position in [`Merged::processes`].
 pub type ProcessIndex = usize;
-/// A command's name and kind.
-type Command = (String, CommandKind);
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Merged {
     pub processes: Vec<(Process, Overview)>,
     pub incomplete: Vec<ProcessIndex>,
-    pub lost_records: u64,
-    abridged: bool,
-    pub unreturned: Vec<UnreturnedEntry>,
-    pub selections: BTreeSet<Selection>,
-    pub zones: BTreeMap<String, ZoneEntry>,
+    /// What any of them leaves out on purpose, in sentences.
+    pub selection_caveats: BTreeSet<String>,
+    /// By name.
     pub calls: BTreeMap<String, (HostEntry, Spread<ProcessIndex>)>,
-    pub commands: BTreeMap<Command, Commands>,
-    /// By function and error.
-    errors: BTreeMap<(String, String), u64>,
-    pub unreleased: BTreeMap<String, u64>,
-    pub untimed: BTreeMap<String, u64>,
-    pub breakdown: Vec<Breakdown>,
-    findings: Vec<Finding>,
-    /// That of the process with the highest peak.
-    pub memory: Memory,
-    pub sites: Vec<Site>,
-    stacks: Vec<StackEntry>,
-    pub metrics: Vec<MetricEntry>,
+    pub commands: BTreeMap<(String, CommandKind), Commands>,
+    zones: BTreeMap<String, ZoneEntry>,
+    kernel_patterns: BTreeSet<String>,
+    /// All else. Its memory is that of the process with the highest peak.
+    rest: Summary,
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Commands {
     pub by_process: Spread<ProcessIndex>,
     /// With the name of each one's host, ascending by that and by device.
@@ -51,195 +41,155 @@ pub struct Commands {
     with_source: BTreeSet<String>,
 }
 
-impl Merged {
-    pub fn add(&mut self, mut summary: Summary) {
-        let index = self.processes.len();
-        self.add_analysis(&mut summary);
-        self.selections.insert(summary.selection());
-        for entry in summary.zones {
-            let all = self.zones.entry(entry.name.clone()).or_default();
-            all.merge(&entry);
-            all.name = entry.name;
+impl Commands {
+    fn add(&mut self, process: ProcessIndex, host: &String, mut entry: DeviceEntry) {
+        if entry.has_time() {
+            self.by_process.add(process, entry.total_ns);
         }
+        // One copy of a kernel's source will do.
+        for its in &mut entry.variants {
+            its.source
+                .take_if(|_| !self.with_source.insert(its.id.clone()));
+        }
+        let (known, place) = (&mut self.by_device, (host, &entry.device, entry.sub_device));
+        match known.binary_search_by_key(&place, |(host, its)| (host, &its.device, its.sub_device))
+        {
+            Ok(at) => known[at].1.merge(&entry),
+            Err(at) => {
+                known.reserve_exact(1);
+                known.insert(at, (host.clone(), entry));
+            }
+        }
+    }
+
+    fn total(&self) -> DeviceEntry {
+        DeviceEntry::on_all_devices(self.by_device.iter().map(|(_, entry)| entry))
+    }
+}
+
+impl Merged {
+    pub fn add(&mut self, summary: Summary) {
+        let (index, label) = (self.processes.len(), summary.process.label());
+        self.add_selection(&summary);
         self.incomplete.extend((!summary.complete).then_some(index));
+        for entry in summary.zones {
+            let known = self.zones.entry(entry.name.clone());
+            known.and_modify(|all| all.merge(&entry)).or_insert(entry);
+        }
         for entry in summary.host {
             let (all, by_process) = self.calls.entry(entry.name.clone()).or_default();
             all.merge(&entry);
             by_process.add(index, entry.time.total_ns());
             all.name = entry.name;
         }
-        let host = &summary.process.hostname;
-        for mut entry in summary.device {
-            let commands = self
-                .commands
-                .entry((entry.name.clone(), entry.kind))
-                .or_default();
-            if entry.has_time() {
-                commands.by_process.add(index, entry.total_ns);
-            }
-            // One copy of a kernel's source will do.
-            for variant in entry.variants.iter_mut().filter(|its| its.source.is_some()) {
-                if !commands.with_source.insert(variant.id.clone()) {
-                    variant.source = None;
-                }
-            }
-            let (known, place) = (
-                &mut commands.by_device,
-                (host, &entry.device, entry.sub_device),
-            );
-            match known
-                .binary_search_by(|(host, its)| (host, &its.device, its.sub_device).cmp(&place))
-            {
-                Ok(at) => known[at].1.merge(&entry),
-                Err(at) => {
-                    known.reserve_exact(1);
-                    known.insert(at, (host.clone(), entry));
-                }
-            }
+        for entry in summary.device {
+            let commands = self.commands.entry((entry.name.clone(), entry.kind));
+            commands
+                .or_default()
+                .add(index, &summary.process.hostname, entry);
         }
-        let errors = summary.errors.into_iter();
-        add_counts(
-            &mut self.errors,
-            errors.map(|entry| ((entry.function, entry.error), entry.count)),
-        );
-        add_counts(&mut self.unreleased, summary.unreleased);
-        add_counts(&mut self.untimed, summary.untimed);
+
+        let all = &mut self.rest;
+        all.overview.merge(&summary.overview);
+        all.abridged |= summary.abridged;
+        all.lost_records = sum([all.lost_records, summary.lost_records]);
+        for mut call in summary.unreturned {
+            call.process.get_or_insert_with(|| label.clone());
+            all.unreturned.push(call);
+        }
+        for mut device in summary.breakdown {
+            device.process.get_or_insert_with(|| label.clone());
+            if index >= WITH_SERIES {
+                (device.kernels_over_time, device.transfers_over_time) = Default::default();
+            }
+            all.breakdown.push(device);
+        }
+        for mut metric in summary.metrics.into_iter().filter(|_| index < WITH_SERIES) {
+            metric.device = format!("{label}: {}", metric.device);
+            all.metrics.push(metric);
+        }
+        if summary.memory.peak_bytes > all.memory.peak_bytes {
+            all.memory = summary.memory;
+        }
+        all.findings = Finding::added_up(chain!(all.findings.drain(..), summary.findings), 0);
+        if !summary.sites.is_empty() {
+            all.sites = Site::added_up(chain!(all.sites.drain(..), summary.sites));
+            all.stacks = StackEntry::added_up(chain!(all.stacks.drain(..), summary.stacks));
+        }
+        let errors = chain!(all.errors.drain(..), summary.errors);
+        all.errors = added_up(errors, ErrorEntry::key, |all, more| {
+            all.count = sum([all.count, more.count])
+        });
+        for (kind, count) in summary.unreleased {
+            add_count(&mut all.unreleased, kind, count);
+        }
+        for (cause, count) in summary.untimed {
+            add_count(&mut all.untimed, cause, count);
+        }
         self.processes.push((summary.process, summary.overview));
     }
 
-    fn add_analysis(&mut self, summary: &mut Summary) {
-        let label = summary.process.label();
-        self.abridged |= summary.abridged;
-        self.lost_records = self.lost_records.saturating_add(summary.lost_records);
-        for mut call in summary.unreturned.drain(..) {
-            call.process.get_or_insert_with(|| label.clone());
-            self.unreturned.push(call);
-        }
-        let has_series = self.processes.len() < WITH_SERIES;
-        for mut device in summary.breakdown.drain(..) {
-            device.process.get_or_insert_with(|| label.clone());
-            if !has_series {
-                (device.kernels_over_time, device.transfers_over_time) =
-                    (Series::default(), Series::default());
-            }
-            self.breakdown.push(device);
-        }
-        for mut metric in summary.metrics.drain(..).filter(|_| has_series) {
-            metric.device = format!("{label}: {}", metric.device);
-            self.metrics.push(metric);
-        }
-        if summary.memory.peak_bytes > self.memory.peak_bytes {
-            self.memory = std::mem::take(&mut summary.memory);
-        }
-        self.findings =
-            Finding::added_up(self.findings.drain(..).chain(summary.findings.drain(..)), 0);
-        if !summary.sites.is_empty() {
-            self.sites = Site::added_up(self.sites.drain(..).chain(summary.sites.drain(..)));
-            self.stacks =
-                StackEntry::added_up(self.stacks.drain(..).chain(summary.stacks.drain(..)));
-        }
+    fn add_selection(&mut self, summary: &Summary) {
+        self.selection_caveats.extend(summary.selection_caveats());
+        self.kernel_patterns.extend(summary.kernels.clone());
+        let all = &mut self.rest;
+        all.sample = all.sample.max(summary.sample);
+        all.window = all.window.or(summary.window);
+        all.zone = all.zone.take().or(summary.zone.clone());
+        // Their sums say nothing of a budget, unless all had the same.
+        let is_common = self.processes.is_empty() || all.budget_ppm == summary.budget_ppm;
+        all.budget_ppm = if is_common { summary.budget_ppm } else { 0 };
     }
 
-    /// What a short-lived helper wastes does not matter beside the longest process.
-    pub fn findings(&self) -> Vec<Finding> {
-        let longest_ns = self
-            .processes
-            .iter()
-            .map(|(_, overview)| overview.wall_ns)
-            .max();
-        Finding::added_up(self.findings.clone(), longest_ns.unwrap_or(0))
-    }
-
-    pub fn overview(&self) -> Overview {
-        let mut all = Overview::default();
-        self.processes
-            .iter()
-            .for_each(|(_, overview)| all.merge(overview));
-        all
-    }
-
-    /// Zero unless all processes had the same, since their sums say nothing of it then.
-    pub fn budget_ppm(&self) -> u32 {
-        let budgets = self.selections.iter().map(|its| its.budget_ppm);
-        let common = budgets.reduce(|one, other| if one == other { one } else { 0 });
-        common.unwrap_or(0)
-    }
-
-    pub fn hosts(&self) -> BTreeSet<&String> {
-        self.processes
-            .iter()
-            .map(|(process, _)| &process.hostname)
-            .collect()
-    }
-
-    pub fn errors(&self) -> Vec<ErrorEntry> {
-        let errors = self.errors.clone().into_iter();
-        errors
-            .map(|((function, error), count)| ErrorEntry {
-                function,
-                error,
-                count,
-            })
-            .collect()
+    /// With one entry for each command, whatever devices it ran on.
+    pub fn totals(&self) -> Summary {
+        self.with_commands(self.commands.values().map(Commands::total).collect())
     }
 
     /// In the stored format. Devices of several hosts are told apart by the host's name.
-    pub fn into_summary(self) -> Summary {
-        let processes = || self.processes.iter().map(|(process, _)| process);
-        let common = |field: fn(&Process) -> &String| {
-            let values: BTreeSet<_> = processes().map(field).collect();
-            values
-                .first()
-                .filter(|_| values.len() == 1)
-                .map(|&value| value.clone())
-        };
-        let hostname = common(|process| &process.hostname);
-        let kernels: BTreeSet<_> = self
-            .selections
-            .iter()
-            .filter_map(|its| its.kernels.clone())
-            .collect();
-        let mut summary = Summary::new(&Header {
+    pub fn into_summary(mut self) -> Summary {
+        let has_one_host = self.common(|process| &process.hostname).is_some();
+        let commands = std::mem::take(&mut self.commands).into_values();
+        let entries = commands
+            .flat_map(|its| its.by_device)
+            .map(|(host, mut entry)| {
+                if !has_one_host {
+                    entry.device = format!("{host}: {}", entry.device);
+                }
+                entry
+            });
+        self.with_commands(entries.collect())
+    }
+
+    fn with_commands(&self, device: Vec<DeviceEntry>) -> Summary {
+        let mut summary = Summary {
+            version: VERSION,
             process: Process {
-                hostname: hostname.clone().unwrap_or_default(),
-                program: common(|process| &process.program).unwrap_or_default(),
-                script: processes()
-                    .map(|process| process.script.clone())
-                    .reduce(|all, its| all.filter(|all| Some(all) == its.as_ref()))
-                    .flatten(),
+                hostname: self.common(|its| &its.hostname).unwrap_or_default(),
+                program: self.common(|its| &its.program).unwrap_or_default(),
+                script: self.common(|its| &its.script).flatten(),
                 ..Process::default()
             },
-            budget_ppm: self.budget_ppm(),
-            sample: self.selections.last().map_or(1, |its| its.sample),
-            kernels: kernels
-                .into_iter()
-                .reduce(|all, more| format!("{all},{more}")),
-        });
-        summary.abridged = self.abridged;
-        summary.complete = self.incomplete.is_empty();
-        summary.window = self.selections.iter().find_map(|its| its.window);
-        summary.zone = self.selections.iter().find_map(|its| its.zone.clone());
-        summary.processes = processes().cloned().collect();
-        summary.overview = self.overview();
-        (summary.errors, summary.findings) = (self.errors(), self.findings());
-        (summary.breakdown, summary.memory, summary.metrics) =
-            (self.breakdown, self.memory, self.metrics);
-        (summary.lost_records, summary.unreturned) = (self.lost_records, self.unreturned);
-        (summary.sites, summary.stacks) = (self.sites, self.stacks);
-        summary.host = self.calls.into_values().map(|(all, _)| all).collect();
-        for (host, mut entry) in self
-            .commands
-            .into_values()
-            .flat_map(|commands| commands.by_device)
-        {
-            if hostname.is_none() {
-                entry.device = format!("{host}: {}", entry.device);
-            }
-            summary.device.push(entry);
-        }
-        summary.zones = self.zones.into_values().collect();
-        (summary.unreleased, summary.untimed) = (self.unreleased, self.untimed);
+            complete: self.incomplete.is_empty(),
+            sample: self.rest.sample.max(1),
+            kernels: (!self.kernel_patterns.is_empty())
+                .then(|| self.kernel_patterns.iter().join(",")),
+            processes: self.processes.iter().map(|(its, _)| its.clone()).collect(),
+            host: self.calls.values().map(|(all, _)| all.clone()).collect(),
+            device,
+            zones: self.zones.values().cloned().collect(),
+            ..self.rest.clone()
+        };
+        // What a short-lived helper wastes does not matter beside the longest process.
+        let longest_ns = self.processes.iter().map(|(_, its)| its.wall_ns).max();
+        summary.findings = Finding::added_up(summary.findings, longest_ns.unwrap_or(0));
         summary.sort();
         summary
+    }
+
+    /// The value that all processes have, if there is one.
+    fn common<T: Clone + PartialEq>(&self, field: fn(&Process) -> &T) -> Option<T> {
+        let mut values = self.processes.iter().map(|(process, _)| field(process));
+        values.all_equal_value().ok().cloned()
     }
 }

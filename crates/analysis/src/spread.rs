@@ -2,14 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use crate::summary::{add_count, sum};
+
 /// Nanoseconds by holder.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Spread<K>(BTreeMap<K, u64>);
 
 impl<K: Ord> Spread<K> {
     pub fn add(&mut self, holder: K, ns: u64) {
-        let share = self.0.entry(holder).or_default();
-        *share = share.saturating_add(ns);
+        add_count(&mut self.0, holder, ns);
     }
 
     pub fn of(&self, holder: &K) -> Option<u64> {
@@ -21,7 +22,7 @@ impl<K: Ord> Spread<K> {
     }
 
     pub fn total(&self) -> u64 {
-        crate::summary::sum(self.0.values().copied())
+        sum(self.0.values().copied())
     }
 
     pub fn least(&self) -> u64 {
@@ -30,10 +31,7 @@ impl<K: Ord> Spread<K> {
 
     /// The largest share and its first holder.
     pub fn most(&self) -> Option<(&K, u64)> {
-        self.0
-            .iter()
-            .rev()
-            .map(|(holder, &ns)| (holder, ns))
-            .max_by_key(|&(_, ns)| ns)
+        let shares = self.0.iter().map(|(holder, &ns)| (holder, ns));
+        shares.rev().max_by_key(|&(_, ns)| ns)
     }
 }

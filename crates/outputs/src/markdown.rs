@@ -7,27 +7,19 @@ use crate::terminal::Rows;
 
 pub fn comparison(comparison: &Comparison, rows: Rows) -> String {
     let mut text = format!("## tracy-opencl: {}\n", literal(&comparison.title));
-    text.extend(
-        comparison
-            .conclusion()
-            .map(|conclusion| format!("\n**{}**\n", literal(&conclusion))),
-    );
-    text.extend(
-        comparison
-            .caveats
-            .iter()
-            .map(|caveat| format!("\n{}\n", literal(caveat))),
-    );
+    if let Some(conclusion) = comparison.conclusion() {
+        text += &format!("\n**{}**\n", literal(&conclusion));
+    }
+    for caveat in &comparison.caveats {
+        text += &format!("\n{}\n", literal(caveat));
+    }
     for (topic, changes) in &comparison.changes {
-        let alignment = "---:|".repeat(Change::HEADINGS.len() - 1);
-        text += &format!(
-            "\n### {}\n\n| {} |\n|---|{alignment}\n",
-            topic.title(),
-            Change::HEADINGS.join(" | ")
-        );
+        text += &format!("\n### {}\n\n", topic.title());
+        text += &format!("| name | {} |\n", Change::HEADINGS.join(" | "));
+        text += &format!("|---|{}\n", "---:|".repeat(Change::HEADINGS.len()));
         let (top, rest) = rows.split(changes);
         for change in top {
-            let mut cells = change.cells();
+            let mut cells = change.cells().map(|cell| cell.text);
             if let (Verdict::Slower, [.., verdict]) = (change.verdict(), &mut cells) {
                 *verdict = format!("**{verdict}**");
             }
@@ -42,15 +34,9 @@ pub fn comparison(comparison: &Comparison, rows: Rows) -> String {
 fn literal(text: &str) -> String {
     let (letters, mut out) = (Vec::from_iter(escape(text).chars()), String::new());
     for (at, &letter) in letters.iter().enumerate() {
-        let is_in_word = || {
-            at > 0
-                && letters[at - 1].is_alphanumeric()
-                && letters
-                    .get(at + 1)
-                    .is_some_and(|next| next.is_alphanumeric())
-        };
+        let is_wordy = |at: usize| letters.get(at).is_some_and(|its| its.is_alphanumeric());
         match letter {
-            '_' if is_in_word() => out.push('_'),
+            '_' if at > 0 && is_wordy(at - 1) && is_wordy(at + 1) => out.push('_'),
             '<' => out += "&lt;",
             '&' => out += "&amp;",
             '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' | '#' | '@' => {

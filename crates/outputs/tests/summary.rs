@@ -30,7 +30,12 @@ fn sample() -> Summary {
         program: "solver".into(),
         script: None,
     };
-    let header = Header { process, sample: 10, budget_ppm: 0, kernels: None };
+    let header = Header {
+        process,
+        sample: 10,
+        budget_ppm: 0,
+        kernels: None,
+    };
     let mut thread = OneThread(Analysis::new(&header, Scope::default()));
     let (finish, build) = (function(0, "clFinish"), function(1, "clBuildProgram"));
     for (function, ns, status) in [
@@ -92,7 +97,9 @@ fn sample() -> Summary {
             bytes: 8,
         }));
     }
-    let mut summary = thread.0.summary(record::time::HostTime(10_000_000), true, 10_000_000);
+    let mut summary = thread
+        .0
+        .summary(record::time::HostTime(10_000_000), true, 10_000_000);
     // The stored sample has no entry for the enqueue calls.
     summary.host.retain(|entry| entry.name != "clEnqueueTask");
     Summary {

@@ -1,64 +1,46 @@
 //! Where each device's time went, as a bar.
 
 use analysis::Summary;
-use analysis::summary::{Breakdown, sum};
+use analysis::cells::Cell;
+use analysis::summary::Breakdown;
 use analysis::units::{duration, share};
+use itertools::Itertools;
 use maud::{Markup, html};
 use record::text::escape;
 
 use crate::table::percent;
 
 pub fn breakdown(summary: &Summary) -> Markup {
-    match &summary.breakdown[..] {
-        all @ [_, _, ..] if !summary.processes.is_empty() => {
-            with_legend("All devices, added up", &Vec::from_iter(all))
+    match summary.merged_breakdown() {
+        Some(all) => with_legend("All devices, added up", &all),
+        None => {
+            html! { @for device in &summary.breakdown { (with_legend(&device.place(), device)) } }
         }
-        all => html! { @for device in all { (with_legend(&device.place(), &[device])) } },
     }
 }
 
-fn with_legend(title: &str, devices: &[&Breakdown]) -> Markup {
-    let wall_ns = sum(devices.iter().map(|device| device.wall_ns));
-    let mark = if devices.iter().any(|device| device.estimated) {
-        "~"
-    } else {
-        ""
-    };
+fn with_legend(title: &str, device: &Breakdown) -> Markup {
     html! {
         h3 { (escape(title)) }
-        (bar(devices, wall_ns))
+        (bar(device, device.wall_ns))
         ul.legend {
-            @for (index, name, ns) in parts(devices) {
-                li { span class={ "swatch part" (index) } {} (name) b { (mark) (duration(ns)) } span { (share(ns, wall_ns)) } }
+            @for (index, name, ns) in device.used_parts() {
+                @let time = Cell::time(ns).marked(device.estimated).text;
+                li { span class={ "swatch part" (index) } {} (name) b { (time) } span { (share(ns, device.wall_ns)) } }
             }
         }
     }
 }
 
 /// The whole width stands for `whole_ns`.
-pub fn bar(devices: &[&Breakdown], whole_ns: u64) -> Markup {
+pub fn bar(device: &Breakdown, whole_ns: u64) -> Markup {
     let words = |name, ns| format!("{name}: {}", duration(ns));
-    let label = parts(devices)
-        .map(|(_, name, ns)| words(name, ns))
-        .collect::<Vec<_>>()
-        .join("; ");
+    let mut label = device.used_parts().map(|(_, name, ns)| words(name, ns));
     html! {
-        .bar role="img" aria-label=(label) {
-            @for (index, name, ns) in parts(devices) {
+        .bar role="img" aria-label=(label.join("; ")) {
+            @for (index, name, ns) in device.used_parts() {
                 span class={ "part" (index) } style={ "width:" (percent(ns, whole_ns)) "%" } title=(words(name, ns)) {}
             }
         }
     }
-}
-
-fn parts(devices: &[&Breakdown]) -> impl Iterator<Item = (usize, &'static str, u64)> {
-    let all = Breakdown::PARTS.into_iter().enumerate();
-    all.map(|(index, name)| {
-        (
-            index,
-            name,
-            sum(devices.iter().map(|device| device.parts()[index])),
-        )
-    })
-    .filter(|&(.., ns)| ns > 0)
 }

@@ -16,12 +16,8 @@ pub fn over_time(summary: &Summary) -> Markup {
     let has_series = |device: &&Breakdown| !device.kernels_over_time.is_empty();
     let devices: Vec<_> = summary.breakdown.iter().filter(has_series).collect();
     // All charts share one axis.
-    let end_ns = summary
-        .breakdown
-        .iter()
-        .map(|device| device.wall_ns)
-        .max()
-        .unwrap_or(0);
+    let walls = summary.breakdown.iter().map(|device| device.wall_ns);
+    let end_ns = walls.max().unwrap_or(0);
     let left_out = devices.len().saturating_sub(MAX_DEVICES)
         + summary.metrics.len().saturating_sub(MAX_METRICS);
     let memory = &summary.memory;
@@ -32,7 +28,7 @@ pub fn over_time(summary: &Summary) -> Markup {
             (chart(&format!("Device memory{whose}"), &bytes(memory.peak_bytes), end_ns, area("memory", &memory.over_time, memory.peak_bytes, end_ns)))
         }
         @for metric in summary.metrics.iter().take(MAX_METRICS) {
-            @let highest = metric.over_time.values.iter().copied().max().unwrap_or(0);
+            @let highest = metric.over_time.highest();
             @let top = if metric.unit == "%" { highest.max(100) } else { highest };
             @let title = format!("{}: {}, {} {} on average", metric.device, metric.name, metric.mean, metric.unit);
             (chart(&title, &format!("{top} {}", metric.unit), end_ns, area("metric", &metric.over_time, top, end_ns)))
@@ -44,25 +40,16 @@ pub fn over_time(summary: &Summary) -> Markup {
 fn device_use(device: &Breakdown, end_ns: u64) -> Markup {
     let (kernels, transfers) = (&device.kernels_over_time, &device.transfers_over_time);
     let mut both = kernels.clone();
-    both.values
-        .iter_mut()
-        .zip(&transfers.values)
-        .for_each(|(ns, more)| *ns = ns.saturating_add(*more));
-    let whose = device
-        .process
-        .as_ref()
-        .map(|process| format!("{process}: "))
-        .unwrap_or_default();
+    for (ns, more) in both.values.iter_mut().zip(&transfers.values) {
+        *ns = ns.saturating_add(*more);
+    }
+    let whose = match &device.process {
+        Some(process) => format!("{process}: {}", device.place()),
+        None => device.place(),
+    };
+    let title = format!("{whose}: busy in kernels, and above them in transfers");
     let areas = html! { (area("part1", &both, kernels.step_ns, end_ns)) (area("part0", kernels, kernels.step_ns, end_ns)) };
-    chart(
-        &format!(
-            "{whose}{}: busy in kernels, and above them in transfers",
-            device.place()
-        ),
-        "100%",
-        end_ns,
-        areas,
-    )
+    chart(&title, "100%", end_ns, areas)
 }
 
 fn chart(title: &str, top: &str, end_ns: u64, areas: Markup) -> Markup {
@@ -77,11 +64,8 @@ fn chart(title: &str, top: &str, end_ns: u64, areas: Markup) -> Markup {
 
 fn area(class: &str, series: &Series, top: u64, end_ns: u64) -> Markup {
     let steps = (1..).zip(&series.values).map(|(step, &value): (u64, _)| {
-        format!(
-            "V{:.1}H{}",
-            100.0 - percent(value, top),
-            percent(step.saturating_mul(series.step_ns), end_ns)
-        )
+        let right = percent(step.saturating_mul(series.step_ns), end_ns);
+        format!("V{:.1}H{right}", 100.0 - percent(value, top))
     });
     html! { path class=(class) d={ "M0 100" (steps.collect::<String>()) "V100Z" } {} }
 }
@@ -100,11 +84,9 @@ pub fn histogram(time: &Distribution) -> Markup {
     }
     let highest = columns.iter().copied().max().unwrap_or(0);
     // A single slow launch must show.
-    let bars = columns
-        .iter()
-        .enumerate()
-        .filter(|&(_, &count)| count > 0)
-        .map(|(at, &count)| format!("M{at} 100v-{:.0}h.8V100Z", percent(count, highest).max(8.0)));
+    let used = (0..COLUMNS).zip(columns).filter(|&(_, count)| count > 0);
+    let bars = used
+        .map(|(at, count)| format!("M{at} 100v-{:.0}h.8V100Z", percent(count, highest).max(8.0)));
     let [least, most] = [least, most].map(duration);
     html! {
         .histogram {

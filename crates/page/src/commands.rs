@@ -1,91 +1,58 @@
 //! What the devices ran.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
 
 use analysis::Summary;
+use analysis::cells;
 use analysis::summary::{DeviceEntry, Row, Variant, sum};
 use analysis::units::{counted, duration};
+use itertools::{Itertools, chain};
 use maud::{Markup, html};
 use record::CommandKind;
 use record::text::escape;
 
 use crate::charts::histogram;
 use crate::source::source;
-use crate::table::{count, cut, estimate, figure, part, size, table, time};
+use crate::table::{figures, table, timed};
 
 /// Cheaper kernels' source would make the page too large to mail.
 const MAX_SOURCE_BYTES: usize = 2 << 20;
 
-pub fn kernels(summary: &Summary) -> Markup {
-    let mut room = MAX_SOURCE_BYTES;
-    let name = |row: &Row<'_>, name: Markup| match row.variant {
-        Some(variant) => {
-            room = room.saturating_sub(variant.source.as_ref().map_or(0, String::len));
-            html! { details { summary { (name) } .opened { div { (described(variant, room > 0)) } } } }
-        }
-        None => name,
-    };
-    commands(summary, true, name, &["first", "then mean", "p99"], |row| {
-        let [first, mean, p99] = row.launch_lengths();
-        let sampled = |ns| estimate(ns, row.entry.estimated);
-        [time(first), sampled(mean), sampled(p99)]
-    })
-}
-
-pub fn others(summary: &Summary) -> Markup {
-    commands(
-        summary,
-        false,
-        |_, name| name,
-        &["mean", "bytes", "bandwidth"],
-        |Row { entry, .. }| {
-            [
-                estimate(entry.mean_ns(), entry.estimated),
-                size(entry.bytes),
-                figure(
-                    &entry.bandwidth(),
-                    entry.bytes as f64 / entry.total_ns.max(1) as f64,
-                ),
-            ]
-        },
-    )
-}
-
-fn commands(
-    summary: &Summary,
-    are_kernels: bool,
-    mut dress: impl FnMut(&Row<'_>, Markup) -> Markup,
-    further: &[&str],
-    cells: fn(&Row<'_>) -> [Markup; 3],
-) -> Markup {
+/// The table of the kernels, and that of the other commands.
+pub fn commands(summary: &Summary) -> [Markup; 2] {
     let entries = entries(summary);
     let whole_ns = sum(entries.iter().map(|entry| entry.total_ns));
-    let has_places = entries
+    let has_places = !entries.iter().map(DeviceEntry::place).all_equal();
+    let (kernels, others): (Vec<_>, Vec<_>) = entries
         .iter()
-        .map(DeviceEntry::place)
-        .collect::<BTreeSet<_>>()
-        .len()
-        > 1;
-    let mut rows: Vec<_> = entries
-        .iter()
-        .filter(|entry| (entry.kind == CommandKind::Kernel) == are_kernels)
         .flat_map(DeviceEntry::rows)
-        .collect();
-    rows.sort_by_key(|row| Reverse(row.total_ns));
-    let (top, rest) = cut(&rows, |row| row.total_ns.unwrap_or(0));
-    let rows = top.iter().map(|row| {
-        let name = html! { code { (escape(&row.name)) } @if has_places { " " small { (escape(&row.entry.place())) } } @if let Some(error) = row.error() { " " small { (error) } } };
-        let first = [html! { td.text { (dress(row, name)) } }, estimate(row.total_ns, row.entry.estimated), part(row.total_ns.unwrap_or(0), whole_ns), count(row.count)];
-        let lengths = html! { td data-value=(row.time.max_ns().unwrap_or(0)) { (histogram(row.time)) } };
-        first.into_iter().chain(cells(row)).chain([lengths]).collect()
-    });
-    table(
-        "Commands",
-        &[&["name", "total", "share", "count"], further, &["lengths"]].concat(),
-        rows,
-        rest,
-    )
+        .sorted_by_key(|row| Reverse(row.total_ns))
+        .partition(|row| row.entry.kind == CommandKind::Kernel);
+    let mut room = MAX_SOURCE_BYTES;
+    let mut row = |row: &Row<'_>| {
+        let source = row.variant.and_then(|variant| variant.source.as_ref());
+        room = room.saturating_sub(source.map_or(0, String::len));
+        let name = html! {
+            code { (escape(&row.name)) }
+            @if has_places { " " small { (escape(&row.entry.place())) } }
+            @if let Some(error) = row.error() { " " small { (error) } }
+        };
+        html! {
+            td.text {
+                @match row.variant {
+                    Some(variant) => details { summary { (name) } .opened { div { (described(variant, room > 0)) } } },
+                    None => (name),
+                }
+            }
+            (figures(cells::command(row, whole_ns)))
+            td data-value=(row.time.max_ns().unwrap_or(0)) { (histogram(row.time)) }
+        }
+    };
+    [(kernels, cells::KERNELS), (others, cells::OTHER_COMMANDS)].map(|(rows, headings)| {
+        let headings = chain!(["name"], headings, ["lengths"]);
+        let foot = timed(|row: &Row<'_>| row.total_ns.unwrap_or(0));
+        table("Commands", headings, &rows, &mut row, foot)
+    })
 }
 
 /// A job may have thousands of devices, so those of several processes are added up.
@@ -93,14 +60,14 @@ fn entries(summary: &Summary) -> Vec<DeviceEntry> {
     if summary.processes.is_empty() {
         return summary.device.clone();
     }
-    let mut by_name = BTreeMap::new();
-    summary.device.iter().for_each(|entry| {
-        by_name
-            .entry((&entry.name, entry.kind))
-            .or_insert_with(|| entry.emptied())
-            .merge(entry)
-    });
-    by_name.into_values().collect()
+    let by_name = summary
+        .device
+        .iter()
+        .into_group_map_by(|its| (&its.name, its.kind));
+    let sorted = by_name.into_iter().sorted_by_key(|&(name, _)| name);
+    sorted
+        .map(|(_, its)| DeviceEntry::on_all_devices(its))
+        .collect()
 }
 
 fn described(variant: &Variant, has_room: bool) -> Markup {

@@ -1,32 +1,37 @@
 //! The page of a comparison.
 
 use analysis::comparison::{Change, Comparison};
+use itertools::{Itertools, chain};
 use maud::html;
 use record::text::escape;
 
-use crate::document::{Section, document};
-use crate::table::{MAX_ROWS, table, text};
+use crate::document::document;
+use crate::table::{table, text};
 
 pub fn comparison(comparison: &Comparison) -> String {
-    let sections = comparison.changes.iter().map(|(topic, changes)| {
-        let (top, rest) = changes.split_at(changes.len().min(MAX_ROWS));
-        let rows = top.iter().map(|change| {
-            let cells = change.cells().into_iter().zip(change.values());
-            let cells = cells.map(|(shown, value)| html! { td class=(change.verdict().word()) data-value=(value) { (shown) } });
-            [text(&change.name)].into_iter().chain(cells).collect()
+    let row = |change: &Change| {
+        html! {
+            (text(&change.name))
+            @for cell in change.cells() { td class=(change.verdict().word()) data-value=(cell.value) { (cell.text) } }
+        }
+    };
+    let topics = comparison.changes.keys();
+    let ids = topics
+        .map(|its| format!("{its:?}").to_lowercase())
+        .collect_vec();
+    let sections = ids
+        .iter()
+        .zip(&comparison.changes)
+        .map(|(id, (topic, changes))| {
+            let headings = chain!(["name"], Change::HEADINGS);
+            let body = table(topic.title(), headings, changes, row, Change::summed_up);
+            (id.as_str(), topic.title(), body)
         });
-        let body = table(topic.title(), &Change::HEADINGS, rows, (!rest.is_empty()).then(|| Change::summed_up(rest)));
-        Section::new(&format!("{topic:?}").to_lowercase(), topic.title(), body)
-    });
     let lead = html! {
         @if let Some(conclusion) = comparison.conclusion() {
             p.conclusion.slower[comparison.fails()] { (escape(&conclusion)) }
         }
     };
-    document(
-        &comparison.title,
-        &comparison.caveats,
-        lead,
-        sections.collect(),
-    )
+    let Comparison { title, caveats, .. } = comparison;
+    document(title, caveats, lead, sections.collect())
 }

@@ -6,22 +6,8 @@ use record::text::escape;
 /// Even if some text did get taken for markup, it could load nothing and send nothing.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:; form-action 'none'";
 
-/// One with an empty body is left out.
-pub struct Section {
-    pub id: String,
-    pub title: &'static str,
-    pub body: Markup,
-}
-
-impl Section {
-    pub fn new(id: &str, title: &'static str, body: Markup) -> Self {
-        Self {
-            id: id.into(),
-            title,
-            body,
-        }
-    }
-}
+/// Its id, its title and its body. One with an empty body is left out.
+pub type Section<'a> = (&'a str, &'a str, Markup);
 
 pub fn document(
     title: &str,
@@ -29,7 +15,7 @@ pub fn document(
     lead: Markup,
     mut sections: Vec<Section>,
 ) -> String {
-    sections.retain(|section| !section.body.0.is_empty());
+    sections.retain(|(.., body)| !body.0.is_empty());
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -49,12 +35,10 @@ pub fn document(
                     (lead)
                 }
                 nav aria-label="Sections" {
-                    @for section in &sections { a href={ "#" (section.id) } { (section.title) } }
+                    @for (id, title, _) in &sections { a href={ "#" (id) } { (title) } }
                 }
                 main {
-                    @for section in &sections {
-                        section id=(section.id) { h2 { (section.title) } (section.body) }
-                    }
+                    @for (id, title, body) in &sections { section id=(id) { h2 { (title) } (body) } }
                 }
                 script type="module" { (PreEscaped(include_str!("page.js"))) }
             }

@@ -10,8 +10,7 @@ use crate::source::source;
 pub fn findings(summary: &Summary) -> Markup {
     let findings = &summary.findings;
     html! {
-        // An earlier release did not look for any.
-        @if findings.is_empty() && !summary.breakdown.is_empty() { p { "Nothing was found to fix." } }
+        @if findings.is_empty() && summary.has_looked_for_findings() { p { "Nothing was found to fix." } }
         @if !findings.is_empty() {
             ol.findings {
                 @for finding in findings {

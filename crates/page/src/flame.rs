@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use analysis::summary::StackEntry;
 use analysis::units::{duration, share};
 use maud::{Markup, html};
-use record::Stack;
 use record::text::escape;
+use record::{Frame, Stack};
 
 use crate::table::percent;
 
@@ -24,27 +24,8 @@ struct Node {
 pub fn flame_graph(stacks: &[StackEntry]) -> Markup {
     let mut root = Node::default();
     for stack in stacks.iter().filter(|stack| stack.costs.device_ns > 0) {
-        let frames = stack
-            .frames
-            .iter()
-            .take(Stack::MAX_FRAMES)
-            .rev()
-            .map(|frame| {
-                let file = frame
-                    .file
-                    .rsplit(['/', '\\'])
-                    .next()
-                    .unwrap_or_default()
-                    .into();
-                (
-                    record::Frame {
-                        file,
-                        ..frame.clone()
-                    }
-                    .to_string(),
-                    false,
-                )
-            });
+        let frames = stack.frames.iter().take(Stack::MAX_FRAMES).rev();
+        let frames = frames.map(|frame| (label_of(frame), false));
         let mut node = &mut root;
         node.device_ns = node.device_ns.saturating_add(stack.costs.device_ns);
         for key in frames.chain([(stack.name.clone(), true)]) {
@@ -62,20 +43,20 @@ pub fn flame_graph(stacks: &[StackEntry]) -> Markup {
     }
 }
 
+/// Without its file's folders.
+fn label_of(frame: &Frame) -> String {
+    let mut short = frame.clone();
+    short.file = frame.file.rsplit(['/', '\\']).next().unwrap_or("").into();
+    short.to_string()
+}
+
 impl Node {
     fn draw(&self, label: &str, is_command: bool, outer_ns: u64, all_ns: u64) -> Markup {
-        let mut inner: Vec<_> = self
-            .inner
-            .iter()
-            .filter(|(_, node)| node.device_ns > all_ns / FINEST)
-            .collect();
+        let mut inner = Vec::from_iter(&self.inner);
+        inner.retain(|(_, node)| node.device_ns > all_ns / FINEST);
         inner.sort_by_key(|(_, node)| Reverse(node.device_ns));
-        let words = format!(
-            "{}: {}, {}",
-            escape(label),
-            duration(self.device_ns),
-            share(self.device_ns, all_ns)
-        );
+        let (time, share) = (duration(self.device_ns), share(self.device_ns, all_ns));
+        let words = format!("{}: {time}, {share}", escape(label));
         html! {
             .frame style={ "--width:" (percent(self.device_ns, outer_ns)) "%" } {
                 button.command[is_command] type="button" tabindex="-1" title=(words) { (words) }

@@ -48,10 +48,7 @@ impl Stacks {
 
     /// The indices of its frames, from the site outwards.
     pub fn get(&self, id: u32) -> Option<&[u32]> {
-        match id {
-            Self::OTHERS => Some(&[]),
-            _ => Some(&self.by_id.get(&id)?.frames),
-        }
+        Some(&self.by_id.get(&id)?.frames)
     }
 
     pub fn frame(&self, index: u32) -> &Frame {

@@ -6,11 +6,13 @@ mod side;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use noise::Sample;
-use side::{Amount, DEVICE_BUSY, WALL};
+use itertools::{Itertools, chain};
+
+use side::{DEVICE_BUSY, WALL};
 pub use side::{Side, Topic};
 
-use crate::units::{counted, duration};
+use crate::cells::Cell;
+use crate::units::counted;
 
 /// How often noise may pass for a slowdown, among all the figures that are judged together.
 const FALSE_ALARMS: f64 = 0.025;
@@ -18,7 +20,7 @@ const FALSE_ALARMS: f64 = 0.025;
 const JUDGED_SHARE: f64 = 0.01;
 const SLOWDOWNS_NAMED: usize = 5;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verdict {
     Slower,
     Faster,
@@ -53,7 +55,7 @@ pub struct Change {
 }
 
 impl Change {
-    pub const HEADINGS: [&str; 7] = ["name", "base", "new", "change", "noise", "count", "verdict"];
+    pub const HEADINGS: [&str; 6] = ["base", "new", "change", "noise", "count", "verdict"];
 
     /// As a fraction of the base.
     fn growth(&self) -> Option<f64> {
@@ -77,75 +79,36 @@ impl Change {
         }
     }
 
-    /// Those under [`Change::HEADINGS`], after the name.
-    pub fn cells(&self) -> [String; 6] {
-        let dash = || "-".to_owned();
-        let [base, new] = self
-            .ns()
-            .map(|ns| if ns == 0 { dash() } else { duration(ns) });
-        let count = match [self.base, self.new].map(|side| side.map_or(0, |(_, count)| count)) {
-            [0, 0] => dash(),
-            [base, new] if base == new => base.to_string(),
-            [base, new] => format!("{base} to {new}"),
+    /// Those under [`Change::HEADINGS`].
+    pub fn cells(&self) -> [Cell; 6] {
+        let [base, new] = self.ns().map(|ns| Cell::time((ns > 0).then_some(ns)));
+        let growth = match self.growth() {
+            Some(growth) => Cell::new(format!("{:+.1}%", growth * 100.0), growth),
+            None => Cell::new("-", 0.0),
         };
-        let growth = self
-            .growth()
-            .map_or_else(dash, |growth| format!("{:+.1}%", growth * 100.0));
-        let margin = self.margin.map_or_else(dash, |margin| {
-            if margin < 10.0 {
-                format!("{:.1}%", margin * 100.0)
-            } else {
-                ">1000%".into()
-            }
-        });
-        [
-            base,
-            new,
-            growth,
-            margin,
-            count,
-            self.verdict().word().into(),
-        ]
+        let margin = match self.margin {
+            Some(margin @ ..10.0) => Cell::new(format!("{:.1}%", margin * 100.0), margin),
+            Some(margin) => Cell::new(">1000%", margin),
+            None => Cell::dash(),
+        };
+        let count = match [self.base, self.new].map(|side| side.map_or(0, |(_, count)| count)) {
+            [0, 0] => Cell::dash(),
+            [base, new] if base == new => Cell::count(new),
+            [base, new] => Cell::new(format!("{base} to {new}"), new as f64),
+        };
+        let verdict = Cell::new(self.verdict().word(), f64::from(self.verdict() as u8));
+        [base, new, growth, margin, count, verdict]
     }
 
-    /// `12 more, of which 2 new, 1 gone`, for those that get no row.
+    /// `12 more changed less, of which 2 new, 1 gone`, for those that get no row.
     pub fn summed_up(rest: &[Self]) -> String {
-        let verdicts = [
-            Verdict::Slower,
-            Verdict::Faster,
-            Verdict::New,
-            Verdict::Gone,
-        ]
-        .into_iter()
-        .filter_map(|verdict| {
-            let count = rest
-                .iter()
-                .filter(|change| change.verdict() == verdict)
-                .count();
-            (count > 0).then(|| format!("{count} {}", verdict.word()))
-        });
-        let which = verdicts
-            .reduce(|all, more| format!("{all}, {more}"))
-            .map(|all| format!(", of which {all}"));
-        format!(
-            "{} more changed less{}",
-            rest.len(),
-            which.unwrap_or_default()
-        )
-    }
-
-    /// What the cells hold, to sort by.
-    pub fn values(&self) -> [f64; 6] {
-        let [base, new] = self.ns().map(|ns| ns as f64);
-        let count = self.new.map_or(0, |(_, count)| count);
-        [
-            base,
-            new,
-            self.growth().unwrap_or(0.0),
-            self.margin.unwrap_or(0.0),
-            count as f64,
-            f64::from(self.verdict() as u8),
-        ]
+        let verdicts = rest.iter().map(Self::verdict).sorted().dedup_with_count();
+        let clear = verdicts.filter(|&(_, verdict)| verdict != Verdict::Unclear);
+        let mut counts = clear.map(|(count, verdict)| format!("{count} {}", verdict.word()));
+        match &*counts.join(", ") {
+            "" => format!("{} more changed less", rest.len()),
+            which => format!("{} more changed less, of which {which}", rest.len()),
+        }
     }
 }
 
@@ -161,64 +124,33 @@ pub struct Comparison {
 
 impl Comparison {
     pub fn new(base: &Side, new: &Side, limit: Option<f64>) -> Self {
-        let typical = |amounts: &Vec<Amount>| {
-            let time = Sample::of(amounts.iter().map(|amount| amount.ns))?;
-            Some((
-                time,
-                Sample::of(amounts.iter().map(|amount| amount.count))?.typical(),
-            ))
-        };
         let mut keys: BTreeSet<_> = base.amounts.keys().chain(new.amounts.keys()).collect();
-        keys.retain(|(topic, _)| {
-            *topic != Topic::Findings || !(base.lacks_findings || new.lacks_findings)
-        });
-        let wall_ns = new
-            .amounts
-            .get(&(Topic::Run, WALL.into()))
-            .and_then(typical)
-            .map_or(0, |(time, _)| time.typical());
-        let is_judged = |(topic, name): &(Topic, String), new: Option<(Sample, u64)>| match topic {
-            Topic::Run => [WALL, DEVICE_BUSY].contains(&name.as_str()),
-            Topic::Kernels | Topic::OtherCommands => {
-                new.is_some_and(|(time, _)| time.typical() as f64 >= wall_ns as f64 * JUDGED_SHARE)
-            }
+        if base.lacks_findings || new.lacks_findings {
+            keys.retain(|(topic, _)| *topic != Topic::Findings);
+        }
+        let new_ns = |key: &_| new.typical(key).map(|(ns, _)| ns as f64);
+        let least_ns = new_ns(&(Topic::Run, WALL.into())).unwrap_or(0.0) * JUDGED_SHARE;
+        let is_judged = |key: &(Topic, String)| match key.0 {
+            Topic::Run => [WALL, DEVICE_BUSY].contains(&key.1.as_str()),
+            Topic::Kernels | Topic::OtherCommands => new_ns(key) >= Some(least_ns),
             _ => false,
         };
-        let measured: Vec<_> = keys
-            .into_iter()
-            .map(|key| {
-                (
-                    key,
-                    [base, new].map(|side| side.amounts.get(key).and_then(typical)),
-                )
-            })
-            .collect();
-        let judged = measured
-            .iter()
-            .filter(|(key, [_, new])| is_judged(key, *new))
-            .count();
+        let chance = FALSE_ALARMS / keys.iter().filter(|key| is_judged(key)).count().max(1) as f64;
 
         let mut changes = BTreeMap::<_, Vec<_>>::new();
-        for (key, sides @ [before, after]) in measured {
-            let [base, new] = sides.map(|side| side.map(|(time, count)| (time.typical(), count)));
-            let margin = before.zip(after).and_then(|((before, _), (after, _))| {
-                noise::margin(before, after, FALSE_ALARMS / judged.max(1) as f64)
-            });
+        for key in keys {
+            let times = base.times(key).zip(new.times(key));
             changes.entry(key.0).or_default().push(Change {
                 name: key.1.clone(),
-                base,
-                new,
-                margin,
-                is_judged: is_judged(key, after),
+                base: base.typical(key),
+                new: new.typical(key),
+                margin: times.and_then(|(base, new)| noise::margin(base, new, chance)),
+                is_judged: is_judged(key),
             });
         }
         for changes in changes.values_mut() {
-            changes.sort_by_key(|change| {
-                (
-                    change.name != WALL,
-                    Reverse(change.ns()[0].abs_diff(change.ns()[1])),
-                )
-            });
+            changes
+                .sort_by_key(|its| (its.name != WALL, Reverse(its.ns()[0].abs_diff(its.ns()[1]))));
         }
         let [before, after] =
             [base, new].map(|side| format!("{} ({})", side.name, counted(side.runs as u64, "run")));
@@ -238,20 +170,13 @@ impl Comparison {
         let run = self.changes.get(&Topic::Run).into_iter().flatten();
         let busy = run.filter(|change| change.name == DEVICE_BUSY);
         let busy_ns: f64 = busy.map(|change| change.ns()[0] as f64).sum();
-        self.changes
-            .values()
-            .flatten()
-            .filter(|change| change.is_judged)
-            .filter_map(move |change| {
-                let (limit, [base_ns, new_ns]) = (self.limit?, change.ns());
-                let least = change.margin.unwrap_or(0.0).max(limit);
-                let matters = change.name == WALL
-                    || new_ns.saturating_sub(base_ns) as f64 >= busy_ns * limit / 2.0;
-                change
-                    .growth()
-                    .filter(|&growth| matters && growth > least + 1e-9)
-                    .map(|growth| (&*change.name, growth))
-            })
+        self.changes.values().flatten().filter_map(move |change| {
+            let (limit, growth, [base_ns, new_ns]) = (self.limit?, change.growth()?, change.ns());
+            let is_slower = growth > change.margin.unwrap_or(0.0).max(limit) + 1e-9;
+            let matters = change.name == WALL
+                || new_ns.saturating_sub(base_ns) as f64 >= busy_ns * limit / 2.0;
+            (change.is_judged && is_slower && matters).then_some((&*change.name, growth))
+        })
     }
 
     pub fn fails(&self) -> bool {
@@ -269,14 +194,11 @@ impl Comparison {
             let rest = named.split_off(SLOWDOWNS_NAMED);
             named.push(format!("and {} more", rest.len()));
         }
-        Some(match named.is_empty() {
-            true => {
+        Some(match &*named.join(", ") {
+            "" => {
                 format!("Passed: nothing that is judged is shown to be more than {limit} slower.")
             }
-            false => format!(
-                "Failed, since slower by more than {limit}: {}.",
-                named.join(", ")
-            ),
+            named => format!("Failed, since slower by more than {limit}: {named}."),
         })
     }
 }
@@ -286,26 +208,18 @@ fn caveats(base: &Side, new: &Side) -> Vec<String> {
         "With one run a side the noise is not known. Give a folder of five runs a side.".into()
     });
     let differing = |what, [base, new]: [&BTreeSet<String>; 2]| {
-        let [before, after] =
-            [base, new].map(|names| Vec::from_iter(names.iter().map(String::as_str)).join(", "));
+        let [before, after] = [base, new].map(|names| names.iter().join(", "));
         (base != new).then(|| format!("The {what} differ. Base: {before}. New: {after}."))
     };
     let findings = (base.lacks_findings || new.lacks_findings)
         .then(|| "Findings are left out, since a summary is older than they are.".into());
-    let own = [("Base", base), ("New", new)].map(|(label, side)| {
-        side.caveats
-            .iter()
-            .map(move |caveat| format!("{label}: {caveat}"))
-    });
-    let general = [
+    chain!(
         single,
         differing("programs", [&base.programs, &new.programs]),
         differing("devices", [&base.devices, &new.devices]),
         findings,
-    ];
-    general
-        .into_iter()
-        .flatten()
-        .chain(own.into_iter().flatten())
-        .collect()
+        base.caveats.iter().map(|caveat| format!("Base: {caveat}")),
+        new.caveats.iter().map(|caveat| format!("New: {caveat}")),
+    )
+    .collect()
 }

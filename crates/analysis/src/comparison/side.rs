@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use record::CommandKind;
 
-use crate::summary::{Summary, sum};
+use super::noise::Sample;
+use crate::summary::{HostEntry, Summary, sum};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Topic {
@@ -65,14 +66,22 @@ impl Side {
         !self.has_incomplete_run
     }
 
+    pub(super) fn times(&self, key: &(Topic, String)) -> Option<Sample> {
+        Sample::of(self.amounts.get(key)?.iter().map(|amount| amount.ns))
+    }
+
+    /// The time and the count of a typical run.
+    pub(super) fn typical(&self, key: &(Topic, String)) -> Option<(u64, u64)> {
+        let counts = Sample::of(self.amounts.get(key)?.iter().map(|amount| amount.count))?;
+        Some((self.times(key)?.typical(), counts.typical()))
+    }
+
     pub fn add(&mut self, run: &Summary) {
         let mut amounts = BTreeMap::<_, Amount>::new();
         let mut add = |topic, name: &str, ns, count| {
             let amount = amounts.entry((topic, name.to_owned())).or_default();
-            *amount = Amount {
-                ns: sum([amount.ns, ns]),
-                count: sum([amount.count, count]),
-            };
+            amount.ns = sum([amount.ns, ns]);
+            amount.count = sum([amount.count, count]);
         };
         let overview = &run.overview;
         add(Topic::Run, WALL, overview.wall_ns, 0);
@@ -81,48 +90,36 @@ impl Side {
         add(Topic::Run, "building programs", overview.building_ns, 0);
         // By name, so that a kernel whose source was edited is still the same.
         for entry in &run.device {
-            let topic = if entry.kind == CommandKind::Kernel {
-                Topic::Kernels
-            } else {
-                Topic::OtherCommands
+            let topic = match entry.kind {
+                CommandKind::Kernel => Topic::Kernels,
+                _ => Topic::OtherCommands,
             };
             add(topic, entry.shown(), entry.total_ns, entry.count);
+            self.devices.insert(entry.device.clone());
         }
-        run.zones
-            .iter()
-            .for_each(|zone| add(Topic::Zones, &zone.name, zone.host_ns, zone.count));
-        run.host.iter().for_each(|entry| {
-            add(
-                Topic::Calls,
-                &entry.name,
-                entry.time.total_ns(),
-                entry.time.count(),
-            )
-        });
+        for zone in &run.zones {
+            add(Topic::Zones, &zone.name, zone.host_ns, zone.count);
+        }
+        for HostEntry { name, time, .. } in &run.host {
+            add(Topic::Calls, name, time.total_ns(), time.count());
+        }
         // Without the line, which any edit moves.
         for finding in &run.findings {
-            add(
-                Topic::Findings,
-                &format!("{}: {}", finding.kind, finding.location.name),
-                finding.cost_ns,
-                finding.count,
-            );
+            let name = format!("{}: {}", finding.kind, finding.location.name);
+            add(Topic::Findings, &name, finding.cost_ns, finding.count);
         }
-        amounts
-            .into_iter()
-            .for_each(|(key, amount)| self.amounts.entry(key).or_default().push(amount));
+        for (key, amount) in amounts {
+            self.amounts.entry(key).or_default().push(amount);
+        }
 
         self.runs += 1;
-        self.devices
-            .extend(run.device.iter().map(|entry| entry.device.clone()));
         self.programs.insert(run.process.title().into());
         self.caveats.extend(run.caveats());
-        self.caveats.extend(
-            run.untimed
-                .keys()
-                .map(|cause| format!("Some commands could not be timed: {cause}.")),
-        );
-        self.lacks_findings |= run.breakdown.is_empty();
+        for cause in run.untimed.keys() {
+            self.caveats
+                .insert(format!("Some commands could not be timed: {cause}."));
+        }
+        self.lacks_findings |= !run.has_looked_for_findings();
         self.has_incomplete_run |= !run.complete;
     }
 }

@@ -1,9 +1,13 @@
 //! Where a device's time went, and other figures over time.
 
+use itertools::izip;
 use record::Device;
 use serde::{Deserialize, Serialize};
 
+use super::Limited;
 use super::site::Location;
+
+pub(super) const OTHER_DEVICES: &str = "(other devices)";
 
 /// One value for each step, from the start of the summary.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -16,6 +20,10 @@ pub struct Series {
 impl Series {
     pub fn is_empty(&self) -> bool {
         self.values.is_empty()
+    }
+
+    pub fn highest(&self) -> u64 {
+        self.values.iter().copied().max().unwrap_or(0)
     }
 }
 
@@ -49,7 +57,7 @@ pub struct Breakdown {
 }
 
 impl Breakdown {
-    pub const PARTS: [&str; 10] = [
+    const PARTS: [&str; 10] = [
         "busy in kernels",
         "busy in transfers",
         "busy in other commands",
@@ -62,7 +70,7 @@ impl Breakdown {
         "not known, since timing was limited",
     ];
 
-    /// In the order of [`Breakdown::PARTS`].
+    /// In the order of `PARTS`.
     pub fn parts(&self) -> [u64; 10] {
         [
             self.kernels_ns,
@@ -85,60 +93,59 @@ impl Breakdown {
         }
     }
 
-    /// Adds the times of another device.
-    pub(crate) fn merge(&mut self, other: &Self) {
-        let parts = [
+    /// The index, the name and the time of each part that has any.
+    pub fn used_parts(&self) -> impl Iterator<Item = (usize, &'static str, u64)> {
+        izip!(0.., Self::PARTS, self.parts()).filter(|&(.., ns)| ns > 0)
+    }
+
+    /// The busy ones first, and last those that are least certain.
+    fn parts_mut(&mut self) -> [&mut u64; 10] {
+        [
             &mut self.kernels_ns,
             &mut self.transfers_ns,
             &mut self.other_commands_ns,
             &mut self.queued_ns,
+            &mut self.unknown_ns,
             &mut self.building_ns,
             &mut self.allocating_ns,
             &mut self.other_calls_ns,
-            &mut self.own_code_ns,
             &mut self.tracing_ns,
-            &mut self.unknown_ns,
-        ];
-        for (part, ns) in parts.into_iter().zip(other.parts()) {
-            *part = part.saturating_add(ns);
-        }
-        self.wall_ns = self.wall_ns.saturating_add(other.wall_ns);
-        self.estimated |= other.estimated;
+            &mut self.own_code_ns,
+        ]
     }
 
     /// Leaves only the time in which the device is known to have been busy.
     pub(crate) fn forget_idle_time(&mut self) {
-        for idle in [
-            &mut self.queued_ns,
-            &mut self.building_ns,
-            &mut self.allocating_ns,
-            &mut self.other_calls_ns,
-            &mut self.own_code_ns,
-            &mut self.tracing_ns,
-        ] {
-            self.unknown_ns += std::mem::take(idle);
-        }
+        let [_, _, _, not_busy @ ..] = self.parts_mut();
+        self.unknown_ns = not_busy.into_iter().map(std::mem::take).sum();
     }
 
     /// Cuts the parts down to `wall_ns`, the later ones first, and returns what they leave of it.
     pub(crate) fn fit(&mut self, wall_ns: u64) -> u64 {
         let mut left = wall_ns;
-        for part in [
-            &mut self.kernels_ns,
-            &mut self.transfers_ns,
-            &mut self.other_commands_ns,
-            &mut self.queued_ns,
-            &mut self.unknown_ns,
-            &mut self.building_ns,
-            &mut self.allocating_ns,
-            &mut self.other_calls_ns,
-            &mut self.tracing_ns,
-        ] {
+        for part in self.parts_mut() {
             *part = left.min(*part);
             left -= *part;
         }
         self.wall_ns = wall_ns;
         left
+    }
+}
+
+impl Limited for Breakdown {
+    fn others() -> Self {
+        Self {
+            device: OTHER_DEVICES.into(),
+            ..Self::default()
+        }
+    }
+
+    fn merge(&mut self, other: &Self) {
+        for (part, ns) in self.parts_mut().into_iter().zip(other.clone().parts_mut()) {
+            *part = part.saturating_add(*ns);
+        }
+        self.wall_ns = self.wall_ns.saturating_add(other.wall_ns);
+        self.estimated |= other.estimated;
     }
 }
 

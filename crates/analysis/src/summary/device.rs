@@ -7,7 +7,7 @@ use record::{CommandKind, Device};
 use serde::{Deserialize, Serialize};
 
 use super::variant::Variant;
-use super::{error_of_sum, is_zero};
+use super::{error_of_sum, is_zero, total};
 use crate::distribution::Distribution;
 
 /// The commands of one name on one device.
@@ -78,26 +78,12 @@ impl DeviceEntry {
         }
     }
 
-    /// Says why an error is so large, where missed time is over a tenth of a total.
-    pub fn missed_caveat<'a>(all: impl IntoIterator<Item = &'a Self>) -> Option<String> {
-        let telling = all
-            .into_iter()
-            .filter(|its| its.missed_ns > its.total_ns / 10);
-        let entry = telling.max_by_key(|its| (its.missed_ns, its.total_ns))?;
-        Some(format!(
-            "Waits took {} longer than the timed commands explain, so the sample may have missed rare long commands, such as of {}. The errors include that time. Time every command to find out.",
-            crate::units::duration(entry.missed_ns),
-            truncated(entry.shown(), 200)
-        ))
-    }
-
-    /// With its name and kind, and nothing else.
-    pub fn emptied(&self) -> Self {
-        Self {
-            name: self.name.clone(),
-            kind: self.kind,
-            ..Self::default()
-        }
+    /// Those of one name on all their devices as one entry, which has no device.
+    pub fn on_all_devices<'a>(entries: impl IntoIterator<Item = &'a Self>) -> Self {
+        total(entries, |all, entry| {
+            all.merge(entry);
+            (all.name, all.kind) = (entry.name.clone(), entry.kind);
+        })
     }
 
     /// As [`DeviceEntry::merge`], for one of any name.
@@ -121,13 +107,11 @@ impl DeviceEntry {
         if self.demangled.is_none() {
             self.demangled.clone_from(&other.demangled);
         }
-        if !other.variants.is_empty() {
-            let mut new: BTreeMap<_, _> = other.variants.iter().map(|its| (&its.id, its)).collect();
-            for known in &mut self.variants {
-                new.remove(&known.id).inspect(|its| known.merge(its));
-            }
-            self.variants.extend(new.into_values().cloned());
+        let mut new: BTreeMap<_, _> = other.variants.iter().map(|its| (&its.id, its)).collect();
+        for known in &mut self.variants {
+            new.remove(&known.id).inspect(|its| known.merge(its));
         }
+        self.variants.extend(new.into_values().cloned());
     }
 
     pub(crate) fn drop_details(&mut self) {
@@ -203,16 +187,5 @@ impl Row<'_> {
     pub fn error(&self) -> Option<String> {
         let share = crate::units::share(self.error_ns, self.total_ns?);
         (self.error_ns > 0).then(|| format!("±{share}"))
-    }
-
-    /// The first launch, the mean of the others, and the 99th percentile of all.
-    pub fn launch_lengths(&self) -> [Option<u64>; 3] {
-        let first = self
-            .variant
-            .and_then(|variant| variant.first.device_ns.checked_div(variant.first.count));
-        let steady = self
-            .variant
-            .map_or(self.entry.mean_ns(), |variant| variant.steady_mean_ns);
-        [first, steady, self.time.percentile_ns(99)]
     }
 }

@@ -1,12 +1,11 @@
 //! What to fix.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
 use super::site::Location;
-use super::sum;
+use super::{added_up, sum};
 use crate::units::{bytes, counted, duration};
 
 /// Some kinds of finding have two.
@@ -67,31 +66,19 @@ pub struct Finding {
 impl Finding {
     /// One for each mistake and place, the most expensive first, and none under 1% of `wall_ns`.
     pub(crate) fn added_up(all: impl IntoIterator<Item = Self>, wall_ns: u64) -> Vec<Self> {
-        let mut by_place = BTreeMap::<_, Self>::new();
-        for finding in all {
-            let merge = |known: &mut Self| {
-                known.count = sum([known.count, finding.count]);
-                known.cost_ns = sum([known.cost_ns, finding.cost_ns]);
-                known.bytes = sum([known.bytes, finding.bytes]);
-                known.groups = known.groups.max(finding.groups);
-            };
-            let key = (
-                finding.cause,
-                finding.kind.clone(),
-                finding.location.clone(),
-            );
-            by_place
-                .entry(key)
-                .and_modify(merge)
-                .or_insert_with(|| finding.clone());
-        }
-        let mut findings: Vec<_> = by_place
-            .into_values()
-            .filter(|finding| finding.cost_ns > wall_ns / 100)
-            .collect();
+        let key = |its: &Self| (its.cause, its.kind.clone(), its.location.clone());
+        let mut findings = added_up(all, key, Self::merge);
+        findings.retain(|finding| finding.cost_ns > wall_ns / 100);
         findings.iter_mut().for_each(Self::put_into_words);
         findings.sort_by_key(|finding| Reverse(finding.cost_ns));
         findings
+    }
+
+    fn merge(&mut self, other: &Self) {
+        self.count = sum([self.count, other.count]);
+        self.cost_ns = sum([self.cost_ns, other.cost_ns]);
+        self.bytes = sum([self.bytes, other.bytes]);
+        self.groups = self.groups.max(other.groups);
     }
 
     pub fn saving(&self) -> String {
@@ -103,111 +90,96 @@ impl Finding {
         format!("{verb} {}", duration(self.cost_ns))
     }
 
-    pub(crate) fn put_into_words(&mut self) {
-        let some = |noun| counted(self.count, noun);
+    fn put_into_words(&mut self) {
+        let [times, gaps, builds, blocks] =
+            ["time", "gap", "build", "block"].map(|noun| counted(self.count, noun));
+        let [uploads, buffers, transfers, launches] =
+            ["upload", "buffer", "transfer", "launch"].map(|noun| counted(self.count, noun));
+        let (groups, units) = self.groups.unwrap_or_default();
+        let groups = counted(groups, "work-group");
+        let units = counted(units.into(), "compute unit");
         let (total, each) = (bytes(self.bytes), bytes(self.bytes / self.count.max(1)));
         let (kind, evidence, cure) = match self.cause {
             Mistake::WaitAfterEach => (
                 "wait-after-each",
                 format!(
-                    "The program waited {} for a single short command, and the device was idle for much of each wait.",
-                    some("time")
+                    "The program waited {times} for a single short command, and the device was idle for much of each wait."
                 ),
                 "Enqueue many commands and wait once. A queue keeps their order without a wait.",
             ),
             Mistake::WaitForEachResult => (
                 "wait-after-each",
                 format!(
-                    "The program waited {} for a single short command that brought it data, and the device was idle for much of each wait.",
-                    some("time")
+                    "The program waited {times} for a single short command that brought it data, and the device was idle for much of each wait."
                 ),
                 "If the host does not need each result before it goes on, fetch many at once.",
             ),
             Mistake::StarvedDevice => (
                 "starved-device",
                 format!(
-                    "In {} before this call, no device had work while the program ran its own code.",
-                    some("gap")
+                    "In {gaps} before this call, no device had work while the program ran its own code."
                 ),
                 "Make the code before this call faster, or let it run while the device works: enqueue the next batch before waiting for the last. Overlap alone saves no more than the device's busy time.",
             ),
             Mistake::RepeatedBuild => (
                 "repeated-build",
-                format!(
-                    "{} had the source, the options and the devices of an earlier one.",
-                    some("build")
-                ),
+                format!("{builds} had the source, the options and the devices of an earlier one."),
                 "Build once, and keep the program or its kernels. Another context can load its binary.",
             ),
             Mistake::RepeatedBuildWithIncludes => (
                 "repeated-build",
                 format!(
-                    "{} had the source, the options and the devices of an earlier one. The files that it includes were not compared.",
-                    some("build")
+                    "{builds} had the source, the options and the devices of an earlier one. The files that it includes were not compared."
                 ),
                 "If those are the same too, build once, and keep the program or its kernels.",
             ),
             Mistake::AllocationChurn => (
                 "allocation-churn",
                 format!(
-                    "{} of {each} on average were made after one of the same size had been released.",
-                    some("block")
+                    "{blocks} of {each} on average were made after one of the same size had been released."
                 ),
                 "Keep the buffer and use it again, or take it from a pool.",
             ),
             Mistake::RepeatedUpload => (
                 "repeated-upload",
-                format!(
-                    "{}, {total} in all, sent the bytes that the buffer already held.",
-                    some("upload")
-                ),
+                format!("{uploads}, {total} in all, sent the bytes that the buffer already held."),
                 "Upload once, or only when the data has changed.",
             ),
             Mistake::UnusedBuffer => (
                 "wasted-memory",
                 format!(
-                    "No kernel was given, and no command read, {} made here, {total} in all.",
-                    some("buffer")
+                    "No kernel was given, and no command read, {buffers} made here, {total} in all."
                 ),
                 "Do not create or fill it.",
             ),
             Mistake::OverwrittenUpload => (
                 "wasted-memory",
                 format!(
-                    "Another upload replaced the bytes of {}, {total} in all, before anything read them.",
-                    some("upload")
+                    "Another upload replaced the bytes of {uploads}, {total} in all, before anything read them."
                 ),
                 "Leave out this upload.",
             ),
             Mistake::PageableMemory => (
                 "slow-transfer",
                 format!(
-                    "{}, {total} in all, used host memory that OpenCL had not pinned. The saving assumes that pinned memory would reach the speed of the bus.",
-                    some("transfer")
+                    "{transfers}, {total} in all, used host memory that OpenCL had not pinned. The saving assumes that pinned memory would reach the speed of the bus."
                 ),
                 "Keep the host's data in a buffer made with CL_MEM_ALLOC_HOST_PTR, map it once, and transfer from or to the mapped pointer.",
             ),
             Mistake::SmallPieces => (
                 "slow-transfer",
                 format!(
-                    "{} of {each} on average came in long runs, with no launch between them.",
-                    some("transfer")
+                    "{transfers} of {each} on average came in long runs, with no launch between them."
                 ),
                 "If the pieces can lie side by side, move them in one transfer.",
             ),
-            Mistake::TooFewGroups => {
-                let (groups, units) = self.groups.unwrap_or_default();
-                (
-                    "too-few-groups",
-                    format!(
-                        "{} had at most {} for {}. The saving assumes that the work can be spread over all.",
-                        some("launch"),
-                        counted(groups, "work-group"),
-                        counted(units.into(), "compute unit")
-                    ),
-                    "Use smaller work-groups or more work-items, or put several launches into one.",
-                )
-            }
+            Mistake::TooFewGroups => (
+                "too-few-groups",
+                format!(
+                    "{launches} had at most {groups} for {units}. The saving assumes that the work can be spread over all."
+                ),
+                "Use smaller work-groups or more work-items, or put several launches into one.",
+            ),
             Mistake::Unknown => return,
         };
         (self.kind, self.evidence, self.cure) = (kind.into(), evidence, cure.into());

@@ -1,10 +1,11 @@
 //! The summary of one process, version 1. `docs/summary-format.md` describes the stored form.
 
 mod breakdown;
+mod caveats;
 mod device;
 mod finding;
 mod read;
-mod selection;
+
 mod site;
 mod unreturned;
 mod variant;
@@ -14,15 +15,17 @@ mod zone;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use record::time::Window;
-use record::{CommandKind, Header, Process};
+use record::{CommandKind, Header, Process, Role};
 use serde::{Deserialize, Serialize};
 
 pub use breakdown::{Blocks, Breakdown, Memory, MetricEntry, Series};
+pub use caveats::loss_caveat;
 pub use device::{DeviceEntry, Row};
 pub use finding::{Finding, Mistake};
 pub use read::ReadError;
-pub use selection::Selection;
+
 pub use site::{Costs, Location, Site, StackEntry};
 pub use unreturned::UnreturnedEntry;
 pub use variant::{First, Shape, Variant};
@@ -37,12 +40,9 @@ pub const VERSION: u64 = 1;
 
 /// Beyond this much source, cheaper kernels get none.
 const MAX_SOURCE_BYTES: usize = 8 << 20;
-const ABRIDGED: &str = "This summary was too large to store whole. The cheapest rows lack their details, or are added up.";
-const WAITING_CALLS: [&str; 2] = ["clFinish", "clWaitForEvents"];
-const BUILDING_CALLS: [&str; 3] = ["clBuildProgram", "clCompileProgram", "clLinkProgram"];
 
 /// What one process did with OpenCL.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Summary {
     pub version: u64,
     /// Stored as `hostname`, `pid`, `rank` and `program`.
@@ -66,7 +66,7 @@ pub struct Summary {
     /// The `--kernels` patterns, if only those kernels were timed.
     pub kernels: Option<String>,
     /// Above 0, how many millionths `--overhead` let tracing add to the run.
-    #[serde(default, skip_serializing_if = "is_unset")]
+    #[serde(default, skip_serializing_if = "is_zero")]
     pub budget_ppm: u32,
     /// The stretch of the run that `report` confined it to.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -114,10 +114,6 @@ pub struct Summary {
 
 fn yes() -> bool {
     true
-}
-
-fn is_unset(value: &u32) -> bool {
-    *value == 0
 }
 
 fn one() -> u32 {
@@ -232,45 +228,22 @@ pub struct ErrorEntry {
     pub count: u64,
 }
 
+impl ErrorEntry {
+    pub(crate) fn key(&self) -> (String, String) {
+        (self.function.clone(), self.error.clone())
+    }
+}
+
 impl Summary {
     /// An empty summary, not yet `complete`.
     pub fn new(header: &Header) -> Self {
         Self {
             version: VERSION,
             process: header.process.clone(),
-            complete: false,
-            lost_records: 0,
-            abridged: false,
-            unreturned: Vec::new(),
             sample: header.sample.max(1),
             kernels: header.kernels.clone(),
             budget_ppm: header.budget_ppm,
-            window: None,
-            zone: None,
-            zones: Vec::new(),
-            processes: Vec::new(),
-            overview: Overview::default(),
-            breakdown: Vec::new(),
-            findings: Vec::new(),
-            memory: Memory::default(),
-            sites: Vec::new(),
-            stacks: Vec::new(),
-            metrics: Vec::new(),
-            host: Vec::new(),
-            device: Vec::new(),
-            errors: Vec::new(),
-            unreleased: BTreeMap::new(),
-            untimed: BTreeMap::new(),
-        }
-    }
-
-    pub fn selection(&self) -> Selection {
-        Selection {
-            sample: self.sample,
-            kernels: self.kernels.clone(),
-            budget_ppm: self.budget_ppm,
-            window: self.window,
-            zone: self.zone.clone(),
+            ..Self::default()
         }
     }
 
@@ -282,29 +255,27 @@ impl Summary {
         }
     }
 
-    /// What a reader must know before trusting the figures.
-    pub fn caveats(&self) -> Vec<String> {
-        let abrupt = "This summary is incomplete: the process ended abruptly. Every call that had returned is here, but the last commands may lack their times.";
-        loss_caveat(self.lost_records)
-            .or_else(|| (!self.complete).then(|| abrupt.into()))
-            .into_iter()
-            .chain(UnreturnedEntry::caveats(&self.unreturned))
-            .chain(self.selection().caveats())
-            .chain(self.abridged.then(|| ABRIDGED.into()))
-            .chain(DeviceEntry::missed_caveat(&self.device))
-            .collect()
+    /// An earlier release did not look for any.
+    pub fn has_looked_for_findings(&self) -> bool {
+        !self.breakdown.is_empty()
+    }
+
+    /// The breakdown of all devices, where it is of too many to show each.
+    pub fn merged_breakdown(&self) -> Option<Breakdown> {
+        let has_many = self.breakdown.len() > 1 && !self.processes.is_empty();
+        has_many.then(|| total(&self.breakdown, Breakdown::merge))
     }
 
     /// Puts the largest entries first, and equal ones in an order that does not depend on the run.
     pub(crate) fn sort(&mut self) {
         self.host
             .sort_by_cached_key(|entry| (Reverse(entry.time.total_ns()), entry.name.clone()));
-        self.device.sort_by_cached_key(|entry| {
+        self.device.sort_by_cached_key(|its| {
             (
-                Reverse(entry.total_ns),
-                entry.name.clone(),
-                entry.place(),
-                entry.kind,
+                Reverse(its.total_ns),
+                its.name.clone(),
+                its.place(),
+                its.kind,
             )
         });
         let mut room = MAX_SOURCE_BYTES;
@@ -319,62 +290,41 @@ impl Summary {
         }
         self.zones
             .sort_by_cached_key(|entry| (Reverse(entry.device_ns), entry.name.clone()));
-        self.errors.sort_by_cached_key(|entry| {
-            (
-                Reverse(entry.count),
-                entry.function.clone(),
-                entry.error.clone(),
-            )
-        });
+        self.errors
+            .sort_by_cached_key(|its| (Reverse(its.count), its.key()));
     }
 
     /// Works out the overview. The entries cannot tell blocking enqueue calls from the rest.
     pub(crate) fn add_up(&mut self, wall_ns: u64, blocking_enqueues_ns: u64) {
-        let in_calls = |names: &[&str]| {
-            let calls = self
-                .host
-                .iter()
-                .filter(|entry| names.contains(&entry.name.as_str()));
-            sum(calls.map(|entry| entry.time.total_ns()))
+        let in_calls = |role| {
+            let calls = self.host.iter().filter(|its| Role::of(&its.name) == role);
+            sum(calls.map(|its| its.time.total_ns()))
         };
-        // An estimate, or commands that outlast a window, could exceed the wall time.
-        let mut devices = BTreeMap::<_, (u64, u64)>::new();
-        for entry in &self.device {
-            let (busy, moving) = devices
-                .entry((&entry.device, entry.sub_device))
-                .or_default();
-            *busy = sum([*busy, entry.busy_ns()]);
-            *moving = sum([
-                *moving,
-                if entry.kind == CommandKind::Transfer {
-                    entry.total_ns
-                } else {
-                    0
-                },
-            ]);
-        }
-        self.overview = Overview {
+        let mut overview = Overview {
             wall_ns,
-            device_busy_ns: sum(devices.values().map(|&(busy, _)| busy.min(wall_ns))),
-            host_waiting_ns: in_calls(&WAITING_CALLS).saturating_add(blocking_enqueues_ns),
-            building_ns: in_calls(&BUILDING_CALLS),
-            transfer_ns: sum(devices
-                .values()
-                .map(|&(busy, moving)| moving.min(busy).min(wall_ns))),
+            host_waiting_ns: sum([in_calls(Role::Waits), blocking_enqueues_ns]),
+            building_ns: in_calls(Role::Builds),
             estimated: self.sample > 1 || self.device.iter().any(|entry| entry.estimated),
             ..Overview::default()
         };
+        for entries in self.commands_by_place().into_values() {
+            // An estimate, or commands that outlast a window, could exceed the wall time.
+            let busy_ns = sum(entries.iter().map(|its| its.busy_ns())).min(wall_ns);
+            let transfers = entries
+                .iter()
+                .filter(|its| its.kind == CommandKind::Transfer);
+            let transfer_ns = sum(transfers.map(|its| its.total_ns)).min(busy_ns);
+            overview.device_busy_ns = sum([overview.device_busy_ns, busy_ns]);
+            overview.transfer_ns = sum([overview.transfer_ns, transfer_ns]);
+        }
+        self.overview = overview;
     }
-}
 
-/// What to say of so many lost records.
-pub fn loss_caveat(lost_records: u64) -> Option<String> {
-    (lost_records > 0).then(|| {
-        format!(
-            "This summary is incomplete: it lacks {}, dropped because the program made them faster than they were read. Counts and totals are too low, peak memory may be wrong, idle time is not known, and most findings were not looked for.",
-            counted(lost_records, "record")
-        )
-    })
+    /// By [`DeviceEntry::place`].
+    pub fn commands_by_place(&self) -> BTreeMap<String, Vec<&DeviceEntry>> {
+        let by_place = self.device.iter().into_group_map_by(|its| its.place());
+        by_place.into_iter().collect()
+    }
 }
 
 /// A sum that stops at the largest value instead of overflowing.
@@ -382,8 +332,8 @@ pub fn sum(values: impl IntoIterator<Item = u64>) -> u64 {
     values.into_iter().fold(0, u64::saturating_add)
 }
 
-fn is_zero(value: &u64) -> bool {
-    *value == 0
+fn is_zero<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 /// Of two totals, each with whether it is an estimate, its error and how much of that is missed time.
@@ -397,12 +347,51 @@ fn error_of_sum(totals: [(bool, u64, u64); 2]) -> u64 {
     }
 }
 
-pub(crate) fn add_counts<K: Ord>(
-    totals: &mut BTreeMap<K, u64>,
-    counts: impl IntoIterator<Item = (K, u64)>,
-) {
-    for (key, count) in counts {
-        let total = totals.entry(key).or_default();
-        *total = total.saturating_add(count);
+pub(crate) fn add_count<K: Ord>(totals: &mut BTreeMap<K, u64>, key: K, count: u64) {
+    let total = totals.entry(key).or_default();
+    *total = total.saturating_add(count);
+}
+
+/// All entries as one, which has no name.
+pub fn total<'a, T: Default + 'a>(
+    all: impl IntoIterator<Item = &'a T>,
+    merge: fn(&mut T, &T),
+) -> T {
+    let mut total = T::default();
+    all.into_iter().for_each(|entry| merge(&mut total, entry));
+    total
+}
+
+/// One entry for each key, in the order of the keys.
+pub(crate) fn added_up<T, K: Ord>(
+    all: impl IntoIterator<Item = T>,
+    key: fn(&T) -> K,
+    merge: fn(&mut T, &T),
+) -> Vec<T> {
+    let mut by_key = BTreeMap::new();
+    for entry in all {
+        let known = by_key.entry(key(&entry));
+        known
+            .and_modify(|known| merge(known, &entry))
+            .or_insert(entry);
+    }
+    by_key.into_values().collect()
+}
+
+/// An entry of a list that has a limit.
+pub(crate) trait Limited: Sized {
+    /// The entry that stands for those beyond the limit, with no figures yet.
+    fn others() -> Self;
+
+    /// Adds the figures of another entry, keeping this one's name.
+    fn merge(&mut self, other: &Self);
+
+    /// Adds up all but the first `kept` in one last entry.
+    fn limit(list: &mut Vec<Self>, kept: usize) {
+        if list.len() > kept {
+            let mut others = Self::others();
+            list.drain(kept..).for_each(|entry| others.merge(&entry));
+            list.push(others);
+        }
     }
 }

@@ -1,12 +1,11 @@
 //! Places in the program.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 
 use record::Frame;
 use serde::{Deserialize, Serialize};
 
-use super::sum;
+use super::{Limited, added_up, sum};
 use crate::limits;
 
 /// A call, and its site if stacks were recorded.
@@ -62,30 +61,8 @@ impl Costs {
         self.device_ns = sum([self.device_ns, other.device_ns]);
     }
 
-    pub(crate) fn total_ns(self) -> u64 {
+    pub fn total_ns(self) -> u64 {
         sum([self.host_ns, self.device_ns])
-    }
-
-    fn total(all: impl Iterator<Item = Self>) -> Option<Self> {
-        all.reduce(|mut all, costs| {
-            all.merge(costs);
-            all
-        })
-    }
-
-    /// One for each of the `limit` most expensive keys, in that order, and the costs of the rest.
-    fn added_up<K: Ord>(
-        all: impl Iterator<Item = (K, Self)>,
-        limit: usize,
-        is_rest: fn(&K) -> bool,
-    ) -> (impl Iterator<Item = (K, Self)>, impl Iterator<Item = Self>) {
-        let mut by_key = BTreeMap::<_, Self>::new();
-        all.for_each(|(key, costs)| by_key.entry(key).or_default().merge(costs));
-        let (mut rest, mut kept): (Vec<_>, Vec<_>) =
-            by_key.into_iter().partition(|its| is_rest(&its.0));
-        kept.sort_by_key(|(_, costs)| Reverse(costs.total_ns()));
-        rest.extend(kept.drain(limit.min(kept.len())..));
-        (kept.into_iter(), rest.into_iter().map(|(_, costs)| costs))
     }
 }
 
@@ -100,18 +77,30 @@ pub struct Site {
 impl Site {
     pub(crate) const OTHERS: &str = "(other sites)";
 
+    /// One for each location, the most expensive first.
     pub(crate) fn added_up(all: impl IntoIterator<Item = Self>) -> Vec<Self> {
-        let all = all.into_iter().map(|site| (site.location, site.costs));
-        let (kept, rest) = Costs::added_up(all, limits::SITES, |its| its.name == Self::OTHERS);
-        let kept = kept.map(|(location, costs)| Self { location, costs });
-        kept.chain(Self::others(rest)).collect()
+        let mut all = added_up(all, |its| its.location.clone(), Self::merge);
+        all.sort_by_key(|its| {
+            (
+                its.location.name == Self::OTHERS,
+                Reverse(its.costs.total_ns()),
+            )
+        });
+        Self::limit(&mut all, limits::SITES);
+        all
+    }
+}
+
+impl Limited for Site {
+    fn others() -> Self {
+        Self {
+            location: Location::new(Self::OTHERS, None),
+            costs: Costs::default(),
+        }
     }
 
-    pub(crate) fn others(rest: impl Iterator<Item = Costs>) -> Option<Self> {
-        Costs::total(rest).map(|costs| Self {
-            location: Location::new(Self::OTHERS, None),
-            costs,
-        })
+    fn merge(&mut self, other: &Self) {
+        self.costs.merge(other.costs);
     }
 }
 
@@ -127,25 +116,30 @@ pub struct StackEntry {
 }
 
 impl StackEntry {
-    pub(crate) const KEPT: usize = 1000;
     pub(crate) const OTHERS: &str = "(other stacks)";
 
+    /// One for each stack and name, the most expensive first.
     pub(crate) fn added_up(all: impl IntoIterator<Item = Self>) -> Vec<Self> {
-        let all = (all.into_iter()).map(|stack| ((stack.frames, stack.name), stack.costs));
-        let (kept, rest) = Costs::added_up(all, Self::KEPT, |its| its.1 == Self::OTHERS);
-        let kept = kept.map(|((frames, name), costs)| Self {
-            frames,
-            name,
-            costs,
-        });
-        kept.chain(Self::others(rest)).collect()
+        let mut all = added_up(
+            all,
+            |its| (its.frames.clone(), its.name.clone()),
+            Self::merge,
+        );
+        all.sort_by_key(|its| (its.name == Self::OTHERS, Reverse(its.costs.total_ns())));
+        Self::limit(&mut all, limits::STACKS);
+        all
+    }
+}
+
+impl Limited for StackEntry {
+    fn others() -> Self {
+        Self {
+            name: Self::OTHERS.into(),
+            ..Self::default()
+        }
     }
 
-    pub(crate) fn others(rest: impl Iterator<Item = Costs>) -> Option<Self> {
-        Costs::total(rest).map(|costs| Self {
-            frames: Vec::new(),
-            name: Self::OTHERS.into(),
-            costs,
-        })
+    fn merge(&mut self, other: &Self) {
+        self.costs.merge(other.costs);
     }
 }

@@ -20,31 +20,7 @@ pub struct UnreturnedEntry {
 }
 
 impl UnreturnedEntry {
-    const DESCRIBED: usize = 5;
-
-    pub(crate) fn new(thread: u32, function: &str) -> Self {
-        Self {
-            thread,
-            location: Location::new(function, None),
-            ..Self::default()
-        }
-    }
-
-    /// A sentence for each of the longest.
-    pub fn caveats(all: &[Self]) -> Vec<String> {
-        let mut all = Vec::from_iter(all);
-        all.sort_by_key(|call| std::cmp::Reverse(call.for_ns));
-        let more = (all.len() > Self::DESCRIBED).then(|| {
-            format!(
-                "In all, {} threads were inside a call at the end.",
-                all.len()
-            )
-        });
-        let described = all.into_iter().take(Self::DESCRIBED).map(Self::describe);
-        described.chain(more).collect()
-    }
-
-    fn describe(&self) -> String {
+    pub(super) fn describe(&self) -> String {
         let (thread, name) = (self.thread, &self.location.name);
         let process = self.process.as_ref().map(|its| format!(" of {its}"));
         let state = match self.for_ns {

@@ -3,10 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use itertools::{Itertools, chain};
 use record::{Metric, Resources, WorkSize};
 use serde::{Deserialize, Serialize};
 
-use super::{error_of_sum, is_zero, sum};
+use super::{Limited, added_up, error_of_sum, is_zero, sum};
 use crate::distribution::Distribution;
 use crate::units::{bytes, counted, duration};
 
@@ -83,13 +84,7 @@ impl Shape {
 
     /// `640x480 in groups of 16x16`.
     pub fn describe(&self) -> String {
-        let [global, local] = [&self.global, &self.local].map(|sizes| {
-            sizes
-                .iter()
-                .map(u64::to_string)
-                .collect::<Vec<_>>()
-                .join("x")
-        });
+        let [global, local] = [&self.global, &self.local].map(|sizes| sizes.iter().join("x"));
         match (global.is_empty(), local.is_empty()) {
             (true, _) => "other sizes".into(),
             (_, true) => global,
@@ -97,32 +92,26 @@ impl Shape {
         }
     }
 
-    fn added_up(shapes: Vec<Self>) -> Vec<Self> {
-        let mut by_size = BTreeMap::<_, (u64, u64)>::new();
-        for shape in shapes {
-            let (count, total_ns) = by_size.entry((shape.global, shape.local)).or_default();
-            (*count, *total_ns) = (sum([*count, shape.count]), sum([*total_ns, shape.total_ns]));
-        }
-        let shapes = by_size
-            .into_iter()
-            .map(|((global, local), (count, total_ns))| Self {
-                global,
-                local,
-                count,
-                total_ns,
-            });
-        let mut shapes: Vec<_> = shapes.collect();
-        shapes.sort_by_key(|shape| (shape.global.is_empty(), Reverse(shape.total_ns)));
-        if shapes.len() > Self::KEPT + 1 {
-            let rest = shapes.split_off(Self::KEPT);
-            let total = |figure: fn(&Self) -> u64| sum(rest.iter().map(figure));
-            shapes.push(Self {
-                count: total(|shape| shape.count),
-                total_ns: total(|shape| shape.total_ns),
-                ..Self::default()
-            });
-        }
-        shapes
+    fn added_up(all: Vec<Self>) -> Vec<Self> {
+        let mut all = added_up(
+            all,
+            |its| (its.global.clone(), its.local.clone()),
+            Self::merge,
+        );
+        all.sort_by_key(|its| (its.global.is_empty(), Reverse(its.total_ns)));
+        Self::limit(&mut all, Self::KEPT);
+        all
+    }
+}
+
+impl Limited for Shape {
+    fn others() -> Self {
+        Self::default()
+    }
+
+    fn merge(&mut self, other: &Self) {
+        self.count = sum([self.count, other.count]);
+        self.total_ns = sum([self.total_ns, other.total_ns]);
     }
 }
 
@@ -166,40 +155,25 @@ impl Variant {
 
     /// What there is to say of it, besides its times, sizes and options.
     pub fn facts(&self) -> Vec<String> {
-        let Resources {
-            local_bytes,
-            private_bytes,
-            registers,
-            spill_bytes,
-        } = self.resources;
         let sizes = [
-            (local_bytes, "local memory"),
-            (private_bytes, "private memory"),
-            (spill_bytes, "spills"),
+            (self.resources.local_bytes, "local memory"),
+            (self.resources.private_bytes, "private memory"),
+            (self.resources.spill_bytes, "spills"),
         ];
-        // NVIDIA gives 1 for none.
         let sizes = sizes.into_iter().filter_map(|(size, what)| {
-            Some(format!(
-                "{} of {what}",
-                bytes(size.filter(|&size| size > 1)?)
-            ))
+            // NVIDIA gives 1 for none.
+            let size = bytes(size.filter(|&size| size > 1)?);
+            Some(format!("{size} of {what}"))
         });
         let bound = self.bound.as_ref().map(|bound| format!("{bound}-bound"));
+        let registers = self.resources.registers.map(|its| counted(its, "register"));
         let [host_ns, delay_ns] =
             [self.first.host_ns, self.first.delay_ns].map(|ns| ns / self.first.count.max(1));
         let lazy = (delay_ns >= LATE_START_NS).then(|| {
-            format!(
-                "the device idled {} for its first launch, whose call took {}",
-                duration(delay_ns),
-                duration(host_ns)
-            )
+            let [host, delay] = [host_ns, delay_ns].map(duration);
+            format!("the device idled {delay} for its first launch, whose call took {host}")
         });
-        bound
-            .into_iter()
-            .chain(registers.map(|count| counted(count, "register")))
-            .chain(sizes)
-            .chain(lazy)
-            .collect()
+        chain!(bound, registers, sizes, lazy).collect()
     }
 
     /// Fills in what follows from the other fields.
@@ -218,10 +192,9 @@ impl Variant {
     /// One unit must be at least half used, and half as much again as the other.
     fn limit(&self) -> Option<&'static str> {
         let of = |metric: Metric| self.counters.get(Metric::ALL[metric as usize].1).copied();
-        let compute = [Metric::Fp32, Metric::Fp64, Metric::Integer]
-            .map(of)
-            .into_iter()
-            .max()??;
+        let compute = of(Metric::Fp32)
+            .max(of(Metric::Fp64))
+            .max(of(Metric::Integer))?;
         let memory = of(Metric::DramBandwidth)?;
         let limits = |used: u64, other: u64| used >= 50 && used / 3 >= other / 2;
         let by_memory = limits(memory, compute).then_some("memory");

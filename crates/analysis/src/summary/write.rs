@@ -6,7 +6,8 @@ use std::collections::BTreeMap;
 use record::text::truncated;
 use serde::Serialize;
 
-use super::{Breakdown, DeviceEntry, Site, StackEntry, Summary, Variant, ZoneEntry};
+use super::breakdown::OTHER_DEVICES;
+use super::{DeviceEntry, Limited, Summary, Variant};
 
 const MIB: usize = 1 << 20;
 /// No stored summary is larger.
@@ -17,7 +18,6 @@ const RESERVE: usize = 4 * MIB;
 const NAMED_PLACES: usize = 1000;
 /// An upper bound of a variant's size with no details.
 const BARE_VARIANT_BYTES: usize = 800;
-const OTHER_DEVICES: &str = "(other devices)";
 
 impl Summary {
     /// The stored form. One that would be too large is abridged.
@@ -34,22 +34,10 @@ impl Summary {
     fn abridged(mut self) -> Self {
         self.abridged = true;
         self.sort();
-        let rest = cut(&mut self.stacks, 8 * MIB);
-        (self.stacks).extend(StackEntry::others(rest.iter().map(|its| its.costs)));
-        let rest = cut(&mut self.sites, 4 * MIB);
-        (self.sites).extend(Site::others(rest.iter().map(|its| its.costs)));
-        let rest = cut(&mut self.zones, 4 * MIB);
-        self.zones
-            .extend(folded(rest, ZoneEntry::merge, || ZoneEntry {
-                name: ZoneEntry::OTHERS.into(),
-                ..ZoneEntry::default()
-            }));
-        let rest = cut(&mut self.breakdown, 8 * MIB);
-        self.breakdown
-            .extend(folded(rest, Breakdown::merge, || Breakdown {
-                device: OTHER_DEVICES.into(),
-                ..Breakdown::default()
-            }));
+        add_up_rest(&mut self.stacks, 8 * MIB);
+        add_up_rest(&mut self.sites, 4 * MIB);
+        add_up_rest(&mut self.zones, 4 * MIB);
+        add_up_rest(&mut self.breakdown, 8 * MIB);
         cut(&mut self.processes, 8 * MIB);
         cut(&mut self.metrics, 2 * MIB);
         cut(&mut self.host, 4 * MIB);
@@ -91,16 +79,19 @@ fn fits(value: &impl Serialize, more: usize, room: &mut usize) -> bool {
     left.inspect(|&left| *room = left).is_some()
 }
 
-/// Returns the end of the list, which does not fit.
-fn cut<T: Serialize>(list: &mut Vec<T>, mut room: usize) -> Vec<T> {
-    let kept = list.iter().take_while(|item| fits(item, 0, &mut room));
-    list.split_off(kept.count())
+/// How many items from the start of the list fit.
+fn fitting(list: &[impl Serialize], mut room: usize) -> usize {
+    list.iter()
+        .take_while(|its| fits(its, 0, &mut room))
+        .count()
 }
 
-fn folded<T>(rest: Vec<T>, merge: fn(&mut T, &T), new: impl Fn() -> T) -> Option<T> {
-    let mut all = (!rest.is_empty()).then(new)?;
-    rest.iter().for_each(|item| merge(&mut all, item));
-    Some(all)
+fn cut<T: Serialize>(list: &mut Vec<T>, room: usize) {
+    list.truncate(fitting(list, room));
+}
+
+fn add_up_rest<T: Limited + Serialize>(list: &mut Vec<T>, room: usize) {
+    T::limit(list, fitting(list, room));
 }
 
 /// The most expensive rows keep their details, in a quarter of the room. The cheapest are added up.
@@ -111,10 +102,10 @@ fn fitted(mut entries: Vec<DeviceEntry>, room: usize) -> Vec<DeviceEntry> {
         // An entry needs room for the variant that stands for its others.
         let more = BARE_VARIANT_BYTES * usize::from(variants.len() > 1);
         rows.push((entry.total_ns, index, more, None));
-        rows.extend(
-            (variants.into_iter())
-                .map(|its| (its.total_ns.min(entry.total_ns), index, more, Some(its))),
-        );
+        for variant in variants {
+            let total_ns = variant.total_ns.min(entry.total_ns);
+            rows.push((total_ns, index, more, Some(variant)));
+        }
     }
     rows.sort_by_key(|&(total_ns, ..)| Reverse(total_ns));
 
@@ -161,11 +152,8 @@ fn fitted(mut entries: Vec<DeviceEntry>, room: usize) -> Vec<DeviceEntry> {
             kept.push(entry);
             continue;
         }
-        let mut place = (
-            truncated(&entry.device, 256).to_owned(),
-            entry.sub_device,
-            entry.kind,
-        );
+        let device = truncated(&entry.device, 256).to_owned();
+        let mut place = (device, entry.sub_device, entry.kind);
         if others.len() >= NAMED_PLACES && !others.contains_key(&place) {
             place = (OTHER_DEVICES.into(), None, entry.kind);
         }
@@ -173,7 +161,8 @@ fn fitted(mut entries: Vec<DeviceEntry>, room: usize) -> Vec<DeviceEntry> {
             name: DeviceEntry::others(entry.kind).into(),
             device: place.0.clone(),
             sub_device: place.1,
-            ..entry.emptied()
+            kind: entry.kind,
+            ..DeviceEntry::default()
         });
         all.merge(&entry);
         all.drop_details();

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Limited;
+
 /// The zones of one name.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -19,9 +21,17 @@ pub struct ZoneEntry {
 
 impl ZoneEntry {
     pub(crate) const OTHERS: &str = "(other zones)";
+}
 
-    /// Adds the figures of another entry, keeping this one's name.
-    pub fn merge(&mut self, other: &Self) {
+impl Limited for ZoneEntry {
+    fn others() -> Self {
+        Self {
+            name: Self::OTHERS.into(),
+            ..Self::default()
+        }
+    }
+
+    fn merge(&mut self, other: &Self) {
         self.count = self.count.saturating_add(other.count);
         self.commands = self.commands.saturating_add(other.commands);
         self.host_ns = self.host_ns.saturating_add(other.host_ns);

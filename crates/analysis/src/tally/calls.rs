@@ -7,7 +7,7 @@ use record::{Built, Call};
 use rustc_hash::FxHashMap;
 
 use crate::distribution::Distribution;
-use crate::summary::{Costs, ErrorEntry, HostEntry, add_counts, sum};
+use crate::summary::{Costs, ErrorEntry, HostEntry, add_count, sum};
 
 #[derive(Debug, Default)]
 pub struct Calls {
@@ -38,7 +38,7 @@ impl Calls {
         }
         self.bytes = self.bytes.saturating_add(call.bytes);
         if call.status != 0 {
-            add_counts(&mut self.errors, [(call.status, 1)]);
+            add_count(&mut self.errors, call.status, 1);
         }
         if call.command.is_none() {
             self.add_to_stack(call.stack, 1, call.duration_ns());

@@ -10,7 +10,7 @@ use super::overhead::Overhead;
 use super::rows::Rows;
 use super::zones::Zones;
 use crate::evidence::Key;
-use crate::summary::{add_counts, sum};
+use crate::summary::{add_count, sum};
 
 /// The records in the scope, added up. Their order does not matter.
 #[derive(Debug, Default)]
@@ -72,10 +72,9 @@ impl Tally {
     }
 
     pub fn add_untimed(&mut self, cause: &str, count: u64) {
-        add_counts(
-            &mut self.untimed,
-            (count > 0).then(|| (cause.into(), count)),
-        );
+        if count > 0 {
+            add_count(&mut self.untimed, cause.into(), count);
+        }
     }
 
     fn add_call(&mut self, call: &Call<'_>) -> Key {

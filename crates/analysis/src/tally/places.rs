@@ -1,17 +1,19 @@
 //! Turns the numbers of calls and stacks into names.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::conclusions::Conclusions;
 use super::figures::Tally;
 use crate::catalog::Stacks;
 use crate::evidence::{Place, Subject};
-use crate::summary::{Blocks, Costs, Location, Memory, Site, StackEntry, add_counts};
+use crate::limits;
+use crate::summary::{Blocks, Costs, Location, Memory, Site, StackEntry, added_up};
 
 const MAX_PEAK_BLOCKS: usize = 100;
+const OTHER_STACKS: (&[u32], &str) = (&[], StackEntry::OTHERS);
 
 impl Tally {
     pub(super) fn locate(&self, place: Place, stacks: &Stacks) -> Location {
@@ -24,53 +26,38 @@ impl Tally {
     }
 
     pub(super) fn sites_and_stacks(&self, stacks: &Stacks) -> (Vec<Site>, Vec<StackEntry>) {
-        let mut by_stack = FxHashMap::<_, Costs>::default();
-        let mut add = |stack, name, costs| {
-            let name = if stack == Stacks::OTHERS {
-                StackEntry::OTHERS
-            } else {
-                name
-            };
-            if let Some(frames) = stacks.get(stack) {
-                by_stack.entry((frames, name)).or_default().merge(costs);
-            }
-        };
-        for calls in self.calls.values() {
-            (calls.by_stack.iter()).for_each(|(&stack, &costs)| add(stack, &*calls.name, costs));
-        }
-        for commands in self.commands.all.values() {
-            for (key, figures) in commands.uses.iter().filter(|(key, _)| key.stack != 0) {
-                add(
-                    key.stack,
-                    commands.about.shown(),
-                    commands.costs_of(key, figures),
-                );
-            }
-        }
-        let mut by_site = FxHashMap::<_, Costs>::default();
-        for (&(frames, name), &costs) in &by_stack {
-            let name = if name == StackEntry::OTHERS {
-                Site::OTHERS
-            } else {
-                name
-            };
-            by_site
-                .entry((frames.first(), name))
-                .or_default()
-                .merge(costs);
-        }
-        let sites = by_site.into_iter().map(|((site, name), costs)| Site {
-            location: Location::new(name, site.map(|&index| stacks.frame(index))),
-            costs,
+        let calls = self.calls.values().flat_map(|calls| {
+            let all = calls.by_stack.iter();
+            all.map(|(&stack, &costs)| (stack, &*calls.name, costs))
         });
-
-        // Only the stacks that will be kept get their frames.
+        let commands = self.commands.all.values().flat_map(|row| {
+            let uses = row.uses.iter().filter(|(its, _)| its.stack != 0);
+            uses.map(|(its, figures)| (its.stack, row.about.shown(), row.costs_of(its, figures)))
+        });
+        let mut by_stack = FxHashMap::<_, Costs>::default();
+        for (stack, name, costs) in calls.chain(commands) {
+            let key = match stacks.get(stack) {
+                _ if stack == Stacks::OTHERS => OTHER_STACKS,
+                Some(frames) => (frames, name),
+                None => continue,
+            };
+            by_stack.entry(key).or_default().merge(costs);
+        }
         let mut all = Vec::from_iter(by_stack);
         all.sort_unstable_by_key(|&(key, costs)| (Reverse(costs.total_ns()), key));
-        let entries = all.into_iter().enumerate().map(|(rank, (key, costs))| {
+
+        let sites = all.iter().map(|&((frames, name), costs)| {
+            let location = match name {
+                StackEntry::OTHERS => Location::new(Site::OTHERS, None),
+                _ => Location::new(name, frames.first().map(|&at| stacks.frame(at))),
+            };
+            Site { location, costs }
+        });
+        let entries = all.iter().enumerate().map(|(rank, &(key, costs))| {
+            // Only the stacks that will be kept get their frames.
             let (frames, name) = match rank {
-                ..StackEntry::KEPT => key,
-                _ => (&[][..], StackEntry::OTHERS),
+                ..limits::STACKS => key,
+                _ => OTHER_STACKS,
             };
             StackEntry {
                 frames: frames.iter().map(|&at| stacks.frame(at).clone()).collect(),
@@ -83,25 +70,17 @@ impl Tally {
 
     pub(super) fn memory(&self, conclusions: &Conclusions<'_>) -> Memory {
         let (peak, stacks) = (conclusions.peak, &conclusions.catalog.stacks);
-        let mut largest = Vec::from_iter(peak.blocks());
-        if largest.len() > MAX_PEAK_BLOCKS {
-            largest.select_nth_unstable_by_key(MAX_PEAK_BLOCKS, |&(place, bytes, count)| {
-                (Reverse(bytes.saturating_mul(count)), place, bytes)
-            });
-            largest.truncate(MAX_PEAK_BLOCKS);
-        }
-        let mut counts = BTreeMap::new();
-        let located = (largest.into_iter())
-            .map(|(place, bytes, count)| ((self.locate(place, stacks), bytes), count));
-        add_counts(&mut counts, located);
-        let mut blocks: Vec<_> = counts
-            .into_iter()
-            .map(|((location, bytes), count)| Blocks {
-                count,
-                bytes,
-                location,
-            })
-            .collect();
+        let order = |&(place, bytes, count): &(_, u64, _)| {
+            (Reverse(bytes.saturating_mul(count)), place, bytes)
+        };
+        let largest = peak.blocks().k_smallest_by_key(MAX_PEAK_BLOCKS, order);
+        let located = largest.map(|(place, bytes, count)| Blocks {
+            count,
+            bytes,
+            location: self.locate(place, stacks),
+        });
+        let key = |its: &Blocks| (its.location.clone(), its.bytes);
+        let mut blocks = added_up(located, key, |all, more| all.count += more.count);
         blocks.sort_by_key(|blocks| Reverse(blocks.count.saturating_mul(blocks.bytes)));
         Memory {
             peak_bytes: peak.highest,

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::evidence::Key;
 use crate::limits;
-use crate::summary::{ZoneEntry, sum};
+use crate::summary::{Limited, ZoneEntry, sum};
 
 #[derive(Debug, Default)]
 pub struct Zones {

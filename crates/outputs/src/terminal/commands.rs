@@ -2,147 +2,96 @@
 
 use std::cmp::Reverse;
 
-use analysis::summary::{DeviceEntry, Row, sum};
-use analysis::units::{counted, duration, share};
+use analysis::Distribution;
+use analysis::cells::{self, Cell};
+use analysis::summary::{DeviceEntry, Row, Shape, sum};
+use analysis::units::{counted, duration};
+use itertools::{Itertools, chain};
 use record::CommandKind;
 
-use super::cells::{SPREAD, bytes_or_dash, marked, more, or_dash, spread};
 use super::table::{Rows, Table, paragraph, shortened};
 
+/// So many kernels get a description, with so many sizes.
 const DESCRIBED: usize = 3;
+/// The headings of [`spread`].
+pub const SPREAD: [&str; 4] = ["min", "p50", "p99", "max"];
+
+pub fn spread(time: &Distribution) -> [Cell; 4] {
+    let [p50, p99] = [50, 99].map(|percent| time.percentile_ns(percent));
+    [time.min_ns(), p50, p99, time.max_ns()].map(Cell::time)
+}
 
 /// `place` ends each title. Shares are of all these commands' time.
-pub fn commands(entries: &[&DeviceEntry], place: &str, rows: Rows) -> String {
-    let mut all: Vec<_> = entries.iter().flat_map(|entry| entry.rows()).collect();
+pub fn commands(entries: Vec<&DeviceEntry>, place: &str, rows: Rows) -> String {
+    let mut all: Vec<_> = entries.into_iter().flat_map(DeviceEntry::rows).collect();
     all.sort_by_key(|row| Reverse(row.total_ns));
     let whole_ns = sum(all.iter().filter_map(|row| row.total_ns));
-    let in_detail = (rows == Rows::All).then(|| details(&all, place));
-    let (kernels, others): (Vec<_>, Vec<_>) = all
-        .into_iter()
-        .partition(|row| row.entry.kind == CommandKind::Kernel);
-    let table =
-        |what: &str, its: &[Row<'_>], further: [&str; 3], cells: fn(&Row<'_>) -> [String; 3]| {
-            let has_errors = its.iter().any(|row| row.error().is_some());
-            let errors = &["error"][..usize::from(has_errors)];
-            let headings = [&["name", "total", "share", "count"], &further[..], errors].concat();
-            let mut table = Table::new(&format!("{what} {place}"), &headings, rows);
-            let totals = |its: &[Row<'_>]| {
-                let total_ns = its
-                    .iter()
-                    .filter_map(|row| row.total_ns)
-                    .reduce(u64::saturating_add);
-                let times = [
-                    or_dash(total_ns),
-                    total_ns.map_or("-".into(), |ns| share(ns, whole_ns)),
-                ];
-                let times =
-                    times.map(|figure| marked(figure, its.iter().any(|row| row.entry.estimated)));
-                times
-                    .into_iter()
-                    .chain([sum(its.iter().map(|row| row.count)).to_string()])
-            };
-            let (top, rest) = rows.split(its);
-            top.iter().for_each(|row| {
-                table.row(
-                    &row.name,
-                    totals(std::slice::from_ref(row))
-                        .chain(cells(row))
-                        .chain(has_errors.then(|| row.error().unwrap_or("-".into()))),
-                )
-            });
-            if !rest.is_empty() {
-                table.row(&more(rest.len()), totals(rest));
-            }
-            table.to_string()
-        };
-    [
-        table("Kernels", &kernels, ["first", "then mean", "p99"], |row| {
-            let [first, mean, p99] = row.launch_lengths();
-            let sampled =
-                |ns: Option<u64>| marked(or_dash(ns), row.entry.estimated && ns.is_some());
-            [or_dash(first), sampled(mean), sampled(p99)]
-        }),
-        described(&kernels, rows),
-        table(
-            "Transfers and other commands",
-            &others,
-            ["mean", "bytes", "bandwidth"],
-            transfer_cells,
-        ),
-        in_detail.unwrap_or_default(),
-    ]
-    .concat()
-}
-
-fn transfer_cells(Row { entry, .. }: &Row<'_>) -> [String; 3] {
-    [
-        marked(or_dash(entry.mean_ns()), entry.estimated),
-        bytes_or_dash(entry.bytes),
-        marked(entry.bandwidth(), entry.estimated),
-    ]
-}
-
-fn described(kernels: &[Row<'_>], rows: Rows) -> String {
-    let limit = if rows == Rows::All {
-        usize::MAX
-    } else {
-        DESCRIBED
+    let (described, details) = match rows {
+        Rows::Top => (DESCRIBED, String::new()),
+        Rows::All => (usize::MAX, details(&all, place)),
     };
-    let lines = kernels.iter().take(limit).filter_map(|row| {
-        let variant = row.variant?;
-        let shapes = variant
-            .shapes
-            .iter()
-            .take(limit)
-            .map(|shape| match variant.shapes.len() {
-                1 => shape.describe(),
-                _ => format!(
-                    "{} ({}, {})",
-                    shape.describe(),
-                    counted(shape.count, "launch"),
-                    duration(shape.total_ns)
-                ),
-            });
-        let shapes = shapes
-            .chain((variant.shapes.len() > limit).then(|| "and more".into()))
-            .collect::<Vec<_>>();
-        let options = Some(&variant.options)
-            .filter(|options| !options.is_empty())
-            .map(|options| format!("built with {}", shortened(options, limit.max(160))));
-        let has_sizes = variant.shapes.iter().any(|shape| !shape.global.is_empty());
-        let facts = has_sizes
-            .then(|| format!("size {}", shapes.join(", ")))
-            .into_iter()
-            .chain(variant.facts())
-            .chain(options)
-            .reduce(|all, fact| format!("{all}; {fact}"))?;
-        let name = shortened(&row.name, limit.max(60));
-        Some(paragraph(&format!("{name}: {facts}"), 2, 2))
-    });
-    let text: String = lines.collect();
-    if text.is_empty() {
-        text
-    } else {
-        format!("\n{text}")
+    let table = |what: &str, its: &[Row<'_>], headings: [&str; 6]| {
+        let has_errors = its.iter().any(|row| row.error().is_some());
+        let headings = chain!(headings, has_errors.then_some("error")).collect_vec();
+        let mut table = Table::new(&format!("{what} {place}"), "name", &headings, rows);
+        let (top, rest) = rows.split(its);
+        for row in top {
+            let error = has_errors.then(|| Cell::new(row.error().unwrap_or("-".into()), 0.0));
+            table.row(&row.name, cells::command(row, whole_ns).chain(error));
+        }
+        table.rest(rest, cells::command_totals(rest, whole_ns));
+        table.text()
+    };
+    let is_kernel = |row: &Row<'_>| row.entry.kind == CommandKind::Kernel;
+    let (kernels, others): (Vec<_>, Vec<_>) = all.into_iter().partition(is_kernel);
+    let mut text = table("Kernels", &kernels, cells::KERNELS);
+    let first = kernels.iter().take(described);
+    let descriptions = String::from_iter(first.filter_map(|row| describe(row, described)));
+    if !descriptions.is_empty() {
+        text.extend(["\n", &descriptions]);
     }
+    text + &table(
+        "Transfers and other commands",
+        &others,
+        cells::OTHER_COMMANDS,
+    ) + &details
+}
+
+/// With at most `limit` sizes. A low limit shortens its texts too.
+fn describe(row: &Row<'_>, limit: usize) -> Option<String> {
+    let variant = row.variant?;
+    let with_totals = |shape: &Shape| {
+        let (launches, time) = (counted(shape.count, "launch"), duration(shape.total_ns));
+        format!("{} ({launches}, {time})", shape.describe())
+    };
+    let sizes = match &variant.shapes[..] {
+        all if all.iter().all(|shape| shape.global.is_empty()) => None,
+        [only] => Some(only.describe()),
+        all => {
+            let more = (all.len() > limit).then(|| "and more".into());
+            Some(chain!(all.iter().take(limit).map(with_totals), more).join(", "))
+        }
+    };
+    let options = shortened(&variant.options, limit.max(160));
+    let options = (!options.is_empty()).then(|| format!("built with {options}"));
+    let facts = chain!(
+        sizes.map(|its| format!("size {its}")),
+        variant.facts(),
+        options
+    )
+    .join("; ");
+    let name = shortened(&row.name, limit.max(60));
+    (!facts.is_empty()).then(|| paragraph(&format!("{name}: {facts}"), 2, 2))
 }
 
 fn details(all: &[Row<'_>], place: &str) -> String {
-    let headings = [&["name", "timed"], &SPREAD[..], &["wait p50", "wait p99"]].concat();
-    let mut table = Table::new(
-        &format!("Lengths of commands, and their waits in the queue, {place}"),
-        &headings,
-        Rows::All,
-    );
+    let title = format!("Lengths of commands, and their waits in the queue, {place}");
+    let headings = chain!(["timed"], SPREAD, ["wait p50", "wait p99"]).collect_vec();
+    let mut table = Table::new(&title, "name", &headings, Rows::All);
     for row in all {
-        let waits = [50, 99].map(|percent| or_dash(row.entry.wait.percentile_ns(percent)));
-        table.row(
-            &row.name,
-            [row.time.count().to_string()]
-                .into_iter()
-                .chain(spread(row.time))
-                .chain(waits),
-        );
+        let timed = Cell::count(row.time.count());
+        let waits = [50, 99].map(|percent| Cell::time(row.entry.wait.percentile_ns(percent)));
+        table.row(&row.name, chain!([timed], spread(row.time), waits));
     }
-    table.to_string()
+    table.text()
 }

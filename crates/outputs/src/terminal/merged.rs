@@ -1,200 +1,122 @@
 //! Several processes, with how each figure is spread over them.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use analysis::summary::{DeviceEntry, Overview, Selection, UnreturnedEntry, loss_caveat};
-use analysis::units::{bytes, duration};
-use analysis::{Merged, ProcessIndex, Spread};
+use analysis::cells::{self, Cell};
+use analysis::summary::{DeviceEntry, Overview, loss_caveat, total};
+use analysis::{Merged, Spread, Summary};
+use itertools::{Itertools, chain};
 
-use super::answers::{self, overview_figures};
-use super::cells::{marked, more, or_dash};
-use super::table::{Rows, Table, paragraph};
-use super::{commands, host};
+use super::table::{Rows, Table, paragraphs};
+use super::{answers, commands, ending, host};
 
-const BY_RANK: [&str; 5] = ["name", "ranks", "least", "most", "most in"];
-const BY_DEVICE: [&str; 5] = ["name", "devices", "least", "most", "most on"];
+const BY_RANK: [&str; 4] = ["ranks", "least", "most", "most in"];
+const BY_DEVICE: [&str; 4] = ["devices", "least", "most", "most on"];
 const INCOMPLETE_NAMED: usize = 10;
 
 pub fn merged(merged: &Merged, rows: Rows) -> String {
-    let (mut devices, mut entries) = (BTreeMap::<_, DeviceEntry>::new(), Vec::new());
-    for commands in merged.commands.values() {
-        let (mut all, mut by_device) = (
-            commands
-                .by_device
-                .first()
-                .map(|(_, first)| first.emptied())
-                .unwrap_or_default(),
-            Spread::default(),
-        );
-        for (host, entry) in &commands.by_device {
+    let all = merged.totals();
+    let labels = merged
+        .processes
+        .iter()
+        .map(|(its, _)| its.label())
+        .collect_vec();
+    let label = |&index: &usize| labels[index].clone();
+    let mut devices = BTreeMap::<_, DeviceEntry>::new();
+    let (mut by_rank, mut by_device) = (Vec::new(), Vec::new());
+    for command in &all.device {
+        let its = &merged.commands[&(command.name.clone(), command.kind)];
+        let mut spread = Spread::default();
+        for (host, entry) in &its.by_device {
             let place = format!("{host}: {}", entry.place());
             devices.entry(place.clone()).or_default().add_totals(entry);
-            all.merge(entry);
             if entry.has_time() {
-                by_device.add(place, entry.total_ns);
+                spread.add(place, entry.total_ns);
             }
         }
-        let cells = [
-            spread_cells(&commands.by_process, all.estimated, |&index| {
-                label(merged, index)
-            }),
-            spread_cells(&by_device, all.estimated, String::clone),
-        ];
-        entries.push((all, cells));
+        let (name, estimated) = (command.shown(), command.estimated);
+        by_rank.push((name, spread_cells(&its.by_process, estimated, label)));
+        by_device.push((name, spread_cells(&spread, estimated, String::clone)));
     }
-    entries.sort_by_key(|(all, _)| Reverse(all.total_ns));
-    let mut zones = Vec::from_iter(merged.zones.values());
-    zones.sort_by_key(|zone| Reverse(zone.device_ns));
-    let mut calls = Vec::from_iter(merged.calls.values());
-    calls.sort_by_key(|(all, _)| Reverse(all.time.total_ns()));
-    let spreads = |title, headings: &[&str], all: Vec<(&str, [String; 4])>| {
-        let (mut table, (top, rest)) = (Table::new(title, headings, rows), rows.split(&all));
-        top.iter()
-            .for_each(|(name, cells)| table.row(name, cells.clone()));
-        if !rest.is_empty() {
-            table.row(&more(rest.len()), []);
-        }
-        table.to_string()
-    };
-    let of_commands = |index: usize| {
-        entries
-            .iter()
-            .map(|(all, cells)| (all.shown(), cells[index].clone()))
-            .collect()
-    };
-    let of_calls = calls.iter().map(|(all, spread)| {
-        (
-            &*all.name,
-            spread_cells(spread, all.estimated, |&index| label(merged, index)),
-        )
+    let calls = all.host.iter().map(|entry| {
+        let (_, spread) = &merged.calls[&entry.name];
+        (&*entry.name, spread_cells(spread, entry.estimated, label))
     });
-    let overview = merged.overview();
-    [
-        heading(merged, devices.len()),
-        overview_table(merged).to_string(),
-        overview
-            .overhead(merged.budget_ppm())
-            .map(|text| paragraph(&text, 0, 2))
-            .unwrap_or_default(),
-        answers::breakdown(
-            &Vec::from_iter(&merged.breakdown),
-            "on all devices, added up",
-        ),
-        host::zones(&zones, rows),
-        commands::commands(
-            &Vec::from_iter(entries.iter().map(|(all, _)| all)),
-            "on all devices",
-            rows,
-        ),
-        spreads("Commands by rank", &BY_RANK, of_commands(0)),
-        spreads("Commands by device", &BY_DEVICE, of_commands(1)),
-        device_table(devices, rows).to_string(),
-        host::calls(
-            &Vec::from_iter(calls.iter().map(|(all, _)| all)),
-            overview.wall_ns,
-            rows,
-        ),
-        spreads("Calls by rank", &BY_RANK, of_calls.collect()),
-        host::sites(&merged.sites, rows),
-        host::memory(&merged.memory, rows),
-        answers::metrics(&merged.metrics, rows),
-        host::problems(&merged.errors(), &merged.unreleased, &merged.untimed),
-        if merged.breakdown.is_empty() {
-            String::new()
-        } else {
-            answers::findings(&merged.findings(), overview.untraced_ns(), rows)
-        },
-    ]
-    .concat()
+
+    let mut text = heading(merged, &all, &labels, devices.len());
+    text += &overview_table(merged, all.kernels.is_none(), &labels);
+    text += &answers::time_spent(&all);
+    text += &host::zones(&all.zones, rows);
+    text += &commands::commands(all.device.iter().collect(), "on all devices", rows);
+    text += &spreads("Commands by rank", BY_RANK, by_rank, rows);
+    text += &spreads("Commands by device", BY_DEVICE, by_device, rows);
+    text += &device_table(devices, rows);
+    text += &host::calls(&all, rows);
+    text += &spreads("Calls by rank", BY_RANK, calls.collect(), rows);
+    text + &ending(&all, rows)
 }
 
-fn heading(merged: &Merged, devices: usize) -> String {
-    let (processes, hosts, incomplete) = (
-        merged.processes.len(),
-        merged.hosts().len(),
-        merged.incomplete.len(),
-    );
-    let mut lines = vec![format!(
-        "Processes: {processes}, hosts: {hosts}, devices: {devices}"
-    )];
+fn heading(merged: &Merged, all: &Summary, labels: &[String], devices: usize) -> String {
+    let (processes, incomplete) = (labels.len(), merged.incomplete.len());
+    let hosts = all.processes.iter().unique_by(|its| &its.hostname).count();
+    let mut text = format!("Processes: {processes}, hosts: {hosts}, devices: {devices}\n");
     if incomplete > 0 {
-        let named = merged
-            .incomplete
-            .iter()
-            .take(INCOMPLETE_NAMED)
-            .map(|&index| label(merged, index));
-        let all = (incomplete > INCOMPLETE_NAMED).then(|| format!("{incomplete} in all"));
-        let names = named.chain(all).collect::<Vec<_>>().join(", ");
-        let cause = match merged.lost_records {
+        let named = merged.incomplete.iter().map(|&index| labels[index].clone());
+        let more = (incomplete > INCOMPLETE_NAMED).then(|| format!("{incomplete} in all"));
+        let names = chain!(named.take(INCOMPLETE_NAMED), more).join(", ");
+        let cause = match all.lost_records {
             0 => "ended abruptly",
             _ => "lost records or ended abruptly",
         };
-        lines.push(format!(
+        text += &paragraphs([format!(
             "These summaries are incomplete, since their processes {cause}: {names}"
-        ));
+        )]);
     }
-    lines.extend(loss_caveat(merged.lost_records));
-    lines.extend(UnreturnedEntry::caveats(&merged.unreturned));
-    lines.extend(
-        merged
-            .selections
-            .iter()
-            .flat_map(Selection::caveats)
-            .collect::<BTreeSet<_>>(),
-    );
-    let entries = merged.commands.values().flat_map(|its| &its.by_device);
-    lines.extend(DeviceEntry::missed_caveat(entries.map(|(_, entry)| entry)));
-    lines.iter().map(|line| paragraph(line, 0, 2)).collect()
+    text += &paragraphs(loss_caveat(all.lost_records));
+    text += &paragraphs(all.unreturned_caveats());
+    text += &paragraphs(&merged.selection_caveats);
+    text + &paragraphs(all.missed_caveat())
 }
 
-fn label(merged: &Merged, index: ProcessIndex) -> String {
-    merged.processes[index].0.label()
-}
-
-fn overview_table(merged: &Merged) -> Table {
-    let mut table = Table::new(
-        "For each rank",
-        &["what", "mean", "least", "most", "most in"],
-        Rows::All,
-    );
-    let times_transfers = merged.selections.iter().all(|its| its.kernels.is_none());
-    for (row, (name, ..)) in overview_figures(&Overview::default(), true)
-        .into_iter()
-        .enumerate()
-    {
+fn overview_table(merged: &Merged, times_transfers: bool, labels: &[String]) -> String {
+    let headings = ["mean", "least", "most", "most in"];
+    let mut table = Table::new("For each rank", "what", &headings, Rows::All);
+    let figures = |overview: &Overview| cells::overview(overview, times_transfers);
+    for (row, (name, ..)) in figures(&Overview::default()).into_iter().enumerate() {
         let (mut spread, mut estimated) = (Spread::default(), false);
         for (index, (_, overview)) in merged.processes.iter().enumerate() {
-            let (_, ns, is_estimate) = overview_figures(overview, times_transfers)[row];
+            let (_, ns, is_estimate) = figures(overview)[row];
             ns.inspect(|&ns| spread.add(index, ns));
             estimated |= is_estimate;
         }
-        let mean = marked(
-            or_dash(spread.total().checked_div(spread.holders() as u64)),
-            estimated,
-        );
-        let [_, least, most, holder] =
-            spread_cells(&spread, estimated, |&index| label(merged, index));
-        table.row(name, [mean, least, most, holder]);
+        let mean = Cell::time(spread.total().checked_div(spread.holders() as u64));
+        let [_, least, most, holder] = spread_cells(&spread, estimated, |&at| labels[at].clone());
+        table.row(name, [mean.marked(estimated), least, most, holder]);
     }
-    table
+    table.text()
 }
 
-fn device_table(devices: BTreeMap<String, DeviceEntry>, rows: Rows) -> Table {
-    let mut table = Table::new("Devices", &["name", "busy", "commands", "bytes"], rows);
+fn device_table(devices: BTreeMap<String, DeviceEntry>, rows: Rows) -> String {
     let mut devices = Vec::from_iter(devices);
     devices.sort_by_key(|(_, all)| Reverse(all.busy_ns()));
-    let ((top, rest), mut others) = (rows.split(&devices), DeviceEntry::default());
-    rest.iter().for_each(|(_, all)| others.add_totals(all));
-    let others = (!rest.is_empty()).then(|| (more(rest.len()), others));
-    for (device, all) in top.iter().chain(&others) {
-        let busy = marked(
-            or_dash(all.has_time().then_some(all.busy_ns())),
-            all.estimated,
-        );
-        table.row(device, [busy, all.count.to_string(), bytes(all.bytes)]);
+    let cells = |devices: &[(String, DeviceEntry)]| {
+        let all = total(devices.iter().map(|(_, its)| its), DeviceEntry::add_totals);
+        let busy = Cell::time(all.has_time().then_some(all.busy_ns())).marked(all.estimated);
+        [busy, Cell::count(all.count), Cell::bytes(all.bytes)]
+    };
+    let table = Table::new("Devices", "name", &["busy", "commands", "bytes"], rows);
+    table.of(&devices, |(name, _)| name.clone(), cells)
+}
+
+fn spreads(title: &str, headings: [&str; 4], all: Vec<(&str, [Cell; 4])>, rows: Rows) -> String {
+    let mut table = Table::new(title, "name", &headings, rows);
+    let (top, rest) = rows.split(&all);
+    for (name, cells) in top {
+        table.row(name, cells.clone());
     }
-    table
+    table.rest(rest, []);
+    table.text()
 }
 
 /// The cells under [`BY_RANK`] or [`BY_DEVICE`].
@@ -202,10 +124,11 @@ fn spread_cells<K: Ord>(
     spread: &Spread<K>,
     estimated: bool,
     label: impl Fn(&K) -> String,
-) -> [String; 4] {
+) -> [Cell; 4] {
     let Some((holder, most)) = spread.most() else {
-        return ["-"; 4].map(String::from);
+        return std::array::from_fn(|_| Cell::dash());
     };
-    let [least, most] = [spread.least(), most].map(|ns| marked(duration(ns), estimated));
-    [spread.holders().to_string(), least, most, label(holder)]
+    let [least, most] = [spread.least(), most].map(|ns| Cell::time(ns).marked(estimated));
+    let holders = Cell::count(spread.holders() as u64);
+    [holders, least, most, Cell::new(label(holder), 0.0)]
 }

@@ -1,11 +1,11 @@
 //! Tables and paragraphs that fit a terminal. Users' text is escaped.
 
-use std::fmt;
-
+use analysis::cells::Cell;
+use itertools::chain;
 use record::text::escape;
 use textwrap::core::display_width;
 
-pub const WIDTH: usize = 100;
+const WIDTH: usize = 100;
 const TOP_ROWS: usize = 10;
 /// Names that are longer than their column are not cut below this.
 const NARROWEST: usize = 12;
@@ -40,6 +40,14 @@ pub fn paragraph(text: &str, indent: usize, hang: usize) -> String {
     ) + "\n"
 }
 
+/// Each begins a line, and its further lines are indented.
+pub fn paragraphs(texts: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    texts
+        .into_iter()
+        .map(|text| paragraph(text.as_ref(), 0, 2))
+        .collect()
+}
+
 /// Leaves out the middle of a text that is wider than `width`.
 pub fn shortened(text: &str, width: usize) -> String {
     if display_width(text) <= width {
@@ -52,84 +60,88 @@ pub fn shortened(text: &str, width: usize) -> String {
             used <= room
         }
     };
-    let half = width.saturating_sub(3) / 2;
-    let end: Vec<_> = text
-        .chars()
-        .rev()
-        .take_while(within(width.saturating_sub(3) - half))
-        .collect();
-    text.chars()
-        .take_while(within(half))
-        .chain("...".chars())
-        .chain(end.into_iter().rev())
-        .collect()
+    let room = width.saturating_sub(3);
+    let start = text.chars().take_while(within(room / 2));
+    let end = Vec::from_iter(text.chars().rev().take_while(within(room - room / 2)));
+    chain!(start, "...".chars(), end.into_iter().rev()).collect()
 }
 
 /// A name, then figures aligned right. One with no rows prints nothing.
-#[derive(Debug)]
 pub struct Table {
     title: String,
-    rows: Vec<Vec<String>>,
-    /// With all rows, a name that is too long gets lines of its own.
-    keeps_names: bool,
+    /// The headings first.
+    lines: Vec<Vec<String>>,
+    rows: Rows,
 }
 
 impl Table {
-    pub fn new(title: &str, headings: &[&str], rows: Rows) -> Self {
-        let headings = headings.iter().map(ToString::to_string).collect();
-        Self {
-            title: title.into(),
-            rows: vec![headings],
-            keeps_names: rows == Rows::All,
+    /// `names` heads the first column.
+    pub fn new(title: &str, names: &str, headings: &[&str], rows: Rows) -> Self {
+        let headings = chain!([&names], headings).map(ToString::to_string);
+        let (title, lines) = (title.into(), vec![headings.collect()]);
+        Self { title, lines, rows }
+    }
+
+    pub fn row(&mut self, name: &str, cells: impl IntoIterator<Item = Cell>) {
+        let cells = cells
+            .into_iter()
+            .map(|its| shortened(&escape(&its.text), 24));
+        self.lines
+            .push(chain!([escape(name).into()], cells).collect());
+    }
+
+    /// The row that stands for those that get none.
+    pub fn rest<T>(&mut self, rest: &[T], cells: impl IntoIterator<Item = Cell>) {
+        if !rest.is_empty() {
+            self.row(&format!("{} more (see --all)", rest.len()), cells);
         }
     }
 
-    pub fn row(&mut self, name: &str, figures: impl IntoIterator<Item = String>) {
-        let figures = figures
-            .into_iter()
-            .map(|figure| shortened(&escape(&figure), 24));
-        self.rows.push(
-            [escape(name).into_owned()]
-                .into_iter()
-                .chain(figures)
-                .collect(),
-        );
+    /// The text, with the first `items` and one row for the rest. `cells` gives the sums of some.
+    pub fn of<T, C: IntoIterator<Item = Cell>>(
+        mut self,
+        items: &[T],
+        name: impl Fn(&T) -> String,
+        cells: impl Fn(&[T]) -> C,
+    ) -> String {
+        let (top, rest) = self.rows.split(items);
+        for item in top {
+            self.row(&name(item), cells(std::slice::from_ref(item)));
+        }
+        self.rest(rest, cells(rest));
+        self.text()
     }
-}
 
-impl fmt::Display for Table {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let [headings, _, ..] = &self.rows[..] else {
-            return Ok(());
+    pub fn text(&self) -> String {
+        let [headings, _, ..] = &self.lines[..] else {
+            return String::new();
         };
         let width = |column| {
-            self.rows
-                .iter()
-                .filter_map(|row| row.get(column))
+            let cells = self.lines.iter().filter_map(|line| line.get(column));
+            cells
                 .map(|cell: &String| display_width(cell))
                 .max()
                 .unwrap_or(0)
         };
         let widths: Vec<_> = (1..headings.len()).map(width).collect();
-        let room = WIDTH
-            .saturating_sub(2 + widths.iter().map(|width| width + 2).sum::<usize>())
-            .max(NARROWEST)
-            .min(width(0));
+        let taken = 2 + widths.iter().map(|width| width + 2).sum::<usize>();
+        let room = WIDTH.saturating_sub(taken).max(NARROWEST).min(width(0));
         let padding =
             |text: &str, width: usize| " ".repeat(width.saturating_sub(display_width(text)));
-        write!(out, "\n{}", paragraph(&self.title, 0, 2))?;
-        for (name, figures) in self.rows.iter().filter_map(|row| row.split_first()) {
+        let mut text = format!("\n{}", paragraph(&self.title, 0, 2));
+        for (name, figures) in self.lines.iter().filter_map(|line| line.split_first()) {
             let mut line = shortened(name, room);
-            if self.keeps_names && line != *name {
-                out.write_str(&paragraph(name, 2, 2))?;
+            // With all rows, a name that is too long gets lines of its own.
+            if self.rows == Rows::All && line != *name {
+                text += &paragraph(name, 2, 2);
                 line.clear();
             }
             line += &padding(&line, room);
             for (figure, &width) in figures.iter().zip(&widths) {
                 line.extend(["  ", &padding(figure, width), figure]);
             }
-            writeln!(out, "  {}", line.trim_end())?;
+            text.extend(["  ", line.trim_end(), "\n"]);
         }
-        Ok(())
+        text
     }
 }
