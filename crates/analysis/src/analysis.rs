@@ -1,7 +1,7 @@
 //! The analysis of one process: hands each record to the parts that follow it.
 
 use record::time::HostTime;
-use record::{Call, CommandKind, Fault, Header, Record, Role, Unreturned};
+use record::{Call, CommandKind, Fault, Header, Record, Role};
 
 use crate::activity::{Activity, Scope};
 use crate::catalog::Catalog;
@@ -9,7 +9,7 @@ use crate::evidence::Key;
 use crate::in_flight::InFlight;
 use crate::missed::Missed;
 use crate::objects::Objects;
-use crate::summary::{Location, Summary, UnreturnedEntry};
+use crate::summary::{Summary, UnreturnedEntry};
 use crate::tally::{Conclusions, Tally};
 
 #[derive(Debug)]
@@ -25,8 +25,8 @@ pub struct Analysis {
     objects: Objects,
     /// Only where commands are sampled.
     missed: Option<Missed>,
-    /// Each with when it began, and its stack.
-    unreturned: Vec<(UnreturnedEntry, Option<HostTime>, u32)>,
+    /// The thread, the function, when it began and the stack of each.
+    unreturned: Vec<(u32, String, Option<HostTime>, u32)>,
     lost_records: u64,
 }
 
@@ -48,7 +48,7 @@ impl Analysis {
             catalog: Catalog::default(),
             in_flight: InFlight::default(),
             tally: Tally::default(),
-            activity: Activity::default(),
+            activity: Activity::new(scope),
             objects: Objects::default(),
             missed: header.is_sampled().then(|| Missed::new(scope.began)),
             unreturned: Vec::new(),
@@ -99,8 +99,11 @@ impl Analysis {
             Record::Made(object) => self.objects.note_made(stream, object),
             Record::Released(object) => self.objects.note_released(stream, object),
             Record::Built(build) if counts => self.objects.end_build(build),
-            Record::Sample(sample) => self.activity.add_sample(&self.scope, sample),
-            Record::Unreturned(call) => self.note_unreturned(call),
+            Record::Sample(sample) => self.activity.add_sample(sample),
+            Record::Unreturned(its) => {
+                let call = (its.thread, its.function.into(), its.began, its.stack);
+                self.unreturned.push(call);
+            }
             Record::Lost(count) => {
                 self.lost_records = self.lost_records.saturating_add(count);
                 self.objects.has_lost_records = true;
@@ -111,7 +114,7 @@ impl Analysis {
             self.objects.leave_scope(stream);
         }
         if self.times_everything {
-            self.activity.add(&self.scope, stream, record, key, counts);
+            self.activity.add(stream, record, key, counts);
         }
         if let Some(missed) = &mut self.missed {
             missed.add(stream, record, counts.then_some(key), &self.tally.commands);
@@ -129,33 +132,27 @@ impl Analysis {
         }
     }
 
-    fn note_unreturned(&mut self, call: &Unreturned<'_>) {
-        let entry = UnreturnedEntry {
-            thread: call.thread,
-            location: Location::new(call.function, None),
-            ..UnreturnedEntry::default()
-        };
-        self.unreturned.push((entry, call.began, call.stack));
-    }
-
     /// Counts the time until `ended` for the calls that had not returned by then.
     fn end_calls(&mut self, catalog: &Catalog, ended: HostTime) -> Vec<UnreturnedEntry> {
         let mut entries = Vec::new();
-        for (mut entry, began, stack) in std::mem::take(&mut self.unreturned) {
+        for (thread, name, began, stack) in std::mem::take(&mut self.unreturned) {
             if let Some(began) = began {
-                let (name, scope) = (&entry.location.name, &self.scope);
+                let scope = &self.scope;
                 let time = (scope.elapsed(began), scope.elapsed(ended));
                 if Some(time.0) == scope.length_ns {
                     continue;
                 }
-                self.activity.add_unreturned(Role::of(name), time);
+                self.activity.add_unreturned(Role::of(&name), time);
                 if began >= scope.began && !scope.is_zone {
-                    self.tally.add_unreturned(name, stack, ended.since(began));
+                    self.tally.add_unreturned(&name, stack, ended.since(began));
                 }
-                entry.for_ns = Some(ended.since(began));
             }
-            entry.location = catalog.stacks.locate(&entry.location.name, stack);
-            entries.push(entry);
+            entries.push(UnreturnedEntry {
+                process: None,
+                thread,
+                location: catalog.stacks.locate(&name, stack),
+                for_ns: began.map(|began| ended.since(began)),
+            });
         }
         entries.sort_by_key(|entry| (std::cmp::Reverse(entry.for_ns), entry.thread));
         entries
@@ -182,17 +179,16 @@ impl Analysis {
 
         let ended_ns = self.scope.elapsed(ended);
         let unfinished = (self.in_flight.oldest()).filter(|_| self.times_everything);
-        self.activity.finish(&self.scope, unfinished, ended_ns);
+        self.activity.finish(unfinished, ended_ns);
+        self.objects.finish(ending == Ending::Exit);
         let conclusions = Conclusions {
             catalog,
             has_time_axis: !self.scope.is_zone,
             times_everything: self.times_everything,
             has_lost_records: has_lost,
             ended_ns,
-            kernel_counters: self.activity.counters.by_kernel(),
             activity: &self.activity,
-            object_evidence: self.objects.finish(ending == Ending::Exit),
-            peak: &self.objects.peak,
+            objects: &self.objects,
         };
         Summary {
             complete: ending != Ending::Abrupt && !has_lost,

@@ -1,5 +1,7 @@
 //! A figure over time, in a fixed amount of memory.
 
+use crate::summary::Series;
+
 const MAX_BINS: usize = 256;
 
 pub trait Bin: Copy + Default {
@@ -33,11 +35,15 @@ impl<T: Bin> Bins<T> {
         &mut self.all[index]
     }
 
-    /// Each bin with its start.
-    pub fn iter_mut(&mut self) -> impl Iterator<Item = (u64, &mut T)> {
-        let bits = self.width_bits;
-        (0..)
-            .map(move |index: u64| index << bits)
-            .zip(&mut self.all)
+    pub fn total(&self) -> T {
+        self.all.iter().copied().fold(T::default(), T::joined)
+    }
+
+    /// `value` is asked for each bin in turn.
+    pub fn series(&self, value: impl FnMut(&T) -> u64) -> Series {
+        Series {
+            step_ns: self.width_ns(),
+            values: self.all.iter().map(value).collect(),
+        }
     }
 }

@@ -24,28 +24,21 @@ fn bucket_of(ns: u64) -> usize {
 /// A bucket's lowest value and its width.
 fn extent_of(bucket: usize) -> (u64, u64) {
     let shift = (bucket >> PRECISION_BITS).saturating_sub(1);
-    (
-        ((bucket - (shift << PRECISION_BITS)) as u64) << shift,
-        1 << shift,
-    )
+    let lowest = ((bucket - (shift << PRECISION_BITS)) as u64) << shift;
+    (lowest, 1 << shift)
 }
 
 impl Distribution {
     pub fn record(&mut self, ns: u64) {
-        self.record_many(ns, 1);
-    }
-
-    /// Adds a duration `count` times, which is at least once.
-    pub fn record_many(&mut self, ns: u64, count: u64) {
-        self.add_totals(count, ns.saturating_mul(count), Some((ns, ns)));
-        self.add(bucket_of(ns), count);
+        self.add_totals(1, ns, Some((ns, ns)));
+        self.add(bucket_of(ns), 1);
     }
 
     pub fn merge(&mut self, other: &Self) {
         self.add_totals(other.count, other.total, other.extremes);
-        other
-            .buckets()
-            .for_each(|(bucket, count)| self.add(bucket, count));
+        for (bucket, count) in other.buckets() {
+            self.add(bucket, count);
+        }
     }
 
     pub(crate) fn drop_histogram(&mut self) {
@@ -108,13 +101,10 @@ impl Distribution {
     }
 
     fn add(&mut self, bucket: usize, count: u64) {
-        let found = self
-            .buckets
-            .binary_search_by_key(&bucket, |&(bucket, _)| bucket);
-        let (Ok(index) | Err(index)) =
-            found.inspect_err(|&at| self.buckets.insert(at, (bucket, 0)));
-        let sum = &mut self.buckets[index].1;
-        *sum = sum.saturating_add(count);
+        match self.buckets.binary_search_by_key(&bucket, |its| its.0) {
+            Ok(at) => self.buckets[at].1 = self.buckets[at].1.saturating_add(count),
+            Err(at) => self.buckets.insert(at, (bucket, count)),
+        }
     }
 }
 
@@ -153,19 +143,16 @@ impl From<Distribution> for Stored {
 
 impl From<Stored> for Distribution {
     fn from(stored: Stored) -> Self {
+        let extremes = stored.min_ns.zip(stored.max_ns);
         let mut times = Self {
             count: stored.count,
             total: stored.total_ns,
-            extremes: stored
-                .min_ns
-                .zip(stored.max_ns)
-                .filter(|(min, max)| min <= max),
+            extremes: extremes.filter(|(min, max)| min <= max),
             buckets: Vec::with_capacity(stored.histogram.len()),
         };
-        stored
-            .histogram
-            .into_iter()
-            .for_each(|(ns, count)| times.add(bucket_of(ns), count));
+        for (ns, count) in stored.histogram {
+            times.add(bucket_of(ns), count);
+        }
         times
     }
 }

@@ -71,6 +71,11 @@ impl Place {
             stack: call.stack,
         }
     }
+
+    pub fn of_command(key: Key, stack: u32) -> Self {
+        let subject = Subject::Command(key);
+        Self { subject, stack }
+    }
 }
 
 /// Transfers that cost about the same. Their times come later than their calls.
@@ -97,6 +102,16 @@ pub struct Charge {
     pub place: Place,
     /// Each of the [`Evidence::cases`] costs one of these too.
     pub transfers: Option<Transfers>,
+}
+
+impl Mistake {
+    pub(crate) fn at(self, place: Place, transfers: Option<Transfers>) -> Charge {
+        Charge {
+            mistake: self,
+            place,
+            transfers,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -128,28 +143,23 @@ impl Evidence {
 }
 
 #[derive(Debug, Default)]
-pub struct Ledger(pub BTreeMap<Charge, Evidence>);
+pub struct Ledger {
+    pub charges: BTreeMap<Charge, Evidence>,
+    /// The call at hand lies outside the scope, so nothing is added for it.
+    pub is_closed: bool,
+}
 
 impl Ledger {
     pub fn add(&mut self, mistake: Mistake, place: Place, evidence: Evidence) {
-        self.add_priced(mistake, place, None, evidence);
+        self.charge(mistake.at(place, None), evidence);
     }
 
-    pub fn add_priced(
-        &mut self,
-        mistake: Mistake,
-        place: Place,
-        transfers: Option<Transfers>,
-        evidence: Evidence,
-    ) {
-        let mut charge = Charge {
-            mistake,
-            place,
-            transfers,
-        };
-        if self.0.len() >= limits::CHARGES && !self.0.contains_key(&charge) {
+    pub fn charge(&mut self, mut charge: Charge, evidence: Evidence) {
+        if self.charges.len() >= limits::CHARGES && !self.charges.contains_key(&charge) {
             (charge.place.stack, charge.transfers) = (0, None);
         }
-        self.0.entry(charge).or_default().merge(evidence);
+        if !self.is_closed {
+            self.charges.entry(charge).or_default().merge(evidence);
+        }
     }
 }

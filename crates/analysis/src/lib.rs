@@ -33,6 +33,13 @@ pub use merged::{Merged, ProcessIndex};
 pub use spread::Spread;
 pub use summary::{MAX_JSON_BYTES, Summary};
 
+/// `value` × `times` ÷ `over`, without overflow. Zero if `over` is.
+fn scaled(value: impl Into<u128>, times: u64, over: u64) -> u64 {
+    let product = value.into().saturating_mul(times.into());
+    let scaled = product.checked_div(over.into()).unwrap_or(0);
+    scaled.try_into().unwrap_or(u64::MAX)
+}
+
 /// The state that is kept for a stream, which is made at its first record.
 fn of_stream<T: Default>(all: &mut Vec<T>, stream: usize) -> &mut T {
     if all.len() <= stream {

@@ -13,36 +13,29 @@ pub struct Stretches {
 
 impl Stretches {
     /// The parts of `stretches` that lie before `horizon`.
-    pub fn until(horizon: u64, stretches: impl Iterator<Item = Stretch>) -> Self {
-        let clipped = stretches.map(|(start, end)| (start, end.min(horizon)));
-        Self::joining(clipped.filter(|(start, end)| start < end).collect())
+    pub fn until(horizon: u64, stretches: impl IntoIterator<Item = Stretch>) -> Self {
+        let mut all = Self::default();
+        all.extend(horizon, stretches);
+        all
     }
 
-    fn joining(mut all: Vec<Stretch>) -> Self {
+    pub fn extend(&mut self, horizon: u64, more: impl IntoIterator<Item = Stretch>) {
+        let clipped = more.into_iter().map(|(from, to)| (from, to.min(horizon)));
+        self.all.extend(clipped.filter(|(start, end)| start < end));
         // This sort is quick on runs that are in order already.
-        all.sort();
-        all.dedup_by(|next, last| {
+        self.all.sort();
+        self.all.dedup_by(|next, last| {
             let touches = next.0 <= last.1;
             if touches {
                 last.1 = last.1.max(next.1);
             }
             touches
         });
-        let lengths = all.iter().scan(0, |total, (start, end)| {
+        let lengths = self.all.iter().scan(0, |total, (start, end)| {
             *total += end - start;
             Some(*total)
         });
-        Self {
-            lengths: lengths.collect(),
-            all,
-        }
-    }
-
-    pub fn add(&mut self, other: &Self) {
-        if !other.all.is_empty() {
-            self.all.extend(&other.all);
-            *self = Self::joining(std::mem::take(&mut self.all));
-        }
+        self.lengths = lengths.collect();
     }
 
     pub fn last(&self) -> Option<Stretch> {

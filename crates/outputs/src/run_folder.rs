@@ -2,7 +2,7 @@
 //!
 //! Each has a subfolder of its own, so a process id can come twice, before and after `exec`.
 
-use std::fs::{self, File};
+use std::fs::{self, DirEntry, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -43,15 +43,13 @@ impl RunFolder {
     /// The processes so far, in no order. One may be listed before its announcement can be read.
     pub fn processes(&self) -> Vec<ProcessFolder> {
         let entries = fs::read_dir(&self.0).into_iter().flatten().flatten();
-        entries
-            .filter(|entry| {
-                entry
-                    .file_name()
-                    .to_string_lossy()
-                    .starts_with(PROCESS_PREFIX)
-            })
-            .map(|entry| ProcessFolder(entry.path()))
-            .collect()
+        let is_process = |its: &DirEntry| {
+            its.file_name()
+                .to_string_lossy()
+                .starts_with(PROCESS_PREFIX)
+        };
+        let folders = entries.filter(is_process);
+        folders.map(|its| ProcessFolder(its.path())).collect()
     }
 
     /// The caller will print the summaries of processes that have another stderr.
@@ -66,12 +64,9 @@ impl RunFolder {
 
     /// The reader counts as alive while it keeps the returned file open.
     pub fn announce(&self, announcement: &Announcement) -> io::Result<(ProcessFolder, File)> {
-        let mut number = 1_u64;
+        let (pid, mut number) = (announcement.header.process.pid, 1_u64);
         let process = loop {
-            let folder = self.0.join(format!(
-                "{PROCESS_PREFIX}{}-{number}",
-                announcement.header.process.pid
-            ));
+            let folder = self.0.join(format!("{PROCESS_PREFIX}{pid}-{number}"));
             match fs::create_dir(&folder) {
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => number += 1,
                 result => break result.map(|()| ProcessFolder(folder))?,

@@ -1,7 +1,10 @@
 //! What the host and the devices did, and when.
 
+use std::mem::take;
+
+use itertools::chain;
 use record::time::HostTime;
-use record::{Call, CommandKind, Fault, Metric, Role, Timed};
+use record::{Call, CommandKind, Fault, Metric, Role, Timed, Timing};
 
 use crate::evidence::{Key, Place};
 use crate::stretches::Stretch;
@@ -9,7 +12,7 @@ use crate::stretches::Stretch;
 /// Short calls within this time are noted as one, of their total length.
 const JOINED_NS: u64 = 200_000;
 /// A wait is for a single launch if no more commands than this came with it.
-const LONE_COMMANDS: u32 = 3;
+const LONE_COMMANDS: u64 = 3;
 /// That many such waits in a row make a habit.
 const HABIT: u32 = 4;
 
@@ -38,8 +41,6 @@ impl State {
     }
 }
 
-pub const STATES: usize = State::Calling as usize + 1;
-
 /// The part of a run that a summary is of.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Scope {
@@ -65,6 +66,17 @@ pub struct HostWork {
     pub is_wait: bool,
 }
 
+impl HostWork {
+    pub fn new(time: Stretch, state: State, counts: bool, is_wait: bool) -> Self {
+        Self {
+            time,
+            state,
+            counts,
+            is_wait,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct DeviceWork {
     pub enqueued: u64,
@@ -75,6 +87,20 @@ pub struct DeviceWork {
     pub stack: u32,
     pub state: State,
     pub counts: bool,
+}
+
+impl DeviceWork {
+    pub fn unknown(enqueued: u64, key: Key, counts: bool) -> Self {
+        Self {
+            enqueued,
+            queued: enqueued,
+            time: (enqueued, u64::MAX),
+            key,
+            stack: 0,
+            state: State::Unknown,
+            counts,
+        }
+    }
 }
 
 /// A wait for a single launch or transfer.
@@ -108,46 +134,38 @@ impl Log {
         self.host.len() + self.commands.len() + self.waits.len() + self.readings.len()
     }
 
-    pub fn add_work(&mut self, time: Stretch, state: State, counts: bool) {
-        self.host.push(HostWork {
-            time,
-            state,
-            counts,
-            is_wait: false,
-        })
+    /// When each entry ended, or else began.
+    pub fn ends(&self) -> Vec<u64> {
+        let known = |(start, end)| if end == u64::MAX { start } else { end };
+        chain!(
+            self.host.iter().map(|work| work.time.1),
+            self.commands.iter().map(|command| known(command.time)),
+            self.waits.iter().map(|wait| wait.time.1),
+            self.readings.iter().map(|reading| reading.time.1),
+        )
+        .collect()
     }
 
     pub fn add_command(&mut self, scope: &Scope, command: &Timed<'_>, key: Key, counts: bool) {
-        let enqueued = scope.elapsed(command.enqueued);
-        let (queued, time, state) = match command.timing {
-            Ok(timing) => {
-                let (start, end) = (timing.span.start, timing.span.end);
-                let queued = timing
-                    .waited_ns
-                    .map_or(0, |ns| scope.elapsed(start - ns as i64));
-                let state = match command.name.kind {
+        let mut work = DeviceWork::unknown(scope.elapsed(command.enqueued), key, counts);
+        work.stack = command.stack;
+        match command.timing {
+            Ok(Timing {
+                span, waited_ns, ..
+            }) => {
+                let queued = waited_ns.map_or(0, |ns| scope.elapsed(span.start - ns as i64));
+                work.queued = queued.max(work.enqueued);
+                work.time = (scope.elapsed(span.start), scope.elapsed(span.end));
+                work.state = match command.name.kind {
                     CommandKind::Kernel => State::Kernel,
                     CommandKind::Transfer => State::Transfer,
                     CommandKind::Other => State::OtherCommand,
                 };
-                (
-                    queued.max(enqueued),
-                    (scope.elapsed(start), scope.elapsed(end)),
-                    state,
-                )
             }
             Err(Fault::UntimedMarker) => return,
-            Err(_) => (enqueued, (enqueued, u64::MAX), State::Unknown),
-        };
-        self.commands.push(DeviceWork {
-            enqueued,
-            queued,
-            time,
-            key,
-            stack: command.stack,
-            state,
-            counts,
-        });
+            Err(_) => {}
+        }
+        self.commands.push(work);
     }
 }
 
@@ -158,8 +176,8 @@ pub struct Stream {
     open: Option<HostWork>,
     /// Since the last wait: when the first command was enqueued, and how many commands and kernels.
     enqueued: u64,
-    commands: u32,
-    kernels: u32,
+    commands: u64,
+    kernels: u64,
     has_result: bool,
     lone_waits_in_a_row: u32,
 }
@@ -178,14 +196,15 @@ impl Stream {
                 self.close(log);
                 self.enqueued = time.0;
             }
-            self.commands = self.commands.saturating_add(1);
-            self.kernels = self
-                .kernels
-                .saturating_add((command.name.kind == CommandKind::Kernel).into());
-            self.has_result |= command.name.kind == CommandKind::Transfer
-                && ["Read", "Map", "Memcpy"]
+            let name = command.name;
+            let is_read = || {
+                ["Read", "Map", "Memcpy"]
                     .iter()
-                    .any(|word| command.name.text.contains(word));
+                    .any(|word| name.text.contains(word))
+            };
+            self.commands += 1;
+            self.kernels += u64::from(name.kind == CommandKind::Kernel);
+            self.has_result |= name.kind == CommandKind::Transfer && is_read();
         }
         if is_wait {
             self.close(log);
@@ -203,12 +222,9 @@ impl Stream {
             {
                 open.time.1 = open.time.1.saturating_add(time.1.saturating_sub(time.0));
             }
-            open => log.host.extend(open.replace(HostWork {
-                time,
-                state,
-                counts,
-                is_wait,
-            })),
+            open => log
+                .host
+                .extend(open.replace(HostWork::new(time, state, counts, is_wait))),
         }
         if is_wait || time.1.saturating_sub(time.0) > JOINED_NS {
             self.close(log);
@@ -216,11 +232,8 @@ impl Stream {
     }
 
     fn add_wait(&mut self, call: &Call<'_>, time: Stretch, counts: bool, log: &mut Log) {
-        let has_result = std::mem::take(&mut self.has_result);
-        match (
-            std::mem::take(&mut self.commands),
-            std::mem::take(&mut self.kernels),
-        ) {
+        let has_result = take(&mut self.has_result);
+        match (take(&mut self.commands), take(&mut self.kernels)) {
             (0, _) => {}
             (..=LONE_COMMANDS, ..=1) => {
                 self.lone_waits_in_a_row = HABIT.min(self.lone_waits_in_a_row + 1);

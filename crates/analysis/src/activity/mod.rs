@@ -9,7 +9,7 @@ mod shares;
 mod starving;
 mod waiting;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use record::{Record, Role, Sample};
 use rustc_hash::FxHashMap;
@@ -29,6 +29,7 @@ const SWEPT_AT: usize = 1 << 18;
 
 #[derive(Debug, Default)]
 pub struct Activity {
+    scope: Scope,
     log: Log,
     streams: Vec<Stream>,
     /// The figures hold the time until here.
@@ -47,45 +48,41 @@ pub struct Activity {
 }
 
 impl Activity {
-    pub fn add(
-        &mut self,
-        scope: &Scope,
-        stream: usize,
-        record: &Record<'_>,
-        key: Key,
-        counts: bool,
-    ) {
+    pub fn new(scope: Scope) -> Self {
+        Self {
+            scope,
+            ..Self::default()
+        }
+    }
+
+    pub fn add(&mut self, stream: usize, record: &Record<'_>, key: Key, counts: bool) {
+        let (scope, log) = (&self.scope, &mut self.log);
         let between = |start, end| (scope.elapsed(start), scope.elapsed(end));
-        let log = &mut self.log;
+        let work = |start, end, state| HostWork::new(between(start, end), state, counts, false);
         match *record {
             Record::Call(call) => {
                 let time = between(call.began, call.returned);
                 crate::of_stream(&mut self.streams, stream).add_call(call, time, counts, log);
             }
             Record::Timed(command) => log.add_command(scope, command, key, counts),
-            Record::Built(build) => {
-                log.add_work(between(build.began, build.ended), State::Building, counts)
-            }
-            Record::Tracing(work) => {
-                log.add_work(between(work.began, work.ended), State::Tracing, counts)
-            }
+            Record::Built(its) => log.host.push(work(its.began, its.ended, State::Building)),
+            Record::Tracing(its) => log.host.push(work(its.began, its.ended, State::Tracing)),
             _ => {}
         }
-        self.sweep_if_long(scope);
+        self.sweep_if_long();
     }
 
-    pub fn add_sample(&mut self, scope: &Scope, sample: &Sample<'_>) {
-        let time = (scope.elapsed(sample.began), scope.elapsed(sample.ended));
-        if time.0 < time.1 {
-            let (device, values) = (sample.device.id, sample.values);
-            let label = self.counters.labels.entry(device);
+    pub fn add_sample(&mut self, sample: &Sample<'_>) {
+        let [began, ended] = [sample.began, sample.ended].map(|time| self.scope.elapsed(time));
+        if began < ended {
+            let label = self.counters.labels.entry(sample.device.id);
             label.or_insert_with(|| sample.device.label.clone());
             self.log.readings.push(Reading {
-                device,
-                time,
-                values,
+                device: sample.device.id,
+                time: (began, ended),
+                values: sample.values,
             });
-            self.sweep_if_long(scope);
+            self.sweep_if_long();
         }
     }
 
@@ -95,61 +92,29 @@ impl Activity {
             Role::Enqueues => State::Unknown,
             _ => State::of_call(role),
         };
-        self.log.host.push(HostWork {
-            time,
-            state,
-            counts: false,
-            is_wait: role == Role::Waits,
-        });
+        let work = HostWork::new(time, state, false, role == Role::Waits);
+        self.log.host.push(work);
     }
 
     /// Sweeps all that is left. The `unfinished` commands may have run until the `end`.
-    pub fn finish(
-        &mut self,
-        scope: &Scope,
-        unfinished: impl Iterator<Item = Unfinished>,
-        end: u64,
-    ) {
+    pub fn finish(&mut self, unfinished: impl Iterator<Item = Unfinished>, end: u64) {
         (self.streams.iter_mut()).for_each(|stream| stream.close(&mut self.log));
         self.end_unknown();
-        self.log.commands.extend(unfinished.map(|command| {
-            let enqueued = scope.elapsed(command.enqueued);
-            DeviceWork {
-                enqueued,
-                queued: enqueued,
-                time: (enqueued, end.max(enqueued)),
-                key: Key::on(command.device),
-                stack: 0,
-                state: State::Unknown,
-                counts: command.counts,
-            }
+        self.log.commands.extend(unfinished.map(|its| {
+            let enqueued = self.scope.elapsed(its.enqueued);
+            DeviceWork::unknown(enqueued, Key::on(its.device), its.counts)
         }));
         self.log.commands.sort_by_key(|command| command.enqueued);
-        self.sweep(scope, end);
+        self.sweep(end);
     }
 
-    fn sweep_if_long(&mut self, scope: &Scope) {
-        if self.log.len() < SWEPT_AT {
-            return;
-        }
-        self.end_unknown();
-        let Log {
-            host,
-            commands,
-            waits,
-            readings,
-        } = &self.log;
-        let mut ends: Vec<_> = (host.iter().map(|work| work.time.1))
-            .chain(commands.iter().map(DeviceWork::known_until))
-            .chain(waits.iter().map(|wait| wait.time.1))
-            .chain(readings.iter().map(|reading| reading.time.1))
-            .collect();
-        let middle = ends.len() / 2;
-        if middle > 0 {
+    fn sweep_if_long(&mut self) {
+        if self.log.len() >= SWEPT_AT {
+            self.end_unknown();
+            let horizon = *self.log.ends().select_nth_unstable(self.log.len() / 2).1;
             // A wait stays with its command.
-            let horizon = *ends.select_nth_unstable(middle).1;
-            let begun = waits.iter().filter(|wait| wait.enqueued < horizon);
-            self.sweep(scope, begun.map(|wait| wait.time.1).fold(horizon, u64::max));
+            let begun = self.log.waits.iter().filter(|wait| wait.enqueued < horizon);
+            self.sweep(begun.map(|wait| wait.time.1).fold(horizon, u64::max));
         }
     }
 
@@ -158,143 +123,68 @@ impl Activity {
     fn end_unknown(&mut self) {
         let commands = &mut self.log.commands;
         commands.sort_by_key(|command| (command.enqueued, command.key));
-        if commands.iter().any(|command| command.time.1 == u64::MAX) {
-            let mut next_start = BTreeMap::new();
-            for command in commands.iter_mut().rev() {
-                let next = next_start.entry(command.key.device).or_insert(u64::MAX);
-                match command.state {
-                    State::Unknown => command.time.1 = command.time.1.min(*next),
-                    _ => *next = command.time.0,
-                }
+        let mut next_start = BTreeMap::new();
+        for command in commands.iter_mut().rev() {
+            let next = next_start.entry(command.key.device).or_insert(u64::MAX);
+            match command.state {
+                State::Unknown => command.time.1 = command.time.1.min(*next),
+                _ => *next = command.time.0,
             }
         }
     }
 
-    fn sweep(&mut self, scope: &Scope, horizon: u64) {
-        let time = (self.swept, horizon.max(self.swept));
-        let (swept, horizon) = time;
-        let Log {
-            host,
-            commands,
-            waits,
-            readings,
-        } = &mut self.log;
-        let is_shown = |counts| counts || !scope.is_zone;
-        let [unseen, tracing, building, allocating, calling] = [
-            State::Unknown,
-            State::Tracing,
-            State::Building,
-            State::Allocating,
-            State::Calling,
-        ]
-        .map(|state| {
-            let its = host
-                .iter()
-                .filter(|work| work.state == state && is_shown(work.counts));
-            Stretches::until(horizon, its.map(|work| work.time))
-        });
+    fn sweep(&mut self, horizon: u64) {
+        let (swept, horizon) = (self.swept, horizon.max(self.swept));
+        self.share_out((swept, horizon));
+        let (log, ledger) = (&mut self.log, &mut self.ledger);
+        let in_calls = Stretches::until(horizon, log.host.iter().map(|work| work.time));
+        (self.gaps).find((swept, horizon), &log.commands, &in_calls, ledger);
 
-        for command in &*commands {
-            self.devices
-                .entry(command.key.device)
-                .or_insert_with(|| self.unused.clone());
-        }
-        let none = &Stretches::default();
-        let mut corrected_ns = self.unused.add(
-            time,
-            [
-                none,
-                none,
-                none,
-                none,
-                &unseen,
-                &tracing,
-                &building,
-                &allocating,
-                &calling,
-            ],
-        );
-        for (&device, shares) in &mut self.devices {
-            let its = || {
-                commands
-                    .iter()
-                    .filter(|command| command.key.device == device && is_shown(command.counts))
-            };
-            let [kernels, transfers, others, mut unknown] = [
-                State::Kernel,
-                State::Transfer,
-                State::OtherCommand,
-                State::Unknown,
-            ]
-            .map(|state| {
-                Stretches::until(
-                    horizon,
-                    its()
-                        .filter(|command| command.state == state)
-                        .map(|command| command.time),
-                )
-            });
-            unknown.add(&unseen);
-            let queued = Stretches::until(
-                horizon,
-                its().map(|command| (command.queued, command.time.0)),
-            );
-            let states = [
-                &kernels,
-                &transfers,
-                &others,
-                &queued,
-                &unknown,
-                &tracing,
-                &building,
-                &allocating,
-                &calling,
-            ];
-            corrected_ns = corrected_ns.max(shares.add(time, states));
-        }
-        self.corrected_ns += corrected_ns;
-
-        let in_calls = Stretches::until(horizon, host.iter().map(|work| work.time));
-        self.gaps.find(time, commands, &in_calls, &mut self.ledger);
-        let running = Stretches::until(horizon, commands.iter().map(|command| command.time));
-        for command in commands
-            .iter()
-            .filter(|command| command.state == State::Kernel && command.time.0 <= horizon)
-        {
+        let running = Stretches::until(horizon, log.commands.iter().map(|its| its.time));
+        for command in log.commands.iter().filter(|its| its.state == State::Kernel) {
+            let start = command.time.0;
             // Commands outside the scope have keys without limit.
-            if !command.counts && self.first_delays.len() >= limits::VARIANTS {
-                continue;
+            if start <= horizon && (command.counts || self.first_delays.len() < limits::VARIANTS) {
+                let from = command.enqueued.max(swept).min(start);
+                let idle_ns = || (start - from).saturating_sub(running.within((from, start)));
+                self.first_delays.entry(command.key).or_insert_with(idle_ns);
             }
-            let delay = (
-                command.enqueued.max(swept).min(command.time.0),
-                command.time.0,
-            );
-            self.first_delays
-                .entry(command.key)
-                .or_insert_with(|| (delay.1 - delay.0).saturating_sub(running.within(delay)));
-        }
-        let mut over = Vec::from_iter(waits.extract_if(.., |wait| wait.time.1 <= horizon));
-        if !over.is_empty() {
-            // Its command may have been swept already.
-            over.iter_mut()
-                .for_each(|wait| wait.is_habit &= wait.enqueued >= swept);
-            let working = host
-                .iter()
-                .filter(|work| !work.is_wait)
-                .map(|work| work.time);
-            waiting::charge(
-                over,
-                &running,
-                Stretches::until(horizon, working),
-                &mut self.ledger,
-            );
-        }
-        for reading in readings.extract_if(.., |reading| reading.time.1 <= horizon) {
-            self.counters.add(&reading, swept, commands);
         }
 
+        let mut over = Vec::from_iter(log.waits.extract_if(.., |wait| wait.time.1 <= horizon));
+        // Its command may have been swept already.
+        (over.iter_mut()).for_each(|wait| wait.is_habit &= wait.enqueued >= swept);
+        let (mut busy, working) = (running.clone(), log.host.iter().filter(|its| !its.is_wait));
+        busy.extend(horizon, working.map(|work| work.time));
+        waiting::charge(over, &running, &busy, ledger);
+
+        for reading in log.readings.extract_if(.., |its| its.time.1 <= horizon) {
+            self.counters.add(&reading, swept, &log.commands);
+        }
         self.swept = horizon;
         self.forget_swept();
+    }
+
+    fn share_out(&mut self, time: Stretch) {
+        let is_shown = |counts| counts || !self.scope.is_zone;
+        let host = self.log.host.iter().filter(|work| is_shown(work.counts));
+        let on_host = Vec::from_iter(host.map(|work| (work.state, work.time)));
+        for command in &self.log.commands {
+            let shares = self.devices.entry(command.key.device);
+            shares.or_insert_with(|| self.unused.clone());
+        }
+        let mut corrected_ns = self.unused.add(time, &on_host);
+        for (&device, shares) in &mut self.devices {
+            let mut states = on_host.clone();
+            for its in &self.log.commands {
+                if its.key.device == device && is_shown(its.counts) {
+                    states.push((State::Queued, (its.queued, its.time.0)));
+                    states.push((its.state, its.time));
+                }
+            }
+            corrected_ns = corrected_ns.max(shares.add(time, &states));
+        }
+        self.corrected_ns += corrected_ns;
     }
 
     fn forget_swept(&mut self) {
@@ -304,28 +194,13 @@ impl Activity {
             work.time.1 > swept
         });
         // One endless command stands for all of its device.
-        let mut endless = Vec::new();
-        self.log.commands.retain_mut(|command| {
-            if command.time.1 == u64::MAX && command.enqueued <= swept {
-                let its = (command.key.device, command.counts);
-                if endless.contains(&its) {
-                    return false;
-                }
-                endless.push(its);
+        let mut endless = BTreeSet::new();
+        self.log.commands.retain_mut(|its| {
+            (its.queued, its.time.0) = (its.queued.max(swept), its.time.0.max(swept));
+            match its.time.1 {
+                u64::MAX if its.enqueued <= swept => endless.insert((its.key.device, its.counts)),
+                end => end > swept,
             }
-            (command.queued, command.time.0) =
-                (command.queued.max(swept), command.time.0.max(swept));
-            command.time.1 > swept
         });
-    }
-}
-
-impl DeviceWork {
-    fn known_until(&self) -> u64 {
-        if self.time.1 == u64::MAX {
-            self.time.0
-        } else {
-            self.time.1
-        }
     }
 }

@@ -1,12 +1,13 @@
 //! How one device's time divides into states.
 
-use super::log::{STATES, State};
+use super::log::State;
 use crate::bins::{Bin, Bins};
-use crate::stretches::Stretches;
-use crate::summary::{Breakdown, Series};
+use crate::scaled;
+use crate::stretches::{Stretch, Stretches};
+use crate::summary::Breakdown;
 
 /// For each state, the time in which it or an earlier one held.
-type Covered = [u64; STATES];
+type Covered = [u64; State::Calling as usize + 1];
 
 impl Bin for Covered {
     fn joined(self, next: Self) -> Self {
@@ -26,21 +27,22 @@ impl Shares {
     /// known, so what comes late for it takes its share of what was left.
     ///
     /// Returns how much of the program's own time that has turned out to be something else.
-    pub fn add(&mut self, (swept, horizon): (u64, u64), states: [&Stretches; STATES]) -> u64 {
+    pub fn add(&mut self, (swept, horizon): Stretch, states: &[(State, Stretch)]) -> u64 {
         self.bins.at(horizon);
         let (width, mut covered, mut corrected) = (self.bins.width_ns(), Stretches::default(), 0);
-        for (state, stretches) in states.into_iter().enumerate() {
-            covered.add(stretches);
+        for state in 0..self.unbroken_since.len() {
+            let its = states.iter().filter(|its| its.0 as usize == state);
+            covered.extend(horizon, its.map(|&(_, time)| time));
             let unbroken = &mut self.unbroken_since[state];
             corrected = 0;
-            for (start, bin) in self.bins.iter_mut() {
+            for (index, bin) in (0..).zip(&mut self.bins.all) {
+                let start: u64 = index * width;
                 let end = start.saturating_add(width);
                 if let late @ 1.. = covered.within((start, end.min(*unbroken))) {
                     let left = (end.min(swept) - start).saturating_sub(bin[state]);
-                    let taken = u128::from(left) * u128::from(late)
-                        / u128::from(end.min(*unbroken) - start);
-                    bin[state] += taken as u64;
-                    corrected += taken as u64;
+                    let taken = scaled(left, late, end.min(*unbroken) - start);
+                    bin[state] += taken;
+                    corrected += taken;
                 }
                 bin[state] += covered.within((start.max(swept), end));
                 bin[state] = bin[state].max(bin[state.saturating_sub(1)]);
@@ -56,22 +58,12 @@ impl Shares {
 
     /// It lacks the device, the wall time and the program's own code.
     pub fn breakdown(&self) -> Breakdown {
-        let part = |bin: &Covered, state: State| {
-            let before = (state as usize)
-                .checked_sub(1)
-                .map_or(0, |before| bin[before]);
-            bin[state as usize] - before
+        let part = |bin: &Covered, state: State| match state as usize {
+            0 => bin[0],
+            state => bin[state] - bin[state - 1],
         };
-        let total = self
-            .bins
-            .all
-            .iter()
-            .copied()
-            .fold(Covered::default(), Bin::joined);
-        let series = |state| Series {
-            step_ns: self.bins.width_ns(),
-            values: self.bins.all.iter().map(|bin| part(bin, state)).collect(),
-        };
+        let total = self.bins.total();
+        let series = |state| self.bins.series(|bin| part(bin, state));
         Breakdown {
             kernels_ns: part(&total, State::Kernel),
             transfers_ns: part(&total, State::Transfer),

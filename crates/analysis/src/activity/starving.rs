@@ -1,7 +1,7 @@
 //! `starved-device`: gaps in which no device has a command, and no thread is inside OpenCL.
 
 use super::log::DeviceWork;
-use crate::evidence::{Evidence, Ledger, Place, Subject};
+use crate::evidence::{Evidence, Ledger, Place};
 use crate::stretches::Stretches;
 use crate::summary::Mistake;
 
@@ -27,13 +27,10 @@ impl Gaps {
     ) {
         let own_time = |from: u64, to: u64| {
             let from = from.max(swept);
-            to.saturating_sub(from)
-                .saturating_sub(in_calls.within((from, to)))
+            let in_calls_ns = in_calls.within((from, to));
+            to.saturating_sub(from).saturating_sub(in_calls_ns)
         };
-        for command in commands
-            .iter()
-            .take_while(|command| command.enqueued <= horizon)
-        {
+        for command in commands.iter().take_while(|its| its.enqueued <= horizon) {
             let carried_ns = std::mem::take(&mut self.carried_ns);
             if let Some((from, true)) = self.busy_until
                 && command.counts
@@ -42,19 +39,15 @@ impl Gaps {
                 let own_ns = carried_ns.saturating_sub(swept.saturating_sub(command.enqueued))
                     + own_time(from, command.enqueued);
                 if own_ns >= SHORTEST_NS {
-                    let place = Place {
-                        subject: Subject::Command(command.key),
-                        stack: command.stack,
-                    };
+                    let place = Place::of_command(command.key, command.stack);
                     ledger.add(Mistake::StarvedDevice, place, Evidence::one(own_ns, 0));
                 }
             }
-            self.busy_until = self
-                .busy_until
-                .max(Some((command.time.1.min(horizon), command.counts)));
+            let end = (command.time.1.min(horizon), command.counts);
+            self.busy_until = self.busy_until.max(Some(end));
         }
-        self.carried_ns += self
-            .busy_until
-            .map_or(0, |(from, _)| own_time(from, horizon));
+        if let Some((from, _)) = self.busy_until {
+            self.carried_ns += own_time(from, horizon);
+        }
     }
 }

@@ -10,15 +10,14 @@ const LONGEST_COMMAND_NS: u64 = 250_000;
 /// No round trip to a device takes longer. The rest has another cause, such as a lazy build.
 const LONGEST_ROUND_TRIP_NS: u64 = 100_000;
 
-/// A wait costs the time in it in which no device was `running` and no other thread `working`.
+/// A wait costs the time in it in which nothing was `busy`: no device `running`, and no other thread at work.
 /// Where the waits of several threads overlap, that time counts once.
 pub fn charge(
     mut waits: Vec<LoneWait>,
     running: &Stretches,
-    mut working: Stretches,
+    busy: &Stretches,
     ledger: &mut Ledger,
 ) {
-    working.add(running);
     waits.sort_by_key(|wait| wait.time);
     let mut charged_until = 0;
     for wait in waits {
@@ -28,21 +27,15 @@ pub fn charge(
         if is_case {
             let from = wait.time.0.max(charged_until);
             charged_until = wait.time.1.max(from);
-            let idle_ns =
-                (charged_until - from).saturating_sub(working.within((from, charged_until)));
+            let idle_ns = (charged_until - from).saturating_sub(busy.within((from, charged_until)));
             cost_ns = idle_ns.min(LONGEST_ROUND_TRIP_NS);
         }
         let mistake = match wait.has_result {
             true => Mistake::WaitForEachResult,
             false => Mistake::WaitAfterEach,
         };
-        ledger.add(
-            mistake,
-            wait.place,
-            Evidence {
-                cases: is_case.into(),
-                ..Evidence::one(cost_ns, 0)
-            },
-        );
+        let mut evidence = Evidence::one(cost_ns, 0);
+        evidence.cases = is_case.into();
+        ledger.add(mistake, wait.place, evidence);
     }
 }

@@ -1,7 +1,8 @@
 //! Call stacks, with each frame kept once.
 
+use indexmap::IndexSet;
 use record::{Frame, Stack};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::limits;
 use crate::summary::Location;
@@ -9,8 +10,7 @@ use crate::summary::Location;
 #[derive(Debug, Default)]
 pub struct Stacks {
     by_id: FxHashMap<u32, Known>,
-    frames: Vec<Frame>,
-    indices: FxHashMap<Frame, u32>,
+    frames: IndexSet<Frame, FxBuildHasher>,
 }
 
 #[derive(Debug)]
@@ -36,14 +36,11 @@ impl Stacks {
     }
 
     fn index_of(&mut self, frame: &Frame) -> Option<u32> {
-        let (known, next) = (self.indices.get(frame).copied(), self.frames.len());
-        known.or_else(|| {
-            (next < limits::FRAMES).then(|| {
-                self.frames.push(frame.clone());
-                self.indices.insert(frame.clone(), next as u32);
-                next as u32
-            })
-        })
+        let index = match self.frames.len() {
+            ..limits::FRAMES => self.frames.insert_full(frame.clone()).0,
+            _ => self.frames.get_index_of(frame)?,
+        };
+        Some(index as u32)
     }
 
     /// The indices of its frames, from the site outwards.

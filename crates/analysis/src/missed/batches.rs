@@ -1,6 +1,6 @@
 //! Groups each queue's left-out commands by the moment at which they are known to have been over.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use record::Selection;
@@ -20,7 +20,7 @@ const UNKNOWN_NS: u64 = 1 << 50;
 /// Left-out commands of one queue.
 #[derive(Clone, Debug, Default)]
 pub struct Commands {
-    pub keys: Arc<Vec<Key>>,
+    pub keys: Arc<BTreeSet<Key>>,
     pub count: u64,
     /// By their estimates.
     pub expected_ns: u64,
@@ -61,18 +61,17 @@ pub struct Queues(BTreeMap<u32, Queue>);
 impl Queues {
     /// `events` are in the order of their calls.
     pub fn replay(&mut self, events: Vec<(u64, Event)>, rows: &Rows) -> Batches {
-        // By queue, and under `None` for all.
-        let releases = events.iter().filter_map(|&(at, event)| match event {
-            Event::Flush(queue) => Some((Some(queue), at)),
-            Event::Signal => Some((None, at)),
-            _ => None,
-        });
-        let mut releases = Vec::from_iter(releases);
-        releases.sort_unstable();
-        let released = |queue, until| {
-            let before = &releases[..releases.partition_point(|&its| its <= (queue, until))];
-            let last = before.last().filter(|its| its.0 == queue);
-            last.map_or(0, |&(_, at)| at)
+        let (mut flushes, mut signals) = (BTreeSet::new(), BTreeSet::new());
+        for &(at, event) in &events {
+            match event {
+                Event::Flush(queue) => _ = flushes.insert((queue, at)),
+                Event::Signal => _ = signals.insert(at),
+                _ => {}
+            }
+        }
+        let awaited = |from: u64, until: u64| {
+            let signal = signals.range(..=until).next_back();
+            (signal.map_or(from, |&at| at.max(from)), until)
         };
 
         let mut batches = Batches::default();
@@ -81,26 +80,28 @@ impl Queues {
                 Event::LeftOut(number, key, magnitude, count) => {
                     let row = key.and_then(|key| rows.all.get(&key));
                     let expected_ns = row.and_then(|row| row.expected_ns(count, magnitude));
-                    (self.of(number).new).add(at, key, count, expected_ns.unwrap_or(UNKNOWN_NS));
+                    let new = &mut self.of(number).new;
+                    new.add(at, key, count, expected_ns.unwrap_or(UNKNOWN_NS));
                 }
                 Event::Timed(number, (start, end), selection) => {
                     let queue = self.of(number);
                     if selection == Selection::First {
                         batches.first_launches.push((at.max(queue.reached), start));
                     }
-                    let from = queue.submitted(at, released(Some(number), start), start);
-                    let from = from.max(released(None, start));
-                    batches.closed.extend(queue.close((from, start), true));
+                    let last = flushes.range((number, 0)..=(number, start)).next_back();
+                    let from = queue.submitted(at, last.map_or(0, |its| its.1), start);
+                    batches
+                        .closed
+                        .extend(queue.close(awaited(from, start), true));
                     queue.reached = queue.reached.max(end);
                 }
-                Event::Wait(number, until) => {
-                    let awaited = (at.max(released(None, until)), until);
-                    let numbers = number.map_or(0..=u32::MAX, |number| number..=number);
-                    for (_, queue) in self.0.range_mut(numbers) {
-                        batches
-                            .closed
-                            .extend(queue.close(awaited, number.is_some()));
-                    }
+                Event::Wait(Some(number), until) => {
+                    let batch = self.of(number).close(awaited(at, until), true);
+                    batches.closed.extend(batch);
+                }
+                Event::Wait(None, until) => {
+                    let close = |queue: &mut Queue| queue.close(awaited(at, until), false);
+                    batches.closed.extend(self.0.values_mut().filter_map(close));
                 }
                 _ => {}
             }
@@ -137,10 +138,16 @@ impl Queue {
         if self.new.count == 0 && !is_sure && until.saturating_sub(from) < SHORTEST_NS {
             return None;
         }
-        let mut new = std::mem::take(&mut self.new);
-        new.tidy();
+        let new = std::mem::take(&mut self.new);
         let mut commands = self.awaited.clone();
-        commands.merge(&new);
+        if new.count > 0 {
+            commands.add(
+                new.since,
+                new.keys.iter().copied(),
+                new.count,
+                new.expected_ns,
+            );
+        }
         if is_sure {
             self.awaited = Commands::default();
         } else if new.count > 0 {
@@ -156,34 +163,11 @@ impl Queue {
 }
 
 impl Commands {
-    fn add(&mut self, at: u64, key: Option<Key>, count: u64, expected_ns: u64) {
+    fn add(&mut self, at: u64, keys: impl IntoIterator<Item = Key>, count: u64, ns: u64) {
         if self.count == 0 {
             self.since = at;
         }
-        (self.count, self.expected_ns) = (self.count + count, sum([self.expected_ns, expected_ns]));
-        if self.keys.len() == self.keys.capacity() {
-            self.tidy();
-            let more = self.keys.len();
-            Arc::make_mut(&mut self.keys).reserve(more);
-        }
-        Arc::make_mut(&mut self.keys).extend(key);
-    }
-
-    fn merge(&mut self, later: &Self) {
-        if self.count == 0 {
-            self.clone_from(later);
-        } else if later.count > 0 {
-            self.count += later.count;
-            self.expected_ns = sum([self.expected_ns, later.expected_ns]);
-            Arc::make_mut(&mut self.keys).extend(&*later.keys);
-            self.tidy();
-        }
-    }
-
-    /// Leaves each key once.
-    fn tidy(&mut self) {
-        let keys = Arc::make_mut(&mut self.keys);
-        keys.sort_unstable();
-        keys.dedup();
+        (self.count, self.expected_ns) = (self.count + count, sum([self.expected_ns, ns]));
+        Arc::make_mut(&mut self.keys).extend(keys);
     }
 }

@@ -1,7 +1,6 @@
 //! Tells the time that waits leave unexplained from a driver's latency and the scheduler's noise.
 
-use std::collections::BTreeMap;
-
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::batches::{Batch, Batches};
@@ -55,34 +54,37 @@ pub struct Excess {
 impl Excess {
     pub fn add(&mut self, batches: &Batches, mut explained: Stretches) {
         let builds = batches.first_launches.iter().copied();
-        explained.add(&Stretches::until(u64::MAX, builds));
+        explained.extend(u64::MAX, builds);
         let left =
             |(from, to): (u64, u64)| (to - from).saturating_sub(explained.within((from, to)));
         let (work, closed) = (Work::new(batches), &batches.closed);
         let unexplained = |batch: &Batch| left(batch.awaited).saturating_sub(work.during(batch));
-        let latencies = latencies(closed.iter().map(|batch| (batch, unexplained(batch))));
-        self.batches += closed.len() as u64;
-
-        for batch @ Batch { commands, awaited } in closed {
-            let latency_ns = device_of(batch).map_or(0, |device| {
-                let usual = &latencies[&device];
-                (usual.of_batch_ns).max(usual.of_command_ns.saturating_mul(commands.count))
-            });
-            let late_ns = unexplained(batch).saturating_sub(latency_ns);
-            let Some(class) = class_of(late_ns) else {
-                continue;
-            };
-            if let Some(count) = self.late.get_mut(class) {
-                *count += 1;
-            }
-            // A long command may have started before the wait, though hardly so as to end just after it began.
-            let before_ns = left((commands.since, awaited.0)).min(late_ns.saturating_mul(4));
-            let missed_ns = sum([before_ns, left(*awaited)]).saturating_sub(commands.expected_ns);
-            for &key in &*commands.keys {
-                let (count, ns) = self.by_key.entry((key, class)).or_default();
-                (*count, *ns) = (*count + 1, sum([*ns, missed_ns]));
+        let by_device = closed.iter().into_group_map_by(|batch| device_of(batch));
+        for its in by_device.into_values() {
+            let times = its.iter().map(|batch| unexplained(batch));
+            let each = its.iter().map(|its| unexplained(its) / its.commands.count);
+            let round_trip_ns = twice_median(times).min(LONGEST_ROUND_TRIP_NS);
+            let latency_ns = twice_median(each).min(LONGEST_LATENCY_NS);
+            for batch @ Batch { commands, awaited } in its {
+                let usual_ns = round_trip_ns.max(latency_ns.saturating_mul(commands.count));
+                let late_ns = unexplained(batch).saturating_sub(usual_ns);
+                let Some(class) = class_of(late_ns) else {
+                    continue;
+                };
+                if let Some(count) = self.late.get_mut(class) {
+                    *count += 1;
+                }
+                // A long command may have started before the wait, though hardly so as to end just after it began.
+                let before_ns = left((commands.since, awaited.0)).min(late_ns.saturating_mul(4));
+                let missed_ns =
+                    sum([before_ns, left(*awaited)]).saturating_sub(commands.expected_ns);
+                for &key in &*commands.keys {
+                    let (count, ns) = self.by_key.entry((key, class)).or_default();
+                    (*count, *ns) = (*count + 1, sum([*ns, missed_ns]));
+                }
             }
         }
+        self.batches += closed.len() as u64;
     }
 
     pub fn charge(self, stalls: &Stalls, rows: &mut Rows) {
@@ -99,7 +101,7 @@ impl Excess {
                 && !(class < STALL_CLASSES && is_noise(class))
                 && count as f64 * row.timed_share() < SURELY_MET
             {
-                row.missed_ns = sum([row.missed_ns, ns]);
+                row.entry.missed_ns = sum([row.entry.missed_ns, ns]);
             }
         }
     }
@@ -109,33 +111,9 @@ fn device_of(batch: &Batch) -> Option<u32> {
     batch.commands.keys.first().map(|key| key.device)
 }
 
-/// Twice what a device usually leaves unexplained.
-struct Latency {
-    of_command_ns: u64,
-    of_batch_ns: u64,
-}
-
-/// By device, from each batch's unexplained time.
-fn latencies<'a>(batches: impl Iterator<Item = (&'a Batch, u64)>) -> BTreeMap<u32, Latency> {
-    let mut by_device = BTreeMap::<_, (Vec<_>, Vec<_>)>::new();
-    for (batch, ns) in batches {
-        if let Some(device) = device_of(batch) {
-            let all = by_device.entry(device).or_default();
-            all.extend([(ns / batch.commands.count, ns)]);
-        }
-    }
-    let twice_median = |mut all: Vec<u64>| {
-        let middle = (all.len() - 1) / 2;
-        all.select_nth_unstable(middle).1.saturating_mul(2)
-    };
-    let usual = |(device, (of_commands, of_batches))| {
-        let latency = Latency {
-            of_command_ns: twice_median(of_commands).min(LONGEST_LATENCY_NS),
-            of_batch_ns: twice_median(of_batches).min(LONGEST_ROUND_TRIP_NS),
-        };
-        (device, latency)
-    };
-    by_device.into_iter().map(usual).collect()
+fn twice_median(all: impl Iterator<Item = u64>) -> u64 {
+    let all = all.sorted_unstable().collect_vec();
+    all[(all.len() - 1) / 2].saturating_mul(2)
 }
 
 /// The expected time of the left-out commands of all queues, since any of them may hold up another.

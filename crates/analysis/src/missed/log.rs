@@ -30,11 +30,11 @@ pub enum Event {
     Explained(u64),
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Log {
-    began: HostTime,
+    pub began: HostTime,
     /// Each with the time of its call.
-    events: Vec<(u64, Event)>,
+    pub events: Vec<(u64, Event)>,
     streams: Vec<Stream>,
     /// The queues' numbers, by handle.
     queues: FxHashMap<u64, u32>,
@@ -53,20 +53,6 @@ struct Stream {
 }
 
 impl Log {
-    pub fn new(began: HostTime) -> Self {
-        Self {
-            began,
-            events: Vec::new(),
-            streams: Vec::new(),
-            queues: FxHashMap::default(),
-            stalls: Stalls::default(),
-        }
-    }
-
-    pub fn len(&self) -> usize {
-        self.events.len()
-    }
-
     pub fn add(&mut self, stream: usize, record: &Record<'_>, key: Option<Key>) {
         match *record {
             Record::Call(call) => self.add_call(stream, call, key),
@@ -119,7 +105,7 @@ impl Log {
             return;
         }
 
-        let named_queue = |log: &Self| log.queues.get(&handle?).copied();
+        let named_queue = || self.queues.get(&handle?).copied();
         let (at, event) = match (call.function.role, &call.command, &*call.function.name) {
             (_, Some(command), _) => {
                 if self.queues.len() >= MAX_HANDLES {
@@ -132,8 +118,8 @@ impl Log {
                 }
                 (began, Event::Wait(Some(command.queue.number), returned))
             }
-            (_, _, "clFinish") => (began, Event::Wait(named_queue(self), returned)),
-            (_, _, "clFlush") => (began, Event::Flush(named_queue(self).unwrap_or(last_queue))),
+            (_, _, "clFinish") => (began, Event::Wait(named_queue(), returned)),
+            (_, _, "clFlush") => (began, Event::Flush(named_queue().unwrap_or(last_queue))),
             (_, _, "clSetUserEventStatus") => (returned, Event::Signal),
             (Role::Waits, ..) => (began, Event::Wait(None, returned)),
             (Role::Builds | Role::MayBuild, ..) => (began, Event::Explained(returned)),

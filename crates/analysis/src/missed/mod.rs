@@ -20,7 +20,7 @@ use log::Log;
 /// Times come later than their calls, so the log is kept until it has this length.
 const JUDGED_AT: usize = 1 << 17;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Missed {
     log: Log,
     queues: Queues,
@@ -29,24 +29,22 @@ pub struct Missed {
 
 impl Missed {
     pub fn new(began: HostTime) -> Self {
-        Self {
-            log: Log::new(began),
-            queues: Queues::default(),
-            excess: Excess::default(),
-        }
+        let mut missed = Self::default();
+        missed.log.began = began;
+        missed
     }
 
     /// `key` is `None` outside the scope.
     pub fn add(&mut self, stream: usize, record: &Record<'_>, key: Option<Key>, rows: &Rows) {
         self.log.add(stream, record, key);
-        if self.log.len() >= JUDGED_AT {
-            self.judge(self.log.len() / 2, rows);
+        if self.log.events.len() >= JUDGED_AT {
+            self.judge(self.log.events.len() / 2, rows);
         }
     }
 
     /// Tells each row how much time it may have beyond its estimate.
     pub fn finish(mut self, rows: &mut Rows) {
-        self.judge(self.log.len(), rows);
+        self.judge(self.log.events.len(), rows);
         self.excess.charge(&self.log.stalls, rows);
     }
 

@@ -17,8 +17,10 @@ const PIECES_IN_A_ROW: u64 = 8;
 pub struct Bus {
     /// Host addresses that the driver has handed out or been given, and so may have pinned.
     pinned: Busy<4096>,
-    /// The function, the queue and the epoch of the last small transfers, and their number.
-    pieces: ((u32, u32, u64), u64),
+    /// The function, the queue and the epoch of the last transfers.
+    run: (u32, u32, u64),
+    /// How many small ones those have ended with.
+    pieces: u64,
 }
 
 impl Bus {
@@ -27,46 +29,27 @@ impl Bus {
         self.pinned.add(start, end);
     }
 
-    pub fn carry(
-        &mut self,
-        call: &Call<'_>,
-        command: &Command<'_>,
-        epoch: u64,
-        ledger: &mut Ledger,
-    ) {
-        let Some(address) = call
-            .argument("host_ptr")
-            .filter(|_| command.queue.device.bus_bytes_per_ns > 0)
-        else {
+    pub fn carry(&mut self, call: &Call<'_>, command: &Command<'_>, epoch: u64, to: &mut Ledger) {
+        let has_bus = command.queue.device.bus_bytes_per_ns > 0;
+        let Some(address) = call.argument("host_ptr").filter(|_| has_bus) else {
             return;
         };
-        let mut charge = |mistake| {
-            ledger.add_priced(
-                mistake,
-                Place::of(call),
-                Transfers::of(call),
-                Evidence::one(0, command.bytes),
-            )
+        let mut charge = |mistake: Mistake| {
+            let charge = mistake.at(Place::of(call), Transfers::of(call));
+            to.charge(charge, Evidence::one(0, command.bytes));
         };
         let (start, end) = addresses(address, command.bytes);
         if command.bytes >= LARGE_BYTES && self.pinned.free_since(start, end).is_some() {
             charge(Mistake::PageableMemory);
         }
         let run = (call.function.id, command.queue.number, epoch);
-        let before = if self.pieces.0 == run {
-            self.pieces.1
-        } else {
-            0
+        self.pieces = match command.bytes {
+            SMALL_BYTES.. => 0,
+            _ if self.run == run => self.pieces + 1,
+            _ => 1,
         };
-        self.pieces = (
-            run,
-            if command.bytes < SMALL_BYTES {
-                before + 1
-            } else {
-                0
-            },
-        );
-        if self.pieces.1 > PIECES_IN_A_ROW {
+        self.run = run;
+        if self.pieces > PIECES_IN_A_ROW {
             charge(Mistake::SmallPieces);
         }
     }

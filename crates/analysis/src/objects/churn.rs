@@ -26,14 +26,10 @@ impl Released {
     pub fn make_again(&mut self, bytes: u64, call: &Call<'_>, ledger: &mut Ledger) {
         if let Some((count @ 1.., release_ns)) = self.0.get_mut(&bytes) {
             *count -= 1;
-            let create_ns = call
-                .duration_ns()
-                .saturating_sub(call.bytes / COPIED_BYTES_PER_NS);
-            ledger.add(
-                Mistake::AllocationChurn,
-                Place::of(call),
-                Evidence::one(create_ns.saturating_add(*release_ns), bytes),
-            );
+            let copy_ns = call.bytes / COPIED_BYTES_PER_NS;
+            let create_ns = call.duration_ns().saturating_sub(copy_ns);
+            let evidence = Evidence::one(create_ns.saturating_add(*release_ns), bytes);
+            ledger.add(Mistake::AllocationChurn, Place::of(call), evidence);
         }
     }
 }

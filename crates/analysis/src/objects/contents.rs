@@ -53,10 +53,6 @@ impl Upload {
             transfers: Transfers::of(call),
         }
     }
-
-    fn bytes(&self) -> u64 {
-        self.range.1 - self.range.0
-    }
 }
 
 impl Contents {
@@ -66,6 +62,7 @@ impl Contents {
         let is_private = (name.starts_with("clCreateBuffer") || name.starts_with("clCreateImage"))
             && flags & MEM_USE_HOST_PTR == 0
             && call.argument("properties").unwrap_or(0) == 0;
+        let copy = (call.bytes > 0).then(|| Upload::new(call, (0, call.bytes), epoch));
         is_private.then(|| Self {
             made: Place::of(call),
             create_ns: call.duration_ns(),
@@ -73,9 +70,7 @@ impl Contents {
             is_argument: false,
             is_writable_argument: false,
             is_used: false,
-            uploads: Vec::from_iter(
-                (call.bytes > 0).then(|| Upload::new(call, (0, call.bytes), epoch)),
-            ),
+            uploads: Vec::from_iter(copy),
         })
     }
 
@@ -86,9 +81,7 @@ impl Contents {
 
     pub fn read(&mut self) {
         self.is_used = true;
-        self.uploads
-            .iter_mut()
-            .for_each(|upload| upload.is_read = true);
+        self.uploads.iter_mut().for_each(|its| its.is_read = true);
     }
 
     /// A command may have done anything to it.
@@ -98,16 +91,9 @@ impl Contents {
     }
 
     /// `is_in_order` unless a launch that is enqueued later can run before this upload.
-    pub fn upload(
-        &mut self,
-        call: &Call<'_>,
-        (epoch, is_in_order): (u64, bool),
-        ledger: &mut Ledger,
-    ) {
-        let (offset, bytes) = (
-            call.argument("offset").unwrap_or(0),
-            call.command.map_or(0, |command| command.bytes),
-        );
+    pub fn upload(&mut self, call: &Call<'_>, epoch: u64, is_in_order: bool, ledger: &mut Ledger) {
+        let offset = call.argument("offset").unwrap_or(0);
+        let bytes = call.command.map_or(0, |command| command.bytes);
         let new = Upload::new(call, (offset, offset.saturating_add(bytes)), epoch);
         let overlaps = |old: &mut Upload| old.range.0 < new.range.1 && new.range.0 < old.range.1;
         for old in self.uploads.extract_if(.., overlaps) {
@@ -119,12 +105,8 @@ impl Contents {
                 && (old.range, old.hash) == (new.range, new.hash)
                 && !(may_have_launched && self.is_writable_argument)
             {
-                ledger.add_priced(
-                    Mistake::RepeatedUpload,
-                    new.place,
-                    new.transfers,
-                    Evidence::one(0, bytes),
-                );
+                let charge = Mistake::RepeatedUpload.at(new.place, new.transfers);
+                ledger.charge(charge, Evidence::one(0, bytes));
             } else if new.range.0 <= old.range.0
                 && old.range.1 <= new.range.1
                 && !old.is_read
@@ -132,15 +114,10 @@ impl Contents {
                 && !(may_have_launched && self.is_argument)
             {
                 // Without a command of its own, the copy took at most what its replacement takes.
-                let transfers = old
-                    .transfers
-                    .or(new.transfers.filter(|_| old.range == new.range));
-                ledger.add_priced(
-                    Mistake::OverwrittenUpload,
-                    old.place,
-                    transfers,
-                    Evidence::one(0, old.bytes()),
-                );
+                let replacement = new.transfers.filter(|_| old.range == new.range);
+                let charge =
+                    Mistake::OverwrittenUpload.at(old.place, old.transfers.or(replacement));
+                ledger.charge(charge, Evidence::one(0, old.range.1 - old.range.0));
             }
         }
         if self.uploads.len() >= MAX_UPLOADS {
@@ -150,23 +127,16 @@ impl Contents {
     }
 
     /// Nothing more will happen to it.
-    pub fn end(&self, (bytes, release_ns): (u64, u64), ledger: &mut Ledger) {
+    pub fn end(&self, bytes: u64, release_ns: u64, ledger: &mut Ledger) {
         if !self.is_argument && !self.is_used {
-            ledger.add(
-                Mistake::UnusedBuffer,
-                self.made,
-                Evidence::one(self.create_ns.saturating_add(release_ns), bytes),
-            );
-            for transfers in self.uploads.iter().filter_map(|upload| upload.transfers) {
-                ledger.add_priced(
-                    Mistake::UnusedBuffer,
-                    self.made,
-                    Some(transfers),
-                    Evidence {
-                        cases: 1,
-                        ..Evidence::default()
-                    },
-                );
+            let evidence = Evidence::one(self.create_ns.saturating_add(release_ns), bytes);
+            ledger.add(Mistake::UnusedBuffer, self.made, evidence);
+            let upload = Evidence {
+                cases: 1,
+                ..Evidence::default()
+            };
+            for its in self.uploads.iter().filter(|its| its.transfers.is_some()) {
+                ledger.charge(Mistake::UnusedBuffer.at(self.made, its.transfers), upload);
             }
         }
     }

@@ -45,7 +45,7 @@ pub struct Objects {
     pub has_lost_records: bool,
     /// By stream.
     changes: Vec<Changes>,
-    ledger: Ledger,
+    pub ledger: Ledger,
     /// Tells an excerpt from the whole.
     scope: u8,
 }
@@ -105,43 +105,33 @@ impl Objects {
     }
 
     fn follow(&mut self, call: &Call<'_>, changes: &Changes, counts: Option<u64>) {
-        let mut ledger = match counts {
-            Some(_) => std::mem::take(&mut self.ledger),
-            None => Ledger::default(),
-        };
+        self.ledger.is_closed = counts.is_none();
         if call.function.role == Role::Allocates {
-            self.make(call, changes.made, counts.is_some(), &mut ledger);
+            self.make(call, changes.made, counts.is_some());
         } else {
             let release_ns = call.duration_ns() / changes.released.len().max(1) as u64;
-            changes
-                .released
-                .iter()
-                .for_each(|block| self.release(block.handle, release_ns, &mut ledger));
+            for block in &changes.released {
+                self.release(block.handle, release_ns);
+            }
         }
         match call.detail {
             Detail::Builds(hash) | Detail::BuildsWithIncludes(hash) => {
-                self.builds.add(hash, call, &mut ledger)
+                self.builds.add(hash, call, &mut self.ledger)
             }
-            Detail::Binds(handle) => self.with_contents(handle, |contents| contents.bind(true)),
-            Detail::BindsToRead(handle) => {
-                self.with_contents(handle, |contents| contents.bind(false))
-            }
+            Detail::Binds(handle) => self.with_contents(handle, |its, _| its.bind(true)),
+            Detail::BindsToRead(handle) => self.with_contents(handle, |its, _| its.bind(false)),
             Detail::Views(handle) => {
-                _ = self
-                    .blocks
-                    .get_mut(&handle)
-                    .map(|block| block.contents = None)
+                _ = self.blocks.get_mut(&handle).map(|its| its.contents = None)
             }
             Detail::None | Detail::Uploads(_) => {}
         }
         if let Some(command) = &call.command {
-            self.enqueue(call, command, &mut ledger);
+            self.enqueue(call, command);
         }
-        if let Some(ns) = counts {
-            self.ledger = ledger;
-            if changes.made.is_some() || !changes.released.is_empty() {
-                self.peak.note(ns);
-            }
+        self.ledger.is_closed = false;
+        if let Some(ns) = counts.filter(|_| changes.made.is_some() || !changes.released.is_empty())
+        {
+            self.peak.note(ns);
         }
     }
 
@@ -166,23 +156,20 @@ impl Objects {
     }
 
     /// Unless it `has_exited`, the program might yet have used any buffer.
-    pub fn finish(&mut self, has_exited: bool) -> Ledger {
-        let mut ledger = std::mem::take(&mut self.ledger);
+    pub fn finish(&mut self, has_exited: bool) {
         if has_exited {
-            (self.blocks.iter()).for_each(|(_, block)| self.end(block, 0, &mut ledger));
+            let blocks = std::mem::take(&mut self.blocks);
+            blocks.iter().for_each(|(_, block)| self.end(block, 0));
         }
         if self.has_lost_records {
-            ledger.0.retain(|charge, _| charge.mistake.survives_loss());
+            (self.ledger.charges).retain(|charge, _| charge.mistake.survives_loss());
         }
-        ledger
     }
 
-    fn make(&mut self, call: &Call<'_>, made: Option<Object>, counts: bool, ledger: &mut Ledger) {
-        let is_pointer = call.function.name.contains("Alloc");
-        let shared = if is_pointer {
-            call.made
-        } else {
-            call.argument("host_ptr").filter(|_| call.bytes == 0)
+    fn make(&mut self, call: &Call<'_>, made: Option<Object>, counts: bool) {
+        let shared = match call.function.name.contains("Alloc") {
+            true => call.made,
+            false => call.argument("host_ptr").filter(|_| call.bytes == 0),
         };
         if let Some((address @ 1.., bytes)) = shared.zip(call.argument("size")) {
             self.bus.pin(address, bytes);
@@ -191,69 +178,62 @@ impl Objects {
             return;
         };
         if self.blocks.get_mut(&handle).is_some() {
-            self.release(handle, 0, ledger);
+            self.release(handle, 0);
             // Its release may be among the lost records, and never come.
             (self.releases_to_come).extend((!self.has_lost_records).then_some(handle));
         }
-        self.released.make_again(bytes, call, ledger);
-        let (place, contents) = (Place::of(call), Contents::made_by(call, self.epoch));
-        self.peak.change(place, bytes, 1);
-        self.blocks.part(&handle).insert(
-            handle,
-            Block {
-                place,
-                bytes,
-                scope: counts.then_some(self.scope),
-                contents,
-            },
-        );
+        self.released.make_again(bytes, call, &mut self.ledger);
+        let block = Block {
+            place: Place::of(call),
+            bytes,
+            scope: counts.then_some(self.scope),
+            contents: Contents::made_by(call, self.epoch),
+        };
+        self.peak.change(block.place, bytes, 1);
+        self.blocks.part(&handle).insert(handle, block);
     }
 
-    fn release(&mut self, handle: u64, release_ns: u64, ledger: &mut Ledger) {
+    fn release(&mut self, handle: u64, release_ns: u64) {
         if let Some(index) = self.releases_to_come.iter().position(|&its| its == handle) {
             self.releases_to_come.swap_remove(index);
         } else if let Some(block) = self.blocks.part(&handle).remove(&handle) {
             self.peak.change(block.place, block.bytes, -1);
             self.released.add(block.bytes, release_ns);
-            self.end(&block, release_ns, ledger);
+            self.end(&block, release_ns);
         }
     }
 
-    fn end(&self, block: &Block, release_ns: u64, ledger: &mut Ledger) {
-        if let Some(contents) = block
-            .contents
-            .as_ref()
-            .filter(|_| block.scope == Some(self.scope) && !self.is_opaque)
-        {
-            contents.end((block.bytes, release_ns), ledger);
+    fn end(&mut self, block: &Block, release_ns: u64) {
+        let is_followed = block.scope == Some(self.scope) && !self.is_opaque;
+        if let Some(contents) = block.contents.as_ref().filter(|_| is_followed) {
+            contents.end(block.bytes, release_ns, &mut self.ledger);
         }
     }
 
-    fn enqueue(&mut self, call: &Call<'_>, command: &Command<'_>, ledger: &mut Ledger) {
+    fn enqueue(&mut self, call: &Call<'_>, command: &Command<'_>) {
         let name = &*call.function.name;
         self.is_opaque |= OPAQUE_CALLS.contains(&name);
         if name == "clEnqueueMapBuffer" {
-            call.made
-                .zip(call.argument("size"))
-                .inspect(|&(address, bytes)| self.bus.pin(address, bytes));
+            let mapped = call.made.zip(call.argument("size"));
+            mapped.inspect(|&(address, bytes)| self.bus.pin(address, bytes));
         }
-        self.bus.carry(call, command, self.epoch, ledger);
-        let order = (self.epoch, !self.has_user_events);
+        self.bus.carry(call, command, self.epoch, &mut self.ledger);
+        let (epoch, is_in_order) = (self.epoch, !self.has_user_events);
         for (parameter, &handle) in call.function.parameters.iter().zip(call.arguments) {
             if parameter.1 == ArgumentKind::Pointer {
-                self.with_contents(handle, |contents| match name {
-                    "clEnqueueWriteBuffer" => contents.upload(call, order, ledger),
-                    _ if name.starts_with("clEnqueueRead") || parameter.0 == "from" => {
-                        contents.read()
-                    }
-                    _ => contents.change(),
+                self.with_contents(handle, |its, ledger| match name {
+                    "clEnqueueWriteBuffer" => its.upload(call, epoch, is_in_order, ledger),
+                    _ if name.starts_with("clEnqueueRead") || parameter.0 == "from" => its.read(),
+                    _ => its.change(),
                 });
             }
         }
     }
 
-    fn with_contents(&mut self, handle: u64, act: impl FnOnce(&mut Contents)) {
+    fn with_contents(&mut self, handle: u64, act: impl FnOnce(&mut Contents, &mut Ledger)) {
         let block = self.blocks.get_mut(&handle).filter(|_| !self.is_opaque);
-        block.and_then(|block| block.contents.as_mut()).map(act);
+        if let Some(contents) = block.and_then(|block| block.contents.as_mut()) {
+            act(contents, &mut self.ledger);
+        }
     }
 }

@@ -13,9 +13,7 @@ type Level = Option<(u64, u64)>;
 impl Bin for Level {
     fn joined(self, next: Self) -> Self {
         match (self, next) {
-            (Some((highest, _)), Some((next_highest, last))) => {
-                Some((highest.max(next_highest), last))
-            }
+            (Some((highest, _)), Some((next, last))) => Some((highest.max(next), last)),
             _ => self.or(next),
         }
     }
@@ -94,25 +92,19 @@ impl Peak {
 
     /// The place, the size and the number of the blocks at the peak.
     pub fn blocks(&self) -> impl Iterator<Item = (Place, u64, u64)> {
-        let groups = self
-            .groups
-            .iter()
-            .map(|(&(place, bytes), group)| (place, bytes, group.at_peak(self.number)));
-        let gone = (self.gone.iter()).map(|(&(place, bytes), &count)| (place, bytes, count));
-        groups.chain(gone).filter(|&(.., count)| count > 0)
+        let groups = self.groups.iter();
+        let kept = groups.map(|(key, group)| (key, group.at_peak(self.number)));
+        let all = kept.chain(self.gone.iter().map(|(key, &count)| (key, count)));
+        all.filter_map(|(&(place, bytes), count)| (count > 0).then_some((place, bytes, count)))
     }
 
     /// The highest use in each step.
     pub fn series(&self, until_ns: u64) -> Series {
         let (mut bins, mut before) = (self.over_time.clone(), 0);
         bins.at(until_ns);
-        let values = bins.all.iter().map(|level| {
+        bins.series(|level| {
             let (highest, last) = level.unwrap_or((before, before));
             highest.max(std::mem::replace(&mut before, last))
-        });
-        Series {
-            values: values.collect(),
-            step_ns: bins.width_ns(),
-        }
+        })
     }
 }

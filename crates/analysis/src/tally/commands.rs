@@ -1,131 +1,94 @@
 //! The figures of one command, or one variant of a kernel, on one device.
 
-use record::{Call, Command, CommandKind, CommandName, Magnitude, Queue, Selection, Timed, Timing};
+use record::{
+    Call, Command, CommandKind, CommandName, Device, Magnitude, Selection, Timed, Timing,
+};
 
-use super::conclusions::Conclusions;
+use super::Conclusions;
 use super::magnitudes::Magnitudes;
 use super::uses::{Figures, Use, Uses};
-use crate::distribution::Distribution;
 use crate::evidence::Key;
+use crate::scaled;
 use crate::summary::{Costs, DeviceEntry, First, Shape, Variant, sum};
 
 #[derive(Debug, Default)]
 pub struct Commands {
-    pub about: About,
-    count: u64,
-    bytes: u64,
-    overlap_ns: u64,
-    time: Distribution,
-    wait: Distribution,
+    /// It lacks the estimates, and the variant.
+    pub entry: DeviceEntry,
+    pub variant: String,
+    pub options: String,
+    pub device: Device,
     magnitudes: Magnitudes,
     pub uses: Uses,
-    /// How much longer than their estimate the waits show that they may have taken.
-    pub missed_ns: u64,
     /// When the earliest was enqueued, with the length of its call, or its own.
     first_call: Option<(i64, u64)>,
     first_run: Option<(i64, u64)>,
 }
 
-#[derive(Clone, Debug, Default)]
-pub struct About {
-    pub name: String,
-    pub demangled: Option<String>,
-    pub kind: CommandKind,
-    pub variant: String,
-    pub options: String,
-    pub device: String,
-    pub sub_device: Option<u32>,
-    pub compute_units: u32,
-    pub bus_bytes_per_ns: u32,
-}
-
-impl About {
-    pub fn new(name: &CommandName, queue: &Queue) -> Self {
-        let program = name.program.as_deref();
-        Self {
-            name: name.text.clone(),
-            demangled: name.demangled.clone(),
-            kind: name.kind,
-            variant: format!("{:016x}", program.map_or(0, |program| program.id)),
-            options: program
-                .map(|program| program.options.clone())
-                .unwrap_or_default(),
-            device: queue.device.label.clone(),
-            sub_device: queue.device.sub_device,
-            compute_units: queue.device.compute_units,
-            bus_bytes_per_ns: queue.device.bus_bytes_per_ns,
-        }
-    }
-
-    pub fn shown(&self) -> &str {
-        self.demangled.as_ref().unwrap_or(&self.name)
-    }
-}
-
-fn keep_earlier<T: Ord>(kept: &mut Option<T>, other: T) {
-    if kept.as_ref().is_none_or(|kept| other < *kept) {
-        *kept = Some(other);
-    }
+fn keep_earlier(kept: &mut Option<(i64, u64)>, other: (i64, u64)) {
+    *kept = Some(kept.map_or(other, |kept| kept.min(other)));
 }
 
 impl Commands {
-    pub fn new(about: About) -> Self {
+    pub fn new(name: &CommandName, device: &Device) -> Self {
+        let program = name.program.as_deref();
         Self {
-            about,
+            entry: DeviceEntry {
+                name: name.text.clone(),
+                demangled: name.demangled.clone(),
+                kind: name.kind,
+                device: device.label.clone(),
+                sub_device: device.sub_device,
+                ..DeviceEntry::default()
+            },
+            variant: format!("{:016x}", program.map_or(0, |program| program.id)),
+            options: program.map(|its| its.options.clone()).unwrap_or_default(),
+            device: device.clone(),
             ..Self::default()
         }
     }
 
-    pub fn add_command(
-        &mut self,
-        command: &Command<'_>,
-        call: Option<&Call<'_>>,
-        uses: &mut usize,
-    ) {
-        let is_left_out = command.selection == Selection::LeftOut;
-        (self.count, self.bytes) = (self.count + 1, sum([self.bytes, command.bytes]));
-        if is_left_out {
-            self.magnitudes.add_left_out(command.magnitude);
+    pub fn add_command(&mut self, its: &Command<'_>, call: Option<&Call<'_>>, uses: &mut usize) {
+        self.entry.count += 1;
+        self.entry.bytes = sum([self.entry.bytes, its.bytes]);
+        let key = Use::new(
+            call.map_or(0, |call| call.stack),
+            its.bytes,
+            its.work,
+            its.magnitude,
+        );
+        let figures = self.uses.of(key, uses);
+        figures.count += 1;
+        if its.selection == Selection::LeftOut {
+            figures.left_out += 1;
+            self.magnitudes.add_left_out(its.magnitude);
         }
-        let (stack, host_ns) = call.map_or((0, 0), |call| (call.stack, call.duration_ns()));
-        let figures = Figures {
-            count: 1,
-            left_out: is_left_out.into(),
-            host_ns,
-            ..Figures::default()
-        };
-        let key = Use::new(stack, command.bytes, command.work, command.magnitude);
-        self.uses.add(key, figures, uses);
         if let Some(call) = call {
-            keep_earlier(&mut self.first_call, (call.began.0, host_ns));
+            figures.host_ns = sum([figures.host_ns, call.duration_ns()]);
+            keep_earlier(&mut self.first_call, (call.began.0, call.duration_ns()));
         }
     }
 
-    pub fn add_time(&mut self, command: &Timed<'_>, timing: &Timing, uses: &mut usize) {
-        let device_ns = timing.duration_ns;
-        self.time.record(device_ns);
-        self.overlap_ns = sum([self.overlap_ns, timing.overlap_ns]);
-        timing.waited_ns.inspect(|&ns| self.wait.record(ns));
-        self.magnitudes.add_time(command, device_ns);
-        let weights = match command.selection {
+    pub fn add_time(&mut self, its: &Timed<'_>, timing: &Timing, uses: &mut usize) {
+        let (entry, device_ns) = (&mut self.entry, timing.duration_ns);
+        entry.timed += 1;
+        entry.time.record(device_ns);
+        entry.overlap_ns = sum([entry.overlap_ns, timing.overlap_ns]);
+        timing.waited_ns.inspect(|&ns| entry.wait.record(ns));
+        self.magnitudes.add_time(its, device_ns);
+        let weights = match its.selection {
             Selection::First => 0,
-            _ => command.weight.into(),
+            _ => its.weight.into(),
         };
-        let figures = Figures {
+        let key = Use::new(its.stack, its.bytes, its.work, its.magnitude);
+        self.uses.of(key, uses).merge(Figures {
             timed: 1,
             device_ns,
             weights,
             weighted_ns: device_ns.saturating_mul(weights),
             ..Figures::default()
-        };
-        let key = Use::new(
-            command.stack,
-            command.bytes,
-            command.work,
-            command.magnitude,
-        );
-        self.uses.add(key, figures, uses);
-        keep_earlier(&mut self.first_run, (command.enqueued.0, device_ns));
+        });
+        keep_earlier(&mut self.first_run, (its.enqueued.0, device_ns));
     }
 
     /// An estimate for so many that were left out.
@@ -135,7 +98,7 @@ impl Commands {
 
     /// The same for one magnitude, unless no command was timed.
     pub fn expected_ns(&self, count: u64, magnitude: Magnitude) -> Option<u64> {
-        (self.time.count() > 0).then(|| self.magnitudes.time_of(count, Some(magnitude)))
+        (self.entry.timed > 0).then(|| self.magnitudes.time_of(count, Some(magnitude)))
     }
 
     /// How likely a command was to be timed.
@@ -143,53 +106,36 @@ impl Commands {
         self.magnitudes.timed_share()
     }
 
-    /// With an estimate for what was left out.
-    pub fn costs_of(&self, key: &Use, figures: &Figures) -> Costs {
-        let left_out_ns = match figures.weights {
-            0 => (self.magnitudes).time_of(figures.left_out, Some(key.magnitude)),
-            _ if self.uses.iter().len() == 1 => {
-                self.magnitudes.total_ns().saturating_sub(figures.device_ns)
-            }
-            weights => scaled(figures.weighted_ns, figures.left_out, weights),
-        };
-        Costs {
-            count: figures.count,
-            host_ns: figures.host_ns,
-            device_ns: sum([figures.device_ns, left_out_ns]),
-        }
+    /// Of each use, with an estimate for what was left out.
+    pub fn costs(&self) -> impl Iterator<Item = (&Use, &Figures, Costs)> {
+        self.uses.iter().map(|(key, its)| {
+            let left_out_ns = match its.weights {
+                0 => self.magnitudes.time_of(its.left_out, Some(key.magnitude)),
+                _ if self.uses.iter().len() == 1 => {
+                    self.magnitudes.total_ns().saturating_sub(its.device_ns)
+                }
+                weights => scaled(its.weighted_ns, its.left_out, weights),
+            };
+            let costs = Costs {
+                count: its.count,
+                host_ns: its.host_ns,
+                device_ns: sum([its.device_ns, left_out_ns]),
+            };
+            (key, its, costs)
+        })
     }
 
-    pub fn entry(&self, key: Key, conclusions: &Conclusions<'_>) -> DeviceEntry {
-        let total_ns = self.magnitudes.total_ns();
-        let estimated = self.time.count() > 0 && self.magnitudes.has_left_out();
-        let about = self.about.clone();
-        let mut entry = DeviceEntry {
-            name: about.name,
-            demangled: about.demangled,
-            device: about.device,
-            sub_device: about.sub_device,
-            kind: about.kind,
-            // Part of a run may hold the time of a command without its call.
-            count: self.count.max(self.time.count()),
-            timed: self.time.count(),
-            total_ns,
-            overlap_ns: scaled(
-                self.overlap_ns.min(self.time.total_ns()),
-                total_ns,
-                self.time.total_ns(),
-            ),
-            estimated,
-            error_ns: if estimated {
-                sum([self.magnitudes.error_ns().max(1), self.missed_ns])
-            } else {
-                0
-            },
-            missed_ns: self.missed_ns,
-            bytes: self.bytes,
-            time: self.time.clone(),
-            wait: self.wait.clone(),
-            variants: Vec::new(),
-        };
+    /// With its variant, if it is a kernel.
+    pub fn finished(&self, key: Key, conclusions: &Conclusions<'_>) -> DeviceEntry {
+        let (mut entry, timed_ns) = (self.entry.clone(), self.entry.time.total_ns());
+        // Part of a run may hold the time of a command without its call.
+        entry.count = entry.count.max(entry.timed);
+        entry.total_ns = self.magnitudes.total_ns();
+        entry.overlap_ns = scaled(entry.overlap_ns.min(timed_ns), entry.total_ns, timed_ns);
+        entry.estimated = entry.timed > 0 && self.magnitudes.has_left_out();
+        if entry.estimated {
+            entry.error_ns = sum([self.magnitudes.error_ns().max(1), entry.missed_ns]);
+        }
         if entry.kind == CommandKind::Kernel {
             entry.variants = vec![self.variant(&entry, key, conclusions)];
         }
@@ -197,58 +143,34 @@ impl Commands {
     }
 
     fn variant(&self, entry: &DeviceEntry, key: Key, conclusions: &Conclusions<'_>) -> Variant {
-        let counters = conclusions
-            .kernel_counters
-            .get(&key)
-            .cloned()
-            .unwrap_or_default();
-        let kernel = conclusions
-            .catalog
-            .kernels
-            .get(&key)
-            .cloned()
-            .unwrap_or_default();
+        let (activity, kernels) = (conclusions.activity, &conclusions.catalog.kernels);
+        let kernel = kernels.get(&key).cloned().unwrap_or_default();
         let first = self.first_run.map(|(_, device_ns)| First {
             count: 1,
             device_ns,
             host_ns: self.first_call.map_or(0, |(_, ns)| ns),
-            delay_ns: conclusions
-                .activity
-                .first_delays
-                .get(&key)
-                .copied()
-                .unwrap_or(0),
+            delay_ns: activity.first_delays.get(&key).copied().unwrap_or(0),
         });
-        let shapes = self.uses.iter().map(|(key, figures)| {
-            Shape::new(
-                key.work,
-                figures.count,
-                self.costs_of(key, figures).device_ns,
-            )
-        });
+        let shape =
+            |(its, _, costs): (&Use, _, Costs)| Shape::new(its.work, costs.count, costs.device_ns);
         let mut variant = Variant {
-            id: self.about.variant.clone(),
+            id: self.variant.clone(),
             count: entry.count,
             timed: entry.timed,
             total_ns: entry.total_ns,
             error_ns: entry.error_ns,
             missed_ns: entry.missed_ns,
-            options: self.about.options.clone(),
+            options: self.options.clone(),
             source: kernel.source,
             source_line: kernel.source_line,
             resources: kernel.resources,
             first: first.unwrap_or_default(),
-            shapes: shapes.collect(),
-            counters,
+            shapes: self.costs().map(shape).collect(),
+            counters: activity.counters.of_kernel(key),
             time: entry.time.clone(),
             ..Variant::default()
         };
         variant.work_out();
         variant
     }
-}
-
-pub fn scaled(value: u64, times: u64, over: u64) -> u64 {
-    let scaled = (u128::from(value) * u128::from(times)).checked_div(over.into());
-    scaled.unwrap_or(0).try_into().unwrap_or(u64::MAX)
 }

@@ -2,63 +2,51 @@
 
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
-/// Whole numbers, so that the order of adding does not matter.
+use crate::scaled;
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Weighted {
+    /// Of the timed commands themselves.
+    pub count: u64,
+    pub total_ns: u64,
     weights: u64,
     lengths: u128,
-    squares: u128,
+    squares: f64,
     /// The sum of w × (w − 1), which is zero where every command was timed.
-    unseen: u128,
+    unseen: f64,
 }
 
 impl Weighted {
     pub fn add(&mut self, weight: u32, ns: u64) {
-        let (weight, wide) = (u64::from(weight), u128::from(ns));
-        let lengths = u128::from(weight) * wide;
-        self.merge(&Self {
-            weights: weight,
-            lengths,
-            squares: lengths.saturating_mul(wide),
-            unseen: (weight * weight.saturating_sub(1)).into(),
-        });
-    }
-
-    pub fn merge(&mut self, other: &Self) {
-        self.weights = self.weights.saturating_add(other.weights);
-        self.lengths = self.lengths.saturating_add(other.lengths);
-        self.squares = self.squares.saturating_add(other.squares);
-        self.unseen = self.unseen.saturating_add(other.unseen);
-    }
-
-    pub fn time_of(&self, count: u64) -> u64 {
-        let total = self
+        self.count += 1;
+        self.total_ns = self.total_ns.saturating_add(ns);
+        self.weights = self.weights.saturating_add(weight.into());
+        self.lengths = self
             .lengths
-            .saturating_mul(count.into())
-            .checked_div(self.weights.into());
-        total.unwrap_or(0).try_into().unwrap_or(u64::MAX)
+            .saturating_add(u128::from(weight) * u128::from(ns));
+        self.squares += f64::from(weight) * (ns as f64).powi(2);
+        self.unseen += f64::from(weight) * f64::from(weight.saturating_sub(1));
+    }
+
+    pub fn time_of(&self, count: u64) -> Option<u64> {
+        (self.count > 0).then(|| scaled(self.lengths, count, self.weights))
     }
 
     /// How likely a command was to be timed, where most of them were.
     pub fn timed_share(&self) -> f64 {
-        self.weights as f64 / (self.unseen as f64 + self.weights as f64).max(1.0)
+        self.weights as f64 / (self.unseen + self.weights as f64).max(1.0)
     }
 
     /// Half the 95% interval of the total, if the `left_out` vary as the `timed` do. `None` with too few of those.
     pub fn error_ns(&self, timed: u64, left_out: u64) -> Option<u64> {
         // Beyond that the factor hardly changes, and statrs gives wrong ones or never returns.
-        let factor = StudentsT::new(0.0, 1.0, timed.min(1000) as f64 - 1.0)
-            .ok()?
-            .inverse_cdf(0.975);
-        let (timed, weights, all) = (
-            timed as f64,
-            self.weights as f64,
-            timed as f64 + left_out as f64,
-        );
-        let variance = self.squares as f64 / weights - (self.lengths as f64 / weights).powi(2);
+        let spread = StudentsT::new(0.0, 1.0, timed.min(1000) as f64 - 1.0);
+        let factor = spread.ok()?.inverse_cdf(0.975);
+        let (timed, weights) = (timed as f64, self.weights as f64);
+        let all = timed + left_out as f64;
+        let variance = self.squares / weights - (self.lengths as f64 / weights).powi(2);
         // No less than that of a sample in which all count alike.
-        let unseen =
-            (self.unseen as f64 * (all / weights).powi(2)).max(all * left_out as f64 / timed);
+        let unseen = (self.unseen * (all / weights).powi(2)).max(all * left_out as f64 / timed);
         Some((factor * (variance.max(0.0) * timed / (timed - 1.0) * unseen).sqrt()) as u64)
     }
 }
@@ -74,9 +62,12 @@ mod tests {
         for timed in [109_811, 332_194, 20_000_000] {
             // Each stands for two, and the lengths deviate by 100 ns.
             let expected = 1.96 * 100.0 * (2.0 * timed as f64).sqrt();
-            let error = Weighted { unseen: 0, ..pair }
-                .error_ns(timed, timed)
-                .unwrap() as f64;
+            let error = Weighted {
+                unseen: 0.0,
+                ..pair
+            }
+            .error_ns(timed, timed)
+            .unwrap() as f64;
             assert!((error / expected - 1.0).abs() < 0.01, "{timed}: {error}");
         }
     }

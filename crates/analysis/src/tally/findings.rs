@@ -4,12 +4,11 @@ use std::collections::BTreeMap;
 
 use record::CommandKind;
 
-use super::commands::{Commands, scaled};
-use super::conclusions::Conclusions;
-use super::figures::Tally;
 use super::uses::Figures;
+use super::{Conclusions, Tally};
 use crate::catalog::Stacks;
-use crate::evidence::{Charge, Evidence, Key, Place, Subject, Transfers};
+use crate::evidence::{Charge, Evidence, Place, Transfers};
+use crate::scaled;
 use crate::summary::{Finding, Mistake, Summary, sum};
 
 /// A shorter kernel is mostly its launch, however many groups it has.
@@ -28,53 +27,46 @@ fn least_cases(mistake: Mistake) -> u64 {
 }
 
 impl Tally {
-    pub(super) fn findings(
-        &self,
-        conclusions: &Conclusions<'_>,
-        summary: &Summary,
-    ) -> Vec<Finding> {
+    pub(super) fn findings(&self, all: &Conclusions<'_>, summary: &Summary) -> Vec<Finding> {
+        let (stacks, transfers) = (&all.catalog.stacks, self.transfers());
         let mut by_site = BTreeMap::<_, (Evidence, u32)>::new();
-        let (stacks, transfers) = (&conclusions.catalog.stacks, self.transfers());
-        let charges = (conclusions.activity.ledger.0.iter())
-            .chain(&conclusions.object_evidence.0)
-            .filter(|(its, _)| !conclusions.has_lost_records || its.mistake.survives_loss());
-        for (&charge, &evidence) in charges {
-            let (all, _) = by_site
-                .entry((charge.mistake, self.locate(charge.place, stacks)))
-                .or_insert((Evidence::default(), charge.place.stack));
-            all.merge(self.priced(charge, evidence, &transfers));
+        for (&charge, &evidence) in all
+            .activity
+            .ledger
+            .charges
+            .iter()
+            .chain(&all.objects.ledger.charges)
+        {
+            if !all.has_lost_records || charge.mistake.survives_loss() {
+                let site = by_site.entry((charge.mistake, self.locate(charge.place, stacks)));
+                let (total, _) = site.or_insert((Evidence::default(), charge.place.stack));
+                total.merge(self.priced(charge, evidence, &transfers));
+            }
         }
-        let wall_ns = summary.overview.untraced_ns();
-        let launching = summary
-            .breakdown
-            .iter()
-            .map(|device| sum([device.queued_ns, device.other_calls_ns]));
-        let launching_ns = launching.max().unwrap_or(0);
-        let own_code_ns = summary
-            .breakdown
-            .iter()
-            .map(|device| device.own_code_ns)
-            .min();
-        let proven = by_site
-            .into_iter()
-            .filter_map(|((cause, location), (evidence, stack))| {
-                let cost_ns = match cause {
-                    Mistake::StarvedDevice => Some(
-                        evidence
-                            .cost_ns
-                            .saturating_sub(conclusions.activity.corrected_ns)
-                            .min(own_code_ns?),
-                    )
-                    .filter(|&ns| ns >= wall_ns / 100 * STARVED_PERCENT)?,
-                    // The breakdown has allowed for the events that make each round trip longer.
-                    Mistake::WaitAfterEach | Mistake::WaitForEachResult
-                        if self.overhead.events_ns > 0 =>
-                    {
-                        evidence.cost_ns.min(launching_ns)
-                    }
-                    _ => evidence.cost_ns,
-                };
-                (evidence.cases >= least_cases(cause)).then(|| Finding {
+        let (wall_ns, devices) = (summary.overview.untraced_ns(), summary.breakdown.iter());
+        let own_code_ns = devices.clone().map(|its| its.own_code_ns).min();
+        let launching_ns = devices
+            .map(|its| sum([its.queued_ns, its.other_calls_ns]))
+            .max();
+        let mut findings = Vec::new();
+        for ((cause, location), (evidence, stack)) in by_site {
+            let (mut cost_ns, mut least_ns) = (evidence.cost_ns, 0);
+            match cause {
+                Mistake::StarvedDevice => {
+                    let corrected_ns = cost_ns.saturating_sub(all.activity.corrected_ns);
+                    cost_ns = corrected_ns.min(own_code_ns.unwrap_or(0));
+                    least_ns = wall_ns / 100 * STARVED_PERCENT;
+                }
+                // The breakdown has allowed for the events that make each round trip longer.
+                Mistake::WaitAfterEach | Mistake::WaitForEachResult
+                    if self.overhead.events_ns > 0 =>
+                {
+                    cost_ns = cost_ns.min(launching_ns.unwrap_or(0));
+                }
+                _ => {}
+            }
+            if evidence.cases >= least_cases(cause) && cost_ns >= least_ns {
+                findings.push(Finding {
                     cause,
                     count: evidence.count,
                     cost_ns,
@@ -82,40 +74,35 @@ impl Tally {
                     code: stacks.code(stack),
                     bytes: evidence.bytes,
                     ..Finding::default()
-                })
-            });
-        let shared = devices_with_overlap(summary);
-        let alone = self
-            .commands
-            .all
-            .iter()
-            .filter(|(_, its)| !shared.contains(&(&its.about.device, its.about.sub_device)));
+                });
+            }
+        }
         // The records that show an overlap may be among the lost ones.
-        let alone = alone.filter(|_| !conclusions.has_lost_records);
-        let small_launches =
-            alone.flat_map(|(&key, commands)| self.too_few_groups(key, commands, stacks));
-        let mut findings = Finding::added_up(proven.chain(small_launches), wall_ns);
+        if !all.has_lost_records {
+            findings.extend(self.too_few_groups(summary, stacks));
+        }
+        let mut findings = Finding::added_up(findings, wall_ns);
         // Threads can waste more time together than the run has.
-        findings
-            .iter_mut()
-            .for_each(|finding| finding.cost_ns = finding.cost_ns.min(wall_ns));
+        (findings.iter_mut()).for_each(|its| its.cost_ns = its.cost_ns.min(wall_ns));
         findings
     }
 
     /// The figures of the transfers that cost about the same, and the number of all commands.
     fn transfers(&self) -> (BTreeMap<Transfers, Figures>, u64) {
         let (mut alike, mut count) = (BTreeMap::<_, Figures>::new(), 0);
-        for (&key, commands) in &self.commands.all {
-            for (its, &figures) in commands.uses.iter() {
-                count += figures.count;
-                if commands.about.kind != CommandKind::Kernel {
-                    let transfers = Transfers {
-                        key,
-                        stack: its.stack,
-                        size_class: its.size_class,
-                    };
-                    alike.entry(transfers).or_default().merge(figures);
-                }
+        for (&key, row) in &self.commands.all {
+            count += row.entry.count;
+            for (its, &figures) in row
+                .uses
+                .iter()
+                .filter(|_| row.entry.kind != CommandKind::Kernel)
+            {
+                let transfers = Transfers {
+                    key,
+                    stack: its.stack,
+                    size_class: its.size_class,
+                };
+                alike.entry(transfers).or_default().merge(figures);
             }
         }
         (alike, count)
@@ -125,93 +112,70 @@ impl Tally {
     fn priced(
         &self,
         charge: Charge,
-        evidence: Evidence,
+        mut evidence: Evidence,
         (transfers, commands): &(BTreeMap<Transfers, Figures>, u64),
     ) -> Evidence {
-        let alike = charge
+        let Some((its, alike)) = charge
             .transfers
-            .and_then(|its| transfers.get(&its).copied());
-        let alike = alike.unwrap_or_default();
+            .and_then(|its| transfers.get_key_value(&its))
+        else {
+            return evidence;
+        };
         let device_ns = match alike.left_out {
             0 => scaled(alike.device_ns, evidence.cases, alike.timed),
             _ => scaled(alike.weighted_ns, evidence.cases, alike.weights),
         };
-        let cost_ns = match charge.mistake {
+        evidence.cost_ns = match charge.mistake {
             Mistake::PageableMemory => {
-                let commands = charge
-                    .transfers
-                    .and_then(|its| self.commands.all.get(&its.key));
-                let speed = commands.map_or(0, |commands| commands.about.bus_bytes_per_ns);
+                let speed = self.commands.all[&its.key].device.bus_bytes_per_ns;
                 let pinned_ns = evidence.bytes / u64::from(speed.max(1));
-                device_ns
-                    .checked_sub(pinned_ns)
-                    .filter(|&saved| saved > pinned_ns / 2)
-                    .unwrap_or(0)
+                let saved_ns = device_ns.saturating_sub(pinned_ns);
+                if saved_ns > pinned_ns / 2 {
+                    saved_ns
+                } else {
+                    0
+                }
             }
             Mistake::SmallPieces => {
+                let host_ns = scaled(alike.host_ns, evidence.cases, alike.count);
                 let ours_ns = scaled(self.overhead.events_ns, evidence.cases, *commands);
-                device_ns
-                    .max(scaled(alike.host_ns, evidence.cases, alike.count).saturating_sub(ours_ns))
+                device_ns.max(host_ns.saturating_sub(ours_ns))
             }
             _ => sum([evidence.cost_ns, device_ns]),
         };
-        Evidence {
-            cost_ns,
-            ..evidence
+        evidence
+    }
+
+    fn too_few_groups(&self, summary: &Summary, stacks: &Stacks) -> Vec<Finding> {
+        // Kernels that run side by side, for a tenth of their time, may fill a device together.
+        let mut shared = summary.commands_by_place();
+        shared.retain(|_, entries| {
+            entries.retain(|its| its.kind == CommandKind::Kernel);
+            let overlap_ns = sum(entries.iter().map(|its| its.overlap_ns));
+            overlap_ns > sum(entries.iter().map(|its| its.total_ns)) / 10
+        });
+        let mut findings = Vec::new();
+        for (&key, row) in &self.commands.all {
+            if row.entry.kind != CommandKind::Kernel || shared.contains_key(&row.entry.place()) {
+                continue;
+            }
+            for (launch, figures, costs) in row.costs() {
+                let (groups, units) = (launch.work.groups(), row.device.compute_units);
+                let is_long = costs.device_ns / costs.count.max(1) >= SHORTEST_KERNEL_NS;
+                let is_narrow = launch.work.global[0] > 0 && groups <= u64::from(units / 2);
+                if is_long && is_narrow && figures.is_known() {
+                    findings.push(Finding {
+                        cause: Mistake::TooFewGroups,
+                        count: costs.count,
+                        cost_ns: scaled(costs.device_ns, u64::from(units) - groups, units.into()),
+                        location: self.locate(Place::of_command(key, launch.stack), stacks),
+                        code: stacks.code(launch.stack),
+                        groups: Some((groups, units)),
+                        ..Finding::default()
+                    });
+                }
+            }
         }
+        findings
     }
-
-    fn too_few_groups(
-        &self,
-        key: Key,
-        commands: &Commands,
-        stacks: &Stacks,
-    ) -> impl Iterator<Item = Finding> {
-        let units = commands.about.compute_units;
-        let is_kernel = commands.about.kind == CommandKind::Kernel;
-        commands.uses.iter().filter_map(move |(launch, figures)| {
-            let (groups, costs) = (launch.work.groups(), commands.costs_of(launch, figures));
-            let is_long = costs.device_ns / costs.count.max(1) >= SHORTEST_KERNEL_NS;
-            (is_kernel
-                && is_long
-                && figures.is_known()
-                && launch.work.global[0] > 0
-                && groups <= u64::from(units / 2))
-            .then(|| Finding {
-                cause: Mistake::TooFewGroups,
-                count: costs.count,
-                cost_ns: scaled(costs.device_ns, u64::from(units) - groups, units.into()),
-                location: self.locate(
-                    Place {
-                        subject: Subject::Command(key),
-                        stack: launch.stack,
-                    },
-                    stacks,
-                ),
-                code: stacks.code(launch.stack),
-                groups: Some((groups, units)),
-                ..Finding::default()
-            })
-        })
-    }
-}
-
-/// Kernels that run side by side, for a tenth of their time, may fill a device together.
-fn devices_with_overlap(summary: &Summary) -> Vec<(&String, Option<u32>)> {
-    let mut devices = BTreeMap::<_, (u64, u64)>::new();
-    for entry in summary
-        .device
-        .iter()
-        .filter(|entry| entry.kind == CommandKind::Kernel)
-    {
-        let (total, overlap) = devices
-            .entry((&entry.device, entry.sub_device))
-            .or_default();
-        (*total, *overlap) = (
-            sum([*total, entry.total_ns]),
-            sum([*overlap, entry.overlap_ns]),
-        );
-    }
-    devices.retain(|_, (total, overlap)| *overlap > *total / 10);
-    devices.into_keys().collect()
 }

@@ -2,9 +2,7 @@
 
 mod calls;
 mod commands;
-mod conclusions;
 mod estimate;
-mod figures;
 mod findings;
 mod magnitudes;
 mod overhead;
@@ -14,6 +12,118 @@ mod summarize;
 mod uses;
 mod zones;
 
-pub use conclusions::Conclusions;
-pub use figures::Tally;
+use std::collections::BTreeMap;
+
+use record::{Call, Function, ObjectKind, Record, Role, Selection, Timed};
+use rustc_hash::FxHashMap;
+
+use crate::evidence::Key;
+use crate::summary::{add_count, sum};
+use calls::Calls;
+use overhead::Overhead;
 pub use rows::Rows;
+pub use summarize::Conclusions;
+use zones::Zones;
+
+/// The records in the scope, added up. Their order does not matter.
+#[derive(Debug, Default)]
+pub struct Tally {
+    /// By function id.
+    calls: FxHashMap<u32, Calls>,
+    pub commands: Rows,
+    zones: Zones,
+    blocking_enqueues_ns: u64,
+    /// Made less released, by kind.
+    objects: [i64; ObjectKind::ALL.len()],
+    untimed: BTreeMap<String, u64>,
+    pub overhead: Overhead,
+}
+
+impl Tally {
+    /// Returns the key under which the record's command has been counted, if it has one.
+    pub fn add(&mut self, record: &Record<'_>) -> Key {
+        match *record {
+            Record::Call(call) => return self.add_call(call),
+            Record::Timed(command) => return self.add_time(command),
+            Record::Counted(call) => {
+                self.calls_of(call.function).add_counted(call.duration_ns);
+                if let Some(command) = &call.command {
+                    self.overhead.add_command(command);
+                    return self.commands.add_command(command, None);
+                }
+            }
+            Record::Built(build) => self.calls_of(build.function).end_build(build),
+            Record::TimedAgain(command) => {
+                let device_ns = command.timing.map_or(0, |timing| timing.duration_ns);
+                self.zones.add_commands(command.zones, 1, device_ns)
+            }
+            Record::Zone(zone) => self.zones.add_zone(zone),
+            Record::Cost(cost) => self.overhead.add(cost),
+            Record::Tracing(work) => self.overhead.add_stretch(work),
+            Record::Made(object) => self.objects[object.kind as usize] += 1,
+            Record::Released(object) => self.objects[object.kind as usize] -= 1,
+            _ => {}
+        }
+        Key::default()
+    }
+
+    /// It counts as a call that has lasted `ns`.
+    pub fn add_unreturned(&mut self, name: &str, stack: u32, ns: u64) {
+        let known = self
+            .calls
+            .iter()
+            .find(|(_, calls)| calls.entry.name == name);
+        let id = known.map_or(u32::MAX - self.calls.len() as u32, |(&id, _)| id);
+        let calls = self.calls.entry(id).or_insert_with(|| Calls::named(name));
+        calls.add_unreturned(stack, ns);
+        // Its arguments are not known, but only a blocking transfer lasts.
+        let may_block = ["Read", "Write", "Map", "Memcpy"].map(|word| name.contains(word));
+        if Role::of(name) == Role::Enqueues && may_block.contains(&true) {
+            self.blocking_enqueues_ns = sum([self.blocking_enqueues_ns, ns]);
+        }
+    }
+
+    pub fn add_untimed(&mut self, cause: &str, count: u64) {
+        if count > 0 {
+            add_count(&mut self.untimed, cause.into(), count);
+        }
+    }
+
+    fn add_call(&mut self, call: &Call<'_>) -> Key {
+        self.calls_of(call.function).add(call);
+        let Some(command) = &call.command else {
+            return Key::default();
+        };
+        self.overhead.add_command(command);
+        let key = self.commands.add_command(command, Some(call));
+        self.zones.add_commands(call.zones, 1, 0);
+        if command.selection == Selection::LeftOut {
+            let mean_ns = || self.commands.all[&key].time_of(1);
+            self.zones.add_left_out(call.zones, key, mean_ns);
+        }
+        if command.is_blocking {
+            self.blocking_enqueues_ns = sum([self.blocking_enqueues_ns, call.duration_ns()]);
+        }
+        key
+    }
+
+    fn add_time(&mut self, command: &Timed<'_>) -> Key {
+        match &command.timing {
+            Ok(timing) => {
+                self.zones
+                    .add_commands(command.zones, 0, timing.duration_ns);
+                self.commands.add_time(command, timing)
+            }
+            Err(fault) => {
+                self.add_untimed(fault.cause(), 1);
+                self.commands.row(command.name, command.queue).0
+            }
+        }
+    }
+
+    fn calls_of(&mut self, function: &Function) -> &mut Calls {
+        self.calls
+            .entry(function.id)
+            .or_insert_with(|| Calls::named(&function.name))
+    }
+}

@@ -3,7 +3,7 @@
 use record::{Command, CommandKind, Cost, EventCost, Selection, Setup, Tracing};
 use rustc_hash::FxHashMap;
 
-use super::commands::scaled;
+use crate::scaled;
 use crate::summary::{Breakdown, sum};
 
 /// A driver that charges for everything shows which commands may cost something on an unknown one.
@@ -53,17 +53,12 @@ impl Overhead {
             let added = known.unwrap_or(&ANY_COST).added(kind, setup);
             let timing_ns = if is_timed { added.timing_ns } else { 0 };
             let each_ns = sum([added.always_ns, timing_ns]);
-            self.add(&match known {
-                Some(_) => Cost {
-                    events_ns: each_ns.saturating_mul(count),
-                    avoidable_ns: timing_ns.saturating_mul(count),
-                    ..Cost::default()
-                },
-                None => Cost {
-                    unpriced: if each_ns > 0 { count } else { 0 },
-                    ..Cost::default()
-                },
-            });
+            if known.is_some() {
+                self.events_ns = sum([self.events_ns, each_ns.saturating_mul(count)]);
+                self.avoidable_ns = sum([self.avoidable_ns, timing_ns.saturating_mul(count)]);
+            } else if each_ns > 0 {
+                self.unpriced = sum([self.unpriced, count]);
+            }
         }
     }
 

@@ -5,8 +5,7 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::conclusions::Conclusions;
-use super::figures::Tally;
+use super::{Conclusions, Tally};
 use crate::catalog::Stacks;
 use crate::evidence::{Place, Subject};
 use crate::limits;
@@ -18,8 +17,8 @@ const OTHER_STACKS: (&[u32], &str) = (&[], StackEntry::OTHERS);
 impl Tally {
     pub(super) fn locate(&self, place: Place, stacks: &Stacks) -> Location {
         let name = match place.subject {
-            Subject::Function(id) => self.calls.get(&id).map(|calls| &*calls.name),
-            Subject::Command(key) => self.commands.all.get(&key).map(|its| its.about.shown()),
+            Subject::Function(id) => self.calls.get(&id).map(|calls| &*calls.entry.name),
+            Subject::Command(key) => self.commands.all.get(&key).map(|its| its.entry.shown()),
         };
         // A block may be older than the part of the run that is reported on.
         stacks.locate(name.unwrap_or("(an earlier call)"), place.stack)
@@ -28,14 +27,14 @@ impl Tally {
     pub(super) fn sites_and_stacks(&self, stacks: &Stacks) -> (Vec<Site>, Vec<StackEntry>) {
         let calls = self.calls.values().flat_map(|calls| {
             let all = calls.by_stack.iter();
-            all.map(|(&stack, &costs)| (stack, &*calls.name, costs))
+            all.map(|(&stack, &costs)| (stack, &*calls.entry.name, costs))
         });
         let commands = self.commands.all.values().flat_map(|row| {
-            let uses = row.uses.iter().filter(|(its, _)| its.stack != 0);
-            uses.map(|(its, figures)| (its.stack, row.about.shown(), row.costs_of(its, figures)))
+            row.costs()
+                .map(|(its, _, costs)| (its.stack, row.entry.shown(), costs))
         });
         let mut by_stack = FxHashMap::<_, Costs>::default();
-        for (stack, name, costs) in calls.chain(commands) {
+        for (stack, name, costs) in calls.chain(commands).filter(|its| its.0 != 0) {
             let key = match stacks.get(stack) {
                 _ if stack == Stacks::OTHERS => OTHER_STACKS,
                 Some(frames) => (frames, name),
@@ -69,7 +68,7 @@ impl Tally {
     }
 
     pub(super) fn memory(&self, conclusions: &Conclusions<'_>) -> Memory {
-        let (peak, stacks) = (conclusions.peak, &conclusions.catalog.stacks);
+        let (peak, stacks) = (&conclusions.objects.peak, &conclusions.catalog.stacks);
         let order = |&(place, bytes, count): &(_, u64, _)| {
             (Reverse(bytes.saturating_mul(count)), place, bytes)
         };

@@ -3,7 +3,7 @@
 use record::{Call, Command, CommandKind, CommandName, Queue, Timed, Timing};
 use rustc_hash::FxHashMap;
 
-use super::commands::{About, Commands};
+use super::commands::Commands;
 use crate::evidence::Key;
 use crate::limits;
 use crate::summary::{DeviceEntry, Variant};
@@ -41,18 +41,19 @@ impl Rows {
     /// Beyond the limits, first programs are no longer told apart, and then the names of kernels.
     fn admit(&mut self, name: &CommandName, queue: &Queue) -> Key {
         let has_room = |rows| self.all.len() < rows && self.text_bytes < limits::TEXT_BYTES;
-        let (mut key, mut about) = (Key::of(name, queue), About::new(name, queue));
+        let (mut key, mut row) = (Key::of(name, queue), Commands::new(name, &queue.device));
+        let entry = &mut row.entry;
         if name.kind == CommandKind::Kernel && !has_room(limits::VARIANTS) {
-            (about.variant, about.options) = (Variant::OTHERS.into(), String::new());
-            key = Key::new(queue, &about.name, name.kind, None);
+            (row.variant, row.options) = (Variant::OTHERS.into(), String::new());
+            key = Key::new(queue, &entry.name, name.kind, None);
             if !self.all.contains_key(&key) && !has_room(limits::VARIANTS + limits::FURTHER_NAMES) {
-                (about.name, about.demangled) = (DeviceEntry::others(name.kind).into(), None);
-                key = Key::new(queue, &about.name, name.kind, None);
+                (entry.name, entry.demangled) = (DeviceEntry::others(name.kind).into(), None);
+                key = Key::new(queue, &entry.name, name.kind, None);
             }
         }
         self.all.entry(key).or_insert_with(|| {
-            self.text_bytes += about.name.len() + about.shown().len() + about.options.len();
-            Commands::new(about)
+            self.text_bytes += row.entry.name.len() + row.entry.shown().len() + row.options.len();
+            row
         });
         key
     }

@@ -2,39 +2,50 @@
 
 use std::collections::BTreeMap;
 
-use record::{CommandKind, Header, ObjectKind};
+use record::{CommandKind, Device, Header, ObjectKind};
 
+use super::Tally;
 use super::calls::Calls;
-use super::conclusions::Conclusions;
-use super::figures::Tally;
-use crate::summary::{Breakdown, DeviceEntry, Series, Summary, sum};
+use crate::activity::Activity;
+use crate::catalog::Catalog;
+use crate::objects::Objects;
+use crate::summary::{Breakdown, DeviceEntry, Summary, sum};
+
+/// What a summary needs besides the tally.
+pub struct Conclusions<'a> {
+    pub catalog: &'a Catalog,
+    pub activity: &'a Activity,
+    pub objects: &'a Objects,
+    pub ended_ns: u64,
+    pub has_time_axis: bool,
+    pub times_everything: bool,
+    pub has_lost_records: bool,
+}
 
 impl Tally {
     pub fn summary(&self, header: &Header, conclusions: &Conclusions<'_>, wall_ns: u64) -> Summary {
-        let mut summary = Summary::new(header);
-        summary.errors = self.calls.values().flat_map(Calls::errors).collect();
-        summary.host = self.calls.values().map(Calls::entry).collect();
-        summary.device = self.device_entries(conclusions);
-        summary.zones = self.zones.entries(|key, count| {
-            self.commands
-                .all
-                .get(&key)
-                .map_or(0, |commands| commands.time_of(count))
-        });
-        // A release may be among the records that were lost.
-        let held = ObjectKind::ALL
-            .iter()
-            .zip(self.objects)
-            .filter(|&(_, count)| count > 0 && !conclusions.has_lost_records);
-        summary.unreleased = held
-            .map(|(&(_, kind), count)| (kind.into(), count as u64))
-            .collect();
-        summary.untimed = self.untimed.clone();
+        let (sites, stacks) = self.sites_and_stacks(&conclusions.catalog.stacks);
+        let estimate = |key, count| self.commands.all[&key].time_of(count);
+        let mut summary = Summary {
+            errors: self.calls.values().flat_map(Calls::errors).collect(),
+            host: self.calls.values().map(Calls::entry).collect(),
+            device: self.device_entries(conclusions),
+            zones: self.zones.entries(estimate),
+            untimed: self.untimed.clone(),
+            sites,
+            stacks,
+            memory: self.memory(conclusions),
+            metrics: conclusions.activity.counters.entries(),
+            ..Summary::new(header)
+        };
+        for ((_, kind), count) in ObjectKind::ALL.into_iter().zip(self.objects) {
+            // A release may be among the records that were lost.
+            if count > 0 && !conclusions.has_lost_records {
+                summary.unreleased.insert(kind.into(), count as u64);
+            }
+        }
         summary.sort();
         summary.add_up(wall_ns, self.blocking_enqueues_ns);
-        (summary.sites, summary.stacks) = self.sites_and_stacks(&conclusions.catalog.stacks);
-        summary.memory = self.memory(conclusions);
-        summary.metrics = conclusions.activity.counters.entries();
         summary.breakdown = self.breakdown(conclusions, &summary);
         let added_ns = self.added_ns(&summary);
         summary.overview.added_ns = added_ns;
@@ -44,75 +55,59 @@ impl Tally {
         summary
     }
 
-    fn added_ns(
-        &self,
-        Summary {
-            overview,
-            breakdown,
-            ..
-        }: &Summary,
-    ) -> u64 {
+    fn added_ns(&self, summary: &Summary) -> u64 {
+        let overview = &summary.overview;
         // The other devices' idle time would be there anyway.
-        let idle_ns = breakdown.iter().map(|device| device.tracing_ns).min();
+        let idle_ns = summary.breakdown.iter().map(|its| its.tracing_ns).min();
         // Timed launches look longer than the rest, so estimated totals may leave no idle time to take it from.
         let not_waiting_ns = overview.wall_ns.saturating_sub(overview.host_waiting_ns);
         let outside_waits_ns = self.overhead.total_ns().min(not_waiting_ns);
-        idle_ns
-            .max(overview.estimated.then_some(outside_waits_ns))
-            .unwrap_or(0)
+        let added_ns = idle_ns.max(overview.estimated.then_some(outside_waits_ns));
+        added_ns.unwrap_or(0)
     }
 
     fn device_entries(&self, conclusions: &Conclusions<'_>) -> Vec<DeviceEntry> {
         let mut by_name = BTreeMap::<_, DeviceEntry>::new();
         for (key, commands) in &self.commands.all {
-            let mut entry = commands.entry(*key, conclusions);
+            let mut entry = commands.finished(*key, conclusions);
+            // They all differ, so merging need not search them.
             let variants = std::mem::take(&mut entry.variants);
             if entry.count > 0 {
-                let known = by_name.entry((key.device, &commands.about.name, entry.kind));
-                known
-                    .and_modify(|known| known.merge(&entry))
-                    .or_insert(entry)
-                    .variants
-                    .extend(variants);
+                let known = by_name.entry((key.device, &commands.entry.name, entry.kind));
+                let all = known.and_modify(|all| all.merge(&entry)).or_insert(entry);
+                all.variants.extend(variants);
             }
         }
         by_name.into_values().collect()
     }
 
     fn breakdown(&self, conclusions: &Conclusions<'_>, summary: &Summary) -> Vec<Breakdown> {
-        let activity = conclusions.activity;
-        let used = (self.commands.all.iter()).filter(|(_, its)| its.uses.iter().len() > 0);
-        let mut devices: BTreeMap<_, _> = used
-            .map(|(key, its)| (key.device, (&*its.about.device, its.about.sub_device)))
-            .collect();
+        let (activity, is_exact) = (conclusions.activity, conclusions.times_everything);
+        let used = (self.commands.all.values()).filter(|its| its.uses.iter().len() > 0);
+        let mut devices = BTreeMap::from_iter(used.map(|its| (its.device.id, &its.device)));
+        let none = Device::default();
         if devices.is_empty() {
             // A part of a run may have earlier commands, and none of its own.
-            let id = activity.devices.keys().next();
-            devices.insert(*id.unwrap_or(&u32::MAX), Default::default());
+            devices.insert(*activity.devices.keys().next().unwrap_or(&u32::MAX), &none);
         }
-        let of = |(id, (device, sub_device)): (u32, (&str, _))| {
+        let of = |(id, device): (u32, &Device)| {
             let shares = activity.devices.get(&id).unwrap_or(&activity.unused);
-            let known = conclusions.times_everything.then(|| shares.breakdown());
-            let mut parts = Breakdown {
-                device: device.into(),
-                sub_device,
-                ..known.unwrap_or_default()
+            let mut parts = match is_exact {
+                true => shares.breakdown(),
+                false => estimate(device, summary),
             };
-            if !conclusions.times_everything {
-                estimate(&mut parts, summary);
-            }
+            (parts.device, parts.sub_device) = (device.label.clone(), device.sub_device);
             if !conclusions.has_time_axis {
-                (parts.kernels_over_time, parts.transfers_over_time) =
-                    (Series::default(), Series::default());
+                (parts.kernels_over_time, parts.transfers_over_time) = Default::default();
             }
             let left_ns = parts.fit(summary.overview.wall_ns);
-            match conclusions.times_everything {
+            match is_exact {
                 true => parts.own_code_ns = left_ns,
                 false => parts.unknown_ns += left_ns,
             }
             match conclusions.has_lost_records {
                 true => parts.forget_idle_time(),
-                false => (self.overhead).allow_for(&mut parts, !conclusions.times_everything),
+                false => self.overhead.allow_for(&mut parts, !is_exact),
             }
             parts
         };
@@ -121,27 +116,18 @@ impl Tally {
 }
 
 /// Where commands were left out, only their totals are known.
-fn estimate(parts: &mut Breakdown, summary: &Summary) {
-    let its = || {
-        summary
-            .device
-            .iter()
-            .filter(|entry| (&entry.device, entry.sub_device) == (&parts.device, parts.sub_device))
+fn estimate(device: &Device, summary: &Summary) -> Breakdown {
+    let busy_ns = |kind| {
+        let wanted = (&device.label, device.sub_device, kind);
+        let is_wanted = |its: &&DeviceEntry| (&its.device, its.sub_device, its.kind) == wanted;
+        let entries = summary.device.iter().filter(is_wanted);
+        sum(entries.map(DeviceEntry::busy_ns))
     };
-    let busy = [
-        CommandKind::Kernel,
-        CommandKind::Transfer,
-        CommandKind::Other,
-    ]
-    .map(|kind| {
-        sum(its()
-            .filter(|entry| entry.kind == kind)
-            .map(DeviceEntry::busy_ns))
-    });
-    [
-        parts.kernels_ns,
-        parts.transfers_ns,
-        parts.other_commands_ns,
-    ] = busy;
-    parts.estimated = summary.overview.estimated;
+    Breakdown {
+        kernels_ns: busy_ns(CommandKind::Kernel),
+        transfers_ns: busy_ns(CommandKind::Transfer),
+        other_commands_ns: busy_ns(CommandKind::Other),
+        estimated: summary.overview.estimated,
+        ..Breakdown::default()
+    }
 }

@@ -65,22 +65,18 @@ pub struct Uses(FxHashMap<Use, Figures>);
 impl Uses {
     /// `in_all_rows` counts the uses that are kept. Beyond the limits, first work sizes are no longer told apart,
     /// and then stacks.
-    pub fn add(&mut self, mut key: Use, figures: Figures, in_all_rows: &mut usize) {
-        if let Some(known) = self.0.get_mut(&key) {
-            return known.merge(figures);
-        }
+    pub fn of(&mut self, mut key: Use, in_all_rows: &mut usize) -> &mut Figures {
         let is_full = *in_all_rows >= limits::USES;
-        if is_full || self.0.len() >= limits::USES_OF_A_VARIANT {
+        if (is_full || self.0.len() >= limits::USES_OF_A_VARIANT) && !self.0.contains_key(&key) {
             key.work = WorkSize::default();
         }
         if is_full && key.stack != 0 && !self.0.contains_key(&key) {
             key.stack = Stacks::OTHERS;
         }
-        let new = || {
+        self.0.entry(key).or_insert_with(|| {
             *in_all_rows += 1;
             Figures::default()
-        };
-        self.0.entry(key).or_insert_with(new).merge(figures);
+        })
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&Use, &Figures)> {

@@ -1,18 +1,17 @@
 //! The figures of the program's own zones.
 
-use std::sync::Arc;
-
+use indexmap::IndexMap;
+use itertools::Itertools;
 use record::{Nesting, Zone};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::evidence::Key;
 use crate::limits;
-use crate::summary::{Limited, ZoneEntry, sum};
+use crate::summary::{ZoneEntry, sum};
 
 #[derive(Debug, Default)]
 pub struct Zones {
-    entries: Vec<ZoneEntry>,
-    indices: FxHashMap<Arc<str>, usize>,
+    entries: IndexMap<String, ZoneEntry, FxBuildHasher>,
     name_bytes: usize,
     /// The last nesting's id, and the index of each different name in it.
     last: (u32, Vec<usize>),
@@ -23,15 +22,13 @@ pub struct Zones {
 impl Zones {
     pub fn add_zone(&mut self, zone: &Zone<'_>) {
         let index = self.index_of(&zone.nesting.name);
-        self.entries[index].merge(&ZoneEntry {
-            count: 1,
-            host_ns: zone.ended.since(zone.began).saturating_sub(zone.shared_ns),
-            ..ZoneEntry::default()
-        });
+        let host_ns = zone.ended.since(zone.began).saturating_sub(zone.shared_ns);
+        let entry = &mut self.entries[index];
+        (entry.count, entry.host_ns) = (entry.count + 1, sum([entry.host_ns, host_ns]));
     }
 
     /// They count for each zone around them.
-    pub fn add_commands(&mut self, nesting: &Nesting, commands: u64, device_ns: u64) {
+    pub fn add_commands(&mut self, nesting: Option<&Nesting>, commands: u64, device_ns: u64) {
         self.enter(nesting);
         for &index in &self.last.1 {
             let entry = &mut self.entries[index];
@@ -41,8 +38,8 @@ impl Zones {
     }
 
     /// Beyond the limit, the estimate so far must do.
-    pub fn add_left_out(&mut self, nesting: &Nesting, key: Key, mean_ns: impl Fn() -> u64) {
-        self.add_commands(nesting, 1, 0);
+    pub fn add_left_out(&mut self, nesting: Option<&Nesting>, key: Key, mean_ns: impl Fn() -> u64) {
+        self.enter(nesting);
         for &index in &self.last.1 {
             let entry = &mut self.entries[index];
             entry.estimated = true;
@@ -56,39 +53,33 @@ impl Zones {
 
     /// `estimate` gives the time of so many commands of a key that were left out.
     pub fn entries(&self, estimate: impl Fn(Key, u64) -> u64) -> Vec<ZoneEntry> {
-        let mut entries = self.entries.clone();
+        let mut entries = Vec::from_iter(self.entries.values().cloned());
         for (&(index, key), &count) in &self.left_out {
             entries[index].device_ns = sum([entries[index].device_ns, estimate(key, count)]);
         }
         entries
     }
 
-    fn enter(&mut self, nesting: &Nesting) {
-        if self.last.0 != nesting.id {
-            let levels = nesting.levels().take(Nesting::MAX_DEPTH + 1);
-            let mut indices = Vec::from_iter(levels.map(|level| self.index_of(&level.name)));
-            indices.sort_unstable();
-            indices.dedup();
-            self.last = (nesting.id, indices);
+    fn enter(&mut self, nesting: Option<&Nesting>) {
+        if self.last.0 != Nesting::id_of(nesting) {
+            let levels = nesting.into_iter().flat_map(Nesting::levels);
+            let indices = levels
+                .take(Nesting::MAX_DEPTH + 1)
+                .map(|its| self.index_of(&its.name));
+            self.last = (Nesting::id_of(nesting), indices.sorted().dedup().collect());
         }
     }
 
-    fn index_of(&mut self, name: &Arc<str>) -> usize {
-        if let Some(&index) = self.indices.get(name) {
+    fn index_of(&mut self, name: &str) -> usize {
+        if let Some(index) = self.entries.get_index_of(name) {
             return index;
         }
         let has_room = self.entries.len() < limits::ZONES && self.name_bytes < limits::TEXT_BYTES;
-        let name = match has_room {
-            true => name.clone(),
-            false => ZoneEntry::OTHERS.into(),
-        };
-        *self.indices.entry(name).or_insert_with_key(|name| {
-            self.name_bytes += name.len();
-            self.entries.push(ZoneEntry {
-                name: name.to_string(),
-                ..ZoneEntry::default()
-            });
-            self.entries.len() - 1
-        })
+        let name = if has_room { name } else { ZoneEntry::OTHERS };
+        self.name_bytes += name.len();
+        let entry = self.entries.entry(name.into());
+        let index = entry.index();
+        entry.or_default().name = name.into();
+        index
     }
 }

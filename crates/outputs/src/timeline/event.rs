@@ -21,110 +21,84 @@ pub struct Event<'a>(&'a mut Vec<u8>);
 
 impl<'a> Event<'a> {
     pub fn of_process(buffer: &'a mut Vec<u8>, pid: u32, is_first: bool) -> Self {
-        Self(buffer)
-            .raw(if is_first { "[" } else { "," })
-            .raw("\n{\"pid\":")
-            .number(pid.into())
+        let mut event = Self(buffer);
+        event.raw(if is_first { "[\n{" } else { ",\n{" });
+        event.key("pid").number(pid.into());
+        event
     }
 
     pub fn of_thread(buffer: &'a mut Vec<u8>, pid: u32, thread_id: u32) -> Self {
-        Self::of_process(buffer, pid, false)
-            .raw(",\"tid\":")
-            .number(thread_id.into())
+        let mut event = Self::of_process(buffer, pid, false);
+        event.key("tid").number(thread_id.into());
+        event
     }
 
-    pub fn metadata(self, kind: &str, name: &str) {
-        self.raw(",\"ph\":\"M\",\"name\":\"")
-            .raw(kind)
-            .raw("\",\"args\":{\"name\":")
-            .text(name)
-            .raw("}}");
+    pub fn metadata(mut self, kind: &str, name: &str) {
+        self.key("ph").text("M").key("name").text(kind);
+        self.key("args").raw("{").key("name").text(name).raw("}}");
     }
 
-    pub fn counter(self, name: &str, time_ns: u64, value: u64) {
-        let event = self
-            .raw(",\"ph\":\"C\",\"name\":")
-            .text(name)
-            .raw(",\"ts\":")
-            .microseconds(time_ns);
-        event.raw(",\"args\":{\"value\":").number(value).raw("}}");
+    pub fn counter(mut self, name: &str, time_ns: u64, value: u64) {
+        self.key("ph").text("C").key("name").text(name);
+        self.key("ts").microseconds(time_ns).key("args").raw("{");
+        self.key("value").number(value).raw("}}");
     }
 
     /// It leaves the arguments open, for [`Event::end`].
-    pub fn slice(self, category: &str, arrow_end: &str, slice: &Slice) {
-        let mut event = self
-            .raw(",\"ph\":\"X\",\"cat\":\"")
-            .raw(category)
-            .raw("\",\"name\":")
-            .text(slice.name);
-        event = event
-            .raw(",\"ts\":")
-            .microseconds(slice.start_ns)
-            .raw(",\"dur\":")
-            .microseconds(slice.duration_ns);
+    pub fn slice(mut self, category: &str, arrow_end: &str, slice: &Slice) {
+        self.key("ph").text("X").key("cat").text(category);
+        self.key("name").text(slice.name);
+        self.key("ts").microseconds(slice.start_ns);
+        self.key("dur").microseconds(slice.duration_ns);
         if let Some(id) = slice.arrow {
-            event = event
-                .raw(",\"bind_id\":")
-                .number(id)
-                .raw(",\"")
-                .raw(arrow_end)
-                .raw("\":true");
+            self.key("bind_id").number(id).key(arrow_end).raw("true");
         }
-        event = event.raw(",\"args\":{");
-        for (key, text) in [("detail", slice.detail), ("error", slice.error)] {
-            if let Some(text) = text {
-                event = event.key(key).text(text);
-            }
-        }
+        self.key("args").raw("{");
+        slice.detail.map(|text| self.key("detail").text(text));
+        slice.error.map(|text| self.key("error").text(text));
         for (key, sizes) in [("global", slice.work.global), ("local", slice.work.local)] {
             if sizes[0] > 0 {
-                event = event.key(key).raw("\"").number(sizes[0]);
-                event = sizes[1..]
-                    .iter()
-                    .filter(|&&size| size > 0)
-                    .fold(event, |event, &size| event.raw("x").number(size))
-                    .raw("\"");
+                self.key(key).raw("\"").number(sizes[0]);
+                for &size in sizes[1..].iter().filter(|&&size| size > 0) {
+                    self.raw("x").number(size);
+                }
+                self.raw("\"");
             }
         }
         if slice.bytes > 0 {
-            event.key("bytes").number(slice.bytes);
+            self.key("bytes").number(slice.bytes);
         }
     }
 
     /// Ends the slice that `buffer` ends with.
     pub fn end(buffer: &'a mut Vec<u8>, stack: Option<&str>) {
-        match stack {
-            Some(stack) => Self(buffer).key("stack").text(stack),
-            None => Self(buffer),
-        }
-        .raw("}}");
+        let mut event = Self(buffer);
+        stack.map(|stack| event.key("stack").text(stack));
+        event.raw("}}");
     }
 
-    fn key(self, key: &str) -> Self {
+    fn key(&mut self, key: &str) -> &mut Self {
         let start = if self.0.ends_with(b"{") { "\"" } else { ",\"" };
         self.raw(start).raw(key).raw("\":")
     }
 
-    #[inline]
-    fn raw(self, json: &str) -> Self {
+    fn raw(&mut self, json: &str) -> &mut Self {
         self.0.extend_from_slice(json.as_bytes());
         self
     }
 
-    fn number(self, value: u64) -> Self {
+    fn number(&mut self, value: u64) -> &mut Self {
         self.raw(itoa::Buffer::new().format(value))
     }
 
-    fn microseconds(self, ns: u64) -> Self {
-        let event = self.number(ns / 1000);
-        let digit = |place: u64| b'0' + (ns / place % 10) as u8;
-        event
-            .0
-            .extend_from_slice(&[b'.', digit(100), digit(10), digit(1)]);
-        event
+    fn microseconds(&mut self, ns: u64) -> &mut Self {
+        self.number(ns / 1000).raw(".");
+        self.0
+            .extend([100, 10, 1].map(|place| b'0' + (ns / place % 10) as u8));
+        self
     }
 
-    fn text(self, text: &str) -> Self {
+    fn text(&mut self, text: &str) -> &mut Self {
         // Writing a string to a vector cannot fail.
         let _ = serde_json::to_writer(&mut *self.0, text);
         self

@@ -45,17 +45,12 @@ impl Timeline {
         } else if header.sample > 1 {
             name += &format!(", sampled: one command in {}", header.sample);
         }
-        name.extend(
-            header
-                .kernels
-                .iter()
-                .map(|kernels| format!(", only kernels {kernels}")),
-        );
-        name.extend(
-            place
-                .uses_wall_clock
-                .then_some(", placed by the wall clock"),
-        );
+        if let Some(kernels) = &header.kernels {
+            name += &format!(", only kernels {kernels}");
+        }
+        if place.uses_wall_clock {
+            name += ", placed by the wall clock";
+        }
         let mut slices = Slices::new(sink, place.pid);
         slices.of_process().metadata("process_name", &name);
         let (counters, threads, text) = Default::default();
@@ -80,19 +75,16 @@ impl Timeline {
             Record::Call(call) => self.add_call(stream, call),
             Record::Timed(command) => self.add_command(command),
             Record::Built(build) => {
-                let slice = self
-                    .place
-                    .slice(&build.function.name, build.began, build.ended);
+                let name = &build.function.name;
+                let slice = self.place.slice(name, build.began, build.ended);
                 self.slices.add_on_row("build", BUILDS, &slice);
             }
             Record::Zone(zone) => self.add_zone(stream, zone),
             Record::Stack(stack) => self.slices.add_stack(stack),
             Record::Sample(sample) if self.shows(sample.began) => {
+                let time = self.place.elapsed(sample.began);
                 for (metric, value) in sample.known() {
-                    let (name, time) = (
-                        metric.plot_name(sample.device),
-                        self.place.elapsed(sample.began),
-                    );
+                    let name = metric.plot_name(sample.device);
                     self.slices.of_process().counter(&name, time, value.into());
                 }
             }
@@ -150,18 +142,13 @@ impl Timeline {
             Record::Call(call) => {
                 change(Counter::Memory, call.returned, std::mem::take(allocated));
                 if let Some(command) = &call.command {
-                    change(
-                        Counter::InFlight,
-                        call.began,
-                        (command.selection != Selection::LeftOut).into(),
-                    );
+                    let is_timed = command.selection != Selection::LeftOut;
+                    change(Counter::InFlight, call.began, is_timed.into());
                     change(Counter::BytesMoved, call.began, command.bytes as i64);
                 }
             }
             Record::Timed(command) => {
-                let ended = command
-                    .timing
-                    .map_or(HostTime::default(), |timing| timing.span.end);
+                let ended = command.timing.map_or(command.enqueued, |its| its.span.end);
                 change(Counter::InFlight, ended.max(command.enqueued) + 1, -1);
             }
             _ => {}
@@ -197,17 +184,15 @@ impl Timeline {
         let error = (call.status != 0).then(|| StatusName(call.status).to_string());
         let timed = call
             .command
-            .filter(|command| command.selection != Selection::LeftOut);
+            .filter(|its| its.selection != Selection::LeftOut);
+        let name = &call.function.name;
         let slice = Slice {
             detail: Some(self.text.as_str()).filter(|text| !text.is_empty()),
             error: error.as_deref(),
             arrow: timed.map(|command| self.place.arrow(command.id)),
-            ..self
-                .place
-                .slice(&call.function.name, call.began, call.returned)
+            ..self.place.slice(name, call.began, call.returned)
         };
-        self.slices
-            .add_on_thread("host", thread, &slice, call.stack);
+        (self.slices).add_on_thread("host", thread, &slice, call.stack);
     }
 
     fn end_polls(&mut self, stream: usize) {
@@ -243,20 +228,14 @@ impl Timeline {
     fn add_command(&mut self, command: &Timed<'_>) {
         let Ok(timing) = command.timing else { return };
         // Perfetto draws no arrow to a command that starts together with its call.
+        let (start, end) = (timing.span.start + 1, timing.span.end + 1);
         let slice = Slice {
             arrow: Some(self.place.arrow(command.id)),
             work: command.work,
             bytes: command.bytes,
-            ..self.place.slice(
-                command.name.shown(),
-                timing.span.start + 1,
-                timing.span.end + 1,
-            )
+            ..self.place.slice(command.name.shown(), start, end)
         };
-        self.slices.add_on_row(
-            "device",
-            (command.queue.number, &command.queue.name),
-            &slice,
-        );
+        let row = (command.queue.number, &*command.queue.name);
+        self.slices.add_on_row("device", row, &slice);
     }
 }

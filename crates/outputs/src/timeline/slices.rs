@@ -47,9 +47,8 @@ impl Place {
     /// On the file's clock.
     pub(super) fn elapsed(&self, time: HostTime) -> u64 {
         let elapsed = time.since(self.began);
-        elapsed.saturating_add_signed(
-            (-(elapsed as f64) * self.clock_rate / (1.0 + self.clock_rate)) as i64,
-        )
+        let gained = elapsed as f64 * self.clock_rate / (1.0 + self.clock_rate);
+        elapsed.saturating_add_signed(-gained as i64)
     }
 
     pub(super) fn slice<'a>(&self, name: &'a str, start: HostTime, end: HostTime) -> Slice<'a> {
@@ -63,9 +62,8 @@ impl Place {
     }
 
     pub(super) fn arrow(&self, command: u64) -> u64 {
-        command
-            .wrapping_mul(self.index.1)
-            .wrapping_add(self.index.0)
+        let (index, processes) = self.index;
+        command.wrapping_mul(processes).wrapping_add(index)
     }
 }
 
@@ -128,10 +126,8 @@ impl Slices {
 
     /// Slices that overlap go to further rows of the same name.
     pub fn add_on_row(&mut self, category: &str, (queue, name): (u32, &str), slice: &Slice<'_>) {
-        let (start, end) = (
-            slice.start_ns as i64,
-            slice.start_ns.saturating_add(slice.duration_ns) as i64,
-        );
+        let start = slice.start_ns as i64;
+        let end = slice.start_ns.saturating_add(slice.duration_ns) as i64;
         let rows = self.rows.entry(queue).or_default();
         let free = rows.iter().map(|(_, busy)| busy.free_since(start, end));
         let index = fullest_row(free.enumerate()).unwrap_or_else(|| {
