@@ -19,7 +19,7 @@ mod limits;
 mod merged;
 mod missed;
 mod objects;
-mod spread;
+
 mod stretches;
 pub mod summary;
 mod tally;
@@ -29,8 +29,8 @@ pub use activity::Scope;
 pub use analysis::Analysis;
 pub use distribution::Distribution;
 pub use excerpt::Excerpt;
-pub use merged::{Merged, ProcessIndex};
-pub use spread::Spread;
+pub use merged::Merged;
+
 pub use summary::{MAX_JSON_BYTES, Summary};
 
 /// `value` × `times` ÷ `over`, without overflow. Zero if `over` is.

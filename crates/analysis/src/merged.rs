@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::{Itertools, chain};
 use record::{CommandKind, Process};
 
-use crate::spread::Spread;
 use crate::summary::{
     DeviceEntry, ErrorEntry, Finding, HostEntry, Limited, Overview, Site, StackEntry, Summary,
     VERSION, ZoneEntry, add_count, added_up, sum,
@@ -15,7 +14,9 @@ use crate::summary::{
 const WITH_SERIES: usize = 64;
 
 /// A position in [`Merged::processes`].
-pub type ProcessIndex = usize;
+type ProcessIndex = usize;
+/// Nanoseconds, for the processes that have any.
+type Spread = BTreeMap<ProcessIndex, u64>;
 
 #[derive(Default)]
 pub struct Merged {
@@ -24,7 +25,7 @@ pub struct Merged {
     /// What any of them leaves out on purpose, in sentences.
     pub selection_caveats: BTreeSet<String>,
     /// By name.
-    pub calls: BTreeMap<String, (HostEntry, Spread<ProcessIndex>)>,
+    pub calls: BTreeMap<String, (HostEntry, Spread)>,
     pub commands: BTreeMap<(String, CommandKind), Commands>,
     zones: BTreeMap<String, ZoneEntry>,
     kernel_patterns: BTreeSet<String>,
@@ -34,7 +35,7 @@ pub struct Merged {
 
 #[derive(Default)]
 pub struct Commands {
-    pub by_process: Spread<ProcessIndex>,
+    pub by_process: Spread,
     /// With the name of each one's host, ascending by that and by device.
     pub by_device: Vec<(String, DeviceEntry)>,
     /// The ids of the variants whose source one of those has.
@@ -44,7 +45,7 @@ pub struct Commands {
 impl Commands {
     fn add(&mut self, process: ProcessIndex, host: &String, mut entry: DeviceEntry) {
         if entry.has_time() {
-            self.by_process.add(process, entry.total_ns);
+            add_count(&mut self.by_process, process, entry.total_ns);
         }
         // One copy of a kernel's source will do.
         for its in &mut entry.variants {
@@ -79,7 +80,7 @@ impl Merged {
         for entry in summary.host {
             let (all, by_process) = self.calls.entry(entry.name.clone()).or_default();
             all.merge(&entry);
-            by_process.add(index, entry.time.total_ns());
+            add_count(by_process, index, entry.time.total_ns());
             all.name = entry.name;
         }
         for entry in summary.device {

@@ -29,7 +29,7 @@ pub fn of_merged(merged: &Merged, totals: &Summary) -> Markup {
         let busy = Cell::time(overview.device_busy_ns).marked(overview.estimated);
         let commands = commands.iter().map(|entry| {
             let spread = &merged.commands[&(entry.name.clone(), entry.kind)].by_process;
-            Cell::time(spread.of(index)).marked(entry.estimated)
+            Cell::time(spread.get(index).copied()).marked(entry.estimated)
         });
         let further = chain!([busy, Cell::time(overview.host_waiting_ns)], commands);
         html! { (bars.cells(&process.label(), overview.wall_ns)) (figures(further)) }

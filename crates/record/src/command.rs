@@ -87,7 +87,6 @@ impl CommandName {
 
 /// Zero where a dimension is not used or not given.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct WorkSize {
     pub global: [u64; 3],
     pub local: [u64; 3],
@@ -124,7 +123,6 @@ impl WorkSize {
 /// How large a command is, within a factor of four. A budget samples each apart, so that many small commands
 /// cannot hide a large one of their name. Without a budget all have the default.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Magnitude(pub u8);
 
 impl Magnitude {

@@ -2,27 +2,22 @@
 
 mod stacks;
 
-use record::{EventCost, Kernel, Record, Resources};
+use record::{EventCost, Kernel, Record};
 use rustc_hash::FxHashMap;
 
 use crate::evidence::Key;
 use crate::limits;
+use crate::summary::Variant;
 pub use stacks::Stacks;
 
 #[derive(Debug, Default)]
 pub struct Catalog {
     pub stacks: Stacks,
-    pub kernels: FxHashMap<Key, Description>,
+    /// Each has only its source and its resources.
+    pub kernels: FxHashMap<Key, Variant>,
     source_bytes: usize,
     /// By the device's id.
     pub event_costs: FxHashMap<u32, EventCost>,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Description {
-    pub source: Option<String>,
-    pub source_line: u32,
-    pub resources: Resources,
 }
 
 impl Catalog {
@@ -40,10 +35,11 @@ impl Catalog {
         if self.kernels.len() < limits::VARIANTS && !self.kernels.contains_key(&key) {
             let has_source = !kernel.source.is_empty() && self.source_bytes < limits::TEXT_BYTES;
             self.source_bytes += kernel.source.len();
-            let description = Description {
+            let description = Variant {
                 source: has_source.then(|| kernel.source.into()),
                 source_line: kernel.source_line,
                 resources: kernel.resources,
+                ..Variant::default()
             };
             self.kernels.insert(key, description);
         }

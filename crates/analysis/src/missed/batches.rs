@@ -90,9 +90,8 @@ impl Queues {
                     }
                     let last = flushes.range((number, 0)..=(number, start)).next_back();
                     let from = queue.submitted(at, last.map_or(0, |its| its.1), start);
-                    batches
-                        .closed
-                        .extend(queue.close(awaited(from, start), true));
+                    let batch = queue.close(awaited(from, start), true);
+                    batches.closed.extend(batch);
                     queue.reached = queue.reached.max(end);
                 }
                 Event::Wait(Some(number), until) => {
@@ -141,12 +140,8 @@ impl Queue {
         let new = std::mem::take(&mut self.new);
         let mut commands = self.awaited.clone();
         if new.count > 0 {
-            commands.add(
-                new.since,
-                new.keys.iter().copied(),
-                new.count,
-                new.expected_ns,
-            );
+            let keys = new.keys.iter().copied();
+            commands.add(new.since, keys, new.count, new.expected_ns);
         }
         if is_sure {
             self.awaited = Commands::default();

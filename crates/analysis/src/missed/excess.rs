@@ -59,8 +59,9 @@ impl Excess {
             |(from, to): (u64, u64)| (to - from).saturating_sub(explained.within((from, to)));
         let (work, closed) = (Work::new(batches), &batches.closed);
         let unexplained = |batch: &Batch| left(batch.awaited).saturating_sub(work.during(batch));
-        let by_device = closed.iter().into_group_map_by(|batch| device_of(batch));
-        for its in by_device.into_values() {
+        let device = |batch: &&Batch| batch.commands.keys.first().map(|key| key.device);
+        for its in closed.iter().into_group_map_by(device).into_values() {
+            // Twice what the device usually leaves unexplained is its latency.
             let times = its.iter().map(|batch| unexplained(batch));
             let each = its.iter().map(|its| unexplained(its) / its.commands.count);
             let round_trip_ns = twice_median(times).min(LONGEST_ROUND_TRIP_NS);
@@ -105,10 +106,6 @@ impl Excess {
             }
         }
     }
-}
-
-fn device_of(batch: &Batch) -> Option<u32> {
-    batch.commands.keys.first().map(|key| key.device)
 }
 
 fn twice_median(all: impl Iterator<Item = u64>) -> u64 {

@@ -347,7 +347,7 @@ fn error_of_sum(totals: [(bool, u64, u64); 2]) -> u64 {
     }
 }
 
-pub(crate) fn add_count<K: Ord>(totals: &mut BTreeMap<K, u64>, key: K, count: u64) {
+pub fn add_count<K: Ord>(totals: &mut BTreeMap<K, u64>, key: K, count: u64) {
     let total = totals.entry(key).or_default();
     *total = total.saturating_add(count);
 }

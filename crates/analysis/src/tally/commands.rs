@@ -144,7 +144,7 @@ impl Commands {
 
     fn variant(&self, entry: &DeviceEntry, key: Key, conclusions: &Conclusions<'_>) -> Variant {
         let (activity, kernels) = (conclusions.activity, &conclusions.catalog.kernels);
-        let kernel = kernels.get(&key).cloned().unwrap_or_default();
+
         let first = self.first_run.map(|(_, device_ns)| First {
             count: 1,
             device_ns,
@@ -161,14 +161,11 @@ impl Commands {
             error_ns: entry.error_ns,
             missed_ns: entry.missed_ns,
             options: self.options.clone(),
-            source: kernel.source,
-            source_line: kernel.source_line,
-            resources: kernel.resources,
             first: first.unwrap_or_default(),
             shapes: self.costs().map(shape).collect(),
             counters: activity.counters.of_kernel(key),
             time: entry.time.clone(),
-            ..Variant::default()
+            ..kernels.get(&key).cloned().unwrap_or_default()
         };
         variant.work_out();
         variant

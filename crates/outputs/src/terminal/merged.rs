@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use analysis::cells::{self, Cell};
-use analysis::summary::{DeviceEntry, Overview, loss_caveat, total};
-use analysis::{Merged, Spread, Summary};
+use analysis::summary::{DeviceEntry, Overview, add_count, loss_caveat, sum, total};
+use analysis::{Merged, Summary};
 use itertools::{Itertools, chain};
 
 use super::table::{Rows, Table, paragraphs};
@@ -27,12 +27,12 @@ pub fn merged(merged: &Merged, rows: Rows) -> String {
     let (mut by_rank, mut by_device) = (Vec::new(), Vec::new());
     for command in &all.device {
         let its = &merged.commands[&(command.name.clone(), command.kind)];
-        let mut spread = Spread::default();
+        let mut spread = BTreeMap::new();
         for (host, entry) in &its.by_device {
             let place = format!("{host}: {}", entry.place());
             devices.entry(place.clone()).or_default().add_totals(entry);
             if entry.has_time() {
-                spread.add(place, entry.total_ns);
+                add_count(&mut spread, place, entry.total_ns);
             }
         }
         let (name, estimated) = (command.shown(), command.estimated);
@@ -84,13 +84,13 @@ fn overview_table(merged: &Merged, times_transfers: bool, labels: &[String]) -> 
     let mut table = Table::new("For each rank", "what", &headings, Rows::All);
     let figures = |overview: &Overview| cells::overview(overview, times_transfers);
     for (row, (name, ..)) in figures(&Overview::default()).into_iter().enumerate() {
-        let (mut spread, mut estimated) = (Spread::default(), false);
+        let (mut spread, mut estimated) = (BTreeMap::new(), false);
         for (index, (_, overview)) in merged.processes.iter().enumerate() {
             let (_, ns, is_estimate) = figures(overview)[row];
-            ns.inspect(|&ns| spread.add(index, ns));
+            spread.extend(ns.map(|ns| (index, ns)));
             estimated |= is_estimate;
         }
-        let mean = Cell::time(spread.total().checked_div(spread.holders() as u64));
+        let mean = Cell::time(sum(spread.values().copied()).checked_div(spread.len() as u64));
         let [_, least, most, holder] = spread_cells(&spread, estimated, |&at| labels[at].clone());
         table.row(name, [mean.marked(estimated), least, most, holder]);
     }
@@ -119,16 +119,18 @@ fn spreads(title: &str, headings: [&str; 4], all: Vec<(&str, [Cell; 4])>, rows: 
     table.text()
 }
 
-/// The cells under [`BY_RANK`] or [`BY_DEVICE`].
-fn spread_cells<K: Ord>(
-    spread: &Spread<K>,
+/// The cells under [`BY_RANK`] or [`BY_DEVICE`], from the nanoseconds of each.
+fn spread_cells<K>(
+    spread: &BTreeMap<K, u64>,
     estimated: bool,
     label: impl Fn(&K) -> String,
 ) -> [Cell; 4] {
-    let Some((holder, most)) = spread.most() else {
+    // Of equal ones, the first is named.
+    let Some((holder, &most)) = spread.iter().rev().max_by_key(|&(_, ns)| ns) else {
         return std::array::from_fn(|_| Cell::dash());
     };
-    let [least, most] = [spread.least(), most].map(|ns| Cell::time(ns).marked(estimated));
-    let holders = Cell::count(spread.holders() as u64);
+    let least = spread.values().copied().fold(most, u64::min);
+    let [least, most] = [least, most].map(|ns| Cell::time(ns).marked(estimated));
+    let holders = Cell::count(spread.len() as u64);
     [holders, least, most, Cell::new(label(holder), 0.0)]
 }
