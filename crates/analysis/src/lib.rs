@@ -9,6 +9,7 @@ mod activity;
 mod analysis;
 mod bins;
 mod catalog;
+pub mod cells;
 pub mod comparison;
 mod distribution;
 mod evidence;
@@ -18,7 +19,7 @@ mod limits;
 mod merged;
 mod missed;
 mod objects;
-mod spread;
+
 mod stretches;
 pub mod summary;
 mod tally;
@@ -28,9 +29,16 @@ pub use activity::Scope;
 pub use analysis::Analysis;
 pub use distribution::Distribution;
 pub use excerpt::Excerpt;
-pub use merged::{Merged, ProcessIndex};
-pub use spread::Spread;
+pub use merged::Merged;
+
 pub use summary::{MAX_JSON_BYTES, Summary};
+
+/// `value` × `times` ÷ `over`, without overflow. Zero if `over` is.
+fn scaled(value: impl Into<u128>, times: u64, over: u64) -> u64 {
+    let product = value.into().saturating_mul(times.into());
+    let scaled = product.checked_div(over.into()).unwrap_or(0);
+    scaled.try_into().unwrap_or(u64::MAX)
+}
 
 /// The state that is kept for a stream, which is made at its first record.
 fn of_stream<T: Default>(all: &mut Vec<T>, stream: usize) -> &mut T {
