@@ -76,7 +76,6 @@ impl Context {
     }
 
     /// Runs `work` on the engine's context, if there is one and the library has not stopped.
-    #[inline]
     pub fn with(&self, work: impl FnOnce(&GpuCtx)) {
         if let Outlets::Engine(shown, _) = &self.outlets {
             shown.with(work);
@@ -104,7 +103,6 @@ impl Context {
     ///
     /// # Safety
     /// The queue must be null or live.
-    #[inline(always)]
     pub unsafe fn begin(
         &self,
         location: &'static Location,
@@ -145,7 +143,6 @@ impl Context {
 impl OpenZone {
     /// # Safety
     /// `event` must be null or live.
-    #[inline(always)]
     pub unsafe fn set_event(&self, event: Handle) {
         let Some(event) = NonNull::new(event) else {
             return;
@@ -170,7 +167,6 @@ impl OpenZone {
         unless_forked(|| _ = self.in_engine.inspect(Zone::take_last_step));
     }
 
-    #[inline(always)]
     pub fn end(&self) {
         unless_forked(|| {
             self.in_engine.as_ref().inspect(|zone| zone.end());
@@ -182,7 +178,6 @@ impl OpenZone {
 }
 
 /// After exit a zone's ring is closed, so only a forked child must keep away from it.
-#[inline(always)]
 fn unless_forked(work: impl FnOnce()) {
     if !os::is_forked() {
         guarded(work);

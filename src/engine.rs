@@ -89,7 +89,6 @@ impl Shown {
     }
 
     /// Opens a zone, once [`Shown::is_wanted`] has said so.
-    #[inline(always)]
     pub fn begin(&self, location: &'static Location) -> Option<(Zone, Unsent)> {
         let tracy = &self.engine.tracy;
         if !self.engine.is_running() || tracy.client.current_run().is_none() {
@@ -103,7 +102,6 @@ impl Shown {
     }
 
     /// Runs `work` on the context, unless the library has stopped.
-    #[inline]
     pub fn with(&self, work: impl FnOnce(&GpuCtx)) {
         if self.engine.is_running() {
             guarded(|| work(&self.gpu));

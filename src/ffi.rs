@@ -290,7 +290,6 @@ pub extern "C" fn tracy_opencl_viewer_version() -> *const c_char {
 const _: () = assert!(size_of::<OpenZone>() <= size_of::<TracyCLOpenZone>());
 const _: () = assert!(size_of::<Lock>() <= size_of::<[u64; 4]>());
 
-#[inline(never)]
 unsafe fn begin(
     zone: *mut TracyCLOpenZone,
     context: &Context,
@@ -323,7 +322,6 @@ unsafe fn begin(
     });
 }
 
-#[inline]
 unsafe fn opened<'a>(zone: *const TracyCLOpenZone) -> Option<&'a OpenZone> {
     // SAFETY: a zone whose first word is set holds an `OpenZone`.
     unsafe { ((*zone).opaque[0] != 0).then(|| &*zone.cast::<OpenZone>()) }

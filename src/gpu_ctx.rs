@@ -89,7 +89,6 @@ impl GpuCtx {
     }
 
     /// Opens a zone on the calling thread's row.
-    #[inline(always)]
     pub fn begin(&self, location: &'static Location) -> Option<(Zone, Unsent)> {
         let (mut own, mut forced) = (self.cached_ring(), false);
         loop {
@@ -131,7 +130,6 @@ impl GpuCtx {
         own
     }
 
-    #[inline(always)]
     fn cached_ring(&self) -> Option<(Owner, &'static QueryRing)> {
         let cached = RINGS.with(|rings| rings[self.id as usize % CACHED_CONTEXTS].get());
         cached.filter(|(owner, _)| owner.context == self.id)
@@ -172,7 +170,6 @@ impl GpuCtx {
     }
 
     /// Shows the zones that have finished. It never waits.
-    #[inline]
     pub fn collect(&self) {
         if let Some((_, ring)) = self.cached_ring() {
             ring.collects_itself.store(true, Relaxed);

@@ -39,17 +39,14 @@ pub enum Covers {
 pub struct Tag(u64);
 
 impl Tag {
-    #[inline(always)]
     fn new(number: u64, covers: Covers) -> Self {
         Self(number << 2 | covers as u64)
     }
 
-    #[inline(always)]
     fn number(self) -> u64 {
         self.0 >> 2
     }
 
-    #[inline(always)]
     fn adjust(self, span: &mut Span, given: HostTime) {
         if self.0 & 3 != Covers::StartToEnd as u64 {
             span.start = if self.0 & 3 == Covers::End as u64 {
@@ -84,7 +81,6 @@ pub struct Queries {
 }
 
 impl AsMut<Inbox<Tag>> for Queries {
-    #[inline(always)]
     fn as_mut(&mut self) -> &mut Inbox<Tag> {
         &mut self.events
     }
@@ -170,13 +166,11 @@ impl QueryRing {
         is_free
     }
 
-    #[inline(always)]
     pub fn lock(&self) -> Guard<'_> {
         self.queries.lock()
     }
 
     /// Unless it is `forced`, a zone pushes no other off the row.
-    #[inline(always)]
     pub fn begin(
         &'static self,
         owner: Owner,
@@ -219,7 +213,6 @@ impl QueryRing {
     }
 
     /// For its own thread, which has just waited.
-    #[inline]
     pub fn collect_own(&self) {
         // Such a client may be shut down next.
         match self.tracy.client.has_manual_lifetime() {
@@ -229,7 +222,6 @@ impl QueryRing {
     }
 
     /// Out of line, so that ending a zone stays small.
-    #[inline(never)]
     fn collect_while_busy(&self) {
         self.collect_deferred();
     }
@@ -249,7 +241,6 @@ impl QueryRing {
         self.collect(Pass::Last).is_some()
     }
 
-    #[inline(always)]
     fn set_times(&self, track: &mut Option<Track>, finished: impl Iterator<Item = Finished<Tag>>) {
         let Some(track) = track else { return };
         for Finished {
@@ -274,12 +265,10 @@ impl Collector for QueryRing {
     type Tag = Tag;
     type Shared = Queries;
 
-    #[inline(always)]
     fn commands(&self) -> &Commands<Queries, Tag> {
         &self.queries
     }
 
-    #[inline(always)]
     fn begin_pass(&self, mut turn: Guard<'_>, pending: &mut Pending<Tag>) {
         let queries = &mut turn.shared;
         let first = queries
@@ -293,7 +282,6 @@ impl Collector for QueryRing {
         }
     }
 
-    #[inline]
     fn deliver(&self, finished: &mut Vec<Finished<Tag>>) {
         self.set_times(&mut self.lock().shared.track, finished.drain(..));
     }
@@ -302,7 +290,6 @@ impl Collector for QueryRing {
         self.tracy.tell(text);
     }
 
-    #[inline(always)]
     fn end_pass(&self, finished: &mut Vec<Finished<Tag>>, waiting: &Waiting) -> Guard<'_> {
         let mut turn = self.lock();
         let Queries { track, past, .. } = &mut turn.shared;
@@ -328,14 +315,12 @@ impl Collector for QueryRing {
         };
     }
 
-    #[inline(always)]
     fn after_turn(&self) {
         self.tracy.flush();
     }
 }
 
 impl Unsent {
-    #[inline(always)]
     pub fn send(mut self, begun: &mut Zone) {
         if let Some((row, query)) = self.query {
             begun
@@ -359,7 +344,6 @@ impl Unsent {
     }
 
     /// As late as can be, since it bounds when the zone's commands were enqueued.
-    #[inline(always)]
     fn read_clock(&mut self, begun: &mut Zone) {
         let queries = &mut self.lock.0.shared;
         if queries.reads_clock {
@@ -371,7 +355,6 @@ impl Unsent {
 
 impl Zone {
     /// The error is why the event could not be retained. Its command was enqueued no earlier than `since`.
-    #[inline(always)]
     pub fn add(&self, event: Result<Event, i32>, covers: Covers, since: Option<HostTime>) {
         let tracy = self.ring.tracy;
         let mut turn = self.ring.lock();
@@ -449,7 +432,6 @@ impl Zone {
             .report(cause, self.zone.location.name(), detail);
     }
 
-    #[inline]
     pub fn end(&self) {
         let mut turn = self.ring.lock();
         let queries = &mut turn.shared;

@@ -48,7 +48,6 @@ pub fn new(context: Context, has_own_client: bool) -> Option<*mut c_void> {
 
 /// # Safety
 /// `handle` must be null, or a live context of either header.
-#[inline(always)]
 pub unsafe fn borrowed<'a>(handle: *mut c_void) -> Option<&'a Context> {
     // SAFETY: the caller vouches for it.
     unsafe { block(handle).map(|block| &(*block).context) }
@@ -58,7 +57,6 @@ pub unsafe fn borrowed<'a>(handle: *mut c_void) -> Option<&'a Context> {
 ///
 /// # Safety
 /// As for [`borrowed`].
-#[inline]
 pub unsafe fn check(handle: *mut c_void) {
     // SAFETY: the index lies in the room, if there is any.
     unsafe {
@@ -85,7 +83,6 @@ pub unsafe fn destroy(handle: *mut c_void) {
     }
 }
 
-#[inline(always)]
 unsafe fn block(handle: *mut c_void) -> Option<*mut Block> {
     // SAFETY: a context of either header begins with a word.
     unsafe {

@@ -157,7 +157,6 @@ impl Client {
     }
 
     /// Who would receive what is sent now. Everything else here needs it to be `Some`.
-    #[inline(always)]
     pub fn connection(&self) -> Option<Connection> {
         match (self.viewers, self.started) {
             (Viewers::One, None) => Some(Connection::MIN),
@@ -166,7 +165,6 @@ impl Client {
         }
     }
 
-    #[inline(never)]
     fn ask_for_connection(&self) -> Option<Connection> {
         let run = self.current_run()?;
         // SAFETY: the client is running.
@@ -204,7 +202,6 @@ impl Client {
     }
 
     /// Whether this load must be left out. A viewer that has just connected ends that at once.
-    #[inline(always)]
     pub(crate) fn is_full_for(&self, load: Load) -> bool {
         self.shedding.sheds(load) && {
             self.account(load, 0);
@@ -220,7 +217,6 @@ impl Client {
     }
 
     /// Whether the program may shut the client down at any moment.
-    #[inline]
     pub fn has_manual_lifetime(&self) -> bool {
         self.started.is_some()
     }
@@ -246,7 +242,6 @@ impl Client {
             .map_or(Some(0), |started| self.ask_for_run(started))
     }
 
-    #[inline(never)]
     fn ask_for_run(&self, started: Started) -> Option<u64> {
         // SAFETY: this function may be called at any time.
         let is_started = unsafe { started() } != 0;
@@ -333,13 +328,11 @@ impl Client {
         )
     }
 
-    #[inline]
     pub(crate) fn end(&self, row: u8, query: u16) {
         // SAFETY: the argument is plain data.
         unsafe { (self.gpu.zone_end)(ZoneEnd(query, row)) }
     }
 
-    #[inline]
     pub(crate) fn time(&self, row: u8, query: u16, at: HostTime) {
         // SAFETY: the argument is plain data.
         unsafe { (self.gpu.time)(Time(at.0, query, row)) }

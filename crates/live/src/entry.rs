@@ -36,7 +36,6 @@ pub struct Entry {
 pub type Entries = VecDeque<Entry>;
 
 impl Entry {
-    #[inline]
     pub fn is_pending(&self) -> bool {
         matches!(self.work, Work::Running(_))
     }
@@ -74,7 +73,6 @@ pub struct Tree {
 
 impl Tree {
     /// Surveys the tree of the zone at `entries[root]`.
-    #[inline]
     pub fn at(entries: &Entries, root: usize) -> Self {
         let mut tree = Self::default();
         let mut depth = 0;
@@ -102,12 +100,10 @@ impl Tree {
     }
 
     /// Whether the zone was given neither an event nor a zone inside it.
-    #[inline]
     pub fn is_empty(&self) -> bool {
         !self.has_event && !self.has_children
     }
 
-    #[inline]
     pub fn is_finished(&self) -> bool {
         !self.is_running
     }

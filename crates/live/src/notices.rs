@@ -190,7 +190,6 @@ impl Notices {
         self.by_cause[cause as usize].count.load(Relaxed)
     }
 
-    #[inline]
     pub(crate) fn tell(&self, client: &Client) {
         if self.untold.load(Relaxed) != 0 {
             self.tell_untold(client);

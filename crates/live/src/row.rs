@@ -65,7 +65,6 @@ impl Row {
     }
 
     /// Starts afresh if the viewer is a new one.
-    #[inline]
     pub fn follow(&mut self, connection: Connection) {
         if self.connection != Some(connection) {
             *self = Self {
@@ -76,7 +75,6 @@ impl Row {
         }
     }
 
-    #[inline]
     pub fn place(
         &mut self,
         (client, notices): (&Client, &Notices),
@@ -122,7 +120,6 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    #[inline]
     fn time(&mut self, at: HostTime) {
         self.client.time(self.id, *self.answered as u16, at);
         *self.answered += 1;
@@ -148,7 +145,6 @@ impl Timeline for Writer<'_> {
         !self.is_overlap
     }
 
-    #[inline]
     fn begin(&mut self, location: &'static Location, at: HostTime) {
         if self.is_overlap {
             self.client
@@ -157,7 +153,6 @@ impl Timeline for Writer<'_> {
         self.time(at);
     }
 
-    #[inline]
     fn end(&mut self, at: HostTime, is_marker: bool) {
         if self.is_overlap {
             self.client.end(self.id, *self.answered as u16);
@@ -166,7 +161,6 @@ impl Timeline for Writer<'_> {
         self.shown += u64::from(!is_marker);
     }
 
-    #[inline]
     fn reanchor(&mut self, last: HostTime, next: HostTime) -> i64 {
         let Some(anchor) = *self.anchor else {
             self.renew_anchor();

@@ -46,7 +46,6 @@ impl Shedding {
         }
     }
 
-    #[inline(always)]
     pub fn sheds(&self, load: Load) -> bool {
         self.is_shed[load as usize].load(Relaxed)
     }

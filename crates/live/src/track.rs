@@ -99,7 +99,6 @@ impl Track {
         }
     }
 
-    #[inline]
     pub fn has_open_zone(&self) -> bool {
         !self.backlog.open.is_empty() || !self.unplaced.is_empty()
     }
@@ -110,7 +109,6 @@ impl Track {
     }
 
     /// Notices a change of viewer. Returns the number below which no command is wanted any more.
-    #[inline(always)]
     pub fn follow(&mut self, tracy: &Tracy) -> u64 {
         let viewer = tracy.client.connection();
         if viewer != self.viewer {
@@ -156,12 +154,10 @@ impl Track {
     }
 
     /// Whether the next zone would push unfinished ones off the row. Collect first, if you can.
-    #[inline(always)]
     pub fn is_full(&self) -> bool {
         self.exceeds(QUERIES_IN_FLIGHT.0, ENTRIES_IN_FLIGHT.0)
     }
 
-    #[inline(always)]
     fn exceeds(&self, queries: u64, entries: usize) -> bool {
         self.row
             .as_ref()
@@ -186,7 +182,6 @@ impl Track {
     }
 
     /// As [`Track::begin`], but gives the Begin's row and query. Send it before anything else is done here.
-    #[inline(always)]
     pub fn open(
         &mut self,
         tracy: &Tracy,
@@ -238,7 +233,6 @@ impl Track {
         self.is_announced.then_some(()).ok_or(NotReady::Replaying)
     }
 
-    #[inline(always)]
     fn next_query(&mut self, tracy: &Tracy) -> Option<(u8, u16)> {
         let row = self.row.as_ref()?.id()?;
         self.queries += 1;
@@ -252,7 +246,6 @@ impl Track {
 
     /// Gives the zone a command, and returns the number for [`Track::set_times`]. Without
     /// `is_running`, it is one that will have no times. `None` if the zone's viewer has gone.
-    #[inline(always)]
     pub fn add(&mut self, tracy: &Tracy, zone: Zone, is_running: bool) -> Option<u64> {
         let work = |number| {
             if is_running {
@@ -330,7 +323,6 @@ impl Track {
         .collect()
     }
 
-    #[inline(always)]
     fn depth_of(&self, zone: Zone) -> Option<usize> {
         self.backlog
             .open
@@ -338,7 +330,6 @@ impl Track {
             .rposition(|&open| open == zone.number)
     }
 
-    #[inline(always)]
     pub fn end(&mut self, tracy: &Tracy, zone: Zone) {
         self.follow(tracy);
         match self.backlog.open.last() == Some(&zone.number) {
@@ -376,7 +367,6 @@ impl Track {
         self.end_innermost(tracy);
     }
 
-    #[inline(always)]
     fn end_innermost(&mut self, tracy: &Tracy) {
         self.backlog.open.pop();
         if let Some((row, query)) = self.next_query(tracy) {
@@ -385,7 +375,6 @@ impl Track {
     }
 
     /// Takes a command's times, for the next [`Track::place`]. Returns its zone's name.
-    #[inline(always)]
     pub fn set_times(&mut self, command: u64, timing: Option<&Timing>) -> Option<&'static str> {
         if let (Some(timing), Some(row)) = (timing, &mut self.row) {
             row.placer.rate_error = timing.rate_error.into();
@@ -402,7 +391,6 @@ impl Track {
     }
 
     /// Detached entries stand by number, but for the events of zones that enclosed detached ones.
-    #[inline(never)]
     fn find_moved(&mut self, command: u64, is_it: impl Fn(&Entry) -> bool) -> Option<&mut Entry> {
         if command < self.valid_from {
             return None;
@@ -428,7 +416,6 @@ impl Track {
     }
 
     /// Sends every time that can be sent. Zones from before `overdue` show what has finished in them.
-    #[inline]
     pub fn place(&mut self, tracy: &Tracy, overdue: HostTime) {
         self.send(tracy, overdue, 0);
     }

@@ -70,7 +70,6 @@ impl Tracy {
     }
 
     /// Does what tracks have left to do with no lock held: messages, and overlap rows. It never sleeps.
-    #[inline]
     pub fn flush(&self) {
         if self.has_overlapping.load(Relaxed) && self.has_overlapping.swap(false, Relaxed) {
             lock(&self.rows).show_overlapping((&self.client, &self.notices), false);

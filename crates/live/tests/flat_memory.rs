@@ -72,7 +72,7 @@ fn launch(view: &View, thread: &mut ThreadView, rounds: Range<u32>) -> usize {
             depth: 0,
             is_poll: false,
             command: Some((&name, &queue)),
- shows_stack: false,
+            shows_stack: false,
         };
         thread.consume(&Record::Stack(&stack));
         thread.consume(&Record::Made(buffer));

@@ -54,7 +54,6 @@ pub struct Asker {
 
 impl Asker {
     /// `None` while the command is unfinished.
-    #[inline(always)]
     pub fn ask(&self, event: &Event, asks_status: bool) -> Option<Answer> {
         // Where the status does no harm it is the one question that settles the matter.
         let asks_status = asks_status || self.habits.is_nvidia;
@@ -89,7 +88,6 @@ impl Asker {
     }
 
     /// For a command that is known to be over. On NVIDIA each question is expensive, and one that has failed has no proof.
-    #[inline(always)]
     pub fn ask_after_wait(&self, event: &Event) -> Option<Answer> {
         let begun = self.habits.is_nvidia.then(|| self.begin(event, true));
         match begun.flatten() {
@@ -99,7 +97,6 @@ impl Asker {
     }
 
     /// `None` unless all seems well with the command.
-    #[inline(always)]
     pub fn begin(&self, event: &Event, is_over: bool) -> Option<Begun> {
         let end = || event.stamp(CL_PROFILING_COMMAND_END);
         match is_over {
@@ -108,7 +105,6 @@ impl Asker {
         }
     }
 
-    #[inline(always)]
     pub fn complete(&self, event: &Event, begun: Begun) -> Option<Answer> {
         let times = match begun {
             Begun::Unproven(times) => self.if_proven(event, times),
@@ -118,7 +114,6 @@ impl Asker {
     }
 
     /// A command's times, if they alone prove that it has finished. A later one started at `ceiling`.
-    #[inline(always)]
     pub fn proof(&self, event: &Event, ceiling: Option<DeviceTime>) -> Option<Times> {
         if self.early_times == EarlyTimes::Unknown {
             return None;
@@ -130,7 +125,6 @@ impl Asker {
         is_believed.then(|| self.if_proven(event, times))?
     }
 
-    #[inline(always)]
     fn if_proven(&self, event: &Event, times: Times) -> Option<Times> {
         match self.early_times {
             EarlyTimes::Refused => Some(times),
@@ -143,7 +137,6 @@ impl Asker {
         }
     }
 
-    #[inline(always)]
     fn times(&self, event: &Event, end: Result<u64, i32>) -> Option<Times> {
         // No clock is that young.
         let end = DeviceTime::from_stamp(end.ok()?).filter(|end| end.0 >= MICROSECOND)?;
@@ -164,7 +157,6 @@ impl Asker {
 ///
 /// Unless `thorough`, one that lies between unfinished ones may be missed, and finding nothing
 /// costs two questions.
-#[inline]
 pub fn newest_finished(
     count: usize,
     thorough: bool,
@@ -191,12 +183,10 @@ pub fn newest_finished(
     Some(finished)
 }
 
-#[inline(always)]
 pub fn queued(event: &Event) -> Option<DeviceTime> {
     stamp(event, CL_PROFILING_COMMAND_QUEUED)
 }
 
-#[inline(always)]
 pub fn stamp(event: &Event, which: u32) -> Option<DeviceTime> {
     DeviceTime::from_stamp(event.stamp(which).ok()?)
 }

@@ -31,14 +31,12 @@ impl<S, T> Commands<S, T> {
         }
     }
 
-    #[inline(always)]
     pub fn lock(&self) -> Locked<'_, S, T> {
         self.handover.lock()
     }
 
     /// For a caller that does not see waits: whether one is likely next, with a pass deferred
     /// and this many commands submitted since.
-    #[inline(always)]
     pub fn expects_wait_after(&self, submitted: usize) -> bool {
         submitted >= self.deferred_batch.load(Relaxed)
     }
@@ -54,7 +52,6 @@ pub trait Collector {
     fn commands(&self) -> &Commands<Self::Shared, Self::Tag>;
 
     /// Must let go of the lock.
-    #[inline(always)]
     fn begin_pass(&self, lock: LockOf<'_, Self>, _: &mut Pending<Self::Tag>) {
         drop(lock);
     }
@@ -80,7 +77,6 @@ pub trait Collector {
 
     /// `None`, with nothing done, if it is closed or another thread is collecting. Only the passes that must
     /// find everything wait for that thread. [`Pass::Last`] closes it, or has that thread do so.
-    #[inline]
     fn collect(&self, pass: Pass) -> Option<Waiting> {
         let handover = &self.commands().handover;
         let (mut lock, mut pending) = match pass {
@@ -96,7 +92,6 @@ pub trait Collector {
 
     /// Makes `pass` after a wait, but for what the next wait can hide. `over_by` is when the wait
     /// of a [`Pass::Finished`] returned.
-    #[inline]
     fn collect_or_defer(&self, pass: Pass, over_by: Option<HostTime>) {
         let commands = self.commands();
         let Some((mut lock, mut pending)) = commands.handover.try_turn() else {
@@ -121,7 +116,6 @@ pub trait Collector {
     }
 
     /// Does what [`Collector::collect_or_defer`] has left, best just before a wait. Returns whether there was any.
-    #[inline]
     fn collect_deferred(&self) -> bool {
         let commands = self.commands();
         if commands.deferred_batch.load(Relaxed) == NOT_DEFERRED {
@@ -151,7 +145,6 @@ pub trait Collector {
     }
 }
 
-#[inline(always)]
 fn make_pass<'a, C: Collector + ?Sized>(
     owner: &'a C,
     lock: LockOf<'_, C>,
@@ -166,7 +159,6 @@ fn make_pass<'a, C: Collector + ?Sized>(
     (lock, waiting)
 }
 
-#[inline(always)]
 fn end_turn<C: Collector + ?Sized>(
     owner: &C,
     mut lock: LockOf<'_, C>,

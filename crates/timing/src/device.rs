@@ -75,7 +75,6 @@ impl Device {
     }
 
     /// What has been found out about its stamps that the user should hear, once.
-    #[inline]
     pub(crate) fn warnings(&self) -> Vec<String> {
         match self.has_warnings.load(Relaxed) && self.has_warnings.swap(false, Relaxed) {
             true => std::mem::take(&mut lock(&self.clock).warnings),
@@ -88,7 +87,6 @@ impl Device {
     }
 
     /// Whether a newer sample of the clock can be waited for.
-    #[inline]
     pub fn has_probe(&self) -> bool {
         self.probe.is_some()
     }

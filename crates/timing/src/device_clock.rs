@@ -27,7 +27,6 @@ pub enum Enqueued {
 }
 
 impl Enqueued {
-    #[inline]
     pub fn during(began: HostTime, returned: HostTime) -> Self {
         Self::During(began, u32::try_from(returned - began).unwrap_or(u32::MAX))
     }
@@ -37,12 +36,10 @@ impl Enqueued {
     }
 
     /// Whether its enqueue call is known to have returned by then.
-    #[inline]
     pub fn was_over_by(self, then: HostTime) -> bool {
         matches!(self, Self::During(time, ns @ ..=LONGEST_CALL) if time + i64::from(ns) <= then)
     }
 
-    #[inline]
     pub fn time(self) -> HostTime {
         let (Self::During(time, _) | Self::Around(time, _) | Self::After(time)) = self;
         time

@@ -48,7 +48,6 @@ impl Event {
     ///
     /// # Safety
     /// `handle` must be a live event of `driver`.
-    #[inline]
     pub unsafe fn retain(driver: &'static Driver, handle: NonNull<c_void>) -> Result<Self, cl_int> {
         // SAFETY: the caller vouches for the handle.
         checked(unsafe { (driver.retain_event)(handle.as_ptr()) })?;
@@ -59,7 +58,6 @@ impl Event {
     ///
     /// # Safety
     /// As for [`Event::retain`], and the caller must own that reference.
-    #[inline]
     pub unsafe fn adopt(driver: &'static Driver, handle: NonNull<c_void>) -> Self {
         Self { handle, driver }
     }
@@ -69,7 +67,6 @@ impl Event {
     }
 
     /// Positive while the command is unfinished, negative if it failed.
-    #[inline]
     pub fn status(&self) -> Result<cl_int, cl_int> {
         // SAFETY: we hold a reference, and the status is a `cl_int`.
         unsafe {
@@ -117,7 +114,6 @@ impl Event {
     }
 
     /// One of the `CL_PROFILING_COMMAND_*` times.
-    #[inline]
     pub fn stamp(&self, which: cl_uint) -> Result<u64, cl_int> {
         // SAFETY: we hold a reference, and every stamp is a `cl_ulong`.
         unsafe { info(self.driver.get_event_profiling_info, self.handle(), which) }
@@ -125,21 +121,18 @@ impl Event {
 }
 
 impl Drop for Event {
-    #[inline]
     fn drop(&mut self) {
         // SAFETY: this is the reference that we hold.
         unsafe { (self.driver.release_event)(self.handle()) };
     }
 }
 
-#[inline]
 pub fn checked(status: cl_int) -> Result<(), cl_int> {
     if status == 0 { Ok(()) } else { Err(status) }
 }
 
 /// # Safety
 /// `object` must be live and of the kind that `get` takes, and any bytes must be a valid `T`.
-#[inline]
 pub unsafe fn info<T: Default>(get: GetInfo, object: Handle, name: cl_uint) -> Result<T, cl_int> {
     let mut value = T::default();
     // SAFETY: the driver writes at most the size that it is given.

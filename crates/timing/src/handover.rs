@@ -44,13 +44,11 @@ impl<S, C> Handover<S, C> {
         }))
     }
 
-    #[inline(always)]
     pub fn lock(&self) -> Guard<'_, S, C> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Begins a turn, unless it is another's or the handover is closed. It must be [ended](Turn::end).
-    #[inline]
     pub fn try_turn(&self) -> Option<Taken<'_, S, C>> {
         let mut turn = self.lock();
         turn.take().map(|collector| (turn, collector))
@@ -94,7 +92,6 @@ impl<S, C> Turn<S, C> {
     }
 
     /// Nothing may be submitted once this is false.
-    #[inline(always)]
     pub fn is_open(&self) -> bool {
         !self.is_closing && !matches!(self.state, State::Closed)
     }
@@ -104,7 +101,6 @@ impl<S, C> Turn<S, C> {
     }
 
     /// Hands `collector` back if the handover is to close. The caller must then finish with it.
-    #[inline]
     #[must_use]
     pub fn end(&mut self, collector: Box<C>) -> Option<Box<C>> {
         if self.is_closing {
@@ -115,7 +111,6 @@ impl<S, C> Turn<S, C> {
         None
     }
 
-    #[inline]
     fn take(&mut self) -> Option<Box<C>> {
         match std::mem::replace(&mut self.state, State::Taken(this_thread())) {
             State::Free(collector) => Some(collector),

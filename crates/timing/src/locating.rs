@@ -40,7 +40,6 @@ struct Reading<T> {
 }
 
 impl<T> Reading<T> {
-    #[inline(always)]
     fn stamps(&self, Times { start, end, .. }: Times) -> Stamps {
         Stamps {
             start,
@@ -85,7 +84,6 @@ impl<T> Locator<T> {
         }
     }
 
-    #[inline]
     pub fn is_waiting(&self) -> bool {
         !self.readings.is_empty()
     }
@@ -121,7 +119,6 @@ impl<T> Locator<T> {
     }
 
     /// The newest of some commands was over by `seen`.
-    #[inline]
     pub fn note_seen(&mut self, device: &Device, seen: HostTime, end: Option<DeviceTime>) {
         self.seen = (seen, end);
         if self.seen.0 - self.shortcut_taken > MILLISECOND {
@@ -129,7 +126,6 @@ impl<T> Locator<T> {
         }
     }
 
-    #[inline(always)]
     pub fn add(&mut self, event: &Event, tag: T, enqueued: Enqueued, answer: Answer) {
         // A command beside the newest may have ended since that was seen finished.
         if answer.is_ok_and(|times| Some(times.end) > self.seen.1) {
@@ -165,7 +161,6 @@ impl<T> Locator<T> {
     }
 
     /// A QUEUED stamp is read inside its enqueue call.
-    #[inline]
     fn sample(&mut self, enqueued: Enqueued, stamp: Option<DeviceTime>, span: Option<Span>) {
         let (
             Enqueued::During(earliest, call_ns @ ..=LONGEST_CALL)
@@ -193,7 +188,6 @@ impl<T> Locator<T> {
 
     /// Locates up to `limit` readings. Those seen before `overdue` wait for no newer sample, and
     /// unless `more_may_come`, none waits for further commands.
-    #[inline(never)]
     pub fn locate(
         &mut self,
         device: &Device,
@@ -251,7 +245,6 @@ impl<T> Locator<T> {
         device.note_warnings(&clock);
     }
 
-    #[inline(always)]
     fn finish(&mut self, reading: Reading<T>, located: Result<(Times, Span), Fault>) {
         let timing = located.map(|(Times { queued, start, end }, mut span)| {
             span = self.before_the_newest(span, end, reading.enqueued.time());
@@ -281,7 +274,6 @@ impl<T> Locator<T> {
 
     /// An offset that would end the newest command after it was seen finished is too high for the
     /// earlier ones too, although they fit their own windows. A far larger excess is a false END.
-    #[inline(always)]
     fn before_the_newest(&self, span: Span, end: DeviceTime, enqueued: HostTime) -> Span {
         let (seen, Some(newest)) = self.seen else {
             return span;
@@ -297,7 +289,6 @@ impl<T> Locator<T> {
     }
 
     /// A correction of the clock must not make commands overlap that did not.
-    #[inline(always)]
     fn after_the_last(&self, span: Span, start: DeviceTime, seen: HostTime) -> Span {
         match self
             .last_end

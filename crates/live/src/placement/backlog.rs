@@ -18,13 +18,11 @@ pub struct Backlog {
 
 impl Backlog {
     /// The number of the first entry.
-    #[inline]
     pub fn first(&self) -> u64 {
         self.end - self.entries.len() as u64
     }
 
     /// Opens a zone inside the open ones, and returns its number.
-    #[inline(always)]
     pub fn begin(&mut self, location: &'static Location, not_before: HostTime) -> u64 {
         let (number, depth) = (self.end, self.open.len() as u16);
         self.push(Entry {
@@ -40,7 +38,6 @@ impl Backlog {
     }
 
     /// Gives an event to the open zone at `depth`. `work` gets the number of the event's entry.
-    #[inline(always)]
     pub fn add(
         &mut self,
         depth: usize,
@@ -66,19 +63,16 @@ impl Backlog {
         self.end - 1
     }
 
-    #[inline(always)]
     fn push(&mut self, entry: Entry) {
         push(&mut self.entries, entry);
         self.end += 1;
     }
 
-    #[inline]
     pub(super) fn is_open(&self, depth: usize, number: u64) -> bool {
         self.open.get(depth) == Some(&number)
     }
 
     /// The number of the next entry of the zone now being placed at `depth`, if any remains.
-    #[inline]
     pub(super) fn next_of_zone(&self, depth: usize) -> Option<u64> {
         for (number, entry) in (self.first()..).zip(&self.entries) {
             if entry.opens_zone {

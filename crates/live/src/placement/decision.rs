@@ -42,7 +42,6 @@ pub struct Blocker {
 }
 
 impl Turn {
-    #[inline]
     pub fn new(zone: &Entry, number: u64, is_open: bool, urgency: Urgency) -> Self {
         Self {
             number,
@@ -54,7 +53,6 @@ impl Turn {
     }
 
     /// Whether the zone must wait, as far as that shows without a survey.
-    #[inline]
     pub fn plainly_waits(self, entries: &Entries, blocker: Option<Blocker>) -> bool {
         let still_holds = |blocker: Blocker| {
             blocker.zone == self.number
@@ -73,7 +71,6 @@ impl Turn {
     }
 
     /// `fits` is whether the row has room for what has finished in `tree`.
-    #[inline]
     pub fn step(self, tree: &Tree, fits: bool) -> Step {
         let has_times = tree.span.is_some();
         if self.is_open {
@@ -96,7 +93,6 @@ impl Turn {
         }
     }
 
-    #[inline]
     fn is_overtaken(self, len: usize) -> bool {
         self.newest_finished >= self.number + len as u64
     }

@@ -51,7 +51,6 @@ impl Placer {
         self.cursor.at
     }
 
-    #[inline]
     pub fn fits(&self, span: Span) -> bool {
         self.cursor.fits(span)
     }
@@ -88,7 +87,6 @@ impl Placer {
         }
     }
 
-    #[inline]
     fn leave_ended_zones(&mut self, backlog: &Backlog, timeline: &mut impl Timeline) {
         while let Some(depth) = self.frames.len().checked_sub(1) {
             let frame = &mut self.frames[depth];
@@ -112,7 +110,6 @@ impl Placer {
 
     /// The common case of [`Placer::place_zone`], with no survey and no frame: a run of short
     /// siblings that have ended, each with one finished command that fits. Returns whether any led.
-    #[inline]
     fn place_leaves(&mut self, backlog: &mut Backlog, timeline: &mut impl Timeline) -> bool {
         let depth = self.frames.len();
         let is_sibling = |entry: &Entry| entry.opens_zone && usize::from(entry.depth) == depth;
@@ -145,7 +142,6 @@ impl Placer {
         placed > 0
     }
 
-    #[inline(never)]
     fn place_zone(
         &mut self,
         backlog: &mut Backlog,
@@ -265,7 +261,6 @@ impl Placer {
         self.cursor.marker()
     }
 
-    #[inline]
     fn reanchor(&mut self, next: HostTime, timeline: &mut impl Timeline) {
         let is_long = |frame: &Frame| next - frame.span.start > LONG_ZONE;
         if self.frames.last().is_none_or(is_long) {

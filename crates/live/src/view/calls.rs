@@ -68,7 +68,6 @@ impl CpuZones {
         self.client.account(Load::Calls, self.unaccounted.take());
     }
 
-    #[inline]
     fn account(&self, bytes: u64) {
         self.unaccounted.set(self.unaccounted.get() + bytes);
         if self.unaccounted.get() >= ACCOUNTED {
@@ -83,7 +82,6 @@ impl CpuZones {
         }
     }
 
-    #[inline]
     pub fn begin(&mut self, location: &'static Location, call: &Calling<'_>) {
         let depth = call.depth;
         let run = self
@@ -100,7 +98,6 @@ impl CpuZones {
         self.open.push(zone);
     }
 
-    #[inline]
     pub fn end(&mut self, call: &Call<'_>, stacks: &Stacks) {
         // A callback may have polled inside this call.
         self.end_polls();
@@ -139,7 +136,6 @@ impl CpuZones {
         self.finish(zone, self.text.trim_end_matches('\n'), call.status != 0);
     }
 
-    #[inline]
     pub fn end_polls(&mut self) {
         if let Some(zone) = self.between_polls.take() {
             let text = zone.polls.map(|run| match zone.begun {
@@ -155,7 +151,6 @@ impl CpuZones {
     }
 
     /// A zone must end for the same one that it began for.
-    #[inline]
     fn audience(&self) -> Option<u64> {
         match self.host.tells_viewers_apart() {
             true => self.client.current_run(),
@@ -163,7 +158,6 @@ impl CpuZones {
         }
     }
 
-    #[inline]
     fn finish(&self, zone: CpuZone, text: &str, has_failed: bool) {
         let now = self.audience();
         let context = match zone.begun {

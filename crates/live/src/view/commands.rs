@@ -34,7 +34,6 @@ pub struct Queues(Mutex<FxHashMap<u32, Shared>>);
 pub struct LastQueue(Option<(u32, Shared)>);
 
 impl Queues {
-    #[inline]
     pub fn of<'a>(&self, queue: u32, last: &'a mut LastQueue) -> &'a Shared {
         // The last holder has a queue that was closed, and that the program has got back from an event.
         last.0
@@ -82,7 +81,6 @@ fn close(tracy: &Tracy, tracks: &Shared) {
 }
 
 impl Tracks {
-    #[inline]
     fn follow(&mut self, tracy: &Tracy) {
         let viewer = tracy.client.connection();
         if std::mem::replace(&mut self.viewer, viewer) != viewer {
@@ -124,7 +122,6 @@ impl DeviceZone {
     }
 
     /// A call that failed leaves a marker.
-    #[inline]
     pub fn end_call(mut self, tracy: &Tracy, call: &Call<'_>) {
         self.2.not_before = call.began;
         if let Some(tracks) = &mut *lock(&self.0) {
@@ -145,7 +142,6 @@ impl DeviceZone {
         }
     }
 
-    #[inline]
     fn add(&self, tracy: &Tracy, tracks: &mut Tracks, command: Option<u64>) {
         let number = tracks.by_thread.0[self.1]
             .1
@@ -157,7 +153,6 @@ impl DeviceZone {
 }
 
 /// Shows commands that are over, given by id.
-#[inline]
 pub fn show(tracy: &Tracy, queue: &Shared, commands: &[(u64, Option<Timing>)]) {
     if let Some(Tracks {
         by_thread, running, ..

@@ -78,7 +78,6 @@ impl<Context: Copy> ZoneCalls<Context> {
         }
     }
 
-    #[inline(always)]
     fn begin(&self, location: &'static Location, has_stack: bool) -> Context {
         // SAFETY: a `Location` starts with Tracy's structure, and lives for good.
         unsafe {
@@ -89,7 +88,6 @@ impl<Context: Copy> ZoneCalls<Context> {
         }
     }
 
-    #[inline(always)]
     fn end(&self, zone: Context, Ending { text, value, color }: Ending<'_>) {
         // SAFETY: the zone is this thread's innermost, and Tracy copies the text.
         unsafe {
@@ -131,12 +129,10 @@ impl Host {
     }
 
     /// Whether the client itself drops what belongs to an earlier viewer's zone.
-    #[inline]
     pub fn tells_viewers_apart(&self) -> bool {
         matches!(self.zones, Zones::WithConnection(_))
     }
 
-    #[inline]
     pub fn begin(&self, location: &'static Location, has_stack: bool) -> ZoneContext {
         match &self.zones {
             Zones::Plain(calls) => ZoneContext {
@@ -147,7 +143,6 @@ impl Host {
         }
     }
 
-    #[inline]
     pub fn end(&self, context: ZoneContext, ending: Ending<'_>) {
         match &self.zones {
             Zones::Plain(calls) => calls.end(context.zone, ending),
@@ -177,7 +172,6 @@ impl Host {
         }
     }
 
-    #[inline]
     pub fn plot(&self, name: &'static CStr, value: i64) {
         // SAFETY: the name is static.
         unsafe { (self.plot)(name.as_ptr(), value) }

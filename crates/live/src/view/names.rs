@@ -17,7 +17,6 @@ const CACHED: usize = 4096;
 pub struct LocationCache(Vec<Option<(u32, &'static Location)>>);
 
 impl LocationCache {
-    #[inline]
     pub fn get(&mut self, id: u32, find: impl FnOnce() -> &'static Location) -> &'static Location {
         let index = id as usize % CACHED;
         if self.0.len() <= index {

@@ -137,23 +137,19 @@ impl View {
         !self.is_closed() && self.tracy.client.is_recording()
     }
 
-    #[inline]
     pub(super) fn is_closed(&self) -> bool {
         self.is_closed.load(Relaxed)
     }
 
-    #[inline]
     pub(super) fn may_call_client(&self) -> bool {
         !self.is_joined || !(self.has_let_go.load(Relaxed) || self.is_excluded_thread())
     }
 
     /// Such a client may be shut down between any two calls, so only the program's threads call it.
-    #[inline]
     pub fn has_manual_lifetime(&self) -> bool {
         self.tracy.client.has_manual_lifetime()
     }
 
-    #[inline]
     fn is_excluded_thread(&self) -> bool {
         self.has_manual_lifetime() && os::background::is_our_thread()
     }
@@ -208,7 +204,6 @@ impl View {
     }
 
     /// Returns whether the client was given the point.
-    #[inline]
     pub(super) fn plot(&self, name: &'static CStr, value: i64) -> bool {
         let is_sent = self.has_viewer() && !self.tracy.client.shedding.sheds(Load::Calls);
         if is_sent {

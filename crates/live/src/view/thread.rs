@@ -109,7 +109,6 @@ impl ThreadView {
         }
     }
 
-    #[inline]
     fn end(&mut self, call: &Call<'_>) {
         let view = self.view;
         if let Some((_, zone)) = self.device_zones.pop_if(|(depth, _)| *depth == call.depth) {
@@ -236,7 +235,6 @@ impl Consumer for ThreadView {
         }
     }
 
-    #[inline]
     fn pause(&mut self) {
         let (view, (queue, timed)) = (self.view, &mut self.timed);
         if timed.is_empty() {
@@ -259,7 +257,6 @@ impl Consumer for ThreadView {
     }
 }
 
-#[inline]
 fn show(view: &View, last_queue: &mut LastQueue, queue: u32, timed: &[(u64, Option<Timing>)]) {
     let count = timed.len() as i64;
     let in_flight = view.in_flight.fetch_sub(count, Relaxed);

@@ -44,7 +44,6 @@ impl Zones {
         });
     }
 
-    #[inline]
     pub fn is_empty(&self) -> bool {
         self.open.is_empty()
     }

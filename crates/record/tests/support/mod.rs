@@ -63,9 +63,9 @@ pub fn command<'a>(id: u64, name: &'a CommandName, queue: &'a Queue) -> Command<
         selection: Selection::Timed,
         magnitude: Magnitude::default(),
         is_blocking: false,
- setup: None,
- bytes: 0,
- work: WorkSize::default(),
+        setup: None,
+        bytes: 0,
+        work: WorkSize::default(),
     }
 }
 

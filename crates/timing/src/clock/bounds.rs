@@ -18,7 +18,6 @@ pub struct Point {
 
 impl Point {
     /// The offset at the origin of the line with this `rate` through the point.
-    #[inline]
     pub fn level(self, rate: f64) -> f64 {
         self.offset - self.at * rate
     }

@@ -111,7 +111,6 @@ impl Fit {
         }
     }
 
-    #[inline]
     pub fn offset_at(&self, stamp: DeviceTime) -> i64 {
         if self.line.at - stamp <= LINE_REACH {
             return self.line.offset_at(stamp);
@@ -120,7 +119,6 @@ impl Fit {
     }
 
     /// How far off the line may have run between the newest sample and `stamp`.
-    #[inline]
     pub fn extrapolation_error(&self, stamp: DeviceTime) -> i64 {
         let ahead = (stamp - self.line.at).max(0) as f64;
         (ahead * (self.rates.1 - self.rates.0) / 2.0 + wander_over(ahead)) as i64
@@ -135,7 +133,6 @@ impl Fit {
     }
 
     /// How far off the line may be at its newest sample.
-    #[inline]
     pub fn width(&self) -> i64 {
         self.width as i64
     }
@@ -257,7 +254,6 @@ fn lift(width: f64) -> f64 {
 }
 
 /// The rate has limits, or a stamp that is years off would pass for wander.
-#[inline]
 fn wander_over(nanoseconds: f64) -> f64 {
     (WANDER * nanoseconds / 2.0).min(MAX_RATE) * nanoseconds
 }

@@ -12,13 +12,11 @@ pub struct Line {
 }
 
 impl Line {
-    #[inline]
     pub fn offset_at(&self, stamp: DeviceTime) -> i64 {
         let drift = (stamp - self.at) as f64 * self.rate;
         self.offset.saturating_add(drift as i64)
     }
 
-    #[inline]
     pub fn host_time(&self, stamp: DeviceTime) -> HostTime {
         HostTime(stamp.0) + self.offset_at(stamp)
     }

@@ -58,7 +58,6 @@ pub enum Located {
 }
 
 impl Located {
-    #[inline]
     pub fn span(self) -> Option<Span> {
         match self {
             Self::Sure(span) | Self::Extrapolated(span) => Some(span),
@@ -168,7 +167,6 @@ impl Clock {
             .is_some_and(|fit| fit.sampled + self.tick >= time)
     }
 
-    #[inline]
     pub fn locate(&self, stamps: Stamps) -> Located {
         let start = self.offset_in_window(stamps.start, &stamps);
         let end = self.offset_in_window(stamps.end, &stamps);
@@ -222,7 +220,6 @@ impl Clock {
     }
 
     /// The offset, and its extrapolation error, of the fit that puts `stamp` inside the window.
-    #[inline]
     fn offset_in_window(&self, stamp: DeviceTime, window: &Stamps) -> Option<(i64, i64)> {
         let under = |fit: &Fit, since: HostTime| {
             let (offset, error) = (fit.offset_at(stamp), fit.extrapolation_error(stamp));
@@ -248,12 +245,10 @@ impl Clock {
 }
 
 /// How far a length can be off by drift alone, beyond the slack.
-#[inline]
 pub fn leeway(length: i64) -> i64 {
     (length / 1000 - Span::SLACK).max(0)
 }
 
-#[inline]
 fn stretched(offset: i64, length: i64, stamps: &Stamps) -> Span {
     let start = HostTime(stamps.start.0) + offset;
     let end = start + length;
@@ -267,7 +262,6 @@ fn stretched(offset: i64, length: i64, stamps: &Stamps) -> Span {
 
 /// Keeps the fit's error from making a span end after it was seen finished. Its length gives way
 /// as far as that is in `doubt`, and for the rest it moves back.
-#[inline]
 fn confined(span: Span, doubt: i64, window: &Stamps) -> Span {
     let late = span.end - window.not_after;
     if late <= 0 {

@@ -19,18 +19,15 @@ pub struct Shortcut {
 
 impl Shortcut {
     /// Where it gives a span, [`Clock::locate`](super::Clock::locate) is sure of the same one.
-    #[inline(always)]
     pub fn locate(&self, stamps: Stamps) -> Option<Span> {
         self.extrapolate(stamps).filter(|_| self.is_sure_of(stamps))
     }
 
-    #[inline(always)]
     pub fn is_sure_of(&self, stamps: Stamps) -> bool {
         stamps.end <= self.until
     }
 
     /// `Some` if the stamps look right, though they may lie too far past the newest sample to be sure of.
-    #[inline(always)]
     pub fn extrapolate(&self, stamps: Stamps) -> Option<Span> {
         let length = stamps.end.0.wrapping_sub(stamps.start.0);
         if stamps.start < self.from || !(1..=SHORT).contains(&length) {

@@ -38,7 +38,6 @@ pub struct TightLoop {
 
 impl TightLoop {
     /// After the program's own pass, which has found a batch finished unless it `has_left_some`.
-    #[inline]
     pub fn note(&mut self, seen: HostTime, has_left_some: bool) {
         let is_soon = seen - std::mem::replace(&mut self.last_seen, seen) < LOOP.1;
         self.batches = if is_soon && !has_left_some {
@@ -49,7 +48,6 @@ impl TightLoop {
     }
 
     /// The next wait is taken to last as long as a command of `length`.
-    #[inline]
     fn deferral(&self, habits: &Habits, commands: usize, length: i64) -> Deferral {
         match commands as i64 {
             _ if !habits.starts_at_once || self.batches < LOOP.0 => Deferral::Nothing,
@@ -74,7 +72,6 @@ pub struct DeferredPass {
 
 impl<T: Clone> Pending<T> {
     /// Takes in the inbox, and says how much of `pass` the program's next wait can hide.
-    #[inline]
     pub(crate) fn defer(
         &mut self,
         inbox: &mut Inbox<T>,
@@ -109,7 +106,6 @@ impl<T: Clone> Pending<T> {
     }
 
     /// The pass that was deferred, unless another has come first. Take in nothing before it.
-    #[inline]
     pub(crate) fn deferred_pass(&self) -> Option<Pass> {
         let pass = self.deferred.map(|deferred| deferred.pass);
         let has_leftovers = !self.locator.finished.is_empty() || !self.unreleased.is_empty();
@@ -118,7 +114,6 @@ impl<T: Clone> Pending<T> {
     }
 
     /// Defers the end of the pass, if it is for a lone command whose questions are expensive.
-    #[inline]
     pub(super) fn defer_last_question(&mut self, pass: Pass) -> Option<()> {
         let asker = &self.device.asker;
         let is_lone = self.recent.len() == 1 && self.overtaken.is_empty();

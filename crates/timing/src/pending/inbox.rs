@@ -52,7 +52,6 @@ impl<T> Default for Inbox<T> {
 impl<T> Inbox<T> {
     /// Hands the event back if too many wait, as they do while a pass is stuck in the driver.
     /// Releasing it may call the program back, so drop it with no lock held.
-    #[inline(always)]
     pub fn push(&mut self, event: Event, tag: T, enqueued: Enqueued) -> Result<(), (Event, T)> {
         if self.commands.len() >= MAX_OVERTAKEN {
             return Err((event, tag));
@@ -68,7 +67,6 @@ impl<T> Inbox<T> {
         Ok(())
     }
 
-    #[inline]
     pub fn len(&self) -> usize {
         self.commands.len()
     }
@@ -77,7 +75,6 @@ impl<T> Inbox<T> {
         self.commands.is_empty()
     }
 
-    #[inline]
     pub fn is_full(&self) -> bool {
         self.commands.len() + self.taken >= IN_FLIGHT.0
     }

@@ -75,7 +75,6 @@ impl<T: Clone> Pending<T> {
         }
     }
 
-    #[inline]
     pub(crate) fn take_from(&mut self, inbox: &mut Inbox<T>) {
         if !inbox.commands.is_empty() {
             (self.is_active, self.deferred) = (true, None);
@@ -86,7 +85,6 @@ impl<T: Clone> Pending<T> {
     }
 
     /// Tells the inbox how a pass went.
-    #[inline]
     pub(crate) fn end_pass(&self, inbox: &mut Inbox<T>) {
         inbox.taken = self.recent.len();
         if self.quiet_passes == QUIET_PASSES {
@@ -94,12 +92,10 @@ impl<T: Clone> Pending<T> {
         }
     }
 
-    #[inline]
     pub(crate) fn undelivered(&mut self) -> &mut Vec<Finished<T>> {
         &mut self.locator.finished
     }
 
-    #[inline]
     pub(crate) fn warnings(&self) -> Vec<String> {
         self.device.warnings()
     }

@@ -57,7 +57,6 @@ pub struct Waiting {
 impl<T: Clone> Pending<T> {
     /// Asks the driver, which may call the program back, so hold no lock. `deliver` gets what has
     /// finished, oldest first, but for the last few, and must leave the list empty.
-    #[inline]
     pub(crate) fn poll(
         &mut self,
         pass: Pass,
@@ -98,7 +97,6 @@ impl<T: Clone> Pending<T> {
         waiting
     }
 
-    #[inline(never)]
     fn poll_slowly(
         &mut self,
         pass: Pass,

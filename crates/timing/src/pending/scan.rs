@@ -15,7 +15,6 @@ use crate::driver::Event;
 use crate::locating::Finished;
 
 impl<T: Clone> Pending<T> {
-    #[inline]
     pub(super) fn scan(&mut self, thorough: bool, deliver: &mut impl FnMut(&mut Vec<Finished<T>>)) {
         // An in-order queue has no finished command behind an unfinished one.
         let thorough = thorough && self.order != Order::InOrder;
@@ -30,7 +29,6 @@ impl<T: Clone> Pending<T> {
     }
 
     /// Takes every command off the list up to the newest that has finished.
-    #[inline]
     fn scan_list(
         &mut self,
         list: &mut VecDeque<Command<T>>,
@@ -106,7 +104,6 @@ impl<T: Clone> Pending<T> {
         self.locate(HostTime::default(), true, deliver);
     }
 
-    #[inline(always)]
     fn release(&mut self, event: Option<Event>) {
         self.unreleased
             .extend(event.filter(|_| self.defers_release));
@@ -135,7 +132,6 @@ impl<T: Clone> Pending<T> {
     }
 
     /// What is wrong with a command's times, if they are those of the last one. That is `earlier`, unless it has been delivered.
-    #[inline(always)]
     fn compare(&mut self, earlier: Option<&Event>, event: &Event, times: Times) -> Option<Fault> {
         let (start, end, known) = std::mem::replace(&mut self.last, (times.start, times.end, None));
         if (start, end) != (times.start, times.end) || start == end {
@@ -170,7 +166,6 @@ impl<T: Clone> Pending<T> {
         Some(fault)
     }
 
-    #[inline]
     pub(super) fn locate(
         &mut self,
         overdue: HostTime,
