@@ -74,7 +74,7 @@ pub fn start(
     };
     let shedding = Shedding::new(Some(::client::queue_gauge), buffer);
     // SAFETY: these are the functions of the one client that is linked in.
-    unsafe { Client::with_viewers(&::client::table(), viewers, shedding) }
+    unsafe { Client::new(&::client::table(), viewers, shedding) }
 }
 
 /// Waits until a connected viewer has everything, or with `TRACY_NO_EXIT` until one has had it.

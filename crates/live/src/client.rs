@@ -9,9 +9,13 @@ use std::time::{Duration, Instant};
 use os::locks::lock;
 use record::text::truncated;
 use record::time::HostTime;
+use tables::{TracyCLClient, typed};
 
 use crate::locations::Location;
 use crate::shedding::{ITEM_BYTES, Load, Shedding};
+
+pub(crate) const LACKS_FUNCTIONS: &str =
+    "the program's Tracy client lacks functions that are needed; use Tracy 0.11.1 or later";
 
 const CONTEXT_TYPE_OPENCL: u8 = 3;
 const SEVERITY_WARNING: i8 = 3;
@@ -27,41 +31,42 @@ const REPLAY_TIME: Duration = Duration::from_millis(50);
 
 // The arguments of Tracy's C API, whose layout is the same from 0.11.1 to 0.15.
 #[repr(C)]
-pub struct NewContext(i64, f32, u8, u8, u8);
+struct NewContext(i64, f32, u8, u8, u8);
 #[repr(C)]
-pub struct ContextName(u8, *const u8, u16);
+struct ContextName(u8, *const u8, u16);
 #[repr(C)]
-pub struct ZoneBegin(u64, u16, u8);
+struct ZoneBegin(u64, u16, u8);
 #[repr(C)]
 pub struct ZoneBeginCallStack(u64, i32, u16, u8);
 #[repr(C)]
-pub struct ZoneEnd(u16, u8);
+struct ZoneEnd(u16, u8);
 #[repr(C)]
-pub struct Time(i64, u16, u8);
+struct Time(i64, u16, u8);
 #[repr(C)]
-pub struct TimeSync(i64, u8);
+struct TimeSync(i64, u8);
 /// A CPU zone of an on-demand client from 0.14: id, whether it is active, connection.
 #[repr(C)]
 pub struct CpuZone(u32, i32, u64);
 
 pub type SendBegin = extern "C" fn(ZoneBeginCallStack);
-pub type Started = unsafe extern "C" fn() -> c_int;
+type Started = unsafe extern "C" fn() -> c_int;
 pub type ZoneTextFormat = unsafe extern "C" fn(CpuZone, *const c_char, ...);
 
 #[derive(Clone, Copy, Debug)]
-pub struct GpuCalls {
-    pub new_context: unsafe extern "C" fn(NewContext),
-    pub context_name: unsafe extern "C" fn(ContextName),
-    pub zone_begin: unsafe extern "C" fn(ZoneBegin),
-    pub zone_begin_call_stack: unsafe extern "C" fn(ZoneBeginCallStack),
-    pub zone_end: unsafe extern "C" fn(ZoneEnd),
-    pub time: unsafe extern "C" fn(Time),
-    pub time_sync: unsafe extern "C" fn(TimeSync),
-    pub connected: unsafe extern "C" fn() -> c_int,
+struct GpuCalls {
+    new_context: unsafe extern "C" fn(NewContext),
+    context_name: unsafe extern "C" fn(ContextName),
+    zone_begin: unsafe extern "C" fn(ZoneBegin),
+    /// Only this module makes its argument, so it is safe to call.
+    zone_begin_call_stack: SendBegin,
+    zone_end: unsafe extern "C" fn(ZoneEnd),
+    time: unsafe extern "C" fn(Time),
+    time_sync: unsafe extern "C" fn(TimeSync),
+    connected: unsafe extern "C" fn() -> c_int,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub enum Messages {
+enum Messages {
     /// `___tracy_emit_logString`, from 0.14.
     Log(unsafe extern "C" fn(i8, i32, i32, usize, *const c_char)),
     /// `___tracy_emit_messageC`, up to 0.13.
@@ -100,32 +105,47 @@ pub struct Client {
     first_seen: Mutex<Option<(Connection, Instant)>>,
 }
 
+impl GpuCalls {
+    unsafe fn from_table(table: &TracyCLClient) -> Option<Self> {
+        // SAFETY: each field holds the function that it is named after.
+        unsafe {
+            Some(Self {
+                new_context: typed(table.emit_gpu_new_context_serial)?,
+                context_name: typed(table.emit_gpu_context_name_serial)?,
+                zone_begin: typed(table.emit_gpu_zone_begin_serial)?,
+                zone_begin_call_stack: typed(table.emit_gpu_zone_begin_callstack_serial)?,
+                zone_end: typed(table.emit_gpu_zone_end_serial)?,
+                time: typed(table.emit_gpu_time_serial)?,
+                time_sync: typed(table.emit_gpu_time_sync_serial)?,
+                connected: typed(table.connected)?,
+            })
+        }
+    }
+}
+
 impl Client {
     /// # Safety
-    /// The functions must be those that their types name, all of one client.
+    /// As for [`Client::from_table`].
     pub(crate) unsafe fn new(
-        gpu: GpuCalls,
-        messages: Messages,
+        table: &TracyCLClient,
         viewers: Viewers,
-        started: Option<Started>,
         shedding: Shedding,
     ) -> Result<Self, String> {
-        if matches!(viewers, Viewers::Guessed(_)) && !os::printing_can_fail() {
-            let reason = "this system's C library gives no way to tell one on-demand viewer from the next; \
-                          create the context in a C++ file that can include Tracy.hpp, or do without on-demand";
-            return Err(reason.into());
+        // SAFETY: the caller vouches for the table.
+        unsafe {
+            let log = typed(table.emit_log_string).map(Messages::Log);
+            let colored = typed(table.emit_message_c).map(Messages::Colored);
+            Ok(Self {
+                shedding,
+                gpu: GpuCalls::from_table(table).ok_or(LACKS_FUNCTIONS)?,
+                messages: log.or(colored).ok_or(LACKS_FUNCTIONS)?,
+                viewers,
+                started: typed(table.profiler_started),
+                run: 0.into(),
+                last_guess: 0.into(),
+                first_seen: Mutex::new(None),
+            })
         }
-        let (run, last_guess, first_seen) = Default::default();
-        Ok(Self {
-            shedding,
-            gpu,
-            messages,
-            viewers,
-            started,
-            run,
-            last_guess,
-            first_seen,
-        })
     }
 
     /// Tells this client from any other in the process.
@@ -149,23 +169,12 @@ impl Client {
     /// A quicker look than [`Client::connection`], which cannot tell one viewer from the next.
     #[inline]
     pub fn may_have_viewer(&self) -> bool {
-        if matches!(self.viewers, Viewers::Accepted(count) if count.load(Relaxed) == 0) {
-            return false;
-        }
         // SAFETY: the client is running when it is asked.
         self.current_run().is_some() && unsafe { (self.gpu.connected)() } != 0
     }
 
     /// Who would receive what is sent now. Everything else here needs it to be `Some`.
     pub fn connection(&self) -> Option<Connection> {
-        match (self.viewers, self.started) {
-            (Viewers::One, None) => Some(Connection::MIN),
-            (Viewers::Accepted(count), _) if count.load(Relaxed) == 0 => None,
-            _ => self.ask_for_connection(),
-        }
-    }
-
-    fn ask_for_connection(&self) -> Option<Connection> {
         let run = self.current_run()?;
         // SAFETY: the client is running.
         let is_connected = || unsafe { (self.gpu.connected)() } != 0;
@@ -238,11 +247,9 @@ impl Client {
 
     #[inline]
     pub fn current_run(&self) -> Option<u64> {
-        self.started
-            .map_or(Some(0), |started| self.ask_for_run(started))
-    }
-
-    fn ask_for_run(&self, started: Started) -> Option<u64> {
+        let Some(started) = self.started else {
+            return Some(0);
+        };
         // SAFETY: this function may be called at any time.
         let is_started = unsafe { started() } != 0;
         let seen = self.run.load(Relaxed);
@@ -316,16 +323,9 @@ impl Client {
     ) -> (SendBegin, ZoneBeginCallStack) {
         // Tracy's own function is the first frame.
         let depth = self.account_for_call_stack(call_stack.saturating_add(1));
-        // SAFETY: nothing else makes an argument for it, and this one is sound as in `Client::begin`.
-        let send = unsafe {
-            std::mem::transmute::<unsafe extern "C" fn(ZoneBeginCallStack), SendBegin>(
-                self.gpu.zone_begin_call_stack,
-            )
-        };
-        (
-            send,
-            ZoneBeginCallStack(std::ptr::from_ref(location) as u64, depth, query, row),
-        )
+        let location = std::ptr::from_ref(location) as u64;
+        let begin = ZoneBeginCallStack(location, depth, query, row);
+        (self.gpu.zone_begin_call_stack, begin)
     }
 
     pub(crate) fn end(&self, row: u8, query: u16) {
@@ -377,6 +377,6 @@ impl Client {
 /// Tracy formats a zone's text only if the zone is of the current connection, and sends nothing if
 /// formatting fails. So a format that always fails answers through `errno`, and leaves no trace.
 fn is_connection(format: ZoneTextFormat, guess: u64) -> bool {
-    // SAFETY: the format takes one `wint_t`, and `Client::new` saw that it fails.
+    // SAFETY: the format takes one `wint_t`, and `Client::from_table` saw that it fails.
     os::tries_to_print(|text, character| unsafe { format(CpuZone(0, 1, guess), text, character) })
 }

@@ -191,13 +191,9 @@ impl Notices {
     }
 
     pub(crate) fn tell(&self, client: &Client) {
-        if self.untold.load(Relaxed) != 0 {
-            self.tell_untold(client);
+        if self.untold.load(Relaxed) == 0 {
+            return;
         }
-    }
-
-    #[cold]
-    fn tell_untold(&self, client: &Client) {
         let untold = self.untold.swap(0, Acquire);
         for (cause, notice) in self.by_cause.iter().enumerate() {
             let Some(text) = notice.text.get().filter(|_| untold & 1 << cause != 0) else {

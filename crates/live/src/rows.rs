@@ -22,10 +22,8 @@ const SHARED_NAME: &str = "OpenCL, out of rows";
 
 #[derive(Debug)]
 enum Role {
-    Thread {
-        thread: u64,
-        has_earlier_zones: bool,
-    },
+    /// With its number.
+    Thread(u64),
     /// It takes the detached zones of the contexts with this name.
     Overlap { of: Arc<str> },
 }
@@ -36,6 +34,8 @@ struct Slot {
     role: Role,
     /// Who knows this row; see [`Client::memory_of`].
     run: Option<u64>,
+    /// A track has given it back, so it may show that one's zones.
+    has_earlier_zones: bool,
     /// Absent while a track has it.
     row: Option<Row>,
 }
@@ -68,17 +68,13 @@ impl Rows {
     pub fn take(&mut self, name: String, thread: u64) -> Row {
         let free = |slots: &[Slot], any_thread: bool| {
             slots.iter().position(|slot| {
-                matches!(slot.role, Role::Thread { thread: its, .. } if any_thread || its == thread)
+                matches!(slot.role, Role::Thread(its) if any_thread || its == thread)
                     && slot.row.is_some()
                     && slot.name == name
             })
         };
         let index = free(&self.slots, false).or_else(|| free(&self.slots, self.are_short()));
-        let role = Role::Thread {
-            thread,
-            has_earlier_zones: false,
-        };
-        let index = index.or_else(|| self.add(name, role, IDS_FOR_THREADS));
+        let index = index.or_else(|| self.add(name, Role::Thread(thread), IDS_FOR_THREADS));
         index
             .and_then(|index| self.slots[index].row.take())
             .unwrap_or(Row::new(None, false))
@@ -86,33 +82,16 @@ impl Rows {
 
     pub fn give_back(&mut self, row: Row) {
         if let Some(slot) = row.id().and_then(|id| self.slots.get_mut(index_of(id))) {
-            if let Role::Thread {
-                has_earlier_zones, ..
-            } = &mut slot.role
-            {
-                *has_earlier_zones = true;
-            }
+            slot.has_earlier_zones = true;
             slot.row = Some(row);
         }
     }
 
     /// Returns false, and leaves the name, if the row shows another context's zones too.
     pub fn rename(&mut self, client: &Client, id: u8, name: String) -> bool {
-        let Some(slot) = self
-            .slots
-            .get_mut(index_of(id))
-            .filter(|slot| slot.name != name)
-        else {
-            return true;
-        };
-        if !matches!(
-            slot.role,
-            Role::Thread {
-                has_earlier_zones: false,
-                ..
-            }
-        ) {
-            return false;
+        let slot = &mut self.slots[index_of(id)];
+        if slot.name == name || slot.has_earlier_zones {
+            return slot.name == name;
         }
         if slot.run.is_some() && slot.run == client.current_memory() {
             client.name_row(id, &name);
@@ -124,11 +103,8 @@ impl Rows {
     /// Makes sure that the client knows the row. False if that must wait for a replay to end.
     pub fn announce(&mut self, client: &Client, connection: Connection, id: u8) -> bool {
         let run = Some(client.memory_of(connection));
-        if let Some(slot) = self
-            .slots
-            .get_mut(index_of(id))
-            .filter(|slot| slot.run != run)
-        {
+        let slot = &mut self.slots[index_of(id)];
+        if slot.run != run {
             if !client.replay_time_left(connection).is_zero() {
                 return false;
             }
@@ -252,6 +228,7 @@ impl Rows {
                 name,
                 role,
                 run: None,
+                has_earlier_zones: false,
                 row: Some(row),
             });
             index

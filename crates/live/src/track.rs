@@ -54,7 +54,7 @@ pub enum NotReady {
     Replaying,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Track {
     /// Its context's.
     name: Arc<str>,
@@ -82,20 +82,9 @@ impl Track {
         Self {
             name: truncated(name, MAX_NAME).into(),
             ordinal,
-            viewer: None,
-            is_announced: false,
-            row: None,
-            backlog: Backlog {
-                end: first,
-                ..Backlog::default()
-            },
+            backlog: Backlog::starting_at(first),
             valid_from: first,
-            queries: 0,
-            newest_finished: 0,
-            detached: Entries::new(),
-            changed: 0,
-            finished: Finished::default(),
-            unplaced: Vec::new(),
+            ..Self::default()
         }
     }
 
@@ -121,13 +110,7 @@ impl Track {
     #[cold]
     fn change_viewer(&mut self, tracy: &Tracy, viewer: Option<Connection>) {
         let end = self.backlog.end;
-        let lost = std::mem::replace(
-            &mut self.backlog,
-            Backlog {
-                end,
-                ..Backlog::default()
-            },
-        );
+        let lost = std::mem::replace(&mut self.backlog, Backlog::starting_at(end));
         tracy
             .notices
             .report_zones(Cause::ViewerLeft, lost.entries.iter().chain(&self.detached));
@@ -198,14 +181,12 @@ impl Track {
         }
         let unsent = self.next_query(tracy);
         let number = self.backlog.begin(location, not_before);
-        Ok((
-            Zone {
-                number,
-                location,
-                not_before,
-            },
-            unsent,
-        ))
+        let zone = Zone {
+            number,
+            location,
+            not_before,
+        };
+        Ok((zone, unsent))
     }
 
     #[cold]
@@ -247,23 +228,18 @@ impl Track {
     /// Gives the zone a command, and returns the number for [`Track::set_times`]. Without
     /// `is_running`, it is one that will have no times. `None` if the zone's viewer has gone.
     pub fn add(&mut self, tracy: &Tracy, zone: Zone, is_running: bool) -> Option<u64> {
-        let work = |number| {
-            if is_running {
-                Work::Running(number)
-            } else {
-                Work::Untimed
-            }
+        let work = |number| match is_running {
+            true => Work::Running(number),
+            false => Work::Untimed,
         };
         if self.backlog.entries.len() >= ENTRIES_IN_FLIGHT.0 {
             self.make_room(tracy);
         }
-        match self.depth_of(zone) {
-            Some(depth) => Some(
-                self.backlog
-                    .add(depth, (zone.location, zone.not_before), work),
-            ),
-            None => self.add_to_ended(tracy, zone, is_running),
-        }
+        let Some(depth) = self.depth_of(zone) else {
+            return self.add_to_ended(tracy, zone, is_running);
+        };
+        let of = (zone.location, zone.not_before);
+        Some(self.backlog.add(depth, of, work))
     }
 
     /// An enclosing zone ended first and took this one's place along. It gets another.
@@ -273,15 +249,8 @@ impl Track {
             return None;
         }
         // On the row it would become the child of a zone that began after it.
-        let is_enclosed = self
-            .backlog
-            .open
-            .last()
-            .is_some_and(|&open| open > zone.number);
-        let own = self
-            .unplaced
-            .iter()
-            .position(|(number, _)| *number == zone.number);
+        let is_enclosed = self.backlog.open.last() > Some(&zone.number);
+        let own = self.unplaced_index(zone);
         let again = self.begin(tracy, zone.location, 0, zone.not_before).ok()?;
         let command = self.add(tracy, again, is_running);
         self.end(tracy, again);
@@ -323,6 +292,10 @@ impl Track {
         .collect()
     }
 
+    fn unplaced_index(&self, zone: Zone) -> Option<usize> {
+        self.unplaced.iter().position(|its| its.0 == zone.number)
+    }
+
     fn depth_of(&self, zone: Zone) -> Option<usize> {
         self.backlog
             .open
@@ -330,24 +303,12 @@ impl Track {
             .rposition(|&open| open == zone.number)
     }
 
-    pub fn end(&mut self, tracy: &Tracy, zone: Zone) {
-        self.follow(tracy);
-        match self.backlog.open.last() == Some(&zone.number) {
-            true => self.end_innermost(tracy),
-            false => self.end_interleaved(tracy, zone),
-        }
-    }
-
     /// Tracy ends the innermost zone, so those that began later lose their place, and take their
     /// commands along. They show on an overlap row when they end.
-    #[cold]
-    fn end_interleaved(&mut self, tracy: &Tracy, zone: Zone) {
+    pub fn end(&mut self, tracy: &Tracy, zone: Zone) {
+        self.follow(tracy);
         let Some(depth) = self.depth_of(zone) else {
-            if let Some(own) = self
-                .unplaced
-                .iter()
-                .position(|(number, _)| *number == zone.number)
-            {
+            if let Some(own) = self.unplaced_index(zone) {
                 self.detached.extend(self.unplaced.swap_remove(own).1);
                 self.changed = usize::MAX;
             }
@@ -476,9 +437,8 @@ impl Track {
 
     /// Gives back the memory that a burst of zones took.
     pub fn trim(&mut self) {
-        [&mut self.backlog.entries, &mut self.detached]
-            .into_iter()
-            .for_each(trim);
+        trim(&mut self.backlog.entries);
+        trim(&mut self.detached);
         self.finished = Finished::default();
     }
 

@@ -35,14 +35,13 @@ struct LeftOut {
 
 impl Tracy {
     pub fn new(client: Client, audience: Audience) -> Self {
-        let (rows, has_overlapping, locations, left_out) = Default::default();
         Self {
             client,
             notices: Notices::new(audience),
-            rows,
-            has_overlapping,
-            locations,
-            left_out,
+            rows: Mutex::default(),
+            has_overlapping: false.into(),
+            locations: Locations::default(),
+            left_out: LeftOut::default(),
         }
     }
 
@@ -98,7 +97,7 @@ impl Tracy {
         }
     }
 
-    /// Whether items are being left out. Only [`Tracy::update`] then sees a viewer connect or catch up.
+    /// Whether items are being left out. Only [`Tracy::update`] then sees that a viewer has connected, or has taken enough.
     pub fn is_shedding(&self) -> bool {
         // Calls go first.
         self.client.shedding.sheds(Load::Calls) && self.client.is_recording()

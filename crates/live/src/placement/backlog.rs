@@ -17,6 +17,13 @@ pub struct Backlog {
 }
 
 impl Backlog {
+    pub fn starting_at(first: u64) -> Self {
+        Self {
+            end: first,
+            ..Self::default()
+        }
+    }
+
     /// The number of the first entry.
     pub fn first(&self) -> u64 {
         self.end - self.entries.len() as u64

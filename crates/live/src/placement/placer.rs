@@ -33,7 +33,7 @@ pub struct Placer {
     frames: Vec<Frame>,
     blocker: Option<Blocker>,
     is_full: bool,
-    /// The size of the device clock's rate error, by which a zone may shrink to catch up.
+    /// The size of the device clock's rate error, by which a late zone may shrink.
     pub rate_error: f64,
 }
 
@@ -65,9 +65,6 @@ impl Placer {
     ) {
         loop {
             self.leave_ended_zones(backlog, timeline);
-            if self.place_leaves(backlog, timeline) {
-                continue;
-            }
             let Some(front) = backlog.entries.front() else {
                 return;
             };
@@ -106,40 +103,6 @@ impl Placer {
             timeline.end(self.cursor.at, self.cursor.at == span.start);
             self.frames.pop();
         }
-    }
-
-    /// The common case of [`Placer::place_zone`], with no survey and no frame: a run of short
-    /// siblings that have ended, each with one finished command that fits. Returns whether any led.
-    fn place_leaves(&mut self, backlog: &mut Backlog, timeline: &mut impl Timeline) -> bool {
-        let depth = self.frames.len();
-        let is_sibling = |entry: &Entry| entry.opens_zone && usize::from(entry.depth) == depth;
-        let parents_offset = self.frames.last().and_then(|parent| parent.fitted_offset);
-        let mut entries = backlog.entries.iter().peekable();
-        let mut placed = 0;
-        while let Some(zone) = entries.next_if(|zone| is_sibling(zone)) {
-            let Work::Timed(span) = zone.work else { break };
-            let is_whole = match entries.peek() {
-                Some(next) => next.opens_zone && usize::from(next.depth) <= depth,
-                None => !backlog.is_open(depth, backlog.end - 1),
-            };
-            let span = parents_offset.map_or(span, |offset| span.aligned_to(offset));
-            if !is_whole || span.length() > LONG_ZONE || !self.fits(span) {
-                break;
-            }
-            self.reanchor(span.start, timeline);
-            let span = self.cursor.enter(span, self.rate_error);
-            timeline.begin(zone.location, span.start);
-            self.cursor.leave(span);
-            timeline.end(self.cursor.at, self.cursor.at == span.start);
-            placed += 1;
-        }
-        if placed > 0 {
-            backlog.entries.drain(..placed);
-            if let Some(parent) = self.frames.last_mut() {
-                parent.empty = None;
-            }
-        }
-        placed > 0
     }
 
     fn place_zone(

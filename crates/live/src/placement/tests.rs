@@ -1,4 +1,4 @@
-//! Placement, driven as a lane drives it, against a model of the server.
+//! Placement, driven as a track drives it, against a model of the server.
 
 mod bench;
 mod examples;

@@ -166,17 +166,11 @@ impl CpuZones {
             _ => return,
         };
         self.account((2 + u64::from(!text.is_empty())) * ITEM_BYTES + text.len() as u64);
-        let (value, color) = (
-            zone.polls.map(|run| run.count),
-            has_failed.then_some(ERROR_COLOR),
-        );
-        self.host.end(
-            context,
-            Ending {
-                text: truncated(text, MAX_TEXT),
-                value,
-                color,
-            },
-        );
+        let ending = Ending {
+            text: truncated(text, MAX_TEXT),
+            value: zone.polls.map(|run| run.count),
+            color: has_failed.then_some(ERROR_COLOR),
+        };
+        self.host.end(context, ending);
     }
 }

@@ -29,23 +29,11 @@ pub type Shared = Arc<Mutex<Option<Tracks>>>;
 #[derive(Default)]
 pub struct Queues(Mutex<FxHashMap<u32, Shared>>);
 
-/// Spares a thread the lock of [`Queues`].
-#[derive(Default)]
-pub struct LastQueue(Option<(u32, Shared)>);
-
 impl Queues {
-    pub fn of<'a>(&self, queue: u32, last: &'a mut LastQueue) -> &'a Shared {
-        // The last holder has a queue that was closed, and that the program has got back from an event.
-        last.0
-            .take_if(|(number, tracks)| *number != queue || Arc::strong_count(tracks) == 1);
+    /// One that was closed starts again, since the program can get it back from an event.
+    pub fn of(&self, queue: u32) -> Shared {
         let new = || Arc::new(Mutex::new(Some(Tracks::default())));
-        let find = || {
-            (
-                queue,
-                lock(&self.0).entry(queue).or_insert_with(new).clone(),
-            )
-        };
-        &last.0.get_or_insert_with(find).1
+        lock(&self.0).entry(queue).or_insert_with(new).clone()
     }
 
     pub fn update(&self, tracy: &Tracy) {
@@ -90,7 +78,11 @@ impl Tracks {
 }
 
 /// A command's zone while its enqueue call runs, or a zone of the program's while it is open.
-pub struct DeviceZone(Shared, usize, Zone);
+pub struct DeviceZone {
+    queue: Shared,
+    track: usize,
+    zone: Zone,
+}
 
 impl DeviceZone {
     #[inline]
@@ -106,16 +98,19 @@ impl DeviceZone {
             let tracks = guard.as_mut()?;
             tracks.follow(tracy);
             let tracks = &mut tracks.by_thread;
-            let index = tracks.position(thread.number).unwrap_or_else(|| {
+            let track = tracks.position(thread.number).unwrap_or_else(|| {
                 let is_short = tracy.is_short_of_rows(tracks.0.len());
                 let passes_on = |track: &mut Track| is_short && !track.has_open_zone();
                 tracks.add(thread.clone(), passes_on, |ordinal| {
                     Track::new(name, ordinal, 0)
                 })
             });
-            match tracks.0[index].1.begin(tracy, location, call_stack, began) {
+            match tracks.0[track].1.begin(tracy, location, call_stack, began) {
                 Err(NotReady::Replaying) => drop(guard),
-                zone => return Some(Self(queue.clone(), index, zone.ok()?)),
+                zone => {
+                    let (queue, zone) = (queue.clone(), zone.ok()?);
+                    return Some(Self { queue, track, zone });
+                }
             }
             tracy.client.wait_for_replay();
         }
@@ -123,47 +118,39 @@ impl DeviceZone {
 
     /// A call that failed leaves a marker.
     pub fn end_call(mut self, tracy: &Tracy, call: &Call<'_>) {
-        self.2.not_before = call.began;
-        if let Some(tracks) = &mut *lock(&self.0) {
-            self.add(tracy, tracks, call.command.map(|command| command.id));
-            tracks.by_thread.0[self.1].1.end(tracy, self.2);
-        }
+        self.zone.not_before = call.began;
+        self.cover(tracy, call.command.map(|command| command.id));
+        self.end(tracy);
     }
 
-    pub fn cover(&self, tracy: &Tracy, command: u64) {
-        if let Some(tracks) = &mut *lock(&self.0) {
-            self.add(tracy, tracks, Some(command));
+    /// Gives it the command with that id, or one that will have no times.
+    pub fn cover(&self, tracy: &Tracy, command: Option<u64>) {
+        if let Some(tracks) = &mut *lock(&self.queue) {
+            let (_, track) = &mut tracks.by_thread.0[self.track];
+            let number = track.add(tracy, self.zone, command.is_some());
+            if let Some((number, command)) = number.zip(command) {
+                tracks.running.insert(command, (self.track, number));
+            }
         }
     }
 
     pub fn end(self, tracy: &Tracy) {
-        if let Some(tracks) = &mut *lock(&self.0) {
-            tracks.by_thread.0[self.1].1.end(tracy, self.2);
-        }
-    }
-
-    fn add(&self, tracy: &Tracy, tracks: &mut Tracks, command: Option<u64>) {
-        let number = tracks.by_thread.0[self.1]
-            .1
-            .add(tracy, self.2, command.is_some());
-        if let Some((number, command)) = number.zip(command) {
-            tracks.running.insert(command, (self.1, number));
+        if let Some(tracks) = &mut *lock(&self.queue) {
+            tracks.by_thread.0[self.track].1.end(tracy, self.zone);
         }
     }
 }
 
 /// Shows commands that are over, given by id.
 pub fn show(tracy: &Tracy, queue: &Shared, commands: &[(u64, Option<Timing>)]) {
-    if let Some(Tracks {
-        by_thread, running, ..
-    }) = &mut *lock(queue)
-    {
+    if let Some(tracks) = &mut *lock(queue) {
         for (id, timing) in commands {
-            if let Some((index, number)) = running.remove(id) {
-                by_thread.0[index].1.set_times(number, timing.as_ref());
+            if let Some((track, number)) = tracks.running.remove(id) {
+                let (_, track) = &mut tracks.by_thread.0[track];
+                track.set_times(number, timing.as_ref());
             }
         }
-        for (_, track) in &mut by_thread.0 {
+        for (_, track) in &mut tracks.by_thread.0 {
             track.place(tracy, HostTime::default());
         }
     }

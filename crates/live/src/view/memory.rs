@@ -13,49 +13,41 @@ use crate::shedding::Load;
 
 const POOL: &CStr = c"OpenCL device memory";
 
-/// Each block's size and the viewer that has been told of it, by handle.
+/// Its size, and the viewer that has been told of it.
+type Block = (u64, Option<Connection>);
+
+/// By handle.
 #[derive(Default)]
-pub struct Blocks(Mutex<FxHashMap<u64, (u64, Option<Connection>)>>);
+pub struct Blocks(Mutex<FxHashMap<u64, Block>>);
 
 impl Blocks {
-    pub fn add(&self, (client, host): (&Client, &Host), block: Object) {
+    pub fn add(&self, client: &Client, host: &Host, object: Object) {
         let mut blocks = lock(&self.0);
-        tell(
-            (client, host),
-            block.handle,
-            blocks.entry(block.handle).or_insert((block.bytes, None)),
-        );
+        let block = blocks.entry(object.handle).or_insert((object.bytes, None));
+        tell(client, host, object.handle, block);
     }
 
-    pub fn remove(&self, (client, host): (&Client, &Host), block: Object) {
+    pub fn remove(&self, client: &Client, host: &Host, object: Object) {
         let mut blocks = lock(&self.0);
-        if let Some((_, told @ Some(_))) = blocks.remove(&block.handle)
+        if let Some((_, told @ Some(_))) = blocks.remove(&object.handle)
             && told == client.connection()
         {
-            host.free(POOL, block.handle);
+            host.free(POOL, object.handle);
         }
     }
 
-    pub fn tell_all(&self, (client, host): (&Client, &Host)) {
+    pub fn tell_all(&self, client: &Client, host: &Host) {
         for (&handle, block) in lock(&self.0).iter_mut() {
-            tell((client, host), handle, block);
+            tell(client, host, handle, block);
         }
     }
 }
 
-fn tell(
-    (client, host): (&Client, &Host),
-    handle: u64,
-    (size, told): &mut (u64, Option<Connection>),
-) {
-    if client
-        .connection()
-        .is_none_or(|viewer| Some(viewer) == *told)
-        || client.shedding.sheds(Load::Calls)
-    {
-        return;
+fn tell(client: &Client, host: &Host, handle: u64, (size, told): &mut Block) {
+    let viewer = client.connection();
+    if viewer.is_some() && viewer != *told && !client.shedding.sheds(Load::Calls) {
+        host.allocate(POOL, handle, *size);
+        // Asked again: a viewer that hears of one address twice ends its capture.
+        *told = client.connection();
     }
-    host.allocate(POOL, handle, *size);
-    // Asked again: a viewer that hears of one address twice ends its capture.
-    *told = client.connection();
 }

@@ -17,18 +17,13 @@ impl Metrics {
     pub fn add(&self, sample: &Sample<'_>) {
         // Tracy knows a plot by the address of its name.
         let name = |metric: Metric| {
-            &*Box::leak(
-                CString::new(metric.plot_name(sample.device))
-                    .unwrap_or_default()
-                    .into_boxed_c_str(),
-            )
+            let name = CString::new(metric.plot_name(sample.device)).unwrap_or_default();
+            &*Box::leak(name.into_boxed_c_str())
         };
         let mut plots = lock(&self.0);
         for (metric, value) in sample.known() {
-            plots
-                .entry((sample.device.id, metric as usize))
-                .or_insert_with(|| (name(metric), None))
-                .1 = Some(value);
+            let plot = plots.entry((sample.device.id, metric as usize));
+            plot.or_insert_with(|| (name(metric), None)).1 = Some(value);
         }
     }
 

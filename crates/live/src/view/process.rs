@@ -19,8 +19,7 @@ use super::memory::Blocks;
 use super::metrics::Metrics;
 use super::stacks::Stacks;
 use crate::bundled;
-use crate::client::Client;
-use crate::client_table::LACKS_FUNCTIONS;
+use crate::client::{Client, LACKS_FUNCTIONS};
 use crate::notices::Audience;
 use crate::shedding::{ITEM_BYTES, Load};
 use crate::tracy::Tracy;
@@ -66,12 +65,8 @@ impl View {
             unsafe { Host::from_table(&::client::table(), ::client::zone_begin_with_stack()) }
                 .ok_or(LACKS_FUNCTIONS)?;
         ::client::serve_no_files();
-        Ok(Self::new(
-            bundled::start(listener, buffer, leak_checker)?,
-            host,
-            false,
-            caveat,
-        ))
+        let client = bundled::start(listener, buffer, leak_checker)?;
+        Ok(Self::new(client, host, false, caveat))
     }
 
     /// Uses the program's own client, which must be kept loaded.
@@ -90,42 +85,27 @@ impl View {
         if !os::claim(client.address()) {
             return Err("a copy of tracy-opencl's library uses it already".into());
         }
-        Ok(Self::new(
-            os::matching_tracy_rate(|| client),
-            host,
-            true,
-            caveat,
-        ))
+        let client = os::matching_tracy_rate(|| client);
+        Ok(Self::new(client, host, true, caveat))
     }
 
     fn new(client: Client, host: Host, is_joined: bool, caveat: Option<String>) -> Self {
-        let (
-            queues,
-            blocks,
-            in_flight,
-            bytes_moved,
-            delegated,
-            is_update_due,
-            initialized_viewer,
-            is_closed,
-            has_let_go,
-        ) = Default::default();
         let view = Self {
             tracy: Tracy::new(client, Audience::LauncherUser),
             updating: Mutex::new(caveat),
             is_joined,
             host,
-            queues,
-            blocks,
+            queues: Queues::default(),
+            blocks: Blocks::default(),
             stacks: Stacks::default(),
             metrics: Metrics::default(),
-            in_flight,
-            bytes_moved,
-            delegated,
-            is_update_due,
-            initialized_viewer,
-            is_closed,
-            has_let_go,
+            in_flight: 0.into(),
+            bytes_moved: 0.into(),
+            delegated: Mutex::default(),
+            is_update_due: false.into(),
+            initialized_viewer: 0.into(),
+            is_closed: false.into(),
+            has_let_go: false.into(),
         };
         view.update();
         view
@@ -180,7 +160,7 @@ impl View {
         {
             self.host.configure_plot(IN_FLIGHT, false);
             self.host.configure_plot(BYTES_MOVED, true);
-            self.blocks.tell_all((&self.tracy.client, &self.host));
+            self.blocks.tell_all(&self.tracy.client, &self.host);
         }
     }
 

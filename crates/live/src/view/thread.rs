@@ -9,7 +9,7 @@ use record::{Call, Calling, Consumer, Opening, Queue, Record, Selection, Timing}
 use rustc_hash::FxHashMap;
 
 use super::calls::CpuZones;
-use super::commands::{self, DeviceZone, LastQueue};
+use super::commands::{self, DeviceZone};
 use super::names::{LocationCache, locate_command, locate_function};
 use super::process::{BYTES_MOVED, IN_FLIGHT, TimedCommands, View};
 use super::zones::Zones;
@@ -27,7 +27,6 @@ pub struct ThreadView {
     /// Those of the enqueue calls that it is inside, each with the call's depth.
     device_zones: Vec<(u32, DeviceZone)>,
     zones: Zones,
-    last_queue: LastQueue,
     functions: LocationCache,
     commands: LocationCache,
     /// By the address of a zone's source.
@@ -39,30 +38,17 @@ pub struct ThreadView {
 
 impl ThreadView {
     pub fn new(view: &'static View) -> Self {
-        let (
-            thread,
-            device_zones,
-            zones,
-            last_queue,
-            functions,
-            commands,
-            sources,
-            timed,
-            last_plotted,
-        ) = Default::default();
-        let cpu_zones = CpuZones::new(&view.tracy.client, &view.host, !view.is_joined);
         Self {
             view,
-            thread,
-            cpu_zones,
-            device_zones,
-            zones,
-            last_queue,
-            functions,
-            commands,
-            sources,
-            timed,
-            last_plotted,
+            thread: Thread::default(),
+            cpu_zones: CpuZones::new(&view.tracy.client, &view.host, !view.is_joined),
+            device_zones: Vec::new(),
+            zones: Zones::default(),
+            functions: LocationCache::default(),
+            commands: LocationCache::default(),
+            sources: FxHashMap::default(),
+            timed: TimedCommands::default(),
+            last_plotted: HostTime::default(),
         }
     }
 
@@ -93,17 +79,10 @@ impl ThreadView {
         }
         if let Some((name, queue)) = call.command {
             let location = self.commands.get(name.id, || locate_command(tracy, name));
-            let tracks = self.view.queues.of(queue.number, &mut self.last_queue);
-            if !self.zones.is_empty() {
-                self.zones.begin_on(tracy, (queue, tracks), &self.thread);
-            }
-            let zone = DeviceZone::begin(
-                tracy,
-                tracks,
-                &queue.name,
-                &self.thread,
-                (location, 0, HostTime::default()),
-            );
+            let tracks = &self.view.queues.of(queue.number);
+            self.zones.begin_on(tracy, (queue, tracks), &self.thread);
+            let begin = (location, 0, HostTime::default());
+            let zone = DeviceZone::begin(tracy, tracks, &queue.name, &self.thread, begin);
             self.device_zones
                 .extend(zone.map(|zone| (call.depth, zone)));
         }
@@ -116,12 +95,8 @@ impl ThreadView {
         }
         if let Some(command) = &call.command {
             if let bytes @ 1.. = command.bytes as i64 {
-                view.plot(
-                    BYTES_MOVED,
-                    view.bytes_moved
-                        .fetch_add(bytes, Relaxed)
-                        .wrapping_add(bytes),
-                );
+                let before = view.bytes_moved.fetch_add(bytes, Relaxed);
+                view.plot(BYTES_MOVED, before.wrapping_add(bytes));
             }
             if command.selection != Selection::LeftOut {
                 let in_flight = view.in_flight.fetch_add(1, Relaxed) + 1;
@@ -144,7 +119,7 @@ impl ThreadView {
         self.view.is_update_due.store(false, Relaxed);
         let delegated = std::mem::take(&mut *lock(&self.view.delegated));
         for (queue, commands) in delegated {
-            show(self.view, &mut self.last_queue, queue, &commands);
+            show(self.view, queue, &commands);
         }
         self.view.update();
     }
@@ -162,12 +137,12 @@ impl ThreadView {
         let view = self.view;
         view.in_flight.fetch_add(1, Relaxed);
         if view.has_viewer() {
-            let tracks = view.queues.of(queue.number, &mut self.last_queue);
+            let tracks = &view.queues.of(queue.number);
             self.zones
                 .begin_on(&view.tracy, (queue, tracks), &self.thread);
             self.zones
                 .on_row(zone, queue)
-                .inspect(|zone| zone.cover(&view.tracy, command));
+                .inspect(|zone| zone.cover(&view.tracy, Some(command)));
         }
     }
 }
@@ -176,7 +151,7 @@ impl Consumer for ThreadView {
     #[inline]
     fn consume(&mut self, record: &Record<'_>) {
         let view = self.view;
-        let to = (&view.tracy.client, &view.host);
+        let (client, host) = (&view.tracy.client, &view.host);
         match *record {
             Record::Thread(..) => self.thread = Thread::current(),
             Record::Timed(command) | Record::TimedAgain(command) => {
@@ -211,15 +186,15 @@ impl Consumer for ThreadView {
             } => self.give(zone, command, queue),
             Record::Made(object) | Record::Released(object)
                 if object.bytes == 0 || view.is_closed() => {}
-            Record::Made(object) => view.blocks.add(to, object),
-            Record::Released(object) => view.blocks.remove(to, object),
+            Record::Made(object) => view.blocks.add(client, host, object),
+            Record::Released(object) => view.blocks.remove(client, host, object),
             Record::QueueClosed(queue) => {
                 if view.is_update_due.load(Relaxed) {
                     self.do_delegated_work();
                 }
                 view.queues.remove(&view.tracy, queue.number);
             }
-            Record::Warning(text) if view.has_viewer() => view.tracy.client.warn(text),
+            Record::Warning(text) if view.has_viewer() => client.warn(text),
             Record::Warning(_)
             | Record::Counted(_)
             | Record::Unreturned(_)
@@ -248,7 +223,7 @@ impl Consumer for ThreadView {
                 lock(&view.delegated).push((*queue, std::mem::take(timed)));
                 return self.do_delegated_work();
             }
-            show(view, &mut self.last_queue, *queue, timed);
+            show(view, *queue, timed);
         } else if !view.is_closed() {
             lock(&view.delegated).push((*queue, std::mem::take(timed)));
             view.is_update_due.store(true, Relaxed);
@@ -257,11 +232,11 @@ impl Consumer for ThreadView {
     }
 }
 
-fn show(view: &View, last_queue: &mut LastQueue, queue: u32, timed: &[(u64, Option<Timing>)]) {
+fn show(view: &View, queue: u32, timed: &[(u64, Option<Timing>)]) {
     let count = timed.len() as i64;
     let in_flight = view.in_flight.fetch_sub(count, Relaxed);
     if view.has_viewer() {
-        commands::show(&view.tracy, view.queues.of(queue, last_queue), timed);
+        commands::show(&view.tracy, &view.queues.of(queue), timed);
         if count > 1 {
             view.plot(IN_FLIGHT, in_flight);
         }

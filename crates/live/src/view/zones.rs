@@ -44,12 +44,11 @@ impl Zones {
         });
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.open.is_empty()
-    }
-
     /// Makes sure that each zone which covers the queue has begun on its row.
     pub fn begin_on(&mut self, tracy: &Tracy, (queue, tracks): (&Queue, &Shared), thread: &Thread) {
+        if self.open.is_empty() {
+            return;
+        }
         let viewer = tracy.client.connection();
         if std::mem::replace(&mut self.viewer, viewer) != viewer {
             self.on_rows.clear();
