@@ -35,15 +35,6 @@ pub struct OpenZone {
     in_layer: u64,
 }
 
-/// What a zone is opened with, besides its location.
-pub struct Opening<'a> {
-    pub call_stack: u32,
-    /// Null, or the only queue that it covers.
-    pub queue: Handle,
-    /// Takes a Begin with a call stack, which the program's own code must send.
-    pub deferred: &'a mut Option<Deferred>,
-}
-
 impl Context {
     /// `own_client` is the address of the program's. `start` runs for the first context that needs a client.
     ///
@@ -57,11 +48,9 @@ impl Context {
     ) -> Result<Self, Error> {
         os::watch_for_fork();
         // SAFETY: the caller vouches for all of these.
-        let found = unsafe { Layer::find(loader.calls.get_device_info, device) };
-        let (layer, loader) = (
-            found.map(|(layer, _)| layer),
-            lasting(found.map_or(loader, |(_, unseen)| unseen)),
-        );
+        let found = unsafe { Layer::find(loader.get_device_info, device) };
+        let (layer, unseen) = found.unzip();
+        let loader = lasting(unseen.unwrap_or(loader));
         let alone = layer.filter(|layer| !layer.leaves_a_second_trace(own_client));
         // SAFETY: as above.
         let opened = unsafe { device::open(loader, context, device, alone.is_none()) }?;
@@ -99,20 +88,16 @@ impl Context {
         }
     }
 
-    /// Opens a zone, once [`Context::is_wanted`] has said so.
+    /// Opens a zone, once [`Context::is_wanted`] has said so. It covers only `queue`, unless that is null.
     ///
     /// # Safety
     /// The queue must be null or live.
     pub unsafe fn begin(
         &self,
         location: &'static Location,
-        opening: Opening<'_>,
-    ) -> Option<OpenZone> {
-        let Opening {
-            call_stack,
-            queue,
-            deferred,
-        } = opening;
+        queue: Handle,
+        call_stack: u32,
+    ) -> (Option<OpenZone>, Option<Deferred>) {
         // SAFETY: the caller vouches for the queue.
         let hand_over =
             |layer: &Layer, is_alone| unsafe { layer.begin(location, queue, call_stack, is_alone) };
@@ -123,20 +108,14 @@ impl Context {
             }
             Outlets::Layer(layer) => (None, hand_over(layer, true)),
         };
-        let in_engine = shown
-            .and_then(|shown| shown.begin(location))
-            .map(|(mut zone, unsent)| {
-                match call_stack {
-                    0 => unsent.send(&mut zone),
-                    _ => *deferred = unsent.defer(&mut zone, call_stack),
-                }
-                zone
-            });
-        (in_engine.is_some() || in_layer != 0).then_some(OpenZone {
+        let begun = shown.and_then(|shown| shown.begin(location, call_stack));
+        let (in_engine, deferred) = begun.unzip();
+        let zone = (in_engine.is_some() || in_layer != 0).then_some(OpenZone {
             loader: self.loader,
             in_engine,
             in_layer,
-        })
+        });
+        (zone, deferred.flatten())
     }
 }
 
@@ -150,21 +129,13 @@ impl OpenZone {
         // SAFETY: the caller vouches for the handle.
         unless_forked(|| unsafe {
             if let Some(zone) = &self.in_engine {
-                zone.add(
-                    Event::retain(&self.loader.driver, event),
-                    Covers::StartToEnd,
-                    None,
-                );
+                let event = Event::retain(&self.loader.driver, event);
+                zone.add(event, Covers::StartToEnd, None);
             }
             if self.in_layer != 0 {
                 launcher::set_event(self.in_layer, event.as_ptr());
             }
         });
-    }
-
-    /// A queue zone's, before its end.
-    pub fn end_markers(&self) {
-        unless_forked(|| _ = self.in_engine.inspect(Zone::take_last_step));
     }
 
     pub fn end(&self) {
@@ -189,8 +160,7 @@ fn lasting(loader: Loader) -> &'static Loader {
     static KNOWN: Mutex<Vec<&'static Loader>> = Mutex::new(Vec::new());
     os::keep_loaded(loader.driver.release_event as *const _);
     // A module that was built for OpenCL 1.1 brings no markers.
-    let identity =
-        |Loader { driver, calls }: &Loader| (driver.addresses(), calls.enqueue_marker.is_some());
+    let identity = |its: &Loader| (its.driver.addresses(), its.enqueue_marker.is_some());
     let mut known = lock(&KNOWN);
     let same = known
         .iter()

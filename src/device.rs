@@ -34,7 +34,7 @@ impl HeldContext {
 /// # Safety
 /// Each handle must be null or live.
 pub unsafe fn open(
-    &Loader { ref driver, calls }: &'static Loader,
+    loader: &'static Loader,
     context: Handle,
     device: Handle,
     is_for_engine: bool,
@@ -44,7 +44,7 @@ pub unsafe fn open(
     unsafe {
         if context.is_null() || device.is_null() {
             let mut platforms = 0;
-            (calls.get_platform_ids)(0, null_mut(), &mut platforms);
+            (loader.get_platform_ids)(0, null_mut(), &mut platforms);
             return Err(match platforms {
                 0 => Error::NoPlatform,
                 _ if context.is_null() => Error::NullContext,
@@ -52,22 +52,26 @@ pub unsafe fn open(
             });
         }
         let devices = driver::list::<usize>(|size, to, needed| {
-            (calls.get_context_info)(context, CL_CONTEXT_DEVICES, size, to, needed)
+            (loader.get_context_info)(context, CL_CONTEXT_DEVICES, size, to, needed)
         });
         let devices = devices.map_err(failed("clGetContextInfo"))?;
         let is_listed = devices.contains(&(device as usize));
-        if !is_listed && !is_sub_device_beside(calls.get_device_info, device, &devices) {
+        if !is_listed && !is_sub_device_beside(loader.get_device_info, device, &devices) {
             return Err(Error::DeviceNotInContext);
         }
         let name = driver::text(|size, to, needed| {
-            (calls.get_device_info)(device, CL_DEVICE_NAME, size, to, needed)
+            (loader.get_device_info)(device, CL_DEVICE_NAME, size, to, needed)
         });
         let name = name.unwrap_or_else(|_| "OpenCL device".into());
-        let habits = Habits::of(calls.get_device_info, Some(calls.get_platform_info), device);
+        let habits = Habits::of(
+            loader.get_device_info,
+            Some(loader.get_platform_info),
+            device,
+        );
         let has_probe = is_for_engine && !habits.forbids_probes;
         let opened = |probe: Option<Probe>| {
-            let is_held = is_for_engine && probe.is_none() && (calls.retain_context)(context) == 0;
-            let context = is_held.then_some(HeldContext(calls.release_context, context as usize));
+            let is_held = is_for_engine && probe.is_none() && (loader.retain_context)(context) == 0;
+            let context = is_held.then_some(HeldContext(loader.release_context, context as usize));
             Ok(Opened {
                 name,
                 habits,
@@ -79,7 +83,7 @@ pub unsafe fn open(
             return opened(None);
         }
         let mut status = 0;
-        let queue = (calls.create_queue)(context, device, CL_QUEUE_PROFILING_ENABLE, &mut status);
+        let queue = (loader.create_queue)(context, device, CL_QUEUE_PROFILING_ENABLE, &mut status);
         if queue.is_null() {
             return Err(match status {
                 CL_INVALID_QUEUE_PROPERTIES | CL_INVALID_VALUE => {
@@ -89,11 +93,11 @@ pub unsafe fn open(
                 _ => failed("clCreateCommandQueue")(status),
             });
         }
-        if let Err(status) = checked((calls.retain_context)(context)) {
-            (calls.release_queue)(queue);
+        if let Err(status) = checked((loader.retain_context)(context)) {
+            (loader.release_queue)(queue);
             return Err(failed("clRetainContext")(status));
         }
-        let probe = Probe::new(calls, driver, context, queue);
+        let probe = Probe::new(loader, context, queue);
         opened(has_probe.then_some(probe))
     }
 }

@@ -1,6 +1,6 @@
 //! The library's state in a process: one client, and the contexts that use it.
 
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -15,8 +15,8 @@ use timing::{Device, LINGER, TICK};
 
 use crate::Statistics;
 use crate::device::Opened;
-use crate::gpu_ctx::{GpuCtx, SpareRings};
-use crate::query_ring::{Unsent, Zone};
+use crate::gpu_ctx::GpuCtx;
+use crate::query_ring::Begun;
 
 /// Time for probes to finish, so that their samples serve before the next tick.
 const PROBE_TIME: Duration = Duration::from_millis(2);
@@ -34,8 +34,6 @@ struct Engine {
     tracy: Tracy,
     began: HostTime,
     contexts: Mutex<Vec<Arc<GpuCtx>>>,
-    created: AtomicU64,
-    spare_rings: SpareRings,
     collector: OnceCell<Listener>,
     is_stopped: AtomicBool,
     after_exit: fn(),
@@ -52,21 +50,15 @@ impl Shown {
     pub fn new(
         start: impl FnOnce() -> Result<Started, String>,
         driver: &'static Driver,
-        Opened {
-            name,
-            habits,
-            probe,
-            context,
-        }: Opened,
+        opened: Opened,
     ) -> Result<Self, String> {
         let engine = Engine::start(start)?;
-        let device = Device::new(driver, habits, probe, engine.began);
-        let id = engine.created.fetch_add(1, Relaxed);
+        let device = Device::new(driver, opened.habits, opened.probe, engine.began);
         let gpu = Arc::new(GpuCtx::new(
-            id,
-            (&engine.tracy, &engine.spare_rings),
-            (device, context),
-            name,
+            &engine.tracy,
+            device,
+            opened.context,
+            opened.name,
         ));
         lock(&engine.contexts).push(gpu.clone());
         engine.collector.get_or_init(|| {
@@ -89,7 +81,7 @@ impl Shown {
     }
 
     /// Opens a zone, once [`Shown::is_wanted`] has said so.
-    pub fn begin(&self, location: &'static Location) -> Option<(Zone, Unsent)> {
+    pub fn begin(&self, location: &'static Location, call_stack: u32) -> Option<Begun> {
         let tracy = &self.engine.tracy;
         if !self.engine.is_running() || tracy.client.current_run().is_none() {
             if !os::is_too_late() {
@@ -98,7 +90,7 @@ impl Shown {
             }
             return None;
         }
-        self.gpu.begin(location)
+        self.gpu.begin(location, call_stack)
     }
 
     /// Runs `work` on the context, unless the library has stopped.
@@ -127,15 +119,12 @@ impl Engine {
                     .into(),
             );
         }
-        let (contexts, created, spare_rings, collector, is_stopped) = Default::default();
         Ok(Self {
             tracy: Tracy::new(client, Audience::Author),
             began: os::now(),
-            contexts,
-            created,
-            spare_rings,
-            collector,
-            is_stopped,
+            contexts: Mutex::default(),
+            collector: OnceCell::new(),
+            is_stopped: false.into(),
             after_exit,
         })
     }
@@ -166,9 +155,9 @@ impl Engine {
     fn visit(&self, quiet: Duration, has_sent_probes: &mut bool) -> Option<Duration> {
         let contexts = self.contexts();
         if std::mem::take(has_sent_probes) {
-            contexts
-                .iter()
-                .for_each(|context| context.device.take_in_probes());
+            for context in &contexts {
+                context.device.take_in_probes();
+            }
             return Some(TICK);
         }
         // Nothing tells of a client's restart, but Tracy takes longer to start than a tick.
@@ -234,12 +223,9 @@ pub fn statistics() -> Statistics {
         return Statistics::default();
     };
     if engine.is_running() {
-        guarded(|| {
-            engine
-                .contexts()
-                .iter()
-                .for_each(|context| context.collect_deferred())
-        });
+        for context in engine.contexts() {
+            guarded(|| context.collect_deferred());
+        }
     }
     let notices = &engine.tracy.notices;
     let count = |causes: &[Cause]| causes.iter().map(|&cause| notices.count(cause)).sum();

@@ -7,21 +7,20 @@
 mod creation;
 mod handle;
 
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::{c_char, c_void};
 use std::ptr::null_mut;
 use std::sync::Once;
-use std::sync::atomic::{AtomicPtr, Ordering};
+use std::sync::atomic::{AtomicPtr, Ordering::Acquire, Ordering::Release};
 
 use live::client::{SendBegin, ZoneBeginCallStack};
 use live::{Location, Source, bundled};
 use os::locks::guarded;
 use tables::{TracyCLClient, TracyCLLoader, sized};
 
-use crate::context::{self, Context, OpenZone, Opening};
+use crate::context::{self, Context, OpenZone};
 use crate::gpu_ctx::GpuCtx;
-use crate::launcher;
 use crate::query_ring::{Deferred, Lock};
-use crate::queue_zone::Markers;
+use crate::{launcher, queue_zone};
 use handle::borrowed;
 
 /// A zone's place in the source. The library copies it, and remembers the copy in `cache`.
@@ -140,8 +139,7 @@ pub unsafe extern "C" fn tracy_opencl_set_name(
 ) {
     // SAFETY: the context is null or ours, and `name` is null or has `size` bytes or a NUL.
     unsafe {
-        borrowed(context)
-            .inspect(|context| context.with(|gpu| gpu.set_name(&sized_text(name, size))))
+        borrowed(context).inspect(|context| context.with(|gpu| gpu.set_name(&text(name, size))))
     };
 }
 
@@ -164,17 +162,7 @@ pub unsafe extern "C" fn tracy_opencl_zone_begin(
     name_size: usize,
 ) {
     // SAFETY: the header passes its own zone and location, and the context is null or ours.
-    unsafe {
-        (*zone).opaque[0] = 0;
-        if let Some(context) = borrowed(context).filter(|context| context.is_wanted()) {
-            let opening = Opening {
-                call_stack: 0,
-                queue: null_mut(),
-                deferred: &mut None,
-            };
-            begin(zone, context, location, (name, name_size), opening);
-        }
-    }
+    unsafe { open(zone, context, null_mut(), location, (name, name_size), 0) };
 }
 
 /// As `tracy_opencl_zone_begin`, with a call stack, and fills `deferred`. The zone is for that `queue` alone, unless it is null.
@@ -191,16 +179,9 @@ pub unsafe extern "C" fn tracy_opencl_zone_open(
 ) {
     // SAFETY: as there. `TracyCLBegin` has the layout of `ZoneBeginCallStack`, and the lock fits in its place.
     unsafe {
-        ((*zone).opaque[0], (*deferred).send) = (0, None);
-        let mut call: Option<Deferred> = None;
-        if let Some(context) = borrowed(context).filter(|context| context.is_wanted()) {
-            let opening = Opening {
-                call_stack: call_stack_depth.max(0) as u32,
-                queue,
-                deferred: &mut call,
-            };
-            begin(zone, context, location, (name, name_size), opening);
-        }
+        (*deferred).send = None;
+        let depth = call_stack_depth.max(0) as u32;
+        let call = open(zone, context, queue, location, (name, name_size), depth);
         if let Some((send, begin, lock)) = call {
             (&raw mut (*deferred).send).cast::<SendBegin>().write(send);
             (&raw mut (*deferred).begin)
@@ -225,17 +206,18 @@ pub unsafe extern "C" fn tracy_opencl_queue_zone_begin(
     queue: *mut c_void,
 ) {
     // SAFETY: the header passes its own zone, and the program a live queue.
-    guarded(|| unsafe { Markers::begin(borrowed(context)?, opened(zone)?, queue) });
+    guarded(|| unsafe {
+        if let (Some(context), Some(zone)) = (borrowed(context), opened(zone)) {
+            queue_zone::cover(context, zone, queue);
+        }
+    });
 }
 
 /// Ending a zone again does nothing.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tracy_opencl_queue_zone_end(zone: *mut TracyCLOpenZone) {
     // SAFETY: `tracy_opencl_zone_open` filled the zone.
-    unsafe {
-        opened(zone).inspect(|zone| zone.end_markers());
-        tracy_opencl_zone_end(zone);
-    }
+    unsafe { tracy_opencl_zone_end(zone) }
 }
 
 /// The zone takes its own reference to the event. Null is ignored.
@@ -290,41 +272,44 @@ pub extern "C" fn tracy_opencl_viewer_version() -> *const c_char {
 const _: () = assert!(size_of::<OpenZone>() <= size_of::<TracyCLOpenZone>());
 const _: () = assert!(size_of::<Lock>() <= size_of::<[u64; 4]>());
 
-unsafe fn begin(
+unsafe fn open(
     zone: *mut TracyCLOpenZone,
-    context: &Context,
+    context: *mut c_void,
+    queue: *mut c_void,
     location: *mut TracyCLLocation,
     (name, name_size): (*const c_char, usize),
-    opening: Opening<'_>,
-) {
-    // SAFETY: as in `tracy_opencl_zone_begin`. Only this function touches `cache`, and atomically.
+    call_stack: u32,
+) -> Option<Deferred> {
+    // SAFETY: as in `tracy_opencl_zone_begin`.
     guarded(|| unsafe {
-        let location = if name.is_null() {
-            let cache = AtomicPtr::from_ptr(&raw mut (*location).cache);
-            cache
-                .load(Ordering::Acquire)
-                .cast::<Location>()
-                .as_ref()
-                .unwrap_or_else(|| {
-                    let copy = copied(context, location, &text((*location).name));
-                    cache.store(
-                        std::ptr::from_ref(copy).cast_mut().cast(),
-                        Ordering::Release,
-                    );
-                    copy
-                })
-        } else {
-            copied(context, location, &sized_text(name, name_size))
+        (*zone).opaque[0] = 0;
+        let context = borrowed(context).filter(|context| context.is_wanted())?;
+        let location = match name.is_null() {
+            true => cached(context, location),
+            false => copied(context, location, &text(name, name_size)),
         };
-        if let Some(begun) = context.begin(location, opening) {
-            zone.cast::<OpenZone>().write(begun);
-        }
-    });
+        let (begun, deferred) = context.begin(location, queue, call_stack);
+        zone.cast::<OpenZone>().write(begun?);
+        deferred
+    })
 }
 
 unsafe fn opened<'a>(zone: *const TracyCLOpenZone) -> Option<&'a OpenZone> {
     // SAFETY: a zone whose first word is set holds an `OpenZone`.
     unsafe { ((*zone).opaque[0] != 0).then(|| &*zone.cast::<OpenZone>()) }
+}
+
+unsafe fn cached(context: &Context, location: *mut TracyCLLocation) -> &'static Location {
+    // SAFETY: the location is the header's. Only this function touches `cache`, and atomically.
+    unsafe {
+        let cache = AtomicPtr::from_ptr(&raw mut (*location).cache);
+        if let Some(known) = cache.load(Acquire).cast::<Location>().as_ref() {
+            return known;
+        }
+        let copy = copied(context, location, &text((*location).name, usize::MAX));
+        cache.store(std::ptr::from_ref(copy).cast_mut().cast(), Release);
+        copy
+    }
 }
 
 unsafe fn copied(
@@ -334,26 +319,17 @@ unsafe fn copied(
 ) -> &'static Location {
     // SAFETY: the location is readable, and its strings are null or terminated.
     unsafe {
-        let (function, file) = (&text((*location).function), &text((*location).file));
         context.location(Source {
             name,
-            function,
-            file,
+            function: &text((*location).function, usize::MAX),
+            file: &text((*location).file, usize::MAX),
             line: (*location).line,
             color: (*location).color,
         })
     }
 }
 
-unsafe fn text<'a>(string: *const c_char) -> std::borrow::Cow<'a, str> {
-    if string.is_null() {
-        return "".into();
-    }
-    // SAFETY: the string is terminated.
-    unsafe { CStr::from_ptr(string) }.to_string_lossy()
-}
-
-unsafe fn sized_text<'a>(string: *const c_char, size: usize) -> std::borrow::Cow<'a, str> {
+unsafe fn text<'a>(string: *const c_char, size: usize) -> std::borrow::Cow<'a, str> {
     if string.is_null() {
         return "".into();
     }

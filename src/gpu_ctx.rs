@@ -1,17 +1,17 @@
 //! The context: one device's zones, in a query ring for each thread.
 
 use std::cell::Cell;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use live::{Cause, Location, NotReady, Tracy};
+use live::{Cause, Location, NotReady, Track, Tracy};
 use os::locks::{lock, lock_patiently};
 use os::threads::{ByThread, Thread};
 use timing::{Collector, Device, Pass, Waiting};
 
 use crate::device::HeldContext;
-use crate::query_ring::{Owner, QueryRing, Refusal, Unsent, Zone};
+use crate::query_ring::{Begun, Owner, QueryRing, Refusal};
 
 const CACHED_CONTEXTS: usize = 16;
 const MARKER_PATIENCE: Duration = Duration::from_millis(100);
@@ -24,7 +24,7 @@ thread_local! {
 }
 
 /// Rings that no context has.
-pub type SpareRings = Mutex<Vec<&'static QueryRing>>;
+static SPARE_RINGS: Mutex<Vec<&'static QueryRing>> = Mutex::new(Vec::new());
 
 struct Open {
     name: String,
@@ -38,37 +38,34 @@ pub struct Visit {
 }
 
 pub struct GpuCtx {
+    /// No other context has had it.
     id: u64,
     pub tracy: &'static Tracy,
-    spare_rings: &'static SpareRings,
     pub device: Arc<Device>,
     /// `None` once the context is closed.
     open: Mutex<Option<Open>>,
-    ring_count: AtomicUsize,
     /// It has had a queue zone.
     pub has_markers: AtomicBool,
 }
 
 impl GpuCtx {
-    /// No other context may have had the `id`.
     pub fn new(
-        id: u64,
-        (tracy, spare_rings): (&'static Tracy, &'static SpareRings),
-        (device, context): (Device, Option<HeldContext>),
+        tracy: &'static Tracy,
+        device: Device,
+        context: Option<HeldContext>,
         name: String,
     ) -> Self {
+        static CREATED: AtomicU64 = AtomicU64::new(0);
         let open = Mutex::new(Some(Open {
             name,
             context,
             rings: ByThread::default(),
         }));
         Self {
-            id,
+            id: CREATED.fetch_add(1, Relaxed),
             tracy,
-            spare_rings,
             device: device.into(),
             open,
-            ring_count: 0.into(),
             has_markers: false.into(),
         }
     }
@@ -89,45 +86,29 @@ impl GpuCtx {
     }
 
     /// Opens a zone on the calling thread's row.
-    pub fn begin(&self, location: &'static Location) -> Option<(Zone, Unsent)> {
-        let (mut own, mut forced) = (self.cached_ring(), false);
+    pub fn begin(&self, location: &'static Location, call_stack: u32) -> Option<Begun> {
+        let mut own = self.cached_ring().or_else(|| self.find_ring());
+        let mut forced = false;
         loop {
-            let begun = own.map_or(Err(Refusal::WrongRing), |(owner, ring)| {
-                ring.begin(owner, location, forced)
-            });
-            match begun {
-                Ok(zone) => return Some(zone),
-                Err(refusal) => {
-                    forced |= matches!(refusal, Refusal::Full);
-                    own = Some(self.handle_refusal(refusal, own, location)?);
+            let Some((owner, ring)) = own else {
+                let notices = &self.tracy.notices;
+                notices.report(Cause::NotRunning, location.name(), "");
+                break;
+            };
+            match ring.begin(owner, location, call_stack, forced) {
+                Ok(begun) => return Some(begun),
+                Err(Refusal::WrongRing) => own = self.find_ring(),
+                Err(Refusal::Full) => {
+                    ring.make_room();
+                    forced = true;
                 }
+                Err(Refusal::NotReady(NotReady::Replaying)) => self.tracy.client.wait_for_replay(),
+                Err(Refusal::NotReady(_)) => break,
             }
+            self.tracy.flush();
         }
-    }
-
-    /// Returns the ring to try again with.
-    #[cold]
-    fn handle_refusal(
-        &self,
-        refusal: Refusal,
-        own: Option<(Owner, &'static QueryRing)>,
-        zone: &Location,
-    ) -> Option<(Owner, &'static QueryRing)> {
-        let own = match refusal {
-            Refusal::WrongRing => self.find_ring().or_else(|| {
-                self.tracy
-                    .notices
-                    .report(Cause::NotRunning, zone.name(), "");
-                None
-            }),
-            Refusal::Full => own.inspect(|(_, ring)| ring.make_room()),
-            Refusal::NotReady(NotReady::Replaying) => {
-                own.inspect(|_| self.tracy.client.wait_for_replay())
-            }
-            Refusal::NotReady(_) => None,
-        };
         self.tracy.flush();
-        own
+        None
     }
 
     fn cached_ring(&self) -> Option<(Owner, &'static QueryRing)> {
@@ -155,7 +136,7 @@ impl GpuCtx {
                 let is_short = self.tracy.is_short_of_rows(rings.0.len());
                 let passes_on = |ring: &mut &QueryRing| is_short && ring.pass_to(owner);
                 let new = |count| {
-                    let spare = lock(self.spare_rings).pop();
+                    let spare = lock(&SPARE_RINGS).pop();
                     let ring = spare.unwrap_or_else(|| QueryRing::new(self.tracy));
                     let ordinal = state.map_or(count, |(ordinal, _)| ordinal);
                     ring.open(owner, name, ordinal, self.device.clone());
@@ -164,7 +145,6 @@ impl GpuCtx {
                 let index = rings.add(thread, |ring| state.is_none() && passes_on(ring), new);
                 rings.0[index].1
             });
-        self.ring_count.store(rings.0.len(), Relaxed);
         RINGS.with(|rings| rings[self.id as usize % CACHED_CONTEXTS].set(Some((owner, ring))));
         Some((owner, ring))
     }
@@ -174,9 +154,6 @@ impl GpuCtx {
         if let Some((_, ring)) = self.cached_ring() {
             ring.collects_itself.store(true, Relaxed);
             ring.collect_own();
-            if self.ring_count.load(Relaxed) == 1 {
-                return;
-            }
         }
         let mut from = 0;
         while let Some((index, ring)) = self.next_unattended_ring(from) {
@@ -196,25 +173,25 @@ impl GpuCtx {
 
     /// Does what any [`GpuCtx::collect`] has deferred.
     pub fn collect_deferred(&self) {
-        self.rings()
-            .into_iter()
-            .for_each(|ring| _ = ring.collect_deferred());
+        for ring in self.rings() {
+            ring.collect_deferred();
+        }
     }
 
     /// The background thread's visit.
     pub fn visit(&self) -> Visit {
         self.device.take_in_probes();
         // Overlap rows are fewest if the threads without a row are collected together.
-        let has_no_row = |ring: &QueryRing| {
-            ring.lock()
+        let pass = |ring: &QueryRing| {
+            let eager = ring
+                .lock()
                 .shared
                 .track
                 .as_ref()
-                .is_some_and(live::Track::has_no_row)
+                .is_some_and(Track::has_no_row);
+            ring.collect(Pass::Background { eager })
         };
-        let passes = self.pass_over_rings(|ring| Pass::Background {
-            eager: has_no_row(ring),
-        });
+        let passes: Vec<_> = self.rings().into_iter().map(pass).collect();
         let is_active =
             |one: &Option<Waiting>| one.is_none_or(|one| one.has_commands || one.is_active);
         let is_awaited = passes.iter().flatten().any(|one| one.for_clock);
@@ -236,22 +213,19 @@ impl GpuCtx {
             .collect()
     }
 
-    fn pass_over_rings(&self, pass: impl Fn(&QueryRing) -> Pass) -> Vec<Option<Waiting>> {
-        self.rings()
-            .into_iter()
-            .map(|ring| ring.collect(pass(ring)))
-            .collect()
+    /// Shows everything that has finished. Returns whether some ring is still waiting in that respect.
+    fn collect_thoroughly(&self, is_waiting: fn(Waiting) -> bool) -> bool {
+        let mut any = false;
+        for ring in self.rings() {
+            any |= ring.collect(Pass::Thorough).is_some_and(is_waiting);
+        }
+        any
     }
 
     /// A queue zone's last marker may have been enqueued after the program's last wait.
     fn wait_for_markers(&self) {
         let began = Instant::now();
-        while began.elapsed() < MARKER_PATIENCE
-            && self
-                .pass_over_rings(|_| Pass::Thorough)
-                .iter()
-                .flatten()
-                .any(|one| one.has_unfinished)
+        while began.elapsed() < MARKER_PATIENCE && self.collect_thoroughly(|its| its.has_unfinished)
         {
             std::thread::sleep(MARKER_PATIENCE / 500);
         }
@@ -261,26 +235,21 @@ impl GpuCtx {
     /// At exit the driver may do no more than answer for events.
     pub fn close(&self, is_exiting: bool) {
         if self.has_markers.load(Relaxed) {
-            self.rings()
-                .iter()
-                .for_each(|ring| ring.take_last_steps(is_exiting));
+            for ring in self.rings() {
+                ring.take_last_steps(is_exiting);
+            }
             self.wait_for_markers();
         }
         if is_exiting {
             self.device.take_in_probes();
-        } else if self
-            .pass_over_rings(|_| Pass::Thorough)
-            .iter()
-            .flatten()
-            .any(|one| one.for_clock)
-        {
+        } else if self.collect_thoroughly(|its| its.for_clock) {
             self.device.sample_clock();
         }
         let open = lock_patiently(&self.open).and_then(|mut open| open.take());
         let mut has_no_events = true;
         for &ring in open.iter().flat_map(|open| open.rings.values()) {
             if ring.close() {
-                lock(self.spare_rings).push(ring);
+                lock(&SPARE_RINGS).push(ring);
             } else {
                 has_no_events = false;
                 os::say("the driver is holding up a context's last zones; they show if it returns");

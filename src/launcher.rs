@@ -1,6 +1,5 @@
 //! The library's side of a run under the launcher, whose layer takes the zones.
 
-use std::ptr::null_mut;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use live::{Location, Locations, Source};
@@ -10,7 +9,7 @@ use tables::layer::{
 };
 use tables::{TracyCLClient, TracyCLLoader, typed, untyped};
 use timing::Loader;
-use timing::driver::{GetInfo, Handle};
+use timing::driver::{GetInfo, Handle, info};
 
 use crate::Statistics;
 
@@ -19,6 +18,7 @@ const LAYERS_VARIABLE: &str = "OPENCL_LAYERS";
 /// An open zone has no room for a pointer to it.
 static LAYER: OnceCell<Layer> = OnceCell::new();
 
+#[derive(Default)]
 pub struct Layer {
     table: layer::Layer,
     locations: Locations,
@@ -55,41 +55,19 @@ impl Layer {
     /// # Safety
     /// The function must be `clGetDeviceInfo`, and the device null or live.
     pub unsafe fn find(get: GetInfo, device: Handle) -> Option<(&'static Self, Loader)> {
-        unsafe fn ask<T: Default>(get: GetInfo, device: Handle, query: u32) -> Option<T> {
-            let mut table = T::default();
-            // SAFETY: the table has the size that we state, and whoever knows the query fills it rightly.
-            (unsafe {
-                get(
-                    device,
-                    query,
-                    size_of::<T>(),
-                    (&raw mut table).cast(),
-                    null_mut(),
-                )
-            } == 0)
-                .then_some(table)
-        }
         std::env::var_os(LAYERS_VARIABLE).filter(|_| !device.is_null())?;
-        // SAFETY: the caller vouches for both.
-        let (table, loader) = unsafe {
-            let table = ask::<layer::Layer>(get, device, LAYER_QUERY)
-                .filter(|table| table.end_zone.is_some())?;
-            (
+        // SAFETY: the caller vouches for both, and whoever knows a query fills its table rightly.
+        unsafe {
+            let table = info::<layer::Layer>(get, device, LAYER_QUERY).ok()?;
+            table.end_zone?;
+            let loader = info::<TracyCLLoader>(get, device, LOADER_QUERY).ok()?;
+            let loader = Loader::from_table(&loader)?;
+            let layer = LAYER.get_or_init(|| Self {
                 table,
-                Loader::from_table(&ask::<TracyCLLoader>(get, device, LOADER_QUERY)?)?,
-            )
-        };
-        let (locations, shown, dropped, renamed) = Default::default();
-        Some((
-            LAYER.get_or_init(|| Self {
-                table,
-                locations,
-                shown,
-                dropped,
-                renamed,
-            }),
-            loader,
-        ))
+                ..Self::default()
+            });
+            Some((layer, loader))
+        }
     }
 
     /// Whether the library must show its zones in a client too: the program's `own`, or the bundled one.
@@ -150,18 +128,16 @@ impl Layer {
 /// # Safety
 /// `event` must be live.
 pub unsafe fn set_event(zone: u64, event: Handle) {
-    // SAFETY: the caller vouches for the handle.
-    LAYER
-        .get()
-        .and_then(|layer| layer.table.set_event)
-        .inspect(|set| unsafe { set(zone, event) });
+    if let Some(set_event) = LAYER.get().and_then(|layer| layer.table.set_event) {
+        // SAFETY: the caller vouches for the handle.
+        unsafe { set_event(zone, event) };
+    }
 }
 
 pub fn end_zone(zone: u64) {
-    LAYER
-        .get()
-        .and_then(|layer| layer.table.end_zone)
-        .inspect(|end| end(zone));
+    if let Some(end_zone) = LAYER.get().and_then(|layer| layer.table.end_zone) {
+        end_zone(zone);
+    }
 }
 
 pub fn add_statistics(statistics: &mut Statistics) {

@@ -104,17 +104,17 @@ pub struct Zone {
     zone: live::Zone,
 }
 
-/// A zone's Begin, which must go out before its ring is unlocked.
-pub struct Unsent {
-    query: Option<(u8, u16)>,
-    lock: Lock,
+/// Keeps a ring locked.
+pub struct Lock {
+    _guard: Guard<'static>,
 }
 
-/// Keeps a ring locked.
-pub struct Lock(Guard<'static>);
-
-/// A call for the program's own code to make, so that the call stack starts there.
+/// A Begin for the program's own code to send, so that the call stack starts there. It must go out
+/// before the ring is unlocked.
 pub type Deferred = (SendBegin, ZoneBeginCallStack, Lock);
+
+/// Only a zone with a call stack has its Begin deferred.
+pub type Begun = (Zone, Option<Deferred>);
 
 /// Why a ring has opened no zone.
 pub enum Refusal {
@@ -127,11 +127,10 @@ pub enum Refusal {
 
 impl QueryRing {
     pub fn new(tracy: &'static Tracy) -> &'static Self {
-        let (queries, collects_itself) = (Commands::new(Queries::default()), false.into());
         Box::leak(Box::new(Self {
             tracy,
-            queries,
-            collects_itself,
+            queries: Commands::new(Queries::default()),
+            collects_itself: false.into(),
         }))
     }
 
@@ -175,33 +174,34 @@ impl QueryRing {
         &'static self,
         owner: Owner,
         location: &'static Location,
+        call_stack: u32,
         forced: bool,
-    ) -> Result<(Zone, Unsent), Refusal> {
+    ) -> Result<Begun, Refusal> {
         let mut turn = self.lock();
         let is_owners = turn.is_open() && turn.shared.owner == owner;
-        let Queries {
-            track,
-            is_outdated,
-            past,
-            ..
-        } = &mut turn.shared;
-        let track = track
-            .as_mut()
-            .filter(|track| is_owners && (!*is_outdated || track.has_open_zone()));
+        let queries = &mut turn.shared;
+        let track = queries.track.as_mut();
+        let track =
+            track.filter(|track| is_owners && (!queries.is_outdated || track.has_open_zone()));
         let track = track.ok_or(Refusal::WrongRing)?;
         if track.is_full() && !forced {
             return Err(Refusal::Full);
         }
-        let (zone, query) = track
-            .open(self.tracy, location, *past)
-            .map_err(Refusal::NotReady)?;
-        Ok((
-            Zone { ring: self, zone },
-            Unsent {
-                query,
-                lock: Lock(turn),
-            },
-        ))
+        let opened = track.open(self.tracy, location, queries.past);
+        let (mut zone, query) = opened.map_err(Refusal::NotReady)?;
+        let (client, mut unsent) = (&self.tracy.client, None);
+        match (query, call_stack) {
+            (Some((row, query)), 0) => client.begin(row, query, location, 0),
+            (Some(query), _) => unsent = Some(client.begin_elsewhere(query, location, call_stack)),
+            (None, _) => {}
+        }
+        // As late as can be, since it bounds when the zone's commands were enqueued.
+        if queries.reads_clock {
+            queries.past = os::now();
+            zone.not_before = queries.past;
+        }
+        let deferred = unsent.map(|(send, begin)| (send, begin, Lock { _guard: turn }));
+        Ok((Zone { ring: self, zone }, deferred))
     }
 
     #[cold]
@@ -221,43 +221,18 @@ impl QueryRing {
         }
     }
 
-    /// Out of line, so that ending a zone stays small.
-    fn collect_while_busy(&self) {
-        self.collect_deferred();
-    }
-
     /// For the zones that are still open as their context closes.
     pub fn take_last_steps(&self, is_exiting: bool) {
         let steps = std::mem::take(&mut self.lock().shared.last_steps);
-        steps
-            .into_iter()
-            .rev()
-            .for_each(|(_, step)| step(is_exiting));
+        for (_, step) in steps.into_iter().rev() {
+            step(is_exiting);
+        }
     }
 
     /// Shows what has finished and gives up the rest. False if that is left to a pass which is
     /// stuck in the driver.
     pub fn close(&self) -> bool {
         self.collect(Pass::Last).is_some()
-    }
-
-    fn set_times(&self, track: &mut Option<Track>, finished: impl Iterator<Item = Finished<Tag>>) {
-        let Some(track) = track else { return };
-        for Finished {
-            tag,
-            mut timing,
-            enqueued,
-        } in finished
-        {
-            if let Ok(timing) = &mut timing {
-                tag.adjust(&mut timing.span, enqueued);
-            }
-            if let (Some(zone), Err(fault)) =
-                (track.set_times(tag.number(), timing.as_ref().ok()), timing)
-            {
-                self.tracy.notices.report(fault.into(), zone, fault);
-            }
-        }
     }
 }
 
@@ -283,7 +258,18 @@ impl Collector for QueryRing {
     }
 
     fn deliver(&self, finished: &mut Vec<Finished<Tag>>) {
-        self.set_times(&mut self.lock().shared.track, finished.drain(..));
+        let Some(track) = &mut self.lock().shared.track else {
+            return finished.clear();
+        };
+        for mut command in finished.drain(..) {
+            if let Ok(timing) = &mut command.timing {
+                command.tag.adjust(&mut timing.span, command.enqueued);
+            }
+            let zone = track.set_times(command.tag.number(), command.timing.as_ref().ok());
+            if let (Some(zone), Err(fault)) = (zone, command.timing) {
+                self.tracy.notices.report(fault.into(), zone, fault);
+            }
+        }
     }
 
     fn warn(&self, text: &str) {
@@ -291,10 +277,10 @@ impl Collector for QueryRing {
     }
 
     fn end_pass(&self, finished: &mut Vec<Finished<Tag>>, waiting: &Waiting) -> Guard<'_> {
+        self.deliver(finished);
         let mut turn = self.lock();
         let Queries { track, past, .. } = &mut turn.shared;
         *past = waiting.past.max(*past);
-        self.set_times(track, finished.drain(..));
         if let Some(track) = track {
             track.place(self.tracy, waiting.overdue);
             if waiting.is_quiet {
@@ -320,58 +306,20 @@ impl Collector for QueryRing {
     }
 }
 
-impl Unsent {
-    pub fn send(mut self, begun: &mut Zone) {
-        if let Some((row, query)) = self.query {
-            begun
-                .ring
-                .tracy
-                .client
-                .begin(row, query, begun.zone.location, 0);
-        }
-        self.read_clock(begun);
-    }
-
-    pub fn defer(mut self, begun: &mut Zone, call_stack: u32) -> Option<Deferred> {
-        self.read_clock(begun);
-        let (send, begin) =
-            begun
-                .ring
-                .tracy
-                .client
-                .begin_elsewhere(self.query?, begun.zone.location, call_stack);
-        Some((send, begin, self.lock))
-    }
-
-    /// As late as can be, since it bounds when the zone's commands were enqueued.
-    fn read_clock(&mut self, begun: &mut Zone) {
-        let queries = &mut self.lock.0.shared;
-        if queries.reads_clock {
-            queries.past = os::now();
-            begun.zone.not_before = queries.past;
-        }
-    }
-}
-
 impl Zone {
     /// The error is why the event could not be retained. Its command was enqueued no earlier than `since`.
     pub fn add(&self, event: Result<Event, i32>, covers: Covers, since: Option<HostTime>) {
         let tracy = self.ring.tracy;
         let mut turn = self.ring.lock();
         let is_open = turn.is_open();
-        let Queries {
-            track,
-            events,
-            reads_clock,
-            ..
-        } = &mut turn.shared;
+        let queries = &mut turn.shared;
         let began = since.unwrap_or(self.zone.not_before);
-        let enqueued = if *reads_clock {
+        let enqueued = if queries.reads_clock {
             Enqueued::around(began, os::now())
         } else {
             Enqueued::After(began)
         };
-        let Some(track) = track.as_mut().filter(|_| is_open) else {
+        let Some(track) = queries.track.as_mut().filter(|_| is_open) else {
             return;
         };
         let Some(number) = track.add(tracy, self.zone, true) else {
@@ -379,7 +327,10 @@ impl Zone {
         };
         // Releasing an event may call the program back, so a refused one outlives the lock.
         let (fault, _refused) = match event {
-            Ok(event) => match events.push(event, Tag::new(number, covers), enqueued) {
+            Ok(event) => match queries
+                .events
+                .push(event, Tag::new(number, covers), enqueued)
+            {
                 Ok(()) => (None, None),
                 Err((event, _)) => (Some(Fault::TooManyPending), Some(event)),
             },
@@ -391,7 +342,7 @@ impl Zone {
                 .notices
                 .report(Cause::from(fault), zone.unwrap_or_default(), fault);
         }
-        let is_full = events.is_full();
+        let is_full = queries.events.is_full();
         drop(turn);
         WORK.ring();
         if is_full {
@@ -400,24 +351,8 @@ impl Zone {
     }
 
     pub fn set_last_step(&self, step: LastStep) {
-        self.ring
-            .lock()
-            .shared
-            .last_steps
-            .push((self.zone.number, step));
-    }
-
-    pub fn take_last_step(&self) {
-        let mut turn = self.ring.lock();
-        let step = turn
-            .shared
-            .last_steps
-            .extract_if(.., |(zone, _)| *zone == self.zone.number)
-            .next();
-        drop(turn);
-        if let Some((_, step)) = step {
-            step(false);
-        }
+        let queries = &mut self.ring.lock().shared;
+        queries.last_steps.push((self.zone.number, step));
     }
 
     /// For a zone that will lack an event that it needs.
@@ -434,6 +369,13 @@ impl Zone {
 
     pub fn end(&self) {
         let mut turn = self.ring.lock();
+        let steps = &mut turn.shared.last_steps;
+        if let Some(own) = steps.iter().position(|its| its.0 == self.zone.number) {
+            let (_, step) = steps.remove(own);
+            drop(turn);
+            step(false);
+            turn = self.ring.lock();
+        }
         let queries = &mut turn.shared;
         if let Some(track) = &mut queries.track {
             track.end(self.ring.tracy, self.zone);
@@ -442,7 +384,7 @@ impl Zone {
         drop(turn);
         WORK.ring();
         if is_due {
-            self.ring.collect_while_busy();
+            self.ring.collect_deferred();
         }
     }
 }

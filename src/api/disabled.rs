@@ -51,7 +51,7 @@ impl Context {
     }
 
     #[inline]
-    pub unsafe fn mark(&self, _: &mut Scope, _: cl_command_queue) {}
+    pub unsafe fn mark(&self, _: &Scope, _: cl_command_queue) {}
 }
 
 // So that `drop(gpu)` means the same to lints with profiling on and off.

@@ -13,10 +13,10 @@ use os::locks::guarded;
 use super::handles::{cl_command_queue, cl_context, cl_device_id, cl_event};
 use crate::Error;
 pub use crate::context::statistics;
-use crate::context::{self, OpenZone, Opening};
+use crate::context::{self, OpenZone};
 use crate::gpu_ctx::GpuCtx;
 pub use crate::query_ring::Deferred;
-use crate::queue_zone::Markers;
+use crate::queue_zone;
 
 /// The place of one `zone!` in the source.
 #[doc(hidden)]
@@ -69,15 +69,10 @@ impl Context {
         if os::is_forked() {
             return Ok(Self(None));
         }
+        let client = (rust_client::table().address(), rust_client::start);
         // SAFETY: the functions are the loader's, and the caller vouches for the handles.
-        let context = unsafe {
-            context::Context::new(
-                (rust_client::table().address(), rust_client::start),
-                loader::functions()?,
-                context,
-                device,
-            )
-        }?;
+        let context =
+            unsafe { context::Context::new(client, loader::functions()?, context, device) }?;
         rust_client::start_client();
         Ok(Self(Some(context)))
     }
@@ -101,7 +96,6 @@ impl Context {
 
     /// # Safety
     /// `queue` must be null or live.
-    #[inline(always)]
     pub unsafe fn begin(
         &self,
         site: &'static Site,
@@ -109,81 +103,50 @@ impl Context {
         queue: cl_command_queue,
         call_stack: u32,
     ) -> (Scope, Option<Deferred>) {
-        let mut deferred = None;
-        let opening = Opening {
-            call_stack,
-            queue,
-            deferred: &mut deferred,
+        let Some(context) = &self.0 else {
+            return (Scope::IDLE, None);
         };
-        // SAFETY: the caller vouches for the queue.
-        let zone = self
-            .0
-            .as_ref()
-            .and_then(|context| unsafe { begin(context, site, name, opening) });
-        (Scope(zone, false), deferred)
+        let (zone, deferred) = guarded(|| {
+            let location = match name {
+                Some(name) => site.location_named(context, name),
+                None => site
+                    .location
+                    .get_or_init(|| site.location_named(context, site.name)),
+            };
+            // SAFETY: the caller vouches for the queue.
+            unsafe { context.begin(location, queue, call_stack) }
+        });
+        (Scope(zone), deferred)
     }
 
     /// # Safety
     /// `queue` must be live.
-    pub unsafe fn mark(&self, scope: &mut Scope, queue: cl_command_queue) {
-        // SAFETY: the caller vouches for the queue.
-        scope.1 = guarded(|| unsafe { Markers::begin(self.0.as_ref()?, scope.0.as_ref()?, queue) })
-            .is_some();
+    pub unsafe fn mark(&self, scope: &Scope, queue: cl_command_queue) {
+        if let (Some(context), Some(zone)) = (&self.0, &scope.0) {
+            // SAFETY: the caller vouches for the queue.
+            guarded(|| unsafe { queue_zone::cover(context, zone, queue) });
+        }
     }
 }
 
-#[inline(never)]
-unsafe fn begin(
-    context: &context::Context,
-    site: &'static Site,
-    name: Option<&str>,
-    opening: Opening<'_>,
-) -> Option<OpenZone> {
-    guarded(|| {
-        let location = match name {
-            Some(name) => site.location_named(context, name),
-            None => site
-                .location
-                .get_or_init(|| site.location_named(context, site.name)),
-        };
-        // SAFETY: as in `Context::begin`.
-        unsafe { context.begin(location, opening) }
-    })
-}
-
-/// With whether it has markers.
-pub struct Scope(Option<OpenZone>, bool);
+/// Its methods are inlined, so that an idle zone is a test and a branch in the program's own code.
+pub struct Scope(Option<OpenZone>);
 
 impl Scope {
-    pub const IDLE: Self = Self(None, false);
+    pub const IDLE: Self = Self(None);
 
     #[inline]
     pub unsafe fn set_event(&self, event: cl_event) {
         if let Some(zone) = &self.0 {
             // SAFETY: the caller vouches for the handle.
-            unsafe { set_event(zone, event) };
+            unsafe { zone.set_event(event) };
         }
     }
 
     #[inline]
     pub fn end(&mut self) {
         if let Some(zone) = &self.0 {
-            end(zone, self.1);
+            zone.end();
         }
     }
-}
-
-// Out of line, so that an idle zone is a test and a branch in the program's own code.
-#[inline(never)]
-unsafe fn set_event(zone: &OpenZone, event: cl_event) {
-    // SAFETY: the caller vouches for the handle.
-    unsafe { zone.set_event(event) };
-}
-
-#[inline(never)]
-fn end(zone: &OpenZone, has_markers: bool) {
-    if has_markers {
-        zone.end_markers();
-    }
-    zone.end();
 }

@@ -77,7 +77,7 @@ macro_rules! __zone {
         match $context.__if_wanted($crate::__or!($($active,)? true)) {
             ::core::result::Result::Ok(context) => match $queue {
                 queue => {
-                    let (mut scope, deferred) = context.__zone(
+                    let (scope, deferred) = context.__zone(
                         {
                             fn here() -> &'static str {
                                 ::core::any::type_name_of_val(&here)
@@ -94,7 +94,7 @@ macro_rules! __zone {
                     if let ::core::option::Option::Some((send, begin, _lock)) = deferred {
                         send(begin);
                     }
-                    context.__mark(&mut scope, queue);
+                    context.__mark(&scope, queue);
                     scope
                 }
             },

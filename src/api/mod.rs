@@ -96,10 +96,10 @@ impl OpenCLCtx {
 
     #[doc(hidden)]
     #[inline(always)]
-    pub fn __mark(&self, scope: &mut OpenCLCtxScope<'_>, queue: Option<&dyn Queue>) {
+    pub fn __mark(&self, scope: &OpenCLCtxScope<'_>, queue: Option<&dyn Queue>) {
         if let Some(queue) = queue {
             // SAFETY: as above.
-            unsafe { self.0.mark(&mut scope.0, queue.__handle()) }
+            unsafe { self.0.mark(&scope.0, queue.__handle()) }
         }
     }
 }

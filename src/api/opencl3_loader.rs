@@ -4,8 +4,8 @@ use std::ffi::c_void;
 use std::ptr::null_mut;
 
 use cl3::error_codes::CL_INVALID_OPERATION;
+use timing::Loader;
 use timing::driver::{Driver, Handle};
-use timing::{ContextCalls, Loader};
 
 use crate::Error;
 
@@ -36,7 +36,8 @@ pub fn functions() -> Result<Loader, Error> {
         get_event_info: forward!(info clGetEventInfo),
         get_event_profiling_info: forward!(info clGetEventProfilingInfo),
     };
-    let calls = ContextCalls {
+    Ok(Loader {
+        driver,
         get_platform_ids: forward!(clGetPlatformIDs(room: u32, platforms: *mut Handle, count: *mut u32)),
         get_device_info: forward!(info clGetDeviceInfo),
         get_platform_info: forward!(info clGetPlatformInfo),
@@ -67,6 +68,5 @@ pub fn functions() -> Result<Loader, Error> {
         set_user_event: Some(forward!(clSetUserEventStatus(event: Handle, status: i32))),
         get_queue_info: forward!(info clGetCommandQueueInfo),
         retain_queue: forward!(clRetainCommandQueue(queue: Handle)),
-    };
-    Ok(Loader { driver, calls })
+    })
 }

@@ -55,8 +55,7 @@ pub fn start() -> Result<Started, String> {
     os::matching_tracy_rate(start_client);
     let table = table();
     if table.only_on_demand.is_some() && table.emit_zone_text_fmt.is_none() {
-        let reason = build::TOO_OLD;
-        return Err(reason.into());
+        return Err(build::TOO_OLD.into());
     }
     // SAFETY: these are the functions of the one client that is linked in.
     Ok((unsafe { Client::from_table(&table) }?, || {}))

@@ -28,12 +28,7 @@ pub unsafe fn create_context(
     static TELL_OF_SECOND_CLIENT: Once = Once::new();
     let (wanted, leak_checker) = (client.address(), os::LeakChecker::find());
     // SAFETY: the caller vouches for the tables.
-    let (own, loader) = unsafe {
-        (
-            wanted.map(|_| Client::from_table(client)),
-            Loader::from_table(loader),
-        )
-    };
+    let own = wanted.map(|_| unsafe { Client::from_table(client) });
     let own = own.transpose().map_err(Error::Client)?;
     let start = || -> Result<Started, String> {
         match own {
@@ -41,15 +36,10 @@ pub unsafe fn create_context(
             None => Ok((bundled::start_as_configured(leak_checker)?, finish_bundled)),
         }
     };
+    // SAFETY: as above.
+    let loader = unsafe { Loader::from_table(loader) }.ok_or(Error::NoPlatform)?;
     // SAFETY: the caller vouches for the handles.
-    let context = unsafe {
-        Context::new(
-            (wanted, start),
-            loader.ok_or(Error::NoPlatform)?,
-            context,
-            device,
-        )
-    }?;
+    let context = unsafe { Context::new((wanted, start), loader, context, device) }?;
     // SAFETY: that is the function's type.
     if let Some(at_exit) = unsafe { typed::<AtExit>(client.at_exit) } {
         stop_with(at_exit);

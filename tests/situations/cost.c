@@ -57,7 +57,7 @@ void run(void)
             zones("k", 1);
             finish(queue);
             collect();
-            /* A statistic catches up too. The last zone is left to the background. */
+            /* A statistic makes the deferred pass too. The last zone is left to the background. */
             if (done % 400 == 0) CHECK(TracyCLStatistic(TRACY_OPENCL_SHOWN) <= done);
         }
         hold();

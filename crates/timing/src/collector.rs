@@ -46,7 +46,7 @@ impl<S, T> Commands<S, T> {
 ///
 /// Call those with no lock held, since the driver may call the program back.
 pub trait Collector {
-    type Tag: Clone;
+    type Tag;
     type Shared: AsMut<Inbox<Self::Tag>>;
 
     fn commands(&self) -> &Commands<Self::Shared, Self::Tag>;
@@ -153,7 +153,9 @@ fn make_pass<'a, C: Collector + ?Sized>(
 ) -> (LockOf<'a, C>, Waiting) {
     owner.begin_pass(lock, pending);
     let waiting = pending.poll(pass, |finished| owner.deliver(finished));
-    pending.warnings().iter().for_each(|text| owner.warn(text));
+    for text in pending.take_warnings() {
+        owner.warn(&text);
+    }
     let mut lock = owner.end_pass(pending.undelivered(), &waiting);
     pending.end_pass(lock.shared.as_mut());
     (lock, waiting)
@@ -164,20 +166,12 @@ fn end_turn<C: Collector + ?Sized>(
     mut lock: LockOf<'_, C>,
     pending: Box<Pending<C::Tag>>,
 ) {
-    match lock.end(pending) {
-        Some(pending) => close(owner, lock, pending),
-        None => drop(lock),
+    if let Some(mut pending) = lock.end(pending) {
+        pending.take_from(lock.shared.as_mut());
+        let (mut lock, _) = make_pass(owner, lock, &mut pending, Pass::Last);
+        owner.on_close(&mut lock.shared);
+    } else {
+        drop(lock);
     }
     owner.after_turn();
-}
-
-#[cold]
-fn close<C: Collector + ?Sized>(
-    owner: &C,
-    mut lock: LockOf<'_, C>,
-    mut pending: Box<Pending<C::Tag>>,
-) {
-    pending.take_from(lock.shared.as_mut());
-    let (mut lock, _) = make_pass(owner, lock, &mut pending, Pass::Last);
-    owner.on_close(&mut lock.shared);
 }

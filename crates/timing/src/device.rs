@@ -1,7 +1,6 @@
 //! What is known of one device: how its driver answers, and how its clock runs.
 
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use os::locks::lock;
@@ -27,7 +26,6 @@ pub struct Device {
     pub driver: &'static Driver,
     pub(crate) asker: Asker,
     pub(crate) clock: Mutex<DeviceClock>,
-    has_warnings: AtomicBool,
     /// Absent where the program's own commands sample the clock. Closed once it has been stopped.
     probe: Option<SharedProbe>,
 }
@@ -59,26 +57,11 @@ impl Device {
             driver,
             asker,
             clock: Mutex::new(clock),
-            has_warnings: true.into(),
             probe: probe.map(|probe| {
                 let shared = SharedProbe::new(false);
                 shared.lock().open(probe);
                 shared
             }),
-        }
-    }
-
-    pub(crate) fn note_warnings(&self, clock: &DeviceClock) {
-        if !clock.warnings.is_empty() {
-            self.has_warnings.store(true, Relaxed);
-        }
-    }
-
-    /// What has been found out about its stamps that the user should hear, once.
-    pub(crate) fn warnings(&self) -> Vec<String> {
-        match self.has_warnings.load(Relaxed) && self.has_warnings.swap(false, Relaxed) {
-            true => std::mem::take(&mut lock(&self.clock).warnings),
-            false => Vec::new(),
         }
     }
 

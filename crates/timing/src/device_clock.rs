@@ -1,4 +1,4 @@
-//! All that is known of a device's clock, and the ways to place a command, from the most exact down.
+//! All that is known of a device's clock, and the methods of placing a command, from the most exact down.
 //! A command's length depends on none of them.
 
 use record::Fault;
@@ -128,9 +128,13 @@ impl DeviceClock {
         samples.into_iter().for_each(|sample| self.observe(sample));
     }
 
+    fn trusts_queued(&self) -> bool {
+        self.misses.0 < MISSES.0
+    }
+
     pub fn shortcut(&self) -> Shortcut {
         match self.unit {
-            Unit::Nanosecond if self.misses.0 < MISSES.0 => self.fit.shortcut(),
+            Unit::Nanosecond if self.trusts_queued() => self.fit.shortcut(),
             _ => Shortcut::default(),
         }
     }
@@ -138,7 +142,7 @@ impl DeviceClock {
     pub fn rate_error(&self) -> f32 {
         self.fit
             .settled_rate()
-            .filter(|_| self.misses.0 < MISSES.0)
+            .filter(|_| self.trusts_queued())
             .map_or(0.0, |rate| rate.abs() as f32)
     }
 
@@ -160,10 +164,9 @@ impl DeviceClock {
             if patience.for_probes || patience.for_commands {
                 return None;
             }
-            self.unit
-                .settle()
-                .into_iter()
-                .for_each(|samples| self.start_again(samples));
+            if let Some(samples) = self.unit.settle() {
+                self.start_again(samples);
+            }
         }
         let [start, end] = [times.start, times.end].map(|stamp| self.unit.in_nanoseconds(stamp));
         let queued = times.queued.map(|stamp| self.unit.in_nanoseconds(stamp));
@@ -174,7 +177,7 @@ impl DeviceClock {
             not_after: seen,
         };
         let mut span = None;
-        if self.misses.0 < MISSES.0 {
+        if self.trusts_queued() {
             let located = self.fit.locate(stamps);
             let waits = match enqueued {
                 // A newer sample tells a step of the clock from a wrong stamp.
@@ -191,10 +194,8 @@ impl DeviceClock {
             span = self.by_queued(located, stamps, queued, enqueued);
         }
         let span = span.or_else(|| self.by_cause_and_effect(stamps, queued, enqueued, last_end));
-        Some(
-            span.map(|span| (Times { queued, start, end }, span))
-                .ok_or(Fault::ImpossibleTimes),
-        )
+        let located = span.map(|span| (Times { queued, start, end }, span));
+        Some(located.ok_or(Fault::ImpossibleTimes))
     }
 
     fn by_queued(
@@ -209,23 +210,19 @@ impl DeviceClock {
         if let Some(span) = located.span() {
             return Some(if is_own { after_call(span) } else { span });
         }
+        let locate = |stamps| self.fit.locate(stamps).span();
         let older_than_its_zone = || {
             queued.filter(|&queued| queued <= stamps.start && !is_own)?;
-            self.fit
-                .locate(Stamps {
-                    not_before: self.trace_began,
-                    ..stamps
-                })
-                .span()
+            locate(Stamps {
+                not_before: self.trace_began,
+                ..stamps
+            })
         };
         let starting_early = || {
-            let last = self
-                .fit
-                .locate(Stamps {
-                    start: stamps.end,
-                    ..stamps
-                })
-                .span()?;
+            let last = locate(Stamps {
+                start: stamps.end,
+                ..stamps
+            })?;
             let span = after_call(Span {
                 start: last.start - (stamps.end - stamps.start).max(1),
                 end: last.start,
@@ -234,10 +231,8 @@ impl DeviceClock {
             (span.end <= stamps.not_after).then_some(span)
         };
         let after_a_step = || {
-            Clock::locate_alone(
-                stamps,
-                queued.filter(|_| !matches!(enqueued, Enqueued::After(_)))?,
-            )
+            let anchor = queued.filter(|_| !matches!(enqueued, Enqueued::After(_)))?;
+            Clock::locate_alone(stamps, anchor)
         };
         older_than_its_zone()
             .or_else(starting_early)
@@ -276,14 +271,8 @@ impl DeviceClock {
             ));
         }
         if count < MISSES.0 {
-            self.misses = (
-                if stamps.not_after - last < MISSES.1 {
-                    count + 1
-                } else {
-                    1
-                },
-                stamps.not_after,
-            );
+            let is_soon = stamps.not_after - last < MISSES.1;
+            self.misses = (if is_soon { count + 1 } else { 1 }, stamps.not_after);
         }
         Some(span)
     }

@@ -68,49 +68,29 @@ impl Event {
 
     /// Positive while the command is unfinished, negative if it failed.
     pub fn status(&self) -> Result<cl_int, cl_int> {
-        // SAFETY: we hold a reference, and the status is a `cl_int`.
-        unsafe {
-            info(
-                self.driver.get_event_info,
-                self.handle(),
-                CL_EVENT_COMMAND_EXECUTION_STATUS,
-            )
-        }
+        self.property(CL_EVENT_COMMAND_EXECUTION_STATUS)
     }
 
     pub(crate) fn is_user_event(&self) -> bool {
-        self.command_type() == Ok(CL_COMMAND_USER)
+        self.property(CL_EVENT_COMMAND_TYPE) == Ok(CL_COMMAND_USER)
     }
 
     pub(crate) fn is_marker(&self) -> bool {
         matches!(
-            self.command_type(),
+            self.property(CL_EVENT_COMMAND_TYPE),
             Ok(CL_COMMAND_MARKER | CL_COMMAND_BARRIER)
         )
     }
 
-    fn command_type(&self) -> Result<cl_uint, cl_int> {
-        // SAFETY: we hold a reference, and the type is a `cl_uint`.
-        unsafe {
-            info(
-                self.driver.get_event_info,
-                self.handle(),
-                CL_EVENT_COMMAND_TYPE,
-            )
-        }
-    }
-
     /// Only to compare, since the queue may be gone. Zero for a user event.
     pub(crate) fn queue(&self) -> Option<usize> {
-        // SAFETY: we hold a reference, and a queue is as large as a `usize`.
-        unsafe {
-            info(
-                self.driver.get_event_info,
-                self.handle(),
-                CL_EVENT_COMMAND_QUEUE,
-            )
-        }
-        .ok()
+        self.property(CL_EVENT_COMMAND_QUEUE).ok()
+    }
+
+    /// `T` is the integer type of that property.
+    fn property<T: Default>(&self, name: cl_uint) -> Result<T, cl_int> {
+        // SAFETY: we hold a reference, and any bytes are a valid integer.
+        unsafe { info(self.driver.get_event_info, self.handle(), name) }
     }
 
     /// One of the `CL_PROFILING_COMMAND_*` times.
@@ -135,16 +115,9 @@ pub fn checked(status: cl_int) -> Result<(), cl_int> {
 /// `object` must be live and of the kind that `get` takes, and any bytes must be a valid `T`.
 pub unsafe fn info<T: Default>(get: GetInfo, object: Handle, name: cl_uint) -> Result<T, cl_int> {
     let mut value = T::default();
+    let to = (&raw mut value).cast();
     // SAFETY: the driver writes at most the size that it is given.
-    checked(unsafe {
-        get(
-            object,
-            name,
-            size_of::<T>(),
-            (&raw mut value).cast(),
-            null_mut(),
-        )
-    })?;
+    checked(unsafe { get(object, name, size_of::<T>(), to, null_mut()) })?;
     Ok(value)
 }
 

@@ -22,7 +22,7 @@ pub use device::Device;
 pub use device_clock::Enqueued;
 pub use habits::Habits;
 pub use handover::Turn;
-pub use loader::{ContextCalls, Loader};
+pub use loader::Loader;
 pub use locating::Finished;
 pub use pending::{Inbox, LINGER, Order, Pass, Pending, TICK, Waiting};
 pub use probe::Probe;

@@ -10,9 +10,10 @@ use crate::driver::{Driver, GetInfo, Handle, RetainOrRelease};
 type Status = *mut cl_int;
 pub(crate) type WaitList = *const Handle;
 
-/// The OpenCL functions that a context needs beyond those for events.
 #[derive(Clone, Copy, Debug)]
-pub struct ContextCalls {
+pub struct Loader {
+    /// Those for events.
+    pub driver: Driver,
     pub get_platform_ids: unsafe extern "C" fn(cl_uint, *mut Handle, *mut cl_uint) -> cl_int,
     pub get_device_info: GetInfo,
     pub get_platform_info: GetInfo,
@@ -46,12 +47,6 @@ pub struct ContextCalls {
     pub retain_queue: RetainOrRelease,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct Loader {
-    pub driver: Driver,
-    pub calls: ContextCalls,
-}
-
 impl Loader {
     /// `None` if the table lacks a function that is needed.
     ///
@@ -66,7 +61,8 @@ impl Loader {
                 get_event_info: typed(table.get_event_info)?,
                 get_event_profiling_info: typed(table.get_event_profiling_info)?,
             };
-            let calls = ContextCalls {
+            Some(Self {
+                driver,
                 get_platform_ids: typed(table.get_platform_ids)?,
                 get_device_info: typed(table.get_device_info)?,
                 get_platform_info: typed(table.get_platform_info)?,
@@ -84,8 +80,7 @@ impl Loader {
                 set_user_event: typed(table.set_user_event_status),
                 get_queue_info: typed(table.get_command_queue_info)?,
                 retain_queue: typed(table.retain_command_queue)?,
-            };
-            Some(Self { driver, calls })
+            })
         }
     }
 }

@@ -66,6 +66,8 @@ pub struct Locator<T> {
     /// When a command was last seen finished, and its END.
     pub seen: (HostTime, Option<DeviceTime>),
     pub finished: Vec<Finished<T>>,
+    /// What has been found out about the device's stamps that the user should hear.
+    pub warnings: Vec<String>,
 }
 
 impl<T> Locator<T> {
@@ -81,6 +83,7 @@ impl<T> Locator<T> {
             is_in_order: false,
             seen: Default::default(),
             finished: Vec::new(),
+            warnings: Vec::new(),
         }
     }
 
@@ -209,28 +212,17 @@ impl<T> Locator<T> {
                 for_probes: may_wait && has_probe,
                 for_commands: may_wait && !has_probe && more_may_come,
             };
-            let located = reading.answer.map_or_else(
-                |fault| Some(Err(fault)),
-                |times| {
-                    let is_quick = has_probe || !self.finished.is_empty();
-                    match self
-                        .shortcut
-                        .locate(reading.stamps(times))
-                        .filter(|_| is_quick)
-                    {
-                        Some(span) => Some(Ok((times, span))),
-                        None => clock
-                            .locate(
-                                times,
-                                reading.enqueued,
-                                self.last_end,
-                                reading.seen,
-                                patience,
-                            )
-                            .inspect(|_| self.shortcut = clock.shortcut()),
+            let located = match reading.answer {
+                Ok(times) => match self.shortcut.locate(reading.stamps(times)) {
+                    Some(span) if has_probe || !self.finished.is_empty() => Some(Ok((times, span))),
+                    _ => {
+                        let Reading { enqueued, seen, .. } = reading;
+                        let located = clock.locate(times, enqueued, self.last_end, seen, patience);
+                        located.inspect(|_| self.shortcut = clock.shortcut())
                     }
                 },
-            );
+                Err(fault) => Some(Err(fault)),
+            };
             match located {
                 Some(Err(Fault::ImpossibleTimes)) if reading.is_marker => {
                     self.finish(reading, Err(Fault::UntimedMarker))
@@ -242,7 +234,7 @@ impl<T> Locator<T> {
                 }
             }
         }
-        device.note_warnings(&clock);
+        self.warnings.append(&mut clock.warnings);
     }
 
     fn finish(&mut self, reading: Reading<T>, located: Result<(Times, Span), Fault>) {

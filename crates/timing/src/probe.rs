@@ -14,8 +14,8 @@ use record::time::{HostTime, MILLISECOND};
 
 use crate::asking::{Asker, EarlyTimes, stamp};
 use crate::clock::Sample;
-use crate::driver::{Driver, Event, Handle, checked};
-use crate::loader::{ContextCalls, WaitList};
+use crate::driver::{Event, Handle, checked};
+use crate::loader::{Loader, WaitList};
 
 /// The first command of a burst is slow, and three more are enough to establish a step.
 const BURST: usize = 5;
@@ -25,11 +25,12 @@ const OVERDUE: i64 = 50 * MILLISECOND;
 
 #[derive(Debug)]
 pub struct Probe {
-    calls: ContextCalls,
-    driver: &'static Driver,
+    loader: &'static Loader,
     context: Handle,
     queue: Handle,
-    /// Null until markers turn out to have no QUEUED stamp, and writes take their place.
+    /// Until markers turn out to have no QUEUED stamp, and writes take their place.
+    uses_markers: bool,
+    /// Null until the first write.
     buffer: Handle,
     /// Each command, between the host times around its enqueue call.
     waiting: VecDeque<(Event, HostTime, HostTime)>,
@@ -43,18 +44,13 @@ impl Probe {
     /// Takes over a reference to `context`, and `queue`.
     ///
     /// # Safety
-    /// `calls` and `driver` must be of one loader, and the queue a profiling one of that context.
-    pub unsafe fn new(
-        calls: ContextCalls,
-        driver: &'static Driver,
-        context: Handle,
-        queue: Handle,
-    ) -> Self {
+    /// Both must be of that loader, and the queue a profiling one of that context.
+    pub unsafe fn new(loader: &'static Loader, context: Handle, queue: Handle) -> Self {
         Self {
-            calls,
-            driver,
+            loader,
             context,
             queue,
+            uses_markers: loader.enqueue_marker.is_some(),
             buffer: null_mut(),
             waiting: VecDeque::new(),
             last_sent: HostTime::default(),
@@ -103,7 +99,7 @@ impl Probe {
             }
             self.waiting.pop_front();
         }
-        if lacks_stamp && samples.is_empty() && self.calls.enqueue_marker.take().is_some() {
+        if lacks_stamp && samples.is_empty() && std::mem::take(&mut self.uses_markers) {
             self.send();
             return self.receive(asker, deadline.saturating_duration_since(Instant::now()));
         }
@@ -112,16 +108,12 @@ impl Probe {
 
     /// Finds out what the driver gives as the times of a command that has not run.
     pub(crate) fn early_times(&mut self) -> EarlyTimes {
-        let (Some(create), Some(set)) = (self.calls.create_user_event, self.calls.set_user_event)
+        let (Some(create), Some(set)) = (self.loader.create_user_event, self.loader.set_user_event)
         else {
             return EarlyTimes::Unknown;
         };
         // SAFETY: we hold the context, and the new event is ours to release.
-        let gate = unsafe {
-            NonNull::new(create(self.context, null_mut()))
-                .map(|gate| Event::adopt(self.driver, gate))
-        };
-        let Some(gate) = gate else {
+        let Some(gate) = (unsafe { self.adopt(create(self.context, null_mut())) }) else {
             return EarlyTimes::Unknown;
         };
         let before = os::now();
@@ -158,39 +150,37 @@ impl Probe {
         let (count, list) = after
             .as_ref()
             .map_or((0, null()), |handle| (1, handle as WaitList));
-        let (mut event, size) = (null_mut(), size_of_val(&PAYLOAD));
+        let (loader, queue, mut event) = (self.loader, self.queue, null_mut());
         // SAFETY: we hold the queue, the context and the buffer, and the payload is static.
         unsafe {
-            let status = match self.calls.enqueue_marker {
-                Some(marker) => marker(self.queue, count, list, &mut event),
+            let status = match loader.enqueue_marker.filter(|_| self.uses_markers) {
+                Some(marker) => marker(queue, count, list, &mut event),
                 None => {
+                    let (from, size) = ((&raw const PAYLOAD).cast(), size_of_val(&PAYLOAD));
+                    let (create, write) = (loader.create_buffer, loader.enqueue_write);
                     if self.buffer.is_null() {
-                        let create = self.calls.create_buffer;
-                        self.buffer = create(
-                            self.context,
-                            CL_MEM_READ_WRITE,
-                            size,
-                            null_mut(),
-                            null_mut(),
-                        );
+                        let flags = CL_MEM_READ_WRITE;
+                        self.buffer = create(self.context, flags, size, null_mut(), null_mut());
                     }
-                    let (buffer, payload) = (
-                        NonNull::new(self.buffer)?.as_ptr(),
-                        (&raw const PAYLOAD).cast(),
-                    );
-                    (self.calls.enqueue_write)(
-                        self.queue, buffer, 0, 0, size, payload, count, list, &mut event,
-                    )
+                    let buffer = NonNull::new(self.buffer)?.as_ptr();
+                    write(queue, buffer, 0, 0, size, from, count, list, &mut event)
                 }
             };
             checked(status).ok()?;
-            NonNull::new(event).map(|event| Event::adopt(self.driver, event))
+            self.adopt(event)
         }
+    }
+
+    /// # Safety
+    /// `event` must be null, or a new event of our loader.
+    unsafe fn adopt(&self, event: Handle) -> Option<Event> {
+        // SAFETY: the caller vouches for it.
+        Some(unsafe { Event::adopt(&self.loader.driver, NonNull::new(event)?) })
     }
 
     fn flush(&self) {
         // SAFETY: the queue is ours.
-        unsafe { (self.calls.flush)(self.queue) };
+        unsafe { (self.loader.flush)(self.queue) };
     }
 }
 
@@ -199,11 +189,11 @@ impl Drop for Probe {
         self.waiting.clear();
         // SAFETY: these are the references that we hold.
         unsafe {
-            (self.calls.release_queue)(self.queue);
+            (self.loader.release_queue)(self.queue);
             if !self.buffer.is_null() {
-                (self.calls.release_buffer)(self.buffer);
+                (self.loader.release_buffer)(self.buffer);
             }
-            (self.calls.release_context)(self.context);
+            (self.loader.release_context)(self.context);
         }
     }
 }

@@ -9,16 +9,10 @@ const HINDSIGHT: i64 = 6 * SECOND;
 /// Beyond this many the older half is thinned, so the last hour keeps every knot.
 const MAX_KNOTS: usize = 4096;
 
-#[derive(Clone, Copy, Debug)]
-struct Knot {
-    at: DeviceTime,
-    offset: i64,
-}
-
 #[derive(Debug, Default)]
 pub struct History {
-    /// Ascending.
-    knots: Vec<Knot>,
+    /// Ascending. Their own rates are not used.
+    knots: Vec<Line>,
 }
 
 impl History {
@@ -33,12 +27,9 @@ impl History {
         } else {
             SPACING
         };
-        let is_due = |last: &Knot| line.at - last.at >= spacing;
+        let is_due = |last: &Line| line.at - last.at >= spacing;
         if self.knots.last().is_none_or(is_due) {
-            self.knots.push(Knot {
-                at: line.at,
-                offset: line.offset,
-            });
+            self.knots.push(line);
         }
         if self.knots.len() > MAX_KNOTS {
             let mut count = 0;
@@ -52,10 +43,7 @@ impl History {
     /// The offset at a `stamp` before `present.at`.
     pub fn offset_at(&self, stamp: DeviceTime, present: Line) -> i64 {
         let next = self.knots.partition_point(|knot| knot.at <= stamp);
-        let (at, offset) = match self.knots.get(next) {
-            Some(knot) => (knot.at, knot.offset),
-            None => (present.at, present.offset),
-        };
+        let Line { at, offset, .. } = *self.knots.get(next).unwrap_or(&present);
         let rate = self.knots[..next].last().map_or(present.rate, |before| {
             offset.saturating_sub(before.offset) as f64 / (at - before.at) as f64
         });

@@ -197,17 +197,6 @@ impl Clock {
         }
     }
 
-    /// Locates a command whose enqueue call is known to have begun at `stamps.not_before`.
-    #[cfg(test)]
-    pub fn locate_after_call(&self, stamps: Stamps, queued: Option<DeviceTime>) -> Option<Span> {
-        match self.locate(stamps) {
-            Located::Sure(span) | Located::Extrapolated(span) => {
-                Some(span.shifted((stamps.not_before - span.start).max(0)))
-            }
-            Located::OutsideWindow => Self::locate_alone(stamps, queued.unwrap_or(stamps.start)),
-        }
-    }
-
     /// Places a command by the one stamp `anchor`, read just after its window opened.
     pub fn locate_alone(stamps: Stamps, anchor: DeviceTime) -> Option<Span> {
         let offset = stamps.not_before - HostTime(anchor.0);

@@ -7,9 +7,22 @@ mod world;
 
 use world::{Calls, Command, World};
 
-use record::time::{MICROSECOND, Span};
+use super::{Clock, Located, Stamps};
+use record::time::{DeviceTime, MICROSECOND, Span};
 
 const PROMISE: i64 = 5 * MICROSECOND;
+
+impl Clock {
+    /// Locates a command whose enqueue call is known to have begun at `stamps.not_before`.
+    fn locate_after_call(&self, stamps: Stamps, queued: Option<DeviceTime>) -> Option<Span> {
+        match self.locate(stamps) {
+            Located::Sure(span) | Located::Extrapolated(span) => {
+                Some(span.shifted((stamps.not_before - span.start).max(0)))
+            }
+            Located::OutsideWindow => Self::locate_alone(stamps, queued.unwrap_or(stamps.start)),
+        }
+    }
+}
 
 /// Every kind of call at every rate. `CLOCK_SEEDS` multiplies them, for a longer search.
 fn worlds() -> impl Iterator<Item = (String, World)> {

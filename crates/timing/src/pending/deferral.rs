@@ -70,7 +70,7 @@ pub struct DeferredPass {
     pub begun: Option<Begun>,
 }
 
-impl<T: Clone> Pending<T> {
+impl<T> Pending<T> {
     /// Takes in the inbox, and says how much of `pass` the program's next wait can hide.
     pub(crate) fn defer(
         &mut self,

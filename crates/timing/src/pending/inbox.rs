@@ -56,14 +56,12 @@ impl<T> Inbox<T> {
         if self.commands.len() >= MAX_OVERTAKEN {
             return Err((event, tag));
         }
-        push(
-            &mut self.commands,
-            Command {
-                event,
-                tag,
-                enqueued,
-            },
-        );
+        let command = Command {
+            event,
+            tag,
+            enqueued,
+        };
+        push(&mut self.commands, command);
         Ok(())
     }
 

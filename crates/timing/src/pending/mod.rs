@@ -53,7 +53,7 @@ pub struct Pending<T> {
     defers_release: bool,
 }
 
-impl<T: Clone> Pending<T> {
+impl<T> Pending<T> {
     pub fn new(device: Arc<Device>) -> Self {
         Self {
             device,
@@ -96,8 +96,8 @@ impl<T: Clone> Pending<T> {
         &mut self.locator.finished
     }
 
-    pub(crate) fn warnings(&self) -> Vec<String> {
-        self.device.warnings()
+    pub(crate) fn take_warnings(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.locator.warnings)
     }
 
     /// Releases the unwanted commands' events, without a word.
@@ -105,16 +105,6 @@ impl<T: Clone> Pending<T> {
         self.recent.retain(|command| !is_unwanted(&command.tag));
         self.overtaken.retain(|command| !is_unwanted(&command.tag));
         self.locator.forget(is_unwanted);
-    }
-
-    /// The first that has not been seen finished.
-    pub fn oldest(&self) -> Option<Finished<T>> {
-        let command = self.overtaken.front().or(self.recent.front())?;
-        Some(Finished {
-            tag: command.tag.clone(),
-            enqueued: command.enqueued.time(),
-            timing: Err(Fault::Unfinished),
-        })
     }
 
     pub fn references_to(&self, event: Handle) -> usize {

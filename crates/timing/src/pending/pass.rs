@@ -54,7 +54,7 @@ pub struct Waiting {
     pub overdue: HostTime,
 }
 
-impl<T: Clone> Pending<T> {
+impl<T> Pending<T> {
     /// Asks the driver, which may call the program back, so hold no lock. `deliver` gets what has
     /// finished, oldest first, but for the last few, and must leave the list empty.
     pub(crate) fn poll(
@@ -149,25 +149,19 @@ impl<T: Clone> Pending<T> {
             }
             _ => self.scan(true, deliver),
         }
-        let may_wait = !matches!(pass, Pass::MakeRoom | Pass::Last);
-        self.locate(
-            if may_wait {
-                overdue
-            } else {
-                HostTime(i64::MAX)
-            },
-            pass != Pass::Thorough,
-            deliver,
-        );
+        let seen_before = match pass {
+            Pass::MakeRoom | Pass::Last => HostTime(i64::MAX),
+            _ => overdue,
+        };
+        self.locate(seen_before, pass != Pass::Thorough, deliver);
         if pass == Pass::Last {
             append(&mut self.overtaken, &mut self.recent);
             self.give_up_all_but(0, Fault::Unfinished, deliver);
         }
         self.give_up_all_but(MAX_OVERTAKEN, Fault::TooManyPending, deliver);
         if waiting.is_quiet {
-            [&mut self.recent, &mut self.overtaken]
-                .into_iter()
-                .for_each(trim);
+            trim(&mut self.recent);
+            trim(&mut self.overtaken);
             self.locator.trim();
         }
     }
@@ -178,10 +172,8 @@ impl<T: Clone> Pending<T> {
         fault: Fault,
         deliver: &mut impl FnMut(&mut Vec<Finished<T>>),
     ) {
-        let (excess, finished) = (
-            self.overtaken.len().saturating_sub(kept),
-            &mut self.locator.finished,
-        );
+        let excess = self.overtaken.len().saturating_sub(kept);
+        let finished = &mut self.locator.finished;
         for Command { tag, enqueued, .. } in self.overtaken.drain(..excess) {
             finished.push(Finished {
                 tag,

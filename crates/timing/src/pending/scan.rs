@@ -14,7 +14,7 @@ use crate::asking::{
 use crate::driver::Event;
 use crate::locating::Finished;
 
-impl<T: Clone> Pending<T> {
+impl<T> Pending<T> {
     pub(super) fn scan(&mut self, thorough: bool, deliver: &mut impl FnMut(&mut Vec<Finished<T>>)) {
         // An in-order queue has no finished command behind an unfinished one.
         let thorough = thorough && self.order != Order::InOrder;
@@ -123,11 +123,9 @@ impl<T: Clone> Pending<T> {
         }
         let answer =
             (own == queue && own != self.unordered_queue).then(|| asker.ask(event, true))?;
-        self.unordered_queue = if answer.is_none() {
-            own
-        } else {
-            self.unordered_queue
-        };
+        if answer.is_none() {
+            self.unordered_queue = own;
+        }
         answer
     }
 
