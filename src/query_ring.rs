@@ -170,6 +170,7 @@ impl QueryRing {
     }
 
     /// Unless it is `forced`, a zone pushes no other off the row.
+    #[inline(always)]
     pub fn begin(
         &'static self,
         owner: Owner,
@@ -308,6 +309,7 @@ impl Collector for QueryRing {
 
 impl Zone {
     /// The error is why the event could not be retained. Its command was enqueued no earlier than `since`.
+    #[inline(always)]
     pub fn add(&self, event: Result<Event, i32>, covers: Covers, since: Option<HostTime>) {
         let tracy = self.ring.tracy;
         let mut turn = self.ring.lock();

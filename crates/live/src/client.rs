@@ -174,6 +174,7 @@ impl Client {
     }
 
     /// Who would receive what is sent now. Everything else here needs it to be `Some`.
+    #[inline(always)]
     pub fn connection(&self) -> Option<Connection> {
         let run = self.current_run()?;
         // SAFETY: the client is running.
@@ -328,11 +329,13 @@ impl Client {
         (self.gpu.zone_begin_call_stack, begin)
     }
 
+    #[inline(always)]
     pub(crate) fn end(&self, row: u8, query: u16) {
         // SAFETY: the argument is plain data.
         unsafe { (self.gpu.zone_end)(ZoneEnd(query, row)) }
     }
 
+    #[inline(always)]
     pub(crate) fn time(&self, row: u8, query: u16, at: HostTime) {
         // SAFETY: the argument is plain data.
         unsafe { (self.gpu.time)(Time(at.0, query, row)) }

@@ -161,6 +161,7 @@ impl Timeline for Writer<'_> {
         self.shown += u64::from(!is_marker);
     }
 
+    #[inline(always)]
     fn reanchor(&mut self, last: HostTime, next: HostTime) -> i64 {
         let Some(anchor) = *self.anchor else {
             self.renew_anchor();

@@ -98,6 +98,7 @@ impl Track {
     }
 
     /// Notices a change of viewer. Returns the number below which no command is wanted any more.
+    #[inline(always)]
     pub fn follow(&mut self, tracy: &Tracy) -> u64 {
         let viewer = tracy.client.connection();
         if viewer != self.viewer {
@@ -165,6 +166,7 @@ impl Track {
     }
 
     /// As [`Track::begin`], but gives the Begin's row and query. Send it before anything else is done here.
+    #[inline(always)]
     pub fn open(
         &mut self,
         tracy: &Tracy,
@@ -214,6 +216,7 @@ impl Track {
         self.is_announced.then_some(()).ok_or(NotReady::Replaying)
     }
 
+    #[inline(always)]
     fn next_query(&mut self, tracy: &Tracy) -> Option<(u8, u16)> {
         let row = self.row.as_ref()?.id()?;
         self.queries += 1;
@@ -227,6 +230,7 @@ impl Track {
 
     /// Gives the zone a command, and returns the number for [`Track::set_times`]. Without
     /// `is_running`, it is one that will have no times. `None` if the zone's viewer has gone.
+    #[inline(always)]
     pub fn add(&mut self, tracy: &Tracy, zone: Zone, is_running: bool) -> Option<u64> {
         let work = |number| match is_running {
             true => Work::Running(number),
@@ -296,6 +300,7 @@ impl Track {
         self.unplaced.iter().position(|its| its.0 == zone.number)
     }
 
+    #[inline(always)]
     fn depth_of(&self, zone: Zone) -> Option<usize> {
         self.backlog
             .open
@@ -305,6 +310,7 @@ impl Track {
 
     /// Tracy ends the innermost zone, so those that began later lose their place, and take their
     /// commands along. They show on an overlap row when they end.
+    #[inline(always)]
     pub fn end(&mut self, tracy: &Tracy, zone: Zone) {
         self.follow(tracy);
         let Some(depth) = self.depth_of(zone) else {
@@ -328,6 +334,7 @@ impl Track {
         self.end_innermost(tracy);
     }
 
+    #[inline(always)]
     fn end_innermost(&mut self, tracy: &Tracy) {
         self.backlog.open.pop();
         if let Some((row, query)) = self.next_query(tracy) {
@@ -336,6 +343,7 @@ impl Track {
     }
 
     /// Takes a command's times, for the next [`Track::place`]. Returns its zone's name.
+    #[inline(always)]
     pub fn set_times(&mut self, command: u64, timing: Option<&Timing>) -> Option<&'static str> {
         if let (Some(timing), Some(row)) = (timing, &mut self.row) {
             row.placer.rate_error = timing.rate_error.into();

@@ -54,6 +54,7 @@ pub struct Asker {
 
 impl Asker {
     /// `None` while the command is unfinished.
+    #[inline(always)]
     pub fn ask(&self, event: &Event, asks_status: bool) -> Option<Answer> {
         // Where the status does no harm it is the one question that settles the matter.
         let asks_status = asks_status || self.habits.is_nvidia;
@@ -114,6 +115,7 @@ impl Asker {
     }
 
     /// A command's times, if they alone prove that it has finished. A later one started at `ceiling`.
+    #[inline(always)]
     pub fn proof(&self, event: &Event, ceiling: Option<DeviceTime>) -> Option<Times> {
         if self.early_times == EarlyTimes::Unknown {
             return None;
@@ -125,6 +127,7 @@ impl Asker {
         is_believed.then(|| self.if_proven(event, times))?
     }
 
+    #[inline(always)]
     fn if_proven(&self, event: &Event, times: Times) -> Option<Times> {
         match self.early_times {
             EarlyTimes::Refused => Some(times),
@@ -137,6 +140,7 @@ impl Asker {
         }
     }
 
+    #[inline(always)]
     fn times(&self, event: &Event, end: Result<u64, i32>) -> Option<Times> {
         // No clock is that young.
         let end = DeviceTime::from_stamp(end.ok()?).filter(|end| end.0 >= MICROSECOND)?;
@@ -187,6 +191,7 @@ pub fn queued(event: &Event) -> Option<DeviceTime> {
     stamp(event, CL_PROFILING_COMMAND_QUEUED)
 }
 
+#[inline(always)]
 pub fn stamp(event: &Event, which: u32) -> Option<DeviceTime> {
     DeviceTime::from_stamp(event.stamp(which).ok()?)
 }

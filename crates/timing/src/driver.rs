@@ -48,6 +48,7 @@ impl Event {
     ///
     /// # Safety
     /// `handle` must be a live event of `driver`.
+    #[inline(always)]
     pub unsafe fn retain(driver: &'static Driver, handle: NonNull<c_void>) -> Result<Self, cl_int> {
         // SAFETY: the caller vouches for the handle.
         checked(unsafe { (driver.retain_event)(handle.as_ptr()) })?;
@@ -67,6 +68,7 @@ impl Event {
     }
 
     /// Positive while the command is unfinished, negative if it failed.
+    #[inline(always)]
     pub fn status(&self) -> Result<cl_int, cl_int> {
         self.property(CL_EVENT_COMMAND_EXECUTION_STATUS)
     }
@@ -94,6 +96,7 @@ impl Event {
     }
 
     /// One of the `CL_PROFILING_COMMAND_*` times.
+    #[inline(always)]
     pub fn stamp(&self, which: cl_uint) -> Result<u64, cl_int> {
         // SAFETY: we hold a reference, and every stamp is a `cl_ulong`.
         unsafe { info(self.driver.get_event_profiling_info, self.handle(), which) }

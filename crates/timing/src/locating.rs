@@ -129,6 +129,7 @@ impl<T> Locator<T> {
         }
     }
 
+    #[inline(always)]
     pub fn add(&mut self, event: &Event, tag: T, enqueued: Enqueued, answer: Answer) {
         // A command beside the newest may have ended since that was seen finished.
         if answer.is_ok_and(|times| Some(times.end) > self.seen.1) {
@@ -237,6 +238,7 @@ impl<T> Locator<T> {
         self.warnings.append(&mut clock.warnings);
     }
 
+    #[inline(always)]
     fn finish(&mut self, reading: Reading<T>, located: Result<(Times, Span), Fault>) {
         let timing = located.map(|(Times { queued, start, end }, mut span)| {
             span = self.before_the_newest(span, end, reading.enqueued.time());
@@ -266,6 +268,7 @@ impl<T> Locator<T> {
 
     /// An offset that would end the newest command after it was seen finished is too high for the
     /// earlier ones too, although they fit their own windows. A far larger excess is a false END.
+    #[inline(always)]
     fn before_the_newest(&self, span: Span, end: DeviceTime, enqueued: HostTime) -> Span {
         let (seen, Some(newest)) = self.seen else {
             return span;
@@ -281,6 +284,7 @@ impl<T> Locator<T> {
     }
 
     /// A correction of the clock must not make commands overlap that did not.
+    #[inline(always)]
     fn after_the_last(&self, span: Span, start: DeviceTime, seen: HostTime) -> Span {
         match self
             .last_end

@@ -30,6 +30,7 @@ impl Backlog {
     }
 
     /// Opens a zone inside the open ones, and returns its number.
+    #[inline(always)]
     pub fn begin(&mut self, location: &'static Location, not_before: HostTime) -> u64 {
         let (number, depth) = (self.end, self.open.len() as u16);
         self.push(Entry {
@@ -45,6 +46,7 @@ impl Backlog {
     }
 
     /// Gives an event to the open zone at `depth`. `work` gets the number of the event's entry.
+    #[inline(always)]
     pub fn add(
         &mut self,
         depth: usize,
@@ -70,6 +72,7 @@ impl Backlog {
         self.end - 1
     }
 
+    #[inline(always)]
     fn push(&mut self, entry: Entry) {
         push(&mut self.entries, entry);
         self.end += 1;

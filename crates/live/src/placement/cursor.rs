@@ -28,12 +28,14 @@ impl Cursor {
         }
     }
 
+    #[inline]
     pub fn fits(&self, span: Span) -> bool {
         let overlap = self.at - span.start;
         let correction = self.offset.saturating_sub(span.offset);
         overlap <= TIMER_OVERLAP || (overlap <= correction && correction <= LARGEST_CORRECTION)
     }
 
+    #[inline]
     pub fn leave_room(&mut self, room: i64) {
         self.at = self.at + room;
         self.offset = self.offset.saturating_add(room);
@@ -41,6 +43,7 @@ impl Cursor {
     }
 
     /// Goes to the start of `span`, and returns the span as it can be shown from there.
+    #[inline]
     pub fn enter(&mut self, span: Span, rate_error: f64) -> Span {
         let late = self.at - span.start;
         let span = if late <= 0 {
@@ -57,6 +60,7 @@ impl Cursor {
     }
 
     /// Goes to the end of `span`, unless that has been passed.
+    #[inline]
     pub fn leave(&mut self, span: Span) {
         if span.end > self.at {
             (self.at, self.offset) = (span.end, span.end_offset);

@@ -51,6 +51,7 @@ impl Placer {
         self.cursor.at
     }
 
+    #[inline]
     pub fn fits(&self, span: Span) -> bool {
         self.cursor.fits(span)
     }
@@ -65,6 +66,9 @@ impl Placer {
     ) {
         loop {
             self.leave_ended_zones(backlog, timeline);
+            if self.place_leaves(backlog, timeline) {
+                continue;
+            }
             let Some(front) = backlog.entries.front() else {
                 return;
             };
@@ -84,6 +88,7 @@ impl Placer {
         }
     }
 
+    #[inline]
     fn leave_ended_zones(&mut self, backlog: &Backlog, timeline: &mut impl Timeline) {
         while let Some(depth) = self.frames.len().checked_sub(1) {
             let frame = &mut self.frames[depth];
@@ -105,6 +110,42 @@ impl Placer {
         }
     }
 
+    /// The common case of [`Placer::place_zone`], with no survey and no frame: a run of short
+    /// siblings that have ended, each with one finished command that fits. Returns whether any led.
+    #[inline]
+    fn place_leaves(&mut self, backlog: &mut Backlog, timeline: &mut impl Timeline) -> bool {
+        let depth = self.frames.len();
+        let is_sibling = |entry: &Entry| entry.opens_zone && usize::from(entry.depth) == depth;
+        let parents_offset = self.frames.last().and_then(|parent| parent.fitted_offset);
+        let mut entries = backlog.entries.iter().peekable();
+        let mut placed = 0;
+        while let Some(zone) = entries.next_if(|zone| is_sibling(zone)) {
+            let Work::Timed(span) = zone.work else { break };
+            let is_whole = match entries.peek() {
+                Some(next) => next.opens_zone && usize::from(next.depth) <= depth,
+                None => !backlog.is_open(depth, backlog.end - 1),
+            };
+            let span = parents_offset.map_or(span, |offset| span.aligned_to(offset));
+            if !is_whole || span.length() > LONG_ZONE || !self.fits(span) {
+                break;
+            }
+            self.reanchor(span.start, timeline);
+            let span = self.cursor.enter(span, self.rate_error);
+            timeline.begin(zone.location, span.start);
+            self.cursor.leave(span);
+            timeline.end(self.cursor.at, self.cursor.at == span.start);
+            placed += 1;
+        }
+        if placed > 0 {
+            backlog.entries.drain(..placed);
+            if let Some(parent) = self.frames.last_mut() {
+                parent.empty = None;
+            }
+        }
+        placed > 0
+    }
+
+    #[inline(never)]
     fn place_zone(
         &mut self,
         backlog: &mut Backlog,
@@ -224,6 +265,7 @@ impl Placer {
         self.cursor.marker()
     }
 
+    #[inline]
     fn reanchor(&mut self, next: HostTime, timeline: &mut impl Timeline) {
         let is_long = |frame: &Frame| next - frame.span.start > LONG_ZONE;
         if self.frames.last().is_none_or(is_long) {

@@ -28,6 +28,7 @@ impl Shortcut {
     }
 
     /// `Some` if the stamps look right, though they may lie too far past the newest sample to be sure of.
+    #[inline(always)]
     pub fn extrapolate(&self, stamps: Stamps) -> Option<Span> {
         let length = stamps.end.0.wrapping_sub(stamps.start.0);
         if stamps.start < self.from || !(1..=SHORT).contains(&length) {

@@ -104,6 +104,7 @@ impl<T> Pending<T> {
         self.locate(HostTime::default(), true, deliver);
     }
 
+    #[inline(always)]
     fn release(&mut self, event: Option<Event>) {
         self.unreleased
             .extend(event.filter(|_| self.defers_release));
