@@ -77,11 +77,9 @@ impl GpuCtx {
         open.name = name.into();
         for ring in open.rings.values() {
             let queries = &mut ring.lock().shared;
-            let is_renamed = queries
-                .track
-                .as_mut()
-                .is_none_or(|track| track.rename(self.tracy, name));
-            queries.is_outdated |= !is_renamed;
+            if let Some(track) = &mut queries.track {
+                queries.is_outdated |= !track.rename(self.tracy, name);
+            }
         }
     }
 
@@ -125,26 +123,20 @@ impl GpuCtx {
         let mut open = lock(&self.open);
         let Open { name, rings, .. } = open.as_mut()?;
         let known = rings.position(owner.thread).map(|index| rings.0[index].1);
-        let state = known.and_then(|ring| {
-            let queries = &ring.lock().shared;
-            let track = queries.track.as_ref()?;
-            Some((track.ordinal, !queries.is_outdated || track.has_open_zone()))
+        let usable = known.filter(|ring| ring.lock().shared.takes_zones());
+        let ring = usable.unwrap_or_else(|| {
+            // A thread that leaves an outdated row keeps its number among the context's.
+            let ordinal = known.and_then(|ring| Some(ring.lock().shared.track.as_ref()?.ordinal));
+            let takes_over = ordinal.is_none() && self.tracy.is_short_of_rows(rings.0.len());
+            let new = |count| {
+                let spare = lock(&SPARE_RINGS).pop();
+                let ring = spare.unwrap_or_else(|| QueryRing::new(self.tracy));
+                ring.open(owner, name, ordinal.unwrap_or(count), self.device.clone());
+                ring
+            };
+            let index = rings.add(thread, |ring| takes_over && ring.pass_to(owner), new);
+            rings.0[index].1
         });
-        let ring = known
-            .filter(|_| matches!(state, Some((_, true))))
-            .unwrap_or_else(|| {
-                let is_short = self.tracy.is_short_of_rows(rings.0.len());
-                let passes_on = |ring: &mut &QueryRing| is_short && ring.pass_to(owner);
-                let new = |count| {
-                    let spare = lock(&SPARE_RINGS).pop();
-                    let ring = spare.unwrap_or_else(|| QueryRing::new(self.tracy));
-                    let ordinal = state.map_or(count, |(ordinal, _)| ordinal);
-                    ring.open(owner, name, ordinal, self.device.clone());
-                    ring
-                };
-                let index = rings.add(thread, |ring| state.is_none() && passes_on(ring), new);
-                rings.0[index].1
-            });
         RINGS.with(|rings| rings[self.id as usize % CACHED_CONTEXTS].set(Some((owner, ring))));
         Some((owner, ring))
     }

@@ -80,6 +80,14 @@ pub struct Queries {
     last_steps: Vec<(u64, LastStep)>,
 }
 
+impl Queries {
+    /// Whether the thread's next zone belongs on this track.
+    pub fn takes_zones(&self) -> bool {
+        let track = self.track.as_ref();
+        track.is_some_and(|track| !self.is_outdated || track.has_open_zone())
+    }
+}
+
 impl AsMut<Inbox<Tag>> for Queries {
     fn as_mut(&mut self) -> &mut Inbox<Tag> {
         &mut self.events
@@ -153,11 +161,8 @@ impl QueryRing {
     /// Lets another thread go on where the ring's own has ended, if it can.
     pub fn pass_to(&self, owner: Owner) -> bool {
         let queries = &mut self.lock().shared;
-        let is_free = !queries.is_outdated
-            && queries
-                .track
-                .as_ref()
-                .is_some_and(|track| !track.has_open_zone());
+        let track = queries.track.as_ref().filter(|_| !queries.is_outdated);
+        let is_free = track.is_some_and(|track| !track.has_open_zone());
         if is_free {
             queries.owner = owner;
             self.collects_itself.store(false, Relaxed);
@@ -179,11 +184,9 @@ impl QueryRing {
         forced: bool,
     ) -> Result<Begun, Refusal> {
         let mut turn = self.lock();
-        let is_owners = turn.is_open() && turn.shared.owner == owner;
+        let is_right = turn.is_open() && turn.shared.owner == owner && turn.shared.takes_zones();
         let queries = &mut turn.shared;
-        let track = queries.track.as_mut();
-        let track =
-            track.filter(|track| is_owners && (!queries.is_outdated || track.has_open_zone()));
+        let track = queries.track.as_mut().filter(|_| is_right);
         let track = track.ok_or(Refusal::WrongRing)?;
         if track.is_full() && !forced {
             return Err(Refusal::Full);

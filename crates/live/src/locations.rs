@@ -88,34 +88,24 @@ impl Location {
             let terminated: &'static str = [text, "\0"].concat().leak();
             &terminated[..text.len()]
         };
-        let (name, function, file) = (keep(source.name), keep(source.function), keep(source.file));
-        let (line, color) = (source.line, source.color);
+        let kept = Source {
+            name: keep(source.name),
+            function: keep(source.function),
+            file: keep(source.file),
+            line: source.line,
+            color: source.color,
+        };
+        let own_name = Some(kept.name).filter(|name| !name.is_empty());
         let wire = Wire {
             // Tracy shows the function's name for a zone whose own is null.
-            name: if name.is_empty() {
-                std::ptr::null()
-            } else {
-                name.as_ptr().cast()
-            },
-            function: function.as_ptr().cast(),
-            file: file.as_ptr().cast(),
-            line,
-            color,
+            name: own_name.map_or(std::ptr::null(), |name| name.as_ptr().cast()),
+            function: kept.function.as_ptr().cast(),
+            file: kept.file.as_ptr().cast(),
+            line: kept.line,
+            color: kept.color,
         };
-        let location = Self {
-            wire,
-            name: if name.is_empty() { function } else { name },
-        };
-        (
-            Source {
-                name,
-                function,
-                file,
-                line,
-                color,
-            },
-            Box::leak(Box::new(location)),
-        )
+        let name = own_name.unwrap_or(kept.function);
+        (kept, Box::leak(Box::new(Self { wire, name })))
     }
 }
 

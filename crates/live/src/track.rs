@@ -274,20 +274,13 @@ impl Track {
     /// Leaves markers in the place of the last entries, which are the tree of the zone with this
     /// number. Those of a zone whose start has gone out must stay.
     fn take_tree(&mut self, number: u64) -> Vec<Entry> {
-        let from = number
-            .checked_sub(self.backlog.first())
-            .map(|from| from as usize);
-        let root = from
-            .and_then(|from| self.backlog.entries.get(from))
-            .filter(|root| root.opens_zone);
-        let Some((from, depth)) = from.zip(root.map(|root| root.depth)) else {
+        let from = number.wrapping_sub(self.backlog.first()) as usize;
+        let entries = &mut self.backlog.entries;
+        let Some(root) = entries.get(from).filter(|root| root.opens_zone) else {
             return Vec::new();
         };
-        let own = self
-            .backlog
-            .entries
-            .range_mut(from..)
-            .filter(|entry| entry.depth >= depth);
+        let depth = root.depth;
+        let own = entries.range_mut(from..).filter(|its| its.depth >= depth);
         own.map(|entry| Entry {
             work: std::mem::replace(&mut entry.work, Work::Untimed),
             depth: entry.depth - depth,
@@ -323,10 +316,8 @@ impl Track {
         for inner in (depth + 1..self.backlog.open.len()).rev() {
             let number = self.backlog.open[inner];
             let tree = self.take_tree(number);
-            if tree
-                .iter()
-                .any(|entry| matches!(entry.work, Work::Running(_) | Work::Timed(_)))
-            {
+            let is_command = |its: &Entry| matches!(its.work, Work::Running(_) | Work::Timed(_));
+            if tree.iter().any(is_command) {
                 self.unplaced.push((number, tree));
             }
             self.end_innermost(tracy);
@@ -365,12 +356,8 @@ impl Track {
             return None;
         }
         let age = |entry: &Entry| (command as u32).wrapping_sub(entry.number) as i32;
-        if let Some(entry) = self
-            .unplaced
-            .iter_mut()
-            .flat_map(|(_, tree)| tree)
-            .find(|entry| is_it(entry))
-        {
+        let mut unplaced = self.unplaced.iter_mut().flat_map(|(_, tree)| tree);
+        if let Some(entry) = unplaced.find(|entry| is_it(entry)) {
             return Some(entry);
         }
         let mut index = self.detached.partition_point(|entry| age(entry) > 0);

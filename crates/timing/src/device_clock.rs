@@ -53,7 +53,7 @@ pub struct Patience {
     pub for_commands: bool,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct DeviceClock {
     unit: Unit,
     /// Fitted to QUEUED stamps.
@@ -71,15 +71,11 @@ pub struct DeviceClock {
 
 impl DeviceClock {
     pub fn new(tick: u64, trace_began: HostTime) -> Self {
-        let (unit, causes, misses, warnings) = Default::default();
         Self {
-            unit,
             fit: Clock::new(tick),
-            causes,
-            misses,
             quickest: (i64::MAX, trace_began),
             trace_began,
-            warnings,
+            ..Self::default()
         }
     }
 

@@ -96,10 +96,6 @@ impl<S, C> Turn<S, C> {
         !self.is_closing && !matches!(self.state, State::Closed)
     }
 
-    pub fn is_stuck(&self) -> bool {
-        matches!(self.state, State::Stuck)
-    }
-
     /// Hands `collector` back if the handover is to close. The caller must then finish with it.
     #[must_use]
     pub fn end(&mut self, collector: Box<C>) -> Option<Box<C>> {

@@ -97,23 +97,17 @@ impl<T> Locator<T> {
 
     /// Those that still wait with these times get the `fault` instead, and with `last_too` the last one added.
     pub fn reject(&mut self, times: Times, fault: Fault, last_too: bool) {
-        if let Some(last) = self
-            .finished
-            .last_mut()
-            .filter(|_| last_too && self.readings.is_empty())
+        if last_too
+            && self.readings.is_empty()
+            && let Some(last) = self.finished.last_mut()
         {
             last.timing = Err(fault);
         }
-        let has_them = |reading: &&mut Reading<T>| {
-            reading
-                .answer
-                .is_ok_and(|its| (its.start, its.end) == (times.start, times.end))
-        };
-        self.readings
-            .iter_mut()
-            .rev()
-            .take_while(has_them)
-            .for_each(|reading| reading.answer = Err(fault));
+        let is_same = |its: Times| (its.start, its.end) == (times.start, times.end);
+        let newest_first = self.readings.iter_mut().rev();
+        for reading in newest_first.take_while(|reading| reading.answer.is_ok_and(is_same)) {
+            reading.answer = Err(fault);
+        }
     }
 
     pub fn trim(&mut self) {
@@ -246,14 +240,12 @@ impl<T> Locator<T> {
                 span = self.after_the_last(span, start, reading.seen);
             }
             self.last_end = Some((end, span.end));
+            let longest_wait = (span.start - reading.enqueued.time() + WAIT_TOLERANCE).max(0);
+            let waited = queued.map(|queued| start - queued);
+            let waited = waited.filter(|waited| (0..=longest_wait).contains(waited));
             Timing {
                 duration_ns: (end - start) as u64,
-                waited_ns: queued
-                    .and_then(|queued| u64::try_from(start - queued).ok())
-                    .filter(|&waited| {
-                        waited
-                            <= (span.start - reading.enqueued.time() + WAIT_TOLERANCE).max(0) as u64
-                    }),
+                waited_ns: waited.map(|waited| waited as u64),
                 overlap_ns: 0,
                 span,
                 rate_error: self.rate_error,
@@ -286,11 +278,8 @@ impl<T> Locator<T> {
     /// A correction of the clock must not make commands overlap that did not.
     #[inline(always)]
     fn after_the_last(&self, span: Span, start: DeviceTime, seen: HostTime) -> Span {
-        match self
-            .last_end
-            .filter(|&(end, _)| end <= start)
-            .map(|(_, ended)| ended - span.start)
-        {
+        let earlier = self.last_end.filter(|&(end, _)| end <= start);
+        match earlier.map(|(_, ended)| ended - span.start) {
             Some(overlap @ 1..=LARGEST_CORRECTION) => {
                 let span = span.shifted(overlap);
                 span.shortened((span.end - seen).clamp(0, leeway(span.length())))

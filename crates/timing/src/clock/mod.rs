@@ -66,7 +66,7 @@ impl Located {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Clock {
     /// The timer's resolution: a stamp may be this much older than its reading.
     tick: i64,
@@ -82,10 +82,7 @@ impl Clock {
     pub fn new(tick: u64) -> Self {
         Self {
             tick: tick.min(MILLISECOND as u64) as i64,
-            current: None,
-            earlier: VecDeque::new(),
-            next: None,
-            last_refused: None,
+            ..Self::default()
         }
     }
 
@@ -249,7 +246,7 @@ fn stretched(offset: i64, length: i64, stamps: &Stamps) -> Span {
     }
 }
 
-/// Keeps the fit's error from making a span end after it was seen finished. Its length gives way
+/// Keeps the fit's error from making a span end after it was seen finished. It is shortened
 /// as far as that is in `doubt`, and for the rest it moves back.
 fn confined(span: Span, doubt: i64, window: &Stamps) -> Span {
     let late = span.end - window.not_after;

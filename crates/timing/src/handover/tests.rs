@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use loom::sync::{Arc, Mutex, MutexGuard};
 use loom::thread;
 
-use super::Handover;
+use super::{Handover, State};
 
 thread_local!(static IS_PATIENT: Cell<bool> = const { Cell::new(false) });
 
@@ -107,7 +107,7 @@ fn a_callback_that_collects_during_its_own_threads_turn_returns_at_once() {
         assert!(queue.handover.wait_for_turn().is_none());
         assert_eq!(queue.submit(1), Some(1));
         let mut turn = queue.handover.lock();
-        assert!(!turn.is_stuck() && turn.end(pending).is_none());
+        assert!(!matches!(turn.state, State::Stuck) && turn.end(pending).is_none());
     });
 }
 

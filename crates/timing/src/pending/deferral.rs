@@ -85,12 +85,9 @@ impl<T> Pending<T> {
             _ => over_by.is_none(),
         });
         let has_backlog = !self.recent.is_empty() || !self.locator.finished.is_empty();
+        let (habits, length) = (self.device.habits(), self.last.1 - self.last.0);
         let deferral = match was_waited_for && !has_backlog {
-            true => self.tight_loop.deferral(
-                self.device.habits(),
-                inbox.len(),
-                self.last.1 - self.last.0,
-            ),
+            true => self.tight_loop.deferral(habits, inbox.len(), length),
             false => Deferral::Nothing,
         };
         self.take_from(inbox);

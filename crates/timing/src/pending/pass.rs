@@ -114,17 +114,13 @@ impl<T> Pending<T> {
         match pass {
             Pass::Background { eager } => {
                 let is_active = std::mem::take(&mut self.is_active);
-                self.quiet_passes = if is_active {
-                    0
-                } else {
-                    self.quiet_passes % QUIET_PASSES + 1
+                self.quiet_passes = match is_active {
+                    true => 0,
+                    false => self.quiet_passes % QUIET_PASSES + 1,
                 };
-                let oldest = [self.recent.front(), self.overtaken.front()]
-                    .into_iter()
-                    .flatten();
-                let is_old = oldest
-                    .map(|command| command.enqueued.time())
-                    .any(|time| time < overdue);
+                let oldest = [self.recent.front(), self.overtaken.front()];
+                let mut oldest = oldest.iter().flatten();
+                let is_old = oldest.any(|command| command.enqueued.time() < overdue);
                 let sweeps = is_old && self.last_sweep < overdue;
                 if sweeps {
                     self.last_sweep = waiting.past;
