@@ -54,7 +54,7 @@ pub enum NotReady {
     Replaying,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Track {
     /// Its context's.
     name: Arc<str>,
@@ -82,24 +82,12 @@ impl Track {
         Self {
             name: truncated(name, MAX_NAME).into(),
             ordinal,
-            viewer: None,
-            is_announced: false,
-            row: None,
-            backlog: Backlog {
-                end: first,
-                ..Backlog::default()
-            },
+            backlog: Backlog::starting_at(first),
             valid_from: first,
-            queries: 0,
-            newest_finished: 0,
-            detached: Entries::new(),
-            changed: 0,
-            finished: Finished::default(),
-            unplaced: Vec::new(),
+            ..Self::default()
         }
     }
 
-    #[inline]
     pub fn has_open_zone(&self) -> bool {
         !self.backlog.open.is_empty() || !self.unplaced.is_empty()
     }
@@ -123,13 +111,7 @@ impl Track {
     #[cold]
     fn change_viewer(&mut self, tracy: &Tracy, viewer: Option<Connection>) {
         let end = self.backlog.end;
-        let lost = std::mem::replace(
-            &mut self.backlog,
-            Backlog {
-                end,
-                ..Backlog::default()
-            },
-        );
+        let lost = std::mem::replace(&mut self.backlog, Backlog::starting_at(end));
         tracy
             .notices
             .report_zones(Cause::ViewerLeft, lost.entries.iter().chain(&self.detached));
@@ -156,12 +138,10 @@ impl Track {
     }
 
     /// Whether the next zone would push unfinished ones off the row. Collect first, if you can.
-    #[inline(always)]
     pub fn is_full(&self) -> bool {
         self.exceeds(QUERIES_IN_FLIGHT.0, ENTRIES_IN_FLIGHT.0)
     }
 
-    #[inline(always)]
     fn exceeds(&self, queries: u64, entries: usize) -> bool {
         self.row
             .as_ref()
@@ -203,14 +183,12 @@ impl Track {
         }
         let unsent = self.next_query(tracy);
         let number = self.backlog.begin(location, not_before);
-        Ok((
-            Zone {
-                number,
-                location,
-                not_before,
-            },
-            unsent,
-        ))
+        let zone = Zone {
+            number,
+            location,
+            not_before,
+        };
+        Ok((zone, unsent))
     }
 
     #[cold]
@@ -254,23 +232,18 @@ impl Track {
     /// `is_running`, it is one that will have no times. `None` if the zone's viewer has gone.
     #[inline(always)]
     pub fn add(&mut self, tracy: &Tracy, zone: Zone, is_running: bool) -> Option<u64> {
-        let work = |number| {
-            if is_running {
-                Work::Running(number)
-            } else {
-                Work::Untimed
-            }
+        let work = |number| match is_running {
+            true => Work::Running(number),
+            false => Work::Untimed,
         };
         if self.backlog.entries.len() >= ENTRIES_IN_FLIGHT.0 {
             self.make_room(tracy);
         }
-        match self.depth_of(zone) {
-            Some(depth) => Some(
-                self.backlog
-                    .add(depth, (zone.location, zone.not_before), work),
-            ),
-            None => self.add_to_ended(tracy, zone, is_running),
-        }
+        let Some(depth) = self.depth_of(zone) else {
+            return self.add_to_ended(tracy, zone, is_running);
+        };
+        let of = (zone.location, zone.not_before);
+        Some(self.backlog.add(depth, of, work))
     }
 
     /// An enclosing zone ended first and took this one's place along. It gets another.
@@ -280,15 +253,8 @@ impl Track {
             return None;
         }
         // On the row it would become the child of a zone that began after it.
-        let is_enclosed = self
-            .backlog
-            .open
-            .last()
-            .is_some_and(|&open| open > zone.number);
-        let own = self
-            .unplaced
-            .iter()
-            .position(|(number, _)| *number == zone.number);
+        let is_enclosed = self.backlog.open.last() > Some(&zone.number);
+        let own = self.unplaced_index(zone);
         let again = self.begin(tracy, zone.location, 0, zone.not_before).ok()?;
         let command = self.add(tracy, again, is_running);
         self.end(tracy, again);
@@ -308,26 +274,23 @@ impl Track {
     /// Leaves markers in the place of the last entries, which are the tree of the zone with this
     /// number. Those of a zone whose start has gone out must stay.
     fn take_tree(&mut self, number: u64) -> Vec<Entry> {
-        let from = number
-            .checked_sub(self.backlog.first())
-            .map(|from| from as usize);
-        let root = from
-            .and_then(|from| self.backlog.entries.get(from))
-            .filter(|root| root.opens_zone);
-        let Some((from, depth)) = from.zip(root.map(|root| root.depth)) else {
+        let from = number.wrapping_sub(self.backlog.first()) as usize;
+        let entries = &mut self.backlog.entries;
+        let Some(root) = entries.get(from).filter(|root| root.opens_zone) else {
             return Vec::new();
         };
-        let own = self
-            .backlog
-            .entries
-            .range_mut(from..)
-            .filter(|entry| entry.depth >= depth);
+        let depth = root.depth;
+        let own = entries.range_mut(from..).filter(|its| its.depth >= depth);
         own.map(|entry| Entry {
             work: std::mem::replace(&mut entry.work, Work::Untimed),
             depth: entry.depth - depth,
             ..*entry
         })
         .collect()
+    }
+
+    fn unplaced_index(&self, zone: Zone) -> Option<usize> {
+        self.unplaced.iter().position(|its| its.0 == zone.number)
     }
 
     #[inline(always)]
@@ -338,25 +301,13 @@ impl Track {
             .rposition(|&open| open == zone.number)
     }
 
+    /// Tracy ends the innermost zone, so those that began later lose their place, and take their
+    /// commands along. They show on an overlap row when they end.
     #[inline(always)]
     pub fn end(&mut self, tracy: &Tracy, zone: Zone) {
         self.follow(tracy);
-        match self.backlog.open.last() == Some(&zone.number) {
-            true => self.end_innermost(tracy),
-            false => self.end_interleaved(tracy, zone),
-        }
-    }
-
-    /// Tracy ends the innermost zone, so those that began later lose their place, and take their
-    /// commands along. They show on an overlap row when they end.
-    #[cold]
-    fn end_interleaved(&mut self, tracy: &Tracy, zone: Zone) {
         let Some(depth) = self.depth_of(zone) else {
-            if let Some(own) = self
-                .unplaced
-                .iter()
-                .position(|(number, _)| *number == zone.number)
-            {
+            if let Some(own) = self.unplaced_index(zone) {
                 self.detached.extend(self.unplaced.swap_remove(own).1);
                 self.changed = usize::MAX;
             }
@@ -365,10 +316,8 @@ impl Track {
         for inner in (depth + 1..self.backlog.open.len()).rev() {
             let number = self.backlog.open[inner];
             let tree = self.take_tree(number);
-            if tree
-                .iter()
-                .any(|entry| matches!(entry.work, Work::Running(_) | Work::Timed(_)))
-            {
+            let is_command = |its: &Entry| matches!(its.work, Work::Running(_) | Work::Timed(_));
+            if tree.iter().any(is_command) {
                 self.unplaced.push((number, tree));
             }
             self.end_innermost(tracy);
@@ -402,18 +351,13 @@ impl Track {
     }
 
     /// Detached entries stand by number, but for the events of zones that enclosed detached ones.
-    #[inline(never)]
     fn find_moved(&mut self, command: u64, is_it: impl Fn(&Entry) -> bool) -> Option<&mut Entry> {
         if command < self.valid_from {
             return None;
         }
         let age = |entry: &Entry| (command as u32).wrapping_sub(entry.number) as i32;
-        if let Some(entry) = self
-            .unplaced
-            .iter_mut()
-            .flat_map(|(_, tree)| tree)
-            .find(|entry| is_it(entry))
-        {
+        let mut unplaced = self.unplaced.iter_mut().flat_map(|(_, tree)| tree);
+        if let Some(entry) = unplaced.find(|entry| is_it(entry)) {
             return Some(entry);
         }
         let mut index = self.detached.partition_point(|entry| age(entry) > 0);
@@ -428,7 +372,6 @@ impl Track {
     }
 
     /// Sends every time that can be sent. Zones from before `overdue` show what has finished in them.
-    #[inline]
     pub fn place(&mut self, tracy: &Tracy, overdue: HostTime) {
         self.send(tracy, overdue, 0);
     }
@@ -489,9 +432,8 @@ impl Track {
 
     /// Gives back the memory that a burst of zones took.
     pub fn trim(&mut self) {
-        [&mut self.backlog.entries, &mut self.detached]
-            .into_iter()
-            .for_each(trim);
+        trim(&mut self.backlog.entries);
+        trim(&mut self.detached);
         self.finished = Finished::default();
     }
 

@@ -89,7 +89,6 @@ impl Asker {
     }
 
     /// For a command that is known to be over. On NVIDIA each question is expensive, and one that has failed has no proof.
-    #[inline(always)]
     pub fn ask_after_wait(&self, event: &Event) -> Option<Answer> {
         let begun = self.habits.is_nvidia.then(|| self.begin(event, true));
         match begun.flatten() {
@@ -99,7 +98,6 @@ impl Asker {
     }
 
     /// `None` unless all seems well with the command.
-    #[inline(always)]
     pub fn begin(&self, event: &Event, is_over: bool) -> Option<Begun> {
         let end = || event.stamp(CL_PROFILING_COMMAND_END);
         match is_over {
@@ -108,7 +106,6 @@ impl Asker {
         }
     }
 
-    #[inline(always)]
     pub fn complete(&self, event: &Event, begun: Begun) -> Option<Answer> {
         let times = match begun {
             Begun::Unproven(times) => self.if_proven(event, times),
@@ -164,7 +161,6 @@ impl Asker {
 ///
 /// Unless `thorough`, one that lies between unfinished ones may be missed, and finding nothing
 /// costs two questions.
-#[inline]
 pub fn newest_finished(
     count: usize,
     thorough: bool,
@@ -191,7 +187,6 @@ pub fn newest_finished(
     Some(finished)
 }
 
-#[inline(always)]
 pub fn queued(event: &Event) -> Option<DeviceTime> {
     stamp(event, CL_PROFILING_COMMAND_QUEUED)
 }

@@ -1,4 +1,4 @@
-//! All that is known of a device's clock, and the ways to place a command, from the most exact down.
+//! All that is known of a device's clock, and the methods of placing a command, from the most exact down.
 //! A command's length depends on none of them.
 
 use record::Fault;
@@ -27,7 +27,6 @@ pub enum Enqueued {
 }
 
 impl Enqueued {
-    #[inline]
     pub fn during(began: HostTime, returned: HostTime) -> Self {
         Self::During(began, u32::try_from(returned - began).unwrap_or(u32::MAX))
     }
@@ -37,12 +36,10 @@ impl Enqueued {
     }
 
     /// Whether its enqueue call is known to have returned by then.
-    #[inline]
     pub fn was_over_by(self, then: HostTime) -> bool {
         matches!(self, Self::During(time, ns @ ..=LONGEST_CALL) if time + i64::from(ns) <= then)
     }
 
-    #[inline]
     pub fn time(self) -> HostTime {
         let (Self::During(time, _) | Self::Around(time, _) | Self::After(time)) = self;
         time
@@ -56,7 +53,7 @@ pub struct Patience {
     pub for_commands: bool,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct DeviceClock {
     unit: Unit,
     /// Fitted to QUEUED stamps.
@@ -74,15 +71,11 @@ pub struct DeviceClock {
 
 impl DeviceClock {
     pub fn new(tick: u64, trace_began: HostTime) -> Self {
-        let (unit, causes, misses, warnings) = Default::default();
         Self {
-            unit,
             fit: Clock::new(tick),
-            causes,
-            misses,
             quickest: (i64::MAX, trace_began),
             trace_began,
-            warnings,
+            ..Self::default()
         }
     }
 
@@ -131,9 +124,13 @@ impl DeviceClock {
         samples.into_iter().for_each(|sample| self.observe(sample));
     }
 
+    fn trusts_queued(&self) -> bool {
+        self.misses.0 < MISSES.0
+    }
+
     pub fn shortcut(&self) -> Shortcut {
         match self.unit {
-            Unit::Nanosecond if self.misses.0 < MISSES.0 => self.fit.shortcut(),
+            Unit::Nanosecond if self.trusts_queued() => self.fit.shortcut(),
             _ => Shortcut::default(),
         }
     }
@@ -141,7 +138,7 @@ impl DeviceClock {
     pub fn rate_error(&self) -> f32 {
         self.fit
             .settled_rate()
-            .filter(|_| self.misses.0 < MISSES.0)
+            .filter(|_| self.trusts_queued())
             .map_or(0.0, |rate| rate.abs() as f32)
     }
 
@@ -163,10 +160,9 @@ impl DeviceClock {
             if patience.for_probes || patience.for_commands {
                 return None;
             }
-            self.unit
-                .settle()
-                .into_iter()
-                .for_each(|samples| self.start_again(samples));
+            if let Some(samples) = self.unit.settle() {
+                self.start_again(samples);
+            }
         }
         let [start, end] = [times.start, times.end].map(|stamp| self.unit.in_nanoseconds(stamp));
         let queued = times.queued.map(|stamp| self.unit.in_nanoseconds(stamp));
@@ -177,7 +173,7 @@ impl DeviceClock {
             not_after: seen,
         };
         let mut span = None;
-        if self.misses.0 < MISSES.0 {
+        if self.trusts_queued() {
             let located = self.fit.locate(stamps);
             let waits = match enqueued {
                 // A newer sample tells a step of the clock from a wrong stamp.
@@ -194,10 +190,8 @@ impl DeviceClock {
             span = self.by_queued(located, stamps, queued, enqueued);
         }
         let span = span.or_else(|| self.by_cause_and_effect(stamps, queued, enqueued, last_end));
-        Some(
-            span.map(|span| (Times { queued, start, end }, span))
-                .ok_or(Fault::ImpossibleTimes),
-        )
+        let located = span.map(|span| (Times { queued, start, end }, span));
+        Some(located.ok_or(Fault::ImpossibleTimes))
     }
 
     fn by_queued(
@@ -212,23 +206,19 @@ impl DeviceClock {
         if let Some(span) = located.span() {
             return Some(if is_own { after_call(span) } else { span });
         }
+        let locate = |stamps| self.fit.locate(stamps).span();
         let older_than_its_zone = || {
             queued.filter(|&queued| queued <= stamps.start && !is_own)?;
-            self.fit
-                .locate(Stamps {
-                    not_before: self.trace_began,
-                    ..stamps
-                })
-                .span()
+            locate(Stamps {
+                not_before: self.trace_began,
+                ..stamps
+            })
         };
         let starting_early = || {
-            let last = self
-                .fit
-                .locate(Stamps {
-                    start: stamps.end,
-                    ..stamps
-                })
-                .span()?;
+            let last = locate(Stamps {
+                start: stamps.end,
+                ..stamps
+            })?;
             let span = after_call(Span {
                 start: last.start - (stamps.end - stamps.start).max(1),
                 end: last.start,
@@ -237,10 +227,8 @@ impl DeviceClock {
             (span.end <= stamps.not_after).then_some(span)
         };
         let after_a_step = || {
-            Clock::locate_alone(
-                stamps,
-                queued.filter(|_| !matches!(enqueued, Enqueued::After(_)))?,
-            )
+            let anchor = queued.filter(|_| !matches!(enqueued, Enqueued::After(_)))?;
+            Clock::locate_alone(stamps, anchor)
         };
         older_than_its_zone()
             .or_else(starting_early)
@@ -279,14 +267,8 @@ impl DeviceClock {
             ));
         }
         if count < MISSES.0 {
-            self.misses = (
-                if stamps.not_after - last < MISSES.1 {
-                    count + 1
-                } else {
-                    1
-                },
-                stamps.not_after,
-            );
+            let is_soon = stamps.not_after - last < MISSES.1;
+            self.misses = (if is_soon { count + 1 } else { 1 }, stamps.not_after);
         }
         Some(span)
     }

@@ -48,7 +48,7 @@ impl Event {
     ///
     /// # Safety
     /// `handle` must be a live event of `driver`.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn retain(driver: &'static Driver, handle: NonNull<c_void>) -> Result<Self, cl_int> {
         // SAFETY: the caller vouches for the handle.
         checked(unsafe { (driver.retain_event)(handle.as_ptr()) })?;
@@ -59,7 +59,6 @@ impl Event {
     ///
     /// # Safety
     /// As for [`Event::retain`], and the caller must own that reference.
-    #[inline]
     pub unsafe fn adopt(driver: &'static Driver, handle: NonNull<c_void>) -> Self {
         Self { handle, driver }
     }
@@ -69,55 +68,35 @@ impl Event {
     }
 
     /// Positive while the command is unfinished, negative if it failed.
-    #[inline]
+    #[inline(always)]
     pub fn status(&self) -> Result<cl_int, cl_int> {
-        // SAFETY: we hold a reference, and the status is a `cl_int`.
-        unsafe {
-            info(
-                self.driver.get_event_info,
-                self.handle(),
-                CL_EVENT_COMMAND_EXECUTION_STATUS,
-            )
-        }
+        self.property(CL_EVENT_COMMAND_EXECUTION_STATUS)
     }
 
     pub(crate) fn is_user_event(&self) -> bool {
-        self.command_type() == Ok(CL_COMMAND_USER)
+        self.property(CL_EVENT_COMMAND_TYPE) == Ok(CL_COMMAND_USER)
     }
 
     pub(crate) fn is_marker(&self) -> bool {
         matches!(
-            self.command_type(),
+            self.property(CL_EVENT_COMMAND_TYPE),
             Ok(CL_COMMAND_MARKER | CL_COMMAND_BARRIER)
         )
     }
 
-    fn command_type(&self) -> Result<cl_uint, cl_int> {
-        // SAFETY: we hold a reference, and the type is a `cl_uint`.
-        unsafe {
-            info(
-                self.driver.get_event_info,
-                self.handle(),
-                CL_EVENT_COMMAND_TYPE,
-            )
-        }
-    }
-
     /// Only to compare, since the queue may be gone. Zero for a user event.
     pub(crate) fn queue(&self) -> Option<usize> {
-        // SAFETY: we hold a reference, and a queue is as large as a `usize`.
-        unsafe {
-            info(
-                self.driver.get_event_info,
-                self.handle(),
-                CL_EVENT_COMMAND_QUEUE,
-            )
-        }
-        .ok()
+        self.property(CL_EVENT_COMMAND_QUEUE).ok()
+    }
+
+    /// `T` is the integer type of that property.
+    fn property<T: Default>(&self, name: cl_uint) -> Result<T, cl_int> {
+        // SAFETY: we hold a reference, and any bytes are a valid integer.
+        unsafe { info(self.driver.get_event_info, self.handle(), name) }
     }
 
     /// One of the `CL_PROFILING_COMMAND_*` times.
-    #[inline]
+    #[inline(always)]
     pub fn stamp(&self, which: cl_uint) -> Result<u64, cl_int> {
         // SAFETY: we hold a reference, and every stamp is a `cl_ulong`.
         unsafe { info(self.driver.get_event_profiling_info, self.handle(), which) }
@@ -125,33 +104,23 @@ impl Event {
 }
 
 impl Drop for Event {
-    #[inline]
     fn drop(&mut self) {
         // SAFETY: this is the reference that we hold.
         unsafe { (self.driver.release_event)(self.handle()) };
     }
 }
 
-#[inline]
 pub fn checked(status: cl_int) -> Result<(), cl_int> {
     if status == 0 { Ok(()) } else { Err(status) }
 }
 
 /// # Safety
 /// `object` must be live and of the kind that `get` takes, and any bytes must be a valid `T`.
-#[inline]
 pub unsafe fn info<T: Default>(get: GetInfo, object: Handle, name: cl_uint) -> Result<T, cl_int> {
     let mut value = T::default();
+    let to = (&raw mut value).cast();
     // SAFETY: the driver writes at most the size that it is given.
-    checked(unsafe {
-        get(
-            object,
-            name,
-            size_of::<T>(),
-            (&raw mut value).cast(),
-            null_mut(),
-        )
-    })?;
+    checked(unsafe { get(object, name, size_of::<T>(), to, null_mut()) })?;
     Ok(value)
 }
 

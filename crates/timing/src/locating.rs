@@ -40,7 +40,6 @@ struct Reading<T> {
 }
 
 impl<T> Reading<T> {
-    #[inline(always)]
     fn stamps(&self, Times { start, end, .. }: Times) -> Stamps {
         Stamps {
             start,
@@ -67,6 +66,8 @@ pub struct Locator<T> {
     /// When a command was last seen finished, and its END.
     pub seen: (HostTime, Option<DeviceTime>),
     pub finished: Vec<Finished<T>>,
+    /// What has been found out about the device's stamps that the user should hear.
+    pub warnings: Vec<String>,
 }
 
 impl<T> Locator<T> {
@@ -82,10 +83,10 @@ impl<T> Locator<T> {
             is_in_order: false,
             seen: Default::default(),
             finished: Vec::new(),
+            warnings: Vec::new(),
         }
     }
 
-    #[inline]
     pub fn is_waiting(&self) -> bool {
         !self.readings.is_empty()
     }
@@ -96,23 +97,17 @@ impl<T> Locator<T> {
 
     /// Those that still wait with these times get the `fault` instead, and with `last_too` the last one added.
     pub fn reject(&mut self, times: Times, fault: Fault, last_too: bool) {
-        if let Some(last) = self
-            .finished
-            .last_mut()
-            .filter(|_| last_too && self.readings.is_empty())
+        if last_too
+            && self.readings.is_empty()
+            && let Some(last) = self.finished.last_mut()
         {
             last.timing = Err(fault);
         }
-        let has_them = |reading: &&mut Reading<T>| {
-            reading
-                .answer
-                .is_ok_and(|its| (its.start, its.end) == (times.start, times.end))
-        };
-        self.readings
-            .iter_mut()
-            .rev()
-            .take_while(has_them)
-            .for_each(|reading| reading.answer = Err(fault));
+        let is_same = |its: Times| (its.start, its.end) == (times.start, times.end);
+        let newest_first = self.readings.iter_mut().rev();
+        for reading in newest_first.take_while(|reading| reading.answer.is_ok_and(is_same)) {
+            reading.answer = Err(fault);
+        }
     }
 
     pub fn trim(&mut self) {
@@ -121,7 +116,6 @@ impl<T> Locator<T> {
     }
 
     /// The newest of some commands was over by `seen`.
-    #[inline]
     pub fn note_seen(&mut self, device: &Device, seen: HostTime, end: Option<DeviceTime>) {
         self.seen = (seen, end);
         if self.seen.0 - self.shortcut_taken > MILLISECOND {
@@ -165,7 +159,6 @@ impl<T> Locator<T> {
     }
 
     /// A QUEUED stamp is read inside its enqueue call.
-    #[inline]
     fn sample(&mut self, enqueued: Enqueued, stamp: Option<DeviceTime>, span: Option<Span>) {
         let (
             Enqueued::During(earliest, call_ns @ ..=LONGEST_CALL)
@@ -193,7 +186,6 @@ impl<T> Locator<T> {
 
     /// Locates up to `limit` readings. Those seen before `overdue` wait for no newer sample, and
     /// unless `more_may_come`, none waits for further commands.
-    #[inline(never)]
     pub fn locate(
         &mut self,
         device: &Device,
@@ -215,28 +207,17 @@ impl<T> Locator<T> {
                 for_probes: may_wait && has_probe,
                 for_commands: may_wait && !has_probe && more_may_come,
             };
-            let located = reading.answer.map_or_else(
-                |fault| Some(Err(fault)),
-                |times| {
-                    let is_quick = has_probe || !self.finished.is_empty();
-                    match self
-                        .shortcut
-                        .locate(reading.stamps(times))
-                        .filter(|_| is_quick)
-                    {
-                        Some(span) => Some(Ok((times, span))),
-                        None => clock
-                            .locate(
-                                times,
-                                reading.enqueued,
-                                self.last_end,
-                                reading.seen,
-                                patience,
-                            )
-                            .inspect(|_| self.shortcut = clock.shortcut()),
+            let located = match reading.answer {
+                Ok(times) => match self.shortcut.locate(reading.stamps(times)) {
+                    Some(span) if has_probe || !self.finished.is_empty() => Some(Ok((times, span))),
+                    _ => {
+                        let Reading { enqueued, seen, .. } = reading;
+                        let located = clock.locate(times, enqueued, self.last_end, seen, patience);
+                        located.inspect(|_| self.shortcut = clock.shortcut())
                     }
                 },
-            );
+                Err(fault) => Some(Err(fault)),
+            };
             match located {
                 Some(Err(Fault::ImpossibleTimes)) if reading.is_marker => {
                     self.finish(reading, Err(Fault::UntimedMarker))
@@ -248,7 +229,7 @@ impl<T> Locator<T> {
                 }
             }
         }
-        device.note_warnings(&clock);
+        self.warnings.append(&mut clock.warnings);
     }
 
     #[inline(always)]
@@ -259,14 +240,12 @@ impl<T> Locator<T> {
                 span = self.after_the_last(span, start, reading.seen);
             }
             self.last_end = Some((end, span.end));
+            let longest_wait = (span.start - reading.enqueued.time() + WAIT_TOLERANCE).max(0);
+            let waited = queued.map(|queued| start - queued);
+            let waited = waited.filter(|waited| (0..=longest_wait).contains(waited));
             Timing {
                 duration_ns: (end - start) as u64,
-                waited_ns: queued
-                    .and_then(|queued| u64::try_from(start - queued).ok())
-                    .filter(|&waited| {
-                        waited
-                            <= (span.start - reading.enqueued.time() + WAIT_TOLERANCE).max(0) as u64
-                    }),
+                waited_ns: waited.map(|waited| waited as u64),
                 overlap_ns: 0,
                 span,
                 rate_error: self.rate_error,
@@ -299,11 +278,8 @@ impl<T> Locator<T> {
     /// A correction of the clock must not make commands overlap that did not.
     #[inline(always)]
     fn after_the_last(&self, span: Span, start: DeviceTime, seen: HostTime) -> Span {
-        match self
-            .last_end
-            .filter(|&(end, _)| end <= start)
-            .map(|(_, ended)| ended - span.start)
-        {
+        let earlier = self.last_end.filter(|&(end, _)| end <= start);
+        match earlier.map(|(_, ended)| ended - span.start) {
             Some(overlap @ 1..=LARGEST_CORRECTION) => {
                 let span = span.shifted(overlap);
                 span.shortened((span.end - seen).clamp(0, leeway(span.length())))

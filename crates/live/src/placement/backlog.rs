@@ -17,8 +17,14 @@ pub struct Backlog {
 }
 
 impl Backlog {
+    pub fn starting_at(first: u64) -> Self {
+        Self {
+            end: first,
+            ..Self::default()
+        }
+    }
+
     /// The number of the first entry.
-    #[inline]
     pub fn first(&self) -> u64 {
         self.end - self.entries.len() as u64
     }
@@ -72,13 +78,11 @@ impl Backlog {
         self.end += 1;
     }
 
-    #[inline]
     pub(super) fn is_open(&self, depth: usize, number: u64) -> bool {
         self.open.get(depth) == Some(&number)
     }
 
     /// The number of the next entry of the zone now being placed at `depth`, if any remains.
-    #[inline]
     pub(super) fn next_of_zone(&self, depth: usize) -> Option<u64> {
         for (number, entry) in (self.first()..).zip(&self.entries) {
             if entry.opens_zone {

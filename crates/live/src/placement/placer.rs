@@ -33,7 +33,7 @@ pub struct Placer {
     frames: Vec<Frame>,
     blocker: Option<Blocker>,
     is_full: bool,
-    /// The size of the device clock's rate error, by which a zone may shrink to catch up.
+    /// The size of the device clock's rate error, by which a late zone may shrink.
     pub rate_error: f64,
 }
 

@@ -58,7 +58,6 @@ pub enum Located {
 }
 
 impl Located {
-    #[inline]
     pub fn span(self) -> Option<Span> {
         match self {
             Self::Sure(span) | Self::Extrapolated(span) => Some(span),
@@ -67,7 +66,7 @@ impl Located {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Clock {
     /// The timer's resolution: a stamp may be this much older than its reading.
     tick: i64,
@@ -83,10 +82,7 @@ impl Clock {
     pub fn new(tick: u64) -> Self {
         Self {
             tick: tick.min(MILLISECOND as u64) as i64,
-            current: None,
-            earlier: VecDeque::new(),
-            next: None,
-            last_refused: None,
+            ..Self::default()
         }
     }
 
@@ -168,7 +164,6 @@ impl Clock {
             .is_some_and(|fit| fit.sampled + self.tick >= time)
     }
 
-    #[inline]
     pub fn locate(&self, stamps: Stamps) -> Located {
         let start = self.offset_in_window(stamps.start, &stamps);
         let end = self.offset_in_window(stamps.end, &stamps);
@@ -199,17 +194,6 @@ impl Clock {
         }
     }
 
-    /// Locates a command whose enqueue call is known to have begun at `stamps.not_before`.
-    #[cfg(test)]
-    pub fn locate_after_call(&self, stamps: Stamps, queued: Option<DeviceTime>) -> Option<Span> {
-        match self.locate(stamps) {
-            Located::Sure(span) | Located::Extrapolated(span) => {
-                Some(span.shifted((stamps.not_before - span.start).max(0)))
-            }
-            Located::OutsideWindow => Self::locate_alone(stamps, queued.unwrap_or(stamps.start)),
-        }
-    }
-
     /// Places a command by the one stamp `anchor`, read just after its window opened.
     pub fn locate_alone(stamps: Stamps, anchor: DeviceTime) -> Option<Span> {
         let offset = stamps.not_before - HostTime(anchor.0);
@@ -222,7 +206,6 @@ impl Clock {
     }
 
     /// The offset, and its extrapolation error, of the fit that puts `stamp` inside the window.
-    #[inline]
     fn offset_in_window(&self, stamp: DeviceTime, window: &Stamps) -> Option<(i64, i64)> {
         let under = |fit: &Fit, since: HostTime| {
             let (offset, error) = (fit.offset_at(stamp), fit.extrapolation_error(stamp));
@@ -248,12 +231,10 @@ impl Clock {
 }
 
 /// How far a length can be off by drift alone, beyond the slack.
-#[inline]
 pub fn leeway(length: i64) -> i64 {
     (length / 1000 - Span::SLACK).max(0)
 }
 
-#[inline]
 fn stretched(offset: i64, length: i64, stamps: &Stamps) -> Span {
     let start = HostTime(stamps.start.0) + offset;
     let end = start + length;
@@ -265,9 +246,8 @@ fn stretched(offset: i64, length: i64, stamps: &Stamps) -> Span {
     }
 }
 
-/// Keeps the fit's error from making a span end after it was seen finished. Its length gives way
+/// Keeps the fit's error from making a span end after it was seen finished. It is shortened
 /// as far as that is in `doubt`, and for the rest it moves back.
-#[inline]
 fn confined(span: Span, doubt: i64, window: &Stamps) -> Span {
     let late = span.end - window.not_after;
     if late <= 0 {

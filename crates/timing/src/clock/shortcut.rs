@@ -19,12 +19,10 @@ pub struct Shortcut {
 
 impl Shortcut {
     /// Where it gives a span, [`Clock::locate`](super::Clock::locate) is sure of the same one.
-    #[inline(always)]
     pub fn locate(&self, stamps: Stamps) -> Option<Span> {
         self.extrapolate(stamps).filter(|_| self.is_sure_of(stamps))
     }
 
-    #[inline(always)]
     pub fn is_sure_of(&self, stamps: Stamps) -> bool {
         stamps.end <= self.until
     }

@@ -53,7 +53,7 @@ pub struct Pending<T> {
     defers_release: bool,
 }
 
-impl<T: Clone> Pending<T> {
+impl<T> Pending<T> {
     pub fn new(device: Arc<Device>) -> Self {
         Self {
             device,
@@ -75,7 +75,6 @@ impl<T: Clone> Pending<T> {
         }
     }
 
-    #[inline]
     pub(crate) fn take_from(&mut self, inbox: &mut Inbox<T>) {
         if !inbox.commands.is_empty() {
             (self.is_active, self.deferred) = (true, None);
@@ -86,7 +85,6 @@ impl<T: Clone> Pending<T> {
     }
 
     /// Tells the inbox how a pass went.
-    #[inline]
     pub(crate) fn end_pass(&self, inbox: &mut Inbox<T>) {
         inbox.taken = self.recent.len();
         if self.quiet_passes == QUIET_PASSES {
@@ -94,14 +92,12 @@ impl<T: Clone> Pending<T> {
         }
     }
 
-    #[inline]
     pub(crate) fn undelivered(&mut self) -> &mut Vec<Finished<T>> {
         &mut self.locator.finished
     }
 
-    #[inline]
-    pub(crate) fn warnings(&self) -> Vec<String> {
-        self.device.warnings()
+    pub(crate) fn take_warnings(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.locator.warnings)
     }
 
     /// Releases the unwanted commands' events, without a word.
@@ -109,16 +105,6 @@ impl<T: Clone> Pending<T> {
         self.recent.retain(|command| !is_unwanted(&command.tag));
         self.overtaken.retain(|command| !is_unwanted(&command.tag));
         self.locator.forget(is_unwanted);
-    }
-
-    /// The first that has not been seen finished.
-    pub fn oldest(&self) -> Option<Finished<T>> {
-        let command = self.overtaken.front().or(self.recent.front())?;
-        Some(Finished {
-            tag: command.tag.clone(),
-            enqueued: command.enqueued.time(),
-            timing: Err(Fault::Unfinished),
-        })
     }
 
     pub fn references_to(&self, event: Handle) -> usize {

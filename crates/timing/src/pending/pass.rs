@@ -54,10 +54,9 @@ pub struct Waiting {
     pub overdue: HostTime,
 }
 
-impl<T: Clone> Pending<T> {
+impl<T> Pending<T> {
     /// Asks the driver, which may call the program back, so hold no lock. `deliver` gets what has
     /// finished, oldest first, but for the last few, and must leave the list empty.
-    #[inline]
     pub(crate) fn poll(
         &mut self,
         pass: Pass,
@@ -98,7 +97,6 @@ impl<T: Clone> Pending<T> {
         waiting
     }
 
-    #[inline(never)]
     fn poll_slowly(
         &mut self,
         pass: Pass,
@@ -116,17 +114,13 @@ impl<T: Clone> Pending<T> {
         match pass {
             Pass::Background { eager } => {
                 let is_active = std::mem::take(&mut self.is_active);
-                self.quiet_passes = if is_active {
-                    0
-                } else {
-                    self.quiet_passes % QUIET_PASSES + 1
+                self.quiet_passes = match is_active {
+                    true => 0,
+                    false => self.quiet_passes % QUIET_PASSES + 1,
                 };
-                let oldest = [self.recent.front(), self.overtaken.front()]
-                    .into_iter()
-                    .flatten();
-                let is_old = oldest
-                    .map(|command| command.enqueued.time())
-                    .any(|time| time < overdue);
+                let oldest = [self.recent.front(), self.overtaken.front()];
+                let mut oldest = oldest.iter().flatten();
+                let is_old = oldest.any(|command| command.enqueued.time() < overdue);
                 let sweeps = is_old && self.last_sweep < overdue;
                 if sweeps {
                     self.last_sweep = waiting.past;
@@ -151,25 +145,19 @@ impl<T: Clone> Pending<T> {
             }
             _ => self.scan(true, deliver),
         }
-        let may_wait = !matches!(pass, Pass::MakeRoom | Pass::Last);
-        self.locate(
-            if may_wait {
-                overdue
-            } else {
-                HostTime(i64::MAX)
-            },
-            pass != Pass::Thorough,
-            deliver,
-        );
+        let seen_before = match pass {
+            Pass::MakeRoom | Pass::Last => HostTime(i64::MAX),
+            _ => overdue,
+        };
+        self.locate(seen_before, pass != Pass::Thorough, deliver);
         if pass == Pass::Last {
             append(&mut self.overtaken, &mut self.recent);
             self.give_up_all_but(0, Fault::Unfinished, deliver);
         }
         self.give_up_all_but(MAX_OVERTAKEN, Fault::TooManyPending, deliver);
         if waiting.is_quiet {
-            [&mut self.recent, &mut self.overtaken]
-                .into_iter()
-                .for_each(trim);
+            trim(&mut self.recent);
+            trim(&mut self.overtaken);
             self.locator.trim();
         }
     }
@@ -180,10 +168,8 @@ impl<T: Clone> Pending<T> {
         fault: Fault,
         deliver: &mut impl FnMut(&mut Vec<Finished<T>>),
     ) {
-        let (excess, finished) = (
-            self.overtaken.len().saturating_sub(kept),
-            &mut self.locator.finished,
-        );
+        let excess = self.overtaken.len().saturating_sub(kept);
+        let finished = &mut self.locator.finished;
         for Command { tag, enqueued, .. } in self.overtaken.drain(..excess) {
             finished.push(Finished {
                 tag,

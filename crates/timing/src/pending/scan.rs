@@ -14,8 +14,7 @@ use crate::asking::{
 use crate::driver::Event;
 use crate::locating::Finished;
 
-impl<T: Clone> Pending<T> {
-    #[inline]
+impl<T> Pending<T> {
     pub(super) fn scan(&mut self, thorough: bool, deliver: &mut impl FnMut(&mut Vec<Finished<T>>)) {
         // An in-order queue has no finished command behind an unfinished one.
         let thorough = thorough && self.order != Order::InOrder;
@@ -30,7 +29,6 @@ impl<T: Clone> Pending<T> {
     }
 
     /// Takes every command off the list up to the newest that has finished.
-    #[inline]
     fn scan_list(
         &mut self,
         list: &mut VecDeque<Command<T>>,
@@ -126,16 +124,13 @@ impl<T: Clone> Pending<T> {
         }
         let answer =
             (own == queue && own != self.unordered_queue).then(|| asker.ask(event, true))?;
-        self.unordered_queue = if answer.is_none() {
-            own
-        } else {
-            self.unordered_queue
-        };
+        if answer.is_none() {
+            self.unordered_queue = own;
+        }
         answer
     }
 
     /// What is wrong with a command's times, if they are those of the last one. That is `earlier`, unless it has been delivered.
-    #[inline(always)]
     fn compare(&mut self, earlier: Option<&Event>, event: &Event, times: Times) -> Option<Fault> {
         let (start, end, known) = std::mem::replace(&mut self.last, (times.start, times.end, None));
         if (start, end) != (times.start, times.end) || start == end {
@@ -170,7 +165,6 @@ impl<T: Clone> Pending<T> {
         Some(fault)
     }
 
-    #[inline]
     pub(super) fn locate(
         &mut self,
         overdue: HostTime,
