@@ -69,7 +69,7 @@ impl Shown {
                 engine.visit(quiet, &mut has_sent_probes)
             })
         });
-        WORK.ring();
+        WORK.notify();
         Ok(Self { engine, gpu })
     }
 

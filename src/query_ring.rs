@@ -349,7 +349,7 @@ impl Zone {
         }
         let is_full = queries.events.is_full();
         drop(turn);
-        WORK.ring();
+        WORK.notify();
         if is_full {
             self.ring.make_room();
         }
@@ -387,7 +387,7 @@ impl Zone {
         }
         let is_due = self.ring.queries.expects_wait_after(queries.events.len());
         drop(turn);
-        WORK.ring();
+        WORK.notify();
         if is_due {
             self.ring.collect_deferred();
         }

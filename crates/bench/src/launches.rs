@@ -62,10 +62,7 @@ fn report(workload: &Workload, results: &[(Variant, Vec<Measured>)]) {
             .collect::<Vec<_>>()
     };
     if workload.kernels == "mixed" {
-        compare_totals(
-            &summaries(Variant::Summary),
-            &summaries(Variant::Sample),
-        );
+        compare_totals(&summaries(Variant::Summary), &summaries(Variant::Sample));
     }
 }
 

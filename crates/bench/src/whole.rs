@@ -61,9 +61,9 @@ impl Run {
 
 pub fn measure(runner: &Runner) {
     let settings = &runner.settings;
-    let wanted = programs(runner)
-        .into_iter()
-        .filter(|(name, _)| (!settings.scripted || *name == "start") && settings.wants_workload(name));
+    let wanted = programs(runner).into_iter().filter(|(name, _)| {
+        (!settings.scripted || *name == "start") && settings.wants_workload(name)
+    });
     for (index, (name, words)) in wanted.enumerate() {
         if index == 0 {
             println!("{LEGEND}");
@@ -89,9 +89,7 @@ pub fn measure(runner: &Runner) {
             _ => false,
         };
         println!("{name}:");
-        report(
-            &runner.interleave(name, applies, |it| run(runner, it, &job)),
-        );
+        report(&runner.interleave(name, applies, |it| run(runner, it, &job)));
     }
 }
 
@@ -126,7 +124,10 @@ fn report(results: &[(Variant, Vec<Run>)]) {
                 let each = runs.iter().zip(without).filter_map(|pair| {
                     Some(1e6 * added(pair) / pair.0.summary.as_ref()?.sum(|it| it.count) as f64)
                 });
-                println!("   {} ns a command more than the summary", Estimate::of_each(each));
+                println!(
+                    "   {} ns a command more than the summary",
+                    Estimate::of_each(each)
+                );
             }
             _ => {}
         }

@@ -75,7 +75,7 @@ pub unsafe extern "C" fn receive(socket: isize, to: *mut u8, size: usize) -> isi
     match received {
         Ok(received) => {
             // A new viewer must be sent the current state even if the program is idle.
-            os::background::WORK.ring();
+            os::background::WORK.notify();
             received as isize
         }
         Err(_) if VIEWER.if_open().is_some() => -1,

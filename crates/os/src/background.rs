@@ -9,10 +9,10 @@ use std::time::Duration;
 
 use crossbeam_channel::{Receiver, bounded};
 
-use crate::bell::Bell;
 use crate::locks::guarded;
 use crate::message::say;
 use crate::system::{end_with_last_thread, with_signals_blocked};
+use crate::wakeup::Wakeup;
 
 const NAME: &str = "tracy-opencl";
 /// A thread cannot start while the dynamic linker's lock is held, as by a constructor that calls `exit`.
@@ -69,12 +69,12 @@ pub fn run_for(patience: Duration, work: impl FnOnce() + Send + 'static) -> bool
 }
 
 /// Tells the collector of a library or a layer that there may be work. It has to be static, since
-/// the bundled client rings it too.
-pub static WORK: Bell = Bell::new();
+/// the bundled client notifies it too.
+pub static WORK: Wakeup = Wakeup::new();
 
-/// A thread that [listens](Bell::listen) to a bell.
+/// A thread that [listens](Wakeup::listen) for work.
 pub struct Listener {
-    bell: &'static Bell,
+    wakeup: &'static Wakeup,
     is_stopped: Arc<AtomicBool>,
     /// Nothing is sent on it: it closes when the thread ends.
     ended: Receiver<()>,
@@ -82,7 +82,7 @@ pub struct Listener {
 
 impl Listener {
     pub fn start(
-        bell: &'static Bell,
+        wakeup: &'static Wakeup,
         mut visit: impl FnMut(Duration) -> Option<Duration> + Send + 'static,
     ) -> Self {
         let (is_stopped, (alive, ended)) = (Arc::<AtomicBool>::default(), bounded::<()>(0));
@@ -91,7 +91,7 @@ impl Listener {
             let _alive = alive;
             // After a panic it must not come back at once.
             let visit = |quiet| guarded(|| Some(visit(quiet))).unwrap_or(Some(STOP_PATIENCE));
-            bell.listen(|| is_over.load(SeqCst), visit);
+            wakeup.listen(|| is_over.load(SeqCst), visit);
         });
         if let Err(error) = started {
             say(format_args!(
@@ -100,7 +100,7 @@ impl Listener {
         }
         end_with_last_thread(&[NAME, "Tracy "], |watch| drop(spawn(watch)));
         Self {
-            bell,
+            wakeup,
             is_stopped,
             ended,
         }
@@ -108,7 +108,7 @@ impl Listener {
 
     pub fn stop(&self) {
         self.is_stopped.store(true, SeqCst);
-        self.bell.hurry();
+        self.wakeup.notify_now();
         let _ = self.ended.recv_timeout(STOP_PATIENCE);
     }
 }

@@ -14,7 +14,6 @@ compile_error!(
 );
 
 pub mod background;
-mod bell;
 pub mod locks;
 mod message;
 mod run_start;
@@ -25,15 +24,16 @@ mod system;
 pub mod threads;
 #[cfg(unix)]
 mod unix;
+mod wakeup;
 
 // The library.
-pub use bell::Bell;
 pub use message::say;
 pub use system::{
     LeakChecker, LentSocket, Module, claim, is_forked, is_too_late, keep_loaded,
     matching_tracy_rate, now, on_exit, on_fork_in_child, printing_can_fail, tries_to_print,
     watch_for_fork, with_signals_blocked, write_stderr,
 };
+pub use wakeup::Wakeup;
 
 // `report` and `compare`.
 pub use run_start::RunStart;

@@ -45,7 +45,7 @@ impl Collector {
     pub fn run(&self, layer: &Layer, pass: Pass) -> bool {
         let (mut wanted, mut seen) = (lock(&self.wanted), None);
         *wanted = Some(pass);
-        WORK.hurry();
+        WORK.notify_now();
         let progress = || Some(layer.queues.progress.load(Relaxed));
         while wanted.is_some() && std::mem::replace(&mut seen, progress()) != seen {
             let waited = self

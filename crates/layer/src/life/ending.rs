@@ -82,7 +82,7 @@ impl Life {
     pub(super) fn prepare_for_end(&'static self) {
         let started = background::spawn(move || {
             let sleep_until =
-                |is_time: &dyn Fn() -> bool| termination::BELL.listen(is_time, |_| None);
+                |is_time: &dyn Fn() -> bool| termination::ARRIVED.listen(is_time, |_| None);
             sleep_until(&|| termination::has_come() || self.ending.is_wanted.load(SeqCst));
             guarded(|| self.finish());
             sleep_until(&termination::has_come);
@@ -114,7 +114,7 @@ impl Life {
             return self.finish();
         }
         ending.is_wanted.store(true, SeqCst);
-        termination::BELL.hurry();
+        termination::ARRIVED.notify_now();
         let (mut progress, first_deadline) = (lock(&ending.progress), Instant::now() + PATIENCE);
         while !progress.is_finished
             && let Some(left) =

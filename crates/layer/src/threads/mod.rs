@@ -139,7 +139,7 @@ impl Threads {
 /// Call it after a call, so that the collector does not sleep through its commands.
 #[inline(always)]
 pub fn note_work() {
-    os::background::WORK.ring();
+    os::background::WORK.notify();
 }
 
 /// For a forked child, whose one thread has its parent's state.

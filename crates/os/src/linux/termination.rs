@@ -9,9 +9,9 @@ use std::ptr::{null, null_mut};
 use std::sync::atomic::{AtomicI32, AtomicI64, Ordering::Relaxed};
 
 use super::clock;
-use crate::bell::Bell;
 use crate::unix::files::give_up_on_full_pipes;
 use crate::unix::process::{is_forked, signal_set};
+use crate::wakeup::Wakeup;
 
 /// A stopped thread may hold a lock that finishing needs. The process ends after this all the same.
 const SECONDS_TO_FINISH: u32 = 10;
@@ -20,7 +20,7 @@ const SECONDS_TO_FINISH: u32 = 10;
 const ECHO: i64 = record::time::SECOND;
 
 /// That of the thread which keeps the outputs current. A signal hurries it.
-pub static BELL: Bell = Bell::new();
+pub static ARRIVED: Wakeup = Wakeup::new();
 static SIGNAL: AtomicI32 = AtomicI32::new(0);
 static SIGNALLED_AT: AtomicI64 = AtomicI64::new(0);
 
@@ -55,7 +55,7 @@ pub fn is_inside_call() -> bool {
     DEPTH.get() > 0
 }
 
-/// Call it once a thread listens to [`BELL`].
+/// Call it once a thread listens to [`ARRIVED`].
 pub fn catch() {
     // Process 1 of a container outlives a signal whose action is the default.
     if std::process::id() == 1 {
@@ -117,7 +117,7 @@ extern "C" fn on_signal(signal: c_int) {
     SIGNAL.store(signal, Relaxed);
     give_up_on_full_pipes();
     send_again_later(signal);
-    BELL.hurry();
+    ARRIVED.notify_now();
     stop_outside_calls(DEPTH.get());
 }
 
