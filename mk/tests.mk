@@ -1,4 +1,4 @@
-# The tests of every change, and the slow matrix. docs/testing.md says what belongs where.
+# The tests of every change, and the slow matrix. docs/contributing/testing.md says what belongs where.
 
 CARGO_TEST := $(WITH_VENV) $(CARGO) test --locked --no-fail-fast --workspace
 

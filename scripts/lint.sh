@@ -40,7 +40,7 @@ for features in tracy tracy-0-18 capi; do
 done
 for features in \
     tracy,{ondemand,broadcast,flush-on-exit,only-localhost,tracy-0-18,ocl} \
-    "$forwarded" "tracy-0-18,$forwarded" \
+    "$forwarded" "tracy-0-18,$forwarded" tracy-remote tracy-0-18-remote \
     capi,_bundled-on-demand capi,_bundled-0-{14,13} capi,_bundled-0-{14,13},_bundled-on-demand; do
     clippy --package tracy-opencl --features "$features"
 done

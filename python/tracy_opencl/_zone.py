@@ -74,6 +74,8 @@ class zone(Block):
 
     def _place(self) -> tuple[str, str, str, int]:
         caller = sys._getframe(3)
+        while caller.f_back and caller.f_globals.get("__name__") in (__name__, "contextlib"):
+            caller = caller.f_back
         return self._name, caller.f_code.co_name, caller.f_code.co_filename, caller.f_lineno
 
     def __call__(self, function: Function) -> Function:

@@ -178,9 +178,13 @@ pub fn problems(summary: &Summary) -> [Counts; 3] {
         .map(|its| (format!("{} from {}", its.error, its.function), its.count));
     let [unreleased, untimed] =
         [&summary.unreleased, &summary.untimed].map(|its| Vec::from_iter(its.clone()));
+    let objects = match summary.complete {
+        true => "Objects never released",
+        false => "Objects alive at the last record",
+    };
     [
         ("Errors", "error", errors.collect()),
-        ("Objects never released", "kind", unreleased),
+        (objects, "kind", unreleased),
         ("Commands that could not be timed", "cause", untimed),
     ]
 }

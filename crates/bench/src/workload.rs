@@ -40,7 +40,7 @@ impl Workload {
     }
 
     /// How many times the usual length it runs. A rare kernel must be sampled, and few launches must
-    /// not be charged for the frequent checkpoints of a process's first second.
+    /// not be charged for a process's start.
     pub fn length(&self) -> f64 {
         match self.kernels {
             "mixed" => 4.0,

@@ -79,9 +79,8 @@ pub struct Span {
 impl Span {
     /// How far a span may sit from the clock fit so that its length stays exact.
     pub const SLACK: i64 = 2 * MICROSECOND;
-    /// Offsets that differ by up to this are corrections of one clock fit. The device's own order
-    /// then holds, and a span may be moved that far to keep it.
-    pub const CORRECTION_LIMIT: i64 = 100 * MICROSECOND;
+    /// Offsets that differ by up to this are corrections of one clock fit, so the device's own order holds.
+    const CORRECTION_LIMIT: i64 = 100 * MICROSECOND;
 
     #[inline]
     pub fn length(self) -> i64 {

@@ -67,7 +67,7 @@ impl Breakdown {
         "idle, the host was in other OpenCL calls",
         "idle, the host was in its own code",
         "idle, the host was in tracy-opencl",
-        "not known, since timing was limited",
+        "not known, since some commands were not timed",
     ];
 
     /// In the order of `PARTS`.

@@ -237,19 +237,12 @@ fn sigterm_in_the_middle_of_an_exit_leaves_the_outputs_whole() {
 #[test]
 fn sigterm_ends_a_run_whose_stderr_nobody_reads() {
     let (job, binary) = (Job::scripted(""), compile("life.c"));
-    let mut command = job.scenario(
-        "--no-live --log /dev/stderr --timeline timeline.json",
-        &binary,
-        "loop",
-    );
-    let mut launcher = command
+    let mut launcher = job
+        .scenario("--no-live --log --timeline timeline.json", &binary, "loop")
         .stderr(std::process::Stdio::piped())
         .stdout(std::process::Stdio::null())
         .spawn()
         .unwrap();
-    while !job.path("timeline.json").exists() {
-        std::thread::sleep(Duration::from_millis(10));
-    }
     job.wait_for_text("timeline.json", "sharpen");
     send_signal("TERM", launcher.id());
     assert_eq!(launcher.wait().unwrap().signal(), Some(libc::SIGTERM));

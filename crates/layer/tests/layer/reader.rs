@@ -123,11 +123,10 @@ fn a_program_whose_launcher_is_killed_gets_its_summary() {
     let (job, binary) = (Job::scripted(""), compile("life.c"));
     let mut launcher = ready(&job, job.scenario("--no-live", &binary, "rounds"));
     launcher.kill().unwrap();
-    launcher.send_line("").unwrap();
-    launcher.close_stdin();
-    job.wait_for_text("summary.json", "sharpen");
-    assert_eq!(job.summary()["complete"], true);
-    assert_eq!(job.summary().counts("sharpen"), (20, 20));
+    // The program ends with its launcher.
+    job.wait_for_text("summary.json", "blur");
+    assert_eq!(job.summary()["complete"], false);
+    assert_eq!(job.summary().counts("blur"), (10, 10));
 }
 
 #[test]

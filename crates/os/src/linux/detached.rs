@@ -158,8 +158,8 @@ impl Inheritance {
         let mut all: Vec<c_int> = entries
             .filter_map(|entry| entry.file_name().to_str()?.parse().ok())
             .collect();
-        // SAFETY: F_GETFD only reads. It rules out the descriptor that the list was read through.
         all.retain(|&descriptor| {
+            // SAFETY: F_GETFD only reads. It rules out the descriptor that the list was read through.
             descriptor > 2 && unsafe { libc::fcntl(descriptor, libc::F_GETFD) } >= 0
         });
         Self(all)

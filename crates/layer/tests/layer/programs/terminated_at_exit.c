@@ -1,16 +1,18 @@
-/* Gets SIGTERM on the thread that finishes the outputs, as a worker of a pool may. */
+/* Gets SIGTERM on the thread that is exiting, as a worker of a pool may. */
 #include "fixture.h"
 
-#include <fcntl.h>
 #include <signal.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
 
 static __thread int is_exiting;
 
-/* The layer's last checkpoint gets its name so. */
-int rename(const char *from, const char *to)
+/* The layer reads the clock as it waits for its last work. */
+int clock_gettime(clockid_t clock, struct timespec *time)
 {
-    if (is_exiting) raise(SIGTERM);
-    return renameat(AT_FDCWD, from, AT_FDCWD, to);
+    if (is_exiting) is_exiting = 0, raise(SIGTERM);
+    return (int)syscall(SYS_clock_gettime, clock, time);
 }
 
 static void run(const char *scenario)

@@ -158,11 +158,11 @@ impl Job {
         std::fs::read_to_string(self.path(name)).unwrap()
     }
 
-    /// Waits until a file that grows holds `text`.
+    /// Waits until a file that comes or grows holds `text`.
     #[track_caller]
     pub fn wait_for_text(&self, name: &str, text: &str) {
         let began = Instant::now();
-        while !self.text(name).contains(text) {
+        while !std::fs::read_to_string(self.path(name)).is_ok_and(|its| its.contains(text)) {
             assert!(began.elapsed().as_secs() < 120, "no {text:?} in {name}");
             std::thread::sleep(Duration::from_millis(20));
         }
