@@ -237,6 +237,12 @@ impl Fault {
         ]
     }
 
+    /// Its place among [all](Fault::all).
+    pub fn index(self) -> u64 {
+        let all = Self::all(self.status());
+        all.iter().position(|&its| its == self).unwrap_or(0) as u64
+    }
+
     pub fn status(self) -> i32 {
         match self {
             Self::Failed(status)

@@ -34,7 +34,10 @@ pub fn escape_path(path: &Path) -> String {
 /// At most `limit` bytes of `text`, in whole characters.
 #[inline]
 pub fn truncated(text: &str, limit: usize) -> &str {
-    let end = (0..=limit.min(text.len())).rfind(|&end| text.is_char_boundary(end));
+    if text.len() <= limit {
+        return text;
+    }
+    let end = (0..=limit).rfind(|&end| text.is_char_boundary(end));
     &text[..end.unwrap_or(0)]
 }
 

@@ -3,8 +3,6 @@
 //! A number is stored only if it differs from that of the stream's last record of the same kind,
 //! and then as the difference. So a steady loop takes a few bytes a call.
 
-use std::borrow::Cow;
-
 use record::text::truncated;
 use record::time::HostTime;
 
@@ -44,10 +42,8 @@ impl Writer<'_> {
             number.wrapping_sub(last.map_or(0, |last| std::mem::replace(last, number))) as i64;
         if difference != 0 && self.count < MAX_NUMBERS {
             self.mask |= 1 << self.count;
-            put(
-                &mut self.scratch.differences,
-                (difference << 1 ^ difference >> 63) as u64,
-            );
+            let zigzag = difference << 1 ^ difference >> 63;
+            put(&mut self.scratch.differences, zigzag as u64);
         }
         self.count += 1;
     }
@@ -64,12 +60,12 @@ impl Writer<'_> {
 
 /// Appends a record to `out`, and makes its numbers the `last`. With none of those, they differ from zero.
 #[inline(always)]
-pub fn put_record<'a>(
+pub fn put_record(
     out: &mut Vec<u8>,
     scratch: &mut Scratch,
     kind: u64,
     last: &mut [u64],
-    content: &impl Field<'a>,
+    content: impl FnOnce(&mut Writer<'_>),
 ) {
     scratch.differences.clear();
     scratch.texts.clear();
@@ -80,16 +76,12 @@ pub fn put_record<'a>(
         mask: 0,
         texts_end: 0,
     };
-    content.put(&mut writer);
-    let Writer {
-        mask, texts_end, ..
-    } = writer;
+    content(&mut writer);
+    let (mask, texts_end) = (writer.mask, writer.texts_end);
     let mask_length = (mask | 1).ilog2() as usize / 7 + 1;
+    let length = mask_length + scratch.differences.len() + texts_end;
     put(out, kind);
-    put(
-        out,
-        (mask_length + scratch.differences.len() + texts_end) as u64,
-    );
+    put(out, length as u64);
     put(out, mask);
     out.extend_from_slice(&scratch.differences);
     if texts_end > 0 {
@@ -197,9 +189,11 @@ numbers! {
     u64: |value| value, |number| number;
     i64: |value| value as u64, |number| number as i64;
     u32: |value| value.into(), |number| number as u32;
+    usize: |value| value as u64, |number| number as usize;
     i32: |value| value as u64, |number| number as i32;
     bool: |value| value.into(), |number| number != 0;
     HostTime: |time| time.0 as u64, |number| HostTime(number as i64);
+    Option<HostTime>: |time| time.unwrap_or_default().0 as u64, |number| (number != 0).then_some(HostTime(number as i64));
     Option<u64>: |value| value.map_or(0, |value| value.wrapping_add(1)), |number| number.checked_sub(1);
     Option<u32>: |value| value.map_or(0, |value| u64::from(value) + 1), |number| number.checked_sub(1).map(|number| number as u32);
 }
@@ -236,14 +230,7 @@ impl<'a> Field<'a> for &'a [u64] {
 impl<'a> Field<'a> for &'a str {
     #[inline(always)]
     fn put(&self, to: &mut Writer<'_>) {
-        to.bytes(
-            if self.len() > MAX_TEXT {
-                truncated(self, MAX_TEXT)
-            } else {
-                self
-            }
-            .as_bytes(),
-        );
+        to.bytes(truncated(self, MAX_TEXT).as_bytes());
     }
 
     #[inline(always)]
@@ -287,15 +274,5 @@ impl Field<'_> for Vec<u64> {
     fn get(from: &mut Reader<'_>) -> Option<Self> {
         let mut bytes = Bytes(from.bytes()?);
         std::iter::from_fn(|| (!bytes.0.is_empty()).then(|| bytes.number())).collect()
-    }
-}
-
-impl<'a, T: Field<'a> + Clone> Field<'a> for Cow<'a, T> {
-    fn put(&self, to: &mut Writer<'_>) {
-        T::put(self, to);
-    }
-
-    fn get(from: &mut Reader<'a>) -> Option<Self> {
-        T::get(from).map(Cow::Owned)
     }
 }

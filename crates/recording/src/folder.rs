@@ -16,11 +16,7 @@ pub const EXTENSION: &str = "tclrec";
 pub fn list(folder: &Path) -> io::Result<Vec<PathBuf>> {
     let paths = fs::read_dir(folder)?.map(|entry| entry.map(|entry| entry.path()));
     let mut paths = paths.collect::<io::Result<Vec<_>>>()?;
-    paths.retain(|path| {
-        path.extension()
-            .is_some_and(|extension| extension == EXTENSION)
-            && path.is_file()
-    });
+    paths.retain(|path| path.extension() == Some(EXTENSION.as_ref()) && path.is_file());
     paths.sort();
     Ok(paths)
 }
@@ -43,13 +39,10 @@ pub fn prepare(folder: &Path, ours: &Origin) -> io::Result<()> {
         };
         // A reader that is still writing holds a lock.
         if Recording::open(&file).is_ok_and(is_earlier) && os::lock_unless_taken(&file) {
-            fs::remove_file(path).or_else(|error| {
-                if error.kind() == io::ErrorKind::NotFound {
-                    Ok(())
-                } else {
-                    Err(error)
-                }
-            })?;
+            match fs::remove_file(path) {
+                Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+                removed => removed?,
+            }
         }
     }
     Ok(())
@@ -63,26 +56,22 @@ pub fn begin(folder: &Path, origin: &Origin, is_prepared: bool) -> Option<Record
         prepare(folder, origin)
     };
     let file = prepared.and_then(|()| create(folder, origin));
-    file.map_err(|error| {
+    let tell = |error| {
         os::say(format_args!(
             "cannot record in {}: {error}",
             escape_path(folder)
         ))
-    })
-    .ok()
+    };
+    file.map_err(tell).ok()
 }
+
 fn create(folder: &Path, origin: &Origin) -> io::Result<RecordingFile> {
     let process = &origin.header.process;
     let stem = format!("{}-{}", process.hostname.replace('/', "_"), process.pid);
     let mut path = folder.join(format!("{stem}.{EXTENSION}"));
     // A process that calls `exec` keeps its id.
     for number in 2_u64.. {
-        match File::options()
-            .read(true)
-            .write(true)
-            .create_new(true)
-            .open(&path)
-        {
+        match File::create_new(&path) {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
                 path = folder.join(format!("{stem}-{number}.{EXTENSION}"));
             }

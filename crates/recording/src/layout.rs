@@ -75,9 +75,8 @@ pub fn put_chunks(out: &mut Vec<u8>, stream: u32, bytes: &[u8]) {
     for part in bytes.chunks(MAX_CHUNK - CHUNK_HEADER) {
         let first = join(stream, (CHUNK_HEADER + part.len()) as u32);
         let second = join(part.len() as u32, chunk_checksum(first, part));
-        [&first[..], &second, part]
-            .into_iter()
-            .for_each(|bytes| out.extend(bytes));
+        out.extend([first, second].as_flattened());
+        out.extend(part);
     }
 }
 

@@ -1,7 +1,7 @@
 //! A process's records as bytes, and back. `docs/reference/recording-format.md` describes them.
 //!
-//! `schema` says what each kind of record holds, in the form that `fields` gives it. `encode` and
-//! `decode` turn records into those kinds and back. A traced process sends them through a `channel` to
+//! `schema` says what each kind of record holds, in the form that `fields` gives it. It turns records
+//! into those kinds and back. A traced process sends them through a `channel` to
 //! its reader, which puts them in the chunks of `layout`. `replay` reads those, as they come or from a file.
 
 #![forbid(unsafe_code)]
@@ -13,8 +13,6 @@
 
 #[cfg(target_os = "linux")]
 pub mod channel;
-mod decode;
-mod encode;
 mod fields;
 pub mod folder;
 mod layout;

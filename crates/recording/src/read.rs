@@ -21,11 +21,7 @@ impl<F: Read + Seek> Recording<F> {
     pub fn open(mut file: F) -> Result<Self, ReadError> {
         let mut bytes = Vec::new();
         read_at(&mut file, 0, PREFIX, &mut bytes)?;
-        if !MAGIC
-            .iter()
-            .zip(&bytes)
-            .all(|(wanted, found)| wanted == found)
-        {
+        if !bytes.starts_with(&MAGIC) && !MAGIC.starts_with(&bytes) {
             return Err(ReadError::NotARecording);
         }
         let &[_, sizes, checksum, length] = bytes.as_chunks::<8>().0 else {

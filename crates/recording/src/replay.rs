@@ -11,11 +11,11 @@ use record::Record;
 use record::time::HostTime;
 use rustc_hash::FxHashMap;
 
-use crate::decode::Decoder;
 use crate::fields::Bytes;
 use crate::layout::{
     CHUNK_HEADER, MARK, MAX_CHUNK, MAX_STREAMS, Origin, ReadError, chunk_checksum, read_at, split,
 };
+use crate::schema::{self, Decoder};
 
 /// How a recording ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +28,7 @@ pub struct Ending {
     pub is_cut_short: bool,
 }
 
+#[derive(Default)]
 pub struct Replay {
     began: HostTime,
     streams: Vec<Stream>,
@@ -58,12 +59,9 @@ struct Stream {
 
 impl Replay {
     pub fn new(origin: &Origin) -> Self {
-        let (streams, indices, busy) = Default::default();
         Self {
             began: origin.began(),
-            streams,
-            indices,
-            busy,
+            ..Self::default()
         }
     }
 
@@ -73,11 +71,8 @@ impl Replay {
         rounds: &[u8],
         mut consume: impl FnMut(usize, &Record<'_>),
     ) -> Result<(), ReadError> {
-        self.read(
-            &mut Cursor::new(rounds),
-            0..rounds.len() as u64,
-            &mut consume,
-        )
+        let all = 0..rounds.len() as u64;
+        self.read(&mut Cursor::new(rounds), all, &mut consume)
     }
 
     /// Whether records wait for the next round, since they are later than the last one's mark.
@@ -103,11 +98,8 @@ impl Replay {
             let &[first, second] = bytes.as_chunks::<8>().0 else {
                 break;
             };
-            let (chunk, (number, size), (used, _)) = (
-                Chunk(range.start, [first, second]),
-                split(first),
-                split(second),
-            );
+            let chunk = Chunk(range.start, [first, second]);
+            let ((number, size), (used, _)) = (split(first), split(second));
             range.start += u64::from(size);
             let has_room = ((used as usize).saturating_add(CHUNK_HEADER)..=MAX_CHUNK)
                 .contains(&(size as usize));
@@ -137,11 +129,8 @@ impl Replay {
         consume: &mut impl FnMut(usize, &Record<'_>),
     ) -> Result<Ending, ReadError> {
         self.merge(file, HostTime(i64::MAX), consume)?;
-        if let Some(stream) = self
-            .streams
-            .iter()
-            .find(|stream| !is_cut_short && !stream.bytes.is_empty())
-        {
+        let unfinished = self.streams.iter().find(|stream| !stream.bytes.is_empty());
+        if let Some(stream) = unfinished.filter(|_| !is_cut_short) {
             return Err(stream.nonsense());
         }
         let decoders = || self.streams.iter().map(|stream| &stream.decoder);
@@ -174,11 +163,8 @@ impl Replay {
     ) -> Result<(), ReadError> {
         let mut due = BinaryHeap::new();
         for &index in &self.busy {
-            due.extend(
-                self.streams[index]
-                    .next_time(file, mark)?
-                    .map(|time| Reverse((time, index))),
-            );
+            let time = self.streams[index].next_time(file, mark)?;
+            due.extend(time.map(|time| Reverse((time, index))));
         }
         while let Some(Reverse((_, index))) = due.pop() {
             let stream = &mut self.streams[index];
@@ -241,12 +227,10 @@ impl Stream {
 
     #[inline]
     fn emit(&mut self, consume: impl FnMut(&Record<'_>)) -> Result<(), ReadError> {
-        if let Some((kind, texts)) = self.current.take() {
-            let emitted = self
-                .decoder
-                .emit(kind, Bytes(&self.bytes[texts.clone()]), consume);
-            emitted.ok_or_else(|| self.nonsense())?;
-            self.done = texts.end;
+        if let Some((kind, range)) = self.current.take() {
+            let texts = Bytes(&self.bytes[range.clone()]);
+            schema::read(&mut self.decoder, kind, texts, consume).ok_or_else(|| self.nonsense())?;
+            self.done = range.end;
         }
         Ok(())
     }
@@ -274,9 +258,7 @@ impl Stream {
     #[cold]
     fn nonsense(&self) -> ReadError {
         let left = (self.bytes.len() - self.done) as u64;
-        ReadError::damaged(
-            self.end_in_file.saturating_sub(left),
-            "a record makes no sense",
-        )
+        let at = self.end_in_file.saturating_sub(left);
+        ReadError::damaged(at, "a record makes no sense")
     }
 }

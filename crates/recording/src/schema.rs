@@ -3,348 +3,328 @@
 //! A new field goes last, and a new kind takes a free number. Ids name what the stream has defined
 //! before, and zero is none.
 
-use std::borrow::Cow;
+mod decode;
+mod encode;
+mod values;
 
-use record::time::HostTime;
-use record::{
-    ArgumentKind, CommandKind, Detail, Device, DeviceIdentity, EventCost, Fault, Frame, Magnitude,
-    Metric, ObjectKind, Parameter, ProfileStep, Resources, Selection, Setup, WorkSize,
-};
+use std::mem::{replace, take};
+use std::sync::Arc;
 
-use crate::fields::{Field, Reader, Writer, numbers};
+use record::time::{HostTime, Span};
+use record::*;
 
-/// A kind from this up is a [`Call`] of the function whose id is that much lower.
-pub const FIRST_CALL: u64 = Call::KIND;
-/// A [`Call`]'s numbers before its arguments, and the most that it has of those.
-pub const CALL_NUMBERS: usize = 20;
-pub const MAX_ARGUMENTS: usize = 32;
-/// How many [`Example`]s a stream has at a time.
-pub const EXAMPLES: usize = 63;
+use crate::fields::{Bytes, Field};
+pub use decode::Decoder;
+pub use encode::Encoder;
+use values::Flags;
 
-pub trait Kind<'a>: Field<'a> {
-    const KIND: u64;
-}
-
+/// A kind from this up is a [`call`] of the function whose id is that much lower.
+const FIRST_CALL: u64 = 32;
+/// A call's numbers before its arguments, and the most that it has of those.
+const CALL_NUMBERS: usize = 20;
+const MAX_ARGUMENTS: usize = 32;
+/// How many [`example`]s a stream has at a time.
+const EXAMPLES: usize = 63;
 /// The kinds whose numbers are stored as differences from the last record's, as those of calls are.
-pub const DIFFERENTIAL: [u64; 5] = [
-    Timed::KIND,
-    Made::KIND,
-    Released::KIND,
-    Zone::KIND,
-    Tracing::KIND,
-];
+const DIFFERENTIAL: [u64; 5] = [7, 8, 9, 12, 13];
 
-/// Stores these fields of a structure, in this order.
-macro_rules! stored {
-    ($($type:ty { $($field:ident),* })*) => {$(
-        impl<'a> Field<'a> for $type {
-            #[inline(always)]
-            fn put(&self, _to: &mut Writer<'_>) {
-                $(self.$field.put(_to);)*
-            }
-
-            #[inline(always)]
-            fn get(_from: &mut Reader<'a>) -> Option<Self> {
-                Some(Self { $($field: Field::get(_from)?),* })
-            }
-        }
-    )*};
+/// Those that the function's first call differs from.
+fn numbers_of_call(function: &Function) -> Box<[u64]> {
+    vec![0; CALL_NUMBERS + function.parameters.len().min(MAX_ARGUMENTS)].into()
 }
 
+/// Makes a function that writes each kind, and the two that read any. An entry is
+///
+/// `number => function(arguments) { field: type = value, .. } at time => what reading it does;`
+///
+/// A field with no value has that of `it`, and a kind with no time has that of the record before it.
 macro_rules! kinds {
-    ($($(#[$doc:meta])* $kind:literal => $name:ident$(<$life:lifetime>)? { $($(#[$field_doc:meta])* $field:ident: $type:ty),* $(,)? })*) => {$(
-        $(#[$doc])*
-        pub struct $name$(<$life>)? { $($(#[$field_doc])* pub $field: $type),* }
+    (|$to:ident, $it:ident| |$known:ident, $kind:ident, $emit:ident| $(
+        $(#[$attribute:meta])*
+        $number:literal $(+ $offset:expr)? => $name:ident($($argument:ident: $argument_type:ty),*)
+        { $($field:ident: $type:ty $(= $value:expr)?),* $(,)? } $(at $time:expr)? => $read:expr;
+    )*) => {
+        $($(#[$attribute])* pub fn $name($to: &mut Encoder, $($argument: $argument_type),*) {
+            $(let $field: &$type = &first!($($value,)? $it.$field);)*
+            let kind = $number $(+ u64::from($offset))?;
+            $to.put(kind, #[inline(always)] |_writer| { $($field.put(_writer);)* });
+        })*
 
-        stored!($name$(<$life>)? { $($field),* });
-
-        impl<'a> Kind<'a> for $name$(<$life>)? {
-            const KIND: u64 = $kind;
+        /// That of the record whose numbers have just been taken in.
+        #[allow(unused_variables, reason = "few fields tell the time")]
+        #[inline]
+        fn time_of($known: &mut Decoder, $kind: u64) -> Option<HostTime> {
+            let from = &mut $known.numbers.reader($kind, Bytes(&[]));
+            Some(match $kind.min(FIRST_CALL) {
+                $($number => {
+                    $(let $field: $type = Field::get(from)?;)*
+                    first!($($time,)? $known.time)
+                })*
+                _ => $known.time,
+            })
         }
-    )*};
-}
 
-kinds! {
-    0 => End { time: HostTime, is_abrupt: bool }
-    1 => Thread<'a> { id: u32, name: &'a str }
-    2 => Function<'a> { id: u32, name: &'a str, parameters: Parameters }
-    3 => Name<'a> {
-        id: u32,
-        kind: CommandKind,
-        /// A hash of it.
-        program: u64,
-        text: &'a str,
-        demangled: &'a str,
-        options: &'a str,
-    }
-    4 => Queue<'a> { number: u32, name: &'a str, device: Cow<'a, Device> }
-    5 => ForgetQueues {}
-    6 => QueueClosed { queue: u32 }
-    7 => Timed {
-        id: u64,
-        enqueued: HostTime,
-        /// From then to its start.
-        delay: i64,
-        duration_ns: u64,
-        waited_ns: u64,
-        /// Its length on the host's clock, less its duration.
-        stretch: u64,
-        name: u32,
-        queue: u32,
-        flags: Flags,
-        fault: Option<Fault>,
-        overlap_ns: u64,
-        zones: u32,
-        stack: u32,
-        bytes: u64,
-        work: WorkSize,
-        /// How many others it stands for in a sample.
-        others: u32,
-    }
-    8 => Made { object: Object }
-    9 => Released { object: Object }
-    10 => Built<'a> { function: u32, began: HostTime, ended: HostTime, zones: u32, returned: HostTime, stack: u32, name: &'a str }
-    11 => Nesting<'a> { id: u32, outer: u32, name: &'a str }
-    12 => Zone { nesting: u32, began: HostTime, length: i64, flags: Flags, shared_ns: u64 }
-    13 => Tracing { began: HostTime, length: i64, zones: u32 }
-    14 => Stack<'a> { id: u32, site: u32, has_names: bool, code: &'a str, frames: Frames<'a> }
-    15 => Kernel<'a> { name: u32, queue: u32, source_line: u32, resources: Resources, source: &'a str }
-    16 => Sample<'a> { ended: HostTime, length: i64, device: Cow<'a, Device>, values: [Option<u32>; Metric::ALL.len()] }
-    17 => Cost { at: HostTime, own_ns: u64, events_ns: u64, avoidable_ns: u64, unpriced: u64, zones: u32 }
-    /// What follows can be read alone: nothing is defined any more, and all last numbers are zero.
-    18 => Forget {}
-    /// Defines a call that is only counted.
-    19 => Example { slot: u32, id: u64, function: u32, duration_ns: u64, name: u32, queue: u32, flags: Flags, work: WorkSize }
-    20 => Counted { slot: u32 }
-    21 => Unreturned<'a> { thread: u32, began: HostTime, stack: u32, function: &'a str }
-    22 => DeviceCost { device: u32, cost: EventCost }
-    23 => Lost { records: u64 }
-    24 => Module { id: u32, path: Vec<u8>, build_id: Vec<u8> }
-    25 => RawStack<'a> {
-        id: u32,
-        /// A module and an address for each frame.
-        native: Vec<u64>,
-        python: Frames<'a>,
-    }
-    26 => Identity<'a> { device: Cow<'a, DeviceIdentity> }
-    27 => Profile { id: u64, at: HostTime, step: Option<ProfileStep> }
-    32 => Call<'a> {
-        /// From the return of the stream's last call.
-        gap: i64,
-        duration: i64,
-        made: u64,
-        /// Its command's id, less that of the stream's last.
-        id_step: u64,
-        name: u32,
-        queue: u32,
-        bytes: u64,
-        flags: Flags,
-        status: i32,
-        depth: u32,
-        work: WorkSize,
-        zones: u32,
-        stack: u32,
-        detail: Detail,
-        arguments: &'a [u64],
-        text: &'a str,
-        note: &'a str,
-    }
-}
-
-pub struct Object {
-    pub handle: u64,
-    /// `None` for one of a later release.
-    pub kind: Option<ObjectKind>,
-    pub bytes: u64,
-}
-
-stored! {
-    Object { handle, kind, bytes }
-    WorkSize { global, local }
-    Device { id, sub_device, compute_units, bus_bytes_per_ns, label }
-    DeviceIdentity { device, wants_event_cost, platform, name, driver_version, uuid }
-    Resources { local_bytes, private_bytes, registers, spill_bytes }
-    EventCost { event_ns, timed_ns, profiled_transfer_ns, profiled_kernel_ns }
-}
-
-/// Packs these bits into one number, from the lowest up, with five bits of magnitude between the two lists.
-macro_rules! flags {
-    ([$($low:ident),*] magnitude [$($high:ident),*]) => {
-        #[derive(Clone, Copy, Default)]
-        pub struct Flags { $(pub $low: bool,)* pub magnitude: Magnitude, $(pub $high: bool),* }
-
-        impl Field<'_> for Flags {
-            #[inline(always)]
-            fn put(&self, to: &mut Writer<'_>) {
-                let fields = [$((self.$low.into(), 1),)* (self.magnitude.0, 5), $((self.$high.into(), 1)),*];
-                to.number(fields.iter().rfold(0, |higher, &(value, bits)| higher << bits | u64::from(value)));
+        /// Hands that record on, or takes in what it defines. `None` if it makes no sense.
+        #[allow(unused_variables, reason = "some fields tell only the time")]
+        #[inline]
+        pub fn read($known: &mut Decoder, $kind: u64, texts: Bytes<'_>, mut $emit: impl FnMut(&Record<'_>)) -> Option<()> {
+            let from = &mut $known.numbers.reader($kind, texts);
+            match $kind.min(FIRST_CALL) {
+                $($number => {
+                    $(let $field: $type = Field::get(from)?;)*
+                    $read;
+                })*
+                _ => {}
             }
-
-            #[inline(always)]
-            fn get(from: &mut Reader<'_>) -> Option<Self> {
-                let mut rest = from.number()?;
-                let mut take = |bits: u32| { let higher = rest >> bits; (std::mem::replace(&mut rest, higher) % (1 << bits)) as u8 };
-                Some(Self { $($low: take(1) != 0,)* magnitude: Magnitude(take(5)), $($high: take(1) != 0),* })
-            }
+            Some(())
         }
     };
 }
 
-flags! {
-    [
-        is_first, is_left_out, has_command, is_blocking, has_made, is_poll, is_last_poll, has_waited, is_building,
-        is_timed_again, is_interleaved
-    ]
-    magnitude
-    [has_setup, has_own_event, has_own_profiling]
+macro_rules! first {
+    ($first:expr $(, $otherwise:expr)?) => {
+        $first
+    };
 }
 
-impl Flags {
+kinds! {
+    |to, it| |known, kind, emit|
+
+    0 => end(time: HostTime, is_abrupt: bool) { time: HostTime = time, is_abrupt: bool = is_abrupt }
+        at time => known.is_whole = !is_abrupt;
+
+    1 => thread(id: u32, name: &str) { id: u32 = id, name: &str = name }
+        => emit(&Record::Thread(id, name));
+
+    #[cold]
+    2 => function(it: &Function) {
+        id: u32,
+        name: &str = &*it.name,
+        parameters: Vec<Parameter> = it.parameters.iter().take(MAX_ARGUMENTS).cloned().collect(),
+    } => known.add_function(Function::new(id, name, parameters));
+
+    #[cold]
+    3 => name(it: &CommandName) {
+        id: u32,
+        kind: CommandKind,
+        hash: u64 = it.program.as_ref().map_or(0, |program| program.id),
+        text: String,
+        demangled: &str = it.demangled.as_deref().unwrap_or_default(),
+        options: &str = it.program.as_ref().map_or("", |program| &program.options),
+    } => {
+        let demangled = (!demangled.is_empty()).then(|| demangled.into());
+        let program = (hash != 0).then(|| Program { id: hash, options: options.into(), ..Program::default() }.into());
+        known.names.insert(id, CommandName { id, text, kind, demangled, program })
+    };
+
+    #[cold]
+    4 => queue(it: &Queue) { number: u32, name: String, device: Device }
+        => known.queues.insert(number, Queue { number, name, device });
+
+    #[allow(dead_code, reason = "only version 1 has it")]
+    5 => forget_queues() {} => known.queues.clear();
+
+    6 => queue_closed(it: &Queue) { queue: u32 = to.queue(it) }
+        => emit(&Record::QueueClosed(known.queues.get(&queue)?));
+
+    7 => timed(it: &Timed<'_>, is_timed_again: bool) {
+        id: u64,
+        enqueued: HostTime,
+        // From then to its start.
+        delay: i64 = it.timing.map_or(0, |timing| timing.span.start - it.enqueued),
+        duration_ns: u64 = it.timing.map_or(0, |timing| timing.duration_ns),
+        waited_ns: u64 = it.timing.ok().and_then(|timing| timing.waited_ns).unwrap_or(0),
+        // Its length on the host's clock, less its duration.
+        stretch: u64 = it.timing.map_or(0, |timing| (timing.span.length() as u64).wrapping_sub(timing.duration_ns)),
+        name: u32 = to.name(it.name),
+        queue: u32 = to.queue(it.queue),
+        flags: Flags = Flags {
+            has_waited: it.timing.is_ok_and(|timing| timing.waited_ns.is_some()),
+            is_timed_again,
+            ..Flags::of_sample(it.selection, it.magnitude)
+        },
+        fault: Option<Fault> = it.timing.err(),
+        overlap_ns: u64 = it.timing.map_or(0, |timing| timing.overlap_ns),
+        zones: u32 = to.nesting(it.zones),
+        stack: u32,
+        bytes: u64,
+        work: WorkSize,
+        // How many others it stands for in a sample.
+        others: u32 = it.weight.saturating_sub(1),
+    } at enqueued + delay + duration_ns as i64 => {
+        let start = enqueued + delay;
+        let span = Span { start, end: start + duration_ns.wrapping_add(stretch) as i64, offset: 0, end_offset: 0 };
+        let waited_ns = flags.has_waited.then_some(waited_ns);
+        let timed = &Timed {
+            id, enqueued, stack, bytes, work,
+            name: known.names.get(&name)?,
+            queue: known.queues.get(&queue)?,
+            selection: flags.selection(),
+            magnitude: flags.magnitude,
+            weight: others.saturating_add(1),
+            timing: fault.map_or(Ok(Timing { duration_ns, waited_ns, overlap_ns, span, rate_error: 0.0 }), Err),
+            zones: known.nesting(zones)?,
+        };
+        emit(&if flags.is_timed_again { Record::TimedAgain(timed) } else { Record::Timed(timed) })
+    };
+
+    8 => made(it: Object) { handle: u64, kind: Option<ObjectKind> = Some(it.kind), bytes: u64 }
+        => kind.inspect(|&kind| emit(&Record::Made(Object { kind, handle, bytes })));
+
+    9 => released(it: Object) { handle: u64, kind: Option<ObjectKind> = Some(it.kind), bytes: u64 }
+        => kind.inspect(|&kind| emit(&Record::Released(Object { kind, handle, bytes })));
+
+    10 => built(it: &Built<'_>) {
+        id: u32 = it.function.id,
+        began: HostTime,
+        ended: HostTime,
+        zones: u32 = to.nesting(it.zones),
+        returned: HostTime,
+        stack: u32,
+        name: &str = &*it.function.name,
+    } => {
+        let function = &Function::new(id, name, Vec::new());
+        emit(&Record::Built(&Built { function, began, returned, ended, stack, zones: known.nesting(zones)? }))
+    };
+
+    #[cold]
+    11 => nesting(it: &Nesting) { id: u32, outer: u32 = to.nesting(it.outer.as_deref()), name: &str = &*it.name }
+        => known.add_nesting(id, outer, name.into())?;
+
+    12 => zone(it: &Zone<'_>) {
+        nesting: u32 = to.nesting(Some(it.nesting)),
+        began: HostTime,
+        length: i64 = it.ended - it.began,
+        flags: Flags = Flags { is_interleaved: it.is_interleaved, ..Flags::default() },
+        shared_ns: u64,
+    } at began + length => emit(&Record::Zone(&Zone {
+        began, shared_ns,
+        id: 0,
+        nesting: known.nesting(nesting)??,
+        ended: began + length,
+        is_interleaved: flags.is_interleaved,
+    }));
+
+    13 => tracing(it: &Tracing<'_>) { began: HostTime, length: i64 = it.ended - it.began, zones: u32 = to.nesting(it.zones) }
+        at began + length
+        => emit(&Record::Tracing(&Tracing { began, ended: began + length, zones: known.nesting(zones)? }));
+
+    14 => stack(it: &Stack) { id: u32, site: usize, has_names: bool, code: String, frames: Vec<Frame> }
+        => emit(&Record::Stack(&Stack { id, site, has_names, code, frames: known.with_shared_texts(frames) }));
+
+    15 => kernel(it: &Kernel<'_>) {
+        name: u32 = to.name(it.name),
+        queue: u32 = to.queue(it.queue),
+        source_line: u32,
+        resources: Resources,
+        source: &str,
+    } => {
+        let (name, queue) = (known.names.get(&name)?, known.queues.get(&queue)?);
+        emit(&Record::Kernel(&Kernel { name, queue, source, source_line, resources }))
+    };
+
+    16 => sample(it: &Sample<'_>) {
+        ended: HostTime,
+        length: i64 = it.ended - it.began,
+        device: Device = *it.device,
+        values: [Option<u32>; Metric::ALL.len()],
+    } at ended => emit(&Record::Sample(&Sample { device: &device, began: ended - length, ended, values }));
+
+    17 => cost(it: &Cost<'_>) {
+        at: HostTime, own_ns: u64, events_ns: u64, avoidable_ns: u64, unpriced: u64, zones: u32 = to.nesting(it.zones),
+    } => emit(&Record::Cost(&Cost { at, own_ns, events_ns, avoidable_ns, unpriced, zones: known.nesting(zones)? }));
+
+    /// What follows can be read alone: nothing is defined any more, and all last numbers are zero.
+    18 => forget() {} => (known.time, known.is_whole) = { let old = take(known); (old.time, old.is_whole) };
+
+    /// Defines a call that is only counted.
+    #[cold]
+    19 => example(slot: usize, it: &Counted<'_>) {
+        slot: usize = slot,
+        id: u64 = it.example,
+        function: u32 = to.function(it.function),
+        duration_ns: u64,
+        name: u32 = it.command.map_or(0, |command| to.name(command.name)),
+        queue: u32 = it.command.map_or(0, |command| to.queue(command.queue)),
+        flags: Flags = it.command.as_ref().map(Flags::of_command).unwrap_or_default(),
+        work: WorkSize = it.command.map(|command| command.work).unwrap_or_default(),
+    } => known.examples.insert(slot, (id, function, duration_ns, name, queue, flags, work));
+
     #[inline(always)]
-    pub fn of_sample(selection: Selection, magnitude: Magnitude) -> Self {
-        Self {
-            is_first: selection == Selection::First,
-            is_left_out: selection == Selection::LeftOut,
-            magnitude,
-            ..Self::default()
-        }
-    }
+    20 => counted(slot: usize) { slot: usize = slot } => {
+        let &(example, function, duration_ns, name, queue, flags, work) = known.examples.get(&slot)?;
+        let (function, command) = (known.functions.get(&function)?, known.command(name, queue, flags, work)?);
+        emit(&Record::Counted(&Counted { example, function, duration_ns, command }))
+    };
+
+    21 => unreturned(it: &Unreturned<'_>) { thread: u32, began: Option<HostTime>, stack: u32, function: &str }
+        => emit(&Record::Unreturned(&Unreturned { thread, began, stack, function }));
+
+    22 => event_cost(device: u32, it: &EventCost) { device: u32 = device, cost: EventCost = *it }
+        => emit(&Record::EventCost(device, &cost));
+
+    23 => lost(records: u64) { records: u64 = records } => emit(&Record::Lost(records));
+
+    #[cold]
+    24 => module(it: &Module) { id: u32, path: Vec<u8> = it.path.as_os_str().as_encoded_bytes().into(), build_id: Vec<u8> }
+        => known.modules.insert(id.into(), Arc::new(Module { id, path: os::text_from_bytes(path).into(), build_id }));
+
+    25 => raw_stack(it: &RawStack) {
+        id: u32,
+        native: Vec<u64> = it.native.iter().flat_map(|(module, address)| [to.module(module).into(), *address]).collect(),
+        python: Vec<Frame>,
+    } => {
+        let place = |&[module, address]: &[u64; 2]| Some((known.modules.get(&module)?.clone(), address));
+        let native = native.as_chunks().0.iter().map(place).collect::<Option<_>>()?;
+        emit(&Record::RawStack(&RawStack { id, native, python: known.with_shared_texts(python) }))
+    };
+
+    26 => device(it: &DeviceIdentity) { identity: DeviceIdentity = *it } => emit(&Record::Device(&identity));
+
+    27 => profile(it: ProfileMark) { id: u64, time: HostTime = it.at, step: Option<ProfileStep> = Some(it.step) }
+        at time => step.inspect(|&step| emit(&Record::Profile(ProfileMark { id, at: time, step })));
 
     #[inline(always)]
-    pub fn of_command(command: &record::Command<'_>) -> Self {
-        let setup = command.setup.unwrap_or_default();
-        Self {
-            has_command: true,
-            is_blocking: command.is_blocking,
-            has_setup: command.setup.is_some(),
-            has_own_event: setup.has_own_event,
-            has_own_profiling: setup.has_own_profiling,
-            ..Self::of_sample(command.selection, command.magnitude)
-        }
-    }
-
-    #[inline(always)]
-    pub fn selection(self) -> Selection {
-        match (self.is_left_out, self.is_first) {
-            (true, _) => Selection::LeftOut,
-            (_, true) => Selection::First,
-            _ => Selection::Timed,
-        }
-    }
-
-    #[inline(always)]
-    pub fn setup(self) -> Option<Setup> {
-        self.has_setup.then_some(Setup {
-            has_own_event: self.has_own_event,
-            has_own_profiling: self.has_own_profiling,
-        })
-    }
-}
-
-const COMMAND_KINDS: [CommandKind; 3] = [
-    CommandKind::Other,
-    CommandKind::Kernel,
-    CommandKind::Transfer,
-];
-
-#[inline(always)]
-fn index_in<T: PartialEq>(all: &[T], item: T) -> u64 {
-    all.iter().position(|known| *known == item).unwrap_or(0) as u64
-}
-
-#[inline(always)]
-fn item_of<T: Copy>(all: &[T], index: u64) -> Option<T> {
-    all.get(usize::try_from(index).ok()?).copied()
-}
-
-numbers! {
-    CommandKind: |kind| index_in(&COMMAND_KINDS, kind), |number| item_of(&COMMAND_KINDS, number).unwrap_or_default();
-    ArgumentKind: |kind| kind as u64, |number| item_of(&ArgumentKind::ALL, number).unwrap_or(ArgumentKind::Unsigned);
-    Option<ObjectKind>: |kind| kind.map_or(u64::MAX, |kind| kind as u64), |number| item_of(&ObjectKind::ALL, number).map(|(kind, _)| kind);
-    Option<ProfileStep>: |step| step.map_or(u64::MAX, |step| step as u64), |number| item_of(&ProfileStep::ALL, number);
-}
-
-/// Which it is, and its status.
-impl Field<'_> for Option<Fault> {
-    #[inline(always)]
-    fn put(&self, to: &mut Writer<'_>) {
-        self.map(|fault| index_in(&Fault::all(fault.status()), fault))
-            .put(to);
-        self.map_or(0, Fault::status).put(to);
-    }
-
-    #[inline(always)]
-    fn get(from: &mut Reader<'_>) -> Option<Self> {
-        let (index, status) = (Option::<u64>::get(from)?, i32::get(from)?);
-        Some(
-            index
-                .map(|index| item_of(&Fault::all(status), index).unwrap_or(Fault::ImpossibleTimes)),
-        )
-    }
-}
-
-/// Which it is, and its number.
-impl Field<'_> for Detail {
-    #[inline(always)]
-    fn put(&self, to: &mut Writer<'_>) {
-        [index_in(&Self::all(self.number()), *self), self.number()].put(to);
-    }
-
-    #[inline(always)]
-    fn get(from: &mut Reader<'_>) -> Option<Self> {
-        let [index, number] = Field::get(from)?;
-        Some(item_of(&Self::all(number), index).unwrap_or_default())
-    }
-}
-
-/// How many there are, and the name and the kind of each.
-pub struct Parameters(pub Vec<Parameter>);
-
-impl Field<'_> for Parameters {
-    fn put(&self, to: &mut Writer<'_>) {
-        to.number(self.0.len() as u64);
-        for Parameter(name, kind) in &self.0 {
-            (&**name).put(to);
-            kind.put(to);
-        }
-    }
-
-    fn get(from: &mut Reader<'_>) -> Option<Self> {
-        let count = from
-            .number()
-            .filter(|&count| count <= MAX_ARGUMENTS as u64)?;
-        let all = (0..count).map(|_| Some(Parameter(String::get(from)?.into(), Field::get(from)?)));
-        all.collect::<Option<_>>().map(Self)
-    }
-}
-
-/// All further texts: each frame's function, file and line.
-pub struct Frames<'a>(pub Vec<(&'a str, &'a str, u32)>);
-
-impl<'a> Frames<'a> {
-    pub fn of(frames: &'a [Frame]) -> Self {
-        Self(
-            frames
-                .iter()
-                .map(|frame| (&*frame.function, &*frame.file, frame.line))
-                .collect(),
-        )
-    }
-}
-
-impl<'a> Field<'a> for Frames<'a> {
-    fn put(&self, to: &mut Writer<'_>) {
-        for &(function, file, line) in &self.0 {
-            [function, file, &line.to_string()].put(to);
-        }
-    }
-
-    fn get(from: &mut Reader<'a>) -> Option<Self> {
-        let mut frames = Vec::new();
-        while !from.texts.0.is_empty() && frames.len() < record::Stack::MAX_FRAMES {
-            let [function, file, line]: [&str; 3] = Field::get(from)?;
-            frames.push((function, file, line.parse().ok()?));
-        }
-        Some(Self(frames))
-    }
+    32 + to.function(it.function) => call(it: &Call<'_>, zones: u32) {
+        // From the return of the stream's last call.
+        gap: i64 = it.began - replace(&mut to.told.returned, it.returned),
+        duration: i64 = it.returned - it.began,
+        made: u64 = it.made.unwrap_or(0),
+        // Its command's id, less that of the stream's last.
+        id_step: u64 = it.command.map_or(0, |command| command.id.wrapping_sub(replace(&mut to.told.command, command.id))),
+        name: u32 = it.command.map_or(0, |command| to.name(command.name)),
+        queue: u32 = it.command.map_or(0, |command| to.queue(command.queue)),
+        bytes: u64 = it.command.map_or(it.bytes, |command| command.bytes),
+        flags: Flags = Flags {
+            has_made: it.made.is_some(),
+            is_poll: it.poll.is_some(),
+            is_last_poll: it.poll == Some(Poll::Last),
+            is_building: it.is_building,
+            ..it.command.as_ref().map(Flags::of_command).unwrap_or_default()
+        },
+        status: i32,
+        depth: u32,
+        work: WorkSize = it.command.map(|command| command.work).unwrap_or_default(),
+        zones: u32 = zones,
+        stack: u32,
+        detail: Detail,
+        arguments: &[u64],
+        text: &str,
+        note: &str,
+    } at {
+        known.command = known.command.wrapping_add(id_step);
+        known.returned = known.returned + gap + duration;
+        known.returned
+    } => emit(&Record::Call(&Call {
+        depth, status, arguments, text, note, stack, detail,
+        function: known.functions.get(&u32::try_from(kind - FIRST_CALL).ok()?)?,
+        began: known.returned - duration,
+        returned: known.returned,
+        made: flags.has_made.then_some(made),
+        command: known.command(name, queue, flags, work)?.map(|command| Command { id: known.command, bytes, ..command }),
+        bytes: if flags.has_command { 0 } else { bytes },
+        is_building: flags.is_building,
+        poll: flags.is_poll.then_some(if flags.is_last_poll { Poll::Last } else { Poll::MoreMayFollow }),
+        zones: known.nesting(zones)?,
+    }));
 }

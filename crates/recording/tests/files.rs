@@ -369,6 +369,25 @@ fn version_2_is_read_as_it_was_stored() {
 }
 
 #[test]
+fn version_2_is_written_as_it_was_stored() {
+    // Marks hold the time of writing.
+    let without_marks = |file: &[u8]| {
+        let number = |at: usize| u32::from_le_bytes(file[at..at + 4].try_into().unwrap());
+        let (mut at, mut chunks) = (32 + number(12) as usize, Vec::new());
+        while at < file.len() {
+            let chunk = &file[at..][..number(at + 4) as usize];
+            chunks.extend((number(at) != u32::MAX).then(|| chunk.to_vec()));
+            at += chunk.len();
+        }
+        chunks
+    };
+    assert_eq!(
+        without_marks(&record(12, true, round_of_version_2)),
+        without_marks(STORED_2)
+    );
+}
+
+#[test]
 fn a_changed_or_missing_byte_of_version_2_never_gives_other_records() {
     let all = expected_of_version_2(12);
     for at in (0..STORED_2.len()).step_by(7) {

@@ -7,6 +7,8 @@ use std::time::{Duration, Instant};
 
 use os::shared_memory::{self, SharedMemory};
 
+use super::Greeting;
+
 /// The layer and the reader must be of one release.
 const RELEASE: &str = concat!(env!("CARGO_PKG_VERSION"), " channel 1");
 
@@ -70,11 +72,11 @@ impl Memory {
     /// `make` is given the size that holds `capacity` bytes of records.
     pub fn new(
         capacity: usize,
-        greeting: &[u8],
+        greeting: &Greeting,
         make: impl FnOnce(usize) -> io::Result<SharedMemory>,
     ) -> io::Result<Self> {
         let memory = Self::within(make(LINKS_AT + capacity / BLOCK * (BLOCK + 8))?);
-        memory.put_text(GREETING_AT, TEXT, greeting);
+        memory.put_text(GREETING_AT, TEXT, &serde_json::to_vec(greeting)?);
         memory.word(Word::Release).store(release(), Release);
         memory
             .word(Word::Pipes)
@@ -119,8 +121,8 @@ impl Memory {
         shared_memory::wake(self.word(word));
     }
 
-    pub fn greeting(&self) -> Vec<u8> {
-        self.text(GREETING_AT, TEXT)
+    pub fn greeting(&self) -> serde_json::Result<Greeting> {
+        serde_json::from_slice(&self.text(GREETING_AT, TEXT))
     }
 
     #[cold]
@@ -159,27 +161,26 @@ impl Memory {
     #[inline(always)]
     pub fn block(&self, block: u64) -> Option<(usize, &AtomicU64)> {
         let index = block.checked_sub(1).filter(|&index| index < self.blocks)? as usize;
-        Some((
-            self.blocks_at + index * BLOCK,
-            &self.shared.words()[LINKS_AT / 8 + index],
-        ))
+        let link = &self.shared.words()[LINKS_AT / 8 + index];
+        Some((self.blocks_at + index * BLOCK, link))
     }
 
     /// One that has been used before comes first, so that few pages are ever touched.
     pub fn take_block(&self) -> Option<u64> {
         let first = |free: u64| u64::from(free as u32);
         let next = |free| Some(changed(free, self.block(first(free))?.1.load(Relaxed)));
-        let fresh = |taken| (taken < self.blocks).then_some(taken + 1);
-        (self
-            .word(Word::Free)
-            .fetch_update(AcqRel, Acquire, next)
-            .map(first))
-        .or_else(|_| {
-            self.word(Word::Blocks)
-                .fetch_update(Relaxed, Relaxed, fresh)
+
+        let used = self.word(Word::Free).fetch_update(AcqRel, Acquire, next);
+        used.ok().map(first).or_else(|| {
+            self.count_up(Word::Blocks, self.blocks)
                 .map(|taken| taken + 1)
         })
-        .ok()
+    }
+
+    /// Returns the count before, unless it has reached `limit`.
+    pub fn count_up(&self, word: Word, limit: u64) -> Option<u64> {
+        let next = |taken| (taken < limit).then_some(taken + 1);
+        self.word(word).fetch_update(AcqRel, Acquire, next).ok()
     }
 
     pub fn free_block(&self, block: u64) {

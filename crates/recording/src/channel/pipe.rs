@@ -1,5 +1,6 @@
 //! Bytes from one writer to one reader, in a chain of blocks.
 
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use super::memory::{BLOCK, Memory, PipeWord};
@@ -29,6 +30,12 @@ impl Position {
         (used, (BLOCK - used) % BLOCK)
     }
 
+    /// The word that names the next block.
+    fn link<'a>(&self, memory: &'a Memory) -> &'a AtomicU64 {
+        let first = memory.pipe(self.pipe, PipeWord::FirstBlock);
+        memory.block(self.block).map_or(first, |(_, link)| link)
+    }
+
     /// The reader sees all of `bytes` at once. False, with nothing written, if there is no room.
     #[inline(always)]
     pub fn write(&mut self, memory: &Memory, bytes: &[u8]) -> bool {
@@ -49,25 +56,20 @@ impl Position {
     fn write_to_new_blocks(&mut self, memory: &Memory, bytes: &[u8]) -> Option<()> {
         let (used, room) = self.in_block();
         let (first, rest) = bytes.split_at(room.min(bytes.len()));
-        let new = Vec::from_iter(
-            rest.chunks(BLOCK)
-                .map_while(|part| Some((memory.take_block()?, part))),
-        );
+        let with_block = |part| Some((memory.take_block()?, part));
+        let new = Vec::from_iter(rest.chunks(BLOCK).map_while(with_block));
         if new.len() < rest.len().div_ceil(BLOCK) {
             new.into_iter()
                 .for_each(|(block, _)| memory.free_block(block));
             return None;
         }
-        let mut link = memory.pipe(self.pipe, PipeWord::FirstBlock);
-        if let Some((start, its_link)) = memory.block(self.block) {
+        if let Some((start, _)) = memory.block(self.block) {
             memory.shared.write(start + used, first);
-            link = its_link;
         }
         for (block, part) in new {
-            let (start, its_link) = memory.block(block)?;
-            memory.shared.write(start, part);
-            link.store(block, Relaxed);
-            (link, self.block) = (its_link, block);
+            memory.shared.write(memory.block(block)?.0, part);
+            self.link(memory).store(block, Relaxed);
+            self.block = block;
         }
         Some(())
     }
@@ -81,11 +83,7 @@ impl Position {
         while self.bytes < written {
             let (used, room) = self.in_block();
             if room == 0 {
-                let first = memory.pipe(self.pipe, PipeWord::FirstBlock);
-                let next = memory
-                    .block(self.block)
-                    .map_or(first, |(_, link)| link)
-                    .load(Relaxed);
+                let next = self.link(memory).load(Relaxed);
                 memory.free_block(std::mem::replace(&mut self.block, next));
             }
             let length = (BLOCK - used).min((written - self.bytes) as usize);

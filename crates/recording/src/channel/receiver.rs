@@ -14,8 +14,8 @@ use super::memory::{
 };
 use super::pipe::Position;
 use super::{Answer, Greeting};
-use crate::encode::Encoder;
 use crate::layout::{MARK, put_chunks};
+use crate::schema::{self, Encoder};
 
 /// The reader's own records are a stream too.
 const OWN_STREAM: u32 = 0;
@@ -51,7 +51,7 @@ impl Receiver {
 
     pub(super) fn new(memory: Arc<Memory>) -> io::Result<Self> {
         Ok(Self {
-            greeting: serde_json::from_slice(&memory.greeting())?,
+            greeting: memory.greeting()?,
             memory,
             threads: Vec::new(),
             own: Encoder::default(),
@@ -138,7 +138,7 @@ impl Receiver {
 
     fn add_end(&mut self, at: HostTime, fate: Fate) {
         // The end comes first, since it gives the others their place in time.
-        self.own.end(at, fate == Fate::Abrupt);
+        schema::end(&mut self.own, at, fate == Fate::Abrupt);
         for &Position { pipe, .. } in &self.threads {
             let [call, began, thread] = [PipeWord::Call, PipeWord::CallBegan, PipeWord::Thread]
                 .map(|word| self.memory.pipe(pipe, word).load(Acquire));
@@ -171,10 +171,8 @@ impl Receiver {
 
     /// False if there is no room for it yet.
     pub fn answer(&mut self, answer: &Answer) -> bool {
-        let is_sent = self.answers.write(
-            &self.memory,
-            &serde_json::to_vec(answer).unwrap_or_default(),
-        );
+        let json = serde_json::to_vec(answer).unwrap_or_default();
+        let is_sent = self.answers.write(&self.memory, &json);
         shared_memory::wake(self.memory.pipe(ANSWERS, PipeWord::Written));
         is_sent
     }
@@ -183,10 +181,8 @@ impl Receiver {
 /// With its time, if the process could tell it.
 fn end_of(memory: &Memory) -> Option<(Option<HostTime>, Fate)> {
     // In this order, since it may end in good order at any moment.
-    let (is_gone, ended) = (
-        memory.shared.is_abandoned(),
-        memory.word(Word::Ended).load(Acquire),
-    );
+    let is_gone = memory.shared.is_abandoned();
+    let ended = memory.word(Word::Ended).load(Acquire);
     let told = [Fate::Exited, Fate::Signalled, Fate::Abrupt]
         .into_iter()
         .find(|&fate| fate as u64 == ended & 3);

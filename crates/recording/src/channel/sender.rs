@@ -2,6 +2,7 @@
 
 use std::io;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::time::Duration;
 
@@ -12,9 +13,8 @@ use record::{Consumer, Function, Record};
 use super::memory::{ANSWERS, Memory, PIPES, PipeWord, REPLIES, Word, wait_for_change};
 use super::pipe::Position;
 use super::{Answer, Fate, Greeting, Receiver};
-use crate::decode::Decoder;
-use crate::encode::Encoder;
 use crate::fields::Bytes;
+use crate::schema::{self, Decoder, Encoder};
 
 /// A longer record's memory is given back.
 const KEPT_BYTES: usize = 16 << 10;
@@ -25,23 +25,13 @@ pub struct Sender(Arc<Memory>);
 impl Sender {
     /// For a reader in another process, which is to be given the [id](Sender::id).
     pub fn shared(greeting: &Greeting, capacity: usize) -> io::Result<Self> {
-        Ok(Self(
-            Memory::new(
-                capacity,
-                &serde_json::to_vec(greeting)?,
-                SharedMemory::create,
-            )?
-            .into(),
-        ))
+        let memory = Memory::new(capacity, greeting, SharedMemory::create)?;
+        Ok(Self(memory.into()))
     }
 
     /// With a reader for a thread of this process.
     pub fn private(greeting: &Greeting, capacity: usize) -> io::Result<(Self, Receiver)> {
-        let memory = Arc::new(Memory::new(
-            capacity,
-            &serde_json::to_vec(greeting)?,
-            SharedMemory::private,
-        )?);
+        let memory = Arc::new(Memory::new(capacity, greeting, SharedMemory::private)?);
         Ok((Self(memory.clone()), Receiver::new(memory)?))
     }
 
@@ -60,12 +50,8 @@ impl Sender {
 
     /// The reader takes little from after this. Only the first call counts. It needs no lock and no memory.
     pub fn end(&self, at: HostTime, fate: Fate) {
-        let _ = (self.0.word(Word::Ended)).compare_exchange(
-            0,
-            (at.0 as u64) << 2 | fate as u64,
-            AcqRel,
-            Acquire,
-        );
+        let end = (at.0 as u64) << 2 | fate as u64;
+        let _ = (self.0.word(Word::Ended)).compare_exchange(0, end, AcqRel, Acquire);
         self.wake_reader();
     }
 
@@ -87,13 +73,8 @@ impl Sender {
 
     /// A new stream. Beyond as many as there can be, its records count as lost.
     pub fn thread(&self) -> (ThreadSender, CallSlot) {
-        let next = |taken| (taken < PIPES as u64).then_some(taken + 1);
-        let pipe = self
-            .0
-            .word(Word::Pipes)
-            .fetch_update(AcqRel, Acquire, next)
-            .ok()
-            .map(|pipe| pipe as usize);
+        let pipe = self.0.count_up(Word::Pipes, PIPES as u64);
+        let pipe = pipe.map(|pipe| pipe as usize);
         let sender = ThreadSender {
             memory: self.0.clone(),
             position: pipe.map(Position::start_of),
@@ -101,29 +82,21 @@ impl Sender {
             thread: Default::default(),
             has_gap: false,
         };
-        // Nobody looks at the slot of that pipe.
-        (
-            sender,
-            CallSlot {
-                memory: self.0.clone(),
-                pipe: pipe.unwrap_or(REPLIES),
-            },
-        )
+        let slot = CallSlot {
+            memory: self.0.clone(),
+            // Nobody looks at the slot of that pipe.
+            pipe: pipe.unwrap_or(REPLIES),
+        };
+        (sender, slot)
     }
 
     /// Call each of these two once.
     pub fn replies(&self) -> Replies {
-        Replies {
-            memory: self.0.clone(),
-            position: Position::start_of(REPLIES),
-        }
+        Replies(self.0.clone(), Position::start_of(REPLIES))
     }
 
     pub fn answers(&self) -> Answers {
-        Answers {
-            memory: self.0.clone(),
-            position: Position::start_of(ANSWERS),
-        }
+        Answers(self.0.clone(), Position::start_of(ANSWERS))
     }
 }
 
@@ -202,60 +175,55 @@ pub struct CallSlot {
 }
 
 impl CallSlot {
+    #[inline(always)]
+    fn word(&self, word: PipeWord) -> &AtomicU64 {
+        self.memory.pipe(self.pipe, word)
+    }
+
     /// `began` is zero if the clock has not been read.
     #[inline(always)]
     pub fn enter(&self, function: &Function, began: HostTime, stack: u32) {
         if !self.memory.has_function(function.id) {
             self.memory.name_function(function.id, &function.name);
         }
-        self.memory
-            .pipe(self.pipe, PipeWord::CallBegan)
+        self.word(PipeWord::CallBegan)
             .store(began.0 as u64, Relaxed);
         let call = u64::from(stack) << 32 | u64::from(function.id + 1);
-        self.memory
-            .pipe(self.pipe, PipeWord::Call)
-            .store(call, Release);
+        self.word(PipeWord::Call).store(call, Release);
     }
 
     #[inline(always)]
     pub fn leave(&self) {
-        self.memory
-            .pipe(self.pipe, PipeWord::Call)
-            .store(0, Release);
+        self.word(PipeWord::Call).store(0, Release);
     }
 }
 
 /// The records that the reader sends back.
-pub struct Replies {
-    memory: Arc<Memory>,
-    position: Position,
-}
+pub struct Replies(Arc<Memory>, Position);
 
 impl Replies {
     pub fn take(&mut self, mut consume: impl FnMut(&Record<'_>)) -> Option<()> {
-        let mut bytes = Vec::new();
-        self.position.read(&self.memory, &mut bytes)?;
+        let (Self(memory, position), mut bytes) = (self, Vec::new());
+        position.read(memory, &mut bytes)?;
         // None needs an earlier one, and the texts of their frames must not pile up.
         let (mut rest, mut decoder) = (Bytes(&bytes), Decoder::default());
         while let Some((kind, mut content)) = rest.record() {
             decoder.advance(kind, &mut content)?;
-            decoder.emit(kind, content, &mut consume)?;
+            schema::read(&mut decoder, kind, content, &mut consume)?;
         }
         Some(())
     }
 }
 
-pub struct Answers {
-    memory: Arc<Memory>,
-    position: Position,
-}
+pub struct Answers(Arc<Memory>, Position);
 
 impl Answers {
     /// Those that have come, after waiting up to `limit` for the first.
     pub fn take(&mut self, limit: Duration) -> Vec<Answer> {
-        let (written, mut bytes) = (self.memory.pipe(ANSWERS, PipeWord::Written), Vec::new());
-        wait_for_change(written, self.position.bytes, limit, || false);
-        self.position.read(&self.memory, &mut bytes);
+        let (Self(memory, position), mut bytes) = (self, Vec::new());
+        let written = memory.pipe(ANSWERS, PipeWord::Written);
+        wait_for_change(written, position.bytes, limit, || false);
+        position.read(memory, &mut bytes);
         let answers = serde_json::Deserializer::from_slice(&bytes).into_iter();
         answers.map_while(Result::ok).collect()
     }

@@ -1,0 +1,158 @@
+//! Writes one stream: which kind a record is, and what must be defined before it.
+
+use record::time::HostTime;
+use record::{Call, CommandName, Function, Module, Nesting, Queue, Record};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::fields::{Scratch, Writer, put_record};
+use crate::schema::{self, DIFFERENTIAL, EXAMPLES, FIRST_CALL, numbers_of_call};
+
+/// Beyond this many definitions a stream starts afresh, so that neither its writer nor its reader grows.
+const MAX_DEFINED: usize = 4096;
+
+#[derive(Debug, Default)]
+pub struct Encoder {
+    /// The caller empties it.
+    pub bytes: Vec<u8>,
+    scratch: Scratch,
+    pub(super) told: Told,
+}
+
+/// What the stream has said so far.
+#[derive(Debug, Default)]
+pub(super) struct Told {
+    /// When the last call returned, and the id of the last command that one submitted.
+    pub returned: HostTime,
+    pub command: u64,
+    /// The last numbers of each function's calls, and of the other differential kinds.
+    calls: FxHashMap<u32, Box<[u64]>>,
+    others: [[u64; 32]; DIFFERENTIAL.len()],
+    /// Each what it is of, above its id.
+    defined: FxHashSet<u64>,
+    /// The id of the one in each slot.
+    examples: Vec<Option<u64>>,
+}
+
+enum Defined {
+    Name,
+    Queue,
+    Nesting,
+    Module,
+}
+
+impl Encoder {
+    /// Makes what follows readable without what came before.
+    #[cold]
+    pub fn start_afresh(&mut self) {
+        self.told = Told::default();
+        schema::forget(self);
+    }
+
+    /// One that is not [stored](Record::is_stored) adds nothing.
+    #[inline(always)]
+    pub fn encode(&mut self, record: &Record<'_>) {
+        if self.told.defined.len() >= MAX_DEFINED {
+            self.start_afresh();
+        }
+        match *record {
+            Record::Call(call) => self.put_call(call),
+            Record::Counted(call) => {
+                let slot = (call.example % EXAMPLES as u64) as usize;
+                if self.told.examples.get(slot) != Some(&Some(call.example)) {
+                    self.told.examples.resize(EXAMPLES, None);
+                    self.told.examples[slot] = Some(call.example);
+                    schema::example(self, slot, call);
+                }
+                schema::counted(self, slot)
+            }
+            Record::Timed(command) => schema::timed(self, command, false),
+            Record::TimedAgain(command) => schema::timed(self, command, true),
+            Record::Thread(id, name) => schema::thread(self, id, name),
+            Record::QueueClosed(queue) => schema::queue_closed(self, queue),
+            Record::Made(object) => schema::made(self, object),
+            Record::Released(object) => schema::released(self, object),
+            Record::Built(build) => schema::built(self, build),
+            Record::Zone(zone) => schema::zone(self, zone),
+            Record::Tracing(work) => schema::tracing(self, work),
+            Record::Stack(stack) => schema::stack(self, stack),
+            Record::Kernel(kernel) => schema::kernel(self, kernel),
+            Record::Sample(sample) => schema::sample(self, sample),
+            Record::Cost(cost) => schema::cost(self, cost),
+            Record::Unreturned(call) => schema::unreturned(self, call),
+            Record::EventCost(device, cost) => schema::event_cost(self, device, cost),
+            Record::Lost(records) => schema::lost(self, records),
+            Record::RawStack(stack) => schema::raw_stack(self, stack),
+            Record::Device(device) => schema::device(self, device),
+            Record::Profile(mark) => schema::profile(self, mark),
+            _ => {}
+        }
+    }
+
+    fn put_call(&mut self, call: &Call<'_>) {
+        let zones = self.nesting(call.zones);
+        schema::call(self, call, zones);
+    }
+
+    #[inline(always)]
+    pub(super) fn put(&mut self, kind: u64, content: impl FnOnce(&mut Writer<'_>)) {
+        let Told { calls, others, .. } = &mut self.told;
+        let last = match kind.checked_sub(FIRST_CALL) {
+            Some(function) => calls.get_mut(&(function as u32)).map(|last| &mut last[..]),
+            None => {
+                (DIFFERENTIAL.iter().position(|&its| its == kind)).map(|at| &mut others[at][..])
+            }
+        };
+        let last = last.unwrap_or_default();
+        put_record(&mut self.bytes, &mut self.scratch, kind, last, content);
+    }
+
+    /// True the first time.
+    #[inline(always)]
+    fn is_new(&mut self, what: Defined, id: u32) -> bool {
+        let key = (what as u64) << 32 | u64::from(id);
+        !self.told.defined.contains(&key) && self.told.defined.insert(key)
+    }
+
+    /// This and the next few define it if need be, and return its id.
+    #[inline(always)]
+    pub(super) fn function(&mut self, function: &Function) -> u32 {
+        if !self.told.calls.contains_key(&function.id) {
+            let numbers = numbers_of_call(function);
+            self.told.calls.insert(function.id, numbers);
+            schema::function(self, function);
+        }
+        function.id
+    }
+
+    #[inline(always)]
+    pub(super) fn name(&mut self, name: &CommandName) -> u32 {
+        if self.is_new(Defined::Name, name.id) {
+            schema::name(self, name);
+        }
+        name.id
+    }
+
+    #[inline(always)]
+    pub(super) fn queue(&mut self, queue: &Queue) -> u32 {
+        if self.is_new(Defined::Queue, queue.number) {
+            schema::queue(self, queue);
+        }
+        queue.number
+    }
+
+    #[inline]
+    pub(super) fn nesting(&mut self, nesting: Option<&Nesting>) -> u32 {
+        let Some(nesting) = nesting else { return 0 };
+        if self.is_new(Defined::Nesting, nesting.id) {
+            schema::nesting(self, nesting);
+        }
+        nesting.id
+    }
+
+    pub(super) fn module(&mut self, module: &Module) -> u32 {
+        if self.is_new(Defined::Module, module.id) {
+            schema::module(self, module);
+        }
+        module.id
+    }
+}
