@@ -59,10 +59,8 @@ pub unsafe fn open(
         if !is_listed && !is_sub_device_beside(loader.get_device_info, device, &devices) {
             return Err(Error::DeviceNotInContext);
         }
-        let name = driver::text(|size, to, needed| {
-            (loader.get_device_info)(device, CL_DEVICE_NAME, size, to, needed)
-        });
-        let name = name.unwrap_or_else(|_| "OpenCL device".into());
+        let name = driver::text(loader.get_device_info, device, CL_DEVICE_NAME);
+        let name = name.unwrap_or_else(|| "OpenCL device".into());
         let habits = Habits::of(
             loader.get_device_info,
             Some(loader.get_platform_info),

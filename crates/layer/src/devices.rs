@@ -13,8 +13,9 @@ use opencl_sys::{
 use os::locks::lock;
 use record::DeviceIdentity;
 use record::overlap::Busy;
+use record::time::HostTime;
 use timing::Habits;
-use timing::driver::{Driver, GetInfo, info, text};
+use timing::driver::{Driver, info, text};
 
 use crate::arguments::{Below, Ptr};
 
@@ -43,31 +44,21 @@ impl Device {
     /// # Safety
     /// The device must be live.
     pub unsafe fn identity(&self, below: Below, has_budget: bool) -> Option<DeviceIdentity> {
-        let (get, handle, habits) = (
-            below.clGetDeviceInfo?,
-            self.handle as Ptr,
-            self.timing.habits(),
-        );
+        let (get, handle) = (below.clGetDeviceInfo?, self.handle as Ptr);
+        let habits = self.timing.habits();
         // SAFETY: a live device keeps its platform so, and each property is read as its own type.
         unsafe {
-            let text_of = |get: GetInfo, object, name| {
-                let text = text(|size, to, needed| get(object, name, size, to, needed));
-                text.unwrap_or_default().trim().to_owned()
-            };
-            let platform = info::<usize>(get, handle, CL_DEVICE_PLATFORM)
-                .ok()
-                .zip(below.clGetPlatformInfo);
-            let has_uuid =
-                text_of(get, handle, CL_DEVICE_EXTENSIONS).contains("cl_khr_device_uuid");
+            let own = |name| text(get, handle, name).unwrap_or_default();
+            let platform = info::<usize>(get, handle, CL_DEVICE_PLATFORM).ok();
+            let platform = || text(below.clGetPlatformInfo?, platform? as Ptr, CL_PLATFORM_NAME);
+            let has_uuid = own(CL_DEVICE_EXTENSIONS).contains("cl_khr_device_uuid");
             let uuid = has_uuid.then(|| info::<[u8; 16]>(get, handle, CL_DEVICE_UUID_KHR).ok());
-            let can_fill = text_of(get, handle, CL_DEVICE_VERSION).as_str() >= "OpenCL 1.2";
+            let can_fill = own(CL_DEVICE_VERSION).as_str() >= "OpenCL 1.2";
             Some(DeviceIdentity {
                 device: self.about.clone(),
-                platform: platform.map_or_else(String::new, |(platform, get)| {
-                    text_of(get, platform as Ptr, CL_PLATFORM_NAME)
-                }),
-                name: text_of(get, handle, CL_DEVICE_NAME),
-                driver_version: text_of(get, handle, CL_DRIVER_VERSION),
+                platform: platform().unwrap_or_default(),
+                name: own(CL_DEVICE_NAME),
+                driver_version: own(CL_DRIVER_VERSION),
                 uuid: uuid.flatten().map(Vec::from).unwrap_or_default(),
                 // Unasked, commands of ours go only to the driver on which that has been tried and matters.
                 wants_event_cost: (has_budget || habits.is_nvidia)
@@ -78,21 +69,21 @@ impl Device {
     }
 }
 
-/// By id, each with its handle. That is zero once a new sub-device has taken the address.
+/// By id. A handle here is zero once a new sub-device has taken its address.
 #[derive(Default)]
 pub struct Devices {
-    known: Mutex<Vec<(usize, Device)>>,
+    known: Mutex<Vec<Device>>,
 }
 
 impl Devices {
     /// # Safety
     /// `handle` must be a live device.
     pub unsafe fn of(&self, below: Below, handle: Ptr) -> Option<Device> {
-        let find = |known: &[(usize, Device)]| {
+        let find = |known: &[Device]| {
             known
                 .iter()
-                .find(|its| its.0 == handle as usize)
-                .map(|its| its.1.clone())
+                .find(|its| its.handle == handle as usize)
+                .cloned()
         };
         if let found @ Some(_) = find(&lock(&self.known)) {
             return found;
@@ -101,41 +92,26 @@ impl Devices {
         // SAFETY: a live device keeps its parents alive, and each property is read as its own type.
         let (root, names, timing) = unsafe {
             let parent = |&device: &Ptr| {
-                info::<usize>(get, device, CL_DEVICE_PARENT_DEVICE)
-                    .ok()
-                    .filter(|&parent| parent != 0)
+                let parent = info::<usize>(get, device, CL_DEVICE_PARENT_DEVICE).ok()?;
+                (parent != 0).then_some(parent as Ptr)
             };
-            let ancestors = std::iter::successors(Some(handle), |device| {
-                parent(device).map(|parent| parent as Ptr)
-            });
-            match ancestors
-                .take(MAX_PARTITIONS)
-                .last()
-                .filter(|&root| root != handle)
-            {
+            let ancestors = std::iter::successors(Some(handle), parent).take(MAX_PARTITIONS);
+            match ancestors.last().filter(|&root| root != handle) {
                 Some(root) => self
                     .of(below, root)
                     .map(|root| (Some(root.about.label), None, root.timing))?,
                 None => {
-                    let timing = timing::Device::new(
-                        driver(below)?,
-                        Habits::of(get, below.clGetPlatformInfo, handle),
-                        None,
-                        Default::default(),
-                    );
+                    let habits = Habits::of(get, below.clGetPlatformInfo, handle);
+                    let timing = timing::Device::new(driver(below)?, habits, None, HostTime(0));
                     (None, labels(below, handle), Arc::new(timing))
                 }
             }
         };
         // SAFETY: as above.
         let (extensions, kind, compute_units, shares_memory) = unsafe {
-            let extensions =
-                text(|size, to, needed| get(handle, CL_DEVICE_EXTENSIONS, size, to, needed))
-                    .unwrap_or_default();
-
             let number = |property| info::<u32>(get, handle, property).ok();
             (
-                extensions,
+                text(get, handle, CL_DEVICE_EXTENSIONS).unwrap_or_default(),
                 info::<u64>(get, handle, CL_DEVICE_TYPE).unwrap_or(0),
                 number(CL_DEVICE_MAX_COMPUTE_UNITS),
                 number(CL_DEVICE_HOST_UNIFIED_MEMORY),
@@ -155,12 +131,8 @@ impl Devices {
         });
         let mut known = lock(&self.known);
         find(&known).or_else(|| {
-            let with_label = |label: &String| {
-                known
-                    .iter()
-                    .filter(|its| its.1.about.label == *label)
-                    .count() as u32
-            };
+            let labels = || known.iter().map(|its| &its.about.label);
+            let with_label = |label: &String| labels().filter(|&its| its == label).count() as u32;
             let sub_device = root.as_ref().map(|label| with_label(label) - 1);
             let label = root.or_else(|| names?.find(|label| with_label(label) == 0))?;
             let device = Device {
@@ -179,7 +151,7 @@ impl Devices {
                 timing,
                 busy: Arc::default(),
             };
-            known.push((handle as usize, device.clone()));
+            known.push(device.clone());
             Some(device)
         })
     }
@@ -191,8 +163,8 @@ impl Devices {
     pub unsafe fn add_sub_device(&self, below: Below, handle: Ptr) {
         lock(&self.known)
             .iter_mut()
-            .filter(|its| its.0 == handle as usize)
-            .for_each(|its| its.0 = 0);
+            .filter(|its| its.handle == handle as usize)
+            .for_each(|its| its.handle = 0);
         // SAFETY: the caller vouches for the handle.
         unsafe { self.of(below, handle) };
     }
@@ -204,21 +176,13 @@ unsafe fn labels(below: Below, handle: Ptr) -> Option<impl Iterator<Item = Strin
     let (get, list) = (below.clGetDeviceInfo?, below.clGetDeviceIDs?);
     // SAFETY: the device is live, as are its platform and that platform's devices.
     let (name, twins) = unsafe {
-        let name_of = |device: Ptr| {
-            text(|size, to, needed| get(device, CL_DEVICE_NAME, size, to, needed))
-                .unwrap_or_else(|_| "OpenCL device".into())
-        };
+        let name_of = |device| text(get, device, CL_DEVICE_NAME).unwrap_or("OpenCL device".into());
         let platform = info::<usize>(get, handle, CL_DEVICE_PLATFORM).unwrap_or(0) as Ptr;
+        let list = |room, to, count| list(platform, CL_DEVICE_TYPE_ALL, room, to, count);
         let mut count = 0;
-        list(platform, CL_DEVICE_TYPE_ALL, 0, null_mut(), &mut count);
+        list(0, null_mut(), &raw mut count);
         let mut twins: Vec<Ptr> = vec![null_mut(); count as usize];
-        list(
-            platform,
-            CL_DEVICE_TYPE_ALL,
-            count,
-            twins.as_mut_ptr(),
-            null_mut(),
-        );
+        list(count, twins.as_mut_ptr(), null_mut());
         let name = name_of(handle);
         twins.retain(|&device| !device.is_null() && name_of(device) == name);
         (name, twins)

@@ -67,18 +67,12 @@ impl Surroundings {
 
 impl Layer {
     /// It says why if there is nowhere to put records.
-    pub fn start(
-        Surroundings {
-            settings: (settings, errors),
-            reader,
-            own_client,
-            leak_checker,
-            python,
-        }: Surroundings,
-    ) -> Option<Self> {
+    pub fn start(found: Surroundings) -> Option<Self> {
+        let ((settings, errors), own_client) = (found.settings, found.own_client);
         errors.iter().for_each(say);
         let header = settings.header(job::this_process());
-        let live = own_client.and_then(|own| viewing::start(&settings, &header, own, leak_checker));
+        let live =
+            own_client.and_then(|own| viewing::start(&settings, &header, own, found.leak_checker));
         let (view, address) = live
             .map(|(view, address)| (&*Box::leak(Box::new(view)), address))
             .unzip();
@@ -96,7 +90,7 @@ impl Layer {
             port: address.map(|address| address.port()),
         };
         // Before the wait for a viewer, since `--capture` hears of the port through the reader.
-        let sender = reader::connect(reader.as_deref(), &settings, &greeting);
+        let sender = reader::connect(found.reader.as_deref(), &settings, &greeting);
         let sender = sender
             .map_err(|error| say(format_args!("{process} is not traced: {error}")))
             .ok()?;
@@ -121,11 +115,8 @@ impl Layer {
         let log = (settings.log == Some(LogTarget::Stderr))
             .then(|| log::Lines::new(began, settings.window));
         let threads = &*Box::leak(Box::new(Threads::new(sender.clone(), view, log)));
-        let sampling = &*Box::leak(Box::new(Sampling::new(
-            &header,
-            settings.allows_counting(),
-            began,
-        )));
+        let sampling = Sampling::new(&header, settings.allows_counting(), began);
+        let sampling = &*Box::leak(Box::new(sampling));
         Some(Self {
             sender,
             view,
@@ -136,7 +127,7 @@ impl Layer {
             devices: Devices::default(),
             names: Names::new(settings.kernels.clone()),
             maps: Maps::default(),
-            stacks: settings.stacks.then(|| Stacks::new(python)),
+            stacks: settings.stacks.then(|| Stacks::new(found.python)),
             uploads: settings.hash_transfers.then(Uploads::default),
             has_objects: false.into(),
             second_trace,

@@ -14,7 +14,7 @@ use crate::arguments::{Below, Ptr};
 use crate::call::{Call, Recorded};
 use crate::layer::Layer;
 use crate::life;
-use crate::objects::Object;
+use crate::objects::{Object, find};
 use crate::queues::Tag;
 use crate::threads::{self, Thread};
 
@@ -130,15 +130,10 @@ unsafe fn read(location: &'static Location) -> Source<'static> {
 /// A zone covers its thread's commands anyway. One from before it, or of another thread, is timed again for it.
 unsafe extern "C" fn set_event(zone: u64, event: Ptr) {
     serve(|layer, current, _| {
-        let submitted = layer.objects.find(event as usize, |object| match object {
-            Object::Event(submitted) => submitted.clone(),
-            _ => None,
-        })?;
+        let submitted = find!(layer.objects, event, Object::Event(Some(its)) => its.clone())?;
         let (queue, owner) = (&submitted.queue, layer.threads.with_zone(current, zone)?);
-        let state = owner.state();
-        let lacking = state
-            .zones
-            .lacking(layer.threads.zone_names, zone, submitted.zones);
+        let (state, names) = (owner.state(), layer.threads.zone_names);
+        let lacking = state.zones.lacking(names, zone, submitted.zones);
         let is_shown = std::ptr::eq(owner, submitted.thread)
             && state
                 .zones
@@ -148,10 +143,7 @@ unsafe extern "C" fn set_event(zone: u64, event: Ptr) {
             return None;
         }
         if let Some((_, counted)) = lacking {
-            layer.objects.find(event as usize, |object| match object {
-                Object::Event(Some(submitted)) => submitted.zones.replace(counted),
-                _ => None,
-            });
+            find!(layer.objects, event, Object::Event(Some(its)) => its.zones = Some(counted));
         }
         // SAFETY: the program holds a reference, and the event is of that queue's driver.
         let event =

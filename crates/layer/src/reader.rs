@@ -1,6 +1,5 @@
 //! Starts the process that reads our records, and makes every output of them but the live view.
 
-use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -23,18 +22,10 @@ const NOT_INHERITED: [&str; 2] = ["LD_PRELOAD", "LD_AUDIT"];
 /// The launcher is beside the layer, where cargo and pip put it, or in the same installed tree. It takes the dynamic linker's lock.
 pub fn find(settings: &Settings) -> Option<PathBuf> {
     let layer = os::own_module_path();
-    let installed = layer.iter().flat_map(|layer| {
-        [
-            layer.with_file_name(LAUNCHER),
-            layer.with_file_name("../../bin").join(LAUNCHER),
-        ]
-    });
-    settings
-        .reader
-        .clone()
-        .into_iter()
-        .chain(installed)
-        .find(|path| path.is_file())
+    let places = [LAUNCHER.into(), Path::new("../../bin").join(LAUNCHER)];
+    let installed = places.map(|place| Some(layer.as_ref()?.with_file_name(place)));
+    let all = [settings.reader.clone()].into_iter().chain(installed);
+    all.flatten().find(|path| path.is_file())
 }
 
 /// With no reader to be had, it says so, and a thread of ours copies the records to a recording.
@@ -67,10 +58,8 @@ fn start(program: &Path, greeting: &Greeting) -> io::Result<Sender> {
     let id = sender.id().unwrap_or_default().to_string();
     let variables =
         std::env::vars_os().filter(|(name, _)| !NOT_INHERITED.iter().any(|its| name == its));
-    let reader = Detached::start(
-        vec![program.into(), READ_COMMAND.into(), OsString::from(id)],
-        variables,
-    )?;
+    let command = vec![program.into(), READ_COMMAND.into(), id.into()];
+    let reader = Detached::start(command, variables)?;
     match sender.wait_until_ready(TIME_TO_START, || reader.has_ended()) || !reader.has_ended() {
         true => Ok(sender),
         false => Err(io::Error::other(format!(
@@ -98,11 +87,8 @@ fn copy(mut receiver: Receiver, path: &Path, is_prepared: bool) {
 
 /// How long an ending process should wait for the reader.
 pub fn time_to_finish(settings: &Settings, sender: &Sender) -> Duration {
-    match sender
-        .id()
-        .and(settings.run.as_ref())
-        .is_some_and(|folder| folder.exists())
-    {
+    let launchers_folder = sender.id().and(settings.run.as_ref());
+    match launchers_folder.is_some_and(|folder| folder.exists()) {
         true => TIME_TO_FINISH_UNDER_LAUNCHER,
         false => TIME_TO_FINISH,
     }

@@ -135,25 +135,22 @@ pub unsafe fn list<T: Default + Clone>(
     let mut size = 0;
     checked(get(0, null_mut(), &mut size))?;
     let mut values = vec![T::default(); size.min(LIMIT) / size_of::<T>()];
-    checked(get(
-        size_of_val(values.as_slice()),
-        values.as_mut_ptr().cast(),
-        null_mut(),
-    ))?;
+    let size = size_of_val(values.as_slice());
+    checked(get(size, values.as_mut_ptr().cast(), null_mut()))?;
     Ok(values)
 }
 
 /// A property that is a C string.
 ///
 /// # Safety
-/// As for [`list`].
-pub unsafe fn text(
-    get: impl Fn(usize, *mut c_void, *mut usize) -> cl_int,
-) -> Result<String, cl_int> {
-    // SAFETY: the caller vouches for `get`.
-    let bytes = unsafe { list::<u8>(get) }?;
-    Ok(String::from_utf8_lossy(&bytes)
-        .trim_end_matches('\0')
-        .trim()
-        .to_owned())
+/// As for [`info`].
+pub unsafe fn text(get: GetInfo, object: Handle, name: cl_uint) -> Option<String> {
+    // SAFETY: the caller vouches for the object.
+    let bytes = unsafe { list(|size, to, needed| get(object, name, size, to, needed)) };
+    bytes.ok().as_deref().map(text_in)
+}
+
+pub fn text_in(bytes: &[u8]) -> String {
+    let text = String::from_utf8_lossy(bytes);
+    text.trim_end_matches('\0').trim().to_owned()
 }

@@ -40,16 +40,13 @@ impl Habits {
     pub unsafe fn of(get: GetInfo, get_of_platform: Option<GetInfo>, device: Handle) -> Self {
         // SAFETY: the caller vouches for all three, and each property is read as its own type.
         let (tick, own_queues, version, platform) = unsafe {
-            let text_of = |get: GetInfo, object, name| {
-                text(|size, to, needed| get(object, name, size, to, needed)).ok()
-            };
             let platform = get_of_platform.zip(info::<usize>(get, device, CL_DEVICE_PLATFORM).ok());
             (
                 info::<usize>(get, device, CL_DEVICE_PROFILING_TIMER_RESOLUTION).unwrap_or(1000),
                 info::<u32>(get, device, CL_DEVICE_MAX_ON_DEVICE_QUEUES).ok(),
-                text_of(get, device, CL_DEVICE_VERSION).unwrap_or_default(),
+                text(get, device, CL_DEVICE_VERSION).unwrap_or_default(),
                 platform
-                    .and_then(|(get, platform)| text_of(get, platform as Handle, CL_PLATFORM_NAME)),
+                    .and_then(|(get, platform)| text(get, platform as Handle, CL_PLATFORM_NAME)),
             )
         };
         let is_platform = |name| platform.as_ref().is_some_and(|its| its.contains(name));

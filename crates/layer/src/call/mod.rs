@@ -149,18 +149,11 @@ impl Call {
     /// Tracy stamps a zone as it begins.
     fn announce(&self) {
         // The CPU zone of a launch that is left out would cost more than sampling has left.
-        if self.layer.sampling.is_on()
-            && self
-                .submission
-                .as_ref()
-                .is_some_and(Submission::is_left_out_launch)
-        {
+        let command = self.submission.as_ref();
+        if self.layer.sampling.is_on() && command.is_some_and(Submission::is_left_out_launch) {
             return;
         }
-        let timed = self
-            .submission
-            .as_ref()
-            .filter(|command| command.wants_event());
+        let timed = command.filter(|command| command.wants_event());
         self.thread.emit(&Record::Calling(&Calling {
             function: &self.function.about,
             depth: self.depth,
@@ -203,11 +196,8 @@ impl Call {
         if self.depth == 0 {
             self.thread.slot.leave();
         }
-        let has_waited = self
-            .wait
-            .take()
-            .map(|wait| self.collect_after(wait))
-            .is_some();
+        let wait = self.wait.take();
+        let has_waited = wait.map(|wait| self.collect_after(wait)).is_some();
         self.end_own_time(has_waited);
         threads::note_work();
     }
@@ -218,10 +208,7 @@ impl Call {
             example: example.id,
             function: &self.function.about,
             duration_ns: example.duration_ns,
-            command: self
-                .submission
-                .as_ref()
-                .map(|submission| submission.command(0)),
+            command: self.submission.as_ref().map(|its| its.command(0)),
         }));
         self.submission = None;
     }
@@ -256,10 +243,8 @@ impl Call {
             stack: self.stack,
             detail: self.detail.get(),
         };
-        if let Some(sent) = layer
-            .uploads
-            .as_ref()
-            .and_then(|uploads| uploads.sent_by(&call))
+        if let Some(uploads) = &layer.uploads
+            && let Some(sent) = uploads.sent_by(&call)
         {
             thread.emit(&Record::Returned(&call));
             // SAFETY: the call has not returned to the program.

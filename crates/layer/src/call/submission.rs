@@ -86,11 +86,8 @@ impl Call {
             .store(thread.commands.load(Relaxed) + 1, Relaxed);
         if command.selection == Selection::LeftOut {
             let candidate = command.candidate(&self.function.about, thread);
-            (self.layer.sampling).note_left_out(
-                &thread.sampling,
-                &candidate,
-                self.returned.since(self.began),
-            );
+            let (sampling, call_ns) = (self.layer.sampling, self.returned.since(self.began));
+            sampling.note_left_out(&thread.sampling, &candidate, call_ns);
         } else {
             let tag = Tag {
                 id,
@@ -103,16 +100,11 @@ impl Call {
                 work: command.work,
                 stack: self.stack,
             };
-            let event = command
-                .event
-                .ok_or(command.obstacle.unwrap_or(Fault::ImpossibleTimes));
-            thread
-                .meter
-                .add_avoidable(OWN_COST_NS * u64::from(event.is_ok()));
-            if command
-                .queue
-                .submit(event, tag, self.enqueued(), thread.address())
-            {
+            let fault = command.obstacle.unwrap_or(Fault::ImpossibleTimes);
+            let (event, queue) = (command.event.ok_or(fault), &command.queue);
+            let avoidable_ns = OWN_COST_NS * u64::from(event.is_ok());
+            thread.meter.add_avoidable(avoidable_ns);
+            if queue.submit(event, tag, self.enqueued(), thread.address()) {
                 self.note_slow_work();
             }
         }

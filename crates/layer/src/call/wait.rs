@@ -26,6 +26,11 @@ impl Wait {
             is_finished: false,
         }
     }
+
+    #[inline]
+    pub fn queues(&self) -> impl Iterator<Item = &Arc<Queue>> {
+        [&*self.queue].into_iter().chain(&self.further_queues)
+    }
 }
 
 impl Call {
@@ -36,7 +41,7 @@ impl Call {
         self.layer
             .sampling
             .note_wait(&self.thread.sampling, wait_ns);
-        for queue in [&*wait.queue].into_iter().chain(&wait.further_queues) {
+        for queue in wait.queues() {
             self.collect(queue, wait.is_finished);
         }
     }

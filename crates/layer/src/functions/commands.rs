@@ -4,103 +4,60 @@ stand_ins! {
     dispatched 0 |call, next|
 
     clEnqueueNDRangeKernel(
-        queue: Ptr, kernel: Ptr, dimensions: u32, offset: Sizes, global: Sizes, local: Sizes,
-        wait_count: u32, wait_list: Ptr, event: EventOut
-    ) -> i32 {
-        on queue, event: Work::Kernel { kernel, dimensions, global, local }
-    }
-    clEnqueueTask(
-        queue: Ptr, kernel: Ptr, wait_count: u32, wait_list: Ptr, event: EventOut
-    ) -> i32 {
-        on queue, event: Work::Kernel { kernel, dimensions: 1, global: &1, local: &1 }
+        queue: Ptr, kernel: Ptr, dimensions: u32, offset: Sizes, global: Sizes, local: Sizes
+    ) { enqueues Work::Kernel { kernel, dimensions, global, local } }
+    clEnqueueTask(queue: Ptr, kernel: Ptr) {
+        enqueues Work::Kernel { kernel, dimensions: 1, global: &1, local: &1 }
     }
     clEnqueueNativeKernel(
-        queue: Ptr, function: Ptr, arguments: Ptr, size: usize, count: u32, objects: Ptr,
-        places: Ptr, wait_count: u32, wait_list: Ptr, event: EventOut
-    ) -> i32 {
-        on queue, event: Work::NativeKernel
-    }
+        queue: Ptr, function: Ptr, arguments: Ptr, size: usize, count: u32, objects: Ptr, places: Ptr
+    ) { enqueues Work::NativeKernel }
 
-    clEnqueueReadBuffer(
-        queue: Ptr, buffer: Ptr, blocking: Bool, offset: usize, size: usize, host_ptr: Ptr,
-        wait_count: u32, wait_list: Ptr, event: EventOut
-    ) -> i32 {
-        on queue, event: copies(Bytes(size)), blocks if blocking
+    clEnqueueReadBuffer(queue: Ptr, buffer: Ptr, blocking: Bool, offset: usize, size: usize, host_ptr: Ptr) {
+        enqueues copies(Bytes(size)), blocks if blocking
     }
-    clEnqueueWriteBuffer(
-        queue: Ptr, buffer: Ptr, blocking: Bool, offset: usize, size: usize, host_ptr: Ptr,
-        wait_count: u32, wait_list: Ptr, event: EventOut
-    ) -> i32 {
-        on queue, event: copies(Bytes(size)), blocks if blocking
+    clEnqueueWriteBuffer(queue: Ptr, buffer: Ptr, blocking: Bool, offset: usize, size: usize, host_ptr: Ptr) {
+        enqueues copies(Bytes(size)), blocks if blocking
     }
-    clEnqueueCopyBuffer(
-        queue: Ptr, from: Ptr, to: Ptr, from_offset: usize, to_offset: usize, size: usize,
-        wait_count: u32, wait_list: Ptr, event: EventOut
-    ) -> i32 {
-        on queue, event: copies(Bytes(size))
+    clEnqueueCopyBuffer(queue: Ptr, from: Ptr, to: Ptr, from_offset: usize, to_offset: usize, size: usize) {
+        enqueues copies(Bytes(size))
     }
     clEnqueueFillBuffer(
-        queue: Ptr, buffer: Ptr, pattern: Ptr, pattern_size: usize, offset: usize, size: usize,
-        wait_count: u32, wait_list: Ptr, event: EventOut
-    ) -> i32 {
-        on queue, event: copies(Bytes(size))
-    }
+        queue: Ptr, buffer: Ptr, pattern: Ptr, pattern_size: usize, offset: usize, size: usize
+    ) { enqueues copies(Bytes(size)) }
     clEnqueueReadBufferRect(
-        queue: Ptr, buffer: Ptr, blocking: Bool, buffer_origin: Ptr, host_origin: Ptr,
-        region: Sizes, buffer_row_pitch: usize, buffer_slice_pitch: usize, host_row_pitch: usize,
-        host_slice_pitch: usize, host_ptr: Ptr, wait_count: u32, wait_list: Ptr, event: EventOut
-    ) -> i32 {
-        on queue, event: copies(Rect(region)), blocks if blocking
-    }
+        queue: Ptr, buffer: Ptr, blocking: Bool, buffer_origin: Ptr, host_origin: Ptr, region: Sizes,
+        buffer_row_pitch: usize, buffer_slice_pitch: usize, host_row_pitch: usize,
+        host_slice_pitch: usize, host_ptr: Ptr
+    ) { enqueues copies(Rect(region)), blocks if blocking }
     clEnqueueWriteBufferRect(
-        queue: Ptr, buffer: Ptr, blocking: Bool, buffer_origin: Ptr, host_origin: Ptr,
-        region: Sizes, buffer_row_pitch: usize, buffer_slice_pitch: usize, host_row_pitch: usize,
-        host_slice_pitch: usize, host_ptr: Ptr, wait_count: u32, wait_list: Ptr, event: EventOut
-    ) -> i32 {
-        on queue, event: copies(Rect(region)), blocks if blocking
-    }
+        queue: Ptr, buffer: Ptr, blocking: Bool, buffer_origin: Ptr, host_origin: Ptr, region: Sizes,
+        buffer_row_pitch: usize, buffer_slice_pitch: usize, host_row_pitch: usize,
+        host_slice_pitch: usize, host_ptr: Ptr
+    ) { enqueues copies(Rect(region)), blocks if blocking }
     clEnqueueCopyBufferRect(
         queue: Ptr, from: Ptr, to: Ptr, from_origin: Ptr, to_origin: Ptr, region: Sizes,
-        from_row_pitch: usize, from_slice_pitch: usize, to_row_pitch: usize, to_slice_pitch: usize,
-        wait_count: u32, wait_list: Ptr, event: EventOut
-    ) -> i32 {
-        on queue, event: copies(Rect(region))
-    }
+        from_row_pitch: usize, from_slice_pitch: usize, to_row_pitch: usize, to_slice_pitch: usize
+    ) { enqueues copies(Rect(region)) }
     clEnqueueReadImage(
         queue: Ptr, image: Ptr, blocking: Bool, origin: Ptr, region: Sizes, row_pitch: usize,
-        slice_pitch: usize, host_ptr: Ptr, wait_count: u32, wait_list: Ptr, event: EventOut
-    ) -> i32 {
-        on queue, event: copies(Image(image, region)), blocks if blocking
-    }
+        slice_pitch: usize, host_ptr: Ptr
+    ) { enqueues copies(Image(image, region)), blocks if blocking }
     clEnqueueWriteImage(
         queue: Ptr, image: Ptr, blocking: Bool, origin: Ptr, region: Sizes, row_pitch: usize,
-        slice_pitch: usize, host_ptr: Ptr, wait_count: u32, wait_list: Ptr, event: EventOut
-    ) -> i32 {
-        on queue, event: copies(Image(image, region)), blocks if blocking
+        slice_pitch: usize, host_ptr: Ptr
+    ) { enqueues copies(Image(image, region)), blocks if blocking }
+    clEnqueueCopyImage(queue: Ptr, from: Ptr, to: Ptr, from_origin: Ptr, to_origin: Ptr, region: Sizes) {
+        enqueues copies(Image(from, region))
     }
-    clEnqueueCopyImage(
-        queue: Ptr, from: Ptr, to: Ptr, from_origin: Ptr, to_origin: Ptr, region: Sizes,
-        wait_count: u32, wait_list: Ptr, event: EventOut
-    ) -> i32 {
-        on queue, event: copies(Image(from, region))
+    clEnqueueFillImage(queue: Ptr, image: Ptr, color: Ptr, origin: Ptr, region: Sizes) {
+        enqueues copies(Image(image, region))
     }
-    clEnqueueFillImage(
-        queue: Ptr, image: Ptr, color: Ptr, origin: Ptr, region: Sizes, wait_count: u32,
-        wait_list: Ptr, event: EventOut
-    ) -> i32 {
-        on queue, event: copies(Image(image, region))
+    clEnqueueCopyImageToBuffer(queue: Ptr, from: Ptr, to: Ptr, origin: Ptr, region: Sizes, offset: usize) {
+        enqueues copies(Image(from, region))
     }
-    clEnqueueCopyImageToBuffer(
-        queue: Ptr, from: Ptr, to: Ptr, origin: Ptr, region: Sizes, offset: usize, wait_count: u32,
-        wait_list: Ptr, event: EventOut
-    ) -> i32 {
-        on queue, event: copies(Image(from, region))
-    }
-    clEnqueueCopyBufferToImage(
-        queue: Ptr, from: Ptr, to: Ptr, offset: usize, origin: Ptr, region: Sizes, wait_count: u32,
-        wait_list: Ptr, event: EventOut
-    ) -> i32 {
-        on queue, event: copies(Image(to, region))
+    clEnqueueCopyBufferToImage(queue: Ptr, from: Ptr, to: Ptr, offset: usize, origin: Ptr, region: Sizes) {
+        enqueues copies(Image(to, region))
     }
     clEnqueueMapBuffer(
         queue: Ptr, buffer: Ptr, blocking: Bool, flags: MapFlags, offset: usize, size: usize,
@@ -115,46 +72,25 @@ stand_ins! {
     ) -> Ptr {
         maps on queue, event, errcode_ret: Work::Moves(Map(image, flags, Image(image, region))), blocks if blocking
     }
-    clEnqueueUnmapMemObject(
-        queue: Ptr, memory: Ptr, pointer: Ptr, wait_count: u32, wait_list: Ptr, event: EventOut
-    ) -> i32 {
-        on queue, event: Work::Moves(Unmap(memory, pointer))
+    clEnqueueUnmapMemObject(queue: Ptr, memory: Ptr, pointer: Ptr) {
+        enqueues Work::Moves(Unmap(memory, pointer))
     }
-    clEnqueueMigrateMemObjects(
-        queue: Ptr, count: u32, objects: *const Ptr, flags: MigrateFlags, wait_count: u32, wait_list: Ptr,
-        event: EventOut
-    ) -> i32 {
-        on queue, event: Work::Moves(Migrate(flags, Whole(count, objects)))
+    clEnqueueMigrateMemObjects(queue: Ptr, count: u32, objects: *const Ptr, flags: MigrateFlags) {
+        enqueues Work::Moves(Migrate(flags, Whole(count, objects)))
     }
 
-    clEnqueueSVMMemcpy(
-        queue: Ptr, blocking: Bool, to: Ptr, from: Ptr, size: usize, wait_count: u32,
-        wait_list: Ptr, event: EventOut
-    ) -> i32 {
-        on queue, event: copies(Bytes(size)), blocks if blocking
+    clEnqueueSVMMemcpy(queue: Ptr, blocking: Bool, to: Ptr, from: Ptr, size: usize) {
+        enqueues copies(Bytes(size)), blocks if blocking
     }
-    clEnqueueSVMMemFill(
-        queue: Ptr, pointer: Ptr, pattern: Ptr, pattern_size: usize, size: usize, wait_count: u32,
-        wait_list: Ptr, event: EventOut
-    ) -> i32 {
-        on queue, event: copies(Bytes(size))
+    clEnqueueSVMMemFill(queue: Ptr, pointer: Ptr, pattern: Ptr, pattern_size: usize, size: usize) {
+        enqueues copies(Bytes(size))
     }
-    clEnqueueSVMMap(
-        queue: Ptr, blocking: Bool, flags: MapFlags, pointer: Ptr, size: usize, wait_count: u32,
-        wait_list: Ptr, event: EventOut
-    ) -> i32 {
-        on queue, event: Work::Moves(Map(pointer, flags, Bytes(size))), blocks if blocking
+    clEnqueueSVMMap(queue: Ptr, blocking: Bool, flags: MapFlags, pointer: Ptr, size: usize) {
+        enqueues Work::Moves(Map(pointer, flags, Bytes(size))), blocks if blocking
     }
-    clEnqueueSVMUnmap(
-        queue: Ptr, pointer: Ptr, wait_count: u32, wait_list: Ptr, event: EventOut
-    ) -> i32 {
-        on queue, event: Work::Moves(Unmap(pointer, pointer))
-    }
-    clEnqueueSVMMigrateMem(
-        queue: Ptr, count: u32, pointers: *const Ptr, sizes: Sizes, flags: MigrateFlags, wait_count: u32,
-        wait_list: Ptr, event: EventOut
-    ) -> i32 {
-        on queue, event: Work::Moves(Migrate(flags, Ranges(count, pointers, sizes)))
+    clEnqueueSVMUnmap(queue: Ptr, pointer: Ptr) { enqueues Work::Moves(Unmap(pointer, pointer)) }
+    clEnqueueSVMMigrateMem(queue: Ptr, count: u32, pointers: *const Ptr, sizes: Sizes, flags: MigrateFlags) {
+        enqueues Work::Moves(Migrate(flags, Ranges(count, pointers, sizes)))
     }
     clEnqueueSVMFree(
         queue: Ptr, count: u32, pointers: *const Ptr, callback: Ptr, user_data: Ptr,
@@ -168,16 +104,8 @@ stand_ins! {
         })
     }
 
-    clEnqueueMarkerWithWaitList(
-        queue: Ptr, wait_count: u32, wait_list: Ptr, event: EventOut
-    ) -> i32 {
-        on queue, event: Work::Other
-    }
-    clEnqueueBarrierWithWaitList(
-        queue: Ptr, wait_count: u32, wait_list: Ptr, event: EventOut
-    ) -> i32 {
-        on queue, event: Work::Other
-    }
+    clEnqueueMarkerWithWaitList(queue: Ptr) { enqueues Work::Other }
+    clEnqueueBarrierWithWaitList(queue: Ptr) { enqueues Work::Other }
     clEnqueueMarker(queue: Ptr, event: EventOut) -> i32 {
         // With no place for its event, it must fail.
         let known = |call: &Call| queue_of(call, queue).filter(|_| !event.is_null());
@@ -187,24 +115,8 @@ stand_ins! {
     clEnqueueBarrier(queue: Ptr) -> i32 {}
     clEnqueueWaitForEvents(queue: Ptr, count: u32, events: Ptr) -> i32 {}
 
-    clEnqueueAcquireGLObjects(
-        queue: Ptr, count: u32, objects: Ptr, wait_count: u32, wait_list: Ptr, event: EventOut
-    ) -> i32 {
-        on queue, event: Work::Other
-    }
-    clEnqueueReleaseGLObjects(
-        queue: Ptr, count: u32, objects: Ptr, wait_count: u32, wait_list: Ptr, event: EventOut
-    ) -> i32 {
-        on queue, event: Work::Other
-    }
-    clEnqueueAcquireEGLObjectsKHR(
-        queue: Ptr, count: u32, objects: Ptr, wait_count: u32, wait_list: Ptr, event: EventOut
-    ) -> i32 {
-        on queue, event: Work::Other
-    }
-    clEnqueueReleaseEGLObjectsKHR(
-        queue: Ptr, count: u32, objects: Ptr, wait_count: u32, wait_list: Ptr, event: EventOut
-    ) -> i32 {
-        on queue, event: Work::Other
-    }
+    clEnqueueAcquireGLObjects(queue: Ptr, count: u32, objects: Ptr) { enqueues Work::Other }
+    clEnqueueReleaseGLObjects(queue: Ptr, count: u32, objects: Ptr) { enqueues Work::Other }
+    clEnqueueAcquireEGLObjectsKHR(queue: Ptr, count: u32, objects: Ptr) { enqueues Work::Other }
+    clEnqueueReleaseEGLObjectsKHR(queue: Ptr, count: u32, objects: Ptr) { enqueues Work::Other }
 }

@@ -13,31 +13,25 @@ stand_ins! {
             pass_with_status(call, errcode_ret, |status| next(context, device, properties, status))
         })
     }
-    clCreateProgramWithILKHR(context: Ptr, il: Ptr, length: usize, errcode_ret: StatusOut) -> Ptr {
-        makes |_: &Call, _| building::from_il(il, length), errcode_ret
+    clCreateProgramWithILKHR(context: Ptr, il: Ptr, length: usize) {
+        makes |_: &Call, _| building::from_il(il, length)
     }
 
     clGetKernelSuggestedLocalWorkSizeKHR(
         queue: Ptr, kernel: Ptr, dimensions: u32, offset: Sizes, global: Sizes, suggested: Ptr
     ) -> i32 {}
     clCreateBufferWithPropertiesINTEL(
-        context: Ptr, properties: Ptr, flags: MemFlags, size: usize, host_ptr: Ptr, errcode_ret: StatusOut
-    ) -> Ptr {
-        makes memory_object, errcode_ret
-    }
+        context: Ptr, properties: Ptr, flags: MemFlags, size: usize, host_ptr: Ptr
+    ) { makes memory_object }
 
-    clCreateCommandBufferKHR(
-        count: u32, queues: *const Ptr, properties: Ptr, errcode_ret: StatusOut
-    ) -> Ptr {
-        makes |call, _| command_buffer(call, count, queues), errcode_ret
+    clCreateCommandBufferKHR(count: u32, queues: *const Ptr, properties: Ptr) {
+        makes |call, _| command_buffer(call, count, queues)
     }
     clRemapCommandBufferKHR(
         buffer: Ptr, automatic: Bool, count: u32, queues: *const Ptr, handle_count: u32, handles: Ptr,
-        handles_ret: Ptr, errcode_ret: StatusOut
-    ) -> Ptr {
-        makes |call, _| command_buffer(call, count, queues), errcode_ret
-    }
-    clGetCommandBufferInfoKHR(buffer: Ptr, name: Query, size: usize, value: Ptr, size_ret: Ptr) -> i32 {}
+        handles_ret: Ptr
+    ) { makes |call, _| command_buffer(call, count, queues) }
+    clGetCommandBufferInfoKHR(buffer: Ptr) { answers }
     clFinalizeCommandBufferKHR(buffer: Ptr) -> i32 {}
     clRetainCommandBufferKHR(buffer: Ptr) -> i32 { retains buffer }
     clReleaseCommandBufferKHR(buffer: Ptr) -> i32 { releases buffer }
@@ -51,54 +45,27 @@ stand_ins! {
         })
     }
 
-    clHostMemAllocINTEL(
-        context: Ptr, properties: Ptr, size: usize, alignment: u32, errcode_ret: StatusOut
-    ) -> Ptr {
-        makes a(ObjectKind::Usm, 0), errcode_ret
+    clHostMemAllocINTEL(context: Ptr, properties: Ptr, size: usize, alignment: u32) {
+        makes a(ObjectKind::Usm, 0)
     }
-    clDeviceMemAllocINTEL(
-        context: Ptr, device: Ptr, properties: Ptr, size: usize, alignment: u32,
-        errcode_ret: StatusOut
-    ) -> Ptr {
-        makes a(ObjectKind::Usm, size), errcode_ret
+    clDeviceMemAllocINTEL(context: Ptr, device: Ptr, properties: Ptr, size: usize, alignment: u32) {
+        makes a(ObjectKind::Usm, size)
     }
-    clSharedMemAllocINTEL(
-        context: Ptr, device: Ptr, properties: Ptr, size: usize, alignment: u32,
-        errcode_ret: StatusOut
-    ) -> Ptr {
-        makes a(ObjectKind::Usm, size), errcode_ret
+    clSharedMemAllocINTEL(context: Ptr, device: Ptr, properties: Ptr, size: usize, alignment: u32) {
+        makes a(ObjectKind::Usm, size)
     }
     clMemFreeINTEL(context: Ptr, pointer: Ptr) -> i32 { releases pointer }
     clMemBlockingFreeINTEL(context: Ptr, pointer: Ptr) -> i32 { releases pointer }
     clSetKernelArgMemPointerINTEL(kernel: Ptr, index: u32, pointer: Ptr) -> i32 {}
-    clEnqueueMemcpyINTEL(
-        queue: Ptr, blocking: Bool, to: Ptr, from: Ptr, size: usize, wait_count: u32,
-        wait_list: Ptr, event: EventOut
-    ) -> i32 {
-        on queue, event: copies(Bytes(size)), blocks if blocking
+    clEnqueueMemcpyINTEL(queue: Ptr, blocking: Bool, to: Ptr, from: Ptr, size: usize) {
+        enqueues copies(Bytes(size)), blocks if blocking
     }
-    clEnqueueMemFillINTEL(
-        queue: Ptr, pointer: Ptr, pattern: Ptr, pattern_size: usize, size: usize, wait_count: u32,
-        wait_list: Ptr, event: EventOut
-    ) -> i32 {
-        on queue, event: copies(Bytes(size))
+    clEnqueueMemFillINTEL(queue: Ptr, pointer: Ptr, pattern: Ptr, pattern_size: usize, size: usize) {
+        enqueues copies(Bytes(size))
     }
-    clEnqueueMemsetINTEL(
-        queue: Ptr, pointer: Ptr, value: i32, size: usize, wait_count: u32, wait_list: Ptr,
-        event: EventOut
-    ) -> i32 {
-        on queue, event: copies(Bytes(size))
+    clEnqueueMemsetINTEL(queue: Ptr, pointer: Ptr, value: i32, size: usize) { enqueues copies(Bytes(size)) }
+    clEnqueueMigrateMemINTEL(queue: Ptr, pointer: Ptr, size: usize, flags: MigrateFlags) {
+        enqueues Work::Moves(Migrate(flags, Bytes(size)))
     }
-    clEnqueueMigrateMemINTEL(
-        queue: Ptr, pointer: Ptr, size: usize, flags: MigrateFlags, wait_count: u32, wait_list: Ptr,
-        event: EventOut
-    ) -> i32 {
-        on queue, event: Work::Moves(Migrate(flags, Bytes(size)))
-    }
-    clEnqueueMemAdviseINTEL(
-        queue: Ptr, pointer: Ptr, size: usize, advice: u32, wait_count: u32, wait_list: Ptr,
-        event: EventOut
-    ) -> i32 {
-        on queue, event: Work::Other
-    }
+    clEnqueueMemAdviseINTEL(queue: Ptr, pointer: Ptr, size: usize, advice: u32) { enqueues Work::Other }
 }

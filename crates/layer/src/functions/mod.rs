@@ -9,70 +9,82 @@
 ///
 /// An entry is `name(arguments) -> result { how }`. `how` sees the arguments, the [`Call`] and
 /// `next`, the function below. It runs under the contract of the OpenCL function.
+///
+/// A function that `makes` an object, `enqueues` a command or `answers` a query leaves out its
+/// result, and the last arguments that all such functions share.
 macro_rules! stand_ins {
-    (
-        $kind:ident $table:literal |$call:ident, $next:ident|
-        $($name:ident($($argument:ident: $type:ty),*) -> $result:ty { $($how:tt)* })*
-    ) => {
+    ($kind:ident $table:literal |$call:ident, $next:ident| $($name:ident $arguments:tt $(-> $result:ty)? { $($how:tt)* })*) => {
         #[allow(non_camel_case_types, clippy::enum_variant_names)]
         enum Id { $($name),* }
         const _: () = assert!([$(Id::$name),*].len() <= 48);
 
-        $(
-            #[allow(non_snake_case)]
-            mod $name {
-                use crate::arguments::*;
-                use crate::functions::prelude::*;
+        $(stand_in!([$table $name $call $next] $arguments $(-> $result)? { $($how)* });)*
+        $kind!($($name)*);
+    };
+}
 
-                type Answer = $result;
-                type Next = unsafe extern "C" fn($($type),*) -> Answer;
-                static FUNCTION: Function = Function {
-                    about: record::Function {
-                        id: 48 * $table + super::Id::$name as u32,
-                        name: Cow::Borrowed(stringify!($name)),
-                        role: record::Role::of(stringify!($name)),
-                        parameters: Cow::Borrowed(PARAMETERS),
-                    },
-                    command: OnceLock::new(),
+macro_rules! stand_in {
+    ($head:tt ($($own:tt)*) { makes $object:expr }) => {
+        stand_in!($head ($($own)*, errcode_ret: StatusOut) -> Ptr { makes $object, errcode_ret });
+    };
+    ($head:tt ($queue:ident $($own:tt)*) { enqueues $($work:tt)* }) => {
+        stand_in!($head ($queue $($own)*, wait_count: u32, wait_list: Ptr, event: EventOut) -> i32 { on $queue, event: $($work)* });
+    };
+    ($head:tt ($($own:tt)*) { answers $($count:ident)? }) => {
+        stand_in!($head ($($own)*, name: Query, size: usize, value: Ptr, size_ret: *mut usize) -> i32 { $(asks name or $count)? });
+    };
+    ([$table:literal $name:ident $call:ident $next:ident] ($($argument:ident: $type:ty),*) -> $result:ty { $($how:tt)* }) => {
+        #[allow(non_snake_case)]
+        mod $name {
+            use crate::arguments::*;
+            use crate::functions::prelude::*;
+
+            type Answer = $result;
+            type Next = unsafe extern "C" fn($($type),*) -> Answer;
+            static FUNCTION: Function = Function {
+                about: record::Function {
+                    id: 48 * $table + super::Id::$name as u32,
+                    name: Cow::Borrowed(stringify!($name)),
+                    role: record::Role::of(stringify!($name)),
+                    parameters: Cow::Borrowed(PARAMETERS),
+                },
+                command: OnceLock::new(),
+            };
+            const PARAMETERS: &[Parameter] =
+                &[$(Parameter(Cow::Borrowed(stringify!($argument)), <$type as Argument>::KIND)),*];
+            static TARGETS: Targets = [const { OnceLock::new() }; SLOTS];
+
+            pub static STAND_IN: StandIn = StandIn {
+                targets: &TARGETS,
+                entries: || [entry::<0> as *const (), entry::<1> as _, entry::<2> as _, entry::<3> as _],
+            };
+
+            unsafe extern "C" fn entry<const SLOT: usize>($($argument: $type),*) -> $result {
+                // SAFETY: the arguments are the program's.
+                unsafe { run($($argument,)* &TARGETS[SLOT]) }
+            }
+
+            #[inline(never)]
+            #[allow(clippy::too_many_arguments, reason = "they are OpenCL's")]
+            unsafe fn run($($argument: $type,)* target: &Target) -> $result {
+                let Some(&(address, below)) = target.get() else {
+                    return <$result as Returned>::MISSING;
                 };
-                const PARAMETERS: &[Parameter] =
-                    &[$(Parameter(Cow::Borrowed(stringify!($argument)), <$type as Argument>::KIND)),*];
-                static TARGETS: Targets = Targets::new();
-
-                pub static STAND_IN: StandIn = StandIn {
-                    targets: &TARGETS,
-                    entries: || [entry::<0> as *const (), entry::<1> as _, entry::<2> as _, entry::<3> as _],
-                };
-
-                unsafe extern "C" fn entry<const SLOT: usize>($($argument: $type),*) -> $result {
-                    // SAFETY: the arguments are the program's.
-                    unsafe { run($($argument,)* &TARGETS.0[SLOT]) }
-                }
-
-                #[inline(never)]
-                #[allow(clippy::too_many_arguments, reason = "they are OpenCL's")]
-                unsafe fn run($($argument: $type,)* target: &Target) -> $result {
-                    let Some(&(address, below)) = target.get() else {
-                        return <$result as Returned>::MISSING;
+                // SAFETY: the address is of the OpenCL function of this name, and the
+                // arguments are those that the program gave for it.
+                unsafe {
+                    let $next = std::mem::transmute::<usize, Next>(address);
+                    let Some(found) = life::find(&FUNCTION.about) else {
+                        return $next($($argument),*);
                     };
-                    // SAFETY: the address is of the OpenCL function of this name, and the
-                    // arguments are those that the program gave for it.
-                    unsafe {
-                        let $next = std::mem::transmute::<usize, Next>(address);
-                        let Some(found) = life::find(&FUNCTION.about) else {
-                            return $next($($argument),*);
-                        };
-                        let $call = &mut Call::enter(found, &FUNCTION, below);
-                        $call.find_stack();
-                        let result = how!($call, $next($($argument),*), $($how)*);
-                        $call.leave(&[$($argument.number()),*], None$(.or($argument.text()))*);
-                        result
-                    }
+                    let $call = &mut Call::enter(found, &FUNCTION, below);
+                    $call.find_stack();
+                    let result = how!($call, $next($($argument),*), $($how)*);
+                    $call.leave(&[$($argument.number()),*], None$(.or($argument.text()))*);
+                    result
                 }
             }
-        )*
-
-        $kind!($($name)*);
+        }
     };
 }
 
@@ -134,15 +146,15 @@ mod programs;
 #[allow(unused_imports, reason = "each stand-in needs only some")]
 mod prelude {
     pub use std::borrow::Cow;
-    pub use std::sync::{Arc, OnceLock};
+    pub use std::sync::OnceLock;
 
     pub use record::{ObjectKind, Parameter};
 
-    pub use super::{StandIn, Target, Targets, look_up};
+    pub use super::{SLOTS, StandIn, Target, Targets, look_up};
     pub use crate::boundary::guarded;
     pub use crate::call::{Call, Function};
     pub use crate::hooks::build_callbacks::build;
-    pub use crate::hooks::building::explain_build;
+
     pub use crate::hooks::enqueue::{Work, copies, enqueue, first_of, queue_of};
     pub use crate::hooks::objects::*;
     pub use crate::hooks::waits::*;
@@ -161,21 +173,14 @@ use crate::arguments::{Argument, Below, Ptr, Text};
 use crate::call::Call;
 use crate::hooks::pass;
 
-const SLOTS: usize = 4;
+pub const SLOTS: usize = 4;
 
 /// The address of a function below us, and the table that came with it.
 pub type Target = OnceLock<(usize, Below)>;
 
 /// A function may have a different address in each loader or platform, and a C function can carry
 /// no data. So each stand-in has several entry points, each with a target of its own.
-pub struct Targets([Target; SLOTS]);
-
-impl Targets {
-    #[allow(clippy::new_without_default, reason = "it is for statics")]
-    pub const fn new() -> Self {
-        Self([const { OnceLock::new() }; SLOTS])
-    }
-}
+pub type Targets = [Target; SLOTS];
 
 pub struct StandIn {
     targets: &'static Targets,
@@ -186,7 +191,7 @@ impl StandIn {
     /// An entry point that leads to `address`, or the address itself if there is none to be had.
     fn over(&self, address: usize, below: Below) -> usize {
         let leads_there = |target: &Target| target.get_or_init(|| (address, below)).0 == address;
-        let slot = (address != 0).then(|| self.targets.0.iter().position(leads_there));
+        let slot = (address != 0).then(|| self.targets.iter().position(leads_there));
         slot.flatten()
             .map_or(address, |slot| (self.entries)()[slot] as usize)
     }
@@ -206,13 +211,9 @@ pub fn look_up(call: &mut Call, name: Text, next: impl FnOnce() -> Ptr) -> Ptr {
 /// Our table over that of a loader.
 pub fn table(below: Below) -> cl_icd_dispatch {
     let mut ours = *below;
-    for install in [
-        platform::install,
-        memory::install,
-        programs::install,
-        commands::install,
-    ] {
-        install(&mut ours, below);
-    }
+    platform::install(&mut ours, below);
+    memory::install(&mut ours, below);
+    programs::install(&mut ours, below);
+    commands::install(&mut ours, below);
     ours
 }

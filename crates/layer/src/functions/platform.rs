@@ -4,9 +4,7 @@ stand_ins! {
     dispatched 1 |call, next|
 
     clGetPlatformIDs(room: u32, platforms: Ptr, count: Ptr) -> i32 {}
-    clGetPlatformInfo(
-        platform: Ptr, name: Query, size: usize, value: Ptr, size_ret: *mut usize
-    ) -> i32 {}
+    clGetPlatformInfo(platform: Ptr) { answers }
     clGetExtensionFunctionAddress(name: Text) -> Ptr { look_up(call, name, || next(name)) }
     clGetExtensionFunctionAddressForPlatform(platform: Ptr, name: Text) -> Ptr {
         look_up(call, name, || next(platform, name))
@@ -41,29 +39,17 @@ stand_ins! {
     clGetDeviceAndHostTimer(device: Ptr, device_time: Ptr, host_time: Ptr) -> i32 {}
     clGetHostTimer(device: Ptr, host_time: Ptr) -> i32 {}
 
-    clCreateContext(
-        properties: Ptr, device_count: u32, devices: Ptr, callback: Ptr, user_data: Ptr,
-        errcode_ret: StatusOut
-    ) -> Ptr {
-        makes a(ObjectKind::Context, 0), errcode_ret
+    clCreateContext(properties: Ptr, device_count: u32, devices: Ptr, callback: Ptr, user_data: Ptr) {
+        makes a(ObjectKind::Context, 0)
     }
-    clCreateContextFromType(
-        properties: Ptr, device_type: DeviceType, callback: Ptr, user_data: Ptr,
-        errcode_ret: StatusOut
-    ) -> Ptr {
-        makes a(ObjectKind::Context, 0), errcode_ret
+    clCreateContextFromType(properties: Ptr, device_type: DeviceType, callback: Ptr, user_data: Ptr) {
+        makes a(ObjectKind::Context, 0)
     }
     clRetainContext(context: Ptr) -> i32 { retains context }
     clReleaseContext(context: Ptr) -> i32 { releases context }
-    clGetContextInfo(
-        context: Ptr, name: Query, size: usize, value: Ptr, size_ret: *mut usize
-    ) -> i32 {
-        asks name or CL_CONTEXT_REFERENCE_COUNT
-    }
+    clGetContextInfo(context: Ptr) { answers CL_CONTEXT_REFERENCE_COUNT }
     clSetContextDestructorCallback(context: Ptr, callback: Ptr, user_data: Ptr) -> i32 {}
-    clGetGLContextInfoKHR(
-        properties: Ptr, name: Query, size: usize, value: Ptr, size_ret: *mut usize
-    ) -> i32 {}
+    clGetGLContextInfoKHR(properties: Ptr) { answers }
 
     clCreateCommandQueue(
         context: Ptr, device: Ptr, properties: QueueFlags, errcode_ret: StatusOut
@@ -102,16 +88,10 @@ stand_ins! {
     clFlush(queue: Ptr) -> i32 {}
     clFinish(queue: Ptr) -> i32 { finish(call, queue, || next(queue)) }
 
-    clCreateUserEvent(context: Ptr, errcode_ret: StatusOut) -> Ptr {
-        makes |_, _| Some(Object::Event(None)), errcode_ret
-    }
-    clCreateEventFromGLsyncKHR(context: Ptr, sync: Ptr, errcode_ret: StatusOut) -> Ptr {
-        makes |_, _| Some(Object::Event(None)), errcode_ret
-    }
-    clCreateEventFromEGLSyncKHR(
-        context: Ptr, sync: Ptr, display: Ptr, errcode_ret: StatusOut
-    ) -> Ptr {
-        makes |_, _| Some(Object::Event(None)), errcode_ret
+    clCreateUserEvent(context: Ptr) { makes |_, _| Some(Object::Event(None)) }
+    clCreateEventFromGLsyncKHR(context: Ptr, sync: Ptr) { makes |_, _| Some(Object::Event(None)) }
+    clCreateEventFromEGLSyncKHR(context: Ptr, sync: Ptr, display: Ptr) {
+        makes |_, _| Some(Object::Event(None))
     }
     clSetUserEventStatus(event: Ptr, status: i32) -> i32 {}
     clSetEventCallback(event: Ptr, status: i32, callback: Ptr, user_data: Ptr) -> i32 {}

@@ -4,24 +4,17 @@ stand_ins! {
     dispatched 2 |call, next|
 
     clCreateProgramWithSource(
-        context: Ptr, count: u32, strings: *const *const std::ffi::c_char, lengths: Sizes,
-        errcode_ret: StatusOut
-    ) -> Ptr {
-        makes |_: &Call, _| building::from_source(count, strings, lengths), errcode_ret
-    }
+        context: Ptr, count: u32, strings: *const *const std::ffi::c_char, lengths: Sizes
+    ) { makes |_: &Call, _| building::from_source(count, strings, lengths) }
     clCreateProgramWithBinary(
         context: Ptr, device_count: u32, devices: Ptr, lengths: Sizes, binaries: *const *const u8,
-        statuses: Ptr, errcode_ret: StatusOut
-    ) -> Ptr {
-        makes |_: &Call, _| building::from_binaries(device_count, lengths, binaries), errcode_ret
+        statuses: Ptr
+    ) { makes |_: &Call, _| building::from_binaries(device_count, lengths, binaries) }
+    clCreateProgramWithBuiltInKernels(context: Ptr, device_count: u32, devices: Ptr, names: Text) {
+        makes a(ObjectKind::Program, 0)
     }
-    clCreateProgramWithBuiltInKernels(
-        context: Ptr, device_count: u32, devices: Ptr, names: Text, errcode_ret: StatusOut
-    ) -> Ptr {
-        makes a(ObjectKind::Program, 0), errcode_ret
-    }
-    clCreateProgramWithIL(context: Ptr, il: Ptr, length: usize, errcode_ret: StatusOut) -> Ptr {
-        makes |_: &Call, _| building::from_il(il, length), errcode_ret
+    clCreateProgramWithIL(context: Ptr, il: Ptr, length: usize) {
+        makes |_: &Call, _| building::from_il(il, length)
     }
     clRetainProgram(program: Ptr) -> i32 { retains program }
     clReleaseProgram(program: Ptr) -> i32 { releases program }
@@ -33,7 +26,6 @@ stand_ins! {
             pass(call, || next(program, device_count, devices, options, callback, user_data))
         });
         building::note_build(call, program, options, (device_count, devices), (0, std::ptr::null()));
-        explain_build(call, program);
         status
     }
     clCompileProgram(
@@ -46,7 +38,6 @@ stand_ins! {
             })
         });
         building::note_build(call, program, options, (device_count, devices), (header_count, headers));
-        explain_build(call, program);
         status
     }
     clLinkProgram(
@@ -60,7 +51,6 @@ stand_ins! {
             create(call, errcode_ret, link, |call, _| building::linked(call, input_count, inputs))
         });
         building::note_build(call, program, options, (device_count, devices), (0, std::ptr::null()));
-        explain_build(call, program);
         program
     }
     clUnloadCompiler() -> i32 {}
@@ -71,22 +61,11 @@ stand_ins! {
         building::note_constant(call, program, id, size, value);
         status
     }
-    clGetProgramInfo(
-        program: Ptr, name: Query, size: usize, value: Ptr, size_ret: *mut usize
-    ) -> i32 {
-        asks name or CL_PROGRAM_REFERENCE_COUNT
-    }
-    clGetProgramBuildInfo(
-        program: Ptr, device: Ptr, name: Query, size: usize, value: Ptr, size_ret: *mut usize
-    ) -> i32 {}
+    clGetProgramInfo(program: Ptr) { answers CL_PROGRAM_REFERENCE_COUNT }
+    clGetProgramBuildInfo(program: Ptr, device: Ptr) { answers }
 
-    clCreateKernel(program: Ptr, name: Text, errcode_ret: StatusOut) -> Ptr {
-        makes kernel_object, errcode_ret
-    }
-    clCloneKernel(kernel: Ptr, errcode_ret: StatusOut) -> Ptr {
-        // Its program may have been released.
-        makes |call: &Call, made| call.layer.objects.kernel(kernel as usize).map(|name| Object::Kernel(Arc::clone(&name))).or_else(|| kernel_object(call, made)), errcode_ret
-    }
+    clCreateKernel(program: Ptr, name: Text) { makes kernel_object }
+    clCloneKernel(kernel: Ptr) { makes |call, made| cloned_kernel(call, kernel, made) }
     clCreateKernelsInProgram(program: Ptr, room: u32, kernels: *mut Ptr, count: *mut u32) -> i32 {
         let create = |count| next(program, room, kernels, count);
         create_several(call, (room, kernels, count), create, kernel_object)
@@ -98,17 +77,9 @@ stand_ins! {
     }
     clSetKernelArgSVMPointer(kernel: Ptr, index: u32, pointer: Ptr) -> i32 {}
     clSetKernelExecInfo(kernel: Ptr, name: Query, size: usize, value: Ptr) -> i32 {}
-    clGetKernelInfo(
-        kernel: Ptr, name: Query, size: usize, value: Ptr, size_ret: *mut usize
-    ) -> i32 {
-        asks name or CL_KERNEL_REFERENCE_COUNT
-    }
-    clGetKernelArgInfo(
-        kernel: Ptr, index: u32, name: Query, size: usize, value: Ptr, size_ret: *mut usize
-    ) -> i32 {}
-    clGetKernelWorkGroupInfo(
-        kernel: Ptr, device: Ptr, name: Query, size: usize, value: Ptr, size_ret: *mut usize
-    ) -> i32 {}
+    clGetKernelInfo(kernel: Ptr) { answers CL_KERNEL_REFERENCE_COUNT }
+    clGetKernelArgInfo(kernel: Ptr, index: u32) { answers }
+    clGetKernelWorkGroupInfo(kernel: Ptr, device: Ptr) { answers }
     clGetKernelSuggestedLocalWorkSize(
         queue: Ptr, kernel: Ptr, dimensions: u32, offset: Sizes, global: Sizes, suggested: Ptr
     ) -> i32 {}

@@ -47,14 +47,8 @@ impl Builds {
     /// Returns it as it was.
     fn end(&mut self, number: usize) -> Option<Build> {
         let build = self.all.get_mut(&number)?;
-        let before = std::mem::replace(
-            build,
-            Build {
-                times: None,
-                is_over: true,
-                ..*build
-            },
-        );
+        let before = *build;
+        (build.times, build.is_over) = (None, true);
         self.over.extend((!before.is_over).then_some(number));
         if self.over.len() > KEPT {
             self.over.pop_front().map(|oldest| self.all.remove(&oldest));
@@ -112,28 +106,19 @@ pub unsafe fn build<R>(
 
 unsafe extern "C" fn on_built(program: Ptr, number: Ptr) {
     let callback = guarded(|| {
-        let Build {
-            layer,
-            function,
-            callback,
-            user_data,
-            zones,
-            stack,
-            times,
-            ..
-        } = lock(&BUILDS).end(number as usize)?;
-        if let Some((began, returned)) = times.filter(|_| !os::is_forked()) {
+        let build = lock(&BUILDS).end(number as usize)?;
+        if let Some((began, returned)) = build.times.filter(|_| !os::is_forked()) {
             let built = Built {
-                function,
+                function: build.function,
                 began,
                 returned,
                 ended: os::now(),
-                stack,
-                zones,
+                stack: build.stack,
+                zones: build.zones,
             };
-            os::uninterrupted(|| layer.threads.current().emit(&Record::Built(&built)));
+            os::uninterrupted(|| build.layer.threads.current().emit(&Record::Built(&built)));
         }
-        Some((callback, user_data))
+        Some((build.callback, build.user_data))
     });
     if let Some((callback, user_data)) = callback {
         // SAFETY: these are the program's own callback and data.

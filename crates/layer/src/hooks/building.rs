@@ -8,13 +8,13 @@ use std::sync::Arc;
 
 use opencl_sys::{CL_PROGRAM_BUILD_LOG, CL_PROGRAM_DEVICES};
 use record::{Detail, Record};
-use timing::driver::{list, text};
+use timing::driver::{list, text_in};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use crate::arguments::{Argument, Ptr, Sizes, Text, items};
+use crate::arguments::{Argument, Below, Ptr, Sizes, Text, items};
 use crate::boundary::guarded;
 use crate::call::Call;
-use crate::objects::Object;
+use crate::objects::{Object, find};
 use crate::programs::{Program, Source};
 
 fn hash_of(value: impl Hash) -> u64 {
@@ -23,11 +23,16 @@ fn hash_of(value: impl Hash) -> u64 {
     hasher.finish()
 }
 
-fn made_from(hash: u64, source: Arc<Source>, needs_compiler: bool) -> Option<Object> {
+fn made_from(
+    hash: u64,
+    source: Arc<Source>,
+    options: String,
+    needs_compiler: bool,
+) -> Option<Object> {
     Some(Object::Program(Arc::new(Program {
         hash,
         unbuilt: hash,
-        options: String::new(),
+        options,
         source,
         needs_compiler,
     })))
@@ -41,12 +46,10 @@ pub unsafe fn from_source(
     let mut text = Vec::new();
     // SAFETY: a string has its length, or is terminated if that is zero or not given.
     unsafe {
-        for (index, &string) in items(strings, count as usize)
-            .iter()
-            .enumerate()
-            .filter(|(_, string)| !string.is_null())
-        {
-            let part = match items(lengths, count as usize).get(index) {
+        let lengths = items(lengths, count as usize);
+        for (index, &string) in items(strings, count as usize).iter().enumerate() {
+            let part = match lengths.get(index) {
+                _ if string.is_null() => continue,
                 Some(&length @ 1..) => items(string.cast(), length),
                 _ => CStr::from_ptr(string).to_bytes(),
             };
@@ -54,7 +57,7 @@ pub unsafe fn from_source(
             text.extend(part.iter().take_while(|&&byte| byte != 0));
         }
     }
-    made_from(xxh3_64(&text), Source::new(&text), true)
+    made_from(xxh3_64(&text), Source::new(&text), String::new(), true)
 }
 
 pub unsafe fn from_binaries(
@@ -64,65 +67,39 @@ pub unsafe fn from_binaries(
 ) -> Option<Object> {
     // SAFETY: each binary has its length.
     let hashes: Vec<_> = unsafe {
-        let all = items(binaries, count as usize)
-            .iter()
-            .zip(items(lengths, count as usize));
+        let lengths = items(lengths, count as usize);
+        let all = items(binaries, count as usize).iter().zip(lengths);
         all.map(|(&binary, &length)| xxh3_64(items(binary, length)))
             .collect()
     };
-    made_from(hash_of(hashes), Arc::default(), false)
+    made_from(hash_of(hashes), Arc::default(), String::new(), false)
 }
 
 pub unsafe fn from_il(il: Ptr, length: usize) -> Option<Object> {
     // SAFETY: it has that length.
-    made_from(
-        xxh3_64(unsafe { items(il.cast(), length) }),
-        Arc::default(),
-        true,
-    )
+    let hash = xxh3_64(unsafe { items(il.cast(), length) });
+    made_from(hash, Arc::default(), String::new(), true)
 }
 
 pub unsafe fn linked(call: &Call, count: u32, inputs: *const Ptr) -> Option<Object> {
     // SAFETY: the list has that length.
-    let inputs: Option<Vec<_>> = unsafe { items(inputs, count as usize) }
-        .iter()
-        .map(|&input| find(call, input))
-        .collect();
+    let inputs = unsafe { items(inputs, count as usize) };
+    let inputs: Option<Vec<_>> = inputs.iter().map(|&input| find(call, input)).collect();
     let (is_known, inputs) = (inputs.is_some(), inputs.unwrap_or_default());
     let sources: Vec<_> = inputs.iter().map(|input| &*input.source.text).collect();
-    let options: Vec<_> = inputs
-        .iter()
-        .map(|input| &*input.options)
-        .filter(|options| !options.is_empty())
-        .collect();
+    let mut options: Vec<_> = inputs.iter().map(|input| &*input.options).collect();
+    options.retain(|options| !options.is_empty());
     let hash = hash_of(inputs.iter().map(|input| input.hash).collect::<Vec<_>>());
     let source = Source::new(sources.join("\n").as_bytes());
-    Some(Object::Program(Arc::new(Program {
-        hash,
-        unbuilt: hash,
-        options: options.join(" "),
-        source,
-        needs_compiler: is_known,
-    })))
+    made_from(hash, source, options.join(" "), is_known)
 }
 
 pub fn find(call: &Call, program: Ptr) -> Option<Arc<Program>> {
-    call.layer
-        .objects
-        .find(program as usize, |object| match object {
-            Object::Program(program) => Some(program.clone()),
-            _ => None,
-        })
+    find!(call.layer.objects, program, Object::Program(program) => program.clone())
 }
 
 fn change(call: &Call, program: Ptr, edit: impl FnOnce(&mut Program)) -> Option<()> {
-    call.layer.objects.find(program as usize, |object| {
-        match object {
-            Object::Program(program) => Some(program),
-            _ => None,
-        }
-        .map(|program| edit(Arc::make_mut(program)))
-    })
+    find!(call.layer.objects, program, Object::Program(program) => edit(Arc::make_mut(program)))
 }
 
 pub unsafe fn note_constant(call: &Call, program: Ptr, id: u32, size: usize, value: Ptr) {
@@ -139,38 +116,30 @@ pub unsafe fn note_constant(call: &Call, program: Ptr, id: u32, size: usize, val
 
 /// For a call that builds, compiles or links. `devices` and `headers` are lists of handles.
 pub unsafe fn note_build(
-    call: &Call,
+    call: &mut Call,
     program: Ptr,
     options: Text,
     devices: (u32, *const Ptr),
     headers: (u32, *const Ptr),
 ) {
     if !call.has_succeeded() {
-        return;
+        // SAFETY: the program is null, or the one that the driver has answered for.
+        return guarded(|| unsafe { explain_failure(call, program) });
     }
     guarded(|| {
-        let (get, options) = (
-            call.below.clGetProgramInfo?,
-            options
-                .text()
-                .map(CStr::to_string_lossy)
-                .unwrap_or_default(),
-        );
+        let options = options.text().unwrap_or_default().to_string_lossy();
         // SAFETY: the lists have those lengths, and the program is live.
         let (devices, headers) = unsafe {
             let devices = match items(devices.1.cast::<usize>(), devices.0 as usize) {
                 // Some drivers hold the program's lock until the build is done.
                 [] if call.is_building => Vec::new(),
-                [] => list(|size, to, needed| get(program, CL_PROGRAM_DEVICES, size, to, needed))
-                    .ok()?,
+                [] => devices_of(call.below, program)?,
                 devices => devices.to_vec(),
             };
             (devices, items(headers.1, headers.0 as usize))
         };
-        let headers: Vec<_> = headers
-            .iter()
-            .map(|&header| find(call, header).map(|header| header.unbuilt))
-            .collect();
+        let hash_of_header = |&header| Some(find(call, header)?.unbuilt);
+        let headers: Vec<_> = headers.iter().map(hash_of_header).collect();
         let function = &call.function.about;
         change(call, program, |program| {
             program.hash = hash_of((program.unbuilt, &options, headers));
@@ -190,51 +159,32 @@ pub unsafe fn note_build(
 }
 
 /// Adds the build log to a call that has failed to build `program`.
-pub unsafe fn explain_build(call: &mut Call, program: Ptr) {
-    let (Some(get), Some(get_log)) = (
-        call.below.clGetProgramInfo,
-        call.below.clGetProgramBuildInfo,
-    ) else {
-        return;
-    };
-    if call.has_succeeded()
-        || program.is_null()
-        || call.outcome.status == opencl_sys::CL_INVALID_PROGRAM
-    {
+unsafe fn explain_failure(call: &mut Call, program: Ptr) {
+    if program.is_null() || call.outcome.status == opencl_sys::CL_INVALID_PROGRAM {
         return;
     }
     // SAFETY: the driver has accepted the program, which keeps its devices alive.
-    let logs: Vec<String> = guarded(|| unsafe {
-        let devices =
-            list::<usize>(|size, to, needed| get(program, CL_PROGRAM_DEVICES, size, to, needed));
-        let log_of = |device| {
-            text(|size, to, needed| {
-                get_log(
-                    program,
-                    device as Ptr,
-                    CL_PROGRAM_BUILD_LOG,
-                    size,
-                    to,
-                    needed,
-                )
-            })
-            .ok()
-        };
-        devices
-            .into_iter()
-            .flatten()
-            .filter_map(log_of)
-            .filter(|log| !log.is_empty())
-            .collect()
-    });
-    guarded(|| {
-        call.note = Some(logs.join("\n")).filter(|log| !log.is_empty());
-        let warn = |log| {
-            call.thread.emit(&Record::Warning(&format!(
-                "{} failed:\n{log}",
-                call.function.about.name
-            )))
-        };
-        call.note.as_ref().map(warn)
-    });
+    let logs: Vec<String> = unsafe {
+        let devices = devices_of(call.below, program).into_iter().flatten();
+        let logs = devices.filter_map(|device| log_of(call.below, program, device as Ptr));
+        logs.filter(|log| !log.is_empty()).collect()
+    };
+    if !logs.is_empty() {
+        let (function, log) = (&call.function.about.name, call.note.insert(logs.join("\n")));
+        let warning = format!("{function} failed:\n{log}");
+        call.thread.emit(&Record::Warning(&warning));
+    }
+}
+
+unsafe fn devices_of(below: Below, program: Ptr) -> Option<Vec<usize>> {
+    let get = below.clGetProgramInfo?;
+    // SAFETY: the program is live, and the property is a list of handles.
+    unsafe { list(|size, to, needed| get(program, CL_PROGRAM_DEVICES, size, to, needed)) }.ok()
+}
+
+pub unsafe fn log_of(below: Below, program: Ptr, device: Ptr) -> Option<String> {
+    let (get, name) = (below.clGetProgramBuildInfo?, CL_PROGRAM_BUILD_LOG);
+    // SAFETY: both are live, and the property is a string.
+    let log = unsafe { list(|size, to, needed| get(program, device, name, size, to, needed)) };
+    log.ok().as_deref().map(text_in)
 }

@@ -87,25 +87,15 @@ pub unsafe fn enqueue<R>(
     event_out: EventOut,
     driver: impl FnOnce(&mut Call, EventOut) -> R,
 ) -> R {
+    let has_own = !event_out.is_null();
     // SAFETY: see the module.
-    guarded(|| {
-        queue(call)
-            .map(|queue| unsafe { plan(call, queue, work, is_blocking, !event_out.is_null()) })
-    });
+    guarded(|| unsafe { queue(call).map(|queue| plan(call, queue, work, is_blocking, has_own)) });
     let mut own_event = null_mut();
-    let asks_for_event = event_out.is_null()
-        && call
-            .submission
-            .as_ref()
-            .is_some_and(Submission::wants_event);
-    let result = driver(
-        call,
-        if asks_for_event {
-            &raw mut own_event
-        } else {
-            event_out
-        },
-    );
+    let place = match &call.submission {
+        Some(command) if !has_own && command.wants_event() => &raw mut own_event,
+        _ => event_out,
+    };
+    let result = driver(call, place);
     // SAFETY: as above, and the driver has filled the event's place.
     guarded(|| unsafe { complete(call, work, event_out, own_event) });
     result
@@ -122,20 +112,15 @@ pub unsafe fn queue_of(call: &Call, handle: Ptr) -> Option<Held<Queue>> {
 /// The first of `count` handles, or null.
 pub unsafe fn first_of(count: u32, handles: *const Ptr) -> Ptr {
     // SAFETY: see the module.
-    unsafe { items(handles, count.min(1) as usize) }
-        .first()
-        .copied()
-        .unwrap_or(null_mut())
+    let first = unsafe { items(handles, count.min(1) as usize) }.first();
+    first.copied().unwrap_or(null_mut())
 }
 
 #[inline(always)]
 unsafe fn name_of(call: &Call, work: Work) -> Held<Name> {
     let function = call.function;
-    let after_function = |kind| {
-        Held::Lasting(
-            (function.command).get_or_init(|| call.layer.names.of(&function.about.name, kind)),
-        )
-    };
+    let name = |kind| call.layer.names.of(&function.about.name, kind);
+    let after_function = |kind| Held::Lasting(function.command.get_or_init(|| name(kind)));
     match work {
         Work::Kernel { kernel, .. } => {
             let known = call.layer.objects.kernel(kernel as usize);
@@ -160,12 +145,9 @@ unsafe fn plan(
 ) {
     let (sampling, thread) = (call.layer.sampling, call.thread);
     // SAFETY: see the module.
-    let (name, magnitude) = unsafe {
-        (
-            name_of(call, work),
-            sampling.has_budget().then(|| work.magnitude()),
-        )
-    };
+    let name = unsafe { name_of(call, work) };
+    // SAFETY: as above.
+    let magnitude = sampling.has_budget().then(|| unsafe { work.magnitude() });
     let command = call.submission.insert(Submission {
         name,
         magnitude: magnitude.unwrap_or_default(),
@@ -183,10 +165,8 @@ unsafe fn plan(
         work: WorkSize::default(),
     });
     if command.name.is_selected {
-        let choice = sampling.choose(
-            &thread.sampling,
-            &command.candidate(&call.function.about, thread),
-        );
+        let candidate = command.candidate(&call.function.about, thread);
+        let choice = sampling.choose(&thread.sampling, &candidate);
         (command.selection, command.weight) = (choice.selection, choice.weight);
         call.recorded = choice.example.map_or(Recorded::InFull, Recorded::Like);
     }
@@ -195,17 +175,13 @@ unsafe fn plan(
 #[inline(always)]
 unsafe fn complete(call: &mut Call, work: Work, event_out: EventOut, own_event: Ptr) {
     if !call.has_succeeded() {
-        let kernel = call
-            .submission
-            .take()
-            .filter(|_| matches!(work, Work::Kernel { .. }));
+        let is_kernel = matches!(work, Work::Kernel { .. });
+        let kernel = call.submission.take().filter(|_| is_kernel);
         call.note = kernel.map(|kernel| kernel.name.name.text.clone());
         return;
     }
     // SAFETY: the place is null, or the driver has just filled it.
-    let programs_event = unsafe { event_out.as_ref() }
-        .copied()
-        .and_then(NonNull::new);
+    let programs_event = unsafe { event_out.as_ref() }.and_then(|&event| NonNull::new(event));
     if let Some(event) = programs_event {
         let submitted = call.submission.as_ref().map(|command| Submitted {
             queue: Arc::clone(&command.queue),

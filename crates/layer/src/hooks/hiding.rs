@@ -18,7 +18,7 @@ use crate::boundary::guarded;
 use crate::call::Call;
 use crate::devices::Device;
 use crate::layer::Layer;
-use crate::objects::Object;
+use crate::objects::{Object, find};
 use crate::queues::Queue;
 use crate::sampling::POCL_COST;
 
@@ -55,10 +55,9 @@ pub unsafe fn create_queue(
     asked_properties: Option<Vec<u64>>,
     mut create: impl FnMut(&mut Call, u64) -> Ptr,
 ) -> Ptr {
-    let mut given = if asked & CL_QUEUE_ON_DEVICE == 0 {
-        asked | CL_QUEUE_PROFILING_ENABLE
-    } else {
-        asked
+    let mut given = match asked & CL_QUEUE_ON_DEVICE {
+        0 => asked | CL_QUEUE_PROFILING_ENABLE,
+        _ => asked,
     };
     let mut handle = create(call, given);
     if handle.is_null() && given != asked {
@@ -106,14 +105,12 @@ pub unsafe fn create_queue_with_properties(
     let asked = list[flags];
     let create = |call: &mut Call, given| {
         list[flags] = given;
-        create(
-            call,
-            if given == asked {
-                properties
-            } else {
-                list.as_ptr()
-            },
-        )
+        let list = if given == asked {
+            properties
+        } else {
+            list.as_ptr()
+        };
+        create(call, list)
     };
     // SAFETY: the caller vouches for the device.
     unsafe { create_queue(call, device, asked, Some(asked_properties), create) }
@@ -188,10 +185,9 @@ pub unsafe fn set_queue_property(
         return set(flags);
     };
     let keeps_profiling = !enable && queue.has_profiling.load(Relaxed);
-    let status = set(if keeps_profiling {
-        flags & !CL_QUEUE_PROFILING_ENABLE
-    } else {
-        flags
+    let status = set(match keeps_profiling {
+        true => flags & !CL_QUEUE_PROFILING_ENABLE,
+        false => flags,
     });
     if status != CL_SUCCESS {
         return status;
@@ -252,24 +248,14 @@ pub unsafe fn queue_info(
 #[inline]
 pub unsafe fn refusal_of_times(call: &Call, event: Ptr) -> Option<i32> {
     let hides = |queue: &Queue| queue.hides_profiling.load(Relaxed);
-    let known = call
-        .layer
-        .objects
-        .find(event as usize, |object| match object {
-            Object::Event(submitted) => {
-                Some(submitted.as_ref().is_some_and(|its| hides(&its.queue)))
-            }
-            _ => None,
-        });
+    let objects = &call.layer.objects;
+    let known = find!(objects, event, Object::Event(its) => its.as_ref().is_some_and(|its| hides(&its.queue)));
     // A callback is given its event after the program has released it, and extensions make events.
     let ask_for_queue = || {
         // SAFETY: the driver checks the handle, and a queue is as large as a `usize`.
         let queue =
             unsafe { info::<usize>(call.below.clGetEventInfo?, event, CL_EVENT_COMMAND_QUEUE) };
-        call.layer
-            .objects
-            .queue(queue.ok()?)
-            .map(|queue| hides(&queue))
+        objects.queue(queue.ok()?).map(|queue| hides(&queue))
     };
     known
         .or_else(ask_for_queue)?

@@ -7,18 +7,21 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use opencl_sys::{
     CL_KERNEL_FUNCTION_NAME, CL_KERNEL_LOCAL_MEM_SIZE, CL_KERNEL_NUM_ARGS,
-    CL_KERNEL_PRIVATE_MEM_SIZE, CL_KERNEL_PROGRAM, CL_PROGRAM_BUILD_LOG,
+    CL_KERNEL_PRIVATE_MEM_SIZE, CL_KERNEL_PROGRAM,
 };
-use record::{CommandKind, Detail, Kernel, Record, Resources};
+use record::{CommandKind, Detail, Kernel, Program, Record, Resources};
 use timing::driver::{info, text};
 
 use super::{building, pass};
 use crate::arguments::Ptr;
 use crate::boundary::guarded;
 use crate::call::{Call, Recorded};
-use crate::objects::{Binding, Object};
+use crate::objects::{Binding, Object, find};
 use crate::programs::Name;
 use crate::queues::Queue;
+
+/// Its kernel, its index, and its value's size and address.
+type Argument = (Ptr, u32, usize, Ptr);
 
 const SPILL_MEM_SIZE_INTEL: u32 = 0x4109;
 const REGISTER_COUNT_INTEL: u32 = 0x425B;
@@ -27,8 +30,7 @@ pub unsafe fn name_of(call: &Call, kernel: Ptr) -> Option<Arc<Name>> {
     let (get, names) = (call.below.clGetKernelInfo?, &call.layer.names);
     // SAFETY: the driver checks the handle, and each property is read as its own type.
     unsafe {
-        let name =
-            text(|size, to, needed| get(kernel, CL_KERNEL_FUNCTION_NAME, size, to, needed)).ok()?;
+        let name = text(get, kernel, CL_KERNEL_FUNCTION_NAME)?;
         let program = info::<usize>(get, kernel, CL_KERNEL_PROGRAM)
             .ok()
             .and_then(|program| building::find(call, program as Ptr));
@@ -41,11 +43,7 @@ pub unsafe fn name_of(call: &Call, kernel: Ptr) -> Option<Arc<Name>> {
 }
 
 #[inline(always)]
-pub unsafe fn set_argument(
-    call: &mut Call,
-    (kernel, index, size, value): (Ptr, u32, usize, Ptr),
-    next: impl FnOnce() -> i32,
-) -> i32 {
+pub unsafe fn set_argument(call: &mut Call, argument: Argument, next: impl FnOnce() -> i32) -> i32 {
     let (sampling, thread, function) = (call.layer.sampling, call.thread, &call.function.about);
     let example = (!thread.has_zones.load(Relaxed))
         .then(|| sampling.count_argument(&thread.sampling, function))
@@ -55,7 +53,7 @@ pub unsafe fn set_argument(
     if call.has_succeeded() {
         guarded(|| {
             // SAFETY: the driver has accepted the argument.
-            unsafe { note_argument(call, kernel, index, size, value) };
+            unsafe { note_argument(call, argument) };
             if example.is_none() {
                 sampling.note_argument(&thread.sampling, function, call.returned.since(call.began));
             }
@@ -66,13 +64,7 @@ pub unsafe fn set_argument(
 
 /// Notes it if the argument is a memory object.
 #[inline]
-unsafe fn note_argument(
-    call: &Call,
-    kernel: Ptr,
-    index: u32,
-    size: usize,
-    value: Ptr,
-) -> Option<()> {
+unsafe fn note_argument(call: &Call, (kernel, index, size, value): Argument) -> Option<()> {
     // SAFETY: the value has that size.
     let handle = (size == size_of::<usize>() && !value.is_null())
         .then(|| unsafe { value.cast::<usize>().read_unaligned() })?;
@@ -82,13 +74,9 @@ unsafe fn note_argument(
             Some(true) => (Binding::ToRead, Detail::BindsToRead(handle as u64)),
             _ => (Binding::ToWrite, Detail::Binds(handle as u64)),
         };
-    call.layer.objects.find(handle, |object| match object {
-        Object::Memory(_, known) if *known < binding => {
-            *known = binding;
-            call.detail.set(detail);
-            Some(())
-        }
-        _ => None,
+    find!(call.layer.objects, handle, Object::Memory(_, known) if *known < binding => {
+        *known = binding;
+        call.detail.set(detail);
     })
 }
 
@@ -109,49 +97,22 @@ pub unsafe fn describe(call: &Call, kernel: Ptr, name: &Name, queue: &Queue) {
     let device = queue.device.handle as Ptr;
     let ask = |property, size| {
         let (get, mut value) = (call.below.clGetKernelWorkGroupInfo?, 0_u64);
+        let to = (&raw mut value).cast();
         // SAFETY: the queue keeps its device alive, and the value has room.
-        (unsafe {
-            get(
-                kernel,
-                device,
-                property,
-                size,
-                (&raw mut value).cast(),
-                std::ptr::null_mut(),
-            )
-        } == 0)
-            .then_some(value)
+        let status = unsafe { get(kernel, device, property, size, to, std::ptr::null_mut()) };
+        (status == 0).then_some(value)
     };
-    let ask_intel = |property, size| {
-        queue
-            .device
-            .has_intel_queries
-            .then(|| ask(property, size))?
-    };
+    let is_intel = queue.device.has_intel_queries;
+    let ask_intel = |property, size| is_intel.then(|| ask(property, size))?;
     // SAFETY: the kernel keeps its program alive.
     let log = || unsafe {
-        let (program, get) = (
-            info::<usize>(call.below.clGetKernelInfo?, kernel, CL_KERNEL_PROGRAM).ok()?,
-            call.below.clGetProgramBuildInfo?,
-        );
-        text(|size, to, needed| {
-            get(
-                program as Ptr,
-                device,
-                CL_PROGRAM_BUILD_LOG,
-                size,
-                to,
-                needed,
-            )
-        })
-        .ok()
+        let get = call.below.clGetKernelInfo?;
+        let program = info::<usize>(get, kernel, CL_KERNEL_PROGRAM).ok()?;
+        building::log_of(call.below, program as Ptr, device)
     };
-    let log = name
-        .name
-        .program
-        .as_ref()
-        .filter(|program| program.options.contains("-cl-nv-verbose"))
-        .and_then(|_| log());
+    let is_verbose = |its: &Program| its.options.contains("-cl-nv-verbose");
+    let has_log = name.name.program.as_deref().is_some_and(is_verbose);
+    let log = has_log.then(log).flatten();
     let logged = |unit| figure_in_log(log.as_ref()?, &name.name.text, unit);
     let resources = Resources {
         local_bytes: ask(CL_KERNEL_LOCAL_MEM_SIZE, 8),

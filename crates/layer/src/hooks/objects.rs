@@ -61,19 +61,11 @@ pub fn memory_object(call: &Call, made: Ptr) -> Option<Object> {
     };
     // SAFETY: as above, and the flags are a `u64`.
     let flags = unsafe { info::<u64>(get, made, CL_MEM_FLAGS) }.unwrap_or(0);
-    call.bytes.set(if flags & CL_MEM_COPY_HOST_PTR == 0 {
-        0
-    } else {
-        size as u64
-    });
-    Some(Object::Memory(
-        if flags & CL_MEM_USE_HOST_PTR == 0 {
-            size
-        } else {
-            0
-        },
-        Binding::None,
-    ))
+    let size_if = |condition| if condition { size } else { 0 };
+    let uploaded = size_if(flags & CL_MEM_COPY_HOST_PTR != 0);
+    call.bytes.set(uploaded as u64);
+    let taken = size_if(flags & CL_MEM_USE_HOST_PTR == 0);
+    Some(Object::Memory(taken, Binding::None))
 }
 
 pub unsafe fn command_buffer(call: &Call, count: u32, queues: *const Ptr) -> Option<Object> {
@@ -88,6 +80,14 @@ pub fn kernel_object(call: &Call, made: Ptr) -> Option<Object> {
     let name = unsafe { kernels::name_of(call, made) };
     let unnamed = || call.layer.names.of("(unnamed kernel)", CommandKind::Kernel);
     Some(Object::Kernel(name.unwrap_or_else(unnamed)))
+}
+
+/// As [`kernel_object`]. The program of the `original` may have been released.
+pub fn cloned_kernel(call: &Call, original: Ptr, made: Ptr) -> Option<Object> {
+    let known = call.layer.objects.kernel(original as usize);
+    known
+        .map(|name| Object::Kernel(Arc::clone(&name)))
+        .or_else(|| kernel_object(call, made))
 }
 
 /// `made` is a sub-device that the driver has just returned.
@@ -167,20 +167,13 @@ pub unsafe fn free_later(
 ) -> i32 {
     // SAFETY: see the module.
     let pointers = unsafe { items(pointers, count as usize) };
-    let release = |&pointer: &Ptr| {
-        (
-            pointer as usize,
-            call.layer.objects.release(call.thread, pointer as usize),
-        )
-    };
+    let (objects, thread) = (&call.layer.objects, call.thread);
+    let release = |&pointer: &Ptr| objects.release(thread, pointer as usize);
     let released: Vec<_> = guarded(|| pointers.iter().map(release).collect());
     let status = next(call);
     if status != CL_SUCCESS {
-        guarded(|| {
-            released.into_iter().for_each(|(pointer, last)| {
-                call.layer.objects.unrelease(call.thread, pointer, last)
-            })
-        });
+        let unrelease = |(&pointer, last)| objects.unrelease(thread, pointer as usize, last);
+        guarded(|| pointers.iter().zip(released).for_each(unrelease));
     }
     status
 }

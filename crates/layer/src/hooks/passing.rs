@@ -21,12 +21,9 @@ pub unsafe fn pass_with_status(
     const UNTOUCHED: i32 = i32::MAX;
     let mut status = UNTOUCHED;
     let result = call.time(|| next(&mut status));
-    call.outcome = result.outcome(if status == UNTOUCHED {
-        CL_SUCCESS
-    } else {
-        status
-    });
-    if status != UNTOUCHED && !out.is_null() {
+    let stored = (status != UNTOUCHED).then_some(status);
+    call.outcome = result.outcome(stored.unwrap_or(CL_SUCCESS));
+    if stored.is_some() && !out.is_null() {
         // SAFETY: the program gave this place for the status.
         unsafe { out.write(status) };
     }

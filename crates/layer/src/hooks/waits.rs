@@ -20,10 +20,8 @@ pub fn finish(call: &mut Call, queue: Ptr, next: impl FnOnce() -> i32) -> i32 {
         // Inside the call's time, since the program would be waiting meanwhile.
         guarded(|| {
             known = layer.objects.queue(queue as usize);
-            worked_until = known
-                .as_ref()
-                .filter(|queue| queue.collect_deferred())
-                .map(|_| os::now());
+            let has_worked = known.as_ref().is_some_and(|queue| queue.collect_deferred());
+            worked_until = has_worked.then(os::now);
         });
         next()
     });
@@ -51,9 +49,7 @@ pub unsafe fn wait_for_events(
                 .filter_map(|&event| call.layer.objects.queue_of(event as usize));
             let mut wait = Wait::on(Held::Other(queues.next()?));
             for queue in queues {
-                if !([&*wait.queue].into_iter().chain(&wait.further_queues))
-                    .any(|known| Arc::ptr_eq(known, &queue))
-                {
+                if !wait.queues().any(|known| Arc::ptr_eq(known, &queue)) {
                     wait.further_queues.push(queue);
                 }
             }
@@ -89,13 +85,8 @@ fn note_poll(call: &mut Call, event: usize, is_over: bool) {
     let (poll, awaited) = match is_over {
         false => (Poll::MoreMayFollow, event),
         true if awaited == event => {
-            call.wait = guarded(|| {
-                call.layer
-                    .objects
-                    .queue_of(event)
-                    .map(Held::Other)
-                    .map(Wait::on)
-            });
+            let objects = &call.layer.objects;
+            call.wait = guarded(|| Some(Wait::on(Held::Other(objects.queue_of(event)?))));
             (Poll::Last, 0)
         }
         // A lone look at a finished event must not stretch to the next call, which may be far off.

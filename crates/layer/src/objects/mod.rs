@@ -13,12 +13,22 @@ use record::{ObjectKind, Record};
 use rustc_hash::FxHashMap;
 use timing::Enqueued;
 
-use crate::programs::Name;
-use crate::programs::Program;
+use crate::programs::{Name, Program};
 use crate::queues::Queue;
 use crate::threads::Thread;
 use crate::zones::Nested;
 pub use recent::Held;
+
+/// What `$then` makes of the object at a handle, if it fits the pattern.
+macro_rules! find {
+    ($objects:expr, $handle:expr, $pattern:pat $(if $guard:expr)? => $then:expr) => {
+        $objects.with($handle as usize, |object| match object {
+            $pattern $(if $guard)? => Some($then),
+            _ => None,
+        })
+    };
+}
+pub(crate) use find;
 
 const SHARD_BITS: u32 = 6;
 
@@ -32,10 +42,8 @@ pub struct Objects {
 #[repr(align(128))]
 struct Shard(Mutex<FxHashMap<usize, Entry>>);
 
-struct Entry {
-    references: u32,
-    object: Object,
-}
+/// With the references that the program holds.
+type Entry = (u32, Object);
 
 #[derive(Clone)]
 pub enum Object {
@@ -72,12 +80,8 @@ pub struct Submitted {
 }
 
 impl Object {
-    pub fn bytes(&self) -> usize {
-        self.at(0).bytes as usize
-    }
-
     #[inline]
-    fn at(&self, handle: usize) -> record::Object {
+    pub fn at(&self, handle: usize) -> record::Object {
         let (kind, bytes) = match *self {
             Self::Plain(kind, bytes) => (kind, bytes as u64),
             Self::Memory(bytes, _) => (ObjectKind::Memory, bytes as u64),
@@ -117,21 +121,11 @@ impl Objects {
     #[inline]
     pub fn add(&self, thread: &Thread, handle: usize, object: Object) {
         let made = object.at(handle);
-        let stale = self.shard(handle).insert(
-            handle,
-            Entry {
-                references: 1,
-                object,
-            },
-        );
+        let stale = self.shard(handle).insert(handle, (1, object));
         if matches!(made.kind, ObjectKind::Queue | ObjectKind::Kernel) {
             self.generation.fetch_add(1, Ordering::Release);
         }
-        if let Some(Entry {
-            references: 1..,
-            object,
-        }) = stale
-        {
+        if let Some((1.., object)) = stale {
             thread.emit(&Record::Released(object.at(handle)));
         }
         thread.emit(&Record::Made(made));
@@ -140,14 +134,14 @@ impl Objects {
     #[inline]
     pub fn retain(&self, thread: &Thread, handle: usize) {
         let mut shard = self.shard(handle);
-        let Some(entry) = shard.get_mut(&handle) else {
+        let Some((references, object)) = shard.get_mut(&handle) else {
             return;
         };
-        entry.references = entry.references.saturating_add(1);
+        *references = references.saturating_add(1);
         // The program can get a queue back from an event after it has released it.
-        if let (1, Object::Queue(queue)) = (entry.references, &entry.object) {
+        if let (1, Object::Queue(queue)) = (*references, &*object) {
             queue.is_released.store(false, Ordering::Relaxed);
-            let made = entry.object.at(handle);
+            let made = object.at(handle);
             drop(shard);
             thread.emit(&Record::Made(made));
         }
@@ -157,17 +151,12 @@ impl Objects {
     #[inline]
     pub fn release(&self, thread: &Thread, handle: usize) -> Option<Object> {
         let mut shard = self.shard(handle);
-        let entry = shard.get_mut(&handle)?;
-        entry.references = entry.references.checked_sub(1)?;
-        let object = match entry {
-            Entry {
-                references: 1.., ..
-            } => return None,
-            Entry {
-                object: Object::Queue(_),
-                ..
-            } => entry.object.clone(),
-            _ => shard.remove(&handle)?.object,
+        let (references, object) = shard.get_mut(&handle)?;
+        *references = references.checked_sub(1)?;
+        let object = match object {
+            _ if *references > 0 => return None,
+            Object::Queue(_) => object.clone(),
+            _ => shard.remove(&handle)?.1,
         };
         drop(shard);
         thread.emit(&Record::Released(object.at(handle)));
@@ -184,34 +173,26 @@ impl Objects {
     }
 
     #[inline]
-    pub fn find<T>(&self, handle: usize, pick: impl FnOnce(&mut Object) -> Option<T>) -> Option<T> {
-        pick(&mut self.shard(handle).get_mut(&handle)?.object)
+    pub fn with<T>(&self, handle: usize, pick: impl FnOnce(&mut Object) -> Option<T>) -> Option<T> {
+        pick(&mut self.shard(handle).get_mut(&handle)?.1)
     }
 
     #[inline]
     pub fn queue(&self, handle: usize) -> Option<Held<Queue>> {
-        recent::find(&recent::QUEUES, self.key(handle), || {
-            self.find(handle, |object| match object {
-                Object::Queue(queue) => Some(queue.clone()),
-                _ => None,
-            })
-        })
+        let find = || find!(self, handle, Object::Queue(queue) => queue.clone());
+        recent::find(&recent::QUEUES, self.key(handle), find)
     }
 
     #[inline]
     pub fn kernel(&self, handle: usize) -> Option<Held<Name>> {
-        recent::find(&recent::KERNELS, self.key(handle), || {
-            self.find(handle, |object| match object {
-                Object::Kernel(name) => Some(name.clone()),
-                _ => None,
-            })
-        })
+        let find = || find!(self, handle, Object::Kernel(name) => name.clone());
+        recent::find(&recent::KERNELS, self.key(handle), find)
     }
 
     /// That of an event, or the one that a command buffer runs on unless it is given another.
     #[inline]
     pub fn queue_of(&self, handle: usize) -> Option<Arc<Queue>> {
-        self.find(handle, |object| match object {
+        self.with(handle, |object| match object {
             Object::Event(Some(submitted)) => Some(submitted.queue.clone()),
             Object::CommandBuffer(queue) => queue.clone(),
             _ => None,

@@ -21,46 +21,37 @@ fn tokens(source: &str) -> impl Iterator<Item = (usize, &str)> + Clone {
         loop {
             let rest = source[at..].trim_start();
             let (start, first) = (source.len() - rest.len(), rest.chars().next()?);
-            let through = |end: &str| {
-                rest[2..]
-                    .find(end)
-                    .map_or(rest.len(), |found| 2 + found + end.len())
-            };
+            let after = |end: &str| Some(2 + rest[2..].find(end)? + end.len());
             let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
             let (length, is_token) = match first {
-                '/' if rest.starts_with("//") => (through("\n"), false),
-                '/' if rest.starts_with("/*") => (through("*/"), false),
+                '/' if rest.starts_with("//") => (after("\n"), false),
+                '/' if rest.starts_with("/*") => (after("*/"), false),
                 '"' | '\'' => (literal_length(rest, first), false),
-                _ if is_word(first) => (
-                    rest.find(|letter| !is_word(letter)).unwrap_or(rest.len()),
-                    true,
-                ),
-                _ => (first.len_utf8(), true),
+                _ if is_word(first) => (rest.find(|letter| !is_word(letter)), true),
+                _ => (Some(first.len_utf8()), true),
             };
-            at = start + length;
+            at = start + length.unwrap_or(rest.len());
             if is_token {
-                return Some((start, &rest[..length]));
+                return Some((start, &source[start..at]));
             }
         }
     })
 }
 
-fn literal_length(text: &str, quote: char) -> usize {
+fn literal_length(text: &str, quote: char) -> Option<usize> {
     let mut is_escaped = true;
     let is_end = |letter| {
         let was_escaped = std::mem::replace(&mut is_escaped, false);
         is_escaped = !was_escaped && letter == '\\';
         letter == '\n' || (!was_escaped && letter == quote)
     };
-    text.find(is_end).map_or(text.len(), |end| end + 1)
+    text.find(is_end).map(|end| end + 1)
 }
 
 /// Each `void` function that is defined, by name. Of several, such as under `#if`, the first.
 pub fn definitions(source: &str) -> FxHashMap<String, Definition> {
-    let (mut found, mut tokens) = (
-        FxHashMap::<_, Definition>::default(),
-        tokens(source).peekable(),
-    );
+    let mut found = FxHashMap::<_, Definition>::default();
+    let mut tokens = tokens(source).peekable();
     let (mut qualifier, mut counted) = (None, (0, 1));
     while let Some((at, name)) = tokens.next() {
         match name {
@@ -82,10 +73,8 @@ pub fn definitions(source: &str) -> FxHashMap<String, Definition> {
             .rfind('\n')
             .map_or(0, |end| end + 1)
             .max(counted.0);
-        counted = (
-            start,
-            counted.1 + source[counted.0..start].matches('\n').count() as u32,
-        );
+        let lines = source[counted.0..start].matches('\n').count() as u32;
+        counted = (start, counted.1 + lines);
         // Branches of an `#if` may open more braces than they close, so the next kernel ends this one too.
         let (mut depth, mut end) = (1, name_at);
         while let Some((at, token)) =

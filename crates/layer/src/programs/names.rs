@@ -121,14 +121,8 @@ impl Names {
         new.is_selected = (self.filter.as_ref())
             .is_none_or(|filter| kind == CommandKind::Kernel && matches(filter));
         let mut known = lock(&self.known);
-        known.make_room(
-            text.len()
-                + new
-                    .name
-                    .program
-                    .as_ref()
-                    .map_or(0, |its| its.source.len() + its.options.len()),
-        );
+        let program = new.name.program.as_deref();
+        known.make_room(text.len() + program.map_or(0, |its| its.source.len() + its.options.len()));
         new.name = CommandName {
             id: known.count,
             text: text.into(),

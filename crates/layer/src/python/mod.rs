@@ -50,11 +50,8 @@ unsafe extern "C" fn tracy_opencl_layer_location(
     guarded(|| {
         life::start_now()?;
         Some(LOCATIONS.of_zone(source).unwrap_or_else(|shared| {
-            say_once(
-                &TOLD,
-                &name,
-                "and all later new names share one name, since there are too many",
-            );
+            let text = "and all later new names share one name, since there are too many";
+            say_once(&TOLD, &name, text);
             shared
         }))
     })
@@ -80,10 +77,8 @@ extern "C" fn tracy_opencl_layer_begin_zone(owner: usize, location: Option<&'sta
 #[unsafe(no_mangle)]
 extern "C" fn tracy_opencl_layer_end_zone(owner: usize) {
     let id = guarded(|| {
-        let (mut open, thread) = (
-            life::running_layer().map(|_| lock(&OPEN))?,
-            os::threads::number(),
-        );
+        let mut open = life::running_layer().map(|_| lock(&OPEN))?;
+        let thread = os::threads::number();
         // A generator may leave a zone on another thread than it entered on.
         let here = open
             .iter()

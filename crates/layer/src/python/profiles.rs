@@ -6,7 +6,8 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use os::locks::lock;
-use record::{ProfileMark, ProfileStep, Record};
+use record::ProfileStep::{self, Ask, Begin, Discard, End, Take};
+use record::{ProfileMark, Record};
 use recording::channel::{Answer, Answers};
 
 use crate::boundary::guarded;
@@ -45,11 +46,8 @@ enum State {
 
 /// False if the mark was dropped.
 fn mark(thread: &Thread, id: u64, step: ProfileStep) -> bool {
-    thread.emit(&Record::Profile(ProfileMark {
-        id,
-        at: os::now(),
-        step,
-    }));
+    let at = os::now();
+    thread.emit(&Record::Profile(ProfileMark { id, at, step }));
     !thread.state().stream.has_gap()
 }
 
@@ -69,12 +67,10 @@ extern "C" fn tracy_opencl_layer_begin_profile() -> u64 {
     guarded(life::start_now);
     serve(|layer, thread, _| {
         let id = layer.threads.new_id(thread);
-        mark(thread, id, ProfileStep::Begin);
-        layer
-            .threads
-            .all()
-            .iter()
-            .for_each(|thread| thread.sampling.time_next_of_each());
+        mark(thread, id, Begin);
+        for thread in layer.threads.all() {
+            thread.sampling.time_next_of_each();
+        }
         id
     })
 }
@@ -82,7 +78,7 @@ extern "C" fn tracy_opencl_layer_begin_profile() -> u64 {
 #[unsafe(no_mangle)]
 extern "C" fn tracy_opencl_layer_end_profile(id: u64) {
     serve(|layer, thread, _| {
-        mark(thread, id, ProfileStep::End);
+        mark(thread, id, End);
         layer.release_finished();
     })
 }
@@ -90,12 +86,13 @@ extern "C" fn tracy_opencl_layer_end_profile(id: u64) {
 /// It waits a little for the answer, and may be called until that is [`READY`]. With `is_last`, unfinished commands are given up.
 #[unsafe(no_mangle)]
 extern "C" fn tracy_opencl_layer_ask_profile(id: u64, is_last: bool) -> i64 {
+    let step = if is_last { Take } else { Ask };
     let asked = serve(|layer, thread, _| {
         layer.release_finished();
         // What other threads have collected must come before the question.
         layer.threads.wait_for_records();
         Some(with_profiles(layer, |profiles| {
-            profiles.ask(thread, id, is_last)
+            profiles.ask(thread, id, step)
         }))
     });
     asked.unwrap_or(NOT_TRACED)
@@ -115,27 +112,17 @@ extern "C" fn tracy_opencl_layer_profile_summary(id: u64, as_text: bool) -> *con
 extern "C" fn tracy_opencl_layer_discard_profile(id: u64) {
     serve(|layer, thread, _| {
         with_profiles(layer, |profiles| profiles.asked.remove(&id));
-        mark(thread, id, ProfileStep::Discard);
+        mark(thread, id, Discard);
     })
 }
 
 impl Profiles {
-    fn ask(&mut self, thread: &Thread, id: u64, is_last: bool) -> i64 {
+    fn ask(&mut self, thread: &Thread, id: u64, step: ProfileStep) -> i64 {
         let sender = &self.layer.sender;
         if sender.id().is_none() || sender.has_lost_reader() {
             return NO_READER;
         }
-        if !self.asked.contains_key(&id)
-            && mark(
-                thread,
-                id,
-                if is_last {
-                    ProfileStep::Take
-                } else {
-                    ProfileStep::Ask
-                },
-            )
-        {
+        if !self.asked.contains_key(&id) && mark(thread, id, step) {
             self.asked.insert(id, State::Asked);
             sender.wake_reader();
         }

@@ -10,6 +10,7 @@ use timing::driver::Handle;
 use timing::{Collector, Commands, Finished, Locked, Pass, Waiting};
 
 use super::queue::{Queue, Submitted, Tag};
+use crate::sampling::Kind;
 
 impl Queue {
     #[inline]
@@ -43,14 +44,8 @@ impl Queue {
     }
 
     #[inline(always)]
-    fn record_of<'a>(
-        &'a self,
-        Finished {
-            tag,
-            enqueued,
-            timing,
-        }: &'a Finished<Tag>,
-    ) -> Timed<'a> {
+    fn record_of<'a>(&'a self, command: &'a Finished<Tag>) -> Timed<'a> {
+        let tag = &command.tag;
         Timed {
             id: tag.id,
             name: &tag.name.name,
@@ -58,8 +53,8 @@ impl Queue {
             selection: tag.selection,
             magnitude: tag.magnitude,
             weight: tag.weight,
-            enqueued: *enqueued,
-            timing: *timing,
+            enqueued: command.enqueued,
+            timing: command.timing,
             bytes: tag.bytes,
             work: tag.work,
             stack: tag.stack,
@@ -70,10 +65,7 @@ impl Queue {
     #[inline]
     fn find_overlap(&self, finished: &mut [Finished<Tag>]) {
         let mut busy = lock(&self.device.busy);
-        for timing in finished
-            .iter_mut()
-            .filter_map(|command| command.timing.as_mut().ok())
-        {
+        for timing in finished.iter_mut().flat_map(|its| &mut its.timing) {
             let overlap_ns = busy.add_if_remembered(timing.span.start.0, timing.span.end.0);
             timing.overlap_ns = overlap_ns.min(timing.duration_ns);
         }
@@ -98,24 +90,22 @@ impl Collector for Queue {
         if queues.is_stopped.load(Relaxed) {
             queues.progress.fetch_add(1, Relaxed);
         }
+        if !self.times_again {
+            self.find_overlap(finished);
+        }
+        let records = finished.iter().map(|its| self.record_of(its));
+        thread.emit_timed(records, self.times_again);
         if self.times_again {
-            thread.emit_timed(finished.iter().map(|its| self.record_of(its)), |command| {
-                Record::TimedAgain(command)
-            });
             return finished.clear();
         }
-        self.find_overlap(finished);
-        thread.emit_timed(finished.iter().map(|its| self.record_of(its)), |command| {
-            Record::Timed(command)
-        });
         for Finished { tag, timing, .. } in finished.drain(..) {
             match timing {
-                Ok(timing) if tag.selection == Selection::Timed => (queues.sampling).note_timed(
-                    &self.about,
-                    &tag.name.name,
-                    tag.magnitude,
-                    (timing.duration_ns, tag.weight),
-                ),
+                Ok(timing) if tag.selection == Selection::Timed => {
+                    let kind = Kind::new(&self.about, &tag.name.name, tag.magnitude);
+                    queues
+                        .sampling
+                        .note_timed(kind, timing.duration_ns, tag.weight)
+                }
                 Ok(_) => {}
                 Err(fault) => queues.warn_once(&self.about, &tag.name.name, fault),
             }
@@ -148,10 +138,8 @@ impl Collector for Queue {
     #[inline]
     fn after_turn(&self) {
         if self.is_over.load(Relaxed) && self.is_over.swap(false, Relaxed) {
-            self.queues
-                .threads
-                .current()
-                .emit(&Record::QueueClosed(&self.about));
+            let thread = self.queues.threads.current();
+            thread.emit(&Record::QueueClosed(&self.about));
         }
     }
 }

@@ -32,15 +32,12 @@ pub struct Queues {
 
 impl Queues {
     pub fn new(threads: &'static Threads, sampling: &'static Sampling, header: &Header) -> Self {
-        let caveat = header
-            .selection()
-            .map(|selection| format!(", {selection}"))
-            .unwrap_or_default();
+        let caveat = header.selection().map(|selection| format!(", {selection}"));
         let (created, open, is_stopped, progress, told) = Default::default();
         Self {
             threads,
             sampling,
-            caveat,
+            caveat: caveat.unwrap_or_default(),
             created,
             open,
             is_stopped,
@@ -52,11 +49,8 @@ impl Queues {
     /// Returns whether any may still have commands.
     pub fn collect(&self, pass: Pass) -> bool {
         let open = lock_patiently(&self.open).map(|open| open.clone());
-        open.iter()
-            .flatten()
-            .filter(|queue| queue.collect(pass))
-            .count()
-            > 0
+        let all = open.iter().flatten();
+        all.filter(|queue| queue.collect(pass)).count() > 0
     }
 
     /// No command is timed from now on.
@@ -75,11 +69,7 @@ impl Queues {
 
     #[cold]
     fn warn_once(&self, queue: &record::Queue, name: &CommandName, fault: Fault) {
-        let bit = 1
-            << Fault::all(fault.status())
-                .iter()
-                .position(|&known| known == fault)
-                .unwrap_or(0);
+        let bit = 1 << fault.index();
         if self.told.fetch_or(bit, Relaxed) & bit == 0 {
             let (name, queue, cause) = (&name.text, escape(&queue.name), fault.cause());
             let text = match fault {

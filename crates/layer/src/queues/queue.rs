@@ -116,16 +116,11 @@ impl Queue {
 
     pub fn for_timing_again(&self) -> &Arc<Self> {
         self.again.get_or_init(|| {
-            let plain = Self::new(
-                self.queues,
-                self.about.clone(),
-                self.device.clone(),
-                Order::Unknown,
-            );
+            let (about, device) = (self.about.clone(), self.device.clone());
             Arc::new(Self {
                 is_released: true.into(),
                 times_again: true,
-                ..plain
+                ..Self::new(self.queues, about, device, Order::Unknown)
             })
         })
     }
@@ -136,10 +131,8 @@ impl Queue {
         if !self.has_profiling.load(Relaxed) {
             return Some(Fault::NoProfiling);
         }
-        self.queues
-            .is_stopped
-            .load(Relaxed)
-            .then_some(Fault::ProgramEnding)
+        let is_stopped = self.queues.is_stopped.load(Relaxed);
+        is_stopped.then_some(Fault::ProgramEnding)
     }
 
     pub fn set_out_of_order(&self) {
@@ -189,22 +182,15 @@ impl Queue {
         enqueued: Enqueued,
         thread: usize,
     ) -> Result<bool, (Event, Tag)> {
-        let Submitted {
-            inbox,
-            last_thread,
-            is_listed,
-        } = submitted;
+        let inbox = &mut submitted.inbox;
         // The commands of two threads may come here in another order than the queue has them in.
-        if last_thread
-            .replace(thread)
-            .is_some_and(|last| last != thread)
-            && inbox.order == Order::InOrder
-        {
+        let last_thread = submitted.last_thread.replace(thread);
+        if last_thread.is_some_and(|last| last != thread) && inbox.order == Order::InOrder {
             inbox.order = Order::Unknown;
         }
         inbox.push(event, tag, enqueued)?;
         self.is_empty.store(false, Relaxed);
-        if !std::mem::replace(is_listed, true) {
+        if !std::mem::replace(&mut submitted.is_listed, true) {
             lock(&self.queues.open).push(self.clone());
         }
         Ok(inbox.is_full())

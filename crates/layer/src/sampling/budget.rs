@@ -80,24 +80,19 @@ impl Budget {
     }
 
     pub fn stride(&self, now: HostTime, demand: Demand) -> u64 {
-        let Demand {
-            lengths,
-            count,
-            period_ns,
-            cost_ns,
-            kinds,
-        } = demand;
-        let (cost, mean) = (cost_ns as f64, lengths.total / lengths.weights.max(1.0));
+        let Demand { lengths, count, .. } = demand;
+        let (cost, kinds) = (demand.cost_ns as f64, demand.kinds as f64);
+        let mean = lengths.total / lengths.weights.max(1.0);
         if cost <= self.share * mean {
             return 1;
         }
         let elapsed = now.since(self.began) as f64;
         let saved = (self.share * elapsed - self.spent_ns.load(Relaxed) as f64).max(0.0);
         let rate = (saved / (elapsed / 16.0).max(SHORTEST_HORIZON)).max(LEAST_SHARE * self.share);
-        let affordable = cost * kinds as f64 / (rate * period_ns.max(1.0));
+        let affordable = cost * kinds / (rate * demand.period_ns.max(1.0));
         let stride = if lengths.count < FEWEST_LENGTHS {
             // They may yet turn out long, and the program not wait for thousands more.
-            if saved > cost * FEWEST_LENGTHS * kinds as f64 {
+            if saved > cost * FEWEST_LENGTHS * kinds {
                 1.0
             } else {
                 affordable

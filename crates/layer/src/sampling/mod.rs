@@ -16,7 +16,8 @@ use rustc_hash::FxHashMap;
 use budget::{Budget, Lengths};
 use counting::Counter;
 pub use counting::Example;
-use samplers::{Kind, MAX_KINDS, Samplers};
+pub use samplers::Kind;
+use samplers::{MAX_KINDS, Samplers};
 
 /// About what our own code takes for a timed command that stands alone, with cold caches.
 pub const OWN_COST_NS: u64 = 3_000;
@@ -132,15 +133,10 @@ impl Sampling {
                 .unwrap_or(&ASSUMED_COST);
             let added = cost.added(command.name.kind, command.setup);
             budget.spend(added.timing_ns + added.always_ns * history.gap.max(1));
-            let lengths = lock(&self.lengths)
-                .get(&command.kind())
-                .copied()
-                .unwrap_or_default();
-            let now = os::now();
-            budget.stride(
-                now,
-                history.demand(now, lengths, added.timing_ns + OWN_COST_NS),
-            )
+            let lengths = lock(&self.lengths).get(&command.kind()).copied();
+            let (now, cost_ns) = (os::now(), added.timing_ns + OWN_COST_NS);
+            let demand = history.demand(now, lengths.unwrap_or_default(), cost_ns);
+            budget.stride(now, demand)
         })
     }
 
@@ -153,22 +149,13 @@ impl Sampling {
     }
 
     #[inline]
-    pub fn note_timed(
-        &self,
-        queue: &Queue,
-        name: &CommandName,
-        magnitude: Magnitude,
-        (ns, weight): (u64, u32),
-    ) {
+    pub fn note_timed(&self, kind: Kind, ns: u64, weight: u32) {
         if self.has_budget() {
             let mut lengths = lock(&self.lengths);
             if lengths.len() >= MAX_KINDS {
                 lengths.clear();
             }
-            lengths
-                .entry(Kind::new(queue, name, magnitude))
-                .or_default()
-                .add(ns, weight);
+            lengths.entry(kind).or_default().add(ns, weight);
         }
     }
 

@@ -104,28 +104,17 @@ impl Samplers {
         if self.all.len() >= MAX_KINDS {
             self.all.clear();
         }
-        let (mut selection, kinds) = (Selection::Timed, self.all.len().max(1));
-        let Sampler {
-            to_leave_out,
-            after_chosen,
-            history,
-            ..
-        } = self.all.entry(kind).or_insert_with(|| {
-            selection = Selection::First;
-            Sampler {
-                history: History {
-                    stride: 1,
-                    count: 1,
-                    ..History::default()
-                },
-                ..Sampler::default()
-            }
-        });
+        let kinds = self.all.len().max(1);
+        let sampler = self.all.entry(kind).or_default();
+        let (history, mut selection) = (&mut sampler.history, Selection::Timed);
+        if history.count == 0 {
+            (selection, history.stride, history.count) = (Selection::First, 1, 1);
+        }
         history.kinds = kinds;
         let next = stride(history);
         let chosen = self.examples.random.u64(..next);
-        (history.gap, history.count) = (*after_chosen + chosen + 1, history.count + next);
-        (*to_leave_out, *after_chosen) = (history.gap - 1, next - 1 - chosen);
+        (history.gap, history.count) = (sampler.after_chosen + chosen + 1, history.count + next);
+        (sampler.to_leave_out, sampler.after_chosen) = (history.gap - 1, next - 1 - chosen);
         Choice {
             selection,
             weight: std::mem::replace(&mut history.stride, next) as u32,
@@ -146,11 +135,9 @@ impl Samplers {
     }
 
     pub fn set_example(&mut self, kind: Kind, function: u32, duration_ns: u64) {
-        self.all.get(&kind).inspect(|sampler| {
-            sampler
-                .counter
-                .restart(function, duration_ns, &mut self.examples)
-        });
+        if let Some(Sampler { counter, .. }) = self.all.get(&kind) {
+            counter.restart(function, duration_ns, &mut self.examples);
+        }
     }
 }
 

@@ -58,11 +58,7 @@ impl Meter {
         self.to_go.store(next, Relaxed);
         let own_ns = own_ns * self.interval.swap(next + 1, Relaxed);
         let lead_ns = self.lead_ns.load(Relaxed);
-        let hidden_ns = if may_be_hidden {
-            own_ns.min(lead_ns)
-        } else {
-            0
-        };
+        let hidden_ns = own_ns.min(if may_be_hidden { lead_ns } else { 0 });
         self.lead_ns.store(lead_ns - hidden_ns, Relaxed);
         Cost {
             at,

@@ -61,24 +61,14 @@ impl Threads {
     fn adopt(&self) -> &'static Thread {
         os::threads::at_exit(end_current);
         let (life, (id, name)) = (os::threads::Thread::current(), os::this_thread());
-        let new = |_| {
-            &*Box::leak(Box::new(Thread::new(
-                &self.sender,
-                self.view,
-                self.log.clone(),
-                self.zone_names,
-            )))
-        };
+        let new = || Thread::new(&self.sender, self.view, self.log.clone(), self.zone_names);
         let is_free = |thread: &mut &Thread| {
             try_lock(&thread.state).is_some_and(|state| !state.is_inside_zone())
-                && thread
-                    .log
-                    .as_ref()
-                    .is_none_or(|log| try_lock(log).is_some())
+                && thread.log.iter().all(|log| try_lock(log).is_some())
         };
         os::uninterrupted(|| {
             let mut all = lock(&self.all);
-            let index = all.add(life, is_free, new);
+            let index = all.add(life, is_free, |_| Box::leak(Box::new(new())));
             let thread = all.0[index].1;
             drop(all);
             CURRENT.set(Some(thread));

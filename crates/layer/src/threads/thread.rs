@@ -86,15 +86,13 @@ impl Thread {
         self.state().view.consume(record);
     }
 
-    /// `record` is the kind of record that each makes.
     #[inline]
-    pub fn emit_timed<'a>(
-        &self,
-        commands: impl Iterator<Item = Timed<'a>>,
-        record: impl for<'r> Fn(&'r Timed<'a>) -> Record<'r>,
-    ) {
+    pub fn emit_timed<'a>(&self, commands: impl Iterator<Item = Timed<'a>>, is_again: bool) {
         let mut state = self.state();
-        commands.for_each(|command| state.consume(&record(&command)));
+        commands.for_each(|command| match is_again {
+            true => state.consume(&Record::TimedAgain(&command)),
+            false => state.consume(&Record::Timed(&command)),
+        });
         state.view.pause();
     }
 

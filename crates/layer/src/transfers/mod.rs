@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use timing::driver::info;
 
 use crate::arguments::{Below, MapFlags, MigrateFlags, Ptr, Sizes, items};
-use crate::objects::{Object, Objects};
+use crate::objects::{Object, Objects, find};
 pub use uploads::{Uploads, hash};
 
 #[derive(Clone, Copy)]
@@ -66,12 +66,8 @@ impl Maps {
             }
             Transfer::Migrate(_, extent) => size(extent),
             Transfer::Map(object, flags, extent) => {
-                let (size, is_shared) = (
-                    size(extent),
-                    objects
-                        .find(object as usize, |object| is_cl_mem(object))
-                        .is_none(),
-                );
+                let size = size(extent);
+                let is_shared = find!(objects, object, Object::Memory(..) => ()).is_none();
                 let pointer = returned.filter(|_| !is_shared).unwrap_or(object as u64);
                 let writes = flags.0 & (CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION) != 0;
                 lock(&self.0)
@@ -96,51 +92,36 @@ impl Maps {
     }
 }
 
-fn is_cl_mem(object: &Object) -> Option<()> {
-    matches!(object, Object::Memory(..)).then_some(())
-}
-
 unsafe fn size_of(extent: Extent, below: Below, objects: &Objects) -> u64 {
     // SAFETY: the driver has accepted the lists and the objects, and each property is a `usize`.
     unsafe {
-        let volume = |region: Sizes| {
+        let volume = |region| {
             items(region, 3)
                 .iter()
                 .copied()
                 .reduce(usize::saturating_mul)
-                .unwrap_or(0)
         };
-        let ask = |get: Option<_>, object, name| {
-            get.and_then(|get| info::<usize>(get, object, name).ok())
-                .unwrap_or(0)
-        };
-        let allocated = |pointer: Ptr| {
-            objects
-                .find(pointer as usize, |object| Some(object.bytes()))
-                .unwrap_or(0)
-        };
-        (match extent {
-            Extent::Bytes(bytes) => bytes,
+        let ask = |get: Option<_>, object, name| info::<usize>(get?, object, name).ok();
+        let size = match extent {
+            Extent::Bytes(bytes) => Some(bytes),
             Extent::Rect(region) => volume(region),
-            Extent::Image(image, region) => volume(region).saturating_mul(ask(
-                below.clGetImageInfo,
-                image,
-                CL_IMAGE_ELEMENT_SIZE,
-            )),
-            Extent::Whole(count, list) => items(list, count as usize)
-                .iter()
-                .map(|&object| ask(below.clGetMemObjectInfo, object, CL_MEM_SIZE))
-                .sum(),
-            Extent::Ranges(count, pointers, sizes) => {
-                let sizes = items(sizes, count as usize)
-                    .iter()
-                    .copied()
-                    .chain(std::iter::repeat(0));
-                let ranges = items(pointers, count as usize).iter().zip(sizes);
-                ranges
-                    .map(|(&pointer, size)| if size > 0 { size } else { allocated(pointer) })
-                    .sum()
+            Extent::Image(image, region) => {
+                let element = ask(below.clGetImageInfo, image, CL_IMAGE_ELEMENT_SIZE);
+                volume(region).map(|volume| volume.saturating_mul(element.unwrap_or(0)))
             }
-        }) as u64
+            Extent::Whole(count, list) => {
+                let size = |&object| ask(below.clGetMemObjectInfo, object, CL_MEM_SIZE);
+                Some(items(list, count as usize).iter().filter_map(size).sum())
+            }
+            Extent::Ranges(count, pointers, sizes) => {
+                let size = |(index, &pointer)| match items(sizes, count as usize).get(index) {
+                    Some(&size @ 1..) => Some(size),
+                    _ => objects.with(pointer as usize, |its| Some(its.at(0).bytes as usize)),
+                };
+                let pointers = items(pointers, count as usize).iter().enumerate();
+                Some(pointers.filter_map(size).sum())
+            }
+        };
+        size.unwrap_or(0) as u64
     }
 }

@@ -13,6 +13,9 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::arguments::items;
 
+/// In the names of the functions that fill the host's memory.
+const FILLING: [&str; 3] = ["Read", "Map", "Memcpy"];
+
 #[derive(Default)]
 pub struct Uploads {
     /// The addresses that reads and maps have been asked to fill without blocking.
@@ -25,11 +28,8 @@ impl Uploads {
     /// The address and the size of what this call uploads, if that can be read now. It must see every call.
     pub fn sent_by(&self, call: &Call<'_>) -> Option<(u64, u64)> {
         let is_blocking = call.command.is_none_or(|command| command.is_blocking);
-        let range = |address: Option<u64>| {
-            address
-                .zip(call.argument("size"))
-                .filter(|_| call.status == 0)
-        };
+        let size = || call.argument("size").filter(|_| call.status == 0);
+        let range = |address: Option<u64>| address.zip(size());
         let bounds =
             |(address, size): (u64, u64)| (address as i64, address.saturating_add(size) as i64);
         let fills = |range| lock(&self.filled_later).add(bounds(range).0, bounds(range).1);
@@ -55,10 +55,7 @@ impl Uploads {
             _ if is_blocking => {}
             "clEnqueueReadBuffer" => _ = range(call.argument("host_ptr")).map(fills),
             "clEnqueueMapBuffer" => _ = range(call.made).map(fills),
-            name if ["Read", "Map", "Memcpy"]
-                .iter()
-                .any(|word| name.contains(word)) =>
-            {
+            name if FILLING.iter().any(|word| name.contains(word)) => {
                 self.is_in_doubt.store(true, Relaxed)
             }
             _ => {}

@@ -49,15 +49,11 @@ impl OwnClient {
     /// It takes the dynamic linker's lock.
     pub fn find(to_join: bool) -> Self {
         let offered = *lock(&OFFERED);
-        let exported = || Module::exporting("___tracy_emit_gpu_new_context_serial");
-        match (offered.filter(|table| table.address().is_some()), to_join) {
-            (Some(table), _) => return Self::found(table),
-            (None, true) => {
-                if let Some(module) = exported() {
-                    return Self::exported_by(&module);
-                }
-            }
-            (None, false) => {}
+        if let Some(table) = offered.filter(|table| table.address().is_some()) {
+            return Self::found(table);
+        }
+        if to_join && let Some(module) = Module::exporting("___tracy_emit_gpu_new_context_serial") {
+            return Self::exported_by(&module);
         }
         match (os::has_thread_named("Tracy Profiler"), offered) {
             (true, _) => Self::Hidden,
@@ -67,10 +63,8 @@ impl OwnClient {
     }
 
     fn found(table: TracyCLClient) -> Self {
-        for function in [table.emit_gpu_new_context_serial, table.connection_id]
-            .into_iter()
-            .flatten()
-        {
+        let functions = [table.emit_gpu_new_context_serial, table.connection_id];
+        for function in functions.into_iter().flatten() {
             os::keep_loaded(function as *const _);
         }
         Self::Found(table)

@@ -35,6 +35,7 @@ impl OpenZones {
             return false;
         }
         let (name, outer) = (zone.source.name, self.0.last().map(|outer| outer.nesting));
+        let is_alone = self.0.iter().all(|outer| outer.name != name);
         self.0.push(Open {
             id: zone.id,
             name,
@@ -42,11 +43,7 @@ impl OpenZones {
             began: zone.began,
             only_queue: zone.queue,
             first_command,
-            alone_since: self
-                .0
-                .iter()
-                .all(|outer| outer.name != name)
-                .then_some(zone.began),
+            alone_since: is_alone.then_some(zone.began),
         });
         true
     }
@@ -62,15 +59,9 @@ impl OpenZones {
     /// `is_elsewhere` if another thread ends it, or this one inside a call.
     pub fn end(&mut self, names: &ZoneNames, id: u64, is_elsewhere: bool) -> Option<Zone<'static>> {
         let index = self.0.iter().rposition(|zone| zone.id == id)?;
-        let Open {
-            nesting,
-            began,
-            name,
-            alone_since,
-            ..
-        } = self.0.remove(index);
+        let open = self.0.remove(index);
         let ended = os::now();
-        if let Some(next) = self.0.iter_mut().find(|zone| zone.name == name) {
+        if let Some(next) = self.0.iter_mut().find(|zone| zone.name == open.name) {
             next.alone_since.get_or_insert(ended);
         }
         let mut outer = index.checked_sub(1).map(|outer| self.0[outer].nesting);
@@ -81,10 +72,10 @@ impl OpenZones {
         let is_interleaved = is_elsewhere || index < self.0.len();
         Some(Zone {
             id,
-            nesting,
-            began,
+            nesting: open.nesting,
+            began: open.began,
             ended,
-            shared_ns: alone_since.unwrap_or(ended).since(began),
+            shared_ns: open.alone_since.unwrap_or(ended).since(open.began),
             is_interleaved,
         })
     }
@@ -107,15 +98,9 @@ impl OpenZones {
         counted: Option<Nested>,
     ) -> Option<(Nested, Nested)> {
         let index = self.0.iter().rposition(|zone| zone.id == id)?;
-        let lacking = || {
-            self.0[..=index]
-                .iter()
-                .filter(|zone| counted.is_none_or(|counted| !counted.has(zone.name)))
-        };
-        Some((
-            nest(names, None, lacking())?,
-            nest(names, counted, lacking())?,
-        ))
+        let is_lacking = |zone: &&Open| counted.is_none_or(|counted| !counted.has(zone.name));
+        let inside = |outer| nest(names, outer, self.0[..=index].iter().filter(is_lacking));
+        inside(None).zip(inside(counted))
     }
 
     /// Whether a viewer sees this thread's command of that `number` directly in the zone `id`.
