@@ -30,42 +30,23 @@ impl Function {
 #[derive(Clone, Debug)]
 pub struct Parameter(pub Cow<'static, str>, pub ArgumentKind);
 
-/// How an argument reads. The numbers are stored, so new kinds go last.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ArgumentKind {
-    Unsigned,
-    Signed,
-    Pointer,
-    Bool,
-    /// The address of [`Call::text`].
-    Text,
-    /// What a `clGet…Info` call asks for.
-    Query,
-    DeviceType,
-    QueueFlags,
-    MemFlags,
-    MapFlags,
-    MigrateFlags,
-}
-
-impl ArgumentKind {
-    /// By number.
-    pub const ALL: [Self; 11] = {
-        use ArgumentKind::*;
-        [
-            Unsigned,
-            Signed,
-            Pointer,
-            Bool,
-            Text,
-            Query,
-            DeviceType,
-            QueueFlags,
-            MemFlags,
-            MapFlags,
-            MigrateFlags,
-        ]
-    };
+numbered! {
+    /// How an argument reads.
+    pub enum ArgumentKind {
+        Unsigned,
+        Signed,
+        Pointer,
+        Bool,
+        /// The address of [`Call::text`].
+        Text,
+        /// What a `clGet…Info` call asks for.
+        Query,
+        DeviceType,
+        QueueFlags,
+        MemFlags,
+        MapFlags,
+        MigrateFlags,
+    }
 }
 
 #[derive(Debug)]

@@ -3,7 +3,6 @@
 use std::fmt::{self, Display, Formatter};
 use std::sync::Arc;
 
-use crate::overhead::Setup;
 use crate::program::Program;
 use crate::text::StatusName;
 use crate::time::{HostTime, Span};
@@ -147,6 +146,13 @@ pub enum Selection {
     /// Timed for being the first of its name and magnitude. That is often slow, and stands for no other.
     First,
     LeftOut,
+}
+
+/// What the program itself has asked for with a command. The rest of its [`EventCost`](crate::EventCost) is our overhead.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Setup {
+    pub has_own_event: bool,
+    pub has_own_profiling: bool,
 }
 
 /// A command that the driver has accepted.

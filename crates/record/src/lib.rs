@@ -4,6 +4,21 @@
 
 #![forbid(unsafe_code)]
 
+/// Defines an enumeration whose numbers are stored, so new variants go last.
+macro_rules! numbered {
+    ($(#[$meta:meta])* pub enum $name:ident $(($($type:ty),*))? { $($(#[$doc:meta])* $variant:ident $(($($value:expr),*))?,)* }) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        pub enum $name { $($(#[$doc])* $variant),* }
+
+        impl $name {
+            /// By number.
+            #[allow(unused_parens, reason = "some have nothing beside them")]
+            pub const ALL: [(Self $($(, $type)*)?); [$($name::$variant),*].len()] = [$((Self::$variant $($(, $value)*)?)),*];
+        }
+    };
+}
+
 mod call;
 mod command;
 mod frame;
@@ -30,13 +45,13 @@ pub use call::{
 };
 pub use command::{
     Command, CommandKind, CommandName, Device, DeviceIdentity, Fault, Magnitude, Queue, Selection,
-    Timed, Timing, WorkSize,
+    Setup, Timed, Timing, WorkSize,
 };
 pub use frame::Frame;
 pub use kernel::{Kernel, Resources};
 pub use metrics::{Metric, Sample};
 pub use object::{Object, ObjectKind};
-pub use overhead::{Added, Cost, EventCost, Setup, Tracing};
+pub use overhead::{Added, Cost, EventCost, Tracing};
 pub use process::{Header, Process};
 pub use profile::{ProfileMark, ProfileStep};
 pub use program::Program;

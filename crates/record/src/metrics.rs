@@ -3,36 +3,23 @@
 use crate::command::Device;
 use crate::time::HostTime;
 
-/// The numbers are stored, so new ones go last.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Metric {
-    Utilisation,
-    CoreClock,
-    MemoryClock,
-    Power,
-    Memory,
-    Occupancy,
-    DramBandwidth,
-    Fp32,
-    Fp64,
-    Integer,
+numbered! {
+    /// Each with its name and its unit.
+    pub enum Metric(&str, &str) {
+        Utilisation("utilisation", "%"),
+        CoreClock("core clock", "MHz"),
+        MemoryClock("memory clock", "MHz"),
+        Power("power", "W"),
+        Memory("memory used", "MB"),
+        Occupancy("occupancy", "%"),
+        DramBandwidth("DRAM bandwidth", "%"),
+        Fp32("FP32 use", "%"),
+        Fp64("FP64 use", "%"),
+        Integer("integer use", "%"),
+    }
 }
 
 impl Metric {
-    /// Each with its name and its unit, by number.
-    pub const ALL: [(Self, &str, &str); 10] = [
-        (Self::Utilisation, "utilisation", "%"),
-        (Self::CoreClock, "core clock", "MHz"),
-        (Self::MemoryClock, "memory clock", "MHz"),
-        (Self::Power, "power", "W"),
-        (Self::Memory, "memory used", "MB"),
-        (Self::Occupancy, "occupancy", "%"),
-        (Self::DramBandwidth, "DRAM bandwidth", "%"),
-        (Self::Fp32, "FP32 use", "%"),
-        (Self::Fp64, "FP64 use", "%"),
-        (Self::Integer, "integer use", "%"),
-    ];
-
     /// `NVIDIA H100: power (W)`.
     pub fn plot_name(self, device: &Device) -> String {
         let (_, name, unit) = Self::ALL[self as usize];

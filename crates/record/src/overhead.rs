@@ -1,6 +1,6 @@
 //! What tracing costs the program.
 
-use crate::command::CommandKind;
+use crate::command::{CommandKind, Setup};
 use crate::time::HostTime;
 use crate::zone::Nesting;
 
@@ -25,13 +25,6 @@ pub struct Cost<'a> {
     /// How many commands with no [`Setup`] have a cost that is not known.
     pub unpriced: u64,
     pub zones: Option<&'a Nesting>,
-}
-
-/// What the program itself has asked for with a command. The rest of its [`EventCost`] is our overhead.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Setup {
-    pub has_own_event: bool,
-    pub has_own_profiling: bool,
 }
 
 /// How much longer a driver takes for a command than for one with no event, on a queue without profiling.

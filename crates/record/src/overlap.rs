@@ -53,15 +53,15 @@ impl<const REMEMBERED: usize> Busy<REMEMBERED> {
             whole = (whole.0.min(from), whole.1.max(to));
             self.0.remove(at);
         }
-        if self.0.len() >= REMEMBERED {
-            return self.add_when_full(at, whole, shared);
+        match self.0.len() >= REMEMBERED {
+            true => self.add_when_full(at, whole),
+            false => self.0.insert(at, whole),
         }
-        self.0.insert(at, whole);
         shared
     }
 
     /// The next stretch is likely to land near this one, so a gap far from it is forgotten.
-    fn add_when_full(&mut self, at: usize, stretch: (i64, i64), shared: u64) -> u64 {
+    fn add_when_full(&mut self, at: usize, stretch: (i64, i64)) {
         if at >= REMEMBERED / 2 {
             if let (Some(first), Some(second)) = (self.0.pop_front(), self.0.front_mut()) {
                 second.0 = first.0;
@@ -73,7 +73,6 @@ impl<const REMEMBERED: usize> Busy<REMEMBERED> {
             }
             self.0.insert(at, stretch);
         }
-        shared
     }
 
     #[inline]

@@ -10,19 +10,14 @@ pub struct ProfileMark {
     pub step: ProfileStep,
 }
 
-/// The numbers are stored, so new ones go last.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ProfileStep {
-    Begin,
-    End,
-    /// Asks for its summary, or else for how many of its commands are unfinished.
-    Ask,
-    /// Asks for its summary, whatever is unfinished.
-    Take,
-    Discard,
-}
-
-impl ProfileStep {
-    /// By number.
-    pub const ALL: [Self; 5] = [Self::Begin, Self::End, Self::Ask, Self::Take, Self::Discard];
+numbered! {
+    pub enum ProfileStep {
+        Begin,
+        End,
+        /// Asks for its summary, or else for how many of its commands are unfinished.
+        Ask,
+        /// Asks for its summary, whatever is unfinished.
+        Take,
+        Discard,
+    }
 }

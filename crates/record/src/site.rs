@@ -83,21 +83,13 @@ impl Origin {
                 .any(|path| parts.iter().any(|part| path.contains(part)))
         };
         // A template's name begins with its result's type.
-        let name = frame
-            .function
-            .trim_start_matches('<')
-            .split(['<', '('])
-            .next()
-            .unwrap_or_default();
-        let name = name
-            .rsplit(' ')
-            .next()
-            .filter(|_| !frame.function.starts_with('<'))
-            .unwrap_or(name);
-        let is_in_wrapper = frame.line == 0
-            && WRAPPER_NAMESPACES
-                .iter()
-                .any(|start| name.starts_with(start));
+        let mut parts = frame.function.trim_start_matches('<').split(['<', '(']);
+        let name = parts.next().unwrap_or_default();
+        let name = match name.rsplit_once(' ') {
+            Some((_, name)) if !frame.function.starts_with('<') => name,
+            _ => name,
+        };
+        let is_in_wrapper = frame.line == 0 && starts_with_any(name, &WRAPPER_NAMESPACES);
         if module.is_some_and(is_runtime)
             || has_any(&WRAPPER_FILES)
             || is_in_wrapper
@@ -107,7 +99,7 @@ impl Origin {
         } else if has_any(&PACKAGE_FOLDERS)
             || paths
                 .iter()
-                .any(|path| INSTALLED_IN.iter().any(|start| path.starts_with(start)))
+                .any(|path| starts_with_any(path, &INSTALLED_IN))
         {
             Self::Installed
         } else if frame.line == 0 {
@@ -125,8 +117,10 @@ pub fn among(frames: &[Origin]) -> usize {
 }
 
 pub fn is_runtime(module: &Path) -> bool {
-    let name = module.file_name().unwrap_or_default().as_encoded_bytes();
-    RUNTIMES
-        .iter()
-        .any(|start| name.starts_with(start.as_bytes()))
+    let name = module.file_name().unwrap_or_default();
+    starts_with_any(&name.to_string_lossy(), &RUNTIMES)
+}
+
+fn starts_with_any(text: &str, starts: &[&str]) -> bool {
+    starts.iter().any(|start| text.starts_with(start))
 }

@@ -1,8 +1,8 @@
 //! A process's records as bytes, and back. `docs/reference/recording-format.md` describes them.
 //!
-//! `schema` says what each kind of record holds, in the form that `fields` gives it. It turns records
-//! into those kinds and back. A traced process sends them through a `channel` to
-//! its reader, which puts them in the chunks of `layout`. `replay` reads those, as they come or from a file.
+//! `schema` says what each kind of record holds, in the form that `fields` gives it. A traced process sends
+//! records through a `channel` to its reader, which puts them in the chunks of `layout`. `replay` reads those,
+//! as they come or from a file.
 
 #![forbid(unsafe_code)]
 #![cfg_attr(

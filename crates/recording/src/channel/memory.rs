@@ -169,7 +169,6 @@ impl Memory {
     pub fn take_block(&self) -> Option<u64> {
         let first = |free: u64| u64::from(free as u32);
         let next = |free| Some(changed(free, self.block(first(free))?.1.load(Relaxed)));
-
         let used = self.word(Word::Free).fetch_update(AcqRel, Acquire, next);
         used.ok().map(first).or_else(|| {
             self.count_up(Word::Blocks, self.blocks)

@@ -113,15 +113,20 @@ impl Encoder {
         !self.told.defined.contains(&key) && self.told.defined.insert(key)
     }
 
-    /// This and the next few define it if need be, and return its id.
+    /// This and those for the other definitions return its id, and define it if need be.
     #[inline(always)]
     pub(super) fn function(&mut self, function: &Function) -> u32 {
         if !self.told.calls.contains_key(&function.id) {
-            let numbers = numbers_of_call(function);
-            self.told.calls.insert(function.id, numbers);
-            schema::function(self, function);
+            self.define_function(function);
         }
         function.id
+    }
+
+    #[cold]
+    fn define_function(&mut self, function: &Function) {
+        let numbers = numbers_of_call(function);
+        self.told.calls.insert(function.id, numbers);
+        schema::function(self, function);
     }
 
     #[inline(always)]
