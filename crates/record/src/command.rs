@@ -3,7 +3,6 @@
 use std::fmt::{self, Display, Formatter};
 use std::sync::Arc;
 
-use crate::overhead::Setup;
 use crate::program::Program;
 use crate::text::StatusName;
 use crate::time::{HostTime, Span};
@@ -149,6 +148,13 @@ pub enum Selection {
     LeftOut,
 }
 
+/// What the program itself has asked for with a command. The rest of its [`EventCost`](crate::EventCost) is our overhead.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Setup {
+    pub has_own_event: bool,
+    pub has_own_profiling: bool,
+}
+
 /// A command that the driver has accepted.
 #[derive(Clone, Copy, Debug)]
 pub struct Command<'a> {
@@ -235,6 +241,12 @@ impl Fault {
             SharedTimes,
             UntimedMarker,
         ]
+    }
+
+    /// Its place among [all](Fault::all).
+    pub fn index(self) -> u64 {
+        let all = Self::all(self.status());
+        all.iter().position(|&its| its == self).unwrap_or(0) as u64
     }
 
     pub fn status(self) -> i32 {
