@@ -12,7 +12,7 @@ use crate::objects::Objects;
 use crate::summary::{Summary, UnreturnedEntry};
 use crate::tally::{Conclusions, Tally};
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Analysis {
     header: Header,
     scope: Scope,
@@ -45,14 +45,9 @@ impl Analysis {
             header: header.clone(),
             scope,
             times_everything: header.selection().is_none(),
-            catalog: Catalog::default(),
-            in_flight: InFlight::default(),
-            tally: Tally::default(),
             activity: Activity::new(scope),
-            objects: Objects::default(),
             missed: header.is_sampled().then(|| Missed::new(scope.began)),
-            unreturned: Vec::new(),
-            lost_records: 0,
+            ..Self::default()
         }
     }
 
@@ -96,23 +91,15 @@ impl Analysis {
         match *record {
             Record::Call(call) => self.follow_call(stream, call, counts),
             Record::Timed(command) => self.in_flight.remove(command.id),
-            Record::Made(object) => self.objects.note_made(stream, object),
-            Record::Released(object) => self.objects.note_released(stream, object),
-            Record::Built(build) if counts => self.objects.end_build(build),
             Record::Sample(sample) => self.activity.add_sample(sample),
             Record::Unreturned(its) => {
                 let call = (its.thread, its.function.into(), its.began, its.stack);
                 self.unreturned.push(call);
             }
-            Record::Lost(count) => {
-                self.lost_records = self.lost_records.saturating_add(count);
-                self.objects.has_lost_records = true;
-            }
+            Record::Lost(count) => self.lost_records = self.lost_records.saturating_add(count),
             _ => self.catalog.add(record),
         }
-        if !counts {
-            self.objects.leave_scope(stream);
-        }
+        self.objects.add(stream, record, counts);
         if self.times_everything {
             self.activity.add(stream, record, key, counts);
         }
@@ -171,7 +158,7 @@ impl Analysis {
             Ending::Abrupt => "the process ended before their times were collected",
             Ending::Exit | Ending::Excerpt => Fault::Unfinished.cause(),
         };
-        self.tally.add_untimed(cause, self.in_flight.counted());
+        self.tally.add_untimed(cause, self.in_flight.counted);
         self.tally.overhead.price(&catalog.event_costs);
         if let Some(missed) = self.missed.take() {
             missed.finish(&mut self.tally.commands);

@@ -56,9 +56,14 @@ impl Excerpt {
         self.ended.get_or_insert(at);
     }
 
+    /// Whether it has ended, and all its commands have been timed.
+    pub fn is_whole(&self) -> bool {
+        self.ended.is_some() && self.unfinished() == 0
+    }
+
     /// How many of its commands have not been timed yet.
     pub fn unfinished(&self) -> u64 {
-        self.analysis.in_flight.counted()
+        self.analysis.in_flight.counted
     }
 
     /// The process's first call was at `first_call`.

@@ -23,7 +23,8 @@ pub struct InFlight {
     by_id: FxHashMap<u64, Unfinished>,
     /// Times come on any stream, and can overtake their call.
     timed_early: FxHashSet<u64>,
-    counted: u64,
+    /// How many of them lie in the scope.
+    pub counted: u64,
 }
 
 impl InFlight {
@@ -64,11 +65,6 @@ impl InFlight {
                 self.by_id.insert(id, Unfinished { counts, ..command });
             }
         }
-    }
-
-    /// How many of them lie in the scope.
-    pub fn counted(&self) -> u64 {
-        self.counted
     }
 
     /// The oldest of each device, in the scope and outside it.

@@ -25,6 +25,10 @@ pub mod summary;
 mod tally;
 pub mod units;
 
+use std::hash::BuildHasherDefault;
+
+use rustc_hash::FxHasher;
+
 pub use activity::Scope;
 pub use analysis::Analysis;
 pub use distribution::Distribution;
@@ -32,6 +36,9 @@ pub use excerpt::Excerpt;
 pub use merged::Merged;
 
 pub use summary::{MAX_JSON_BYTES, Summary};
+
+/// A map that is cheap to clone, since each excerpt begins with all that the program holds.
+type SharedMap<K, V> = rpds::HashTrieMap<K, V, archery::RcK, BuildHasherDefault<FxHasher>>;
 
 /// `value` × `times` ÷ `over`, without overflow. Zero if `over` is.
 fn scaled(value: impl Into<u128>, times: u64, over: u64) -> u64 {

@@ -8,8 +8,7 @@ use std::time::Duration;
 
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
-use settings::{FilePattern, KernelFilter};
-use settings::{LogTarget, parse};
+use settings::{FilePattern, KernelFilter, LogTarget, parse};
 
 /// The Tracy version that the layer's client speaks.
 pub const VIEWER: &str = if cfg!(feature = "tracy-0-13-1") {

@@ -32,7 +32,7 @@ pub fn compare(options: &CompareOptions) -> Result<ExitCode> {
     );
     for (side, path) in [(&base, &options.base), (&new, &options.new)] {
         ensure!(
-            options.fail_above.is_none() || side.is_complete(),
+            options.fail_above.is_none() || !side.has_incomplete_run,
             "--fail-above cannot judge {}: it has an incomplete run",
             escape_path(path)
         );

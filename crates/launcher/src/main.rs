@@ -21,6 +21,8 @@ mod report;
 #[cfg(target_os = "linux")]
 mod run;
 mod stored;
+#[cfg(target_os = "linux")]
+mod subprocess;
 mod summaries;
 
 use std::process::ExitCode;

@@ -7,7 +7,8 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 
 const SHOWN_AFTER: Duration = Duration::from_millis(300);
 
-/// It is wiped when dropped.
+/// It is wiped when dropped. The default shows nothing.
+#[derive(Default)]
 pub struct Progress(Option<ProgressBar>);
 
 impl Progress {
@@ -20,10 +21,6 @@ impl Progress {
                 .with_message(what)
                 .with_finish(ProgressFinish::AndClear)
         }))
-    }
-
-    pub fn none() -> Self {
-        Self(None)
     }
 
     pub fn advance(&self, by: u64) {

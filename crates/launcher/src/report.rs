@@ -6,15 +6,13 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use os::say;
-use outputs::run_folder::RunFolder;
 use outputs::terminal::Rows;
 use outputs::timeline::{Place, Timeline};
 use outputs::{ClaimedFile, LogFile, Sink};
 use record::Process;
 use record::text::escape_path;
 use record::time::Window;
-use settings::FilePattern;
-use settings::LogTarget;
+use settings::{FilePattern, LogTarget};
 
 use crate::cli::ReportOptions;
 use crate::folder::new_folder;
@@ -39,13 +37,8 @@ pub fn report(options: &ReportOptions) -> Result<ExitCode> {
     let folder = (needs_records || options.summary.is_some() || options.html.is_some())
         .then(new_folder)
         .transpose()?;
-    let names = folder
-        .as_ref()
-        .map(|folder| RunFolder(folder.path().into()));
-    let targets = Targets {
-        options,
-        names: names.as_ref(),
-    };
+    let names = folder.as_ref().map(|folder| folder.path());
+    let targets = Targets { options, names };
     targets.spare(&inputs)?;
     if let Some(zone) = &options.zone {
         stored::require_zone(
@@ -62,15 +55,14 @@ pub fn report(options: &ReportOptions) -> Result<ExitCode> {
         .as_ref()
         .map(|pattern| (pattern, summaries.page()));
     let summary = summaries.into_summary();
-    let process = Process {
-        rank: None,
-        ..summary.process.clone()
-    };
+    let process = unranked(&summary.process);
     if let Some(pattern) = &options.summary {
-        targets.write("summary", pattern, &process, &summary.to_json())?;
+        let file = targets.claim("summary", pattern, &process)?;
+        file.replace(&summary.to_json())?;
     }
     if let Some((pattern, page)) = page {
-        targets.write("page", pattern, &process, page.as_bytes())?;
+        let file = targets.claim("page", pattern, &process)?;
+        file.replace(page.as_bytes())?;
     }
     Ok(if is_written {
         ExitCode::SUCCESS
@@ -81,41 +73,33 @@ pub fn report(options: &ReportOptions) -> Result<ExitCode> {
 
 struct Targets<'a> {
     options: &'a ReportOptions,
-    names: Option<&'a RunFolder>,
+    names: Option<&'a Path>,
 }
 
 impl Targets<'_> {
     fn spare(&self, inputs: &Inputs) -> Result<()> {
-        let ReportOptions {
-            summary,
-            html,
-            timeline,
-            ..
-        } = self.options;
-        let log = match &self.options.log {
-            Some(LogTarget::File(pattern)) => Some(pattern),
-            _ => None,
-        };
-        let mut patterns = summary.iter().chain(html).chain(timeline).chain(log);
+        let options = self.options;
+        let log = options.log.as_ref().and_then(LogTarget::file);
+        let others = [&options.summary, &options.html, &options.timeline];
+        let mut patterns = others.into_iter().flatten().chain(log);
         patterns.try_for_each(|pattern| inputs.spare(&pattern.expand(&Process::default())))
     }
 
-    fn write(
-        &self,
-        what: &str,
-        pattern: &FilePattern,
-        process: &Process,
-        bytes: &[u8],
-    ) -> Result<()> {
+    fn claim(&self, what: &str, pattern: &FilePattern, process: &Process) -> Result<ClaimedFile> {
         let file = ClaimedFile::claim(pattern, process, self.names)?;
-        tell_if_renamed(what, pattern, process, Some(&file.path));
-        Ok(file.replace(bytes)?)
+        if file.path.file_name() != pattern.expand(process).file_name() {
+            say(format_args!(
+                "the {what} is in {}, since another output has its name",
+                escape_path(&file.path)
+            ));
+        }
+        Ok(file)
     }
 
     /// Returns false if a file could not be written to its end.
     fn replay_all(&self, inputs: &mut Inputs, summaries: &mut Summaries) -> Result<bool> {
         let progress = match self.options.log {
-            Some(LogTarget::Stderr) => Progress::none(),
+            Some(LogTarget::Stderr) => Progress::default(),
             _ => inputs.progress(),
         };
         let mut recordings = std::mem::take(&mut inputs.recordings);
@@ -134,39 +118,19 @@ impl Targets<'_> {
                 "these processes share no clock, so those of different hosts are lined up by the wall clock, and only as exactly as it is set",
             );
         }
-        let sink = self
-            .options
-            .timeline
-            .as_ref()
-            .zip(origins.first())
-            .map(|(pattern, first)| {
-                Sink::claim(
-                    pattern,
-                    &Process {
-                        rank: None,
-                        ..first.header.process.clone()
-                    },
-                    self.names,
-                )
-            });
-        let (mut sink, mut pids, mut is_written) = (sink.transpose()?, HashSet::new(), true);
+        let (mut sink, mut pids, mut is_written) = (None, HashSet::new(), true);
+        if let (Some(pattern), Some(first)) = (&self.options.timeline, origins.first()) {
+            let file = self.claim("timeline", pattern, &unranked(&first.header.process))?;
+            sink = Some(Sink::new(Some(file)));
+        }
         for (index, ((path, origin), began)) in recordings.iter().zip(run_began).enumerate() {
             let process = &origin.header.process;
-            let log = self
-                .options
-                .log
-                .as_ref()
-                .map(|target| Sink::log(target, process, self.names))
-                .transpose()?;
-            if let (Some(LogTarget::File(pattern)), Some(log)) = (&self.options.log, &log) {
-                tell_if_renamed(
-                    &format!("log of {process}"),
-                    pattern,
-                    process,
-                    log.file.as_ref().map(|file| &*file.path),
-                );
+            let mut files = stored::Files::default();
+            if let Some(target) = &self.options.log {
+                let claim = |pattern| self.claim(&format!("log of {process}"), pattern, process);
+                let sink = Sink::new(target.file().map(claim).transpose()?);
+                files.log = Some(LogFile::new(sink, began, window));
             }
-            let log = log.map(|sink| LogFile::new(sink, began, window));
             // Hosts, and a process that calls `exec`, use one id twice.
             let pid = (0..)
                 .map(|step: u32| process.pid.wrapping_add(step.wrapping_mul(10_000_001)))
@@ -181,23 +145,16 @@ impl Targets<'_> {
                 window,
                 uses_wall_clock,
             };
-            let timeline = sink
+            files.timeline = sink
                 .take()
                 .map(|sink| Timeline::new(sink, &origin.header, place));
-            let (mut files, zone) = (
-                stored::Files { log, timeline },
-                self.options.zone.as_deref(),
-            );
-            match replay(
-                path,
-                Part {
-                    began,
-                    window,
-                    zone,
-                },
-                &mut files,
-                &progress,
-            ) {
+            let zone = self.options.zone.as_deref();
+            let part = Part {
+                began,
+                window,
+                zone,
+            };
+            match replay(path, part, &mut files, &progress) {
                 Ok(summary) => summaries.add(summary),
                 Err(error) => inputs.refuse(path, &error),
             }
@@ -210,12 +167,10 @@ impl Targets<'_> {
     }
 }
 
-fn tell_if_renamed(what: &str, pattern: &FilePattern, process: &Process, path: Option<&Path>) {
-    if let Some(path) = path.filter(|path| path.file_name() != pattern.expand(process).file_name())
-    {
-        say(format_args!(
-            "the {what} is in {}, since another output has its name",
-            escape_path(path)
-        ));
+/// For the name of a file that is of all ranks.
+fn unranked(process: &Process) -> Process {
+    Process {
+        rank: None,
+        ..process.clone()
     }
 }

@@ -10,7 +10,7 @@ use os::{LeakChecker, say};
 use record::Header;
 use recording::Origin;
 use recording::channel::{Greeting, Sender};
-use settings::{LogTarget, SettingError, Settings, job};
+use settings::{LogTarget, Settings, job};
 use stacks::{Python, Stacks};
 use timing::Pass;
 
@@ -45,7 +45,7 @@ pub struct Layer {
 
 /// What the layer starts from. Finding it takes the dynamic linker's lock.
 pub struct Surroundings {
-    settings: (Settings, Vec<SettingError>),
+    settings: (Settings, Vec<String>),
     reader: Option<PathBuf>,
     own_client: Option<OwnClient>,
     leak_checker: LeakChecker,

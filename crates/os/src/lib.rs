@@ -38,8 +38,7 @@ pub use wakeup::Wakeup;
 // `report` and `compare`.
 pub use run_start::RunStart;
 pub use system::{
-    hold_while_alive, hostname, is_held, is_stream, lock_unless_taken, open_stream,
-    stderr_identity, text_from_bytes, write_file,
+    hostname, is_stream, lock_unless_taken, open_stream, text_from_bytes, write_file,
 };
 
 // The layer and `run`.

@@ -26,15 +26,11 @@ pub fn lock_patiently<T>(mutex: &Mutex<T>) -> Option<MutexGuard<'_, T>> {
 }
 
 /// Repeats `attempt` until it succeeds, for two seconds at most.
-pub fn patiently<T>(attempt: impl FnMut() -> Option<T>) -> Option<T> {
-    patiently_for(PATIENCE, attempt)
-}
-
-pub fn patiently_for<T>(patience: Duration, mut attempt: impl FnMut() -> Option<T>) -> Option<T> {
+pub fn patiently<T>(mut attempt: impl FnMut() -> Option<T>) -> Option<T> {
     let mut deadline = None;
     loop {
         let result = attempt();
-        if result.is_some() || Instant::now() > *deadline.get_or_insert(Instant::now() + patience) {
+        if result.is_some() || Instant::now() > *deadline.get_or_insert(Instant::now() + PATIENCE) {
             return result;
         }
         std::thread::sleep(Duration::from_micros(50));

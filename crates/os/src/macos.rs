@@ -5,8 +5,7 @@ use std::ffi::{CString, c_char, c_int};
 use record::time::HostTime;
 
 use crate::unix::clock;
-pub use crate::unix::interface::*;
-use crate::unix::process::signal_set;
+pub use crate::unix::{files::*, modules::*, printing::*, process::*, socket::*};
 
 /// The clock of C++'s `steady_clock`, against which Tracy calibrates its own.
 #[inline]

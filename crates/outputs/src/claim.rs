@@ -1,6 +1,7 @@
 //! Taking an output file so that no other process of the run overwrites it.
 
 use std::fs::{File, OpenOptions};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{self, Seek};
 use std::path::{Path, PathBuf};
 
@@ -8,16 +9,6 @@ use os::{RunStart, is_stream};
 use record::Process;
 use record::text::escape_path;
 use settings::{FILE_VARIABLES, FilePattern, with_suffix};
-
-use crate::run_folder::RunFolder;
-
-/// An output file could not be opened.
-#[derive(Debug, thiserror::Error)]
-#[error("cannot write {}: {cause}", escape_path(.path))]
-pub struct ClaimError {
-    pub path: PathBuf,
-    pub cause: io::Error,
-}
 
 /// An empty output file that belongs to one process.
 #[derive(Debug)]
@@ -33,38 +24,30 @@ impl ClaimedFile {
     ///
     /// Without a run folder, the run is taken to have begun with the oldest ancestor that was started with
     /// the layer's variables.
-    pub fn claim(
-        pattern: &FilePattern,
-        process: &Process,
-        run: Option<&RunFolder>,
-    ) -> Result<Self, ClaimError> {
+    pub fn claim(pattern: &FilePattern, process: &Process, run: Option<&Path>) -> io::Result<Self> {
         let first = pattern.expand(process);
-        let mut path = std::path::absolute(&first).unwrap_or(first);
-        let (first, is_stream) = (path.clone(), is_stream(&path));
-        let mut number = 1_u64;
-        loop {
-            let taken = if is_stream {
-                os::open_stream(&path).map(Some)
-            } else {
-                take(&path, process.pid, run)
+        let first = std::path::absolute(&first).unwrap_or(first);
+        let (mut path, is_stream, mut number) = (first.clone(), is_stream(&first), 1_u64);
+        let file = loop {
+            let taken = match is_stream {
+                true => os::open_stream(&path).map(Some),
+                false => take(&path, process.pid, run),
             };
-            match taken {
-                Ok(Some(file)) => {
-                    return Ok(Self {
-                        path,
-                        file,
-                        is_stream,
-                    });
-                }
-                Ok(None) => number += 1,
-                Err(cause) => return Err(ClaimError { path, cause }),
+            match taken.map_err(|cause| cannot_write(&path, cause))? {
+                Some(file) => break file,
+                None => number += 1,
             }
             path = with_suffix(&first, &number.to_string());
-        }
+        };
+        Ok(Self {
+            path,
+            file,
+            is_stream,
+        })
     }
 
     /// Makes `bytes` the file's whole content.
-    pub fn replace(&self, bytes: &[u8]) -> Result<(), ClaimError> {
+    pub fn replace(&self, bytes: &[u8]) -> io::Result<()> {
         let write = || {
             let mut file = &self.file;
             if !self.is_stream {
@@ -73,16 +56,27 @@ impl ClaimedFile {
             }
             os::write_file(file, bytes)
         };
-        write().map_err(|cause| ClaimError {
-            path: self.path.clone(),
-            cause,
-        })
+        write().map_err(|cause| cannot_write(&self.path, cause))
     }
 }
 
-fn take(path: &Path, pid: u32, run: Option<&RunFolder>) -> io::Result<Option<File>> {
+fn cannot_write(path: &Path, cause: io::Error) -> io::Error {
+    io::Error::other(format!("cannot write {}: {cause}", escape_path(path)))
+}
+
+/// True for the first caller that asks this run's folder for `path`.
+fn reserve(run: &Path, path: &Path) -> io::Result<bool> {
+    let folder = path.parent().and_then(|folder| folder.canonicalize().ok());
+    let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one((folder, path.file_name()));
+    match File::create_new(run.join(format!("claim-{hash:x}"))) {
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(false),
+        result => result.map(|_| true),
+    }
+}
+
+fn take(path: &Path, pid: u32, run: Option<&Path>) -> io::Result<Option<File>> {
     // A process that outlives the launcher finds the run folder gone.
-    let reserved = run.and_then(|run| run.reserve(path).ok());
+    let reserved = run.and_then(|run| reserve(run, path).ok());
     if reserved == Some(false) {
         return Ok(None);
     }

@@ -7,11 +7,12 @@
 mod claim;
 mod log_file;
 pub mod markdown;
+#[cfg(target_os = "linux")]
 pub mod run_folder;
 mod sink;
 pub mod terminal;
 pub mod timeline;
 
-pub use claim::{ClaimError, ClaimedFile};
+pub use claim::ClaimedFile;
 pub use log_file::LogFile;
 pub use sink::Sink;

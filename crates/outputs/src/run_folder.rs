@@ -3,9 +3,8 @@
 //! Each has a subfolder of its own, so a process id can come twice, before and after `exec`.
 
 use std::fs::{self, DirEntry, File};
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use analysis::Summary;
 use record::Header;
@@ -76,17 +75,6 @@ impl RunFolder {
         os::hold_while_alive(&alive);
         process.replace(ANNOUNCEMENT, &serde_json::to_vec(announcement)?)?;
         Ok((process, alive))
-    }
-
-    /// True for the first caller in this run that asks for `path`.
-    pub(crate) fn reserve(&self, path: &Path) -> io::Result<bool> {
-        let mut hasher = DefaultHasher::new();
-        let folder = path.parent().and_then(|folder| folder.canonicalize().ok());
-        (folder, path.file_name()).hash(&mut hasher);
-        match File::create_new(self.0.join(format!("claim-{:x}", hasher.finish()))) {
-            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(false),
-            result => result.map(|_| true),
-        }
     }
 }
 

@@ -1,53 +1,29 @@
 //! The files that grow as the program runs.
 
-use record::Process;
 use record::text::escape_path;
-use settings::{FilePattern, LogTarget};
 
-use crate::claim::{ClaimError, ClaimedFile};
-use crate::run_folder::RunFolder;
+use crate::claim::ClaimedFile;
 
 const FILE_BUFFER: usize = 64 << 10;
 /// Others may write to a stream too, and only a short write is never mixed with theirs.
 const STREAM_BUFFER: usize = 2 << 10;
 
 /// The first write error is reported on stderr, and stops this output alone.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Sink {
     /// `None` is stderr.
     pub file: Option<ClaimedFile>,
     /// What is yet to be written. It is flushed only when it ends with a whole entry.
     pub buffer: Vec<u8>,
     written: u64,
-    is_open: bool,
+    has_failed: bool,
 }
 
 impl Sink {
-    pub fn log(
-        target: &LogTarget,
-        process: &Process,
-        run: Option<&RunFolder>,
-    ) -> Result<Self, ClaimError> {
-        match target {
-            LogTarget::Stderr => Ok(Self::new(None)),
-            LogTarget::File(pattern) => Self::claim(pattern, process, run),
-        }
-    }
-
-    pub fn claim(
-        pattern: &FilePattern,
-        process: &Process,
-        run: Option<&RunFolder>,
-    ) -> Result<Self, ClaimError> {
-        ClaimedFile::claim(pattern, process, run).map(|file| Self::new(Some(file)))
-    }
-
-    fn new(file: Option<ClaimedFile>) -> Self {
+    pub fn new(file: Option<ClaimedFile>) -> Self {
         Self {
             file,
-            buffer: Vec::new(),
-            written: 0,
-            is_open: true,
+            ..Self::default()
         }
     }
 
@@ -57,7 +33,7 @@ impl Sink {
 
     /// False once the output has stopped, when formatting for it is wasted work.
     pub fn is_open(&self) -> bool {
-        self.is_open
+        !self.has_failed
     }
 
     pub(crate) fn flush_if_due(&mut self) {
@@ -69,11 +45,11 @@ impl Sink {
 
     pub fn flush(&mut self) {
         let result = match &self.file {
-            _ if !self.is_open || self.buffer.is_empty() => return self.buffer.clear(),
+            _ if self.has_failed || self.buffer.is_empty() => return self.buffer.clear(),
             Some(claimed) => os::write_file(&claimed.file, &self.buffer),
             None => os::write_stderr(&self.buffer),
         };
-        self.is_open = result.is_ok();
+        self.has_failed = result.is_err();
         match (result, &self.file) {
             (Ok(()), _) => self.written += self.buffer.len() as u64,
             (Err(cause), Some(claimed)) => {

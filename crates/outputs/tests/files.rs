@@ -3,8 +3,7 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use record::Process;
-use settings::{FilePattern, LogTarget};
-use tracy_opencl_outputs::run_folder::RunFolder;
+use settings::FilePattern;
 use tracy_opencl_outputs::{ClaimedFile, Sink};
 
 fn process(rank: Option<u32>) -> Process {
@@ -17,7 +16,7 @@ fn process(rank: Option<u32>) -> Process {
     }
 }
 
-fn claim(folder: &Path, run: Option<&RunFolder>) -> ClaimedFile {
+fn claim(folder: &Path, run: Option<&Path>) -> ClaimedFile {
     ClaimedFile::claim(
         &FilePattern::parse("out.json").unwrap().within(folder),
         &Process {
@@ -51,17 +50,17 @@ fn placeholders_expand_and_ranks_never_share_a_name() {
 #[test]
 fn a_run_keeps_the_file_of_each_process_and_replaces_an_earlier_runs() {
     let [folder, first, second] = [(); 3].map(|()| tempfile::tempdir().unwrap());
-    let [first_run, second_run] = [&first, &second].map(|run| RunFolder(run.path().into()));
-    claim(folder.path(), Some(&first_run))
+    let [first_run, second_run] = [&first, &second].map(|run| run.path());
+    claim(folder.path(), Some(first_run))
         .replace(b"one")
         .unwrap();
-    claim(folder.path(), Some(&first_run))
+    claim(folder.path(), Some(first_run))
         .replace(b"two")
         .unwrap();
     let read = |name| fs::read_to_string(folder.path().join(name)).unwrap();
     assert_eq!([read("out.json"), read("out.2.json")], ["one", "two"]);
 
-    claim(folder.path(), Some(&second_run));
+    claim(folder.path(), Some(second_run));
     assert_eq!(read("out.json"), "");
 }
 
@@ -96,8 +95,9 @@ fn close_a_second_later(file: ClaimedFile) {
 
 #[test]
 fn a_full_disk_stops_the_sink() {
-    let target = LogTarget::parse("/dev/full").unwrap();
-    let mut sink = Sink::log(&target, &process(Some(1)), None).unwrap();
+    let pattern = FilePattern::parse("/dev/full").unwrap();
+    let file = ClaimedFile::claim(&pattern, &process(Some(1)), None).unwrap();
+    let mut sink = Sink::new(Some(file));
     sink.buffer.extend(b"line\n");
     assert!(sink.is_open());
     sink.flush();

@@ -11,8 +11,8 @@ use record::{Call, CommandKind, Header, Process, Record};
 use serde_json::{Value, json};
 use settings::FilePattern;
 use tempfile::TempDir;
-use tracy_opencl_outputs::Sink;
 use tracy_opencl_outputs::timeline::{Place, Timeline};
+use tracy_opencl_outputs::{ClaimedFile, Sink};
 
 /// A month into the run.
 const EPOCH: i64 = 2_600_000_123_456_789;
@@ -27,7 +27,8 @@ fn open(sample: u32) -> (TempDir, PathBuf, Timeline) {
         program: "app".into(),
         script: None,
     };
-    let sink = Sink::claim(&FilePattern::parse(&path).unwrap(), &process, None).unwrap();
+    let file = ClaimedFile::claim(&FilePattern::parse(&path).unwrap(), &process, None);
+    let sink = Sink::new(Some(file.unwrap()));
     let place = Place {
         pid: 7,
         index: (0, 1),

@@ -16,7 +16,7 @@ mod variables;
 
 pub use file_pattern::{FilePattern, with_suffix};
 pub use kernel_filter::KernelFilter;
-pub use variables::{DEFAULT_PORT, FILE_VARIABLES, LogTarget, SettingError, Settings};
+pub use variables::{DEFAULT_PORT, FILE_VARIABLES, LogTarget, Settings};
 
 /// The launcher's file name, and its subcommand that is the reader of one traced process.
 pub const LAUNCHER: &str = "tracy-opencl";

@@ -99,15 +99,6 @@ pub enum LogTarget {
     File(FilePattern),
 }
 
-/// A variable whose value cannot be used.
-#[derive(Debug, thiserror::Error)]
-#[error("{variable}=\"{}\": {cause}", escape(.value))]
-pub struct SettingError {
-    variable: &'static str,
-    value: String,
-    cause: String,
-}
-
 impl Default for Settings {
     fn default() -> Self {
         Self {
@@ -138,22 +129,19 @@ impl Default for Settings {
 
 impl Settings {
     /// Reads this process's environment. A bad value gives an error and its default; an empty one is unset.
-    pub fn from_env() -> (Self, Vec<SettingError>) {
+    pub fn from_env() -> (Self, Vec<String>) {
         Self::from_variables(|name| std::env::var_os(name))
     }
 
     /// Like [`from_env`](Self::from_env), from any source.
-    pub fn from_variables(lookup: impl Fn(&str) -> Option<OsString>) -> (Self, Vec<SettingError>) {
+    pub fn from_variables(lookup: impl Fn(&str) -> Option<OsString>) -> (Self, Vec<String>) {
         let (mut settings, mut errors) = (Self::default(), Vec::new());
         for (variable, _) in Self::default().to_variables() {
             if let Some(value) = lookup(variable).filter(|value| !value.is_empty())
                 && let Err(cause) = settings.set(variable, &value)
             {
-                errors.push(SettingError {
-                    variable,
-                    value: value.to_string_lossy().into_owned(),
-                    cause,
-                });
+                let value = value.to_string_lossy();
+                errors.push(format!("{variable}=\"{}\": {cause}", escape(&value)));
             }
         }
         (settings, errors)
@@ -218,57 +206,36 @@ impl Settings {
 
     /// Every variable, with the value to give it, or `None` to remove it.
     pub fn to_variables(&self) -> [(&'static str, Option<OsString>); 22] {
-        let seconds =
-            |time: Duration| format!("{}.{:09}", time.as_secs(), time.subsec_nanos()).into();
+        fn text(value: Option<impl ToString>) -> Option<OsString> {
+            value.map(|value| value.to_string().into())
+        }
+        let switch = |is_on: bool| text(is_on.then_some(1));
+        let seconds = |ns: u64| format!("{}.{:09}", ns / 1_000_000_000, ns % 1_000_000_000).into();
+        let percent = |ppm: NonZeroU32| format!("{}%", f64::from(ppm.get()) / 1e4).into();
         let path = |pattern: &FilePattern| pattern.as_os_str().to_owned();
-        let log = self.log.as_ref().map(|log| match log {
-            LogTarget::Stderr => "-".into(),
-            LogTarget::File(pattern) => path(pattern),
-        });
+        let log = |log: &LogTarget| log.file().map_or("-".into(), path);
+        let Window { after_ns, for_ns } = self.window;
         [
-            (PORT, Some(self.port.to_string().into())),
-            (LISTEN, Some(self.listen.to_string().into())),
-            (LIVE, (!self.live).then(|| "0".into())),
-            (JOIN, self.join.then(|| "1".into())),
-            (WAIT, self.wait.map(seconds)),
-            (
-                VIEWER_BUFFER,
-                self.viewer_buffer.map(|size| size.to_string().into()),
-            ),
+            (PORT, text(Some(self.port))),
+            (LISTEN, text(Some(self.listen))),
+            (LIVE, text((!self.live).then_some(0))),
+            (JOIN, switch(self.join)),
+            (WAIT, self.wait.map(|wait| seconds(wait.as_nanos() as u64))),
+            (VIEWER_BUFFER, text(self.viewer_buffer)),
             (SUMMARY, self.summary.as_ref().map(path)),
-            (LOG, log),
+            (LOG, self.log.as_ref().map(log)),
             (TIMELINE, self.timeline.as_ref().map(path)),
             (RECORD, self.record.clone().map(OsString::from)),
-            (
-                AFTER,
-                Some(Duration::from_nanos(self.window.after_ns))
-                    .filter(|after| !after.is_zero())
-                    .map(seconds),
-            ),
-            (
-                FOR,
-                self.window.for_ns.map(Duration::from_nanos).map(seconds),
-            ),
-            (
-                KERNELS,
-                self.kernels
-                    .as_ref()
-                    .map(|filter| filter.to_string().into()),
-            ),
-            (
-                SAMPLE,
-                (self.sample.get() > 1).then(|| self.sample.to_string().into()),
-            ),
-            (
-                OVERHEAD,
-                self.budget_ppm
-                    .map(|ppm| format!("{}%", f64::from(ppm.get()) / 1e4).into()),
-            ),
-            (STACKS, self.stacks.then(|| "1".into())),
-            (HASH_TRANSFERS, self.hash_transfers.then(|| "1".into())),
-            (METRICS, self.metrics.then(|| "1".into())),
-            (ALL, self.all.then(|| "1".into())),
-            (QUIET, self.quiet.then(|| "1".into())),
+            (AFTER, (after_ns > 0).then(|| seconds(after_ns))),
+            (FOR, for_ns.map(seconds)),
+            (KERNELS, text(self.kernels.as_ref())),
+            (SAMPLE, text((self.sample.get() > 1).then_some(self.sample))),
+            (OVERHEAD, self.budget_ppm.map(percent)),
+            (STACKS, switch(self.stacks)),
+            (HASH_TRANSFERS, switch(self.hash_transfers)),
+            (METRICS, switch(self.metrics)),
+            (ALL, switch(self.all)),
+            (QUIET, switch(self.quiet)),
             (RUN, self.run.clone().map(OsString::from)),
             (READER, self.reader.clone().map(OsString::from)),
         ]
@@ -283,6 +250,13 @@ impl LogTarget {
             Ok(Self::Stderr)
         } else {
             FilePattern::parse(text).map(Self::File)
+        }
+    }
+
+    pub fn file(&self) -> Option<&FilePattern> {
+        match self {
+            Self::Stderr => None,
+            Self::File(pattern) => Some(pattern),
         }
     }
 }

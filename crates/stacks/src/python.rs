@@ -88,12 +88,10 @@ impl Python {
     pub(crate) fn frames(&self, may_take_lock: impl FnOnce() -> bool) -> Option<Frames<'_>> {
         // SAFETY: the first nine need no lock. Taking it while Python ends would end this thread.
         unsafe {
-            let own = Some((self.is_initialized)() != 0)
-                .filter(|&is| is)
-                .map(|_| (self.own_state)())
-                .filter(|&own| {
-                    !own.is_null() && (self.interpreter_of)(own) == (self.interpreter)()
-                })?;
+            let own = ((self.is_initialized)() != 0).then(|| (self.own_state)())?;
+            if own.is_null() || (self.interpreter_of)(own) != (self.interpreter)() {
+                return None;
+            }
             // With a further interpreter, this thread may hold the lock under another state than `own`.
             let is_only_interpreter = || (self.newest_interpreter)() == (self.interpreter)();
             let is_alone = || {

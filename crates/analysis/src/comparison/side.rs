@@ -33,25 +33,18 @@ impl Topic {
 pub(super) const WALL: &str = "wall";
 pub(super) const DEVICE_BUSY: &str = "device busy";
 
-/// What one run had of something.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Amount {
-    pub ns: u64,
-    pub count: u64,
-}
-
 #[derive(Debug, Default)]
 pub struct Side {
     pub(super) name: String,
     pub(super) runs: usize,
-    /// Of the runs that had any.
-    pub(super) amounts: BTreeMap<(Topic, String), Vec<Amount>>,
+    /// The time and the count in each of the runs that had any.
+    pub(super) amounts: BTreeMap<(Topic, String), Vec<(u64, u64)>>,
     pub(super) devices: BTreeSet<String>,
     pub(super) programs: BTreeSet<String>,
     pub(super) caveats: BTreeSet<String>,
     /// An earlier release did not look for any.
     pub(super) lacks_findings: bool,
-    has_incomplete_run: bool,
+    pub has_incomplete_run: bool,
 }
 
 impl Side {
@@ -62,26 +55,21 @@ impl Side {
         }
     }
 
-    pub fn is_complete(&self) -> bool {
-        !self.has_incomplete_run
-    }
-
     pub(super) fn times(&self, key: &(Topic, String)) -> Option<Sample> {
-        Sample::of(self.amounts.get(key)?.iter().map(|amount| amount.ns))
+        Sample::of(self.amounts.get(key)?.iter().map(|amount| amount.0))
     }
 
     /// The time and the count of a typical run.
     pub(super) fn typical(&self, key: &(Topic, String)) -> Option<(u64, u64)> {
-        let counts = Sample::of(self.amounts.get(key)?.iter().map(|amount| amount.count))?;
+        let counts = Sample::of(self.amounts.get(key)?.iter().map(|amount| amount.1))?;
         Some((self.times(key)?.typical(), counts.typical()))
     }
 
     pub fn add(&mut self, run: &Summary) {
-        let mut amounts = BTreeMap::<_, Amount>::new();
+        let mut amounts = BTreeMap::<_, (u64, u64)>::new();
         let mut add = |topic, name: &str, ns, count| {
             let amount = amounts.entry((topic, name.to_owned())).or_default();
-            amount.ns = sum([amount.ns, ns]);
-            amount.count = sum([amount.count, count]);
+            *amount = (sum([amount.0, ns]), sum([amount.1, count]));
         };
         let overview = &run.overview;
         add(Topic::Run, WALL, overview.wall_ns, 0);

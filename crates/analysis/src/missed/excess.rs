@@ -100,7 +100,7 @@ impl Excess {
         for (&(key, class), &(count, ns)) in &self.by_key {
             if let Some(row) = rows.all.get_mut(&key)
                 && !(class < STALL_CLASSES && is_noise(class))
-                && count as f64 * row.timed_share() < SURELY_MET
+                && count as f64 * row.magnitudes.timed_share() < SURELY_MET
             {
                 row.entry.missed_ns = sum([row.entry.missed_ns, ns]);
             }

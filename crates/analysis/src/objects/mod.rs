@@ -5,18 +5,16 @@ mod churn;
 mod contents;
 mod peak;
 mod rebuilds;
-mod shared_map;
 
-use record::{ArgumentKind, Built, Call, Command, CommandKind, Detail, Object, Role};
+use record::{ArgumentKind, Call, Command, CommandKind, Detail, Object, Record, Role};
 
 use crate::evidence::{Ledger, Place};
-use crate::of_stream;
+use crate::{SharedMap, of_stream};
 use bus::Bus;
 use churn::Released;
 use contents::Contents;
 pub use peak::Peak;
 use rebuilds::Builds;
-use shared_map::SharedMap;
 
 /// These reach memory that their arguments do not name.
 const OPAQUE_CALLS: [&str; 4] = [
@@ -42,7 +40,7 @@ pub struct Objects {
     is_opaque: bool,
     has_user_events: bool,
     /// It lasts into later excerpts, since what is known of any block may be wrong.
-    pub has_lost_records: bool,
+    has_lost_records: bool,
     /// By stream.
     changes: Vec<Changes>,
     pub ledger: Ledger,
@@ -69,20 +67,17 @@ struct Changes {
 }
 
 impl Objects {
-    pub fn note_made(&mut self, stream: usize, object: Object) {
-        if object.bytes > 0 {
-            of_stream(&mut self.changes, stream).made = Some(object);
+    /// Takes every record, and a call after [`Objects::add_call`] has.
+    pub fn add(&mut self, stream: usize, record: &Record<'_>, counts: bool) {
+        let changes = of_stream(&mut self.changes, stream);
+        match *record {
+            Record::Made(object) if object.bytes > 0 => changes.made = Some(object),
+            Record::Released(object) if object.bytes > 0 => changes.released.push(object),
+            Record::Built(build) if counts => self.builds.end(build, &mut self.ledger),
+            Record::Lost(_) => self.has_lost_records = true,
+            _ => {}
         }
-    }
-
-    pub fn note_released(&mut self, stream: usize, object: Object) {
-        if object.bytes > 0 {
-            of_stream(&mut self.changes, stream).released.push(object);
-        }
-    }
-
-    pub fn leave_scope(&mut self, stream: usize) {
-        of_stream(&mut self.changes, stream).is_outside = true;
+        changes.is_outside |= !counts;
     }
 
     /// `counts` has when the call returned, if it lies in the scope.
@@ -151,10 +146,6 @@ impl Objects {
         }
     }
 
-    pub fn end_build(&mut self, build: &Built<'_>) {
-        self.builds.end(build, &mut self.ledger);
-    }
-
     /// Unless it `has_exited`, the program might yet have used any buffer.
     pub fn finish(&mut self, has_exited: bool) {
         if has_exited {
@@ -177,7 +168,7 @@ impl Objects {
         let Some(Object { handle, bytes, .. }) = made else {
             return;
         };
-        if self.blocks.get_mut(&handle).is_some() {
+        if self.blocks.contains_key(&handle) {
             self.release(handle, 0);
             // Its release may be among the lost records, and never come.
             (self.releases_to_come).extend((!self.has_lost_records).then_some(handle));
@@ -190,13 +181,14 @@ impl Objects {
             contents: Contents::made_by(call, self.epoch),
         };
         self.peak.change(block.place, bytes, 1);
-        self.blocks.part(&handle).insert(handle, block);
+        self.blocks.insert_mut(handle, block);
     }
 
     fn release(&mut self, handle: u64, release_ns: u64) {
         if let Some(index) = self.releases_to_come.iter().position(|&its| its == handle) {
             self.releases_to_come.swap_remove(index);
-        } else if let Some(block) = self.blocks.part(&handle).remove(&handle) {
+        } else if let Some(block) = self.blocks.get(&handle).cloned() {
+            self.blocks.remove_mut(&handle);
             self.peak.change(block.place, block.bytes, -1);
             self.released.add(block.bytes, release_ns);
             self.end(&block, release_ns);

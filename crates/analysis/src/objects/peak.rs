@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::shared_map::SharedMap;
+use crate::SharedMap;
 use crate::bins::{Bin, Bins};
 use crate::evidence::Place;
 use crate::summary::Series;
@@ -53,14 +53,16 @@ impl Group {
 impl Peak {
     /// `blocks` is 1 or -1.
     pub fn change(&mut self, place: Place, bytes: u64, blocks: i64) {
-        let groups = self.groups.part(&(place, bytes));
-        let group = groups.entry((place, bytes)).or_default();
-        group.noted = (self.number, group.at_peak(self.number));
+        let key = (place, bytes);
+        let mut group = self.groups.get(&key).cloned().unwrap_or_default();
+        let at_peak = group.at_peak(self.number);
+        group.noted = (self.number, at_peak);
         group.count = group.count.saturating_add_signed(blocks);
-        if let (0, at_peak) = (group.count, group.noted.1) {
-            groups.remove(&(place, bytes));
-            self.gone
-                .extend((at_peak > 0).then_some(((place, bytes), at_peak)));
+        if group.count > 0 {
+            self.groups.insert_mut(key, group);
+        } else {
+            self.groups.remove_mut(&key);
+            self.gone.extend((at_peak > 0).then_some((key, at_peak)));
         }
         self.bytes = match blocks {
             1.. => self.bytes.saturating_add(bytes),

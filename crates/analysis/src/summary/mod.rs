@@ -24,7 +24,6 @@ pub use breakdown::{Blocks, Breakdown, Memory, MetricEntry, Series};
 pub use caveats::loss_caveat;
 pub use device::{DeviceEntry, Row};
 pub use finding::{Finding, Mistake};
-pub use read::ReadError;
 
 pub use site::{Costs, Location, Site, StackEntry};
 pub use unreturned::UnreturnedEntry;

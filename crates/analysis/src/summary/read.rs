@@ -5,20 +5,8 @@ use serde::Deserialize;
 
 use super::{Summary, VERSION};
 
-/// Why a text is not a usable summary.
-#[derive(Debug, thiserror::Error)]
-pub enum ReadError {
-    #[error("the file is empty: its process is still running, or ended before it could write")]
-    Empty,
-    #[error("the file is cut short")]
-    CutShort,
-    #[error(
-        "the summary is of version {0}, newer than version {VERSION} that this tracy-opencl reads"
-    )]
-    Newer(u64),
-    #[error("not a summary: {}", escape(.0))]
-    NotASummary(String),
-}
+const EMPTY: &str =
+    "the file is empty: its process is still running, or ended before it could write";
 
 #[derive(Deserialize)]
 struct Versioned {
@@ -26,29 +14,28 @@ struct Versioned {
 }
 
 impl Summary {
-    /// Reads the stored form. Unknown fields are ignored.
-    pub fn from_json(json: &str) -> Result<Self, ReadError> {
+    /// Reads the stored form. Unknown fields are ignored. The error is the cause, for a message.
+    pub fn from_json(json: &str) -> Result<Self, String> {
         match json.trim_start().bytes().next() {
-            None => return Err(ReadError::Empty),
+            None => return Err(EMPTY.into()),
             Some(b'{') => {}
-            Some(_) => return Err(ReadError::NotASummary("it is not a JSON object".into())),
+            Some(_) => return Err("not a summary: it is not a JSON object".into()),
         }
         // The version comes first, since a newer one may give the other fields another shape.
         match parse::<Versioned>(json)?.version {
             VERSION => parse(json),
-            0 => Err(ReadError::NotASummary("there is no version 0".into())),
-            newer => Err(ReadError::Newer(newer)),
+            0 => Err("not a summary: there is no version 0".into()),
+            newer => Err(format!(
+                "the summary is of version {newer}, newer than version {VERSION} that this tracy-opencl reads"
+            )),
         }
     }
 }
 
-fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, ReadError> {
+fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, String> {
     // Without the trim, a newline that an editor added to a cut string would read as bad syntax.
-    serde_json::from_str(json.trim_end()).map_err(|error| {
-        if error.is_eof() {
-            ReadError::CutShort
-        } else {
-            ReadError::NotASummary(error.to_string())
-        }
+    serde_json::from_str(json.trim_end()).map_err(|error| match error.is_eof() {
+        true => "the file is cut short".into(),
+        false => format!("not a summary: {}", escape(&error.to_string())),
     })
 }

@@ -18,7 +18,7 @@ pub struct Commands {
     pub variant: String,
     pub options: String,
     pub device: Device,
-    magnitudes: Magnitudes,
+    pub magnitudes: Magnitudes,
     pub uses: Uses,
     /// When the earliest was enqueued, with the length of its call, or its own.
     first_call: Option<(i64, u64)>,
@@ -91,19 +91,9 @@ impl Commands {
         keep_earlier(&mut self.first_run, (its.enqueued.0, device_ns));
     }
 
-    /// An estimate for so many that were left out.
-    pub fn time_of(&self, count: u64) -> u64 {
-        self.magnitudes.time_of(count, None)
-    }
-
-    /// The same for one magnitude, unless no command was timed.
+    /// An estimate for so many that were left out, unless no command was timed.
     pub fn expected_ns(&self, count: u64, magnitude: Magnitude) -> Option<u64> {
         (self.entry.timed > 0).then(|| self.magnitudes.time_of(count, Some(magnitude)))
-    }
-
-    /// How likely a command was to be timed.
-    pub fn timed_share(&self) -> f64 {
-        self.magnitudes.timed_share()
     }
 
     /// Of each use, with an estimate for what was left out.

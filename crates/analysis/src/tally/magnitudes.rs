@@ -46,7 +46,7 @@ impl Magnitudes {
         own.or_else(|| self.pooled.time_of(count)).unwrap_or(0)
     }
 
-    /// That of the magnitude which was sampled most thinly.
+    /// How likely a command was to be timed, in the magnitude which was sampled most thinly.
     pub fn timed_share(&self) -> f64 {
         let shares = self.sampled().map(|sample| sample.rest.timed_share());
         shares.fold(1.0, f64::min)

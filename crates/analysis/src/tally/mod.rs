@@ -14,7 +14,7 @@ mod zones;
 
 use std::collections::BTreeMap;
 
-use record::{Call, Function, ObjectKind, Record, Role, Selection, Timed};
+use record::{Call, Command, Function, ObjectKind, Record, Role, Selection, Timed};
 use rustc_hash::FxHashMap;
 
 use crate::evidence::Key;
@@ -48,8 +48,7 @@ impl Tally {
             Record::Counted(call) => {
                 self.calls_of(call.function).add_counted(call.duration_ns);
                 if let Some(command) = &call.command {
-                    self.overhead.add_command(command);
-                    return self.commands.add_command(command, None);
+                    return self.add_command(command, None);
                 }
             }
             Record::Built(build) => self.calls_of(build.function).end_build(build),
@@ -94,11 +93,10 @@ impl Tally {
         let Some(command) = &call.command else {
             return Key::default();
         };
-        self.overhead.add_command(command);
-        let key = self.commands.add_command(command, Some(call));
+        let key = self.add_command(command, Some(call));
         self.zones.add_commands(call.zones, 1, 0);
         if command.selection == Selection::LeftOut {
-            let mean_ns = || self.commands.all[&key].time_of(1);
+            let mean_ns = || self.commands.all[&key].magnitudes.time_of(1, None);
             self.zones.add_left_out(call.zones, key, mean_ns);
         }
         if command.is_blocking {
@@ -107,18 +105,25 @@ impl Tally {
         key
     }
 
+    /// One that was only counted has no `call`.
+    fn add_command(&mut self, command: &Command<'_>, call: Option<&Call<'_>>) -> Key {
+        self.overhead.add_command(command);
+        let (key, row, uses) = self.commands.row(command.name, command.queue);
+        row.add_command(command, call, uses);
+        key
+    }
+
     fn add_time(&mut self, command: &Timed<'_>) -> Key {
+        let (key, row, uses) = self.commands.row(command.name, command.queue);
         match &command.timing {
             Ok(timing) => {
+                row.add_time(command, timing, uses);
                 self.zones
                     .add_commands(command.zones, 0, timing.duration_ns);
-                self.commands.add_time(command, timing)
             }
-            Err(fault) => {
-                self.add_untimed(fault.cause(), 1);
-                self.commands.row(command.name, command.queue).0
-            }
+            Err(fault) => self.add_untimed(fault.cause(), 1),
         }
+        key
     }
 
     fn calls_of(&mut self, function: &Function) -> &mut Calls {

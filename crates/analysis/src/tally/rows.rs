@@ -1,6 +1,6 @@
 //! Which row a command counts in, so that there are only so many.
 
-use record::{Call, Command, CommandKind, CommandName, Queue, Timed, Timing};
+use record::{CommandKind, CommandName, Queue};
 use rustc_hash::FxHashMap;
 
 use super::commands::Commands;
@@ -17,19 +17,7 @@ pub struct Rows {
 }
 
 impl Rows {
-    /// One that was only counted has no `call`.
-    pub fn add_command(&mut self, command: &Command<'_>, call: Option<&Call<'_>>) -> Key {
-        let (key, row, uses) = self.row(command.name, command.queue);
-        row.add_command(command, call, uses);
-        key
-    }
-
-    pub fn add_time(&mut self, command: &Timed<'_>, timing: &Timing) -> Key {
-        let (key, row, uses) = self.row(command.name, command.queue);
-        row.add_time(command, timing, uses);
-        key
-    }
-
+    /// With its key, and the count of all uses.
     pub fn row(&mut self, name: &CommandName, queue: &Queue) -> (Key, &mut Commands, &mut usize) {
         let mut key = Key::of(name, queue);
         if !self.all.contains_key(&key) {

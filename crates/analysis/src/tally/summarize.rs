@@ -25,7 +25,7 @@ pub struct Conclusions<'a> {
 impl Tally {
     pub fn summary(&self, header: &Header, conclusions: &Conclusions<'_>, wall_ns: u64) -> Summary {
         let (sites, stacks) = self.sites_and_stacks(&conclusions.catalog.stacks);
-        let estimate = |key, count| self.commands.all[&key].time_of(count);
+        let estimate = |key, count| self.commands.all[&key].magnitudes.time_of(count, None);
         let mut summary = Summary {
             errors: self.calls.values().flat_map(Calls::errors).collect(),
             host: self.calls.values().map(Calls::entry).collect(),

@@ -2,22 +2,22 @@
 
 mod opencl;
 
-use std::fs::{self, File};
+use std::fs;
 use std::path::Path;
-use std::process::{Command, ExitCode, Stdio};
-use std::time::{Duration, Instant};
+use std::process::{Command, ExitCode};
+use std::time::Duration;
 
 use analysis::Summary;
 use analysis::summary::sum;
-use anyhow::{Context, Result, bail, ensure};
-use record::text::escape;
-use record::text::escape_path;
+use anyhow::{Context, Result, anyhow, ensure};
+use itertools::Itertools;
+use record::text::{escape, escape_path};
 use settings::{FilePattern, Settings};
 
 use crate::folder::new_folder;
-use crate::loader::{Choice, WHAT_TO_INSTALL, drivers};
+use crate::loader::{Choice, drivers};
 use crate::print::print;
-use crate::{install, run};
+use crate::{install, run, subprocess};
 use opencl::{Device, KERNEL};
 
 /// A driver that hangs is a finding too.
@@ -41,7 +41,7 @@ pub fn doctor() -> Result<ExitCode> {
     line("viewer", &format!("needs Tracy {}", crate::cli::VIEWER))?;
     line("capture", &found(&run::find_capture_tool()))?;
     line("layer", &found(&layer))?;
-    line("loader", &describe_loader(&loader))?;
+    line("loader", &loader.to_string())?;
     drivers::unregistered_nvidia().map_or(Ok(()), |advice| line("driver", &advice))?;
 
     let folder = new_folder()?;
@@ -68,52 +68,17 @@ pub fn doctor() -> Result<ExitCode> {
             },
         );
     }
-    let ended = run_probe(&mut command, folder.path());
-    let output = fs::read(folder.path().join("stdout")).unwrap_or_default();
-    // Drivers print on stdout too.
-    let devices: Vec<Device> = output
-        .split(|&byte| byte == b'\n')
-        .filter_map(|line| serde_json::from_slice(line).ok())
-        .collect();
+    let mut devices = Vec::new();
+    let ended = subprocess::ask(&mut command, TIME_TO_PROBE, &mut devices);
     devices
         .iter()
         .try_for_each(|device| line("device", &escape(&describe_device(device))))?;
 
-    let verdict = ended.and_then(|()| check_trace(&devices, &folder.path().join("summary")));
-    match &verdict {
-        Ok((count, untimed)) => line(
-            "result",
-            &format!(
-                "tracing works: a test kernel was traced and timed on {count} of {} devices{untimed}",
-                devices.len()
-            ),
-        )?,
-        Err(error) => line("result", &format!("tracing does not work: {error:#}"))?,
-    }
-    Ok(if verdict.is_ok() {
-        ExitCode::SUCCESS
-    } else {
-        ExitCode::FAILURE
-    })
-}
-
-fn describe_loader(choice: &Choice) -> String {
-    match choice {
-        Choice::Missing => format!("no libOpenCL.so.1 on the library path: {WHAT_TO_INSTALL}"),
-        Choice::Honours(loader) => format!("{} honours layers", escape_path(loader)),
-        Choice::Ignores {
-            loader,
-            replacement: None,
-        } => format!("{} ignores layers: {WHAT_TO_INSTALL}", escape_path(loader)),
-        Choice::Ignores {
-            loader,
-            replacement: Some(other),
-        } => {
-            format!(
-                "{} ignores layers; `run` uses {}, which honours layers",
-                escape_path(loader),
-                escape_path(other)
-            )
+    match ended.and_then(|()| check_trace(&devices, &folder.path().join("summary"))) {
+        Ok(how) => line("result", &format!("tracing works: {how}")).map(|()| ExitCode::SUCCESS),
+        Err(error) => {
+            line("result", &format!("tracing does not work: {error:#}"))?;
+            Ok(ExitCode::FAILURE)
         }
     }
 }
@@ -138,41 +103,8 @@ fn describe_device(device: &Device) -> String {
     )
 }
 
-fn run_probe(command: &mut Command, folder: &Path) -> Result<()> {
-    command
-        .stdin(Stdio::null())
-        .stdout(File::create(folder.join("stdout"))?)
-        .stderr(File::create(folder.join("stderr"))?);
-    let (mut probe, start) = (
-        command.spawn().context("cannot start the test program")?,
-        Instant::now(),
-    );
-    let status = loop {
-        if let Some(status) = probe.try_wait()? {
-            break status;
-        }
-        if start.elapsed() > TIME_TO_PROBE {
-            probe.kill().and_then(|()| probe.wait())?;
-            bail!("the test program hung for {} s", TIME_TO_PROBE.as_secs());
-        }
-        std::thread::sleep(Duration::from_millis(20));
-    };
-    let errors = String::from_utf8_lossy(&fs::read(folder.join("stderr"))?).into_owned();
-    let cause = errors
-        .lines()
-        .last()
-        .unwrap_or_default()
-        .trim_start_matches("tracy-opencl: ");
-    ensure!(
-        status.success(),
-        "the test program failed ({status}): {}",
-        escape(cause)
-    );
-    Ok(())
-}
-
 /// On how many devices the kernel was timed, and why not on the others.
-fn check_trace(devices: &[Device], summary: &Path) -> Result<(u64, String)> {
+fn check_trace(devices: &[Device], summary: &Path) -> Result<String> {
     ensure!(
         !devices.is_empty(),
         "the loader found no OpenCL device; install a driver, such as pocl-opencl-icd"
@@ -185,7 +117,8 @@ fn check_trace(devices: &[Device], summary: &Path) -> Result<(u64, String)> {
     let json = fs::read_to_string(summary)
         .ok()
         .context("the loader did not load the layer")?;
-    let summary = Summary::from_json(&json).context("the layer left no summary")?;
+    let summary =
+        Summary::from_json(&json).map_err(|cause| anyhow!("the layer left no summary: {cause}"))?;
     let entries = || summary.device.iter().filter(|entry| entry.name == KERNEL);
     let (counted, timed) = (
         sum(entries().map(|entry| entry.count)),
@@ -195,22 +128,12 @@ fn check_trace(devices: &[Device], summary: &Path) -> Result<(u64, String)> {
         counted == ran,
         "the layer counted {counted} of {ran} test kernels"
     );
-    let causes = escape(
-        &summary
-            .untimed
-            .keys()
-            .cloned()
-            .collect::<Vec<_>>()
-            .join(", "),
-    )
-    .into_owned();
+    let causes = summary.untimed.keys().map(|cause| escape(cause)).join(", ");
     ensure!(timed > 0, "no test kernel could be timed: {causes}");
-    Ok((
-        timed,
-        if timed < ran {
-            format!("; on the rest, {causes}")
-        } else {
-            String::new()
-        },
-    ))
+    let all = devices.len();
+    let mut how = format!("a test kernel was traced and timed on {timed} of {all} devices");
+    if timed < ran {
+        how += &format!("; on the rest, {causes}");
+    }
+    Ok(how)
 }

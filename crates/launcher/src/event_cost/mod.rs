@@ -6,17 +6,17 @@
 mod trial;
 
 use std::fs;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::PathBuf;
-use std::process::{Command, ExitCode, Stdio};
+use std::process::{Command, ExitCode};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use record::{DeviceIdentity, EventCost};
 use settings::layer_list;
 
-use crate::install;
 use crate::print::print;
+use crate::{install, subprocess};
 
 /// A driver that hangs must not hold up the summary.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -55,53 +55,18 @@ fn file_of(device: &DeviceIdentity) -> Option<PathBuf> {
             .filter(|path| path.is_absolute())
     };
     let cache = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")))?;
-    let mut hasher = DefaultHasher::new();
-    (
-        os::clock_id(),
-        &device.platform,
-        &device.name,
-        &device.driver_version,
-    )
-        .hash(&mut hasher);
-    Some(cache.join(format!(
-        "tracy-opencl/event-cost-{:016x}.json",
-        hasher.finish()
-    )))
+    let driver = (&device.platform, &device.name, &device.driver_version);
+    let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one((os::clock_id(), driver));
+    Some(cache.join(format!("tracy-opencl/event-cost-{hash:016x}.json")))
 }
 
 fn measure(device: &DeviceIdentity) -> Option<EventCost> {
-    let (mut command, output) = (
-        Command::new(install::launcher().ok()?),
-        tempfile::NamedTempFile::new().ok()?,
-    );
-    for (name, value) in layer_list::without_layer() {
-        match value {
-            Some(value) => command.env(name, value),
-            None => command.env_remove(name),
-        };
-    }
-    command.args([
-        "event-cost",
-        "--",
-        &device.platform,
-        &device.name,
-        &hex(&device.uuid),
-    ]);
-    let mut child = command
-        .stdout(output.reopen().ok()?)
-        .stderr(Stdio::null())
-        .spawn()
-        .ok()?;
-    let began = Instant::now();
-    while child.try_wait().ok()?.is_none() && began.elapsed() < PATIENCE {
-        std::thread::sleep(Duration::from_millis(2));
-    }
-    let _ = child.kill();
-    // Drivers print on stdout too.
-    let printed = fs::read(output.path()).ok()?;
-    printed
-        .split(|&byte| byte == b'\n')
-        .find_map(|line| serde_json::from_slice(line).ok())
+    let (mut command, mut costs) = (Command::new(install::launcher().ok()?), Vec::new());
+    subprocess::set_variables(&mut command, &layer_list::without_layer());
+    command.args(["event-cost", "--"]);
+    command.args([&device.platform, &device.name, &hex(&device.uuid)]);
+    let _ = subprocess::ask(&mut command, PATIENCE, &mut costs);
+    costs.into_iter().next()
 }
 
 /// What that process runs.

@@ -1,11 +1,11 @@
 //! The drivers that loaders find, through `.icd` files and variables.
 
-use std::collections::HashSet;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use itertools::Itertools;
 use os::launch::libraries;
 
 use super::mentions;
@@ -36,9 +36,7 @@ pub fn keep_reachable(command: &mut Command, original: &Path, folder: &Path) -> 
     let merged = folder.join("vendors");
     fs::create_dir(&merged)?;
     // ocl-icd would list a driver's platforms once for each of its names.
-    let mut seen = HashSet::new();
-    drivers.retain(|driver| seen.insert(file_of(driver)));
-    for (index, driver) in drivers.iter().enumerate() {
+    for (index, driver) in drivers.iter().unique_by(|its| file_of(its)).enumerate() {
         fs::write(
             merged.join(format!("{index}.icd")),
             [driver.as_os_str().as_encoded_bytes(), b"\n"].concat(),

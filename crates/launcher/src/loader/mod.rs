@@ -3,6 +3,7 @@
 pub mod drivers;
 
 use std::ffi::OsString;
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -22,10 +23,26 @@ pub enum Choice {
     /// None on the library path. The program may still bring its own.
     Missing,
     Honours(PathBuf),
-    Ignores {
-        loader: PathBuf,
-        replacement: Option<PathBuf>,
-    },
+    Ignores(PathBuf),
+    /// The first ignores layers, and the second takes its place.
+    Replaced(PathBuf, PathBuf),
+}
+
+impl fmt::Display for Choice {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&match self {
+            Self::Missing => format!("no {LOADER} on the library path: {WHAT_TO_INSTALL}"),
+            Self::Honours(loader) => format!("{} honours layers", escape_path(loader)),
+            Self::Ignores(loader) => {
+                format!("{} ignores layers: {WHAT_TO_INSTALL}", escape_path(loader))
+            }
+            Self::Replaced(loader, other) => format!(
+                "{} ignores layers; `run` uses {}, which honours layers",
+                escape_path(loader),
+                escape_path(other)
+            ),
+        })
+    }
 }
 
 impl Choice {
@@ -39,17 +56,15 @@ impl Choice {
                     .filter_map(libraries::on_library_path)
                     .collect(),
             };
-        match found.iter().find(|loader| !honours_layers(loader)) {
-            Some(loader) => Self::Ignores {
-                loader: loader.clone(),
-                replacement: libraries::all(LOADER)
-                    .into_iter()
-                    .find(|other| honours_layers(other)),
-            },
-            None => found
-                .into_iter()
-                .next()
-                .map_or(Self::Missing, Self::Honours),
+        let Some(loader) = found.iter().find(|loader| !honours_layers(loader)).cloned() else {
+            return found.first().cloned().map_or(Self::Missing, Self::Honours);
+        };
+        match libraries::all(LOADER)
+            .iter()
+            .find(|its| honours_layers(its))
+        {
+            Some(other) => Self::Replaced(loader, other.clone()),
+            None => Self::Ignores(loader),
         }
     }
 
@@ -60,11 +75,7 @@ impl Choice {
         program: Option<&Path>,
         folder: &Path,
     ) -> Result<()> {
-        let Self::Ignores {
-            loader,
-            replacement: Some(replacement),
-        } = self
-        else {
+        let Self::Replaced(loader, replacement) = self else {
             return Ok(());
         };
         // A folder of its own, so that the replacement's neighbours shadow none of the program's libraries.

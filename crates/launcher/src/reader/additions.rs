@@ -71,19 +71,18 @@ impl Additions {
     }
 
     pub fn add_samples(&mut self, receiver: &mut Receiver) {
-        if let Some(metrics) = self.metrics.as_ref().filter(|_| !receiver.has_ended()) {
-            metrics.take(|sample| {
-                receiver.add(&Record::Sample(sample));
-                if receiver.greeting.has_view {
-                    receiver.reply(&Record::Sample(sample));
-                }
-            });
+        let metrics = self.metrics.as_ref().filter(|_| !receiver.has_ended());
+        for sample in metrics.into_iter().flat_map(Metrics::samples) {
+            receiver.add(&Record::Sample(&sample));
+            if receiver.greeting.has_view {
+                receiver.reply(&Record::Sample(&sample));
+            }
         }
     }
 
     /// For when the program has ended, and commands of ours can disturb none of its own. Returns whether a further round is needed.
     pub fn add_last(&mut self, receiver: &mut Receiver) -> bool {
-        self.metrics.take().map(Metrics::stop);
+        self.metrics.take().into_iter().for_each(Metrics::stop);
         for (id, (device, commands)) in std::mem::take(&mut self.unpriced) {
             if let Some(cost) = (commands >= MEASURED_FROM)
                 .then(|| event_cost::measure_once(&device))

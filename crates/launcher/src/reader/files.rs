@@ -21,31 +21,27 @@ use crate::summaries::print_summary;
 pub struct Claimed<'a> {
     settings: &'a Settings,
     summary: Option<ClaimedFile>,
-    log: Option<Sink>,
-    timeline: Option<Sink>,
+    log: Option<ClaimedFile>,
+    timeline: Option<ClaimedFile>,
     launcher: Option<(ProcessFolder, File)>,
 }
 
 impl<'a> Claimed<'a> {
     /// Call it while the process waits, so that processes get their names in the order of their first calls.
     pub fn for_process(settings: &'a Settings, Greeting { origin, port, .. }: &Greeting) -> Self {
-        let (run, header) = (settings.run.clone().map(RunFolder), &origin.header);
-        let (run, process) = (run.as_ref(), &header.process);
-        let summary = (settings.summary.as_ref())
-            .and_then(|file| ClaimedFile::claim(file, process, run).map_err(say).ok());
+        let (run, header) = (settings.run.as_deref(), &origin.header);
+        let process = &header.process;
+        let claim = |file: Option<_>| ClaimedFile::claim(file?, process, run).map_err(say).ok();
+        let summary = claim(settings.summary.as_ref());
         // If the reader is killed too, this is all that says what became of the process.
         if let Some(file) = summary.as_ref().filter(|file| !file.is_stream) {
             let _ = file.replace(&Summary::new(header).to_json());
         }
-        let sink = |file| Sink::claim(file, process, run).map_err(say).ok();
-        let log = match &settings.log {
-            Some(LogTarget::File(file)) => sink(file),
-            // The layer writes it, between the program's own lines.
-            _ => None,
-        };
-        let timeline = settings.timeline.as_ref().and_then(sink);
+        // The layer writes a log on stderr itself, between the program's own lines.
+        let log = claim(settings.log.as_ref().and_then(LogTarget::file));
+        let timeline = claim(settings.timeline.as_ref());
         let launcher = run.and_then(|run| {
-            let announced = run.announce(&Announcement {
+            let announced = RunFolder(run.into()).announce(&Announcement {
                 header: header.clone(),
                 port: *port,
             });
@@ -68,26 +64,20 @@ impl<'a> Claimed<'a> {
 
     pub fn begin(&mut self, origin: &Origin) -> (Files, Option<RecordingFile>) {
         let (header, began, window) = (&origin.header, origin.began(), self.settings.window);
-        let place = Place::alone(header.process.pid, began, window);
+        let place = Place {
+            pid: header.process.pid,
+            began,
+            window,
+            ..Place::default()
+        };
+        let sink = |file: &mut Option<_>| file.is_some().then(|| Sink::new(file.take()));
         let files = Files {
-            log: self
-                .log
-                .take()
-                .map(|sink| LogFile::new(sink, began, window)),
-            timeline: self
-                .timeline
-                .take()
-                .map(|sink| Timeline::new(sink, header, place)),
+            log: sink(&mut self.log).map(|sink| LogFile::new(sink, began, window)),
+            timeline: sink(&mut self.timeline).map(|sink| Timeline::new(sink, header, place)),
         };
         // A launcher has prepared the folder for all its processes.
-        let is_prepared = self.settings.run.is_some();
-        (
-            files,
-            self.settings
-                .record
-                .as_ref()
-                .and_then(|path| folder::begin(path, origin, is_prepared)),
-        )
+        let begin = |path| folder::begin(path, origin, self.settings.run.is_some());
+        (files, self.settings.record.as_deref().and_then(begin))
     }
 
     pub fn finish(self, summary: &Summary, files: Files, recording: Option<RecordingFile>) {

@@ -57,10 +57,10 @@ impl Metrics {
                 escape(&cause)
             )),
             Ok(gpu) => {
-                let mut last = Reading::of(&gpu);
+                let mut last = read(&gpu);
                 while stopped.recv_timeout(SAMPLE_EVERY) == Err(RecvTimeoutError::Timeout) {
-                    let now = Reading::of(&gpu);
-                    let _ = send.send((last.time, now.time, values(&gpu, &last, &now)));
+                    let now = read(&gpu);
+                    let _ = send.send((last.0, now.0, values(&gpu, &last, &now)));
                     last = now;
                 }
             }
@@ -73,20 +73,15 @@ impl Metrics {
         });
     }
 
-    pub fn take(&self, mut consume: impl FnMut(&Sample<'_>)) {
-        for Sampler {
-            device, samples, ..
-        } in &self.0
-        {
-            samples.try_iter().for_each(|(began, ended, values)| {
-                consume(&Sample {
-                    device,
-                    began,
-                    ended,
-                    values,
-                })
-            });
-        }
+    pub fn samples(&self) -> impl Iterator<Item = Sample<'_>> {
+        self.0.iter().flat_map(|its| {
+            its.samples.try_iter().map(|(began, ended, values)| Sample {
+                device: &its.device,
+                began,
+                ended,
+                values,
+            })
+        })
     }
 
     /// The library's destructors come next.
@@ -122,20 +117,12 @@ fn open(uuid: &[u8]) -> Result<Gpu<'static>, String> {
         .map_err(|_| "only NVIDIA's are known, and NVML does not list this device".into())
 }
 
-struct Reading {
-    time: HostTime,
-    /// GPUs before Hopper have none.
-    finer: Option<GpmSample<'static>>,
-}
+/// The time, and the finer counters, which GPUs before Hopper lack.
+type Reading = (HostTime, Option<GpmSample<'static>>);
 
-impl Reading {
-    fn of(gpu: &Gpu<'static>) -> Self {
-        let finer = gpu.gpm_sample().ok();
-        Self {
-            time: os::now(),
-            finer,
-        }
-    }
+fn read(gpu: &Gpu<'static>) -> Reading {
+    let finer = gpu.gpm_sample().ok();
+    (os::now(), finer)
 }
 
 fn values(gpu: &Gpu<'static>, last: &Reading, now: &Reading) -> Values {
@@ -159,7 +146,7 @@ fn values(gpu: &Gpu<'static>, last: &Reading, now: &Reading) -> Values {
     ] {
         values[metric as usize] = value.ok();
     }
-    let samples = last.finer.as_ref().zip(now.finer.as_ref());
+    let samples = last.1.as_ref().zip(now.1.as_ref());
     let results = samples.and_then(|(last, now)| {
         gpm_metrics_get(gpu.nvml(), last, now, &FINER.map(|(_, id)| id)).ok()
     });

@@ -14,8 +14,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use outputs::run_folder::ProcessFolder;
+use outputs::terminal::Rows;
 use recording::channel::{Fate, Receiver};
-use recording::{Ending, Origin, RecordingFile, Replay};
+use recording::{Ending, RecordingFile, Replay};
 use settings::Settings;
 
 use crate::stored::{Outputs, Part};
@@ -42,12 +43,7 @@ pub fn read(channel: i32) -> Result<ExitCode> {
     let origin = receiver.greeting.origin.clone();
     let (mut files, mut recording) = claimed.begin(&origin);
     let mut outputs = Outputs::new(&origin, Part::whole(origin.began()), &mut files);
-    let ending = follow(
-        &mut receiver,
-        (&settings, &origin),
-        &mut outputs,
-        &mut recording,
-    )?;
+    let ending = follow(&mut receiver, &settings, &mut outputs, &mut recording)?;
     let summary = outputs.summary(ending);
     claimed.finish(&summary, files, recording);
     receiver.say_done();
@@ -57,12 +53,12 @@ pub fn read(channel: i32) -> Result<ExitCode> {
 /// Takes round after round, until the process has ended and nothing is left to add.
 fn follow(
     receiver: &mut Receiver,
-    (settings, origin): (&Settings, &Origin),
+    settings: &Settings,
     outputs: &mut Outputs<'_>,
     recording: &mut Option<RecordingFile>,
 ) -> Result<Ending> {
-    let (mut replay, mut last_record) = (Replay::new(origin), Instant::now());
-    let (mut additions, mut profiles) = (Additions::new(settings), Profiles::new(settings, origin));
+    let (mut replay, mut last_record) = (Replay::new(&receiver.greeting.origin), Instant::now());
+    let (mut additions, mut profiles) = (Additions::new(settings), Profiles::default());
     loop {
         let round = receiver.next_round(replay.holds_back());
         recording.iter_mut().for_each(|file| file.append(&round));
@@ -72,7 +68,7 @@ fn follow(
             additions.consume(record, receiver);
         })?;
         additions.add_samples(receiver);
-        profiles.answer(receiver, &outputs.analysis);
+        profiles.answer(receiver, &outputs.analysis, Rows::all_if(settings.all));
         if receiver.has_ended() {
             if !replay.holds_back() && !additions.add_last(receiver) {
                 return Ok(replay.end(|stream, record| outputs.consume(stream, record))?);

@@ -4,17 +4,13 @@ use std::collections::BTreeMap;
 
 use analysis::{Analysis, Excerpt};
 use outputs::terminal::{self, Rows};
-use record::time::HostTime;
 use record::{ProfileMark, ProfileStep, Record};
-use recording::Origin;
 use recording::channel::{Answer, Receiver};
-use settings::Settings;
 
+#[derive(Default)]
 pub struct Profiles {
-    first_call: HostTime,
-    rows: Rows,
-    /// Those that take records, each with its id and whether its block has ended.
-    open: Vec<(u64, Excerpt, bool)>,
+    /// Those that take records, each with its id.
+    open: Vec<(u64, Excerpt)>,
     /// By id, those that have ended and have no unfinished command.
     whole: BTreeMap<u64, Excerpt>,
     /// The questions of this round, and of the one before. The names of their stacks come a round after those.
@@ -25,19 +21,6 @@ pub struct Profiles {
 }
 
 impl Profiles {
-    pub fn new(settings: &Settings, origin: &Origin) -> Self {
-        let (open, whole, new_questions, questions, unsent) = Default::default();
-        Self {
-            first_call: origin.began(),
-            rows: Rows::all_if(settings.all),
-            open,
-            whole,
-            new_questions,
-            questions,
-            unsent,
-        }
-    }
-
     #[inline]
     pub fn consume(&mut self, stream: usize, record: &Record<'_>, analysis: &Analysis) {
         match *record {
@@ -45,7 +28,7 @@ impl Profiles {
             _ => self
                 .open
                 .iter_mut()
-                .for_each(|(_, excerpt, _)| excerpt.consume(stream, record)),
+                .for_each(|(_, excerpt)| excerpt.consume(stream, record)),
         }
     }
 
@@ -54,13 +37,11 @@ impl Profiles {
             ProfileStep::Begin => {
                 // A loop of blocks must not give each record to all earlier ones.
                 self.close_whole();
-                self.open.push((id, analysis.excerpt(at), false));
+                self.open.push((id, analysis.excerpt(at)));
             }
             ProfileStep::End => {
-                if let Some((_, excerpt, has_ended)) = self.open.iter_mut().find(|its| its.0 == id)
-                {
+                if let Some((_, excerpt)) = self.open.iter_mut().find(|its| its.0 == id) {
                     excerpt.end(at);
-                    *has_ended = true;
                 }
             }
             ProfileStep::Ask | ProfileStep::Take => self.new_questions.push(mark),
@@ -69,16 +50,13 @@ impl Profiles {
     }
 
     fn close_whole(&mut self) {
-        let whole = self.open.extract_if(.., |(_, excerpt, has_ended)| {
-            *has_ended && excerpt.unfinished() == 0
-        });
-        self.whole
-            .extend(whole.map(|(id, excerpt, _)| (id, excerpt)));
+        let whole = self.open.extract_if(.., |(_, excerpt)| excerpt.is_whole());
+        self.whole.extend(whole);
     }
 
     fn remove(&mut self, id: u64) -> Option<Excerpt> {
         let open = self.open.extract_if(.., |its| its.0 == id).next();
-        open.map(|(_, excerpt, _)| excerpt)
+        open.map(|(_, excerpt)| excerpt)
             .or_else(|| self.whole.remove(&id))
     }
 
@@ -87,7 +65,7 @@ impl Profiles {
     }
 
     /// Call it after each round.
-    pub fn answer(&mut self, receiver: &mut Receiver, analysis: &Analysis) {
+    pub fn answer(&mut self, receiver: &mut Receiver, analysis: &Analysis, rows: Rows) {
         self.close_whole();
         for ProfileMark { id, step, .. } in
             std::mem::replace(&mut self.questions, std::mem::take(&mut self.new_questions))
@@ -96,15 +74,15 @@ impl Profiles {
                 .open
                 .iter()
                 .find(|its| its.0 == id && step == ProfileStep::Ask);
-            let unfinished = open.map_or(0, |(_, excerpt, _)| excerpt.unfinished());
+            let unfinished = open.map_or(0, |(_, excerpt)| excerpt.unfinished());
             let summary = (unfinished == 0)
                 .then(|| self.remove(id))
                 .flatten()
                 .map(|excerpt| {
-                    let summary = excerpt.summary(analysis, self.first_call);
+                    let summary = excerpt.summary(analysis, receiver.greeting.origin.began());
                     (
                         String::from_utf8_lossy(&summary.to_json()).into_owned(),
-                        terminal::summary(&summary, self.rows),
+                        terminal::summary(&summary, rows),
                     )
                 });
             self.unsent.push(Answer {

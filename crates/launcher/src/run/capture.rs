@@ -7,13 +7,12 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use os::launch::{self, Signals};
+use os::launch::{self, Signal, Signals};
 use os::say;
 use outputs::ClaimedFile;
 use outputs::run_folder::{Announcement, ProcessFolder, RunFolder};
 use record::Process;
-use record::text::escape;
-use record::text::escape_path;
+use record::text::{escape, escape_path};
 use settings::FilePattern;
 
 use super::POLL_INTERVAL;
@@ -77,22 +76,14 @@ impl Captures {
         Announcement { header, port, .. }: &Announcement,
     ) -> Result<Capture> {
         let (process, port) = (&header.process, port.context("it is not listening")?);
-        let file = ClaimedFile::claim(&self.pattern, process, Some(&self.run))?;
+        let file = ClaimedFile::claim(&self.pattern, process, Some(&self.run.0))?;
         let (output, transcript): (File, _) =
             tempfile::NamedTempFile::new_in(&self.run.0)?.keep()?;
         let mut draft = file.path.canonicalize()?;
         draft.as_mut_os_string().push(".part");
         let mut command = Command::new(&self.tool);
-        command
-            .args([
-                "-f",
-                "-a",
-                &self.address.to_string(),
-                "-p",
-                &port.to_string(),
-                "-o",
-            ])
-            .arg(&draft);
+        command.args(["-f", "-a", &self.address.to_string()]);
+        command.args(["-p", &port.to_string(), "-o"]).arg(&draft);
         command
             .stdin(Stdio::null())
             .stderr(output.try_clone()?)
@@ -150,7 +141,7 @@ impl Captures {
                 "the capture of {} stops here, with the run",
                 capture.process
             ));
-            launch::stop(&capture.tool, true);
+            launch::stop(&capture.tool, Signal::SIGINT);
         }
         let start = Instant::now();
         while !self.running.is_empty() {
@@ -176,7 +167,7 @@ impl Capture {
             let _ = fs::remove_file(&self.file.path);
             false
         } else if !is_saving && waited > TIME_TO_DISCONNECT {
-            launch::stop(&self.tool, false);
+            launch::stop(&self.tool, Signal::SIGKILL);
             let _ = self.tool.wait();
             self.fail("the capture tool did not connect before the process ended");
             false

@@ -1,12 +1,11 @@
 //! Finding a capture tool that speaks the layer's protocol.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Result, bail};
-use record::text::escape;
-use record::text::escape_path;
+use itertools::Itertools;
+use record::text::{escape, escape_path};
 
 use crate::cli::VIEWER;
 use crate::install;
@@ -22,11 +21,7 @@ pub fn find() -> Result<PathBuf> {
         .map(|tool| beside.join(tool))
         .filter(|tool| tool.is_file());
     let on_path = TOOLS.iter().flat_map(which::which_all).flatten();
-    let mut seen = HashSet::new();
-    for tool in on_path
-        .chain(beside)
-        .filter(|tool| seen.insert(tool.clone()))
-    {
+    for tool in on_path.chain(beside).unique() {
         let usage = usage(&tool);
         let version = usage.lines().find_map(|line| {
             line.strip_prefix("tracy-capture ")?

@@ -1,15 +1,14 @@
 //! What is better refused before the program starts than found out after it ends.
 
 use std::io;
-use std::net::{SocketAddr, TcpListener};
+use std::net::TcpListener;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use os::is_stream;
 use record::text::escape_path;
 use recording::Origin;
-use settings::LogTarget;
-use settings::{FilePattern, Settings, job};
+use settings::{FilePattern, LogTarget, Settings, job};
 
 /// Every output can be written. Nothing is created or changed.
 pub fn outputs(
@@ -17,14 +16,10 @@ pub fn outputs(
     capture: Option<&FilePattern>,
     page: Option<&FilePattern>,
 ) -> Result<()> {
-    let log = match &settings.log {
-        Some(LogTarget::File(pattern)) => Some(pattern),
-        _ => None,
-    };
     let outputs = [
         ("summary", settings.summary.as_ref()),
         ("timeline", settings.timeline.as_ref()),
-        ("log", log),
+        ("log", settings.log.as_ref().and_then(LogTarget::file)),
         ("capture", capture),
         ("page", page),
     ];
@@ -58,22 +53,15 @@ pub fn recording(settings: &Settings) -> Result<()> {
     let Some(folder) = &settings.record else {
         return Ok(());
     };
-    let (header, run, job) = (
-        settings.header(job::this_process()),
-        settings.run_name(),
-        job::name(),
-    );
-    recording::folder::prepare(
-        folder,
-        &Origin {
-            header,
-            run,
-            job,
-            ..Origin::default()
-        },
-    )
-    .and_then(|()| os::launch::may_write(folder))
-    .with_context(|| format!("cannot record in {}", escape_path(folder)))
+    let origin = Origin {
+        header: settings.header(job::this_process()),
+        run: settings.run_name(),
+        job: job::name(),
+        ..Origin::default()
+    };
+    recording::folder::prepare(folder, &origin)
+        .and_then(|()| os::launch::may_write(folder))
+        .with_context(|| format!("cannot record in {}", escape_path(folder)))
 }
 
 fn writable(path: &Path) -> io::Result<()> {
@@ -105,21 +93,17 @@ pub fn listening(settings: &Settings, port_is_explicit: bool) -> Result<()> {
     } else {
         0
     };
-    match TcpListener::bind(SocketAddr::new(settings.listen, port)) {
-        Ok(_) => Ok(()),
-        Err(error) if error.kind() == io::ErrorKind::AddrInUse => {
-            bail!(
-                "port {port} is in use on {}: choose another --port, or leave it out to take a free one",
-                settings.listen
-            )
+    let address = settings.listen;
+    let Err(error) = TcpListener::bind((address, port)) else {
+        return Ok(());
+    };
+    match error.kind() {
+        io::ErrorKind::AddrInUse => bail!(
+            "port {port} is in use on {address}: choose another --port, or leave it out to take a free one"
+        ),
+        _ if port == 0 => {
+            bail!("cannot listen on {address}: {error}; change --listen, or use --no-live")
         }
-        Err(error) if port == 0 => bail!(
-            "cannot listen on {}: {error}; change --listen, or use --no-live",
-            settings.listen
-        ),
-        Err(error) => bail!(
-            "cannot listen on port {port} of {}: {error}",
-            settings.listen
-        ),
+        _ => bail!("cannot listen on port {port} of {address}: {error}"),
     }
 }

@@ -19,13 +19,13 @@ use os::launch::{self, Signals};
 use os::say;
 use outputs::run_folder::{Announcement, ProcessFolder, RunFolder};
 use record::text::escape_path;
-use settings::Settings;
-use settings::layer_list;
+use settings::{Settings, layer_list};
 
 use crate::cli::RunOptions;
 use crate::folder::new_folder;
 use crate::install;
 use crate::loader::{Choice, WHAT_TO_INSTALL};
+use crate::subprocess::set_variables;
 use capture::Captures;
 pub use capture_tool::find as find_capture_tool;
 pub use watchdog::watch_over;
@@ -50,16 +50,8 @@ pub fn run(options: RunOptions) -> Result<ExitCode> {
 
 /// Makes `command` load the layer with these settings.
 pub fn load_layer(command: &mut Command, layer: &Path, settings: &Settings) {
-    for (name, value) in settings
-        .to_variables()
-        .into_iter()
-        .chain(layer_list::with_layer(layer))
-    {
-        match value {
-            Some(value) => command.env(name, value),
-            None => command.env_remove(name),
-        };
-    }
+    set_variables(command, &settings.to_variables());
+    set_variables(command, &layer_list::with_layer(layer));
 }
 
 /// The program's status, or the code for one that could not start.
@@ -79,7 +71,7 @@ fn run_to_end(options: &RunOptions) -> Result<Result<ExitStatus, u8>> {
     let loader = Choice::for_program(program.as_deref());
 
     let folder = new_folder()?;
-    let _watchdog = watchdog::Watchdog::start(folder.path());
+    let _watchdog = watchdog::start(folder.path());
     let run = RunFolder(folder.path().to_owned());
     run.offer_to_print();
     settings.run = Some(run.0.clone());
@@ -164,21 +156,17 @@ fn notice_new(
 }
 
 fn announce_loader(choice: &Choice) {
-    if let Choice::Ignores {
-        loader,
-        replacement,
-    } = choice
-    {
-        let loader = escape_path(loader);
-        match replacement {
-            Some(other) => say(format_args!(
-                "{loader} ignores layers; using {} instead",
-                escape_path(other)
-            )),
-            None => say(format_args!(
-                "{loader} ignores layers, so nothing that uses it is traced: {WHAT_TO_INSTALL}"
-            )),
-        }
+    match choice {
+        Choice::Replaced(loader, other) => say(format_args!(
+            "{} ignores layers; using {} instead",
+            escape_path(loader),
+            escape_path(other)
+        )),
+        Choice::Ignores(loader) => say(format_args!(
+            "{} ignores layers, so nothing that uses it is traced: {WHAT_TO_INSTALL}",
+            escape_path(loader)
+        )),
+        _ => {}
     }
 }
 

@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use settings::{FilePattern, Settings};
-use settings::{LogTarget, parse};
+use settings::{FilePattern, LogTarget, Settings, parse};
 
 use crate::cli::RunOptions;
 
@@ -13,9 +12,7 @@ const DEFAULT_WAIT: Duration = Duration::from_secs(60);
 /// The settings, in which flags win over variables, and the capture's file name. Every path is absolute.
 pub fn resolve(options: &RunOptions) -> Result<(Settings, Option<FilePattern>)> {
     let (mut settings, errors) = Settings::from_env();
-    if let Some(error) = errors.into_iter().next() {
-        return Err(error.into());
-    }
+    ensure!(errors.is_empty(), "{}", errors[0]);
     // `run --log ./app input` would otherwise overwrite the program with the log.
     ensure!(
         !matches!(options.log, Some(LogTarget::File(_)))
@@ -72,18 +69,8 @@ pub fn resolve(options: &RunOptions) -> Result<(Settings, Option<FilePattern>)> 
     settings.all |= options.all;
     settings.quiet |= options.quiet;
 
-    settings.summary = options
-        .summary
-        .clone()
-        .or(settings.summary)
-        .map(absolute)
-        .transpose()?;
-    settings.timeline = options
-        .timeline
-        .clone()
-        .or(settings.timeline)
-        .map(absolute)
-        .transpose()?;
+    settings.summary = absolute(options.summary.as_ref().or(settings.summary.as_ref()))?;
+    settings.timeline = absolute(options.timeline.as_ref().or(settings.timeline.as_ref()))?;
     let record = options
         .record
         .clone()
@@ -94,20 +81,21 @@ pub fn resolve(options: &RunOptions) -> Result<(Settings, Option<FilePattern>)> 
         .context("cannot use the folder of --record")?;
     settings.reader =
         (settings.reader.map(std::path::absolute).transpose()).context("cannot find the reader")?;
-    settings.log = match options.log.clone().or(settings.log) {
-        Some(LogTarget::File(pattern)) => Some(LogTarget::File(absolute(pattern)?)),
-        other => other,
-    };
+    settings.log = options.log.clone().or(settings.log);
+    if let Some(file) = absolute(settings.log.as_ref().and_then(LogTarget::file))? {
+        settings.log = Some(LogTarget::File(file));
+    }
     ensure!(
         options.after.or(options.length).is_none()
             || settings.log.is_some()
             || settings.timeline.is_some(),
         "--after and --for confine the log and the timeline: add --log or --timeline, or give them to `report`"
     );
-    Ok((settings, options.capture.clone().map(absolute).transpose()?))
+    Ok((settings, absolute(options.capture.as_ref())?))
 }
 
 /// The program may change its folder before it writes.
-fn absolute(pattern: FilePattern) -> Result<FilePattern> {
-    Ok(pattern.within(&std::env::current_dir().context("cannot find the current folder")?))
+fn absolute(pattern: Option<&FilePattern>) -> Result<Option<FilePattern>> {
+    let within = pattern.map(|pattern| std::env::current_dir().map(|here| pattern.within(&here)));
+    within.transpose().context("cannot find the current folder")
 }

@@ -10,7 +10,7 @@ use settings::{FilePattern, Settings, job};
 
 use super::Processes;
 use crate::folder::has_room;
-use crate::loader::{Choice, WHAT_TO_INSTALL, drivers};
+use crate::loader::{Choice, drivers};
 use crate::summaries::{Summaries, print_summary};
 
 pub fn conclude(processes: &Processes, settings: &Settings, loader: &Choice, run: &RunFolder) {
@@ -46,30 +46,21 @@ pub fn conclude(processes: &Processes, settings: &Settings, loader: &Choice, run
 
 /// An error here must not hide the program's own status.
 pub fn write_page(pattern: &FilePattern, processes: &Processes, run: &RunFolder) {
-    let mut all = Vec::from_iter(processes);
-    all.sort_by_key(|(_, announcement)| {
-        (
-            announcement.header.process.rank,
-            announcement.header.process.pid,
-        )
-    });
+    let mut all = Vec::from_iter(processes.iter().map(|(folder, its)| (folder, &its.header)));
+    all.sort_by_key(|(_, header)| (header.process.rank, header.process.pid));
     let Some((_, first)) = all.first() else {
         return;
     };
     let mut summaries = Summaries::default();
-    all.iter().for_each(|(folder, announcement)| {
-        summaries.add(
-            folder
-                .summary()
-                .unwrap_or_else(|| Summary::new(&announcement.header)),
-        )
-    });
+    for (folder, header) in &all {
+        summaries.add(folder.summary().unwrap_or_else(|| Summary::new(header)));
+    }
     // Where each rank has a launcher, each needs a name of its own.
     let process = Process {
         rank: job::this_process().rank,
-        ..first.header.process.clone()
+        ..first.process.clone()
     };
-    ClaimedFile::claim(pattern, &process, Some(run))
+    ClaimedFile::claim(pattern, &process, Some(&run.0))
         .and_then(|file| file.replace(summaries.page().as_bytes()))
         .unwrap_or_else(say);
 }
@@ -77,16 +68,8 @@ pub fn write_page(pattern: &FilePattern, processes: &Processes, run: &RunFolder)
 fn explain_silence(loader: &Choice) {
     let mut causes = Vec::new();
     match loader {
-        Choice::Missing => causes.push(format!(
-            "there is no libOpenCL.so.1 on the library path: {WHAT_TO_INSTALL}"
-        )),
-        Choice::Ignores {
-            loader,
-            replacement: None,
-        } => causes.push(format!(
-            "{} ignores layers: {WHAT_TO_INSTALL}",
-            escape_path(loader)
-        )),
+        Choice::Missing => causes.push(format!("there is {loader}")),
+        Choice::Ignores(_) => causes.push(loader.to_string()),
         _ => {}
     }
     causes.extend(drivers::unregistered_nvidia());

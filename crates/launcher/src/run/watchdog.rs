@@ -2,37 +2,15 @@
 
 use std::io::Read;
 use std::path::Path;
-use std::process::{Child, Command, ExitCode, Stdio};
+use std::process::{Command, ExitCode};
 
 use anyhow::Result;
+use os::launch::{Bystander, set_apart};
 
-/// It acts when its stdin closes, however the launcher ends.
-pub struct Watchdog(Option<Child>);
-
-impl Watchdog {
-    pub fn start(folder: &Path) -> Self {
-        let start = |launcher| {
-            let mut command = Command::new(launcher);
-            os::launch::set_apart(&mut command);
-            command
-                .arg("watchdog")
-                .arg(folder)
-                .stdin(Stdio::piped())
-                .stdout(Stdio::null())
-                .stderr(Stdio::null())
-                .spawn()
-                .ok()
-        };
-        Self(crate::install::launcher().ok().and_then(start))
-    }
-}
-
-impl Drop for Watchdog {
-    fn drop(&mut self) {
-        if let Some(watchdog) = &mut self.0 {
-            let _ = watchdog.kill().and_then(|()| watchdog.wait());
-        }
-    }
+pub fn start(folder: &Path) -> Option<Bystander> {
+    let mut command = Command::new(crate::install::launcher().ok()?);
+    set_apart(&mut command);
+    Bystander::start(command.arg("watchdog").arg(folder))
 }
 
 /// What the watchdog runs. A reader that finds the folder gone does without it.

@@ -73,11 +73,8 @@ impl Inputs {
         let is_input = output
             .canonicalize()
             .is_ok_and(|path| self.all.contains(&path));
-        let is_recording = output
-            .extension()
-            .is_some_and(|extension| extension == folder::EXTENSION);
         ensure!(
-            !is_input && !is_recording,
+            !is_input && !is_named_like_recording(output),
             "{} is not written over, since it is a stored run",
             escape_path(output)
         );
@@ -102,11 +99,7 @@ impl Inputs {
         (&mut file)
             .take(MAGIC.len() as u64)
             .read_to_end(&mut bytes)?;
-        if bytes == MAGIC
-            || path
-                .extension()
-                .is_some_and(|extension| extension == folder::EXTENSION)
-        {
+        if bytes == MAGIC || is_named_like_recording(path) {
             let origin = Recording::open(file)?.origin;
             match self.recordings.iter().any(|(_, known)| *known == origin) {
                 true => counted_once(),
@@ -118,6 +111,10 @@ impl Inputs {
         }
         Ok(())
     }
+}
+
+fn is_named_like_recording(path: &Path) -> bool {
+    path.extension() == Some(folder::EXTENSION.as_ref())
 }
 
 fn files_at(path: &Path) -> Result<Vec<PathBuf>> {
@@ -143,7 +140,7 @@ fn read_summary(file: File, mut bytes: Vec<u8>) -> Result<Summary> {
         largest >> 20
     );
     let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
-    let summary = Summary::from_json(&text)?;
+    let summary = Summary::from_json(&text).map_err(anyhow::Error::msg)?;
     ensure!(
         !is_malformed,
         "not valid {}: save it as UTF-8",

@@ -8,6 +8,7 @@ use std::io;
 use std::os::unix::ffi::OsStringExt;
 use std::ptr::{null, null_mut};
 
+use super::process::is_zombie;
 use crate::unix::process::with_signals_blocked;
 
 const STACK_WORDS: usize = 4096;
@@ -33,15 +34,10 @@ impl Detached {
         arguments: Vec<OsString>,
         variables: impl Iterator<Item = (OsString, OsString)>,
     ) -> io::Result<Self> {
-        let texts = |all: Vec<Vec<u8>>| {
-            all.into_iter()
-                .map(CString::new)
-                .collect::<Result<Vec<_>, _>>()
-        };
-        let arguments = texts(arguments.into_iter().map(OsString::into_vec).collect())?;
-        let entry =
-            |(name, value): (OsString, OsString)| [name.into_vec(), value.into_vec()].join(&b'=');
-        let variables = texts(variables.map(entry).collect())?;
+        let text = |text: OsString| CString::new(text.into_vec());
+        let arguments: Vec<_> = arguments.into_iter().map(text).collect::<Result<_, _>>()?;
+        let entry = |(name, value)| text([name, value].join("=".as_ref()));
+        let variables: Vec<_> = variables.map(entry).collect::<Result<_, _>>()?;
         let list = |texts: &[CString]| {
             texts
                 .iter()
@@ -66,12 +62,8 @@ impl Detached {
 
     /// False where that is not known.
     pub fn has_ended(&self) -> bool {
-        let status = || std::fs::read_to_string(format!("/proc/{}/status", self.0));
         self.0 > 0
-            && status().map_or_else(
-                |_| std::path::Path::new("/proc/self").exists(),
-                |text| text.contains("State:\tZ"),
-            )
+            && is_zombie(self.0).unwrap_or_else(|| std::path::Path::new("/proc/self").exists())
     }
 }
 
@@ -159,9 +151,7 @@ impl Inheritance {
             .filter_map(|entry| entry.file_name().to_str()?.parse().ok())
             .collect();
         // SAFETY: F_GETFD only reads. It rules out the descriptor that the list was read through.
-        all.retain(|&descriptor| {
-            descriptor > 2 && unsafe { libc::fcntl(descriptor, libc::F_GETFD) } >= 0
-        });
+        all.retain(|&fd| fd > 2 && unsafe { libc::fcntl(fd, libc::F_GETFD) } >= 0);
         Self(all)
     }
 

@@ -3,10 +3,11 @@
 //! That can only happen once the main thread has left through `pthread_exit`. Nothing is polled until then.
 
 use std::ffi::c_void;
-use std::path::Path;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::Duration;
+
+use super::process::{is_zombie, status_field, threads};
 
 const POLL: Duration = Duration::from_millis(100);
 /// Claimed like a client's address, which it cannot be.
@@ -78,16 +79,9 @@ fn only_threads_remain(names: &[&str]) -> bool {
     if std::fs::read_link("/proc/self/exe").is_ok() {
         return false;
     }
-    let status = |folder: &Path| std::fs::read(folder.join("status")).unwrap_or_default();
-    let has_ended = |status: &[u8]| status.windows(8).any(|text| text == b"State:\tZ");
-    let is_named = |status: &[u8]| {
-        let name = status.strip_prefix(b"Name:\t").unwrap_or_default();
-        names.iter().any(|start| name.starts_with(start.as_bytes()))
+    let is_named = |name: String| names.iter().any(|start| name.starts_with(start));
+    let is_harmless = |thread: &String| {
+        is_zombie(thread) == Some(true) || status_field(thread, "Name").is_some_and(is_named)
     };
-    has_ended(&status(Path::new("/proc/self")))
-        && std::fs::read_dir("/proc/self/task").is_ok_and(|threads| {
-            threads
-                .map(|thread| thread.map_or(Vec::new(), |thread| status(&thread.path())))
-                .all(|status| has_ended(&status) || is_named(&status))
-        })
+    is_zombie("self") == Some(true) && threads().is_some_and(|all| all.iter().all(is_harmless))
 }

@@ -5,6 +5,7 @@ mod allocator;
 mod clock;
 #[cfg(target_os = "linux")]
 mod detached;
+mod files;
 mod last_thread;
 #[cfg(feature = "launch")]
 pub mod launch;
@@ -26,7 +27,7 @@ pub mod unwind;
 #[cfg(target_os = "linux")]
 mod viewer;
 
-pub use crate::unix::interface::*;
+pub use crate::unix::{files::*, modules::*, printing::*, process::*, socket::*};
 pub use clock::{matching_tracy_rate, now};
 pub use last_thread::end_with_last_thread;
 pub use modules::{claim, is_privileged};
@@ -35,6 +36,9 @@ pub use process::take_if_pending;
 /// What only this system has so far.
 pub mod tracing {
     pub use super::clock::{clock_id, clock_rate, set_clock_rate};
+    pub use super::files::{
+        hold_while_alive, is_deleted, is_held, reopen_to_read, stderr_identity,
+    };
     #[cfg(feature = "launch")]
     pub use super::launch;
     pub use super::lineage::{arguments_upward, is_fork_without_exec};
@@ -43,8 +47,8 @@ pub mod tracing {
     pub use super::modules::{modules_defining, own_module_path};
     pub use super::pci::pci_gigabits;
     pub use super::process::{
-        after_destructors, forget_fork, has_thread_named, is_readable, reopen_to_read,
-        replace_variable, this_thread,
+        after_destructors, forget_fork, has_thread_named, is_readable, replace_variable,
+        this_thread,
     };
     pub use super::termination;
     #[cfg(feature = "layer")]
@@ -58,5 +62,5 @@ pub mod tracing {
         shared_memory,
         viewer::file_in_memory,
     };
-    pub use crate::unix::files::{give_up_on_full_pipes, is_deleted};
+    pub use crate::unix::files::give_up_on_full_pipes;
 }

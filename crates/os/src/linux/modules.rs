@@ -7,8 +7,10 @@ use std::os::android::net::SocketAddrExt;
 #[cfg(target_os = "linux")]
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixDatagram};
+use std::path::PathBuf;
 
-use crate::unix::modules::Module;
+use crate::unix::modules::{Module, module_name_at};
+use crate::unix::process::text_from_bytes;
 
 pub fn is_privileged() -> bool {
     // SAFETY: `getauxval` has no preconditions.
@@ -32,35 +34,25 @@ impl Module {
 }
 
 /// The file of the module that this code is in. It takes the dynamic linker's lock.
-pub fn own_module_path() -> Option<std::path::PathBuf> {
+pub fn own_module_path() -> Option<PathBuf> {
     path_of_module_at(own_module_path as *const c_void)
 }
 
 /// For a module that is never unloaded.
-pub(super) fn path_of_module_at(address: *const c_void) -> Option<std::path::PathBuf> {
-    // SAFETY: `dladdr` takes any address, and the module's name lasts.
-    let name = unsafe {
-        let mut found: libc::Dl_info = std::mem::zeroed();
-        (libc::dladdr(address, &mut found) != 0).then(|| CStr::from_ptr(found.dli_fname))?
-    };
-    std::fs::canonicalize(crate::unix::process::text_from_bytes(
-        name.to_bytes().into(),
-    ))
-    .ok()
+pub(super) fn path_of_module_at(address: *const c_void) -> Option<PathBuf> {
+    // SAFETY: the module's name lasts.
+    let name = unsafe { CStr::from_ptr(module_name_at(address)?) };
+    std::fs::canonicalize(text_from_bytes(name.to_bytes().into())).ok()
 }
 
 /// The file names of those that define `symbol` themselves.
 pub fn modules_defining(symbol: &str) -> Vec<String> {
     let definer = |name: &CString| {
         let module = Module::open(name, libc::RTLD_NOLOAD)?;
-        // SAFETY: `dladdr` takes any address. The name is copied while our reference keeps its module.
+        let name = module_name_at(module.symbol(symbol).cast());
+        // SAFETY: the name is copied while our reference keeps its module.
         unsafe {
-            let mut found: libc::Dl_info = std::mem::zeroed();
-            let path = (libc::dladdr(module.symbol(symbol).cast(), &mut found) != 0).then(|| {
-                CStr::from_ptr(found.dli_fname)
-                    .to_string_lossy()
-                    .into_owned()
-            });
+            let path = name.map(|name| CStr::from_ptr(name).to_string_lossy().into_owned());
             libc::dlclose(module.0);
             Some(path?.rsplit('/').next()?.into())
         }
@@ -68,19 +60,27 @@ pub fn modules_defining(symbol: &str) -> Vec<String> {
     loaded().iter().filter_map(definer).collect()
 }
 
-fn loaded() -> Vec<CString> {
-    unsafe extern "C" fn note(
+/// `visit` returns true to stop.
+pub(super) fn each_module<F: FnMut(&libc::dl_phdr_info) -> bool>(mut visit: F) {
+    unsafe extern "C" fn call<F: FnMut(&libc::dl_phdr_info) -> bool>(
         module: *mut libc::dl_phdr_info,
         _: usize,
-        names: *mut c_void,
+        visit: *mut c_void,
     ) -> c_int {
-        // SAFETY: the linker passes a module with a name, and the list from below.
-        unsafe { (*names.cast::<Vec<CString>>()).push(CStr::from_ptr((*module).dlpi_name).into()) };
-        0
+        // SAFETY: the linker passes a module, and the closure from below.
+        crate::locks::guarded(|| unsafe { (*visit.cast::<F>())(&*module) }).into()
     }
-    let mut names = Vec::<CString>::new();
-    // SAFETY: the callback only adds to the list.
-    unsafe { libc::dl_iterate_phdr(Some(note), (&raw mut names).cast()) };
+    // SAFETY: the callback takes that closure.
+    unsafe { libc::dl_iterate_phdr(Some(call::<F>), (&raw mut visit).cast()) };
+}
+
+fn loaded() -> Vec<CString> {
+    let mut names = Vec::new();
+    each_module(|module| {
+        // SAFETY: the linker passes a module with a name.
+        names.push(unsafe { CStr::from_ptr(module.dlpi_name) }.into());
+        false
+    });
     names
 }
 

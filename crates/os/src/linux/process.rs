@@ -1,6 +1,7 @@
 //! The threads of a process, and its beginning and end.
 
 use std::ffi::{OsStr, c_int};
+use std::fmt::Display;
 use std::ptr::null_mut;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -26,14 +27,27 @@ pub fn replace_variable(name: &str, value: &OsStr) {
     }
 }
 
+/// A line of `/proc/ID/status`, for a process or a thread.
+pub(super) fn status_field(id: impl Display, name: &str) -> Option<String> {
+    let status = std::fs::read(format!("/proc/{id}/status")).ok()?;
+    let value = |line: &str| Some(line.strip_prefix(name)?.strip_prefix(":\t")?.into());
+    String::from_utf8_lossy(&status).lines().find_map(value)
+}
+
+pub(super) fn is_zombie(id: impl Display) -> Option<bool> {
+    Some(status_field(id, "State")?.starts_with('Z'))
+}
+
+/// The threads of this process, as ids for [`status_field`].
+pub(super) fn threads() -> Option<Vec<String>> {
+    let id = |thread: std::fs::DirEntry| format!("self/task/{}", thread.file_name().display());
+    let all = std::fs::read_dir("/proc/self/task").ok()?;
+    all.map(|thread| thread.ok().map(id)).collect()
+}
+
 pub fn has_thread_named(name: &str) -> bool {
-    let threads = std::fs::read_dir("/proc/self/task")
-        .into_iter()
-        .flatten()
-        .flatten();
-    let mut names =
-        threads.filter_map(|thread| std::fs::read_to_string(thread.path().join("comm")).ok());
-    names.any(|its| its.trim_end() == name)
+    let is_named = |thread| status_field(thread, "Name").is_some_and(|its| its == name);
+    threads().into_iter().flatten().any(is_named)
 }
 
 /// Runs `$handler` as the module is loaded.
@@ -71,14 +85,6 @@ pub fn after_destructors(handler: extern "C" fn()) {
 /// For a forked child that has let go of all that it inherited, and starts again.
 pub fn forget_fork() {
     IS_FORKED.store(false, Relaxed);
-}
-
-/// The same file from its start, even one that has been deleted.
-pub fn reopen_to_read(file: &std::fs::File) -> std::io::Result<std::fs::File> {
-    std::fs::File::open(format!(
-        "/proc/self/fd/{}",
-        std::os::fd::AsRawFd::as_raw_fd(file)
-    ))
 }
 
 /// Whether the page at `address` can be read, found out with no fault.

@@ -16,8 +16,8 @@ struct Entry {
 fn key() -> Option<libc::pthread_key_t> {
     static KEY: OnceLock<Option<libc::pthread_key_t>> = OnceLock::new();
     let mut key = 0;
-    // SAFETY: the call only fills `key`.
     *KEY.get_or_init(|| {
+        // SAFETY: the call only fills `key`.
         (unsafe { libc::pthread_key_create(&mut key, Some(run_all)) } == 0).then_some(key)
     })
 }

@@ -3,7 +3,7 @@
 //! The system's unwinder works out each frame's layout anew, at about a microsecond a frame.
 //! `framehop` remembers it.
 
-use std::ffi::{CStr, c_int, c_void};
+use std::ffi::CStr;
 use std::ops::Range;
 use std::path::PathBuf;
 
@@ -12,6 +12,7 @@ use framehop::{
     UnwinderNative,
 };
 
+use super::modules::each_module;
 use super::process::is_readable;
 use crate::unix::process::text_from_bytes;
 
@@ -40,20 +41,6 @@ pub struct LoadedModules {
     /// How many have been unloaded so far.
     pub unloaded: u64,
     unwinder: UnwinderNative<&'static [u8], MayAllocateDuringUnwind>,
-}
-
-/// `visit` returns true to stop.
-fn each_module<F: FnMut(&libc::dl_phdr_info) -> bool>(mut visit: F) {
-    unsafe extern "C" fn call<F: FnMut(&libc::dl_phdr_info) -> bool>(
-        module: *mut libc::dl_phdr_info,
-        _: usize,
-        visit: *mut c_void,
-    ) -> c_int {
-        // SAFETY: the linker passes a module, and the closure from below.
-        crate::locks::guarded(|| unsafe { (*visit.cast::<F>())(&*module) }).into()
-    }
-    // SAFETY: the callback takes that closure.
-    unsafe { libc::dl_iterate_phdr(Some(call::<F>), (&raw mut visit).cast()) };
 }
 
 impl LoadedModules {
@@ -124,12 +111,9 @@ impl LoadedModules {
             eh_frame_svma: Some(frames),
             eh_frame_hdr: Some(bytes(&index)),
             eh_frame_hdr_svma: Some(index),
-            ..Default::default()
-        };
-        // It wants the first address to be the base.
-        let sections = ExplicitModuleSectionInfo {
+            // It wants the first address to be the base.
             base_svma: whole.start,
-            ..sections
+            ..Default::default()
         };
         self.unwinder.add_module(framehop::Module::new(
             String::new(),

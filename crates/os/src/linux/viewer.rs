@@ -3,10 +3,10 @@
 use std::ffi::c_int;
 use std::fs::File;
 use std::io::{self, Seek};
-use std::os::fd::{AsFd, FromRawFd};
+use std::os::fd::FromRawFd;
 use std::time::Duration;
 
-use crate::unix::files::write_all;
+use crate::unix::files::write_file;
 use crate::unix::socket::LentSocket;
 
 pub fn file_in_memory(bytes: &[u8]) -> io::Result<File> {
@@ -21,7 +21,7 @@ pub fn file_in_memory(bytes: &[u8]) -> io::Result<File> {
             descriptor => File::from_raw_fd(descriptor as _),
         }
     };
-    write_all(file.as_fd(), false, bytes)?;
+    write_file(&file, bytes)?;
     file.rewind().map(|()| file)
 }
 

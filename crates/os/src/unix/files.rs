@@ -3,7 +3,6 @@
 use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, RawFd};
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -27,16 +26,8 @@ pub fn write_stderr(bytes: &[u8]) -> io::Result<()> {
     write_all(io::stderr().as_fd(), true, bytes)
 }
 
-/// The same in all processes whose stderr is the same file, pipe or terminal.
-pub fn stderr_identity() -> Option<String> {
-    let found = File::from(io::stderr().as_fd().try_clone_to_owned().ok()?)
-        .metadata()
-        .ok()?;
-    Some(format!("{}:{}", found.dev(), found.ino()))
-}
-
 /// What `may_be_pipe` is written in parts that cannot block.
-pub fn write_all(fd: BorrowedFd, may_be_pipe: bool, mut bytes: &[u8]) -> io::Result<()> {
+fn write_all(fd: BorrowedFd, may_be_pipe: bool, mut bytes: &[u8]) -> io::Result<()> {
     without_fatal_signals(|| {
         while !bytes.is_empty() {
             let len = if may_be_pipe {
@@ -91,7 +82,7 @@ fn wait_for_room(fd: BorrowedFd) -> io::Result<()> {
 }
 
 /// Makes a closed pipe or a file size limit an error of `work`, and nothing more.
-pub fn without_fatal_signals(work: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+fn without_fatal_signals(work: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
     let _blocked = Blocked::new(&signal_set(&[libc::SIGPIPE, libc::SIGXFSZ]));
     work().inspect_err(|error| {
         let raised = match error.kind() {
@@ -101,11 +92,6 @@ pub fn without_fatal_signals(work: impl FnOnce() -> io::Result<()>) -> io::Resul
         };
         take_if_pending(raised);
     })
-}
-
-#[cfg(any(target_os = "linux", target_os = "android"))]
-pub fn is_deleted(file: &File) -> bool {
-    file.metadata().is_ok_and(|found| found.nlink() == 0)
 }
 
 /// Whether `path` is a pipe, a device or an inherited descriptor: shared by all, and never truncated.
@@ -143,23 +129,4 @@ pub fn lock_unless_taken(file: &File) -> bool {
     // SAFETY: the descriptor is open for as long as `file` is borrowed.
     let result = unsafe { libc::flock(file.as_raw_fd(), libc::LOCK_EX | libc::LOCK_NB) };
     result == 0 || io::Error::last_os_error().kind() != ErrorKind::WouldBlock
-}
-
-/// Takes a lock that ends with this process or its next `exec`, and that forked children do not inherit.
-pub fn hold_while_alive(file: &File) {
-    ask_for_lock(file, libc::F_SETLK);
-}
-
-/// Whether another process has called [`hold_while_alive`] on this file and still lives.
-pub fn is_held(file: &File) -> bool {
-    ask_for_lock(file, libc::F_GETLK).is_some_and(|kind| kind != libc::F_UNLCK as _)
-}
-
-fn ask_for_lock(file: &File, request: i32) -> Option<i16> {
-    // SAFETY: `flock` holds only integers, zeros select the whole file, and both requests take one.
-    unsafe {
-        let mut lock: libc::flock = std::mem::zeroed();
-        lock.l_type = libc::F_WRLCK as _;
-        (libc::fcntl(file.as_raw_fd(), request, &mut lock) == 0).then_some(lock.l_type)
-    }
 }

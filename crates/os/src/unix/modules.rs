@@ -1,20 +1,25 @@
 //! The modules of a process. Whatever asks the dynamic linker takes its lock, whose holder may be a
 //! constructor that waits for one of ours. So none of ours may be held.
 
-use std::ffi::{CStr, CString, c_int, c_void};
-use std::mem::zeroed;
+use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::path::Path;
+
+/// The name of the module that holds `address`. It lasts for as long as that is loaded.
+pub fn module_name_at(address: *const c_void) -> Option<*const c_char> {
+    // SAFETY: `dladdr` takes any address, and only fills `module`.
+    unsafe {
+        let mut module: libc::Dl_info = std::mem::zeroed();
+        let address = std::ptr::without_provenance(address.addr());
+        (libc::dladdr(address, &mut module) != 0).then_some(module.dli_fname)
+    }
+}
 
 /// Stops `dlclose` from unmapping the module that holds `code`.
 pub fn keep_loaded(code: *const c_void) {
-    // SAFETY: `dladdr` takes any address and fills `module`; `RTLD_NOLOAD` runs no new code.
-    unsafe {
-        let mut module: libc::Dl_info = zeroed();
-        if libc::dladdr(std::ptr::without_provenance(code.addr()), &mut module) != 0 {
-            let flags = libc::RTLD_LAZY | libc::RTLD_NOLOAD | libc::RTLD_NODELETE;
-            // The main program is not found by name.
-            without_error(libc::dlopen(module.dli_fname, flags));
-        }
+    if let Some(name) = module_name_at(code) {
+        let flags = libc::RTLD_LAZY | libc::RTLD_NOLOAD | libc::RTLD_NODELETE;
+        // SAFETY: `RTLD_NOLOAD` runs no new code. The main program is not found by name.
+        without_error(unsafe { libc::dlopen(name, flags) });
     }
 }
 

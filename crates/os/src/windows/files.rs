@@ -9,7 +9,7 @@ use std::path::Path;
 use std::ptr::null;
 
 use windows_sys::Win32::Foundation::ERROR_LOCK_VIOLATION;
-use windows_sys::Win32::Storage::FileSystem::{LockFile, UnlockFile};
+use windows_sys::Win32::Storage::FileSystem::LockFile;
 use windows_sys::Win32::System::Console::WriteConsoleW;
 
 /// A lock keeps readers out too, so it is on a byte far beyond any file's end.
@@ -36,11 +36,6 @@ pub fn write_stderr(bytes: &[u8]) -> io::Result<()> {
     ManuallyDrop::new(unsafe { File::from_raw_handle(handle) }).write_all(bytes)
 }
 
-/// A console has none that two processes could compare.
-pub fn stderr_identity() -> Option<String> {
-    None
-}
-
 /// Whether `path` is a pipe or a device, such as `NUL`: shared by all, and never truncated.
 pub fn is_stream(path: &Path) -> bool {
     std::path::absolute(path)
@@ -56,17 +51,6 @@ pub fn lock_unless_taken(file: &File) -> bool {
     // SAFETY: the handle is open for as long as `file` is borrowed.
     let has_it = unsafe { LockFile(file.as_raw_handle(), LOCKED_BYTE.0, LOCKED_BYTE.1, 1, 0) } != 0;
     has_it || io::Error::last_os_error().raw_os_error() != Some(ERROR_LOCK_VIOLATION as i32)
-}
-
-pub fn hold_while_alive(file: &File) {
-    lock_unless_taken(file);
-}
-
-pub fn is_held(file: &File) -> bool {
-    let is_free = lock_unless_taken(file);
-    // SAFETY: as above. It fails harmlessly where the lock is another's.
-    unsafe { UnlockFile(file.as_raw_handle(), LOCKED_BYTE.0, LOCKED_BYTE.1, 1, 0) };
-    !is_free
 }
 
 /// The reverse of `as_encoded_bytes`, for text that is Unicode.

@@ -14,7 +14,7 @@ const BUILDS: (u32, &str) = (0, "Builds with a callback");
 const INTERLEAVED_ZONES: (u32, &str) = (u32::MAX, "Interleaved zones");
 
 /// One process's part of a timeline file.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Timeline {
     place: Place,
     slices: Slices,
@@ -53,13 +53,10 @@ impl Timeline {
         }
         let mut slices = Slices::new(sink, place.pid);
         slices.of_process().metadata("process_name", &name);
-        let (counters, threads, text) = Default::default();
         Self {
             place,
             slices,
-            counters,
-            threads,
-            text,
+            ..Self::default()
         }
     }
 

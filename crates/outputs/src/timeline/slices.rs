@@ -16,11 +16,11 @@ const FRAMES_SHOWN: usize = 12;
 const MAX_UNNAMED: usize = 1 << 17;
 
 /// Where a process goes in the file.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Place {
     /// No other process of the file has it.
     pub pid: u32,
-    /// Its index among the file's processes, and their number.
+    /// Its index among the file's processes, and their number if there are several.
     pub index: (u64, u64),
     /// What the times and the window count from, on this process's clock.
     pub began: HostTime,
@@ -32,18 +32,6 @@ pub struct Place {
 }
 
 impl Place {
-    /// For a file that has no other process.
-    pub fn alone(pid: u32, began: HostTime, window: Window) -> Self {
-        Self {
-            pid,
-            index: (0, 1),
-            began,
-            clock_rate: 0.0,
-            uses_wall_clock: false,
-            window,
-        }
-    }
-
     /// On the file's clock.
     pub(super) fn elapsed(&self, time: HostTime) -> u64 {
         let elapsed = time.since(self.began);
@@ -63,11 +51,11 @@ impl Place {
 
     pub(super) fn arrow(&self, command: u64) -> u64 {
         let (index, processes) = self.index;
-        command.wrapping_mul(processes).wrapping_add(index)
+        command.wrapping_mul(processes.max(1)).wrapping_add(index)
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Slices {
     pub sink: Sink,
     pid: u32,
@@ -82,14 +70,10 @@ pub struct Slices {
 
 impl Slices {
     pub fn new(sink: Sink, pid: u32) -> Self {
-        let (rows, row_count, stacks, unnamed) = Default::default();
         Self {
             sink,
             pid,
-            rows,
-            row_count,
-            stacks,
-            unnamed,
+            ..Self::default()
         }
     }
 

@@ -5,34 +5,42 @@
 
 use std::process::{Child, Command, Stdio};
 
+use crate::system::process::status_field;
+
+/// A process that waits for its stdin to close, as that does however the launcher ends. It is killed when dropped.
+pub struct Bystander(Child);
+
+impl Bystander {
+    pub fn start(command: &mut Command) -> Option<Self> {
+        let silent = command.stdout(Stdio::null()).stderr(Stdio::null());
+        silent.stdin(Stdio::piped()).spawn().ok().map(Self)
+    }
+}
+
+impl Drop for Bystander {
+    fn drop(&mut self) {
+        let _ = self.0.kill().and_then(|()| self.0.wait());
+    }
+}
+
 #[derive(Default)]
 pub struct GroupSignals {
-    /// It ends when its stdin closes, however the launcher ends.
-    cat: Option<Child>,
+    cat: Option<Bystander>,
     /// Bit N-1 is set if signal N went to the group and has not been asked about.
     unclaimed: u64,
 }
 
 impl GroupSignals {
-    pub fn start() -> Self {
-        let mut cat = Command::new("/bin/cat");
-        cat.env_clear()
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null());
-        Self {
-            cat: cat.spawn().ok(),
-            unclaimed: 0,
-        }
+    pub fn start(&mut self) {
+        self.cat = Bystander::start(Command::new("/bin/cat").env_clear());
     }
 
     /// Whether the group got this signal since the last time of asking.
     pub fn take(&mut self, number: i32) -> bool {
         if let Some(pending) = self.pending().filter(|&pending| pending != 0) {
             // A pending signal cannot be cleared from outside, so the next one needs a fresh `cat`.
-            let unclaimed = self.unclaimed | pending;
-            *self = Self::start();
-            self.unclaimed = unclaimed;
+            self.unclaimed |= pending;
+            self.start();
         }
         let bit = 1 << (number - 1);
         let was_seen = self.unclaimed & bit != 0;
@@ -41,23 +49,7 @@ impl GroupSignals {
     }
 
     fn pending(&self) -> Option<u64> {
-        let status =
-            std::fs::read_to_string(format!("/proc/{}/status", self.cat.as_ref()?.id())).ok()?;
-        u64::from_str_radix(
-            status
-                .lines()
-                .find_map(|line| line.strip_prefix("ShdPnd:"))?
-                .trim(),
-            16,
-        )
-        .ok()
-    }
-}
-
-impl Drop for GroupSignals {
-    fn drop(&mut self) {
-        if let Some(cat) = &mut self.cat {
-            let _ = cat.kill().and_then(|()| cat.wait());
-        }
+        let mask = status_field(self.cat.as_ref()?.0.id(), "ShdPnd")?;
+        u64::from_str_radix(&mask, 16).ok()
     }
 }

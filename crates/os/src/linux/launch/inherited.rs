@@ -3,46 +3,38 @@
 use std::io;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::OnceLock;
 
 use nix::sys::prctl::set_pdeathsig;
 use nix::sys::resource::{Resource, setrlimit};
-use nix::sys::signal::{SigHandler, SigSet, SigmaskHow, Signal, signal};
+use nix::sys::signal::SigHandler::{self, SigDfl, SigIgn};
+use nix::sys::signal::{SigSet, SigmaskHow, Signal, signal};
 
-static SIGPIPE_WAS_IGNORED: AtomicBool = AtomicBool::new(false);
-static STREAM_WAS_CLOSED: [AtomicBool; 3] = [const { AtomicBool::new(false) }; 3];
+use crate::system::termination::die_of;
+
+/// What SIGPIPE was set to, and which streams were closed.
+static AT_START: OnceLock<(SigHandler, [bool; 3])> = OnceLock::new();
 
 /// Rust's start-up ignores SIGPIPE and opens /dev/null over closed streams, so have this run before it.
 ///
 /// The launcher itself must ask for that, since the layer links this module too.
 pub extern "C" fn note_what_is_inherited() {
-    SIGPIPE_WAS_IGNORED.store(set_ignored(Signal::SIGPIPE, true).unwrap_or(false), Relaxed);
-    for (fd, was_closed) in (0..).zip(&STREAM_WAS_CLOSED) {
-        // SAFETY: F_GETFD only reads, and takes any number.
-        was_closed.store(unsafe { libc::fcntl(fd, libc::F_GETFD) } < 0, Relaxed);
-    }
+    let on_sigpipe = set_handler(Signal::SIGPIPE, SigIgn).unwrap_or(SigDfl);
+    // SAFETY: F_GETFD only reads, and takes any number.
+    let were_closed = [0, 1, 2].map(|fd| unsafe { libc::fcntl(fd, libc::F_GETFD) } < 0);
+    AT_START.get_or_init(|| (on_sigpipe, were_closed));
 }
 
-/// Returns whether the signal was ignored before.
-fn set_ignored(which: Signal, ignored: bool) -> nix::Result<bool> {
-    // SAFETY: neither disposition runs any code.
-    let before = unsafe {
-        signal(
-            which,
-            if ignored {
-                SigHandler::SigIgn
-            } else {
-                SigHandler::SigDfl
-            },
-        )
-    }?;
-    Ok(matches!(before, SigHandler::SigIgn))
+/// Returns the one before.
+fn set_handler(which: Signal, handler: SigHandler) -> nix::Result<SigHandler> {
+    // SAFETY: we only ignore a signal, give it its default, or put back what it had.
+    unsafe { signal(which, handler) }
 }
 
 #[derive(Clone, Copy)]
 pub struct Inherited {
     mask: SigSet,
-    sigchld_was_ignored: bool,
+    on_sigchld: SigHandler,
 }
 
 impl Inherited {
@@ -50,20 +42,18 @@ impl Inherited {
     pub fn save_and_block(signals: &SigSet) -> nix::Result<Self> {
         Ok(Self {
             mask: signals.thread_swap_mask(SigmaskHow::SIG_BLOCK)?,
-            sigchld_was_ignored: set_ignored(Signal::SIGCHLD, false)?,
+            on_sigchld: set_handler(Signal::SIGCHLD, SigDfl)?,
         })
     }
 
     /// The program starts as it would without the launcher, and a SIGKILL for the launcher reaches it too.
     pub fn pass_to_program(self, command: &mut Command) {
+        let (on_sigpipe, were_closed) = *AT_START.get().unwrap_or(&(SigDfl, [false; 3]));
         let restore = move || {
             set_pdeathsig(Signal::SIGKILL)?;
-            set_ignored(Signal::SIGPIPE, SIGPIPE_WAS_IGNORED.load(Relaxed))?;
-            set_ignored(Signal::SIGCHLD, self.sigchld_was_ignored)?;
-            for (fd, _) in (0..)
-                .zip(&STREAM_WAS_CLOSED)
-                .filter(|(_, was_closed)| was_closed.load(Relaxed))
-            {
+            set_handler(Signal::SIGPIPE, on_sigpipe)?;
+            set_handler(Signal::SIGCHLD, self.on_sigchld)?;
+            for fd in (0..3).filter(|&fd| were_closed[fd as usize]) {
                 nix::unistd::close(fd)?;
             }
             self.mask.thread_set_mask().map_err(io::Error::from)
@@ -79,7 +69,7 @@ impl Inherited {
 /// that signal by killing the tool.
 pub fn set_apart(command: &mut Command) {
     let prepare = || {
-        set_ignored(Signal::SIGINT, true)?;
+        set_handler(Signal::SIGINT, SigIgn)?;
         SigSet::empty().thread_set_mask().map_err(io::Error::from)
     };
     // SAFETY: the closure makes only async-signal-safe system calls and does not allocate.
@@ -97,13 +87,6 @@ pub fn die_by(number: i32) -> ExitCode {
     // The launcher's core would overwrite the program's.
     let _ = setrlimit(Resource::RLIMIT_CORE, 0, 0);
     let _ = nix::sys::prctl::set_dumpable(false);
-    let mut others = *SigSet::all().as_ref();
-    // SAFETY: the default disposition runs no code, and the set is initialized and outlives the calls.
-    unsafe {
-        libc::signal(number, libc::SIG_DFL);
-        libc::sigdelset(&mut others, number);
-        libc::sigprocmask(libc::SIG_SETMASK, &others, std::ptr::null_mut());
-        libc::raise(number);
-    }
+    die_of(number);
     ExitCode::from(128 | number as u8)
 }

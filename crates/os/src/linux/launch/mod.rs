@@ -13,9 +13,11 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Child, ExitCode, ExitStatus};
 
-use nix::sys::signal::{Signal, killpg};
+pub use nix::sys::signal::Signal;
+use nix::sys::signal::killpg;
 use nix::unistd::{AccessFlags, Pid, access};
 
+pub use group::Bystander;
 pub use inherited::{note_what_is_inherited, set_apart};
 pub use signals::Signals;
 pub use std::os::unix::fs::symlink;
@@ -28,16 +30,9 @@ pub fn exit_like(status: ExitStatus) -> ExitCode {
     )
 }
 
-/// Asks a tool that was [set apart](set_apart) to stop, or else kills it, with what it has started.
-pub fn stop(tool: &Child, is_asked: bool) {
-    let _ = killpg(
-        Pid::from_raw(tool.id() as i32),
-        if is_asked {
-            Signal::SIGINT
-        } else {
-            Signal::SIGKILL
-        },
-    );
+/// Signals a tool that was [set apart](set_apart), with what it has started.
+pub fn stop(tool: &Child, signal: Signal) {
+    let _ = killpg(Pid::from_raw(tool.id() as i32), signal);
 }
 
 pub fn private_folder() -> Permissions {

@@ -53,7 +53,7 @@ impl Signals {
 
     /// The program still blocks its signals, so one that it got by itself merges with ours.
     fn send_earlier(&mut self, program: u32) {
-        self.group = GroupSignals::start();
+        self.group.start();
         for signal in self.wait(Some(Duration::ZERO)) {
             let number = signal.ssi_signo as i32;
             self.group.take(number);
