@@ -37,6 +37,7 @@ fn every_setting_survives_the_trip_through_the_environment() {
         ("ALL", "1"),
         ("QUIET", "1"),
         ("RUN", "/run/folder"),
+        ("READER", "/bin/reader"),
     ]);
     assert_eq!(errors, [""; 0]);
     assert_eq!(
