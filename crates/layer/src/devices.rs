@@ -14,6 +14,7 @@ use os::locks::lock;
 use record::DeviceIdentity;
 use record::overlap::Busy;
 use record::time::HostTime;
+use rustc_hash::FxHashMap;
 use timing::Habits;
 use timing::driver::{Driver, info, text};
 
@@ -69,22 +70,25 @@ impl Device {
     }
 }
 
-/// By id. A handle here is zero once a new sub-device has taken its address.
 #[derive(Default)]
 pub struct Devices {
-    known: Mutex<Vec<Device>>,
+    known: Mutex<Known>,
+}
+
+#[derive(Default)]
+struct Known {
+    /// A sub-device stays until a new one takes its address.
+    by_handle: FxHashMap<usize, Device>,
+    /// How many sub-devices each label has had.
+    labels: FxHashMap<String, u32>,
+    count: u32,
 }
 
 impl Devices {
     /// # Safety
     /// `handle` must be a live device.
     pub unsafe fn of(&self, below: Below, handle: Ptr) -> Option<Device> {
-        let find = |known: &[Device]| {
-            known
-                .iter()
-                .find(|its| its.handle == handle as usize)
-                .cloned()
-        };
+        let find = |known: &Known| known.by_handle.get(&(handle as usize)).cloned();
         if let found @ Some(_) = find(&lock(&self.known)) {
             return found;
         }
@@ -131,13 +135,13 @@ impl Devices {
         });
         let mut known = lock(&self.known);
         find(&known).or_else(|| {
-            let labels = || known.iter().map(|its| &its.about.label);
-            let with_label = |label: &String| labels().filter(|&its| its == label).count() as u32;
-            let sub_device = root.as_ref().map(|label| with_label(label) - 1);
-            let label = root.or_else(|| names?.find(|label| with_label(label) == 0))?;
+            let is_free = |label: &String| !known.labels.contains_key(label);
+            let label = root.clone().or_else(|| names?.find(is_free))?;
+            let sub_devices = known.labels.entry(label.clone()).or_default();
+            let sub_device = root.map(|_| std::mem::replace(sub_devices, *sub_devices + 1));
             let device = Device {
                 about: record::Device {
-                    id: known.len() as u32,
+                    id: known.count,
                     label,
                     sub_device,
                     // Intel counts vector engines, and one work-group may fill a core that has 16.
@@ -151,7 +155,8 @@ impl Devices {
                 timing,
                 busy: Arc::default(),
             };
-            known.push(device.clone());
+            known.count += 1;
+            known.by_handle.insert(device.handle, device.clone());
             Some(device)
         })
     }
@@ -161,10 +166,7 @@ impl Devices {
     /// # Safety
     /// As for [`Devices::of`].
     pub unsafe fn add_sub_device(&self, below: Below, handle: Ptr) {
-        lock(&self.known)
-            .iter_mut()
-            .filter(|its| its.handle == handle as usize)
-            .for_each(|its| its.handle = 0);
+        lock(&self.known).by_handle.remove(&(handle as usize));
         // SAFETY: the caller vouches for the handle.
         unsafe { self.of(below, handle) };
     }

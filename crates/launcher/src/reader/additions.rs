@@ -84,9 +84,8 @@ impl Additions {
     pub fn add_last(&mut self, receiver: &mut Receiver) -> bool {
         self.metrics.take().into_iter().for_each(Metrics::stop);
         for (id, (device, commands)) in std::mem::take(&mut self.unpriced) {
-            if let Some(cost) = (commands >= MEASURED_FROM)
-                .then(|| event_cost::measure_once(&device))
-                .flatten()
+            if commands >= MEASURED_FROM
+                && let Some(cost) = event_cost::measure_once(&device)
             {
                 receiver.add(&Record::EventCost(id, &cost));
             }

@@ -139,6 +139,7 @@ pub fn release<R: Returned>(call: &mut Call, handle: Ptr, next: impl FnOnce() ->
             Some(Object::Plain(ObjectKind::Context, _)) => {
                 call.as_overhead(|| call.layer.release_finished())
             }
+            Some(Object::Memory(..)) => call.layer.maps.forget(handle),
             _ => {}
         }
         last

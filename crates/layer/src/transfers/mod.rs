@@ -39,11 +39,16 @@ pub enum Transfer {
     Migrate(MigrateFlags, Extent),
 }
 
-/// What each open map will write back, by its object and its pointer.
+/// The pointer of each open map and what it will write back, by its object.
 #[derive(Default)]
-pub struct Maps(Mutex<FxHashMap<(usize, u64), Vec<u64>>>);
+pub struct Maps(Mutex<FxHashMap<usize, Vec<(u64, u64)>>>);
 
 impl Maps {
+    /// A program may release an object that it has never unmapped.
+    pub fn forget(&self, object: Ptr) {
+        lock(&self.0).remove(&(object as usize));
+    }
+
     /// `returned` is what a call for a memory object's map gave.
     ///
     /// # Safety
@@ -70,10 +75,8 @@ impl Maps {
                 let is_shared = find!(objects, object, Object::Memory(..) => ()).is_none();
                 let pointer = returned.filter(|_| !is_shared).unwrap_or(object as u64);
                 let writes = flags.0 & (CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION) != 0;
-                lock(&self.0)
-                    .entry((object as usize, pointer))
-                    .or_default()
-                    .push(if writes { size } else { 0 });
+                let map = (pointer, if writes { size } else { 0 });
+                lock(&self.0).entry(object as usize).or_default().push(map);
                 if flags.0 & CL_MAP_WRITE_INVALIDATE_REGION == 0 {
                     size
                 } else {
@@ -81,10 +84,13 @@ impl Maps {
                 }
             }
             Transfer::Unmap(object, pointer) => {
-                let (mut open, key) = (lock(&self.0), (object as usize, pointer as u64));
-                let bytes = open.get_mut(&key).and_then(Vec::pop);
-                if open.get(&key).is_some_and(Vec::is_empty) {
-                    open.remove(&key);
+                let mut all = lock(&self.0);
+                let bytes = all.get_mut(&(object as usize)).and_then(|open| {
+                    let index = open.iter().rposition(|map| map.0 == pointer as u64)?;
+                    Some(open.remove(index).1)
+                });
+                if all.get(&(object as usize)).is_some_and(Vec::is_empty) {
+                    all.remove(&(object as usize));
                 }
                 bytes.unwrap_or(0)
             }
