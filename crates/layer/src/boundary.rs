@@ -10,7 +10,7 @@ pub static ALLOCATOR: os::Allocator = os::Allocator::new();
 /// Runs our own work on a thread of the program. It takes next to none of that thread's stack, and no panic leaves it.
 #[inline(always)]
 pub fn guarded<T: Default>(work: impl FnOnce() -> T) -> T {
-    os::own_stack::run(|| os::locks::guarded(work))
+    os::own_stack::run(|| os::locks::while_busy(|| os::locks::guarded(work)))
 }
 
 /// These two take the place of the system's functions in this module alone, for Rust's thread-local data and

@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_char};
 use std::ptr::NonNull;
 
-use os::locks::guarded;
+use os::locks::{guarded, while_busy};
 use os::termination;
 use record::{Magnitude, Opening, Record, Selection, Source, WorkSize};
 use tables::layer::{LAYER_QUERY, LOADER_QUERY, Location};
@@ -69,11 +69,11 @@ fn loader_table(below: Below) -> TracyCLLoader {
 /// Like an OpenCL call, `work` is not stopped halfway by a signal. It stays on the thread's own stack, which Tracy may walk.
 pub fn serve<T: Default>(work: impl FnOnce(&'static Layer, &'static Thread, bool) -> T) -> T {
     guarded(|| {
-        let Some(layer) = life::running_layer() else {
+        let Some(layer) = life::running_layer().filter(|_| !life::is_interrupted()) else {
             return T::default();
         };
         let (thread, depth) = (layer.threads.current(), termination::enter_call());
-        let result = guarded(|| work(layer, thread, depth > 0));
+        let result = while_busy(|| guarded(|| work(layer, thread, depth > 0)));
         threads::note_work();
         termination::leave_call(depth);
         result

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::sync::{Arc, Mutex};
 
-use os::locks::lock;
+use os::locks::{calling_out, lock};
 use os::unwind::{LoadedModule, LoadedModules, Registers, Walker};
 use record::{Module, RawStack, Stack};
 use rustc_hash::FxHashMap;
@@ -113,12 +113,15 @@ impl Stacks {
             let caller = key[..inside]
                 .last()
                 .and_then(|&address| modules.at(address));
-            let frames = python.frames(|| caller.is_some_and(|module| is_binding(&module.path)))?;
+            let is_in_binding = || caller.is_some_and(|module| is_binding(&module.path));
+            let frames = calling_out(|| python.frames(is_in_binding))?;
             key.truncate(inside);
             Some(frames)
         });
         let native = key.len();
-        frames.as_ref().inspect(|frames| frames.add_to(key));
+        if let Some(frames) = &frames {
+            calling_out(|| frames.add_to(key));
+        }
         bytes.clear();
         bytes.extend(key.iter().flat_map(|word| word.to_ne_bytes()));
         let hash = xxh3_64(bytes);
@@ -200,9 +203,10 @@ impl Stacks {
         };
         let native = native.iter().filter_map(&mut place).collect();
         drop(known);
-        let python = frames.map(|frames| {
+        let python = calling_out(|| {
+            let frames = frames?;
             released.into_values().for_each(|code| frames.release(code));
-            frames.named(python)
+            Some(frames.named(python))
         });
         Some(RawStack {
             id,

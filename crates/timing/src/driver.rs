@@ -8,6 +8,7 @@ use opencl_sys::{
     CL_COMMAND_BARRIER, CL_COMMAND_MARKER, CL_COMMAND_USER, CL_EVENT_COMMAND_EXECUTION_STATUS,
     CL_EVENT_COMMAND_QUEUE, CL_EVENT_COMMAND_TYPE, cl_int, cl_uint,
 };
+use os::locks::calling_out;
 
 pub type Handle = *mut c_void;
 pub type RetainOrRelease = unsafe extern "C" fn(Handle) -> cl_int;
@@ -92,21 +93,22 @@ impl Event {
     /// `T` is the integer type of that property.
     fn property<T: Default>(&self, name: cl_uint) -> Result<T, cl_int> {
         // SAFETY: we hold a reference, and any bytes are a valid integer.
-        unsafe { info(self.driver.get_event_info, self.handle(), name) }
+        calling_out(|| unsafe { info(self.driver.get_event_info, self.handle(), name) })
     }
 
     /// One of the `CL_PROFILING_COMMAND_*` times.
     #[inline(always)]
     pub fn stamp(&self, which: cl_uint) -> Result<u64, cl_int> {
+        let get = self.driver.get_event_profiling_info;
         // SAFETY: we hold a reference, and every stamp is a `cl_ulong`.
-        unsafe { info(self.driver.get_event_profiling_info, self.handle(), which) }
+        calling_out(|| unsafe { info(get, self.handle(), which) })
     }
 }
 
 impl Drop for Event {
     fn drop(&mut self) {
         // SAFETY: this is the reference that we hold.
-        unsafe { (self.driver.release_event)(self.handle()) };
+        calling_out(|| unsafe { (self.driver.release_event)(self.handle()) });
     }
 }
 

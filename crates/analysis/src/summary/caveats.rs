@@ -92,6 +92,6 @@ impl Summary {
 pub fn loss_caveat(lost_records: u64) -> Option<String> {
     let records = counted(lost_records, "record");
     (lost_records > 0).then(|| format!(
-        "This summary is incomplete: it lacks {records}, dropped because the program made them faster than they were read. Counts and totals are too low, peak memory may be wrong, idle time is not known, and most findings were not looked for."
+        "This summary is incomplete: it lacks {records}, dropped because the program made them faster than they were read, or in a signal handler. Counts and totals are too low, peak memory may be wrong, idle time is not known, and most findings were not looked for."
     ))
 }

@@ -33,8 +33,22 @@ struct Life {
 /// `None` where a call of `function` just passes through, as in a forked child.
 #[inline(always)]
 pub fn find(function: &Function) -> Option<(&'static Layer, &'static Thread)> {
+    if is_interrupted() {
+        return None;
+    }
     let known = running_layer().and_then(|layer| Some((layer, layer.threads.known()?)));
     known.or_else(|| guarded(|| find_first(function)))
+}
+
+/// Whether this call comes from a signal handler that has interrupted our own work, as an exit handler's may.
+/// It then cannot be recorded, and the summary says that it is incomplete.
+#[inline(always)]
+pub fn is_interrupted() -> bool {
+    let is_busy = os::locks::is_busy();
+    if is_busy && let Some(layer) = running_layer() {
+        layer.sender.note_unrecorded_call();
+    }
+    is_busy
 }
 
 #[cold]

@@ -52,10 +52,14 @@ fn ctrl_c_in_a_tight_loop_leaves_outputs_that_agree() {
 
 #[test]
 fn a_handler_of_the_programs_own_may_exit_in_the_middle_of_a_call() {
-    for _ in 0..3 {
+    let binary = compile("life.c");
+    // The signal falls in our own work in about one run of three.
+    for flags in ["--no-live", "--stacks --timeline /dev/null"].repeat(10) {
         let job = Job::scripted("");
-        let flags = "--no-live --log /dev/null --timeline /dev/null";
-        let exit = interrupt(&job, flags, "own_handler", "TERM");
+        let mut program = job.start(job.scenario(flags, &binary, "own_handler"));
+        program.wait_for_stdout("ready").unwrap();
+        send_signal("TERM", program.pid());
+        let exit = program.wait().unwrap();
         assert_eq!(exit.status.code(), Some(7), "{exit:#?}");
         assert_contains(&exit.stderr, "Where the time went");
     }

@@ -137,8 +137,8 @@ fn ever_new_kernels_take_no_memory_and_their_summary_opens() {
 fn ever_new_sizes_and_stacks_take_no_memory() {
     let job = assert_flat("--quiet", "sizes", 200_000);
     assert_eq!(job.summary().call("clCreateBuffer")["count"], 200_001);
-    let job = assert_flat("--quiet --stacks", "stacks", 100_000);
-    assert_eq!(job.summary().counts("blur"), (100_000, 100_000));
+    let job = assert_flat("--quiet --stacks", "stacks", 400_000);
+    assert_eq!(job.summary().counts("blur"), (400_000, 400_000));
 }
 
 #[test]

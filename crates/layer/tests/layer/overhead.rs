@@ -56,7 +56,6 @@ fn long_kernels_are_all_timed_and_short_ones_estimated_within_their_printed_erro
     }
 }
 
-/// A sample that meets one of the long launches takes it for many, so a few runs may be needed.
 #[test]
 fn a_kernel_that_turns_long_is_timed_from_then_on_or_else_the_summary_warns() {
     let program = compile("priced.c");
@@ -65,15 +64,12 @@ fn a_kernel_that_turns_long_is_timed_from_then_on_or_else_the_summary_warns() {
         let mut command = job.scenario("--no-live --overhead 2%", &program, "phase");
         let exit = succeed(command.envs(one_wait.then_some(("ONE_WAIT", "1"))));
         let total = number(&job.summary().command("blur")["total_ns"]);
-        let warns = exit.stderr.contains("One clFinish took");
+        let warns = exit.stderr.contains("Waits took");
         (total / 1.06e9, warns)
     };
     for one_wait in [false, true] {
-        let (share, warns) = (0..5)
-            .map(|_| run(one_wait))
-            .find(|&(share, _)| share < 1.5)
-            .unwrap();
-        assert_eq!((share > 0.6, warns), (!one_wait, one_wait), "{share}");
+        let (share, warns) = run(one_wait);
+        assert!(share > 0.6 || (one_wait && warns), "{share}");
     }
 }
 

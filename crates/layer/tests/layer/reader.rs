@@ -106,7 +106,10 @@ fn a_program_goes_on_without_its_reader() {
 fn a_killed_program_has_every_call_that_had_returned_and_the_one_that_had_not() {
     let (job, binary) = (Job::scripted(""), compile("life.c"));
     let mut program = ready(&job, with_layer_alone(&job, &job.layer(), &binary, "wait"));
-    tracy_opencl_testkit::wait_until_asleep(program.pid()).unwrap();
+    // The scripted driver does not sleep before that wait.
+    let status = format!("/proc/{}/status", program.pid());
+    let is_asleep = || fs::read_to_string(&status).unwrap().contains("State:\tS");
+    wait_until("wait", is_asleep);
     program.kill().unwrap();
     job.wait_for_text("summary.json", "unreturned");
     let summary = job.summary();
@@ -147,17 +150,9 @@ fn a_recording_that_is_truncated_harms_nothing_else() {
         &job,
         job.scenario("--no-live --record run1", &binary, "rounds"),
     );
-    while ::recording::folder::list(&job.path("run1"))
-        .unwrap()
-        .is_empty()
-    {
-        std::thread::yield_now();
-    }
-    fs::write(
-        &::recording::folder::list(&job.path("run1")).unwrap()[0],
-        "",
-    )
-    .unwrap();
+    let recordings = || ::recording::folder::list(&job.path("run1")).unwrap();
+    wait_until("recording", || !recordings().is_empty());
+    fs::write(&recordings()[0], "").unwrap();
     (0..100).for_each(|_| program.send_line("").unwrap());
     assert!(program.wait().unwrap().status.success());
     assert_eq!(job.summary().counts("sharpen"), (2000, 2000));

@@ -343,7 +343,7 @@ fn every_function_of_the_khronos_registry_is_traced_or_left_out_for_a_reason() {
             "no driver that we test has it",
         ),
     ];
-    let tables = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/src/calls")).unwrap();
+    let tables = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/src/functions")).unwrap();
     let tables: String = tables
         .map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap())
         .collect();

@@ -125,11 +125,7 @@ fn a_script_has_its_lines_through_any_extension_while_it_has_one_thread() {
 #[test]
 fn a_plugin_that_is_rebuilt_and_opened_again_has_its_new_lines() {
     let (job, binary) = (Job::scripted(""), compile("life.c"));
-    let mut command = job.scenario(
-        "--no-live --stacks --timeline timeline.json",
-        &binary,
-        "reload",
-    );
+    let mut command = job.scenario("--no-live --stacks --record run1", &binary, "reload");
     for line in [100, 200] {
         let flags = ["-g", "-shared", "-fPIC", &format!("-DLINE={line}")];
         let plugin = compiler("reloaded_plugin.c").args(flags).build().unwrap();
@@ -138,13 +134,19 @@ fn a_plugin_that_is_rebuilt_and_opened_again_has_its_new_lines() {
     }
     let mut program = job.start(command);
     program.wait_for_stdout("flushed").unwrap();
-    job.wait_for_text("timeline.json", "reloaded_plugin.c:100");
+    // The reader must have seen the first file before the second takes its name.
+    let has_read_it =
+        |file| String::from_utf8_lossy(&std::fs::read(file).unwrap()).contains("reloaded_plugin.c");
+    let recordings = || ::recording::folder::list(&job.path("run1")).unwrap();
+    wait_until("the plugin's lines", || {
+        recordings().into_iter().any(has_read_it)
+    });
     assert!(program.wait().unwrap().status.success());
     let summary = job.summary();
     let sites = summary["sites"].as_array().unwrap().iter();
     let mut lines = Vec::from_iter(
         sites
-            .filter(|its| its["name"] == "clFlush")
+            .filter(|its| its["name"] == "clFinish" && its["function"] == "flush")
             .map(|its| its["line"].as_u64()),
     );
     lines.sort_unstable();

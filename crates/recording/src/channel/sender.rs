@@ -66,6 +66,12 @@ impl Sender {
         self.0.shared.is_abandoned() && self.0.word(Word::IsDone).load(Acquire) == 0
     }
 
+    /// It needs no lock and no memory.
+    #[cold]
+    pub fn note_unrecorded_call(&self) {
+        self.0.word(Word::Lost).fetch_add(1, Relaxed);
+    }
+
     pub fn wake_reader(&self) {
         self.0.word(Word::Wakeups).fetch_add(1, Release);
         shared_memory::wake(self.0.word(Word::Wakeups));

@@ -5,5 +5,5 @@
 int flush(cl_command_queue queue)
 {
 #line LINE
-    return clFlush(queue) + 1;
+    return clFinish(queue) + 1;
 }

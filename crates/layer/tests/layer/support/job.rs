@@ -161,11 +161,9 @@ impl Job {
     /// Waits until a file that comes or grows holds `text`.
     #[track_caller]
     pub fn wait_for_text(&self, name: &str, text: &str) {
-        let began = Instant::now();
-        while !std::fs::read_to_string(self.path(name)).is_ok_and(|its| its.contains(text)) {
-            assert!(began.elapsed().as_secs() < 120, "no {text:?} in {name}");
-            std::thread::sleep(Duration::from_millis(20));
-        }
+        let has_it =
+            || std::fs::read_to_string(self.path(name)).is_ok_and(|its| its.contains(text));
+        wait_until(&format!("{text:?} in {name}"), has_it);
     }
 
     #[track_caller]
@@ -189,5 +187,14 @@ impl Job {
     pub fn saved(&self, capture: &str, name: &str) -> u64 {
         let totals = testkit::saved_totals(&self.path(capture)).unwrap();
         totals.get(name).map_or(0, |total| total.count)
+    }
+}
+
+#[track_caller]
+pub fn wait_until(what: &str, has_come: impl Fn() -> bool) {
+    let began = Instant::now();
+    while !has_come() {
+        assert!(began.elapsed().as_secs() < 120, "no {what}");
+        std::thread::sleep(Duration::from_millis(20));
     }
 }

@@ -7,7 +7,7 @@ use std::process::Command;
 use serde_json::Value;
 use tracy_opencl_testkit::{Binary, Compile, Exit, Program, run_tool, workspace_root};
 
-pub use job::Job;
+pub use job::{Job, wait_until};
 pub use summary::Summary;
 
 pub fn source(name: &str) -> PathBuf {
