@@ -1,5 +1,7 @@
 //! The launcher under qemu-user, on arm64 PoCL.
 
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Command;
 use std::sync::LazyLock;
@@ -26,7 +28,11 @@ fn command(folder: &Path, arguments: &str) -> Command {
 /// The emulator does not follow `exec`.
 fn traced(folder: &Path, flags: &str, program: &Path) -> Command {
     let mut command = command(folder, &format!("run {flags} -- qemu-aarch64"));
-    command.arg(program);
+    let (reader, real) = (folder.join("reader"), launcher(Tracy::default()));
+    let script = format!("#!/bin/sh\nexec qemu-aarch64 '{}' \"$@\"\n", real.display());
+    fs::write(&reader, script).unwrap();
+    fs::set_permissions(&reader, fs::Permissions::from_mode(0o755)).unwrap();
+    command.arg(program).env("TRACY_OPENCL_READER", reader);
     command
 }
 
