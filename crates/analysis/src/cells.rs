@@ -101,12 +101,10 @@ pub fn command(row: &Row<'_>, whole_ns: u64) -> impl Iterator<Item = Cell> + use
     let sampled = |ns| Cell::time(ns).marked(entry.estimated);
     let details = if entry.kind == CommandKind::Kernel {
         let first = row.variant.map(|its| its.first).unwrap_or_default();
+        let steady_ns = row.variant.map(|its| its.steady_mean_ns);
         [
             Cell::time(first.device_ns.checked_div(first.count)),
-            sampled(
-                row.variant
-                    .map_or(entry.mean_ns(), |its| its.steady_mean_ns),
-            ),
+            sampled(steady_ns.unwrap_or(entry.mean_ns())),
             sampled(row.time.percentile_ns(99)),
         ]
     } else {
@@ -172,10 +170,8 @@ pub fn blocks(all: &[Blocks], peak_bytes: u64) -> [Cell; 4] {
 pub type Counts = (&'static str, &'static str, Vec<(String, u64)>);
 
 pub fn problems(summary: &Summary) -> [Counts; 3] {
-    let errors = summary
-        .errors
-        .iter()
-        .map(|its| (format!("{} from {}", its.error, its.function), its.count));
+    let errors = summary.errors.iter();
+    let errors = errors.map(|its| (format!("{} from {}", its.error, its.function), its.count));
     let [unreleased, untimed] =
         [&summary.unreleased, &summary.untimed].map(|its| Vec::from_iter(its.clone()));
     let objects = match summary.complete {

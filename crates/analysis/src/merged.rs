@@ -84,10 +84,9 @@ impl Merged {
             all.name = entry.name;
         }
         for entry in summary.device {
-            let commands = self.commands.entry((entry.name.clone(), entry.kind));
-            commands
-                .or_default()
-                .add(index, &summary.process.hostname, entry);
+            let key = (entry.name.clone(), entry.kind);
+            let commands = self.commands.entry(key).or_default();
+            commands.add(index, &summary.process.hostname, entry);
         }
 
         let all = &mut self.rest;
@@ -151,15 +150,14 @@ impl Merged {
     pub fn into_summary(mut self) -> Summary {
         let has_one_host = self.common(|process| &process.hostname).is_some();
         let commands = std::mem::take(&mut self.commands).into_values();
-        let entries = commands
-            .flat_map(|its| its.by_device)
-            .map(|(host, mut entry)| {
-                if !has_one_host {
-                    entry.device = format!("{host}: {}", entry.device);
-                }
-                entry
-            });
-        self.with_commands(entries.collect())
+        let mut entries = Vec::new();
+        for (host, mut entry) in commands.flat_map(|its| its.by_device) {
+            if !has_one_host {
+                entry.device = format!("{host}: {}", entry.device);
+            }
+            entries.push(entry);
+        }
+        self.with_commands(entries)
     }
 
     fn with_commands(&self, device: Vec<DeviceEntry>) -> Summary {

@@ -15,10 +15,8 @@ pub fn bandwidth(count: u64, ns: u64) -> String {
     if count == 0 || ns == 0 {
         return "-".into();
     }
-    scaled(
-        count as f64 * 1e9 / ns as f64,
-        &["B/s", "kB/s", "MB/s", "GB/s"],
-    )
+    let per_second = count as f64 * 1e9 / ns as f64;
+    scaled(per_second, &["B/s", "kB/s", "MB/s", "GB/s"])
 }
 
 fn scaled(mut value: f64, units: &[&str]) -> String {
@@ -26,10 +24,9 @@ fn scaled(mut value: f64, units: &[&str]) -> String {
     while value >= 999.5 && step + 1 < units.len() {
         (value, step) = (value / 1000.0, step + 1);
     }
-    let decimals = if step == 0 {
-        0
-    } else {
-        usize::from(value < 99.95) + usize::from(value < 9.995)
+    let decimals = match step {
+        0 => 0,
+        _ => usize::from(value < 99.95) + usize::from(value < 9.995),
     };
     format!("{value:.decimals$} {}", units.get(step).unwrap_or(&""))
 }

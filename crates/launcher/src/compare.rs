@@ -1,11 +1,12 @@
 //! `tracy-opencl compare`.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use analysis::comparison::{Comparison, Side};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
+use itertools::Itertools;
 use outputs::terminal::{self, Rows};
 use record::text::escape_path;
 use recording::folder;
@@ -22,14 +23,11 @@ pub fn compare(options: &CompareOptions) -> Result<ExitCode> {
     let is_printed = |path: &&PathBuf| path.as_os_str() == "-";
     let markdown_file = options.markdown.as_ref().filter(|path| !is_printed(path));
     let outputs: Vec<_> = markdown_file.into_iter().chain(&options.html).collect();
-    ensure!(
-        outputs.iter().collect::<HashSet<_>>().len() == outputs.len(),
-        "--markdown and --html cannot both go to one file"
-    );
-    let (base, new) = (
-        read_side(&options.base, &outputs)?,
-        read_side(&options.new, &outputs)?,
-    );
+    if !outputs.iter().all_unique() {
+        bail!("--markdown and --html cannot both go to one file");
+    }
+    let base = read_side(&options.base, &outputs)?;
+    let new = read_side(&options.new, &outputs)?;
     for (side, path) in [(&base, &options.base), (&new, &options.new)] {
         ensure!(
             options.fail_above.is_none() || !side.has_incomplete_run,
@@ -52,11 +50,8 @@ pub fn compare(options: &CompareOptions) -> Result<ExitCode> {
     if let Some(path) = &options.html {
         write(path, page::comparison(&comparison))?;
     }
-    Ok(if comparison.fails() {
-        SLOWER.into()
-    } else {
-        ExitCode::SUCCESS
-    })
+    let status = if comparison.fails() { SLOWER } else { 0 };
+    Ok(status.into())
 }
 
 fn read_side(path: &Path, outputs: &[&PathBuf]) -> Result<Side> {
@@ -86,25 +81,20 @@ fn runs_in(path: &Path) -> Result<Vec<PathBuf>> {
     if !path.is_dir() || !folder::list(path)?.is_empty() {
         return Ok(vec![path.into()]);
     }
-    let entries = path
-        .read_dir()?
-        .map(|entry| entry.map(|entry| entry.path()));
-    let mut entries = entries.collect::<Result<Vec<_>, _>>()?;
-    entries.retain(|entry| {
-        let is_hidden = entry
-            .file_name()
-            .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-        !is_hidden
-            && (entry.is_dir()
-                || entry
-                    .extension()
-                    .is_some_and(|extension| extension.eq_ignore_ascii_case("json")))
-    });
+    let mut entries = Vec::new();
+    for entry in path.read_dir()? {
+        let entry = entry?;
+        let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
+        let path = entry.path();
+        let extension = path.extension().unwrap_or_default();
+        if !is_hidden && (path.is_dir() || extension.eq_ignore_ascii_case("json")) {
+            entries.push(path);
+        }
+    }
     entries.sort();
-    ensure!(
-        !entries.is_empty(),
-        "the folder has no summary (.json) and no recording"
-    );
+    if entries.is_empty() {
+        bail!("the folder has no summary (.json) and no recording");
+    }
     Ok(entries)
 }
 
@@ -116,12 +106,8 @@ fn read_run(files: &[PathBuf], outputs: &[&PathBuf]) -> Result<Summaries> {
     outputs.iter().try_for_each(|output| inputs.spare(output))?;
     let progress = inputs.progress();
     for (path, origin) in &inputs.recordings {
-        let summary = replay(
-            path,
-            Part::whole(origin.began()),
-            &mut Files::default(),
-            &progress,
-        );
+        let whole = Part::whole(origin.began());
+        let summary = replay(path, whole, &mut Files::default(), &progress);
         summaries.add(summary.with_context(|| escape_path(path))?);
     }
     Ok(summaries)

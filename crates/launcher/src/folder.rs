@@ -18,9 +18,9 @@ pub fn new_folder() -> Result<TempDir> {
         .tempdir()
         .and_then(|folder| has_room(folder.path()).map(|()| folder));
     folder.with_context(|| {
+        let parent = escape_path(&std::env::temp_dir());
         format!(
-            "cannot make a temporary folder in {}; set TMPDIR to a writable one with room",
-            escape_path(&std::env::temp_dir())
+            "cannot make a temporary folder in {parent}; set TMPDIR to a writable one with room"
         )
     })
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use record::text::escape_path;
 use tables::layer::FILE_STEM;
 
@@ -14,20 +14,13 @@ pub fn launcher() -> Result<PathBuf> {
 /// The layer, in an installed tree or beside the launcher, where cargo and pip put it.
 pub fn layer() -> Result<PathBuf> {
     let (bin, name) = (launcher()?.with_file_name(""), format!("{FILE_STEM}.so"));
-    let installed = bin
-        .parent()
-        .unwrap_or(&bin)
-        .join("lib/tracy-opencl")
-        .join(&name);
-    let layer = [bin.join(FILE_STEM), installed.clone(), bin.join(name)]
-        .into_iter()
-        .find(|path| path.is_file());
-    let layer = layer.with_context(|| {
-        format!(
-            "the layer is missing: expected {}; install tracy-opencl again",
-            escape_path(&installed)
-        )
-    })?;
+    let prefix = bin.parent().unwrap_or(&bin);
+    let installed = prefix.join("lib/tracy-opencl").join(&name);
+    let expected = escape_path(&installed);
+    let candidates = [bin.join(FILE_STEM), installed, bin.join(name)];
+    let Some(layer) = candidates.into_iter().find(|path| path.is_file()) else {
+        bail!("the layer is missing: expected {expected}; install tracy-opencl again");
+    };
     ensure!(
         !layer.to_string_lossy().contains(':'),
         "OPENCL_LAYERS cannot name {}, since a colon separates layers: install under another path",

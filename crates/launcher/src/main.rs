@@ -43,7 +43,7 @@ fn main() -> ExitCode {
         action => trace(action),
     };
     result.unwrap_or_else(|error| {
-        say(format_args!("{error:#}"));
+        say!("{error:#}");
         failure.into()
     })
 }

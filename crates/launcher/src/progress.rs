@@ -16,11 +16,8 @@ impl Progress {
         let style =
             ProgressStyle::with_template("tracy-opencl: {msg} {bar:40} {percent}%, {eta} left");
         let bar = ProgressBar::with_draw_target(Some(length), ProgressDrawTarget::hidden());
-        Self(style.ok().map(|style| {
-            bar.with_style(style)
-                .with_message(what)
-                .with_finish(ProgressFinish::AndClear)
-        }))
+        let bar = bar.with_message(what).with_finish(ProgressFinish::AndClear);
+        Self(style.ok().map(|style| bar.with_style(style)))
     }
 
     pub fn advance(&self, by: u64) {

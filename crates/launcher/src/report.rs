@@ -41,19 +41,14 @@ pub fn report(options: &ReportOptions) -> Result<ExitCode> {
     let targets = Targets { options, names };
     targets.spare(&inputs)?;
     if let Some(zone) = &options.zone {
-        stored::require_zone(
-            zone,
-            inputs.recordings.iter().map(|(path, _)| path.as_path()),
-        )?;
+        let paths = inputs.recordings.iter().map(|(path, _)| path.as_path());
+        stored::require_zone(zone, paths)?;
     }
     let is_written = targets.replay_all(&mut inputs, &mut summaries)?;
     inputs.check()?;
 
     print(summaries.text(Rows::all_if(options.all)))?;
-    let page = options
-        .html
-        .as_ref()
-        .map(|pattern| (pattern, summaries.page()));
+    let page = options.html.as_ref().map(|file| (file, summaries.page()));
     let summary = summaries.into_summary();
     let process = unranked(&summary.process);
     if let Some(pattern) = &options.summary {
@@ -64,11 +59,7 @@ pub fn report(options: &ReportOptions) -> Result<ExitCode> {
         let file = targets.claim("page", pattern, &process)?;
         file.replace(page.as_bytes())?;
     }
-    Ok(if is_written {
-        ExitCode::SUCCESS
-    } else {
-        ExitCode::FAILURE
-    })
+    Ok(ExitCode::from(u8::from(!is_written)))
 }
 
 struct Targets<'a> {
@@ -88,10 +79,8 @@ impl Targets<'_> {
     fn claim(&self, what: &str, pattern: &FilePattern, process: &Process) -> Result<ClaimedFile> {
         let file = ClaimedFile::claim(pattern, process, self.names)?;
         if file.path.file_name() != pattern.expand(process).file_name() {
-            say(format_args!(
-                "the {what} is in {}, since another output has its name",
-                escape_path(&file.path)
-            ));
+            let path = escape_path(&file.path);
+            say!("the {what} is in {path}, since another output has its name");
         }
         Ok(file)
     }
@@ -145,9 +134,8 @@ impl Targets<'_> {
                 window,
                 uses_wall_clock,
             };
-            files.timeline = sink
-                .take()
-                .map(|sink| Timeline::new(sink, &origin.header, place));
+            let begin = |sink| Timeline::new(sink, &origin.header, place);
+            files.timeline = sink.take().map(begin);
             let zone = self.options.zone.as_deref();
             let part = Part {
                 began,

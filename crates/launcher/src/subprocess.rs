@@ -5,7 +5,7 @@ use std::fs;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use record::text::escape;
 use serde::de::DeserializeOwned;
 use tempfile::NamedTempFile;
@@ -29,10 +29,8 @@ pub fn ask<T: DeserializeOwned>(
     let (stdout, stderr) = (NamedTempFile::new()?, NamedTempFile::new()?);
     command.stdout(stdout.reopen()?).stderr(stderr.reopen()?);
     let child = command.stdin(Stdio::null()).spawn();
-    let (mut child, began) = (
-        child.context("cannot start the test program")?,
-        Instant::now(),
-    );
+    let mut child = child.context("cannot start the test program")?;
+    let began = Instant::now();
     while child.try_wait()?.is_none() && began.elapsed() < patience {
         std::thread::sleep(Duration::from_millis(2));
     }
@@ -47,9 +45,8 @@ pub fn ask<T: DeserializeOwned>(
     let errors = String::from_utf8_lossy(&fs::read(&stderr)?).into_owned();
     let cause = errors.lines().last().unwrap_or_default();
     let cause = escape(cause.trim_start_matches("tracy-opencl: "));
-    ensure!(
-        status.success(),
-        "the test program failed ({status}): {cause}"
-    );
+    if !status.success() {
+        bail!("the test program failed ({status}): {cause}");
+    }
     Ok(())
 }

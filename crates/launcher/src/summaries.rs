@@ -15,11 +15,10 @@ impl Summaries {
         if self.only.is_none() && self.merged.processes.is_empty() {
             self.only = Some(summary);
         } else {
-            self.only
-                .take()
-                .into_iter()
-                .chain([summary])
-                .for_each(|summary| self.merged.add(summary));
+            if let Some(first) = self.only.take() {
+                self.merged.add(first);
+            }
+            self.merged.add(summary);
         }
     }
 
@@ -47,11 +46,9 @@ pub fn print_summary(summary: &Summary, settings: &settings::Settings) {
     if !settings.quiet {
         let _ = os::write_stderr(terminal::summary(summary, Rows::all_if(settings.all)).as_bytes());
     } else if let Some(caveat) = analysis::summary::loss_caveat(summary.lost_records) {
-        os::say(format_args!("{}: {caveat}", summary.process));
+        os::say!("{}: {caveat}", summary.process);
     } else if !summary.complete {
-        os::say(format_args!(
-            "{} ended abruptly, so its summary is incomplete",
-            summary.process
-        ));
+        let process = &summary.process;
+        os::say!("{process} ended abruptly, so its summary is incomplete");
     }
 }

@@ -47,15 +47,10 @@ impl Lines {
     }
 
     fn begin(&self, began: HostTime, ended: HostTime, out: &mut Vec<u8>) -> io::Result<()> {
-        let (seconds, microseconds) = (
-            began.since(self.began) as f64 / 1e9,
-            ended.since(began) as f64 / 1e3,
-        );
-        write!(
-            out,
-            "{seconds:.6} thread {} {microseconds:.3} us ",
-            self.thread
-        )
+        let seconds = began.since(self.began) as f64 / 1e9;
+        let microseconds = ended.since(began) as f64 / 1e3;
+        let thread = self.thread;
+        write!(out, "{seconds:.6} thread {thread} {microseconds:.3} us ")
     }
 
     fn add_call(&mut self, call: &Call<'_>, out: &mut Vec<u8>) -> io::Result<()> {
@@ -63,12 +58,8 @@ impl Lines {
         write!(out, "{}(", escape(&call.function.name))?;
         let mut separator = "";
         for (Parameter(name, kind), &value) in call.function.parameters.iter().zip(call.arguments) {
-            write!(
-                out,
-                "{separator}{}={}",
-                escape(name),
-                Shown(*kind, value, call.text)
-            )?;
+            let shown = Shown(*kind, value, call.text);
+            write!(out, "{separator}{}={shown}", escape(name))?;
             separator = ", ";
         }
         write!(out, ") = {}", StatusName(call.status))?;

@@ -6,3 +6,9 @@ use std::fmt::Display;
 pub fn say(message: impl Display) {
     let _ = crate::system::write_stderr(format!("tracy-opencl: {message}\n").as_bytes());
 }
+
+/// Like [`say()`], with the arguments of `format!`.
+#[macro_export]
+macro_rules! say {
+    ($($arguments:tt)*) => { $crate::say(format_args!($($arguments)*)) };
+}

@@ -57,10 +57,8 @@ impl Sink {
                     // Leave no half line behind.
                     let _ = claimed.file.set_len(self.written);
                 }
-                os::say(format_args!(
-                    "stopped writing {}: {cause}; the program goes on",
-                    escape_path(&claimed.path)
-                ));
+                let path = escape_path(&claimed.path);
+                os::say!("stopped writing {path}: {cause}; the program goes on");
             }
             (Err(_), None) => {}
         }

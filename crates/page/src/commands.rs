@@ -60,14 +60,11 @@ fn entries(summary: &Summary) -> Vec<DeviceEntry> {
     if summary.processes.is_empty() {
         return summary.device.clone();
     }
-    let by_name = summary
-        .device
-        .iter()
-        .into_group_map_by(|its| (&its.name, its.kind));
+    let entries = summary.device.iter();
+    let by_name = entries.into_group_map_by(|its| (&its.name, its.kind));
     let sorted = by_name.into_iter().sorted_by_key(|&(name, _)| name);
-    sorted
-        .map(|(_, its)| DeviceEntry::on_all_devices(its))
-        .collect()
+    let added_up = sorted.map(|(_, its)| DeviceEntry::on_all_devices(its));
+    added_up.collect()
 }
 
 fn described(variant: &Variant, has_room: bool) -> Markup {

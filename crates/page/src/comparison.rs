@@ -15,18 +15,13 @@ pub fn comparison(comparison: &Comparison) -> String {
             @for cell in change.cells() { td class=(change.verdict().word()) data-value=(cell.value) { (cell.text) } }
         }
     };
-    let topics = comparison.changes.keys();
-    let ids = topics
-        .map(|its| format!("{its:?}").to_lowercase())
-        .collect_vec();
-    let sections = ids
-        .iter()
-        .zip(&comparison.changes)
-        .map(|(id, (topic, changes))| {
-            let headings = chain!(["name"], Change::HEADINGS);
-            let body = table(topic.title(), headings, changes, row, Change::summed_up);
-            (id.as_str(), topic.title(), body)
-        });
+    let id = |topic| format!("{topic:?}").to_lowercase();
+    let ids = comparison.changes.keys().map(id).collect_vec();
+    let sections = std::iter::zip(&ids, &comparison.changes).map(|(id, (topic, changes))| {
+        let headings = chain!(["name"], Change::HEADINGS);
+        let body = table(topic.title(), headings, changes, row, Change::summed_up);
+        (id.as_str(), topic.title(), body)
+    });
     let lead = html! {
         @if let Some(conclusion) = comparison.conclusion() {
             p.conclusion.slower[comparison.fails()] { (escape(&conclusion)) }

@@ -21,6 +21,7 @@ pub fn merged(merged: &Merged) -> String {
 fn page(summary: &Summary, ranks: Markup) -> String {
     let [kernels, others] = commands::commands(summary);
     let stacks = flame_graph(&summary.stacks);
+    let memory = host::memory(&summary.memory);
     let sections = vec![
         ("findings", "What to fix", findings::findings(summary)),
         ("breakdown", "Where the time went", breakdown(summary)),
@@ -32,11 +33,7 @@ fn page(summary: &Summary, ranks: Markup) -> String {
         ("lines", "Lines of the program", host::sites(&summary.sites)),
         ("zones", "Zones", host::zones(&summary.zones)),
         ("calls", "Host calls", host::calls(summary)),
-        (
-            "memory",
-            "Memory at its peak",
-            host::memory(&summary.memory),
-        ),
+        ("memory", "Memory at its peak", memory),
         ("problems", "Problems", host::problems(summary)),
     ];
     let mut caveats = summary.caveats();

@@ -41,11 +41,8 @@ pub fn counted<T>(rest: &[T]) -> String {
 /// A foot that gives their time too.
 pub fn timed<T>(ns: impl Fn(&T) -> u64) -> impl Fn(&[T]) -> String {
     move |rest| {
-        format!(
-            "{}, {} in all",
-            counted(rest),
-            duration(sum(rest.iter().map(&ns)))
-        )
+        let total = duration(sum(rest.iter().map(&ns)));
+        format!("{}, {total} in all", counted(rest))
     }
 }
 

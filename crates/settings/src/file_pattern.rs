@@ -19,10 +19,8 @@ impl FilePattern {
         if pattern.0 == "-" {
             return Err("- is not a file name; for standard output, write /dev/stdout".into());
         }
-        if pattern
-            .placeholders()
-            .any(|letter| !b"phr%".contains(&letter))
-        {
+        let is_known = |letter| b"phr%".contains(&letter);
+        if !pattern.placeholders().all(is_known) {
             return Err("a % must be followed by p (process), h (host), r (rank) or %".into());
         }
         Ok(pattern)
@@ -30,11 +28,8 @@ impl FilePattern {
 
     /// The same pattern, anchored in `folder` if it was relative.
     pub fn within(&self, folder: &Path) -> Self {
-        let parts: Vec<_> = folder
-            .as_os_str()
-            .as_encoded_bytes()
-            .split(|&byte| byte == b'%')
-            .collect();
+        let bytes = folder.as_os_str().as_encoded_bytes();
+        let parts: Vec<_> = bytes.split(|&byte| byte == b'%').collect();
         let literal = os::text_from_bytes(parts.join(&b"%%"[..]));
         Self(Path::new(&literal).join(&self.0).into())
     }
@@ -79,12 +74,9 @@ impl FilePattern {
 /// `out.json` with `2` is `out.2.json`.
 pub fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
     let mut name = path.file_stem().unwrap_or_default().to_owned();
-    for part in [Some(OsStr::new(suffix)), path.extension()]
-        .into_iter()
-        .flatten()
-    {
-        name.push(".");
-        name.push(part);
+    name.push(format!(".{suffix}"));
+    if let Some(extension) = path.extension() {
+        name.extend([OsStr::new("."), extension]);
     }
     path.with_file_name(name)
 }

@@ -26,17 +26,10 @@ const NAME_VARIABLES: [&str; 5] = [
 pub fn this_process() -> Process {
     let program = file_name(&std::env::current_exe().unwrap_or_default());
     // A spawned worker is named after the script that started it.
-    let is_worker = |arguments: &Vec<String>| {
-        arguments
-            .iter()
-            .any(|word| word.starts_with("from multiprocessing."))
-    };
+    let starts_worker = |word: &String| word.starts_with("from multiprocessing.");
     let script = || {
-        script_among(
-            os::arguments_upward()
-                .find(|its| !is_worker(its))?
-                .into_iter(),
-        )
+        let arguments = os::arguments_upward().find(|its| !its.iter().any(starts_worker))?;
+        script_among(arguments.into_iter())
     };
     Process {
         hostname: os::hostname(),
@@ -48,10 +41,8 @@ pub fn this_process() -> Process {
 }
 
 fn file_name(path: &Path) -> String {
-    path.file_name()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .into_owned()
+    let name = path.file_name().unwrap_or_default();
+    name.to_string_lossy().into_owned()
 }
 
 /// The script or module among Python's arguments.
@@ -62,10 +53,8 @@ fn script_among(mut arguments: impl Iterator<Item = String>) -> Option<String> {
             return Some(file_name(word.as_ref()));
         };
         // These take a value, in the same word or the next.
-        let Some(at) = flags
-            .find(['c', 'm', 'W', 'X'])
-            .filter(|_| !flags.starts_with('-'))
-        else {
+        let with_value = flags.find(['c', 'm', 'W', 'X']);
+        let Some(at) = with_value.filter(|_| !flags.starts_with('-')) else {
             (!flags.is_empty()).then_some(())?;
             continue;
         };

@@ -22,22 +22,14 @@ impl FromStr for KernelFilter {
             "" => Err("a pattern is empty".to_owned()),
             pattern => glob::Pattern::new(pattern).map_err(|error| error.msg.to_owned()),
         };
-        text.split(',')
-            .map(parse)
-            .collect::<Result<_, _>>()
-            .map(Self)
+        let patterns: Result<_, _> = text.split(',').map(parse).collect();
+        patterns.map(Self)
     }
 }
 
 impl fmt::Display for KernelFilter {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(
-            &self
-                .0
-                .iter()
-                .map(glob::Pattern::as_str)
-                .collect::<Vec<_>>()
-                .join(","),
-        )
+        let patterns: Vec<_> = self.0.iter().map(glob::Pattern::as_str).collect();
+        out.write_str(&patterns.join(","))
     }
 }

@@ -27,9 +27,8 @@ pub fn without_layer() -> [(&'static str, Option<OsString>); 2] {
     let all = std::env::var_os(LAYERS).unwrap_or_default();
     let others =
         std::env::split_paths(&all).filter(|layer| layer.file_stem() != Some(FILE_STEM.as_ref()));
-    let list = std::env::join_paths(others)
-        .ok()
-        .filter(|list| !list.is_empty());
+    let list = std::env::join_paths(others).unwrap_or_default();
+    let list = (!list.is_empty()).then_some(list);
     [(LAYERS, list), (SPARE_COPY, None)]
 }
 

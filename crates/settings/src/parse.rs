@@ -21,11 +21,8 @@ pub fn duration(text: &str) -> Result<Duration, String> {
         .iter()
         .find_map(|&(unit, seconds)| Some((text.strip_suffix(unit)?, seconds)));
     let (number, unit) = with_unit.unwrap_or((text, 1.0));
-    let time = number
-        .trim()
-        .parse()
-        .ok()
-        .and_then(|number: f64| Duration::try_from_secs_f64(number * unit).ok());
+    let seconds = number.trim().parse().ok().map(|number: f64| number * unit);
+    let time = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     time.map(|time| time.min(CENTURY))
         .ok_or_else(|| "expected a duration such as 30, 1.5s, 200ms or 2m".into())
 }
@@ -37,18 +34,15 @@ pub fn nanoseconds(text: &str) -> Result<u64, String> {
 
 /// `10%` or `10`, as a fraction.
 pub fn percent(text: &str) -> Result<f64, String> {
-    let number = text.trim().trim_end_matches('%').trim().parse::<f64>().ok();
-    let fraction = number
-        .filter(|number| number.is_finite() && *number >= 0.0)
-        .map(|number| number / 100.0);
-    fraction.ok_or_else(|| "expected a percentage such as 10% or 2.5%".into())
+    match text.trim().trim_end_matches('%').trim().parse::<f64>() {
+        Ok(number) if number.is_finite() && number >= 0.0 => Ok(number / 100.0),
+        _ => Err("expected a percentage such as 10% or 2.5%".into()),
+    }
 }
 
 /// A percentage, in millionths.
 pub fn budget(text: &str) -> Result<NonZeroU32, String> {
-    let fraction = percent(text)
-        .ok()
-        .filter(|fraction| (1e-4..=10.0).contains(fraction));
+    let fraction = percent(text).ok().filter(|its| (1e-4..=10.0).contains(its));
     let ppm = fraction.and_then(|fraction| NonZeroU32::new((fraction * 1e6).round() as u32));
     ppm.ok_or_else(|| "expected a percentage from 0.01% to 1000%, such as 2%".into())
 }

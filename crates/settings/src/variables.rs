@@ -194,14 +194,11 @@ impl Settings {
 
     /// The same in all processes that one command started on this host.
     pub fn run_name(&self) -> String {
-        let launched = self
-            .run
-            .as_ref()
-            .and_then(|run| run.file_name())
-            .map(|name| name.to_string_lossy().into_owned());
-        launched
-            .or_else(|| Some(os::RunStart::find(std::process::id(), &FILE_VARIABLES)?.id))
-            .unwrap_or_default()
+        if let Some(name) = self.run.as_ref().and_then(|run| run.file_name()) {
+            return name.to_string_lossy().into_owned();
+        }
+        let start = os::RunStart::find(std::process::id(), &FILE_VARIABLES);
+        start.map(|start| start.id).unwrap_or_default()
     }
 
     /// Every variable, with the value to give it, or `None` to remove it.

@@ -83,16 +83,8 @@ impl Stacks {
         found.ok().flatten().unwrap_or_default()
     }
 
-    fn of(
-        &self,
-        from: Registers,
-        OfThread {
-            walker,
-            modules,
-            key,
-            bytes,
-        }: &mut OfThread,
-    ) -> Option<Found> {
+    fn of(&self, from: Registers, thread: &mut OfThread) -> Option<Found> {
+        let (modules, key, bytes) = (&mut thread.modules, &mut thread.key, &mut thread.bytes);
         (0..4).find(|&attempt| {
             if attempt > 0 {
                 *modules = self.newer_than(modules);
@@ -100,19 +92,15 @@ impl Stacks {
             modules.is_current()
         })?;
         key.clear();
-        let is_sound = walker.walk(from, modules, Stack::MAX_FRAMES + OWN_FRAMES, key);
-        let ours = modules
-            .at(Self::find as *const () as u64)
-            .map_or(0..0, |ours| ours.addresses.clone());
+        let depth = Stack::MAX_FRAMES + OWN_FRAMES;
+        let is_sound = thread.walker.walk(from, modules, depth, key);
+        let ours = modules.at(Self::find as *const () as u64);
+        let ours = ours.map_or(0..0, |ours| ours.addresses.clone());
         key.retain(|address| !ours.contains(address));
         let frames = self.python.as_ref().and_then(|python| {
             let interpreter = &modules.at(python.address())?.addresses;
-            let inside = key
-                .iter()
-                .position(|address| interpreter.contains(address))?;
-            let caller = key[..inside]
-                .last()
-                .and_then(|&address| modules.at(address));
+            let inside = key.iter().position(|at| interpreter.contains(at))?;
+            let caller = key[..inside].last().and_then(|&at| modules.at(at));
             let is_in_binding = || caller.is_some_and(|module| is_binding(&module.path));
             let frames = calling_out(|| python.frames(is_in_binding))?;
             key.truncate(inside);
@@ -129,14 +117,10 @@ impl Stacks {
             let known = lock(&self.known);
             (known.ids.get(&hash).copied(), known.module_count)
         };
-        let new = known
-            .is_none()
-            .then(|| os::uninterrupted(|| self.add(hash, modules, key.split_at(native), frames)))
-            .flatten();
-        let has_new_module = new
-            .iter()
-            .flat_map(|new| &new.native)
-            .any(|(module, _)| module.id > modules_before);
+        let add = || self.add(hash, modules, key.split_at(native), frames);
+        let new = known.is_none().then(|| os::uninterrupted(add)).flatten();
+        let mut new_frames = new.iter().flat_map(|new| &new.native);
+        let has_new_module = new_frames.any(|(module, _)| module.id > modules_before);
         Some(Found {
             id: known.or(new.as_ref().map(|new| new.id))?,
             is_sound,
@@ -179,9 +163,11 @@ impl Stacks {
         let id = known.count;
         if id > MAX_STACKS {
             drop(known);
-            (id == MAX_STACKS + 1).then(|| {
-                os::say(format_args!("calls from further stacks have none, since there are {MAX_STACKS} different ones already"))
-            });
+            if id == MAX_STACKS + 1 {
+                os::say!(
+                    "calls from further stacks have none, since there are {MAX_STACKS} different ones already"
+                );
+            }
             return None;
         }
         let mut released = FxHashMap::default();
@@ -197,9 +183,8 @@ impl Stacks {
         known.ids.insert(hash, id);
         // A return address may lie on the line after its call.
         let mut place = |&address: &u64| {
-            modules
-                .at(address)
-                .map(|module| (known.module(module), address.wrapping_sub(module.bias + 1)))
+            let module = modules.at(address)?;
+            Some((known.module(module), address.wrapping_sub(module.bias + 1)))
         };
         let native = native.iter().filter_map(&mut place).collect();
         drop(known);

@@ -97,22 +97,19 @@ impl Python {
             let is_alone = || {
                 (self.first_state)((self.interpreter)()) == own && (self.next_state)(own).is_null()
             };
-            let taken = match own == (self.running_state)() {
-                true => None,
-                false
-                    if (self.is_finalizing)() == 0
-                        && is_only_interpreter()
-                        && (is_alone() || may_take_lock()) =>
-                {
-                    Some((self.take_lock)())
+            let mut taken = None;
+            if own != (self.running_state)() {
+                let is_safe = (self.is_finalizing)() == 0 && is_only_interpreter();
+                if !(is_safe && (is_alone() || may_take_lock())) {
+                    return None;
                 }
-                false => return None,
-            };
-            Some(Frames {
+                taken = Some((self.take_lock)());
+            }
+            let frames = Frames {
                 python: self,
                 taken,
-            })
-            .filter(|_| !(self.frame)().is_null())
+            };
+            (!(self.frame)().is_null()).then_some(frames)
         }
     }
 }
@@ -159,11 +156,10 @@ impl Frames<'_> {
             (python.take_error)(&mut kind, &mut value, &mut traceback);
             let frames = key.as_chunks().0.iter().map(|&[code, line]| {
                 let code = code as Object;
+                let qualified = self.text_of(code, c"co_qualname");
+                let function = qualified.or_else(|| self.text_of(code, c"co_name"));
                 Frame {
-                    function: self
-                        .text_of(code, c"co_qualname")
-                        .or_else(|| self.text_of(code, c"co_name"))
-                        .unwrap_or_default(),
+                    function: function.unwrap_or_default(),
                     file: self.text_of(code, c"co_filename").unwrap_or_default(),
                     line: line as u32,
                 }

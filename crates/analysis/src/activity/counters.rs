@@ -92,17 +92,12 @@ impl Counters {
 
 fn filling(reading: &Reading, commands: &[DeviceWork]) -> Option<Key> {
     let (from, to) = reading.time;
-    let mut inside = Vec::from_iter(
-        commands
-            .iter()
-            .filter(|its| its.time.0 < to && from < its.time.1),
-    );
+    let overlaps = |its: &&DeviceWork| its.time.0 < to && from < its.time.1;
+    let mut inside = Vec::from_iter(commands.iter().filter(overlaps));
     inside.retain(|its| its.key.device == reading.device);
     let mut by_key = BTreeMap::new();
-    for its in inside
-        .iter()
-        .filter(|its| its.state == State::Kernel && its.counts)
-    {
+    let kernels = inside.iter().filter(|its| its.state == State::Kernel);
+    for its in kernels.filter(|its| its.counts) {
         let ns = its.time.1.min(to).saturating_sub(its.time.0.max(from));
         add_count(&mut by_key, its.key, ns);
     }

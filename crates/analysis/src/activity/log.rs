@@ -4,7 +4,7 @@ use std::mem::take;
 
 use itertools::chain;
 use record::time::HostTime;
-use record::{Call, CommandKind, Fault, Metric, Role, Timed, Timing};
+use record::{Call, CommandKind, Fault, Metric, Role, Timed};
 
 use crate::evidence::{Key, Place};
 use crate::stretches::Stretch;
@@ -15,6 +15,7 @@ const JOINED_NS: u64 = 200_000;
 const LONE_COMMANDS: u64 = 3;
 /// That many such waits in a row make a habit.
 const HABIT: u32 = 4;
+const READING_WORDS: [&str; 3] = ["Read", "Map", "Memcpy"];
 
 /// Where several hold at once, a moment counts for the first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -150,9 +151,8 @@ impl Log {
         let mut work = DeviceWork::unknown(scope.elapsed(command.enqueued), key, counts);
         work.stack = command.stack;
         match command.timing {
-            Ok(Timing {
-                span, waited_ns, ..
-            }) => {
+            Ok(timing) => {
+                let (span, waited_ns) = (timing.span, timing.waited_ns);
                 let queued = waited_ns.map_or(0, |ns| scope.elapsed(span.start - ns as i64));
                 work.queued = queued.max(work.enqueued);
                 work.time = (scope.elapsed(span.start), scope.elapsed(span.end));
@@ -197,11 +197,7 @@ impl Stream {
                 self.enqueued = time.0;
             }
             let name = command.name;
-            let is_read = || {
-                ["Read", "Map", "Memcpy"]
-                    .iter()
-                    .any(|word| name.text.contains(word))
-            };
+            let is_read = || READING_WORDS.iter().any(|word| name.text.contains(word));
             self.commands += 1;
             self.kernels += u64::from(name.kind == CommandKind::Kernel);
             self.has_result |= name.kind == CommandKind::Transfer && is_read();
@@ -215,6 +211,7 @@ impl Stream {
             return;
         }
         let state = State::of_call(role);
+        let work = HostWork::new(time, state, counts, is_wait);
         match &mut self.open {
             Some(open)
                 if (open.state, open.counts) == (state, counts)
@@ -222,9 +219,7 @@ impl Stream {
             {
                 open.time.1 = open.time.1.saturating_add(time.1.saturating_sub(time.0));
             }
-            open => log
-                .host
-                .extend(open.replace(HostWork::new(time, state, counts, is_wait))),
+            open => log.host.extend(open.replace(work)),
         }
         if is_wait || time.1.saturating_sub(time.0) > JOINED_NS {
             self.close(log);

@@ -186,10 +186,8 @@ impl Comparison {
     /// Without a limit there is none.
     pub fn conclusion(&self) -> Option<String> {
         let limit = format!("{}%", (self.limit? * 1e4).round() / 100.0);
-        let mut named: Vec<_> = self
-            .slowdowns()
-            .map(|(name, growth)| format!("{name} {:+.1}%", growth * 100.0))
-            .collect();
+        let describe = |(name, growth): (&str, f64)| format!("{name} {:+.1}%", growth * 100.0);
+        let mut named = self.slowdowns().map(describe).collect_vec();
         if named.len() > SLOWDOWNS_NAMED {
             let rest = named.split_off(SLOWDOWNS_NAMED);
             named.push(format!("and {} more", rest.len()));

@@ -47,11 +47,8 @@ pub(super) fn margin(base: Sample, new: Sample, chance: f64) -> Option<f64> {
         (false, false) => return None,
         // The single run is taken to be as noisy as one of the others.
         (is_base, _) => {
-            let repeated = if is_base { base } else { new };
-            (
-                repeated.variance * (1.0 + repeated.kept),
-                repeated.kept - 1.0,
-            )
+            let Sample { variance, kept, .. } = if is_base { base } else { new };
+            (variance * (1.0 + kept), kept - 1.0)
         }
     };
     let quantile = StudentsT::new(0.0, 1.0, freedom).map_or(0.0, |t| t.inverse_cdf(1.0 - chance));

@@ -128,12 +128,10 @@ impl Work {
             all
         };
         let all = closed.iter().map(|batch| &batch.commands).chain(open);
-        let over = closed
-            .iter()
-            .map(|its| (its.awaited.1, its.commands.expected_ns.into()));
+        let ended = |batch: &Batch| (batch.awaited.1, batch.commands.expected_ns.into());
         Self {
             begun: added_up(all.map(|its| (its.since, its.expected_ns.into())).collect()),
-            over: added_up(over.collect()),
+            over: added_up(closed.iter().map(ended).collect()),
         }
     }
 

@@ -42,11 +42,8 @@ struct Group {
 
 impl Group {
     fn at_peak(&self, number: u64) -> u64 {
-        if self.noted.0 == number {
-            self.noted.1
-        } else {
-            self.count
-        }
+        let (peak, count) = self.noted;
+        if peak == number { count } else { self.count }
     }
 }
 

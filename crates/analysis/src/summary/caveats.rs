@@ -17,23 +17,15 @@ impl Summary {
         let incomplete = loss_caveat(self.lost_records).or((!self.complete).then(|| ABRUPT.into()));
         let abridged = self.abridged.then(|| ABRIDGED.into());
         let (unreturned, selection) = (self.unreturned_caveats(), self.selection_caveats());
-        chain!(
-            incomplete,
-            unreturned,
-            selection,
-            abridged,
-            self.missed_caveat()
-        )
-        .collect()
+        let missed = self.missed_caveat();
+        chain!(incomplete, unreturned, selection, abridged, missed).collect()
     }
 
     /// A sentence for each of the longest calls that had not returned.
     pub fn unreturned_caveats(&self) -> Vec<String> {
         let count = self.unreturned.len();
-        let longest = self
-            .unreturned
-            .iter()
-            .sorted_by_key(|call| Reverse(call.for_ns));
+        let calls = self.unreturned.iter();
+        let longest = calls.sorted_by_key(|call| Reverse(call.for_ns));
         let described = longest.take(UNRETURNED_DESCRIBED).map(|its| its.describe());
         let more = format!("In all, {count} threads were inside a call at the end.");
         chain!(described, (count > UNRETURNED_DESCRIBED).then_some(more)).collect()
@@ -41,10 +33,8 @@ impl Summary {
 
     /// Says why an error is so large, where missed time is over a tenth of a total.
     pub fn missed_caveat(&self) -> Option<String> {
-        let telling = self
-            .device
-            .iter()
-            .filter(|its| its.missed_ns > its.total_ns / 10);
+        let entries = self.device.iter();
+        let telling = entries.filter(|its| its.missed_ns > its.total_ns / 10);
         let entry = telling.max_by_key(|its| (its.missed_ns, its.total_ns))?;
         let (missed, name) = (duration(entry.missed_ns), truncated(entry.shown(), 200));
         Some(format!(
@@ -80,9 +70,8 @@ impl Summary {
             ));
         }
         if let Some(zone) = &self.zone {
-            all.push(format!(
-                "Only calls made in zone {zone:?} count, with their commands."
-            ));
+            let caveat = format!("Only calls made in zone {zone:?} count, with their commands.");
+            all.push(caveat);
         }
         all
     }

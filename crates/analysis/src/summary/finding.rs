@@ -82,10 +82,9 @@ impl Finding {
     }
 
     pub fn saving(&self) -> String {
-        let verb = if self.is_guess {
-            "a guess; a fix might save"
-        } else {
-            "a fix would save about"
+        let verb = match self.is_guess {
+            true => "a guess; a fix might save",
+            false => "a fix would save about",
         };
         format!("{verb} {}", duration(self.cost_ns))
     }

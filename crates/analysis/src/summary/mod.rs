@@ -270,19 +270,14 @@ impl Summary {
         self.host
             .sort_by_cached_key(|entry| (Reverse(entry.time.total_ns()), entry.name.clone()));
         self.device.sort_by_cached_key(|its| {
-            (
-                Reverse(its.total_ns),
-                its.name.clone(),
-                its.place(),
-                its.kind,
-            )
+            let longest_first = Reverse(its.total_ns);
+            (longest_first, its.name.clone(), its.place(), its.kind)
         });
         let mut room = MAX_SOURCE_BYTES;
         for entry in &mut self.device {
-            entry
-                .variants
-                .sort_by_cached_key(|variant| (Reverse(variant.total_ns), variant.id.clone()));
-            for source in entry.variants.iter_mut().map(|variant| &mut variant.source) {
+            let variants = &mut entry.variants;
+            variants.sort_by_cached_key(|variant| (Reverse(variant.total_ns), variant.id.clone()));
+            for Variant { source, .. } in variants {
                 room = room.saturating_sub(source.as_ref().map_or(0, String::len));
                 source.take_if(|_| room == 0);
             }
@@ -309,9 +304,8 @@ impl Summary {
         for entries in self.commands_by_place().into_values() {
             // An estimate, or commands that outlast a window, could exceed the wall time.
             let busy_ns = sum(entries.iter().map(|its| its.busy_ns())).min(wall_ns);
-            let transfers = entries
-                .iter()
-                .filter(|its| its.kind == CommandKind::Transfer);
+            let is_transfer = |its: &&DeviceEntry| its.kind == CommandKind::Transfer;
+            let transfers = entries.into_iter().filter(is_transfer);
             let transfer_ns = sum(transfers.map(|its| its.total_ns)).min(busy_ns);
             overview.device_busy_ns = sum([overview.device_busy_ns, busy_ns]);
             overview.transfer_ns = sum([overview.transfer_ns, transfer_ns]);
@@ -369,10 +363,8 @@ pub(crate) fn added_up<T, K: Ord>(
 ) -> Vec<T> {
     let mut by_key = BTreeMap::new();
     for entry in all {
-        let known = by_key.entry(key(&entry));
-        known
-            .and_modify(|known| merge(known, &entry))
-            .or_insert(entry);
+        let slot = by_key.entry(key(&entry));
+        slot.and_modify(|all| merge(all, &entry)).or_insert(entry);
     }
     by_key.into_values().collect()
 }

@@ -33,9 +33,8 @@ impl Location {
     /// `main.c:12`, or the function where there is no line.
     pub fn short_site(&self) -> Option<String> {
         let name = self.file.as_ref()?.rsplit(['/', '\\']).next()?;
-        self.line
-            .map(|line| format!("{name}:{line}"))
-            .or_else(|| self.function.clone())
+        let with_line = self.line.map(|line| format!("{name}:{line}"));
+        with_line.or_else(|| self.function.clone())
     }
 
     /// `src/main.c:12 in solve`.
@@ -81,10 +80,8 @@ impl Site {
     pub(crate) fn added_up(all: impl IntoIterator<Item = Self>) -> Vec<Self> {
         let mut all = added_up(all, |its| its.location.clone(), Self::merge);
         all.sort_by_key(|its| {
-            (
-                its.location.name == Self::OTHERS,
-                Reverse(its.costs.total_ns()),
-            )
+            let is_others = its.location.name == Self::OTHERS;
+            (is_others, Reverse(its.costs.total_ns()))
         });
         Self::limit(&mut all, limits::SITES);
         all
@@ -120,11 +117,8 @@ impl StackEntry {
 
     /// One for each stack and name, the most expensive first.
     pub(crate) fn added_up(all: impl IntoIterator<Item = Self>) -> Vec<Self> {
-        let mut all = added_up(
-            all,
-            |its| (its.frames.clone(), its.name.clone()),
-            Self::merge,
-        );
+        let key = |its: &Self| (its.frames.clone(), its.name.clone());
+        let mut all = added_up(all, key, Self::merge);
         all.sort_by_key(|its| (its.name == Self::OTHERS, Reverse(its.costs.total_ns())));
         Self::limit(&mut all, limits::STACKS);
         all

@@ -93,11 +93,8 @@ impl Shape {
     }
 
     fn added_up(all: Vec<Self>) -> Vec<Self> {
-        let mut all = added_up(
-            all,
-            |its| (its.global.clone(), its.local.clone()),
-            Self::merge,
-        );
+        let sizes = |its: &Self| (its.global.clone(), its.local.clone());
+        let mut all = added_up(all, sizes, Self::merge);
         all.sort_by_key(|its| (its.global.is_empty(), Reverse(its.total_ns)));
         Self::limit(&mut all, Self::KEPT);
         all
@@ -124,9 +121,8 @@ impl Variant {
     }
 
     pub(crate) fn merge(&mut self, other: &Self) {
-        self.error_ns = error_of_sum(
-            [&*self, other].map(|its| (its.is_estimated(), its.error_ns, its.missed_ns)),
-        );
+        let totals = [&*self, other].map(|its| (its.is_estimated(), its.error_ns, its.missed_ns));
+        self.error_ns = error_of_sum(totals);
         self.missed_ns = sum([self.missed_ns, other.missed_ns]);
         self.count = sum([self.count, other.count]);
         self.timed = sum([self.timed, other.timed]);
@@ -192,9 +188,8 @@ impl Variant {
     /// One unit must be at least half used, and half as much again as the other.
     fn limit(&self) -> Option<&'static str> {
         let of = |metric: Metric| self.counters.get(Metric::ALL[metric as usize].1).copied();
-        let compute = of(Metric::Fp32)
-            .max(of(Metric::Fp64))
-            .max(of(Metric::Integer))?;
+        let floating_point = of(Metric::Fp32).max(of(Metric::Fp64));
+        let compute = floating_point.max(of(Metric::Integer))?;
         let memory = of(Metric::DramBandwidth)?;
         let limits = |used: u64, other: u64| used >= 50 && used / 3 >= other / 2;
         let by_memory = limits(memory, compute).then_some("memory");

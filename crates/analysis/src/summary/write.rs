@@ -81,9 +81,8 @@ fn fits(value: &impl Serialize, more: usize, room: &mut usize) -> bool {
 
 /// How many items from the start of the list fit.
 fn fitting(list: &[impl Serialize], mut room: usize) -> usize {
-    list.iter()
-        .take_while(|its| fits(its, 0, &mut room))
-        .count()
+    let kept = list.iter().take_while(|its| fits(its, 0, &mut room));
+    kept.count()
 }
 
 fn cut<T: Serialize>(list: &mut Vec<T>, room: usize) {

@@ -51,12 +51,8 @@ impl Commands {
     pub fn add_command(&mut self, its: &Command<'_>, call: Option<&Call<'_>>, uses: &mut usize) {
         self.entry.count += 1;
         self.entry.bytes = sum([self.entry.bytes, its.bytes]);
-        let key = Use::new(
-            call.map_or(0, |call| call.stack),
-            its.bytes,
-            its.work,
-            its.magnitude,
-        );
+        let stack = call.map_or(0, |call| call.stack);
+        let key = Use::new(stack, its.bytes, its.work, its.magnitude);
         let figures = self.uses.of(key, uses);
         figures.count += 1;
         if its.selection == Selection::LeftOut {

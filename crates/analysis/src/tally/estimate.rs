@@ -21,9 +21,8 @@ impl Weighted {
         self.count += 1;
         self.total_ns = self.total_ns.saturating_add(ns);
         self.weights = self.weights.saturating_add(weight.into());
-        self.lengths = self
-            .lengths
-            .saturating_add(u128::from(weight) * u128::from(ns));
+        let length = u128::from(weight) * u128::from(ns);
+        self.lengths = self.lengths.saturating_add(length);
         self.squares += f64::from(weight) * (ns as f64).powi(2);
         self.unseen += f64::from(weight) * f64::from(weight.saturating_sub(1));
     }

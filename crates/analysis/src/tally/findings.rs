@@ -30,13 +30,8 @@ impl Tally {
     pub(super) fn findings(&self, all: &Conclusions<'_>, summary: &Summary) -> Vec<Finding> {
         let (stacks, transfers) = (&all.catalog.stacks, self.transfers());
         let mut by_site = BTreeMap::<_, (Evidence, u32)>::new();
-        for (&charge, &evidence) in all
-            .activity
-            .ledger
-            .charges
-            .iter()
-            .chain(&all.objects.ledger.charges)
-        {
+        let ledgers = [&all.activity.ledger, &all.objects.ledger];
+        for (&charge, &evidence) in ledgers.iter().flat_map(|ledger| &ledger.charges) {
             if !all.has_lost_records || charge.mistake.survives_loss() {
                 let site = by_site.entry((charge.mistake, self.locate(charge.place, stacks)));
                 let (total, _) = site.or_insert((Evidence::default(), charge.place.stack));
@@ -45,9 +40,9 @@ impl Tally {
         }
         let (wall_ns, devices) = (summary.overview.untraced_ns(), summary.breakdown.iter());
         let own_code_ns = devices.clone().map(|its| its.own_code_ns).min();
-        let launching_ns = devices
-            .map(|its| sum([its.queued_ns, its.other_calls_ns]))
-            .max();
+        let launching = devices.map(|its| sum([its.queued_ns, its.other_calls_ns]));
+        let launching_ns = launching.max().unwrap_or(0);
+        let has_events = self.overhead.events_ns > 0;
         let mut findings = Vec::new();
         for ((cause, location), (evidence, stack)) in by_site {
             let (mut cost_ns, mut least_ns) = (evidence.cost_ns, 0);
@@ -58,10 +53,8 @@ impl Tally {
                     least_ns = wall_ns / 100 * STARVED_PERCENT;
                 }
                 // The breakdown has allowed for the events that make each round trip longer.
-                Mistake::WaitAfterEach | Mistake::WaitForEachResult
-                    if self.overhead.events_ns > 0 =>
-                {
-                    cost_ns = cost_ns.min(launching_ns.unwrap_or(0));
+                Mistake::WaitAfterEach | Mistake::WaitForEachResult if has_events => {
+                    cost_ns = cost_ns.min(launching_ns);
                 }
                 _ => {}
             }
@@ -92,11 +85,10 @@ impl Tally {
         let (mut alike, mut count) = (BTreeMap::<_, Figures>::new(), 0);
         for (&key, row) in &self.commands.all {
             count += row.entry.count;
-            for (its, &figures) in row
-                .uses
-                .iter()
-                .filter(|_| row.entry.kind != CommandKind::Kernel)
-            {
+            if row.entry.kind == CommandKind::Kernel {
+                continue;
+            }
+            for (its, &figures) in row.uses.iter() {
                 let transfers = Transfers {
                     key,
                     stack: its.stack,
@@ -115,10 +107,8 @@ impl Tally {
         mut evidence: Evidence,
         (transfers, commands): &(BTreeMap<Transfers, Figures>, u64),
     ) -> Evidence {
-        let Some((its, alike)) = charge
-            .transfers
-            .and_then(|its| transfers.get_key_value(&its))
-        else {
+        let charged = charge.transfers.as_ref();
+        let Some((its, alike)) = charged.and_then(|its| transfers.get_key_value(its)) else {
             return evidence;
         };
         let device_ns = match alike.left_out {
@@ -130,11 +120,8 @@ impl Tally {
                 let speed = self.commands.all[&its.key].device.bus_bytes_per_ns;
                 let pinned_ns = evidence.bytes / u64::from(speed.max(1));
                 let saved_ns = device_ns.saturating_sub(pinned_ns);
-                if saved_ns > pinned_ns / 2 {
-                    saved_ns
-                } else {
-                    0
-                }
+                let is_notable = saved_ns > pinned_ns / 2;
+                if is_notable { saved_ns } else { 0 }
             }
             Mistake::SmallPieces => {
                 let host_ns = scaled(alike.host_ns, evidence.cases, alike.count);

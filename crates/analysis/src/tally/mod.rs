@@ -68,10 +68,7 @@ impl Tally {
 
     /// It counts as a call that has lasted `ns`.
     pub fn add_unreturned(&mut self, name: &str, stack: u32, ns: u64) {
-        let known = self
-            .calls
-            .iter()
-            .find(|(_, calls)| calls.entry.name == name);
+        let known = self.calls.iter().find(|(_, its)| its.entry.name == name);
         let id = known.map_or(u32::MAX - self.calls.len() as u32, |(&id, _)| id);
         let calls = self.calls.entry(id).or_insert_with(|| Calls::named(name));
         calls.add_unreturned(stack, ns);
@@ -127,8 +124,7 @@ impl Tally {
     }
 
     fn calls_of(&mut self, function: &Function) -> &mut Calls {
-        self.calls
-            .entry(function.id)
-            .or_insert_with(|| Calls::named(&function.name))
+        let new = || Calls::named(&function.name);
+        self.calls.entry(function.id).or_insert_with(new)
     }
 }

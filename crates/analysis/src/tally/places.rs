@@ -81,13 +81,12 @@ impl Tally {
         let key = |its: &Blocks| (its.location.clone(), its.bytes);
         let mut blocks = added_up(located, key, |all, more| all.count += more.count);
         blocks.sort_by_key(|blocks| Reverse(blocks.count.saturating_mul(blocks.bytes)));
+        let has_series = conclusions.has_time_axis && peak.highest > 0;
+        let over_time = has_series.then(|| peak.series(conclusions.ended_ns));
         Memory {
             peak_bytes: peak.highest,
             blocks,
-            over_time: match conclusions.has_time_axis && peak.highest > 0 {
-                true => peak.series(conclusions.ended_ns),
-                false => Default::default(),
-            },
+            over_time: over_time.unwrap_or_default(),
         }
     }
 }

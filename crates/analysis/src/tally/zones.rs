@@ -63,9 +63,8 @@ impl Zones {
     fn enter(&mut self, nesting: Option<&Nesting>) {
         if self.last.0 != Nesting::id_of(nesting) {
             let levels = nesting.into_iter().flat_map(Nesting::levels);
-            let indices = levels
-                .take(Nesting::MAX_DEPTH + 1)
-                .map(|its| self.index_of(&its.name));
+            let levels = levels.take(Nesting::MAX_DEPTH + 1);
+            let indices = levels.map(|its| self.index_of(&its.name));
             self.last = (Nesting::id_of(nesting), indices.sorted().dedup().collect());
         }
     }

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use analysis::Summary;
 use analysis::summary::sum;
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use itertools::Itertools;
 use record::text::{escape, escape_path};
 use settings::{FilePattern, Settings};
@@ -31,10 +31,9 @@ pub fn probe() -> Result<ExitCode> {
 
 pub fn doctor() -> Result<ExitCode> {
     let line = |topic: &str, text: &str| print(format_args!("{topic:<9}{text}\n"));
-    let found = |result: &Result<std::path::PathBuf>| {
-        result
-            .as_ref()
-            .map_or_else(|error| format!("{error:#}"), |path| escape_path(path))
+    let found = |result: &Result<std::path::PathBuf>| match result {
+        Ok(path) => escape_path(path),
+        Err(error) => format!("{error:#}"),
     };
     let (layer, loader) = (install::layer(), Choice::for_program(None));
     line("version", env!("CARGO_PKG_VERSION"))?;
@@ -47,32 +46,24 @@ pub fn doctor() -> Result<ExitCode> {
     let folder = new_folder()?;
     let mut command = Command::new(install::launcher()?);
     // The test program must use the loader that other programs would.
-    loader.apply(
-        command.arg("probe").env_remove("OPENCL_DYLIB_PATH"),
-        None,
-        folder.path(),
-    )?;
+    command.arg("probe").env_remove("OPENCL_DYLIB_PATH");
+    loader.apply(&mut command, None, folder.path())?;
     if let Ok(layer) = &layer {
-        let summary = FilePattern::parse("summary")
-            .ok()
-            .map(|name| name.within(folder.path()));
-        run::load_layer(
-            &mut command,
-            layer,
-            &Settings {
-                live: false,
-                quiet: true,
-                reader: Settings::from_env().0.reader.or(install::launcher().ok()),
-                summary,
-                ..Settings::default()
-            },
-        );
+        let summary = FilePattern::parse("summary").ok();
+        let settings = Settings {
+            live: false,
+            quiet: true,
+            reader: Settings::from_env().0.reader.or(install::launcher().ok()),
+            summary: summary.map(|name| name.within(folder.path())),
+            ..Settings::default()
+        };
+        run::load_layer(&mut command, layer, &settings);
     }
     let mut devices = Vec::new();
     let ended = subprocess::ask(&mut command, TIME_TO_PROBE, &mut devices);
-    devices
-        .iter()
-        .try_for_each(|device| line("device", &escape(&describe_device(device))))?;
+    for device in &devices {
+        line("device", &escape(&describe_device(device)))?;
+    }
 
     match ended.and_then(|()| check_trace(&devices, &folder.path().join("summary"))) {
         Ok(how) => line("result", &format!("tracing works: {how}")).map(|()| ExitCode::SUCCESS),
@@ -87,16 +78,14 @@ fn describe_device(device: &Device) -> String {
     let timer = device
         .timer_resolution_ns
         .map_or("unknown".into(), |ns| format!("{ns} ns"));
-    let host_timer = if device.has_host_timer {
-        "with"
-    } else {
-        "without"
+    let host_timer = match device.has_host_timer {
+        true => "with",
+        false => "without",
     };
-    let failure = device
-        .failure
-        .as_ref()
-        .map(|failure| format!("; the test kernel failed: {failure}"))
-        .unwrap_or_default();
+    let failure = match &device.failure {
+        Some(failure) => format!("; the test kernel failed: {failure}"),
+        None => String::new(),
+    };
     format!(
         "{} ({}): timer resolution {timer}, {host_timer} clGetDeviceAndHostTimer{failure}",
         device.name, device.platform
@@ -105,14 +94,10 @@ fn describe_device(device: &Device) -> String {
 
 /// On how many devices the kernel was timed, and why not on the others.
 fn check_trace(devices: &[Device], summary: &Path) -> Result<String> {
-    ensure!(
-        !devices.is_empty(),
-        "the loader found no OpenCL device; install a driver, such as pocl-opencl-icd"
-    );
-    let ran = devices
-        .iter()
-        .filter(|device| device.failure.is_none())
-        .count() as u64;
+    if devices.is_empty() {
+        bail!("the loader found no OpenCL device; install a driver, such as pocl-opencl-icd");
+    }
+    let ran = devices.iter().filter(|its| its.failure.is_none()).count() as u64;
     ensure!(ran > 0, "no device ran the test kernel");
     let json = fs::read_to_string(summary)
         .ok()
@@ -120,14 +105,11 @@ fn check_trace(devices: &[Device], summary: &Path) -> Result<String> {
     let summary =
         Summary::from_json(&json).map_err(|cause| anyhow!("the layer left no summary: {cause}"))?;
     let entries = || summary.device.iter().filter(|entry| entry.name == KERNEL);
-    let (counted, timed) = (
-        sum(entries().map(|entry| entry.count)),
-        sum(entries().map(|entry| entry.timed)),
-    );
-    ensure!(
-        counted == ran,
-        "the layer counted {counted} of {ran} test kernels"
-    );
+    let counted = sum(entries().map(|entry| entry.count));
+    let timed = sum(entries().map(|entry| entry.timed));
+    if counted != ran {
+        bail!("the layer counted {counted} of {ran} test kernels");
+    }
     let causes = summary.untimed.keys().map(|cause| escape(cause)).join(", ");
     ensure!(timed > 0, "no test kernel could be timed: {causes}");
     let all = devices.len();

@@ -4,7 +4,7 @@
 
 use std::ptr::{null, null_mut};
 
-use anyhow::{Context as _, Result, anyhow, ensure};
+use anyhow::{Context as _, Result, anyhow, bail, ensure};
 use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
 use opencl3::device::{self, CL_DEVICE_TYPE_ALL};
@@ -32,10 +32,9 @@ pub struct Device {
 /// Runs the test kernel on every device, and passes on what became of each.
 pub fn try_each_device(mut report: impl FnMut(&Device) -> Result<()>) -> Result<()> {
     let platforms = get_platforms();
-    ensure!(
-        !matches!(platforms, Err(ClError(DLOPEN_RUNTIME_LOAD_FAILED))),
-        "cannot open the loader"
-    );
+    if let Err(ClError(DLOPEN_RUNTIME_LOAD_FAILED)) = platforms {
+        bail!("cannot open the loader");
+    }
     // A loader with no driver gives an error too.
     for platform in platforms.unwrap_or_default() {
         for device in platform.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default() {
@@ -48,9 +47,7 @@ pub fn try_each_device(mut report: impl FnMut(&Device) -> Result<()>) -> Result<
 fn examine(platform: Platform, device: &device::Device) -> Device {
     // An older platform has no dispatch entry for the host timer, and calling it would crash.
     let version = platform.version().unwrap_or_default();
-    let is_recent = version
-        .strip_prefix("OpenCL ")
-        .is_some_and(|version| version >= "2.1");
+    let is_recent = version.strip_prefix("OpenCL ") >= Some("2.1");
     Device {
         platform: platform.name().unwrap_or("unnamed".into()),
         name: device.name().unwrap_or("unnamed".into()),
@@ -82,10 +79,7 @@ fn run_kernel(device: &device::Device) -> Result<()> {
             .context("clEnqueueReadBuffer")?;
     }
     queue.finish().context("clFinish")?;
-    ensure!(
-        answer == [ANSWER],
-        "it gave {} instead of {ANSWER}",
-        answer[0]
-    );
+    let [answer] = answer;
+    ensure!(answer == ANSWER, "it gave {answer} instead of {ANSWER}");
     Ok(())
 }

@@ -31,12 +31,9 @@ pub fn measure_once(device: &DeviceIdentity) -> Option<EventCost> {
     let path = file_of(device)?;
     fs::create_dir_all(path.parent()?).ok()?;
     // Of the ranks of a job, which all end together, only the first measures.
-    let file = fs::File::options()
-        .read(true)
-        .append(true)
-        .create(true)
-        .open(&path)
-        .ok()?;
+    let mut options = fs::File::options();
+    options.read(true).append(true).create(true);
+    let file = options.open(&path).ok()?;
     let began = Instant::now();
     while !os::lock_unless_taken(&file) {
         (began.elapsed() < PATIENCE).then(|| std::thread::sleep(Duration::from_millis(10)))?;
@@ -49,11 +46,8 @@ pub fn measure_once(device: &DeviceIdentity) -> Option<EventCost> {
 }
 
 fn file_of(device: &DeviceIdentity) -> Option<PathBuf> {
-    let variable = |name| {
-        std::env::var_os(name)
-            .map(PathBuf::from)
-            .filter(|path| path.is_absolute())
-    };
+    let variable =
+        |name| Some(PathBuf::from(std::env::var_os(name)?)).filter(|its| its.is_absolute());
     let cache = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")))?;
     let driver = (&device.platform, &device.name, &device.driver_version);
     let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one((os::clock_id(), driver));

@@ -28,10 +28,10 @@ struct Trial {
 
 /// On the first device of those names whose UUID is wanted.
 pub fn run(platform: &str, name: &str, is_wanted: impl Fn(&[u8]) -> bool) -> Result<EventCost> {
-    let platforms = get_platforms()?
-        .into_iter()
-        .filter(|its| its.name().is_ok_and(|its| its.trim() == platform));
+    let mut platforms = get_platforms()?;
+    platforms.retain(|its| its.name().is_ok_and(|its| its.trim() == platform));
     let mut devices = platforms
+        .iter()
         .flat_map(|its| its.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default())
         .map(Device::new);
     let is_it = |its: &Device| {
@@ -83,10 +83,8 @@ impl Trial {
         let mut excesses = [0; 101];
         for excess in &mut excesses {
             let plain = self.time::<32>(&self.plain, Command::Fill)?.1;
-            *excess = self
-                .time::<32>(&self.profiling, Command::Fill)?
-                .1
-                .saturating_sub(plain);
+            let profiled = self.time::<32>(&self.profiling, Command::Fill)?.1;
+            *excess = profiled.saturating_sub(plain);
         }
         excesses.sort_unstable();
         Ok(EventCost::flat(excesses[excesses.len() / 2]))
@@ -101,46 +99,29 @@ impl Trial {
         let loader = cl3::load_library()
             .as_ref()
             .map_err(|error| anyhow!("{error}"))?;
-        let (handle, buffer, pattern) = (queue.get(), self.buffer.get(), [0_u8; 4]);
+        let (handle, buffer, zeros) = (queue.get(), self.buffer.get(), [0_u8; 4]);
+        let (pattern, no_waits) = (zeros.as_ptr().cast(), null());
         let (mut events, began) = ([null_mut(); BATCH], os::now());
         let fill = |event| {
-            loader.clEnqueueFillBuffer(
-                handle,
-                buffer,
-                pattern.as_ptr().cast(),
-                4,
-                0,
-                4,
-                0,
-                null(),
-                event,
-            )
+            loader.clEnqueueFillBuffer(handle, buffer, pattern, 4, 0, 4, 0, no_waits, event)
+        };
+        let copy = |event| {
+            loader.clEnqueueCopyBuffer(handle, buffer, buffer, 0, 128, 4, 0, no_waits, event)
         };
         for event in &mut events {
             let status = match command {
                 Command::Fill => fill(null_mut()),
                 Command::FillWithEvent => fill(event),
-                Command::Copy => loader.clEnqueueCopyBuffer(
-                    handle,
-                    buffer,
-                    buffer,
-                    0,
-                    128,
-                    4,
-                    0,
-                    null(),
-                    null_mut(),
-                ),
+                Command::Copy => copy(null_mut()),
             };
             ensure!(status == Some(0), "the driver refuses a command");
         }
         let enqueued = os::now();
         queue.finish()?;
         let [calls_ns, all_ns] = [enqueued, os::now()].map(|time| time.since(began) / BATCH as u64);
-        events
-            .into_iter()
-            .filter(|event| !event.is_null())
-            .for_each(|event| drop(Event::new(event)));
+        for event in events.into_iter().filter(|event| !event.is_null()) {
+            drop(Event::new(event));
+        }
         Ok((calls_ns, all_ns))
     }
 }

@@ -22,10 +22,8 @@ pub fn keep_reachable(command: &mut Command, original: &Path, folder: &Path) -> 
     let (mut drivers, vendors) = (named_drivers(), variable(VENDORS));
     if drivers.is_empty() && vendors.is_none() {
         // Both read the system's folder, but ocl-icd would reorder the platforms.
-        command.env(
-            "OCL_ICD_PLATFORM_SORT",
-            variable("OCL_ICD_PLATFORM_SORT").unwrap_or("none".into()),
-        );
+        let order = variable("OCL_ICD_PLATFORM_SORT").unwrap_or("none".into());
+        command.env("OCL_ICD_PLATFORM_SORT", order);
         return Ok(());
     }
     if vendors.is_none() || !mentions(original, &[VENDORS]) {
@@ -37,10 +35,8 @@ pub fn keep_reachable(command: &mut Command, original: &Path, folder: &Path) -> 
     fs::create_dir(&merged)?;
     // ocl-icd would list a driver's platforms once for each of its names.
     for (index, driver) in drivers.iter().unique_by(|its| file_of(its)).enumerate() {
-        fs::write(
-            merged.join(format!("{index}.icd")),
-            [driver.as_os_str().as_encoded_bytes(), b"\n"].concat(),
-        )?;
+        let line = [driver.as_os_str().as_encoded_bytes(), b"\n"].concat();
+        fs::write(merged.join(format!("{index}.icd")), line)?;
     }
     command.env(VENDORS, merged);
     Ok(())
@@ -49,11 +45,8 @@ pub fn keep_reachable(command: &mut Command, original: &Path, folder: &Path) -> 
 /// Advice for a machine that has NVIDIA's driver but tells no loader of it, as GPU containers often do.
 pub fn unregistered_nvidia() -> Option<String> {
     libraries::on_library_path(NVIDIA)?;
-    let registered = [
-        named_drivers(),
-        drivers_at(&variable(VENDORS).unwrap_or(SYSTEM_VENDORS.into())),
-    ]
-    .concat();
+    let vendors = variable(VENDORS).unwrap_or(SYSTEM_VENDORS.into());
+    let registered = [named_drivers(), drivers_at(&vendors)].concat();
     let is_known = registered
         .iter()
         .any(|driver| driver.to_string_lossy().contains("libnvidia-opencl"));
@@ -64,18 +57,15 @@ pub fn unregistered_nvidia() -> Option<String> {
 
 fn file_of(driver: &Path) -> PathBuf {
     let is_bare_name = driver.parent() == Some(Path::new(""));
-    let found = driver
-        .to_str()
-        .filter(|_| is_bare_name)
-        .and_then(libraries::on_library_path);
+    let bare_name = driver.to_str().filter(|_| is_bare_name);
+    let found = bare_name.and_then(libraries::on_library_path);
     let path = found.unwrap_or_else(|| driver.to_owned());
     fs::canonicalize(&path).unwrap_or(path)
 }
 
 fn variable(name: &str) -> Option<PathBuf> {
-    std::env::var_os(name)
-        .filter(|value| !value.is_empty())
-        .map(PathBuf::from)
+    let value = std::env::var_os(name)?;
+    (!value.is_empty()).then(|| value.into())
 }
 
 fn named_drivers() -> Vec<PathBuf> {
@@ -89,17 +79,14 @@ fn named_drivers() -> Vec<PathBuf> {
 fn drivers_at(place: &Path) -> Vec<PathBuf> {
     let is_icd = |path: &Path| path.extension().is_some_and(|extension| extension == "icd");
     let files = match fs::read_dir(place) {
-        Ok(entries) => entries
-            .flatten()
-            .map(|entry| entry.path())
-            .filter(|path| is_icd(path))
-            .collect(),
+        Ok(entries) => {
+            let paths = entries.flatten().map(|entry| entry.path());
+            paths.filter(|path| is_icd(path)).collect()
+        }
         Err(_) if is_icd(place) => vec![Path::new(SYSTEM_VENDORS).join(place), place.to_owned()],
         Err(_) if place == Path::new(SYSTEM_VENDORS) => Vec::new(),
         Err(_) => return vec![place.to_owned()],
     };
-    files
-        .iter()
-        .filter_map(|file| Some(fs::read_to_string(file).ok()?.trim().into()))
-        .collect()
+    let driver_in = |file| Some(fs::read_to_string(file).ok()?.trim().into());
+    files.iter().filter_map(driver_in).collect()
 }

@@ -36,11 +36,10 @@ impl fmt::Display for Choice {
             Self::Ignores(loader) => {
                 format!("{} ignores layers: {WHAT_TO_INSTALL}", escape_path(loader))
             }
-            Self::Replaced(loader, other) => format!(
-                "{} ignores layers; `run` uses {}, which honours layers",
-                escape_path(loader),
-                escape_path(other)
-            ),
+            Self::Replaced(loader, other) => {
+                let (loader, other) = (escape_path(loader), escape_path(other));
+                format!("{loader} ignores layers; `run` uses {other}, which honours layers")
+            }
         })
     }
 }
@@ -48,21 +47,16 @@ impl fmt::Display for Choice {
 impl Choice {
     /// For `program`, or for any program that opens OpenCL at run time.
     pub fn for_program(program: Option<&Path>) -> Self {
-        let found: Vec<_> =
-            match program.and_then(|program| libraries::linked(program, LOADER, None)) {
-                Some(linked) => vec![linked],
-                None => [LOADER, UNVERSIONED]
-                    .into_iter()
-                    .filter_map(libraries::on_library_path)
-                    .collect(),
-            };
+        let linked = program.and_then(|program| libraries::linked(program, LOADER, None));
+        let on_path = [LOADER, UNVERSIONED]
+            .into_iter()
+            .filter_map(libraries::on_library_path);
+        let found = linked.map_or_else(|| on_path.collect(), |linked| vec![linked]);
         let Some(loader) = found.iter().find(|loader| !honours_layers(loader)).cloned() else {
             return found.first().cloned().map_or(Self::Missing, Self::Honours);
         };
-        match libraries::all(LOADER)
-            .iter()
-            .find(|its| honours_layers(its))
-        {
+        let installed = libraries::all(LOADER);
+        match installed.iter().find(|its| honours_layers(its)) {
             Some(other) => Self::Replaced(loader, other.clone()),
             None => Self::Ignores(loader),
         }
@@ -81,17 +75,11 @@ impl Choice {
         // A folder of its own, so that the replacement's neighbours shadow none of the program's libraries.
         let links = folder.join("loader");
         std::fs::create_dir(&links)
-            .and_then(|()| {
-                [LOADER, UNVERSIONED]
-                    .iter()
-                    .try_for_each(|name| symlink(replacement, links.join(name)))
-            })
+            .and_then(|()| symlink(replacement, links.join(LOADER)))
+            .and_then(|()| symlink(replacement, links.join(UNVERSIONED)))
             .with_context(|| {
-                format!(
-                    "cannot link to {} from {}",
-                    escape_path(replacement),
-                    escape_path(&links)
-                )
+                let (to, from) = (escape_path(replacement), escape_path(&links));
+                format!("cannot link to {to} from {from}")
             })?;
         let library_path = prepended(&links, "LD_LIBRARY_PATH")?;
         // DT_RPATH and LD_PRELOAD both come before LD_LIBRARY_PATH.
@@ -113,9 +101,8 @@ fn honours_layers(loader: &Path) -> bool {
 
 fn mentions(library: &Path, words: &[&str]) -> bool {
     std::fs::read(library).is_ok_and(|bytes| {
-        words
-            .iter()
-            .all(|word| memchr::memmem::find(&bytes, word.as_bytes()).is_some())
+        let has = |word: &&str| memchr::memmem::find(&bytes, word.as_bytes()).is_some();
+        words.iter().all(has)
     })
 }
 

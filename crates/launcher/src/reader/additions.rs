@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use record::{DeviceIdentity, Record, Stack};
+use record::{Call, Counted, DeviceIdentity, Record, Stack};
 use recording::channel::Receiver;
 use settings::Settings;
 
@@ -36,37 +36,32 @@ impl Additions {
         match *record {
             Record::RawStack(stack) => add_stack(self.symbols.name(stack), receiver),
             Record::Device(device) => self.add_device(device, receiver),
-            Record::Call(&record::Call {
-                command: Some(command),
-                ..
-            })
-            | Record::Counted(&record::Counted {
-                command: Some(command),
-                ..
-            }) => {
-                self.unpriced
-                    .entry(command.queue.device.id)
-                    .and_modify(|(_, commands)| *commands += 1);
+            Record::Call(&Call { command, .. }) | Record::Counted(&Counted { command, .. }) => {
+                if let Some(command) = command
+                    && let Some((_, commands)) = self.unpriced.get_mut(&command.queue.device.id)
+                {
+                    *commands += 1;
+                }
             }
             _ => {}
         }
     }
 
     fn add_device(&mut self, device: &DeviceIdentity, receiver: &mut Receiver) {
-        self.metrics
-            .iter_mut()
-            .for_each(|metrics| metrics.watch(device));
-        match device
-            .wants_event_cost
-            .then(|| event_cost::remembered(device))
-        {
-            Some(Some(Some(cost))) => {
+        if let Some(metrics) = &mut self.metrics {
+            metrics.watch(device);
+        }
+        if !device.wants_event_cost {
+            return;
+        }
+        match event_cost::remembered(device) {
+            Some(Some(cost)) => {
                 let record = Record::EventCost(device.device.id, &cost);
                 receiver.add(&record);
                 receiver.reply(&record);
             }
-            Some(None) => _ = self.unpriced.insert(device.device.id, (device.clone(), 0)),
-            _ => {}
+            Some(None) => {}
+            None => _ = self.unpriced.insert(device.device.id, (device.clone(), 0)),
         }
     }
 
@@ -94,19 +89,12 @@ impl Additions {
     }
 }
 
-fn add_stack(stack: Stack, receiver: &mut Receiver) {
+fn add_stack(mut stack: Stack, receiver: &mut Receiver) {
     receiver.add(&Record::Stack(&stack));
     if receiver.greeting.has_view {
-        let frames = stack
-            .frames
-            .into_iter()
-            .skip(stack.site)
-            .take(FRAMES_FOR_VIEW)
-            .collect();
-        receiver.reply(&Record::Stack(&Stack {
-            frames,
-            site: 0,
-            ..stack
-        }));
+        let frames = stack.frames.into_iter().skip(stack.site);
+        stack.frames = frames.take(FRAMES_FOR_VIEW).collect();
+        stack.site = 0;
+        receiver.reply(&Record::Stack(&stack));
     }
 }

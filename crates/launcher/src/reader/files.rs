@@ -6,6 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use analysis::Summary;
+use itertools::chain;
 use os::say;
 use outputs::run_folder::{Announcement, ProcessFolder, RunFolder};
 use outputs::timeline::{Place, Timeline};
@@ -41,12 +42,10 @@ impl<'a> Claimed<'a> {
         let log = claim(settings.log.as_ref().and_then(LogTarget::file));
         let timeline = claim(settings.timeline.as_ref());
         let launcher = run.and_then(|run| {
-            let announced = RunFolder(run.into()).announce(&Announcement {
-                header: header.clone(),
-                port: *port,
-            });
-            announced
-                .map_err(|error| say(format_args!("{process} cannot reach its launcher: {error}")))
+            let (header, port) = (header.clone(), *port);
+            RunFolder(run.into())
+                .announce(&Announcement { header, port })
+                .map_err(|error| say!("{process} cannot reach its launcher: {error}"))
                 .ok()
         });
         Self {
@@ -85,28 +84,23 @@ impl<'a> Claimed<'a> {
         timeline.iter_mut().for_each(Timeline::close);
         let after = Duration::from_nanos(self.settings.window.after_ns);
         if Duration::from_nanos(summary.overview.wall_ns) < after {
-            say(format_args!(
-                "{} ended within {after:?}, before its log and timeline were to start",
-                summary.process
-            ));
+            let process = &summary.process;
+            say!("{process} ended within {after:?}, before its log and timeline were to start");
         }
         let json = summary.to_json();
         self.summary
             .iter()
             .for_each(|file| file.replace(&json).unwrap_or_else(say));
 
-        let sinks = [files.log.map(|log| log.sink), timeline]
-            .into_iter()
-            .flatten();
-        let claimed = sinks
-            .filter_map(|sink| sink.file)
-            .chain(self.summary)
-            .filter(|file| !file.is_stream);
-        let all = claimed
-            .map(|its| (its.path, its.file))
-            .chain(recording.map(|its| (its.path, its.file)));
-        all.filter(|(_, file)| os::is_deleted(file))
-            .for_each(|(path, file)| restore(&path, file));
+        let sinks = chain!(files.log.map(|log| log.sink), timeline);
+        let claimed = chain!(sinks.filter_map(|sink| sink.file), self.summary);
+        let regular = claimed.filter(|file| !file.is_stream);
+        let recording = recording.map(|its| (its.path, its.file));
+        for (path, file) in regular.map(|its| (its.path, its.file)).chain(recording) {
+            if os::is_deleted(&file) {
+                restore(&path, file);
+            }
+        }
 
         let print = || print_summary(summary, self.settings);
         match &self.launcher {
@@ -120,18 +114,14 @@ impl<'a> Claimed<'a> {
 fn restore(path: &Path, file: File) {
     let restored = fs::create_dir_all(path.with_file_name(""));
     let restored = restored.and_then(|()| {
-        io::copy(
-            &mut os::reopen_to_read(&file)?,
-            &mut File::create_new(path)?,
-        )
+        let mut deleted = os::reopen_to_read(&file)?;
+        io::copy(&mut deleted, &mut File::create_new(path)?)
     });
     let path = escape_path(path);
     match restored {
-        Ok(_) => say(format_args!(
-            "{path} was deleted during the run, and has been written again"
-        )),
-        Err(error) => say(format_args!(
-            "{path} was deleted during the run, and cannot be written again: {error}"
-        )),
+        Ok(_) => say!("{path} was deleted during the run, and has been written again"),
+        Err(error) => {
+            say!("{path} was deleted during the run, and cannot be written again: {error}")
+        }
     }
 }

@@ -41,21 +41,17 @@ struct Sampler {
 
 impl Metrics {
     pub fn watch(&mut self, identity: &DeviceIdentity) {
-        if self
-            .0
-            .iter()
-            .any(|known| known.device.label == identity.device.label)
-        {
+        let label = &identity.device.label;
+        if self.0.iter().any(|known| known.device.label == *label) {
             return;
         }
         let ((send, samples), (stop, stopped), identity) = (channel(), channel(), identity.clone());
         let device = identity.device.clone();
         let sample = move || match open(&identity.uuid) {
-            Err(cause) => os::say(format_args!(
-                "--metrics has no counters for {}: {}",
-                escape(&identity.device.label),
-                escape(&cause)
-            )),
+            Err(cause) => {
+                let (label, cause) = (escape(&identity.device.label), escape(&cause));
+                os::say!("--metrics has no counters for {label}: {cause}");
+            }
             Ok(gpu) => {
                 let mut last = read(&gpu);
                 while stopped.recv_timeout(SAMPLE_EVERY) == Err(RecvTimeoutError::Timeout) {
@@ -104,16 +100,9 @@ fn open(uuid: &[u8]) -> Result<Gpu<'static>, String> {
         error => format!("NVML says: {error}"),
     })?;
     let hex = format!("{:032x}", u128::from_be_bytes(uuid));
-    let name = format!(
-        "GPU-{}-{}-{}-{}-{}",
-        &hex[..8],
-        &hex[8..12],
-        &hex[12..16],
-        &hex[16..20],
-        &hex[20..]
-    );
+    let groups = [0..8, 8..12, 12..16, 16..20, 20..32].map(|digits| &hex[digits]);
     Box::leak(Box::new(nvml))
-        .device_by_uuid(name)
+        .device_by_uuid(format!("GPU-{}", groups.join("-")))
         .map_err(|_| "only NVIDIA's are known, and NVML does not list this device".into())
 }
 
@@ -127,22 +116,15 @@ fn read(gpu: &Gpu<'static>) -> Reading {
 
 fn values(gpu: &Gpu<'static>, last: &Reading, now: &Reading) -> Values {
     let mut values = [None; Metric::ALL.len()];
+    let utilisation = gpu.utilization_rates().map(|rates| rates.gpu);
+    let watts = gpu.power_usage().map(|milliwatts| milliwatts / 1000);
+    let megabytes = gpu.memory_info().map(|its| (its.used / 1_000_000) as u32);
     for (metric, value) in [
-        (
-            Metric::Utilisation,
-            gpu.utilization_rates().map(|rates| rates.gpu),
-        ),
+        (Metric::Utilisation, utilisation),
         (Metric::CoreClock, gpu.clock_info(Clock::SM)),
         (Metric::MemoryClock, gpu.clock_info(Clock::Memory)),
-        (
-            Metric::Power,
-            gpu.power_usage().map(|milliwatts| milliwatts / 1000),
-        ),
-        (
-            Metric::Memory,
-            gpu.memory_info()
-                .map(|memory| (memory.used / 1_000_000) as u32),
-        ),
+        (Metric::Power, watts),
+        (Metric::Memory, megabytes),
     ] {
         values[metric as usize] = value.ok();
     }

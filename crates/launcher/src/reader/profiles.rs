@@ -67,24 +67,18 @@ impl Profiles {
     /// Call it after each round.
     pub fn answer(&mut self, receiver: &mut Receiver, analysis: &Analysis, rows: Rows) {
         self.close_whole();
-        for ProfileMark { id, step, .. } in
-            std::mem::replace(&mut self.questions, std::mem::take(&mut self.new_questions))
-        {
-            let open = self
-                .open
-                .iter()
-                .find(|its| its.0 == id && step == ProfileStep::Ask);
-            let unfinished = open.map_or(0, |(_, excerpt)| excerpt.unfinished());
-            let summary = (unfinished == 0)
-                .then(|| self.remove(id))
-                .flatten()
-                .map(|excerpt| {
-                    let summary = excerpt.summary(analysis, receiver.greeting.origin.began());
-                    (
-                        String::from_utf8_lossy(&summary.to_json()).into_owned(),
-                        terminal::summary(&summary, rows),
-                    )
-                });
+        let new_questions = std::mem::take(&mut self.new_questions);
+        for ProfileMark { id, step, .. } in std::mem::replace(&mut self.questions, new_questions) {
+            let unfinished = match self.open.iter().find(|its| its.0 == id) {
+                Some((_, excerpt)) if step == ProfileStep::Ask => excerpt.unfinished(),
+                _ => 0,
+            };
+            let finished = (unfinished == 0).then(|| self.remove(id)).flatten();
+            let summary = finished.map(|excerpt| {
+                let summary = excerpt.summary(analysis, receiver.greeting.origin.began());
+                let json = String::from_utf8_lossy(&summary.to_json()).into_owned();
+                (json, terminal::summary(&summary, rows))
+            });
             self.unsent.push(Answer {
                 profile: id,
                 unfinished,

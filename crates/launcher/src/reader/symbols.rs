@@ -53,14 +53,11 @@ impl Symbols {
             };
             let Known { file, frames } = self.modules.entry(module.id).or_insert_with(new);
             let name = || {
-                let named = file
-                    .as_ref()
-                    .and_then(|file| file.frames_at(&module.path, address));
-                let all = named
-                    .unwrap_or_else(|| vec![module.bare_frame(address)])
-                    .into_iter();
-                all.map(|frame| (Origin::of(&frame, Some(&module.path)), frame))
-                    .collect()
+                let (file, path) = (file.as_ref(), &module.path);
+                let named = file.and_then(|file| file.frames_at(path, address));
+                let all = named.unwrap_or_else(|| vec![module.bare_frame(address)]);
+                let with_origin = |frame| (Origin::of(&frame, Some(path)), frame);
+                all.into_iter().map(with_origin).collect()
             };
             frames.entry(address).or_insert_with(name).clone()
         });
@@ -98,35 +95,25 @@ impl ModuleFile {
             debug_syms: !site::is_runtime(path),
             ..Elf::new(path)
         });
-        let symbol = self
-            .symbolizer
-            .symbolize_single(&source, Input::VirtOffset(address))
-            .ok()?
-            .into_sym()?;
+        let offset = Input::VirtOffset(address);
+        let symbolized = self.symbolizer.symbolize_single(&source, offset).ok()?;
+        let symbol = symbolized.into_sym()?;
         let frame = |function: &str, code: Option<&CodeInfo<'_>>| {
             let (file, line) = code
                 .and_then(|code| Some((code.to_path(), code.line.filter(|&line| line > 0)?)))
                 .unwrap_or((path.into(), 0));
             Frame {
                 function: truncated(function, MAX_NAME).into(),
-                file: file
-                    .components()
-                    .collect::<PathBuf>()
-                    .to_string_lossy()
-                    .into(),
+                file: PathBuf::from_iter(file.iter()).to_string_lossy().into(),
                 line,
             }
         };
-        let inlined = symbol
-            .inlined
-            .iter()
-            .rev()
-            .map(|inlined| frame(&inlined.name, inlined.code_info.as_ref()));
-        Some(
-            inlined
-                .chain([frame(&symbol.name, symbol.code_info.as_deref())])
-                .collect(),
-        )
+        let mut frames = vec![frame(&symbol.name, symbol.code_info.as_deref())];
+        for inlined in &symbol.inlined {
+            frames.push(frame(&inlined.name, inlined.code_info.as_ref()));
+        }
+        frames.reverse();
+        Some(frames)
     }
 }
 

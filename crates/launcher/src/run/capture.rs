@@ -61,21 +61,16 @@ impl Captures {
     }
 
     pub fn start(&mut self, folder: &ProcessFolder, announcement: &Announcement) {
+        let process = &announcement.header.process;
         match self.spawn(folder, announcement) {
             Ok(capture) => self.running.push(capture),
-            Err(error) => say(format_args!(
-                "no capture of {}: {error:#}",
-                announcement.header.process
-            )),
+            Err(error) => say!("no capture of {process}: {error:#}"),
         }
     }
 
-    fn spawn(
-        &self,
-        folder: &ProcessFolder,
-        Announcement { header, port, .. }: &Announcement,
-    ) -> Result<Capture> {
-        let (process, port) = (&header.process, port.context("it is not listening")?);
+    fn spawn(&self, folder: &ProcessFolder, announcement: &Announcement) -> Result<Capture> {
+        let process = &announcement.header.process;
+        let port = announcement.port.context("it is not listening")?;
         let file = ClaimedFile::claim(&self.pattern, process, Some(&self.run.0))?;
         let (output, transcript): (File, _) =
             tempfile::NamedTempFile::new_in(&self.run.0)?.keep()?;
@@ -84,10 +79,8 @@ impl Captures {
         let mut command = Command::new(&self.tool);
         command.args(["-f", "-a", &self.address.to_string()]);
         command.args(["-p", &port.to_string(), "-o"]).arg(&draft);
-        command
-            .stdin(Stdio::null())
-            .stderr(output.try_clone()?)
-            .stdout(output);
+        command.stdin(Stdio::null());
+        command.stderr(output.try_clone()?).stdout(output);
         launch::set_apart(&mut command);
         let tool = command
             .spawn()
@@ -110,20 +103,19 @@ impl Captures {
             };
             let is_written = capture.draft.metadata().is_ok_and(|file| file.len() > 0);
             if !status.success() || !is_written || capture.transcript().contains(" failed!") {
+                let words = capture.last_words();
                 capture.fail(&format!(
-                    "the capture tool saved nothing ({status}): {}",
-                    capture.last_words()
+                    "the capture tool saved nothing ({status}): {words}"
                 ));
             } else if is_cut_short(&capture.draft).unwrap_or(true) {
                 capture.fail("its file was cut short; is the disk full?");
             } else {
-                match fs::rename(&capture.draft, capture.draft.with_extension("")) {
-                    Ok(()) => self.results.push(capture.success()),
-                    Err(error) => self.results.push(format!(
-                        "the capture is in {}: {error}",
-                        escape_path(&capture.draft)
-                    )),
-                }
+                let draft = &capture.draft;
+                self.results
+                    .push(match fs::rename(draft, draft.with_extension("")) {
+                        Ok(()) => capture.success(),
+                        Err(error) => format!("the capture is in {}: {error}", escape_path(draft)),
+                    });
             }
             false
         });
@@ -132,24 +124,17 @@ impl Captures {
     /// Waits until every tool has saved, within limits.
     pub fn finish(mut self, signals: &mut Signals) {
         self.reap();
-        for capture in self
-            .running
-            .iter()
-            .filter(|capture| capture.folder.is_running())
-        {
-            say(format_args!(
-                "the capture of {} stops here, with the run",
-                capture.process
-            ));
+        for capture in self.running.iter().filter(|its| its.folder.is_running()) {
+            let process = &capture.process;
+            say!("the capture of {process} stops here, with the run");
             launch::stop(&capture.tool, Signal::SIGINT);
         }
         let start = Instant::now();
         while !self.running.is_empty() {
             let is_interrupted = signals.is_interrupted(POLL_INTERVAL);
             self.reap();
-            self.running.retain_mut(|capture| {
-                capture.is_worth_waiting_for(start.elapsed(), is_interrupted)
-            });
+            self.running
+                .retain_mut(|its| its.is_worth_waiting_for(start.elapsed(), is_interrupted));
         }
         self.results.iter().for_each(say);
     }
@@ -159,11 +144,8 @@ impl Capture {
     fn is_worth_waiting_for(&mut self, waited: Duration, is_interrupted: bool) -> bool {
         let is_saving = self.transcript().contains("Saving trace");
         if is_saving && (is_interrupted || waited > TIME_TO_SAVE) {
-            say(format_args!(
-                "{} is still being saved by process {}",
-                escape_path(&self.draft),
-                self.tool.id()
-            ));
+            let (draft, tool) = (escape_path(&self.draft), self.tool.id());
+            say!("{draft} is still being saved by process {tool}");
             let _ = fs::remove_file(&self.file.path);
             false
         } else if !is_saving && waited > TIME_TO_DISCONNECT {
@@ -187,16 +169,10 @@ impl Capture {
     }
 
     fn success(&self) -> String {
-        let saved = format!(
-            "saved the capture of {} to {}",
-            self.process,
-            escape_path(&self.file.path)
-        );
-        match self
-            .transcript()
-            .lines()
-            .find(|line| line.starts_with("Instrumentation failure"))
-        {
+        let (path, transcript) = (escape_path(&self.file.path), self.transcript());
+        let saved = format!("saved the capture of {} to {path}", self.process);
+        let is_failure = |line: &&str| line.starts_with("Instrumentation failure");
+        match transcript.lines().find(is_failure) {
             Some(failure) => format!("{saved}, but it ends early. {}", escape(failure)),
             None => saved,
         }
@@ -207,6 +183,6 @@ impl Capture {
         if self.file.path.metadata().is_ok_and(|file| file.len() == 0) {
             let _ = fs::remove_file(&self.file.path);
         }
-        say(format_args!("no capture of {}: {cause}", self.process));
+        say!("no capture of {}: {cause}", self.process);
     }
 }

@@ -16,17 +16,14 @@ const TOOLS: [&str; 2] = ["tracy-capture", "iree-tracy-capture"];
 pub fn find() -> Result<PathBuf> {
     let (mut unversioned, mut refused) = (None, String::new());
     let beside = install::launcher()?.with_file_name("");
-    let beside = TOOLS
-        .iter()
-        .map(|tool| beside.join(tool))
-        .filter(|tool| tool.is_file());
+    let beside = TOOLS.map(|tool| beside.join(tool));
+    let beside = beside.into_iter().filter(|tool| tool.is_file());
     let on_path = TOOLS.iter().flat_map(which::which_all).flatten();
     for tool in on_path.chain(beside).unique() {
         let usage = usage(&tool);
         let version = usage.lines().find_map(|line| {
-            line.strip_prefix("tracy-capture ")?
-                .split_whitespace()
-                .next()
+            let rest = line.strip_prefix("tracy-capture ")?;
+            rest.split_whitespace().next()
         });
         match version {
             Some(version) if format!("{version}.").starts_with(&format!("{VIEWER}.")) => {
@@ -39,10 +36,9 @@ pub fn find() -> Result<PathBuf> {
             None => refused += &format!("{} does not start; ", escape_path(&tool)),
         }
     }
-    let from_pip = if VIEWER == "0.15" {
-        ", or `pip install iree-base-runtime==3.14.0`"
-    } else {
-        ""
+    let from_pip = match VIEWER {
+        "0.15" => ", or `pip install iree-base-runtime==3.14.0`",
+        _ => "",
     };
     match unversioned {
         Some(tool) => Ok(tool),
@@ -56,7 +52,6 @@ pub fn find() -> Result<PathBuf> {
 /// With no arguments the tool prints its version and its usage.
 fn usage(tool: &Path) -> String {
     let output = Command::new(tool).stdin(Stdio::null()).output();
-    output
-        .map(|output| String::from_utf8_lossy(&output.stdout).into_owned())
-        .unwrap_or_default()
+    let stdout = output.map(|output| output.stdout).unwrap_or_default();
+    String::from_utf8_lossy(&stdout).into_owned()
 }

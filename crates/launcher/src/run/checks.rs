@@ -4,7 +4,7 @@ use std::io;
 use std::net::TcpListener;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use os::is_stream;
 use record::text::escape_path;
 use recording::Origin;
@@ -23,10 +23,8 @@ pub fn outputs(
         ("capture", capture),
         ("page", page),
     ];
-    let (process, here) = (
-        job::this_process(),
-        std::env::current_dir().unwrap_or_default(),
-    );
+    let process = job::this_process();
+    let here = std::env::current_dir().unwrap_or_default();
     let mut files = Vec::new();
     for (what, pattern) in outputs {
         let Some(path) = pattern.map(|pattern| here.join(pattern.expand(&process))) else {
@@ -36,10 +34,9 @@ pub fn outputs(
         writable(&path).with_context(|| format!("cannot write the {what} to {shown}"))?;
         if is_stream(&path) {
             // The capture tool deletes its output before it writes it.
-            ensure!(
-                what != "capture",
-                "cannot write the capture to {shown}: it must be a regular file"
-            );
+            if what == "capture" {
+                bail!("cannot write the capture to {shown}: it must be a regular file");
+            }
         } else if let Some((other, _)) = files.iter().find(|(_, other)| *other == path) {
             bail!("the {other} and the {what} cannot both go to {shown}");
         }
@@ -65,18 +62,14 @@ pub fn recording(settings: &Settings) -> Result<()> {
 }
 
 fn writable(path: &Path) -> io::Result<()> {
+    let folder = path.with_file_name("");
+    let names_folder = path.to_string_lossy().ends_with('/');
     match path.metadata() {
         Ok(_) if is_stream(path) => os::launch::may_write(path),
         Ok(_) => std::fs::OpenOptions::new().write(true).open(path).map(drop),
-        Err(error)
-            if error.kind() != io::ErrorKind::NotFound || path.to_string_lossy().ends_with('/') =>
-        {
-            Err(error)
-        }
-        Err(_) if !path.with_file_name("").exists() => {
-            Err(io::Error::other("its folder does not exist"))
-        }
-        Err(_) => tempfile::tempfile_in(path.with_file_name(""))
+        Err(error) if error.kind() != io::ErrorKind::NotFound || names_folder => Err(error),
+        Err(_) if !folder.exists() => Err(io::Error::other("its folder does not exist")),
+        Err(_) => tempfile::tempfile_in(folder)
             .map(drop)
             .map_err(|error| error.kind().into()),
     }
@@ -88,11 +81,8 @@ pub fn listening(settings: &Settings, port_is_explicit: bool) -> Result<()> {
         return Ok(());
     }
     // Ranks share one --port and count up from it, so a sibling may rightly hold it already.
-    let port = if port_is_explicit && !job::has_sibling_ranks() {
-        settings.port
-    } else {
-        0
-    };
+    let must_be_free = port_is_explicit && !job::has_sibling_ranks();
+    let port = if must_be_free { settings.port } else { 0 };
     let address = settings.listen;
     let Err(error) = TcpListener::bind((address, port)) else {
         return Ok(());

@@ -63,8 +63,8 @@ fn run_to_end(options: &RunOptions) -> Result<Result<ExitStatus, u8>> {
     // Before the first child, which could not be waited for if SIGCHLD came to us ignored.
     let mut signals = Signals::take_over().context("cannot watch signals")?;
     let capture_tool = capture_pattern
-        .as_ref()
-        .map(|_| capture_tool::find())
+        .is_some()
+        .then(capture_tool::find)
         .transpose()?;
     let layer = install::layer()?;
     let program = which::which(name).ok();
@@ -99,8 +99,8 @@ fn run_to_end(options: &RunOptions) -> Result<Result<ExitStatus, u8>> {
             break status;
         }
         if let Some(captures) = &mut captures {
-            notice_new(&run, &mut processes, |folder, announcement| {
-                captures.start(folder, announcement)
+            notice_new(&run, &mut processes, |folder, its| {
+                captures.start(folder, its)
             });
             captures.reap();
         }
@@ -108,10 +108,8 @@ fn run_to_end(options: &RunOptions) -> Result<Result<ExitStatus, u8>> {
     };
     notice_new(&run, &mut processes, |_, announcement| {
         if captures.is_some() {
-            say(format_args!(
-                "no capture of {}: the run ended first",
-                announcement.header.process
-            ));
+            let process = &announcement.header.process;
+            say!("no capture of {process}: the run ended first");
         }
     });
     wait_for_readers(&processes, &mut signals);
@@ -157,15 +155,14 @@ fn notice_new(
 
 fn announce_loader(choice: &Choice) {
     match choice {
-        Choice::Replaced(loader, other) => say(format_args!(
-            "{} ignores layers; using {} instead",
-            escape_path(loader),
-            escape_path(other)
-        )),
-        Choice::Ignores(loader) => say(format_args!(
+        Choice::Replaced(loader, other) => {
+            let (loader, other) = (escape_path(loader), escape_path(other));
+            say!("{loader} ignores layers; using {other} instead");
+        }
+        Choice::Ignores(loader) => say!(
             "{} ignores layers, so nothing that uses it is traced: {WHAT_TO_INSTALL}",
             escape_path(loader)
-        )),
+        ),
         _ => {}
     }
 }
@@ -178,6 +175,6 @@ fn not_started(name: &Path, error: &io::Error) -> u8 {
         io::ErrorKind::NotFound => (NOT_FOUND, "program not found".into()),
         _ => (CANNOT_EXECUTE, error.to_string()),
     };
-    say(format_args!("cannot run {}: {cause}", escape_path(name)));
+    say!("cannot run {}: {cause}", escape_path(name));
     code
 }

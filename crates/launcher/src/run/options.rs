@@ -14,12 +14,9 @@ pub fn resolve(options: &RunOptions) -> Result<(Settings, Option<FilePattern>)> 
     let (mut settings, errors) = Settings::from_env();
     ensure!(errors.is_empty(), "{}", errors[0]);
     // `run --log ./app input` would otherwise overwrite the program with the log.
+    let before_program = std::env::args_os().rev().nth(options.command.len());
     ensure!(
-        !matches!(options.log, Some(LogTarget::File(_)))
-            || std::env::args_os()
-                .rev()
-                .nth(options.command.len())
-                .is_some_and(|word| word == "--"),
+        !matches!(options.log, Some(LogTarget::File(_))) || before_program == Some("--".into()),
         "--log takes an optional file name, so put -- before the program"
     );
 
@@ -59,9 +56,8 @@ pub fn resolve(options: &RunOptions) -> Result<(Settings, Option<FilePattern>)> 
     settings.window.for_ns = options.length.or(settings.window.for_ns);
     settings.kernels = options.kernels.clone().or(settings.kernels);
     settings.sample = options.sample.unwrap_or(settings.sample);
-    settings.budget_ppm = options
-        .overhead
-        .or(settings.budget_ppm.filter(|_| options.sample.is_none()));
+    let inherited_budget = settings.budget_ppm.filter(|_| options.sample.is_none());
+    settings.budget_ppm = options.overhead.or(inherited_budget);
     settings.viewer_buffer = options.viewer_buffer.or(settings.viewer_buffer);
     settings.stacks |= options.stacks;
     settings.hash_transfers |= options.hash_transfers;
@@ -71,16 +67,10 @@ pub fn resolve(options: &RunOptions) -> Result<(Settings, Option<FilePattern>)> 
 
     settings.summary = absolute(options.summary.as_ref().or(settings.summary.as_ref()))?;
     settings.timeline = absolute(options.timeline.as_ref().or(settings.timeline.as_ref()))?;
-    let record = options
-        .record
-        .clone()
-        .or(settings.record)
-        .map(std::path::absolute);
-    settings.record = record
-        .transpose()
-        .context("cannot use the folder of --record")?;
-    settings.reader =
-        (settings.reader.map(std::path::absolute).transpose()).context("cannot find the reader")?;
+    let absolute_path = |path: Option<_>| path.map(std::path::absolute).transpose();
+    let record = options.record.clone().or(settings.record);
+    settings.record = absolute_path(record).context("cannot use the folder of --record")?;
+    settings.reader = absolute_path(settings.reader).context("cannot find the reader")?;
     settings.log = options.log.clone().or(settings.log);
     if let Some(file) = absolute(settings.log.as_ref().and_then(LogTarget::file))? {
         settings.log = Some(LogTarget::File(file));

@@ -15,30 +15,24 @@ use crate::summaries::{Summaries, print_summary};
 
 pub fn conclude(processes: &Processes, settings: &Settings, loader: &Choice, run: &RunFolder) {
     if let Err(error) = has_room(&run.0) {
-        say(format_args!(
+        say!(
             "{} has no room: {error}. A process may have gone unnoticed; set TMPDIR to another folder",
             escape_path(&run.0)
-        ));
+        );
     } else if processes.is_empty() {
         explain_silence(loader);
     }
     for (folder, announcement) in processes {
         let process = &announcement.header.process;
         if folder.is_running() {
-            say(format_args!(
-                "{process} is still running, and will give its summary when it ends"
-            ));
+            say!("{process} is still running, and will give its summary when it ends");
         } else if folder.is_being_read() {
-            say(format_args!(
-                "the summary of {process} is still being made, and will follow"
-            ));
+            say!("the summary of {process} is still being made, and will follow");
         } else if folder.take_on_printing() {
             // Its reader leaves that to us if its stderr leads elsewhere.
             match folder.summary() {
                 Some(summary) => print_summary(&summary, settings),
-                None => say(format_args!(
-                    "{process} has no summary, since its reader was killed"
-                )),
+                None => say!("{process} has no summary, since its reader was killed"),
             }
         }
     }
@@ -73,16 +67,14 @@ fn explain_silence(loader: &Choice) {
         _ => {}
     }
     causes.extend(drivers::unregistered_nvidia());
-    causes.extend(
-        [
-            "the program made no OpenCL call, or the loader found no driver",
-            "it brings a loader of its own that ignores layers, or calls a driver directly",
-            "it ran OpenCL without our variables: under sudo or env -i, in a container, or on another machine",
-        ]
-        .map(String::from),
-    );
-    say(format_args!(
+    let always_possible = [
+        "the program made no OpenCL call, or the loader found no driver",
+        "it brings a loader of its own that ignores layers, or calls a driver directly",
+        "it ran OpenCL without our variables: under sudo or env -i, in a container, or on another machine",
+    ];
+    causes.extend(always_possible.map(String::from));
+    say!(
         "nothing was traced, and no file was written: no process loaded the layer. Likely causes:\n  - {}\n  `tracy-opencl doctor` checks this machine.",
         causes.join("\n  - ")
-    ));
+    );
 }

@@ -16,9 +16,8 @@ pub fn start(folder: &Path) -> Option<Bystander> {
 /// What the watchdog runs. A reader that finds the folder gone does without it.
 pub fn watch_over(folder: &Path) -> Result<ExitCode> {
     std::io::stdin().read_to_end(&mut Vec::new())?;
-    let is_ours = folder
-        .file_name()
-        .is_some_and(|name| name.as_encoded_bytes().starts_with(b"tracy-opencl-"));
+    let name = folder.file_name().unwrap_or_default();
+    let is_ours = name.as_encoded_bytes().starts_with(b"tracy-opencl-");
     // A reader may add its summary meanwhile.
     if is_ours && std::fs::remove_dir_all(folder).is_err() {
         std::fs::remove_dir_all(folder)?;

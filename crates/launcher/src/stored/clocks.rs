@@ -26,8 +26,7 @@ pub fn run_began(origins: &[&Origin]) -> (Vec<HostTime>, bool) {
     let own = |(origin, start): (&&Origin, HostTime)| {
         origin.began() - (start - first) - ((start - first) as f64 * origin.clock_rate) as i64
     };
-    (
-        origins.iter().zip(starts).map(own).collect(),
-        origins.iter().any(|origin| reference(origin) > 0),
-    )
+    let uses_wall_clock = origins.iter().any(|origin| reference(origin) > 0);
+    let began = origins.iter().zip(starts).map(own).collect();
+    (began, uses_wall_clock)
 }

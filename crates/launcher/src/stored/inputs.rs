@@ -6,7 +6,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use analysis::{MAX_JSON_BYTES, Summary};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, bail, ensure};
 use os::say;
 use record::text::escape_path;
 use recording::{MAGIC, Origin, Recording, folder};
@@ -44,54 +44,41 @@ impl Inputs {
     }
 
     pub fn refuse(&mut self, path: &Path, error: &anyhow::Error) {
-        say(format_args!("{}: {error}", escape_path(path)));
+        say!("{}: {error}", escape_path(path));
         self.unusable += 1;
     }
 
     /// A report that lacks some ranks would look like a whole one.
     pub fn check(&self) -> Result<()> {
-        ensure!(
-            self.unusable == 0,
-            "no report: {} of {} files cannot be used",
-            self.unusable,
-            self.all.len()
-        );
+        if let unusable @ 1.. = self.unusable {
+            let all = self.all.len();
+            bail!("no report: {unusable} of {all} files cannot be used");
+        }
         Ok(())
     }
 
     /// For the replay of all recordings.
     pub fn progress(&self) -> Progress {
-        let sizes = self
-            .recordings
-            .iter()
-            .filter_map(|(path, _)| path.metadata().ok());
+        let paths = self.recordings.iter().map(|(path, _)| path);
+        let sizes = paths.filter_map(|path| path.metadata().ok());
         Progress::new("replaying", sizes.map(|file| file.len()).sum())
     }
 
     /// No output may take the place of an input, or of any recording.
     pub fn spare(&self, output: &Path) -> Result<()> {
-        let is_input = output
-            .canonicalize()
-            .is_ok_and(|path| self.all.contains(&path));
-        ensure!(
-            !is_input && !is_named_like_recording(output),
-            "{} is not written over, since it is a stored run",
-            escape_path(output)
-        );
+        let canonical = output.canonicalize();
+        let is_input = canonical.is_ok_and(|path| self.all.contains(&path));
+        if is_input || is_named_like_recording(output) {
+            let output = escape_path(output);
+            bail!("{output} is not written over, since it is a stored run");
+        }
         Ok(())
     }
 
     fn add(&mut self, path: &Path, on_summary: &mut impl FnMut(Summary)) -> Result<()> {
-        let counted_once = || {
-            say(format_args!(
-                "{} is named twice and counted once",
-                escape_path(path)
-            ))
-        };
-        if !self
-            .all
-            .insert(path.canonicalize().unwrap_or_else(|_| path.into()))
-        {
+        let counted_once = || say!("{} is named twice and counted once", escape_path(path));
+        let canonical = path.canonicalize().unwrap_or_else(|_| path.into());
+        if !self.all.insert(canonical) {
             counted_once();
             return Ok(());
         }
@@ -121,30 +108,23 @@ fn files_at(path: &Path) -> Result<Vec<PathBuf>> {
     if !path.is_dir() {
         return Ok(vec![path.into()]);
     }
-    let files = Some(folder::list(path)?).filter(|files| !files.is_empty());
-    files.with_context(|| {
-        format!(
-            "not a recording: the folder has no .{} file",
-            folder::EXTENSION
-        )
-    })
+    let (files, extension) = (folder::list(path)?, folder::EXTENSION);
+    if files.is_empty() {
+        bail!("not a recording: the folder has no .{extension} file");
+    }
+    Ok(files)
 }
 
 /// `bytes` have been read already.
 fn read_summary(file: File, mut bytes: Vec<u8>) -> Result<Summary> {
     let largest = MAX_JSON_BYTES as u64;
     file.take(largest + 1).read_to_end(&mut bytes)?;
-    ensure!(
-        bytes.len() as u64 <= largest,
-        "too large for a summary: over {} MiB",
-        largest >> 20
-    );
+    if bytes.len() > MAX_JSON_BYTES {
+        bail!("too large for a summary: over {} MiB", largest >> 20);
+    }
     let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
     let summary = Summary::from_json(&text).map_err(anyhow::Error::msg)?;
-    ensure!(
-        !is_malformed,
-        "not valid {}: save it as UTF-8",
-        encoding.name()
-    );
+    let encoding = encoding.name();
+    ensure!(!is_malformed, "not valid {encoding}: save it as UTF-8");
     Ok(summary)
 }

@@ -42,12 +42,11 @@ impl Part<'_> {
 
     #[inline]
     pub fn has(&self, record: &Record<'_>) -> bool {
-        record.called().is_none_or(|called| {
-            self.window.contains(called.since(self.began))
-                && self
-                    .zone
-                    .is_none_or(|zone| record.zones().is_some_and(|zones| zones.has(zone)))
-        })
+        let is_in_window = |called: HostTime| self.window.contains(called.since(self.began));
+        let is_in_zone = |zone| record.zones().is_some_and(|zones| zones.has(zone));
+        record
+            .called()
+            .is_none_or(|called| is_in_window(called) && self.zone.is_none_or(is_in_zone))
     }
 }
 
@@ -62,18 +61,15 @@ impl ZoneTime {
     pub fn add(&mut self, record: &Record<'_>) {
         let (start, end) = match *record {
             Record::Zone(zone) => (zone.began, zone.ended),
-            Record::Timed(command) => (
-                command.enqueued,
-                command
-                    .timing
-                    .map_or(command.enqueued, |timing| timing.span.end),
-            ),
+            Record::Timed(command) => match command.timing {
+                Ok(timing) => (command.enqueued, timing.span.end),
+                Err(_) => return,
+            },
             _ => return,
         };
         if start < end {
-            let new_ns = end
-                .since(start)
-                .saturating_sub(self.stretches.add(start.0, end.0));
+            let overlap_ns = self.stretches.add(start.0, end.0);
+            let new_ns = end.since(start).saturating_sub(overlap_ns);
             self.total_ns = self.total_ns.saturating_add(new_ns);
         }
     }

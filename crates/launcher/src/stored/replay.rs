@@ -49,21 +49,20 @@ impl<'a> Outputs<'a> {
         let Files { log, timeline } = &mut *self.files;
         if !self.part.has(record) {
             self.analysis.pass_over(stream, record);
-            return timeline
-                .iter_mut()
-                .for_each(|timeline| timeline.pass_over(stream, record));
+            if let Some(timeline) = timeline {
+                timeline.pass_over(stream, record);
+            }
+            return;
         }
         if self.part.zone.is_some() {
             self.zone_time.add(record);
             if let Record::TimedAgain(command) = *record {
                 // The command itself lies outside the zone.
-                self.analysis.consume(
-                    stream,
-                    &Record::Timed(&Timed {
-                        zones: None,
-                        ..*command
-                    }),
-                );
+                let command = Timed {
+                    zones: None,
+                    ..*command
+                };
+                self.analysis.consume(stream, &Record::Timed(&command));
             }
         }
         self.analysis.consume(stream, record);
@@ -80,11 +79,7 @@ impl<'a> Outputs<'a> {
 
     pub fn summary(mut self, ending: Ending) -> Summary {
         self.flush();
-        let Part {
-            began,
-            window,
-            zone,
-        } = self.part;
+        let (began, window, zone) = (self.part.began, self.part.window, self.part.zone);
         let [first, last] =
             [self.origin.began(), ending.time].map(|time| window.length_until(time.since(began)));
         let wall_ns = zone.map_or(last - first, |_| self.zone_time.total_ns);
@@ -116,10 +111,8 @@ pub fn replay(
         _ => outputs.consume(stream, record),
     })?;
     if ending.is_cut_short {
-        say(format_args!(
-            "{} is cut short; the report has what it holds",
-            escape_path(path)
-        ));
+        let path = escape_path(path);
+        say!("{path} is cut short; the report has what it holds");
     }
     Ok(outputs.summary(ending))
 }

@@ -57,10 +57,8 @@ impl CpuZones {
     }
 
     pub fn any_is_open(&self) -> bool {
-        self.open
-            .iter()
-            .chain(&self.between_polls)
-            .any(|zone| zone.begun.is_some())
+        let mut zones = self.open.iter().chain(&self.between_polls);
+        zones.any(|zone| zone.begun.is_some())
     }
 
     pub fn end_thread(&mut self) {
@@ -84,9 +82,8 @@ impl CpuZones {
 
     pub fn begin(&mut self, location: &'static Location, call: &Calling<'_>) {
         let depth = call.depth;
-        let run = self
-            .between_polls
-            .take_if(|run| call.is_poll && run.depth == depth);
+        let is_continued = |run: &mut CpuZone| call.is_poll && run.depth == depth;
+        let run = self.between_polls.take_if(is_continued);
         self.end_polls();
         let zone = run.unwrap_or_else(|| CpuZone {
             begun: (self.keeps_polls_open || !call.is_poll)
@@ -122,9 +119,8 @@ impl CpuZones {
             self.end_polls();
         }
         let has_extras = call.command.is_some() || call.made.is_some();
-        self.account(
-            u64::from(has_extras) * EXTRA_BYTES + u64::from(call.stack != 0) * STACK_BYTES,
-        );
+        let stack_bytes = u64::from(call.stack != 0) * STACK_BYTES;
+        self.account(u64::from(has_extras) * EXTRA_BYTES + stack_bytes);
         self.text.clear();
         if call.status != 0 {
             let _ = writeln!(self.text, "{}", StatusName(call.status));
@@ -140,11 +136,10 @@ impl CpuZones {
         if let Some(zone) = self.between_polls.take() {
             let text = zone.polls.map(|run| match zone.begun {
                 Some(_) => run.describe(),
-                None => format!(
-                    "{}, over {} us",
-                    run.describe(),
-                    run.ended.since(run.began) / 1000
-                ),
+                None => {
+                    let length_us = run.ended.since(run.began) / 1000;
+                    format!("{}, over {length_us} us", run.describe())
+                }
             });
             self.finish(zone, &text.unwrap_or_default(), false);
         }

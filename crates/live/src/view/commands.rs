@@ -101,9 +101,8 @@ impl DeviceZone {
             let track = tracks.position(thread.number).unwrap_or_else(|| {
                 let is_short = tracy.is_short_of_rows(tracks.0.len());
                 let passes_on = |track: &mut Track| is_short && !track.has_open_zone();
-                tracks.add(thread.clone(), passes_on, |ordinal| {
-                    Track::new(name, ordinal, 0)
-                })
+                let new = |ordinal| Track::new(name, ordinal, 0);
+                tracks.add(thread.clone(), passes_on, new)
             });
             match tracks.0[track].1.begin(tracy, location, call_stack, began) {
                 Err(NotReady::Replaying) => drop(guard),

@@ -62,30 +62,25 @@ pub fn locate_command(tracy: &Tracy, name: &CommandName) -> &'static Location {
         CommandKind::Transfer => 0xc8_7a_28,
         CommandKind::Other => 0x70_70_78,
     };
+    let shown = name.shown();
     let with_program = name.program.as_ref().and_then(|program| {
-        let file = format!(
-            "OpenCL program {:016x}/{}.cl",
-            program.id,
-            truncated(&name.text, 100)
-        );
+        let kernel = truncated(&name.text, 100);
+        let file = format!("OpenCL program {:016x}/{kernel}.cl", program.id);
         let options = truncated(&program.options, MAX_OPTIONS);
-        let function = format!("{} {options}", name.shown());
+        let function = format!("{shown} {options}");
         let source = Source {
-            name: name.shown(),
+            name: shown,
             function: function.trim_end(),
             file: &file,
             line: program.line,
             color,
         };
         let location = tracy.locations.of(source, MAX_WITH_PROGRAMS);
-        if location.is_none()
-            || !(program.source.is_empty() || ::client::serve(&file, &program.source))
-        {
-            tracy
-                .notices
-                .report(Cause::TooManyPrograms, name.shown(), "");
+        let serve = || program.source.is_empty() || ::client::serve(&file, &program.source);
+        if location.is_none() || !serve() {
+            tracy.notices.report(Cause::TooManyPrograms, shown, "");
         }
         location
     });
-    with_program.unwrap_or_else(|| tracy.location(source(name.shown(), color)))
+    with_program.unwrap_or_else(|| tracy.location(source(shown, color)))
 }

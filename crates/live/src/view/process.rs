@@ -76,12 +76,8 @@ impl View {
     pub unsafe fn join(table: &TracyCLClient, caveat: Option<String>) -> Result<Self, String> {
         // Its own call stacks are not asked for: its symbol thread can crash while the program exits.
         // SAFETY: the caller vouches for the table.
-        let (client, host) = unsafe {
-            (
-                Client::from_table(table)?,
-                Host::from_table(table, None).ok_or(LACKS_FUNCTIONS)?,
-            )
-        };
+        let (client, host) = unsafe { (Client::from_table(table)?, Host::from_table(table, None)) };
+        let host = host.ok_or(LACKS_FUNCTIONS)?;
         if !os::claim(client.address()) {
             return Err("a copy of tracy-opencl's library uses it already".into());
         }

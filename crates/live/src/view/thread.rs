@@ -69,9 +69,8 @@ impl ThreadView {
     fn begin(&mut self, call: &Calling<'_>) {
         let tracy = &self.view.tracy;
         let function = call.function;
-        let location = self
-            .functions
-            .get(function.id, || locate_function(tracy, function));
+        let locate = || locate_function(tracy, function);
+        let location = self.functions.get(function.id, locate);
         if tracy.client.is_full_for(Load::Calls) {
             tracy.leave_out_call();
         } else {
@@ -126,23 +125,20 @@ impl ThreadView {
 
     fn open(&mut self, zone: &Opening) {
         let address = std::ptr::from_ref(zone.source).addr();
-        let location = self
-            .sources
-            .entry(address)
-            .or_insert_with(|| self.view.tracy.location(*zone.source));
+        let locate = || self.view.tracy.location(*zone.source);
+        let location = self.sources.entry(address).or_insert_with(locate);
         self.zones.open(zone, location);
     }
 
     fn give(&mut self, zone: u64, command: u64, queue: &Queue) {
-        let view = self.view;
+        let (view, tracy) = (self.view, &self.view.tracy);
         view.in_flight.fetch_add(1, Relaxed);
         if view.has_viewer() {
             let tracks = &view.queues.of(queue.number);
-            self.zones
-                .begin_on(&view.tracy, (queue, tracks), &self.thread);
-            self.zones
-                .on_row(zone, queue)
-                .inspect(|zone| zone.cover(&view.tracy, Some(command)));
+            self.zones.begin_on(tracy, (queue, tracks), &self.thread);
+            if let Some(zone) = self.zones.on_row(zone, queue) {
+                zone.cover(tracy, Some(command));
+            }
         }
     }
 }

@@ -32,10 +32,9 @@ pub struct Zones {
 
 impl Zones {
     pub fn open(&mut self, zone: &Opening, location: &'static Location) {
-        let call_stack = if zone.call_stack == 0 {
-            0
-        } else {
-            zone.call_stack.saturating_add(FRAMES_ABOVE)
+        let call_stack = match zone.call_stack {
+            0 => 0,
+            depth => depth.saturating_add(FRAMES_ABOVE),
         };
         self.open.push(Open {
             id: zone.id,
@@ -65,11 +64,9 @@ impl Zones {
     }
 
     pub fn on_row(&self, zone: u64, queue: &Queue) -> Option<&DeviceZone> {
-        let found = self
-            .on_rows
-            .iter()
-            .rfind(|its| (its.0, its.1) == (zone, queue.number));
-        found.map(|(.., zone)| zone)
+        let mut on_rows = self.on_rows.iter();
+        let (.., found) = on_rows.rfind(|its| (its.0, its.1) == (zone, queue.number))?;
+        Some(found)
     }
 
     /// Zones that began later lose their place, and begin again with their next command.

@@ -18,14 +18,11 @@ pub fn overview(summary: &Summary) -> String {
 /// What tracing added, and each device's breakdown.
 pub fn time_spent(summary: &Summary) -> String {
     let mut text = paragraphs(summary.overview.overhead(summary.budget_ppm));
-    match summary.merged_breakdown() {
-        Some(all) => text += &breakdown(&all, "all devices, added up"),
-        None => text.extend(
-            summary
-                .breakdown
-                .iter()
-                .map(|its| breakdown(its, &its.place())),
-        ),
+    if let Some(all) = summary.merged_breakdown() {
+        return text + &breakdown(&all, "all devices, added up");
+    }
+    for device in &summary.breakdown {
+        text += &breakdown(device, &device.place());
     }
     text
 }

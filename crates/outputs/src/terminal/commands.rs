@@ -50,11 +50,8 @@ pub fn commands(entries: Vec<&DeviceEntry>, place: &str, rows: Rows) -> String {
     if !descriptions.is_empty() {
         text.extend(["\n", &descriptions]);
     }
-    text + &table(
-        "Transfers and other commands",
-        &others,
-        cells::OTHER_COMMANDS,
-    ) + &details
+    let title = "Transfers and other commands";
+    text + &table(title, &others, cells::OTHER_COMMANDS) + &details
 }
 
 /// With at most `limit` sizes. A low limit shortens its texts too.
@@ -74,12 +71,8 @@ fn describe(row: &Row<'_>, limit: usize) -> Option<String> {
     };
     let options = shortened(&variant.options, limit.max(160));
     let options = (!options.is_empty()).then(|| format!("built with {options}"));
-    let facts = chain!(
-        sizes.map(|its| format!("size {its}")),
-        variant.facts(),
-        options
-    )
-    .join("; ");
+    let sizes = sizes.map(|its| format!("size {its}"));
+    let facts = chain!(sizes, variant.facts(), options).join("; ");
     let name = shortened(&row.name, limit.max(60));
     (!facts.is_empty()).then(|| paragraph(&format!("{name}: {facts}"), 2, 2))
 }

@@ -17,11 +17,7 @@ const INCOMPLETE_NAMED: usize = 10;
 
 pub fn merged(merged: &Merged, rows: Rows) -> String {
     let all = merged.totals();
-    let labels = merged
-        .processes
-        .iter()
-        .map(|(its, _)| its.label())
-        .collect_vec();
+    let labels = all.processes.iter().map(|its| its.label()).collect_vec();
     let label = |&index: &usize| labels[index].clone();
     let mut devices = BTreeMap::<_, DeviceEntry>::new();
     let (mut by_rank, mut by_device) = (Vec::new(), Vec::new());

@@ -33,19 +33,15 @@ pub fn paragraph(text: &str, indent: usize, hang: usize) -> String {
     let (first, further) = (" ".repeat(indent), " ".repeat(indent + hang));
     let options = textwrap::Options::new(WIDTH)
         .initial_indent(&first)
-        .subsequent_indent(&further);
-    textwrap::fill(
-        &escape(text),
-        options.word_splitter(textwrap::WordSplitter::NoHyphenation),
-    ) + "\n"
+        .subsequent_indent(&further)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation);
+    textwrap::fill(&escape(text), options) + "\n"
 }
 
 /// Each begins a line, and its further lines are indented.
 pub fn paragraphs(texts: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    texts
-        .into_iter()
-        .map(|text| paragraph(text.as_ref(), 0, 2))
-        .collect()
+    let texts = texts.into_iter();
+    texts.map(|text| paragraph(text.as_ref(), 0, 2)).collect()
 }
 
 /// Leaves out the middle of a text that is wider than `width`.
@@ -83,11 +79,11 @@ impl Table {
     }
 
     pub fn row(&mut self, name: &str, cells: impl IntoIterator<Item = Cell>) {
-        let cells = cells
-            .into_iter()
-            .map(|its| shortened(&escape(&its.text), 24));
-        self.lines
-            .push(chain!([escape(name).into()], cells).collect());
+        let mut line = vec![escape(name).into()];
+        for cell in cells {
+            line.push(shortened(&escape(&cell.text), 24));
+        }
+        self.lines.push(line);
     }
 
     /// The row that stands for those that get none.
@@ -116,12 +112,9 @@ impl Table {
         let [headings, _, ..] = &self.lines[..] else {
             return String::new();
         };
-        let width = |column| {
+        let width = |column: usize| {
             let cells = self.lines.iter().filter_map(|line| line.get(column));
-            cells
-                .map(|cell: &String| display_width(cell))
-                .max()
-                .unwrap_or(0)
+            cells.map(|cell| display_width(cell)).max().unwrap_or(0)
         };
         let widths: Vec<_> = (1..headings.len()).map(width).collect();
         let taken = 2 + widths.iter().map(|width| width + 2).sum::<usize>();

@@ -2,7 +2,7 @@
 
 use record::text::StatusName;
 use record::time::HostTime;
-use record::{Call, Header, Nesting, Poll, Polls, Record, Selection, Timed, Zone};
+use record::{Call, Command, Header, Nesting, Poll, Polls, Record, Selection, Timed, Zone};
 
 use super::counters::{Change, Counter, Counters};
 use super::event::Slice;
@@ -155,9 +155,8 @@ impl Timeline {
 
     fn add_points(&mut self, is_end: bool) {
         self.counters.settle(is_end, |counter, time, value| {
-            self.slices
-                .of_process()
-                .counter(counter.name(), self.place.elapsed(time), value);
+            let (name, time) = (counter.name(), self.place.elapsed(time));
+            self.slices.of_process().counter(name, time, value);
         });
     }
 
@@ -179,9 +178,8 @@ impl Timeline {
         self.text.clear();
         call.describe(&mut self.text);
         let error = (call.status != 0).then(|| StatusName(call.status).to_string());
-        let timed = call
-            .command
-            .filter(|its| its.selection != Selection::LeftOut);
+        let is_timed = |command: &Command<'_>| command.selection != Selection::LeftOut;
+        let timed = call.command.filter(is_timed);
         let name = &call.function.name;
         let slice = Slice {
             detail: Some(self.text.as_str()).filter(|text| !text.is_empty()),

@@ -96,12 +96,11 @@ impl Slices {
     pub fn add_on_thread(&mut self, category: &str, thread: u32, slice: &Slice<'_>, stack: u32) {
         let start = self.sink.buffer.len();
         self.of_thread(thread).slice(category, "flow_out", slice);
+        let buffer = &mut self.sink.buffer;
         match (stack > 0).then(|| self.stacks.get(&stack)) {
-            None => Event::end(&mut self.sink.buffer, None),
-            Some(Some((text, true))) => Event::end(&mut self.sink.buffer, Some(text)),
-            Some(_) => self
-                .unnamed
-                .push((stack, self.sink.buffer.split_off(start))),
+            None => Event::end(buffer, None),
+            Some(Some((text, true))) => Event::end(buffer, Some(text)),
+            Some(_) => self.unnamed.push((stack, buffer.split_off(start))),
         }
         if self.unnamed.len() > MAX_UNNAMED {
             self.flush(true);
