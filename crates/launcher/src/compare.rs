@@ -29,11 +29,10 @@ pub fn compare(options: &CompareOptions) -> Result<ExitCode> {
     let base = read_side(&options.base, &outputs)?;
     let new = read_side(&options.new, &outputs)?;
     for (side, path) in [(&base, &options.base), (&new, &options.new)] {
-        ensure!(
-            options.fail_above.is_none() || !side.has_incomplete_run,
-            "--fail-above cannot judge {}: it has an incomplete run",
-            escape_path(path)
-        );
+        if options.fail_above.is_some() && side.has_incomplete_run {
+            let path = escape_path(path);
+            bail!("--fail-above cannot judge {path}: it has an incomplete run");
+        }
     }
     let comparison = Comparison::new(&base, &new, options.fail_above);
     let rows = Rows::all_if(options.all);

@@ -14,10 +14,8 @@ pub fn new_folder() -> Result<TempDir> {
     // Elsewhere the user's temporary folder is private already.
     #[cfg(target_os = "linux")]
     builder.permissions(os::launch::private_folder());
-    let folder = builder
-        .tempdir()
-        .and_then(|folder| has_room(folder.path()).map(|()| folder));
-    folder.with_context(|| {
+    let with_room = |folder: TempDir| has_room(folder.path()).map(|()| folder);
+    builder.tempdir().and_then(with_room).with_context(|| {
         let parent = escape_path(&std::env::temp_dir());
         format!(
             "cannot make a temporary folder in {parent}; set TMPDIR to a writable one with room"

@@ -39,9 +39,8 @@ pub struct Followed<'a, F>(F, &'a Progress);
 
 impl<F: Read> Read for Followed<'_, F> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0
-            .read(buffer)
-            .inspect(|&count| self.1.advance(count as u64))
+        let read = self.0.read(buffer);
+        read.inspect(|&count| self.1.advance(count as u64))
     }
 }
 

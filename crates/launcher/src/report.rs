@@ -34,9 +34,8 @@ pub fn report(options: &ReportOptions) -> Result<ExitCode> {
         "--log, --timeline, --zone, --after and --for need recordings, and a summary holds only totals: use `run --record`"
     );
     // It keeps two outputs from taking one name.
-    let folder = (needs_records || options.summary.is_some() || options.html.is_some())
-        .then(new_folder)
-        .transpose()?;
+    let has_files = needs_records || options.summary.is_some() || options.html.is_some();
+    let folder = has_files.then(new_folder).transpose()?;
     let names = folder.as_ref().map(|folder| folder.path());
     let targets = Targets { options, names };
     targets.spare(&inputs)?;

@@ -80,11 +80,9 @@ fn take(path: &Path, pid: u32, run: Option<&Path>) -> io::Result<Option<File>> {
     if reserved == Some(false) {
         return Ok(None);
     }
-    let file = OpenOptions::new()
-        .write(true)
-        .create(true)
-        .truncate(false)
-        .open(path)?;
+    let mut options = OpenOptions::new();
+    options.write(true).create(true).truncate(false);
+    let file = options.open(path)?;
     if !os::lock_unless_taken(&file) {
         return Ok(None);
     }

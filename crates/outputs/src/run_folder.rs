@@ -2,6 +2,7 @@
 //!
 //! Each has a subfolder of its own, so a process id can come twice, before and after `exec`.
 
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io;
 use std::path::PathBuf;
@@ -42,11 +43,8 @@ impl RunFolder {
     /// The processes so far, in no order. One may be listed before its announcement can be read.
     pub fn processes(&self) -> Vec<ProcessFolder> {
         let entries = fs::read_dir(&self.0).into_iter().flatten().flatten();
-        let folders = entries.filter(|its| {
-            its.file_name()
-                .to_string_lossy()
-                .starts_with(PROCESS_PREFIX)
-        });
+        let is_process = |name: &OsStr| name.to_string_lossy().starts_with(PROCESS_PREFIX);
+        let folders = entries.filter(|its| is_process(&its.file_name()));
         folders.map(|its| ProcessFolder(its.path())).collect()
     }
 

@@ -23,11 +23,10 @@ pub fn commands(summary: &Summary) -> [Markup; 2] {
     let entries = entries(summary);
     let whole_ns = sum(entries.iter().map(|entry| entry.total_ns));
     let has_places = !entries.iter().map(DeviceEntry::place).all_equal();
-    let (kernels, others): (Vec<_>, Vec<_>) = entries
-        .iter()
-        .flat_map(DeviceEntry::rows)
-        .sorted_by_key(|row| Reverse(row.total_ns))
-        .partition(|row| row.entry.kind == CommandKind::Kernel);
+    let mut rows = entries.iter().flat_map(DeviceEntry::rows).collect_vec();
+    rows.sort_by_key(|row| Reverse(row.total_ns));
+    let is_kernel = |row: &Row<'_>| row.entry.kind == CommandKind::Kernel;
+    let (kernels, others): (Vec<_>, Vec<_>) = rows.into_iter().partition(is_kernel);
     let mut room = MAX_SOURCE_BYTES;
     let mut row = |row: &Row<'_>| {
         let source = row.variant.and_then(|variant| variant.source.as_ref());

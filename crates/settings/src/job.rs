@@ -82,7 +82,6 @@ pub fn name() -> String {
 
 fn rank_and_size() -> Option<(u32, Option<u32>)> {
     let number = |name| std::env::var(name).ok()?.parse().ok();
-    RANK_VARIABLES
-        .iter()
-        .find_map(|&(rank, size)| Some((number(rank)?, number(size))))
+    let read = |(rank, size)| Some((number(rank)?, number(size)));
+    RANK_VARIABLES.into_iter().find_map(read)
 }

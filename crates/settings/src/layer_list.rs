@@ -38,9 +38,8 @@ pub fn restore() {
     else {
         return;
     };
-    let rest = whole
-        .as_encoded_bytes()
-        .strip_prefix(current.as_encoded_bytes());
+    let current = current.as_encoded_bytes();
+    let rest = whole.as_encoded_bytes().strip_prefix(current);
     if !current.is_empty() && rest.is_some_and(|rest| rest.starts_with(b":")) {
         os::replace_variable(LAYERS, &whole);
     }

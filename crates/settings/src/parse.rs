@@ -17,10 +17,8 @@ pub fn duration(text: &str) -> Result<Duration, String> {
     ];
     const CENTURY: Duration = Duration::from_secs(100 * 365 * 86_400);
     let text = text.trim();
-    let with_unit = UNITS
-        .iter()
-        .find_map(|&(unit, seconds)| Some((text.strip_suffix(unit)?, seconds)));
-    let (number, unit) = with_unit.unwrap_or((text, 1.0));
+    let with_unit = |(unit, seconds)| Some((text.strip_suffix(unit)?, seconds));
+    let (number, unit) = UNITS.into_iter().find_map(with_unit).unwrap_or((text, 1.0));
     let seconds = number.trim().parse().ok().map(|number: f64| number * unit);
     let time = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     time.map(|time| time.min(CENTURY))

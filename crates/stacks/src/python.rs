@@ -62,9 +62,8 @@ api! {
 /// These release Python's lock around a call, hold none of their own, and take it again right after.
 pub fn is_binding(module: &Path) -> bool {
     let name = module.file_name().unwrap_or_default().as_encoded_bytes();
-    ["_cl.", "_ctypes.", "_cffi_backend."]
-        .iter()
-        .any(|start| name.starts_with(start.as_bytes()))
+    let starts = ["_cl.", "_ctypes.", "_cffi_backend."].map(str::as_bytes);
+    starts.iter().any(|start| name.starts_with(start))
 }
 
 /// A reference to a code object of the main interpreter.

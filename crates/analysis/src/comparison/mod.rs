@@ -148,9 +148,9 @@ impl Comparison {
                 is_judged: is_judged(key),
             });
         }
+        let order = |its: &Change| (its.name != WALL, Reverse(its.ns()[0].abs_diff(its.ns()[1])));
         for changes in changes.values_mut() {
-            changes
-                .sort_by_key(|its| (its.name != WALL, Reverse(its.ns()[0].abs_diff(its.ns()[1]))));
+            changes.sort_by_key(order);
         }
         let [before, after] =
             [base, new].map(|side| format!("{} ({})", side.name, counted(side.runs as u64, "run")));

@@ -124,8 +124,8 @@ impl Objects {
             self.enqueue(call, command);
         }
         self.ledger.is_closed = false;
-        if let Some(ns) = counts.filter(|_| changes.made.is_some() || !changes.released.is_empty())
-        {
+        let has_changed = changes.made.is_some() || !changes.released.is_empty();
+        if has_changed && let Some(ns) = counts {
             self.peak.note(ns);
         }
     }

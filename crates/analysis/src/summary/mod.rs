@@ -154,11 +154,8 @@ impl Overview {
     /// What tracing added, in sentences.
     pub fn overhead(&self, budget_ppm: u32) -> Option<String> {
         let of_run = |ns| share(ns, self.untraced_ns());
-        let mut text = format!(
-            "Tracing added about {}, or {} of the untraced run.",
-            duration(self.added_ns),
-            of_run(self.added_ns)
-        );
+        let (added, part) = (duration(self.added_ns), of_run(self.added_ns));
+        let mut text = format!("Tracing added about {added}, or {part} of the untraced run.");
         if self.unpriced > 0 {
             text += &format!(
                 " That leaves out what the driver charges for {}, which was not measured.",

@@ -54,9 +54,8 @@ impl Summary {
         }
         let process = &mut self.process;
         let texts = [&mut process.script, &mut self.kernels, &mut self.zone];
-        for text in
-            (texts.into_iter().flatten()).chain([&mut process.hostname, &mut process.program])
-        {
+        let names = [&mut process.hostname, &mut process.program];
+        for text in texts.into_iter().flatten().chain(names) {
             *text = truncated(text, 1 << 16).into();
         }
 

@@ -75,9 +75,8 @@ pub fn doctor() -> Result<ExitCode> {
 }
 
 fn describe_device(device: &Device) -> String {
-    let timer = device
-        .timer_resolution_ns
-        .map_or("unknown".into(), |ns| format!("{ns} ns"));
+    let resolution = device.timer_resolution_ns;
+    let timer = resolution.map_or("unknown".into(), |ns| format!("{ns} ns"));
     let host_timer = match device.has_host_timer {
         true => "with",
         false => "without",
@@ -86,10 +85,8 @@ fn describe_device(device: &Device) -> String {
         Some(failure) => format!("; the test kernel failed: {failure}"),
         None => String::new(),
     };
-    format!(
-        "{} ({}): timer resolution {timer}, {host_timer} clGetDeviceAndHostTimer{failure}",
-        device.name, device.platform
-    )
+    let timers = format!("timer resolution {timer}, {host_timer} clGetDeviceAndHostTimer");
+    format!("{} ({}): {timers}{failure}", device.name, device.platform)
 }
 
 /// On how many devices the kernel was timed, and why not on the others.
@@ -99,9 +96,8 @@ fn check_trace(devices: &[Device], summary: &Path) -> Result<String> {
     }
     let ran = devices.iter().filter(|its| its.failure.is_none()).count() as u64;
     ensure!(ran > 0, "no device ran the test kernel");
-    let json = fs::read_to_string(summary)
-        .ok()
-        .context("the loader did not load the layer")?;
+    let json = fs::read_to_string(summary).ok();
+    let json = json.context("the loader did not load the layer")?;
     let summary =
         Summary::from_json(&json).map_err(|cause| anyhow!("the layer left no summary: {cause}"))?;
     let entries = || summary.device.iter().filter(|entry| entry.name == KERNEL);

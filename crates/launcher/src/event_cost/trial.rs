@@ -10,7 +10,7 @@ use opencl3::context::Context;
 use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, Device};
 use opencl3::event::Event;
 use opencl3::memory::{Buffer, CL_MEM_READ_WRITE, ClMem};
-use opencl3::platform::get_platforms;
+use opencl3::platform::{Platform, get_platforms};
 use record::EventCost;
 
 #[derive(Clone, Copy)]
@@ -30,10 +30,8 @@ struct Trial {
 pub fn run(platform: &str, name: &str, is_wanted: impl Fn(&[u8]) -> bool) -> Result<EventCost> {
     let mut platforms = get_platforms()?;
     platforms.retain(|its| its.name().is_ok_and(|its| its.trim() == platform));
-    let mut devices = platforms
-        .iter()
-        .flat_map(|its| its.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default())
-        .map(Device::new);
+    let devices_of = |its: &Platform| its.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default();
+    let mut devices = platforms.iter().flat_map(devices_of).map(Device::new);
     let is_it = |its: &Device| {
         its.name().is_ok_and(|its| its.trim() == name)
             && is_wanted(&its.uuid_khr().unwrap_or_default())

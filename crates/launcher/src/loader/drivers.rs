@@ -47,10 +47,8 @@ pub fn unregistered_nvidia() -> Option<String> {
     libraries::on_library_path(NVIDIA)?;
     let vendors = variable(VENDORS).unwrap_or(SYSTEM_VENDORS.into());
     let registered = [named_drivers(), drivers_at(&vendors)].concat();
-    let is_known = registered
-        .iter()
-        .any(|driver| driver.to_string_lossy().contains("libnvidia-opencl"));
-    (!is_known).then(|| {
+    let is_nvidia = |driver: &PathBuf| driver.to_string_lossy().contains("libnvidia-opencl");
+    (!registered.iter().any(is_nvidia)).then(|| {
         format!("{NVIDIA} is installed but no .icd file names it: mkdir -p {SYSTEM_VENDORS} && echo {NVIDIA} > {SYSTEM_VENDORS}/nvidia.icd")
     })
 }

@@ -82,11 +82,9 @@ impl Captures {
         command.stdin(Stdio::null());
         command.stderr(output.try_clone()?).stdout(output);
         launch::set_apart(&mut command);
-        let tool = command
-            .spawn()
-            .with_context(|| format!("cannot start {}", escape_path(&self.tool)))?;
+        let cannot_start = || format!("cannot start {}", escape_path(&self.tool));
         Ok(Capture {
-            tool,
+            tool: command.spawn().with_context(cannot_start)?,
             process: process.clone(),
             folder: folder.clone(),
             file,

@@ -62,10 +62,8 @@ fn run_to_end(options: &RunOptions) -> Result<Result<ExitStatus, u8>> {
     checks::listening(&settings, options.port.is_some())?;
     // Before the first child, which could not be waited for if SIGCHLD came to us ignored.
     let mut signals = Signals::take_over().context("cannot watch signals")?;
-    let capture_tool = capture_pattern
-        .is_some()
-        .then(capture_tool::find)
-        .transpose()?;
+    let capture_tool = capture_pattern.is_some().then(capture_tool::find);
+    let capture_tool = capture_tool.transpose()?;
     let layer = install::layer()?;
     let program = which::which(name).ok();
     let loader = Choice::for_program(program.as_deref());

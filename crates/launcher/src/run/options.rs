@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use settings::{FilePattern, LogTarget, Settings, parse};
 
 use crate::cli::RunOptions;
@@ -15,18 +15,17 @@ pub fn resolve(options: &RunOptions) -> Result<(Settings, Option<FilePattern>)> 
     ensure!(errors.is_empty(), "{}", errors[0]);
     // `run --log ./app input` would otherwise overwrite the program with the log.
     let before_program = std::env::args_os().rev().nth(options.command.len());
-    ensure!(
-        !matches!(options.log, Some(LogTarget::File(_))) || before_program == Some("--".into()),
-        "--log takes an optional file name, so put -- before the program"
-    );
+    if matches!(options.log, Some(LogTarget::File(_))) && before_program != Some("--".into()) {
+        bail!("--log takes an optional file name, so put -- before the program");
+    }
 
-    let name = options.command.first().and_then(|name| name.to_str());
-    if let (Some(None), Some(name)) = (options.wait, name) {
-        ensure!(
-            parse::duration(name).is_err() || which::which(name).is_ok(),
-            "a time for --wait needs an equals sign: --wait={}",
-            name.trim()
-        );
+    if options.wait == Some(None)
+        && let Some(name) = options.command.first().and_then(|name| name.to_str())
+        && parse::duration(name).is_ok()
+        && which::which(name).is_err()
+    {
+        let time = name.trim();
+        bail!("a time for --wait needs an equals sign: --wait={time}");
     }
 
     settings.port = options.port.unwrap_or(settings.port);
@@ -48,10 +47,9 @@ pub fn resolve(options: &RunOptions) -> Result<(Settings, Option<FilePattern>)> 
     } else if options.capture.is_some() {
         settings.wait.get_or_insert(DEFAULT_WAIT);
     }
-    ensure!(
-        options.capture.is_none() || settings.wait != Some(Duration::ZERO),
-        "--capture needs time to connect: leave out --wait=0"
-    );
+    if options.capture.is_some() && settings.wait == Some(Duration::ZERO) {
+        bail!("--capture needs time to connect: leave out --wait=0");
+    }
     settings.window.after_ns = options.after.unwrap_or(settings.window.after_ns);
     settings.window.for_ns = options.length.or(settings.window.for_ns);
     settings.kernels = options.kernels.clone().or(settings.kernels);
@@ -75,10 +73,9 @@ pub fn resolve(options: &RunOptions) -> Result<(Settings, Option<FilePattern>)> 
     if let Some(file) = absolute(settings.log.as_ref().and_then(LogTarget::file))? {
         settings.log = Some(LogTarget::File(file));
     }
+    let can_confine = settings.log.is_some() || settings.timeline.is_some();
     ensure!(
-        options.after.or(options.length).is_none()
-            || settings.log.is_some()
-            || settings.timeline.is_some(),
+        can_confine || options.after.or(options.length).is_none(),
         "--after and --for confine the log and the timeline: add --log or --timeline, or give them to `report`"
     );
     Ok((settings, absolute(options.capture.as_ref())?))

@@ -83,9 +83,8 @@ impl Inputs {
             return Ok(());
         }
         let (mut file, mut bytes) = (File::open(path)?, Vec::new());
-        (&mut file)
-            .take(MAGIC.len() as u64)
-            .read_to_end(&mut bytes)?;
+        let mut start = (&mut file).take(MAGIC.len() as u64);
+        start.read_to_end(&mut bytes)?;
         if bytes == MAGIC || is_named_like_recording(path) {
             let origin = Recording::open(file)?.origin;
             match self.recordings.iter().any(|(_, known)| *known == origin) {

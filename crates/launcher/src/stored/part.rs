@@ -44,9 +44,8 @@ impl Part<'_> {
     pub fn has(&self, record: &Record<'_>) -> bool {
         let is_in_window = |called: HostTime| self.window.contains(called.since(self.began));
         let is_in_zone = |zone| record.zones().is_some_and(|zones| zones.has(zone));
-        record
-            .called()
-            .is_none_or(|called| is_in_window(called) && self.zone.is_none_or(is_in_zone))
+        let is_wanted = |called| is_in_window(called) && self.zone.is_none_or(is_in_zone);
+        record.called().is_none_or(is_wanted)
     }
 }
 

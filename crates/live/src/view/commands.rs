@@ -55,9 +55,9 @@ impl Queues {
 
     pub fn close(&self, tracy: &Tracy) {
         let all = lock_patiently(&self.0).map(|all| all.clone());
-        all.iter()
-            .flatten()
-            .for_each(|(_, tracks)| close(tracy, tracks));
+        for (_, tracks) in all.iter().flatten() {
+            close(tracy, tracks);
+        }
     }
 }
 

@@ -25,12 +25,12 @@ impl Counter {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Change {
-    pub time: HostTime,
-    pub counter: Counter,
-    pub by: i64,
+struct Change {
+    time: HostTime,
+    counter: Counter,
+    by: i64,
     /// Others count, but get no point.
-    pub is_shown: bool,
+    is_shown: bool,
 }
 
 #[derive(Debug, Default)]
@@ -41,8 +41,13 @@ pub struct Counters {
 }
 
 impl Counters {
-    pub fn add(&mut self, change: Change) {
-        self.waiting.extend((change.by != 0).then_some(change));
+    pub fn add(&mut self, counter: Counter, time: HostTime, by: i64, is_shown: bool) {
+        self.waiting.extend((by != 0).then_some(Change {
+            time,
+            counter,
+            by,
+            is_shown,
+        }));
     }
 
     /// Gives the points of the older half if many are waiting, and at the end of all.

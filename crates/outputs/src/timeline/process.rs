@@ -4,7 +4,7 @@ use record::text::StatusName;
 use record::time::HostTime;
 use record::{Call, Command, Header, Nesting, Poll, Polls, Record, Selection, Timed, Zone};
 
-use super::counters::{Change, Counter, Counters};
+use super::counters::{Counter, Counters};
 use super::event::Slice;
 use super::slices::{Place, Slices};
 use crate::sink::Sink;
@@ -123,14 +123,7 @@ impl Timeline {
         self.threads
             .resize_with(self.threads.len().max(stream + 1), Thread::default);
         let allocated = &mut self.threads[stream].allocated;
-        let mut change = |counter, time, by| {
-            self.counters.add(Change {
-                time,
-                counter,
-                by,
-                is_shown,
-            })
-        };
+        let mut change = |counter, time, by| self.counters.add(counter, time, by, is_shown);
         match *record {
             Record::Made(object) => *allocated = allocated.saturating_add_unsigned(object.bytes),
             Record::Released(object) => {
