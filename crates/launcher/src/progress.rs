@@ -16,11 +16,8 @@ impl Progress {
         let style =
             ProgressStyle::with_template("tracy-opencl: {msg} {bar:40} {percent}%, {eta} left");
         let bar = ProgressBar::with_draw_target(Some(length), ProgressDrawTarget::hidden());
-        Self(style.ok().map(|style| {
-            bar.with_style(style)
-                .with_message(what)
-                .with_finish(ProgressFinish::AndClear)
-        }))
+        let bar = bar.with_message(what).with_finish(ProgressFinish::AndClear);
+        Self(style.ok().map(|style| bar.with_style(style)))
     }
 
     pub fn advance(&self, by: u64) {
@@ -42,9 +39,8 @@ pub struct Followed<'a, F>(F, &'a Progress);
 
 impl<F: Read> Read for Followed<'_, F> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0
-            .read(buffer)
-            .inspect(|&count| self.1.advance(count as u64))
+        let read = self.0.read(buffer);
+        read.inspect(|&count| self.1.advance(count as u64))
     }
 }
 

@@ -2,7 +2,8 @@
 //!
 //! Each has a subfolder of its own, so a process id can come twice, before and after `exec`.
 
-use std::fs::{self, DirEntry, File};
+use std::ffi::OsStr;
+use std::fs::{self, File};
 use std::io;
 use std::path::PathBuf;
 
@@ -42,12 +43,8 @@ impl RunFolder {
     /// The processes so far, in no order. One may be listed before its announcement can be read.
     pub fn processes(&self) -> Vec<ProcessFolder> {
         let entries = fs::read_dir(&self.0).into_iter().flatten().flatten();
-        let is_process = |its: &DirEntry| {
-            its.file_name()
-                .to_string_lossy()
-                .starts_with(PROCESS_PREFIX)
-        };
-        let folders = entries.filter(is_process);
+        let is_process = |name: &OsStr| name.to_string_lossy().starts_with(PROCESS_PREFIX);
+        let folders = entries.filter(|its| is_process(&its.file_name()));
         folders.map(|its| ProcessFolder(its.path())).collect()
     }
 

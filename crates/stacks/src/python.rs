@@ -62,9 +62,8 @@ api! {
 /// These release Python's lock around a call, hold none of their own, and take it again right after.
 pub fn is_binding(module: &Path) -> bool {
     let name = module.file_name().unwrap_or_default().as_encoded_bytes();
-    ["_cl.", "_ctypes.", "_cffi_backend."]
-        .iter()
-        .any(|start| name.starts_with(start.as_bytes()))
+    let starts = ["_cl.", "_ctypes.", "_cffi_backend."].map(str::as_bytes);
+    starts.iter().any(|start| name.starts_with(start))
 }
 
 /// A reference to a code object of the main interpreter.
@@ -97,22 +96,19 @@ impl Python {
             let is_alone = || {
                 (self.first_state)((self.interpreter)()) == own && (self.next_state)(own).is_null()
             };
-            let taken = match own == (self.running_state)() {
-                true => None,
-                false
-                    if (self.is_finalizing)() == 0
-                        && is_only_interpreter()
-                        && (is_alone() || may_take_lock()) =>
-                {
-                    Some((self.take_lock)())
+            let mut taken = None;
+            if own != (self.running_state)() {
+                let is_safe = (self.is_finalizing)() == 0 && is_only_interpreter();
+                if !(is_safe && (is_alone() || may_take_lock())) {
+                    return None;
                 }
-                false => return None,
-            };
-            Some(Frames {
+                taken = Some((self.take_lock)());
+            }
+            let frames = Frames {
                 python: self,
                 taken,
-            })
-            .filter(|_| !(self.frame)().is_null())
+            };
+            (!(self.frame)().is_null()).then_some(frames)
         }
     }
 }
@@ -159,11 +155,10 @@ impl Frames<'_> {
             (python.take_error)(&mut kind, &mut value, &mut traceback);
             let frames = key.as_chunks().0.iter().map(|&[code, line]| {
                 let code = code as Object;
+                let qualified = self.text_of(code, c"co_qualname");
+                let function = qualified.or_else(|| self.text_of(code, c"co_name"));
                 Frame {
-                    function: self
-                        .text_of(code, c"co_qualname")
-                        .or_else(|| self.text_of(code, c"co_name"))
-                        .unwrap_or_default(),
+                    function: function.unwrap_or_default(),
                     file: self.text_of(code, c"co_filename").unwrap_or_default(),
                     line: line as u32,
                 }

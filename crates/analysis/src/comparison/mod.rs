@@ -148,9 +148,9 @@ impl Comparison {
                 is_judged: is_judged(key),
             });
         }
+        let order = |its: &Change| (its.name != WALL, Reverse(its.ns()[0].abs_diff(its.ns()[1])));
         for changes in changes.values_mut() {
-            changes
-                .sort_by_key(|its| (its.name != WALL, Reverse(its.ns()[0].abs_diff(its.ns()[1]))));
+            changes.sort_by_key(order);
         }
         let [before, after] =
             [base, new].map(|side| format!("{} ({})", side.name, counted(side.runs as u64, "run")));
@@ -186,10 +186,8 @@ impl Comparison {
     /// Without a limit there is none.
     pub fn conclusion(&self) -> Option<String> {
         let limit = format!("{}%", (self.limit? * 1e4).round() / 100.0);
-        let mut named: Vec<_> = self
-            .slowdowns()
-            .map(|(name, growth)| format!("{name} {:+.1}%", growth * 100.0))
-            .collect();
+        let describe = |(name, growth): (&str, f64)| format!("{name} {:+.1}%", growth * 100.0);
+        let mut named = self.slowdowns().map(describe).collect_vec();
         if named.len() > SLOWDOWNS_NAMED {
             let rest = named.split_off(SLOWDOWNS_NAMED);
             named.push(format!("and {} more", rest.len()));

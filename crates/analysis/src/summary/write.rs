@@ -54,9 +54,8 @@ impl Summary {
         }
         let process = &mut self.process;
         let texts = [&mut process.script, &mut self.kernels, &mut self.zone];
-        for text in
-            (texts.into_iter().flatten()).chain([&mut process.hostname, &mut process.program])
-        {
+        let names = [&mut process.hostname, &mut process.program];
+        for text in texts.into_iter().flatten().chain(names) {
             *text = truncated(text, 1 << 16).into();
         }
 
@@ -81,9 +80,8 @@ fn fits(value: &impl Serialize, more: usize, room: &mut usize) -> bool {
 
 /// How many items from the start of the list fit.
 fn fitting(list: &[impl Serialize], mut room: usize) -> usize {
-    list.iter()
-        .take_while(|its| fits(its, 0, &mut room))
-        .count()
+    let kept = list.iter().take_while(|its| fits(its, 0, &mut room));
+    kept.count()
 }
 
 fn cut<T: Serialize>(list: &mut Vec<T>, room: usize) {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use settings::{FilePattern, LogTarget, Settings, parse};
 
 use crate::cli::RunOptions;
@@ -14,22 +14,18 @@ pub fn resolve(options: &RunOptions) -> Result<(Settings, Option<FilePattern>)> 
     let (mut settings, errors) = Settings::from_env();
     ensure!(errors.is_empty(), "{}", errors[0]);
     // `run --log ./app input` would otherwise overwrite the program with the log.
-    ensure!(
-        !matches!(options.log, Some(LogTarget::File(_)))
-            || std::env::args_os()
-                .rev()
-                .nth(options.command.len())
-                .is_some_and(|word| word == "--"),
-        "--log takes an optional file name, so put -- before the program"
-    );
+    let before_program = std::env::args_os().rev().nth(options.command.len());
+    if matches!(options.log, Some(LogTarget::File(_))) && before_program != Some("--".into()) {
+        bail!("--log takes an optional file name, so put -- before the program");
+    }
 
-    let name = options.command.first().and_then(|name| name.to_str());
-    if let (Some(None), Some(name)) = (options.wait, name) {
-        ensure!(
-            parse::duration(name).is_err() || which::which(name).is_ok(),
-            "a time for --wait needs an equals sign: --wait={}",
-            name.trim()
-        );
+    if options.wait == Some(None)
+        && let Some(name) = options.command.first().and_then(|name| name.to_str())
+        && parse::duration(name).is_ok()
+        && which::which(name).is_err()
+    {
+        let time = name.trim();
+        bail!("a time for --wait needs an equals sign: --wait={time}");
     }
 
     settings.port = options.port.unwrap_or(settings.port);
@@ -51,17 +47,15 @@ pub fn resolve(options: &RunOptions) -> Result<(Settings, Option<FilePattern>)> 
     } else if options.capture.is_some() {
         settings.wait.get_or_insert(DEFAULT_WAIT);
     }
-    ensure!(
-        options.capture.is_none() || settings.wait != Some(Duration::ZERO),
-        "--capture needs time to connect: leave out --wait=0"
-    );
+    if options.capture.is_some() && settings.wait == Some(Duration::ZERO) {
+        bail!("--capture needs time to connect: leave out --wait=0");
+    }
     settings.window.after_ns = options.after.unwrap_or(settings.window.after_ns);
     settings.window.for_ns = options.length.or(settings.window.for_ns);
     settings.kernels = options.kernels.clone().or(settings.kernels);
     settings.sample = options.sample.unwrap_or(settings.sample);
-    settings.budget_ppm = options
-        .overhead
-        .or(settings.budget_ppm.filter(|_| options.sample.is_none()));
+    let inherited_budget = settings.budget_ppm.filter(|_| options.sample.is_none());
+    settings.budget_ppm = options.overhead.or(inherited_budget);
     settings.viewer_buffer = options.viewer_buffer.or(settings.viewer_buffer);
     settings.stacks |= options.stacks;
     settings.hash_transfers |= options.hash_transfers;
@@ -71,24 +65,17 @@ pub fn resolve(options: &RunOptions) -> Result<(Settings, Option<FilePattern>)> 
 
     settings.summary = absolute(options.summary.as_ref().or(settings.summary.as_ref()))?;
     settings.timeline = absolute(options.timeline.as_ref().or(settings.timeline.as_ref()))?;
-    let record = options
-        .record
-        .clone()
-        .or(settings.record)
-        .map(std::path::absolute);
-    settings.record = record
-        .transpose()
-        .context("cannot use the folder of --record")?;
-    settings.reader =
-        (settings.reader.map(std::path::absolute).transpose()).context("cannot find the reader")?;
+    let absolute_path = |path: Option<_>| path.map(std::path::absolute).transpose();
+    let record = options.record.clone().or(settings.record);
+    settings.record = absolute_path(record).context("cannot use the folder of --record")?;
+    settings.reader = absolute_path(settings.reader).context("cannot find the reader")?;
     settings.log = options.log.clone().or(settings.log);
     if let Some(file) = absolute(settings.log.as_ref().and_then(LogTarget::file))? {
         settings.log = Some(LogTarget::File(file));
     }
+    let can_confine = settings.log.is_some() || settings.timeline.is_some();
     ensure!(
-        options.after.or(options.length).is_none()
-            || settings.log.is_some()
-            || settings.timeline.is_some(),
+        can_confine || options.after.or(options.length).is_none(),
         "--after and --for confine the log and the timeline: add --log or --timeline, or give them to `report`"
     );
     Ok((settings, absolute(options.capture.as_ref())?))
