@@ -19,10 +19,20 @@ pub trait Field<'a>: Sized {
 }
 
 /// The memory that a [`Writer`] works in.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Scratch {
-    differences: Vec<u8>,
+    /// Its length is a power of two, and more than the longest numbers take.
+    differences: [u8; 16 * MAX_NUMBERS],
     texts: Vec<u8>,
+}
+
+impl Default for Scratch {
+    fn default() -> Self {
+        Self {
+            differences: [0; 16 * MAX_NUMBERS],
+            texts: Vec::new(),
+        }
+    }
 }
 
 pub struct Writer<'a> {
@@ -30,6 +40,7 @@ pub struct Writer<'a> {
     last: &'a mut [u64],
     count: usize,
     mask: u64,
+    differences_end: usize,
     /// Empty texts at the end are left out.
     texts_end: usize,
 }
@@ -43,7 +54,11 @@ impl Writer<'_> {
         if difference != 0 && self.count < MAX_NUMBERS {
             self.mask |= 1 << self.count;
             let zigzag = difference << 1 ^ difference >> 63;
-            put(&mut self.scratch.differences, zigzag as u64);
+            let (to, end) = (&mut self.scratch.differences, &mut self.differences_end);
+            for_each_byte(zigzag as u64, |byte| {
+                to[*end % to.len()] = byte;
+                *end += 1;
+            });
         }
         self.count += 1;
     }
@@ -67,36 +82,42 @@ pub fn put_record(
     last: &mut [u64],
     content: impl FnOnce(&mut Writer<'_>),
 ) {
-    scratch.differences.clear();
     scratch.texts.clear();
     let mut writer = Writer {
         scratch,
         last,
         count: 0,
         mask: 0,
+        differences_end: 0,
         texts_end: 0,
     };
     content(&mut writer);
     let (mask, texts_end) = (writer.mask, writer.texts_end);
+    let differences = ..writer.differences_end;
     let mask_length = (mask | 1).ilog2() as usize / 7 + 1;
-    let length = mask_length + scratch.differences.len() + texts_end;
+    let length = mask_length + differences.end + texts_end;
     put(out, kind);
     put(out, length as u64);
     put(out, mask);
-    out.extend_from_slice(&scratch.differences);
+    out.extend_from_slice(&scratch.differences[differences]);
     if texts_end > 0 {
         out.extend_from_slice(&scratch.texts[..texts_end]);
     }
 }
 
+#[inline(always)]
+fn put(bytes: &mut Vec<u8>, number: u64) {
+    for_each_byte(number, |byte| bytes.push(byte));
+}
+
 /// As LEB128.
 #[inline(always)]
-fn put(bytes: &mut Vec<u8>, mut number: u64) {
+fn for_each_byte(mut number: u64, mut put: impl FnMut(u8)) {
     while number >= 0x80 {
-        bytes.push(number as u8 | 0x80);
+        put(number as u8 | 0x80);
         number >>= 7;
     }
-    bytes.push(number as u8);
+    put(number as u8);
 }
 
 /// Bytes that are being read. `None` means that they end too soon, or make no sense.

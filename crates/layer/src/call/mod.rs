@@ -1,7 +1,8 @@
 //! One call, from before it goes to the driver until it is a record.
 //!
-//! Every call takes the same steps: [`Call::enter`], its hook around [`Call::time`], and [`Call::leave`].
+//! Every call but a [counted] launch takes the same steps: [`Call::enter`], its hook around [`Call::time`], and [`Call::leave`].
 
+pub mod counted;
 mod own_time;
 mod submission;
 mod wait;
@@ -183,7 +184,12 @@ impl Call {
             Recorded::Like(example)
                 if self.has_succeeded() && self.detail.get() == Detail::None =>
             {
-                self.count(example)
+                self.thread.emit(&Record::Counted(&Counted {
+                    example: example.id,
+                    function: &self.function.about,
+                    duration_ns: example.duration_ns,
+                    command: None,
+                }));
             }
             Recorded::Like(example) => {
                 self.returned = now();
@@ -200,17 +206,6 @@ impl Call {
         let has_waited = wait.map(|wait| self.collect_after(wait)).is_some();
         self.end_own_time(has_waited);
         threads::note_work();
-    }
-
-    #[inline(always)]
-    fn count(&mut self, example: Example) {
-        self.thread.emit(&Record::Counted(&Counted {
-            example: example.id,
-            function: &self.function.about,
-            duration_ns: example.duration_ns,
-            command: self.submission.as_ref().map(|its| its.command(0)),
-        }));
-        self.submission = None;
     }
 
     #[inline(always)]
@@ -255,7 +250,7 @@ impl Call {
         if let (Some(id), Some(submission)) =
             (command.map(|command| command.id), self.submission.take())
         {
-            self.submit(id, submission, zones);
+            self.submit(id, submission, zones, arguments);
         }
     }
 }

@@ -8,6 +8,7 @@ use record::{Record, Role, Tracing};
 
 use super::{Call, Recorded};
 use crate::boundary::guarded;
+use crate::layer::Layer;
 use crate::threads::Thread;
 
 /// Less time than this is not worth a record, and is left to the meter.
@@ -28,7 +29,7 @@ impl OwnTime {
     #[inline(always)]
     pub fn begin(thread: &Thread) -> Self {
         Self {
-            entered: thread.meter.is_due().then(now),
+            entered: thread.meter.count_call().then(now),
             recorded_ns: Cell::new(0),
             has_slow_work: Cell::new(false),
         }
@@ -72,7 +73,13 @@ impl Call {
             self.record_overhead(self.returned, now());
         }
         if let Some(entered) = self.own_time.entered {
-            self.read_meter(entered, has_waited);
+            let measurement = Measurement {
+                entered,
+                others_ns: self.returned.since(self.began) + self.own_time.recorded_ns.get(),
+                is_counted: !matches!(self.recorded, Recorded::InFull),
+                may_be_hidden: self.function.about.role == Role::Enqueues && !has_waited,
+            };
+            read_meter(self.layer, self.thread, measurement);
         }
     }
 
@@ -89,26 +96,27 @@ impl Call {
             }));
         }
     }
+}
 
-    #[cold]
-    fn read_meter(&self, entered: HostTime, has_waited: bool) {
-        let (ended, again) = (now(), now());
-        // A call that is only counted reads no clock otherwise.
-        let measuring_ns = match self.recorded {
-            Recorded::InFull => 0,
-            _ => 3 * again.since(ended),
-        };
-        let others_ns =
-            self.returned.since(self.began) + self.own_time.recorded_ns.get() + measuring_ns;
-        // Anything longer is the scheduler's doing, and must not stand for other calls.
-        let own_ns = ended
-            .since(entered)
-            .saturating_sub(others_ns)
-            .min(NOTICEABLE_NS);
-        let may_be_hidden = self.function.about.role == Role::Enqueues && !has_waited;
-        let zones = self.thread.zones(None).map(|zones| &**zones);
-        let cost = self.thread.meter.read(ended, own_ns, may_be_hidden, zones);
-        self.layer.sampling.note_overhead(cost.own_ns);
-        self.thread.emit(&Record::Cost(&cost));
-    }
+/// Of a call that is about to return.
+pub(super) struct Measurement {
+    pub entered: HostTime,
+    /// The driver's time, and ours that has records of its own.
+    pub others_ns: u64,
+    /// It would have read no clock otherwise.
+    pub is_counted: bool,
+    pub may_be_hidden: bool,
+}
+
+#[cold]
+pub(super) fn read_meter(layer: &Layer, thread: &Thread, call: Measurement) {
+    let (ended, again) = (now(), now());
+    let others_ns = call.others_ns + 3 * again.since(ended) * u64::from(call.is_counted);
+    // Anything longer is the scheduler's doing, and must not stand for other calls.
+    let own_ns = ended.since(call.entered).saturating_sub(others_ns);
+    let own_ns = own_ns.min(NOTICEABLE_NS);
+    let zones = thread.zones(None).map(|zones| &**zones);
+    let cost = thread.meter.read(ended, own_ns, call.may_be_hidden, zones);
+    layer.sampling.note_overhead(cost.own_ns);
+    thread.emit(&Record::Cost(&cost));
 }

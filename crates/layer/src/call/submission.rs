@@ -3,18 +3,16 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use record::{
-    Command, CommandKind, Fault, Function, Magnitude, Nesting, Selection, Setup, WorkSize,
-};
+use record::{Command, CommandKind, Fault, Magnitude, Nesting, Selection, Setup, WorkSize};
 use timing::Enqueued;
 use timing::driver::Event;
 
+use super::counted::{self, Likeness};
 use super::{Call, Wait};
 use crate::objects::Held;
 use crate::programs::Name;
 use crate::queues::{Queue, Tag};
 use crate::sampling::{Candidate, OWN_COST_NS};
-use crate::threads::Thread;
 
 pub struct Submission {
     pub queue: Held<Queue>,
@@ -44,14 +42,12 @@ impl Submission {
     }
 
     #[inline(always)]
-    pub fn candidate<'a>(&'a self, function: &'a Function, thread: &Thread) -> Candidate<'a> {
+    pub fn candidate(&self) -> Candidate<'_> {
         Candidate {
-            function,
             name: &self.name.name,
             queue: &self.queue.about,
             magnitude: self.magnitude,
             setup: self.setup,
-            may_be_counted: !thread.has_zones.load(Relaxed),
         }
     }
 
@@ -79,16 +75,33 @@ impl Call {
 
     /// Hands the command to its queue, now that the call has its record.
     #[inline(always)]
-    pub(super) fn submit(&mut self, id: u64, command: Submission, zones: Option<&'static Nesting>) {
+    pub(super) fn submit(
+        &mut self,
+        id: u64,
+        command: Submission,
+        zones: Option<&'static Nesting>,
+        arguments: &[u64],
+    ) {
         let thread = self.thread;
         thread
             .commands
             .store(thread.commands.load(Relaxed) + 1, Relaxed);
-        if command.selection == Selection::LeftOut {
-            let candidate = command.candidate(&self.function.about, thread);
-            let (sampling, call_ns) = (self.layer.sampling, self.returned.since(self.began));
-            sampling.note_left_out(&thread.sampling, &candidate, call_ns);
-        } else {
+        if command.is_left_out_launch()
+            && !command.setup.has_own_event
+            && self.layer.sampling.may_count(zones.is_some())
+            && let [queue, kernel, ..] = *arguments
+        {
+            let (function, magnitude) = (self.function.about.id, command.magnitude);
+            let likeness = Likeness {
+                function,
+                queue,
+                kernel,
+                magnitude,
+            };
+            let call_ns = self.returned.since(self.began);
+            return counted::remember((self.layer, thread), likeness, command, call_ns);
+        }
+        if command.selection != Selection::LeftOut {
             let tag = Tag {
                 id,
                 name: Arc::clone(&command.name),

@@ -77,9 +77,13 @@ macro_rules! stand_in {
                     let Some(found) = life::find(&FUNCTION.about) else {
                         return $next($($argument),*);
                     };
+                    let counted: Option<Answer> = counted!(found, &FUNCTION, $next($($argument),*), $($how)*);
+                    if let Some(result) = counted && result.outcome(0).status == 0 {
+                        return result;
+                    }
                     let $call = &mut Call::enter(found, &FUNCTION, below);
                     $call.find_stack();
-                    let result = how!($call, $next($($argument),*), $($how)*);
+                    let result = how!($call, counted.unwrap_or_else(|| $next($($argument),*)), $($how)*);
                     $call.leave(&[$($argument.number()),*], None$(.or($argument.text()))*);
                     result
                 }
@@ -108,6 +112,16 @@ macro_rules! looked_up {
             static ALL: &[(&str, &crate::functions::StandIn)] = &[$((stringify!($name), &$name::STAND_IN)),*];
             ALL.iter().find_map(|&(known, stand_in)| (known.as_bytes() == name).then_some(stand_in))
         }
+    };
+}
+
+/// The driver's answer, if a sample only counts the call.
+macro_rules! counted {
+    ($found:ident, $function:expr, $plain:expr, on $queue:ident, $event:ident: $work:expr) => {
+        only_count($found, $function, ($queue, $work, $event), || $plain)
+    };
+    ($($other:tt)*) => {
+        None
     };
 }
 
@@ -155,7 +169,7 @@ mod prelude {
     pub use crate::call::{Call, Function};
     pub use crate::hooks::build_callbacks::build;
 
-    pub use crate::hooks::enqueue::{Work, copies, enqueue, first_of, queue_of};
+    pub use crate::hooks::enqueue::{Work, copies, enqueue, first_of, only_count, queue_of};
     pub use crate::hooks::objects::*;
     pub use crate::hooks::waits::*;
     pub use crate::hooks::{building, hiding, kernels, pass, pass_with_status};

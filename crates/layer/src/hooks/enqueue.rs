@@ -10,10 +10,13 @@ use timing::driver::Event;
 use super::{hiding, kernels};
 use crate::arguments::{EventOut, Ptr, Sizes, items};
 use crate::boundary::guarded;
-use crate::call::{Call, Recorded, Submission};
+use crate::call::counted::{self, Likeness};
+use crate::call::{Call, Function, Submission};
+use crate::layer::Layer;
 use crate::objects::{Held, Object, Submitted};
 use crate::programs::Name;
 use crate::queues::Queue;
+use crate::threads::Thread;
 use crate::transfers::{Extent, Transfer};
 
 /// What a command does. But for its [magnitude](Work::magnitude), its pointers are read only once the driver has accepted them.
@@ -38,8 +41,9 @@ pub fn copies(extent: Extent) -> Work {
 impl Work {
     /// Its sizes must be null or as many as it says.
     #[inline(always)]
-    unsafe fn magnitude(self) -> Magnitude {
+    unsafe fn magnitude(self, layer: &Layer) -> Magnitude {
         let (sizes, count) = match self {
+            _ if !layer.sampling.has_budget() => return Magnitude::default(),
             Self::Kernel {
                 dimensions: dimensions @ ..=3,
                 global,
@@ -71,10 +75,32 @@ impl Work {
         let [global, local] = [global, local].map(|array| {
             // SAFETY: the driver has accepted both arrays, each null or of that many sizes.
             let sizes = unsafe { items(array, dimensions as usize) };
-            std::array::from_fn(|index| sizes.get(index).map_or(0, |&size| size as u64))
+            let size = |index: usize| sizes.get(index).map_or(0, |&size| size as u64);
+            [size(0), size(1), size(2)]
         });
         WorkSize { global, local }
     }
+}
+
+/// As [`counted::count`], for any command.
+#[inline(always)]
+pub unsafe fn only_count(
+    found: (&Layer, &Thread),
+    function: &Function,
+    (queue, work, event_out): (Ptr, Work, EventOut),
+    driver: impl FnOnce() -> i32,
+) -> Option<i32> {
+    let (Work::Kernel { kernel, .. }, true) = (work, event_out.is_null()) else {
+        return None;
+    };
+    let likeness = || Likeness {
+        function: function.about.id,
+        queue: queue as u64,
+        kernel: kernel as u64,
+        // SAFETY: see the module.
+        magnitude: unsafe { work.magnitude(found.0) },
+    };
+    counted::count(found, function, likeness, driver)
 }
 
 /// Runs `driver`, which passes on the call with the place for an event that it is given.
@@ -147,10 +173,10 @@ unsafe fn plan(
     // SAFETY: see the module.
     let name = unsafe { name_of(call, work) };
     // SAFETY: as above.
-    let magnitude = sampling.has_budget().then(|| unsafe { work.magnitude() });
+    let magnitude = unsafe { work.magnitude(call.layer) };
     let command = call.submission.insert(Submission {
         name,
-        magnitude: magnitude.unwrap_or_default(),
+        magnitude,
         setup: Setup {
             has_own_event,
             has_own_profiling: !queue.hides_profiling.load(Relaxed),
@@ -165,10 +191,8 @@ unsafe fn plan(
         work: WorkSize::default(),
     });
     if command.name.is_selected {
-        let candidate = command.candidate(&call.function.about, thread);
-        let choice = sampling.choose(&thread.sampling, &candidate);
+        let choice = sampling.choose(&thread.sampling, &command.candidate());
         (command.selection, command.weight) = (choice.selection, choice.weight);
-        call.recorded = choice.example.map_or(Recorded::InFull, Recorded::Like);
     }
 }
 

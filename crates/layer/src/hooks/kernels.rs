@@ -45,8 +45,9 @@ pub unsafe fn name_of(call: &Call, kernel: Ptr) -> Option<Arc<Name>> {
 #[inline(always)]
 pub unsafe fn set_argument(call: &mut Call, argument: Argument, next: impl FnOnce() -> i32) -> i32 {
     let (sampling, thread, function) = (call.layer.sampling, call.thread, &call.function.about);
-    let example = (!thread.has_zones.load(Relaxed))
-        .then(|| sampling.count_argument(&thread.sampling, function))
+    let may_count = sampling.may_count(thread.has_zones.load(Relaxed));
+    let example = may_count
+        .then(|| thread.sampling.count_argument(function))
         .flatten();
     call.recorded = example.map_or(Recorded::InFull, Recorded::Like);
     let status = pass(call, next);
@@ -54,8 +55,10 @@ pub unsafe fn set_argument(call: &mut Call, argument: Argument, next: impl FnOnc
         guarded(|| {
             // SAFETY: the driver has accepted the argument.
             unsafe { note_argument(call, argument) };
-            if example.is_none() {
-                sampling.note_argument(&thread.sampling, function, call.returned.since(call.began));
+            if may_count && example.is_none() {
+                thread
+                    .sampling
+                    .note_argument(function, call.returned.since(call.began));
             }
         });
     }

@@ -180,13 +180,13 @@ impl Objects {
     #[inline]
     pub fn queue(&self, handle: usize) -> Option<Held<Queue>> {
         let find = || find!(self, handle, Object::Queue(queue) => queue.clone());
-        recent::find(&recent::QUEUES, self.key(handle), find)
+        recent::find(&recent::QUEUES, (self.generation(), handle), find)
     }
 
     #[inline]
     pub fn kernel(&self, handle: usize) -> Option<Held<Name>> {
         let find = || find!(self, handle, Object::Kernel(name) => name.clone());
-        recent::find(&recent::KERNELS, self.key(handle), find)
+        recent::find(&recent::KERNELS, (self.generation(), handle), find)
     }
 
     /// That of an event, or the one that a command buffer runs on unless it is given another.
@@ -200,7 +200,7 @@ impl Objects {
     }
 
     #[inline]
-    fn key(&self, handle: usize) -> recent::Key {
-        (self.generation.load(Ordering::Acquire), handle)
+    pub fn generation(&self) -> u64 {
+        self.generation.load(Ordering::Acquire)
     }
 }

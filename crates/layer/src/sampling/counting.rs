@@ -2,7 +2,8 @@
 //! arguments for each. So a sample only counts most such calls, and a recorded one before them stands for their duration.
 
 use std::ops::RangeInclusive;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 /// The most in a row that are only counted: one in so many of those so far, within these limits.
 /// More would save little, and multiply a call that the scheduler has held up.
@@ -57,5 +58,55 @@ impl Counter {
         self.function.store(function.into(), Relaxed);
         self.id.store(examples.count, Relaxed);
         self.duration_ns.store(duration_ns, Relaxed);
+    }
+}
+
+/// What lies before the next timed command of a kind.
+#[derive(Default)]
+pub struct Gap {
+    pub to_leave_out: AtomicU64,
+    /// The next is timed besides, and stands for itself alone.
+    pub wants_extra: AtomicBool,
+}
+
+impl Gap {
+    /// Whether the next command is left out. Only the kind's own thread asks.
+    #[inline(always)]
+    pub fn leaves_out(&self) -> bool {
+        let left = self.to_leave_out.load(Relaxed);
+        let is_left_out = left > 0 && !self.wants_extra.load(Relaxed);
+        self.to_leave_out
+            .store(left - u64::from(is_left_out), Relaxed);
+        is_left_out
+    }
+}
+
+/// The launches that one recorded launch stands for.
+pub struct Run {
+    gap: Arc<Gap>,
+    counter: Counter,
+}
+
+impl Run {
+    pub(super) fn new(
+        gap: Arc<Gap>,
+        call_ns: u64,
+        earlier: Option<&Self>,
+        examples: &mut Examples,
+    ) -> Self {
+        let counter = Counter {
+            allowed: earlier
+                .map_or(0, |run| run.counter.allowed.load(Relaxed))
+                .into(),
+            ..Counter::default()
+        };
+        counter.restart(0, call_ns, examples);
+        Self { gap, counter }
+    }
+
+    /// `Some` if the next launch is left out, and need only be counted.
+    #[inline(always)]
+    pub fn take(&self) -> Option<Example> {
+        self.counter.take(0).filter(|_| self.gap.leaves_out())
     }
 }

@@ -8,14 +8,12 @@ use std::sync::Mutex;
 
 use os::locks::lock;
 use record::time::HostTime;
-use record::{
-    CommandKind, CommandName, EventCost, Function, Header, Magnitude, Queue, Selection, Setup,
-};
+use record::{CommandName, EventCost, Function, Header, Magnitude, Queue, Selection, Setup};
 use rustc_hash::FxHashMap;
 
 use budget::{Budget, Lengths};
 use counting::Counter;
-pub use counting::Example;
+pub use counting::{Example, Run};
 pub use samplers::Kind;
 use samplers::{MAX_KINDS, Samplers};
 
@@ -52,13 +50,10 @@ pub struct ThreadSampling {
 
 /// A command that is about to be enqueued.
 pub struct Candidate<'a> {
-    pub function: &'a Function,
     pub name: &'a CommandName,
     pub queue: &'a Queue,
     pub magnitude: Magnitude,
     pub setup: Setup,
-    /// No zone has to know of it.
-    pub may_be_counted: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -66,20 +61,16 @@ pub struct Choice {
     pub selection: Selection,
     /// How many commands it stands for, itself among them.
     pub weight: u32,
-    /// The call that stands for this one, if this need only be counted.
-    pub example: Option<Example>,
 }
 
 impl Choice {
     pub const TIMED: Self = Self {
         selection: Selection::Timed,
         weight: 1,
-        example: None,
     };
     pub const LEFT_OUT: Self = Self {
         selection: Selection::LeftOut,
         weight: 0,
-        example: None,
     };
 }
 
@@ -87,11 +78,6 @@ impl Candidate<'_> {
     #[inline(always)]
     fn kind(&self) -> Kind {
         Kind::new(self.queue, self.name, self.magnitude)
-    }
-
-    #[inline(always)]
-    fn is_countable(&self) -> bool {
-        self.may_be_counted && self.name.kind == CommandKind::Kernel && !self.setup.has_own_event
     }
 }
 
@@ -122,9 +108,7 @@ impl Sampling {
         if !self.is_on() {
             return Choice::TIMED;
         }
-        let counted_as =
-            (self.allows_counting && command.is_countable()).then_some(command.function.id);
-        lock(&thread.samplers).choose(command.kind(), counted_as, |history| {
+        lock(&thread.samplers).choose(command.kind(), |history| {
             let Some(budget) = &self.budget else {
                 return self.stride;
             };
@@ -140,12 +124,10 @@ impl Sampling {
         })
     }
 
-    /// The call of a command that was left out has been recorded, and may stand for the next few.
-    #[inline]
-    pub fn note_left_out(&self, thread: &ThreadSampling, command: &Candidate<'_>, call_ns: u64) {
-        if self.allows_counting && command.is_countable() {
-            lock(&thread.samplers).set_example(command.kind(), command.function.id, call_ns);
-        }
+    /// Whether a thread may only count calls. A zone has to know of each.
+    #[inline(always)]
+    pub fn may_count(&self, has_zones: bool) -> bool {
+        self.allows_counting && !has_zones
     }
 
     #[inline]
@@ -180,26 +162,33 @@ impl Sampling {
             lock(&self.costs).insert(device, cost);
         }
     }
-
-    /// As [`Choice::example`], for a call of `function` that sets an argument.
-    #[inline(always)]
-    pub fn count_argument(&self, thread: &ThreadSampling, function: &Function) -> Option<Example> {
-        self.allows_counting
-            .then(|| thread.arguments.take(function.id))?
-    }
-
-    /// As [`Sampling::note_left_out`], for such a call.
-    #[inline(always)]
-    pub fn note_argument(&self, thread: &ThreadSampling, function: &Function, call_ns: u64) {
-        if self.allows_counting {
-            thread
-                .arguments
-                .restart(function.id, call_ns, &mut lock(&thread.samplers).examples);
-        }
-    }
 }
 
 impl ThreadSampling {
+    /// For a launch that was left out and has been recorded. It takes the place of an `earlier` one like it.
+    pub fn start_run(
+        &self,
+        launch: &Candidate<'_>,
+        call_ns: u64,
+        earlier: Option<&Run>,
+    ) -> Option<Run> {
+        let samplers = &mut *lock(&self.samplers);
+        let gap = samplers.gap_of(launch.kind())?;
+        Some(Run::new(gap, call_ns, earlier, &mut samplers.examples))
+    }
+
+    /// The call that stands for this one of `function`, if this need only be counted.
+    #[inline(always)]
+    pub fn count_argument(&self, function: &Function) -> Option<Example> {
+        self.arguments.take(function.id)
+    }
+
+    /// Such a call has been recorded, and may stand for the next few.
+    pub fn note_argument(&self, function: &Function, call_ns: u64) {
+        let examples = &mut lock(&self.samplers).examples;
+        self.arguments.restart(function.id, call_ns, examples);
+    }
+
     /// For a short stretch that would otherwise fall between two samples.
     pub fn time_next_of_each(&self) {
         lock(&self.samplers).time_next_of_each(usize::MAX);

@@ -1,12 +1,15 @@
 //! Picks one command from each stride of its kind, on one thread.
 
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
 use record::time::HostTime;
 use record::{CommandName, Magnitude, Queue, Selection};
 use rustc_hash::FxHashMap;
 
 use super::Choice;
 use super::budget::{Demand, Lengths};
-use super::counting::{Counter, Examples};
+use super::counting::{Examples, Gap};
 
 /// Beyond this many, all samples start again, so that ever new kernels take no more memory.
 pub const MAX_KINDS: usize = 1 << 13;
@@ -38,13 +41,10 @@ pub struct Samplers {
 
 #[derive(Default)]
 struct Sampler {
-    /// Commands until the next one that is timed, and how many of its stride come after that.
-    to_leave_out: u64,
+    gap: Arc<Gap>,
+    /// How many of its stride come after the next one that is timed.
     after_chosen: u64,
-    /// The next is timed besides, and stands for itself alone.
-    wants_extra: bool,
     history: History,
-    counter: Counter,
 }
 
 /// How one kind's commands have come.
@@ -75,26 +75,12 @@ impl History {
 
 impl Samplers {
     /// It picks at random, so that no period can hide a kernel. `stride` is asked for the next one's length at
-    /// each that is picked. `counted_as` is the id of the function, if the call may be only counted.
+    /// each that is picked.
     #[inline(always)]
-    pub fn choose(
-        &mut self,
-        kind: Kind,
-        counted_as: Option<u32>,
-        stride: impl FnOnce(&mut History) -> u64,
-    ) -> Choice {
-        match self.all.get_mut(&kind) {
-            Some(sampler) if sampler.wants_extra => {
-                sampler.wants_extra = false;
-                Choice::TIMED
-            }
-            Some(sampler) if sampler.to_leave_out > 0 => {
-                sampler.to_leave_out -= 1;
-                Choice {
-                    example: counted_as.and_then(|function| sampler.counter.take(function)),
-                    ..Choice::LEFT_OUT
-                }
-            }
+    pub fn choose(&mut self, kind: Kind, stride: impl FnOnce(&mut History) -> u64) -> Choice {
+        match self.all.get(&kind) {
+            Some(Sampler { gap, .. }) if gap.leaves_out() => Choice::LEFT_OUT,
+            Some(Sampler { gap, .. }) if gap.wants_extra.swap(false, Relaxed) => Choice::TIMED,
             _ => self.pick(kind, stride),
         }
     }
@@ -114,30 +100,26 @@ impl Samplers {
         let next = stride(history);
         let chosen = self.examples.random.u64(..next);
         (history.gap, history.count) = (sampler.after_chosen + chosen + 1, history.count + next);
-        (sampler.to_leave_out, sampler.after_chosen) = (history.gap - 1, next - 1 - chosen);
+        sampler.gap.to_leave_out.store(history.gap - 1, Relaxed);
+        sampler.after_chosen = next - 1 - chosen;
         Choice {
             selection,
             weight: std::mem::replace(&mut history.stride, next) as u32,
-            example: None,
         }
     }
 
     /// Of `most` kinds at random, if more have come since the last time.
     #[cold]
     pub fn time_next_of_each(&mut self, most: usize) {
-        let is_due = |sampler: &&mut Sampler| sampler.history.stride > 1 && !sampler.wants_extra;
-        let most = most.min(self.all.len());
-        for sampler in
-            (self.examples.random).choose_multiple(self.all.values_mut().filter(is_due), most)
-        {
-            sampler.wants_extra = true;
+        let is_due = |its: &&Sampler| its.history.stride > 1 && !its.gap.wants_extra.load(Relaxed);
+        let (due, most) = (self.all.values().filter(is_due), most.min(self.all.len()));
+        for sampler in self.examples.random.choose_multiple(due, most) {
+            sampler.gap.wants_extra.store(true, Relaxed);
         }
     }
 
-    pub fn set_example(&mut self, kind: Kind, function: u32, duration_ns: u64) {
-        if let Some(Sampler { counter, .. }) = self.all.get(&kind) {
-            counter.restart(function, duration_ns, &mut self.examples);
-        }
+    pub fn gap_of(&self, kind: Kind) -> Option<Arc<Gap>> {
+        Some(self.all.get(&kind)?.gap.clone())
     }
 }
 
@@ -154,7 +136,7 @@ mod tests {
                 name,
                 magnitude: Magnitude::default(),
             });
-            let choices = kinds.map(|kind| samplers.choose(kind, None, |_| u32::MAX.into()));
+            let choices = kinds.map(|kind| samplers.choose(kind, |_| u32::MAX.into()));
             choices.filter(|choice| choice.weight == 1).count()
         };
         assert_eq!(launch_each(&mut samplers), 10);

@@ -23,9 +23,15 @@ pub struct Meter {
 }
 
 impl Meter {
-    /// Whether the call that begins is to be measured.
+    /// Whether the next call is to be measured.
     #[inline(always)]
     pub fn is_due(&self) -> bool {
+        self.to_go.load(Relaxed) == 0
+    }
+
+    /// Returns whether this one is.
+    #[inline(always)]
+    pub fn count_call(&self) -> bool {
         let left = self.to_go.load(Relaxed);
         self.to_go
             .store(left.checked_sub(1).unwrap_or(MAX_INTERVAL), Relaxed);

@@ -1,9 +1,9 @@
 //! A stack for our own work on the program's threads, whose stacks may be a coroutine's few kilobytes.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use corosensei::stack::DefaultStack;
+use corosensei::stack::{DefaultStack, Stack, StackPointer};
 
 use super::termination::handler_of;
 
@@ -12,14 +12,33 @@ const SIZE: usize = 1 << 20;
 
 static STAYS_IN_PLACE: AtomicBool = AtomicBool::new(false);
 
-enum State {
-    Unmade,
-    Free(DefaultStack),
-    InUse,
+/// A stack's base and limit, which can be copied in and out of a cell cheaply.
+#[derive(Clone, Copy)]
+struct Bounds(StackPointer, StackPointer);
+
+// SAFETY: they are those of a `DefaultStack`, which `Owner` keeps for as long as `FREE` has them.
+unsafe impl Stack for Bounds {
+    fn base(&self) -> StackPointer {
+        self.0
+    }
+
+    fn limit(&self) -> StackPointer {
+        self.1
+    }
+}
+
+struct Owner(OnceCell<Option<DefaultStack>>);
+
+impl Drop for Owner {
+    fn drop(&mut self) {
+        FREE.set(None);
+    }
 }
 
 thread_local! {
-    static STATE: Cell<State> = const { Cell::new(State::Unmade) };
+    /// `None` before the stack is made, while it is in use, and after it has gone.
+    static FREE: Cell<Option<Bounds>> = const { Cell::new(None) };
+    static OWNER: Owner = const { Owner(OnceCell::new()) };
 }
 
 /// A garbage collector that stops threads with a signal would search our stack as if it were the
@@ -35,26 +54,30 @@ pub fn allow_for_garbage_collectors() {
 /// Runs `work` on this thread's own stack, unless that is in use. It must not unwind.
 #[inline(always)]
 pub fn run<T>(work: impl FnOnce() -> T) -> T {
-    let (mut work, mut result) = (Some(work), None);
-    switch(&mut || result = work.take().map(|work| work()));
-    // SAFETY: `switch` always calls it.
-    unsafe { result.unwrap_unchecked() }
+    let Some(stack) = FREE.take().or_else(make) else {
+        return in_place(work);
+    };
+    let result = corosensei::on_stack(stack, move || in_place(work));
+    FREE.set(Some(stack));
+    result
 }
 
 /// Never inlined, so that what `work` needs is no part of the caller's frame.
 #[inline(never)]
-fn switch(work: &mut dyn FnMut()) {
-    let ran = STATE.try_with(|state| {
-        let mut stack = match state.replace(State::InUse) {
-            State::Free(stack) => stack,
-            State::Unmade if !STAYS_IN_PLACE.load(Relaxed) => DefaultStack::new(SIZE).ok()?,
-            _ => return None,
-        };
-        corosensei::on_stack(&mut stack, &mut *work);
-        state.set(State::Free(stack));
-        Some(())
-    });
-    if ran != Ok(Some(())) {
-        work();
-    }
+fn in_place<T>(work: impl FnOnce() -> T) -> T {
+    work()
+}
+
+/// `None` but for the thread's first time.
+#[cold]
+fn make() -> Option<Bounds> {
+    let mut bounds = None;
+    let new = || {
+        let is_allowed = !STAYS_IN_PLACE.load(Relaxed);
+        let stack = is_allowed.then(|| DefaultStack::new(SIZE).ok())??;
+        bounds = Some(Bounds(stack.base(), stack.limit()));
+        Some(stack)
+    };
+    OWNER.try_with(|owner| _ = owner.0.get_or_init(new)).ok()?;
+    bounds
 }

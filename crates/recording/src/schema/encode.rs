@@ -2,7 +2,7 @@
 
 use record::time::HostTime;
 use record::{Call, CommandName, Function, Module, Nesting, Queue, Record};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use crate::fields::{Scratch, Writer, put_record};
 use crate::schema::{self, DIFFERENTIAL, EXAMPLES, FIRST_CALL, numbers_of_call};
@@ -24,15 +24,18 @@ pub(super) struct Told {
     /// When the last call returned, and the id of the last command that one submitted.
     pub returned: HostTime,
     pub command: u64,
-    /// The last numbers of each function's calls, and of the other differential kinds.
-    calls: FxHashMap<u32, Box<[u64]>>,
+    /// The last numbers of each function's calls, by its id, and of the other differential kinds.
+    calls: Vec<Box<[u64]>>,
     others: [[u64; 32]; DIFFERENTIAL.len()],
     /// Each what it is of, above its id.
     defined: FxHashSet<u64>,
+    /// The last of each that was asked for, which is likely to be the next.
+    recent: [Option<u32>; 4],
     /// The id of the one in each slot.
     examples: Vec<Option<u64>>,
 }
 
+#[derive(Clone, Copy)]
 enum Defined {
     Name,
     Queue,
@@ -97,7 +100,7 @@ impl Encoder {
     pub(super) fn put(&mut self, kind: u64, content: impl FnOnce(&mut Writer<'_>)) {
         let Told { calls, others, .. } = &mut self.told;
         let last = match kind.checked_sub(FIRST_CALL) {
-            Some(function) => calls.get_mut(&(function as u32)).map(|last| &mut last[..]),
+            Some(function) => calls.get_mut(function as usize).map(|last| &mut last[..]),
             None => {
                 (DIFFERENTIAL.iter().position(|&its| its == kind)).map(|at| &mut others[at][..])
             }
@@ -110,13 +113,14 @@ impl Encoder {
     #[inline(always)]
     fn is_new(&mut self, what: Defined, id: u32) -> bool {
         let key = (what as u64) << 32 | u64::from(id);
-        !self.told.defined.contains(&key) && self.told.defined.insert(key)
+        self.told.recent[what as usize].replace(id) != Some(id) && self.told.defined.insert(key)
     }
 
     /// This and those for the other definitions return its id, and define it if need be.
     #[inline(always)]
     pub(super) fn function(&mut self, function: &Function) -> u32 {
-        if !self.told.calls.contains_key(&function.id) {
+        let last = self.told.calls.get(function.id as usize);
+        if last.is_none_or(|last| last.is_empty()) {
             self.define_function(function);
         }
         function.id
@@ -124,8 +128,9 @@ impl Encoder {
 
     #[cold]
     fn define_function(&mut self, function: &Function) {
-        let numbers = numbers_of_call(function);
-        self.told.calls.insert(function.id, numbers);
+        let (calls, index) = (&mut self.told.calls, function.id as usize);
+        calls.resize(calls.len().max(index + 1), Box::default());
+        calls[index] = numbers_of_call(function);
         schema::function(self, function);
     }
 
