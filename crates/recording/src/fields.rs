@@ -35,9 +35,19 @@ impl Default for Scratch {
     }
 }
 
+/// The numbers of the last record of a kind.
+#[derive(Clone, Debug)]
+pub struct Last([u64; MAX_NUMBERS]);
+
+impl Default for Last {
+    fn default() -> Self {
+        Self([0; MAX_NUMBERS])
+    }
+}
+
 pub struct Writer<'a> {
     scratch: &'a mut Scratch,
-    last: &'a mut [u64],
+    last: &'a mut Last,
     count: usize,
     mask: u64,
     differences_end: usize,
@@ -48,10 +58,10 @@ pub struct Writer<'a> {
 impl Writer<'_> {
     #[inline(always)]
     pub fn number(&mut self, number: u64) {
-        let last = self.last.get_mut(self.count);
-        let difference =
-            number.wrapping_sub(last.map_or(0, |last| std::mem::replace(last, number))) as i64;
-        if difference != 0 && self.count < MAX_NUMBERS {
+        if let Some(last) = self.last.0.get_mut(self.count)
+            && *last != number
+        {
+            let difference = number.wrapping_sub(std::mem::replace(last, number)) as i64;
             self.mask |= 1 << self.count;
             let zigzag = difference << 1 ^ difference >> 63;
             let (to, end) = (&mut self.scratch.differences, &mut self.differences_end);
@@ -73,13 +83,13 @@ impl Writer<'_> {
     }
 }
 
-/// Appends a record to `out`, and makes its numbers the `last`. With none of those, they differ from zero.
+/// Appends a record to `out`, and makes its numbers the `last`.
 #[inline(always)]
 pub fn put_record(
     out: &mut Vec<u8>,
     scratch: &mut Scratch,
     kind: u64,
-    last: &mut [u64],
+    last: &mut Last,
     content: impl FnOnce(&mut Writer<'_>),
 ) {
     scratch.texts.clear();

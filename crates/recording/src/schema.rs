@@ -24,9 +24,14 @@ const FIRST_CALL: u64 = 32;
 const CALL_NUMBERS: usize = 20;
 const MAX_ARGUMENTS: usize = 32;
 /// How many [`example`]s a stream has at a time.
-const EXAMPLES: usize = 63;
+pub const EXAMPLES: usize = 63;
 /// The kinds whose numbers are stored as differences from the last record's, as those of calls are.
 const DIFFERENTIAL: [u64; 5] = [7, 8, 9, 12, 13];
+
+#[inline(always)]
+pub fn slot_of(example: u64) -> usize {
+    (example % EXAMPLES as u64) as usize
+}
 
 /// Those that the function's first call differs from.
 fn numbers_of_call(function: &Function) -> Box<[u64]> {
@@ -248,14 +253,10 @@ kinds! {
         queue: u32 = it.command.map_or(0, |command| to.queue(command.queue)),
         flags: Flags = it.command.as_ref().map(Flags::of_command).unwrap_or_default(),
         work: WorkSize = it.command.map(|command| command.work).unwrap_or_default(),
-    } => known.examples.insert(slot, (id, function, duration_ns, name, queue, flags, work));
+    } => known.examples.insert(slot, ((id, function, duration_ns, name, queue, flags, work), 0));
 
     #[inline(always)]
-    20 => counted(slot: usize) { slot: usize = slot } => {
-        let &(example, function, duration_ns, name, queue, flags, work) = known.examples.get(&slot)?;
-        let (function, command) = (known.functions.get(&function)?, known.command(name, queue, flags, work)?);
-        emit(&Record::Counted(&Counted { example, function, duration_ns, command }))
-    };
+    20 => counted(slot: usize) { slot: usize = slot } => emit(&Record::Counted(&known.counted(slot)?));
 
     21 => unreturned(it: &Unreturned<'_>) { thread: u32, began: Option<HostTime>, stack: u32, function: &str }
         => emit(&Record::Unreturned(&Unreturned { thread, began, stack, function }));
@@ -285,6 +286,12 @@ kinds! {
         at time => step.inspect(|&step| emit(&Record::Profile(ProfileMark { id, at: time, step })));
 
     #[inline(always)]
+    /// Besides those that have records, that many calls have been counted for an example. The stream may have forgotten it.
+    28 => counted_up_to(example: u64, total: u32) { example: u64 = example, total: u32 = total }
+        => for _ in known.count_up_to(example, total.try_into().ok()?) {
+            emit(&Record::Counted(&known.counted(slot_of(example))?))
+        };
+
     32 + to.function(it.function) => call(it: &Call<'_>, zones: u32) {
         // From the return of the stream's last call.
         gap: i64 = it.began - replace(&mut to.told.returned, it.returned),

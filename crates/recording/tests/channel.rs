@@ -4,7 +4,7 @@
 mod records;
 
 use record::time::HostTime;
-use record::{Call, Consumer, Record};
+use record::{Call, Consumer, Counted, Record};
 use tracy_opencl_recording::channel::{Fate, Greeting, Receiver, Sender, ThreadSender};
 use tracy_opencl_recording::{Origin, Replay};
 
@@ -15,6 +15,8 @@ struct Seen {
     /// The thread and the status of each.
     calls: Vec<(u32, i32)>,
     lost: u64,
+    /// The example of each, and how many calls came before it.
+    counted: Vec<(u64, usize)>,
     unreturned: Vec<String>,
     threads: [u32; 8],
 }
@@ -28,6 +30,7 @@ impl Reader {
         let added = replay.add(&round, |stream, record| match *record {
             Record::Thread(id, _) => seen.threads[stream] = id,
             Record::Call(call) => seen.calls.push((seen.threads[stream], call.status)),
+            Record::Counted(call) => seen.counted.push((call.example, seen.calls.len())),
             Record::Lost(count) => seen.lost += count,
             Record::Unreturned(call) => seen.unreturned.push(format!("{call:?}")),
             _ => {}
@@ -147,4 +150,34 @@ fn the_end_tells_which_call_each_thread_was_in() {
         r#"Unreturned { thread: 6, function: "clFinish", began: Some(HostTime(30)), stack: 4 }"#;
     assert_eq!(reader.round().unreturned, [expected]);
     assert!(!reader.1.end(|_, _| {}).unwrap().is_whole);
+}
+
+#[test]
+fn counted_calls_come_before_the_next_record_or_at_an_abrupt_end() {
+    let (sender, mut reader) = channel(SMALL);
+    let ((mut stream, slot), function) = (sender.thread(), records::function(2, "clSetKernelArg"));
+    let (mut expected, mut random) = (Vec::new(), fastrand::Rng::with_seed(1));
+    for calls in 0..50 {
+        call(&mut stream, os::now(), 0, "");
+        for _ in 0..random.usize(1..200) {
+            // Examples 1 and 64 share a slot.
+            let example = [1, 2, 3, 64][random.usize(..4)];
+            if !slot.count(example) {
+                let counted = Counted {
+                    example,
+                    function: &function,
+                    duration_ns: 5,
+                    command: None,
+                };
+                stream.consume(&Record::Counted(&counted));
+            }
+            expected.push((example, calls + 1));
+        }
+        reader.round();
+    }
+    sender.end(os::now(), Fate::Abrupt);
+    let mut seen = reader.round().counted.clone();
+    seen.sort_unstable();
+    expected.sort_unstable();
+    assert_eq!(seen, expected);
 }

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use os::{now, termination};
 use record::time::HostTime;
-use record::{Counted, Magnitude, Record};
+use record::{Magnitude, Record};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::own_time::{Measurement, read_meter};
@@ -88,27 +88,24 @@ pub fn count(
     let status = driver();
     // A callback may have forked, and the child has no channel.
     if !os::is_forked() {
-        guarded(move || {
-            let driver_ns = began.map(|began| now().since(began));
-            if status == 0 {
-                thread.emit(&Record::Counted(&Counted {
-                    example: example.id,
-                    function,
-                    duration_ns: example.duration_ns,
-                    command: Some(launch.0.command(0)),
-                }));
-            }
-            thread.slot.leave();
-            if let Some((entered, others_ns)) = entered.zip(driver_ns) {
-                let measurement = Measurement {
-                    entered,
-                    others_ns,
-                    is_counted: true,
-                    may_be_hidden: true,
-                };
-                read_meter(layer, thread, measurement);
-            }
-        });
+        let driver_ns = began.map(|began| now().since(began));
+        if status == 0 && !thread.slot.count(example.id) {
+            guarded(|| {
+                thread.emit(&Record::Counted(
+                    &example.counted(function, Some(launch.0.command(0))),
+                ))
+            });
+        }
+        thread.slot.leave();
+        if let Some((entered, others_ns)) = entered.zip(driver_ns) {
+            let measurement = Measurement {
+                entered,
+                others_ns,
+                is_counted: true,
+                may_be_hidden: true,
+            };
+            guarded(|| read_meter(layer, thread, measurement));
+        }
     }
     termination::leave_call(depth);
     Some(status)

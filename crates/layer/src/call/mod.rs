@@ -15,7 +15,7 @@ use std::sync::{Arc, OnceLock};
 use os::unwind::Registers;
 use os::{now, termination};
 use record::time::HostTime;
-use record::{Calling, Counted, Detail, Poll, Record};
+use record::{Calling, Detail, Poll, Record};
 
 use crate::arguments::{Below, Outcome};
 use crate::boundary::guarded;
@@ -184,12 +184,10 @@ impl Call {
             Recorded::Like(example)
                 if self.has_succeeded() && self.detail.get() == Detail::None =>
             {
-                self.thread.emit(&Record::Counted(&Counted {
-                    example: example.id,
-                    function: &self.function.about,
-                    duration_ns: example.duration_ns,
-                    command: None,
-                }));
+                if !self.thread.slot.count(example.id) {
+                    let counted = example.counted(&self.function.about, None);
+                    self.thread.emit(&Record::Counted(&counted));
+                }
             }
             Recorded::Like(example) => {
                 self.returned = now();

@@ -5,6 +5,8 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
+use record::{Command, Counted, Function};
+
 /// The most in a row that are only counted: one in so many of those so far, within these limits.
 /// More would save little, and multiply a call that the scheduler has held up.
 const LONGEST_RUN: (u64, RangeInclusive<u64>) = (128, 64..=256);
@@ -14,6 +16,17 @@ const LONGEST_RUN: (u64, RangeInclusive<u64>) = (128, 64..=256);
 pub struct Example {
     pub id: u64,
     pub duration_ns: u64,
+}
+
+impl Example {
+    pub fn counted<'a>(self, function: &'a Function, command: Option<Command<'a>>) -> Counted<'a> {
+        Counted {
+            example: self.id,
+            function,
+            duration_ns: self.duration_ns,
+            command,
+        }
+    }
 }
 
 /// Gives out the ids of one thread's examples, and the lengths of their runs.

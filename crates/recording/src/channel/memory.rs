@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use os::shared_memory::{self, SharedMemory};
 
 use super::Greeting;
+use crate::schema::EXAMPLES;
 
 /// The layer and the reader must be of one release.
 const RELEASE: &str = concat!(env!("CARGO_PKG_VERSION"), " channel 1");
@@ -21,13 +22,15 @@ pub const FIRST_OF_THREADS: usize = 2;
 const FUNCTIONS: usize = 512;
 /// Neighbours share no cache line.
 const LINE: usize = 128;
+const COUNTS: usize = (8 * EXAMPLES).next_multiple_of(LINE);
 const TEXT: usize = 64 << 10;
 
 // Where each part begins, in bytes.
 const GREETING_AT: usize = 16 * LINE;
 const FUNCTIONS_AT: usize = GREETING_AT + TEXT;
 const PIPES_AT: usize = FUNCTIONS_AT + FUNCTIONS * LINE;
-const LINKS_AT: usize = PIPES_AT + PIPES * LINE;
+const COUNTS_AT: usize = PIPES_AT + PIPES * LINE;
+const LINKS_AT: usize = COUNTS_AT + PIPES * COUNTS;
 
 /// The words that there is one of.
 #[derive(Clone, Copy)]
@@ -58,6 +61,7 @@ pub enum PipeWord {
     Thread,
     Call,
     CallBegan,
+    UntoldCounts,
 }
 
 /// Blocks count from 1, so that zero is none.
@@ -115,6 +119,11 @@ impl Memory {
         &self.shared.words()[(PIPES_AT + index * LINE) / 8 + word as usize]
     }
 
+    #[inline(always)]
+    pub fn count(&self, pipe: usize, slot: usize) -> &AtomicU64 {
+        &self.shared.words()[(COUNTS_AT + pipe * COUNTS) / 8 + slot]
+    }
+
     /// Stores a value that the other process may be waiting for.
     pub fn announce(&self, word: Word, value: u64) {
         self.word(word).store(value, Release);
@@ -170,10 +179,11 @@ impl Memory {
         let first = |free: u64| u64::from(free as u32);
         let next = |free| Some(changed(free, self.block(first(free))?.1.load(Relaxed)));
         let used = self.word(Word::Free).fetch_update(AcqRel, Acquire, next);
-        used.ok().map(first).or_else(|| {
-            self.count_up(Word::Blocks, self.blocks)
-                .map(|taken| taken + 1)
-        })
+        let new = || Some(self.count_up(Word::Blocks, self.blocks)? + 1);
+        let block = used.ok().map(first).or_else(new)?;
+        // That takes it from the reader's cache at once, which is far quicker than record by record.
+        self.shared.write(self.block(block)?.0, &[0; BLOCK]);
+        Some(block)
     }
 
     /// Returns the count before, unless it has reached `limit`.

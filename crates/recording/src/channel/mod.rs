@@ -3,6 +3,7 @@
 //! A record is there when its call returns, at no cost of a system call, however the process ends. The
 //! process never waits for room: with none, records are dropped and counted.
 
+mod counts;
 mod memory;
 mod pipe;
 mod receiver;

@@ -9,6 +9,7 @@ use os::shared_memory;
 use record::time::HostTime;
 use record::{Record, Unreturned};
 
+use super::counts::Counts;
 use super::memory::{
     ANSWERS, FIRST_OF_THREADS, Memory, PIPES, PipeWord, REPLIES, Word, wait_for_change,
 };
@@ -104,7 +105,7 @@ impl Receiver {
 
     /// The chunks of all that is new, and their mark. It is empty if nothing is, unless a mark `is_needed`.
     pub fn next_round(&mut self, is_needed: bool) -> Vec<u8> {
-        let (mut round, mut bytes) = (Vec::new(), Vec::new());
+        let (mut round, mut stream) = (Vec::new(), Encoder::default());
         self.wakeups = self.memory.word(Word::Wakeups).load(Acquire);
         let end = end_of(&self.memory);
         let mark = os::now();
@@ -115,11 +116,15 @@ impl Receiver {
             self.threads
                 .extend((FIRST_OF_THREADS + self.threads.len()..pipes).map(Position::start_of));
             for position in &mut self.threads {
-                bytes.clear();
-                match position.read(&self.memory, &mut bytes) {
-                    Some(()) => put_chunks(&mut round, position.pipe as u32, &bytes),
-                    None => self.ended = Some((mark, Fate::Abrupt)),
+                stream.bytes.clear();
+                if position.read(&self.memory, &mut stream.bytes).is_none() {
+                    self.ended = Some((mark, Fate::Abrupt));
+                    continue;
                 }
+                if end.is_some() {
+                    Counts(&self.memory, position.pipe).tell(&mut stream);
+                }
+                put_chunks(&mut round, position.pipe as u32, &stream.bytes);
             }
             let lost = self.memory.word(Word::Lost).load(Relaxed);
             if let more @ 1.. = lost.saturating_sub(std::mem::replace(&mut self.lost, lost)) {

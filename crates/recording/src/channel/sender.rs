@@ -10,6 +10,7 @@ use os::shared_memory::{self, SharedMemory};
 use record::time::HostTime;
 use record::{Consumer, Function, Record};
 
+use super::counts::Counts;
 use super::memory::{ANSWERS, Memory, PIPES, PipeWord, REPLIES, Word, wait_for_change};
 use super::pipe::Position;
 use super::{Answer, Fate, Greeting, Receiver};
@@ -81,19 +82,18 @@ impl Sender {
     pub fn thread(&self) -> (ThreadSender, CallSlot) {
         let pipe = self.0.count_up(Word::Pipes, PIPES as u64);
         let pipe = pipe.map(|pipe| pipe as usize);
+        // Nobody looks at the words of that pipe.
+        let (position, pipe) = (pipe.map(Position::start_of), pipe.unwrap_or(REPLIES));
         let sender = ThreadSender {
             memory: self.0.clone(),
-            position: pipe.map(Position::start_of),
+            pipe,
+            position,
             encoder: Encoder::default(),
             thread: Default::default(),
             has_gap: false,
         };
-        let slot = CallSlot {
-            memory: self.0.clone(),
-            // Nobody looks at the slot of that pipe.
-            pipe: pipe.unwrap_or(REPLIES),
-        };
-        (sender, slot)
+        let memory = self.0.clone();
+        (sender, CallSlot { memory, pipe })
     }
 
     /// Call each of these two once.
@@ -110,6 +110,7 @@ impl Sender {
 #[derive(Debug)]
 pub struct ThreadSender {
     memory: Arc<Memory>,
+    pipe: usize,
     position: Option<Position>,
     encoder: Encoder,
     thread: (u32, String),
@@ -125,19 +126,33 @@ impl ThreadSender {
 
     #[cold]
     fn start_afresh(&mut self) {
+        self.counts().close_all();
         self.encoder.start_afresh();
-        self.encoder
-            .encode(&Record::Thread(self.thread.0, &self.thread.1));
+        if self.has_gap {
+            let (id, name) = &self.thread;
+            self.encoder.encode(&Record::Thread(*id, name));
+        }
+    }
+
+    #[inline(always)]
+    fn counts(&self) -> Counts<'_> {
+        Counts(&self.memory, self.pipe)
+    }
+
+    #[inline(never)]
+    fn tell_counts(&mut self) {
+        let had_gap = self.has_gap;
+        Counts(&self.memory, self.pipe).tell(&mut self.encoder);
+        self.send();
+        self.counts().note_told();
+        self.has_gap |= had_gap;
     }
 
     #[cold]
     fn change_thread(&mut self, id: u32, name: &str) {
         self.thread = (id, name.into());
-        if let Some(position) = &self.position {
-            self.memory
-                .pipe(position.pipe, PipeWord::Thread)
-                .store(id.into(), Relaxed);
-        }
+        let word = self.memory.pipe(self.pipe, PipeWord::Thread);
+        word.store(id.into(), Relaxed);
     }
 
     #[inline]
@@ -165,15 +180,21 @@ impl Consumer for ThreadSender {
         if let Record::Thread(id, name) = *record {
             self.change_thread(id, name);
         }
-        if self.has_gap {
+        if !self.counts().are_told() {
+            self.tell_counts();
+        }
+        if self.has_gap || self.encoder.is_full() {
             self.start_afresh();
         }
         self.encoder.encode(record);
         self.send();
+        if let (Record::Counted(call), false) = (record, self.has_gap) {
+            self.counts().open(call.example);
+        }
     }
 }
 
-/// Says which call a stream's thread is in, for a call that never returns. Only that thread uses it.
+/// Says which call a stream's thread is in, for a call that never returns, and counts calls. Only that thread uses it.
 #[derive(Debug)]
 pub struct CallSlot {
     memory: Arc<Memory>,
@@ -184,6 +205,12 @@ impl CallSlot {
     #[inline(always)]
     fn word(&self, word: PipeWord) -> &AtomicU64 {
         self.memory.pipe(self.pipe, word)
+    }
+
+    /// Counts a call of that example. False if it needs a [`Record::Counted`] instead, as the first does.
+    #[inline(always)]
+    pub fn count(&self, example: u64) -> bool {
+        Counts(&self.memory, self.pipe).add(example)
     }
 
     /// `began` is zero if the clock has not been read.

@@ -1,13 +1,14 @@
 //! Reads one stream, and keeps what it has defined. `None` means that its records make no sense.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use record::time::HostTime;
-use record::{Command, CommandName, Frame, Function, Module, Nesting, Queue, WorkSize};
+use record::{Command, CommandName, Counted, Frame, Function, Module, Nesting, Queue, WorkSize};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::values::Flags;
-use super::{DIFFERENTIAL, FIRST_CALL, numbers_of_call, time_of};
+use super::{DIFFERENTIAL, FIRST_CALL, numbers_of_call, slot_of, time_of};
 use crate::fields::{Bytes, MAX_NUMBERS, Reader};
 
 /// It takes each record in two steps, [`Decoder::advance`] and [`read`](super::read), so that streams can be merged by time.
@@ -25,7 +26,8 @@ pub struct Decoder {
     pub(super) names: FxHashMap<u32, CommandName>,
     pub(super) queues: FxHashMap<u32, Queue>,
     pub(super) modules: FxHashMap<u64, Arc<Module>>,
-    pub(super) examples: FxHashMap<usize, Example>,
+    /// By slot, each with the last total that it was given.
+    pub(super) examples: FxHashMap<usize, (Example, u16)>,
     nestings: FxHashMap<u32, Arc<Nesting>>,
     /// Those of frames, which many stacks share.
     texts: FxHashSet<Arc<str>>,
@@ -88,6 +90,28 @@ impl Decoder {
         match id {
             0 => Some(None),
             _ => Some(Some(self.nestings.get(&id)?)),
+        }
+    }
+
+    #[inline]
+    pub(super) fn counted(&self, slot: usize) -> Option<Counted<'_>> {
+        let (example, function, duration_ns, name, queue, flags, work) =
+            self.examples.get(&slot)?.0;
+        Some(Counted {
+            example,
+            function: self.functions.get(&function)?,
+            duration_ns,
+            command: self.command(name, queue, flags, work)?,
+        })
+    }
+
+    /// The calls that are new.
+    pub(super) fn count_up_to(&mut self, example: u64, total: u16) -> Range<u16> {
+        match self.examples.get_mut(&slot_of(example)) {
+            Some(((id, ..), seen)) if *id == example => {
+                std::mem::replace(seen, total.max(*seen))..total
+            }
+            _ => 0..0,
         }
     }
 

@@ -4,8 +4,8 @@ use record::time::HostTime;
 use record::{Call, CommandName, Function, Module, Nesting, Queue, Record};
 use rustc_hash::FxHashSet;
 
-use crate::fields::{Scratch, Writer, put_record};
-use crate::schema::{self, DIFFERENTIAL, EXAMPLES, FIRST_CALL, numbers_of_call};
+use crate::fields::{Last, Scratch, Writer, put_record};
+use crate::schema::{self, DIFFERENTIAL, EXAMPLES, FIRST_CALL, slot_of};
 
 /// Beyond this many definitions a stream starts afresh, so that neither its writer nor its reader grows.
 const MAX_DEFINED: usize = 4096;
@@ -25,8 +25,8 @@ pub(super) struct Told {
     pub returned: HostTime,
     pub command: u64,
     /// The last numbers of each function's calls, by its id, and of the other differential kinds.
-    calls: Vec<Box<[u64]>>,
-    others: [[u64; 32]; DIFFERENTIAL.len()],
+    calls: Vec<Option<Box<Last>>>,
+    others: [Last; DIFFERENTIAL.len()],
     /// Each what it is of, above its id.
     defined: FxHashSet<u64>,
     /// The last of each that was asked for, which is likely to be the next.
@@ -51,16 +51,22 @@ impl Encoder {
         schema::forget(self);
     }
 
+    /// Whether it starts afresh before its next record.
+    #[inline(always)]
+    pub fn is_full(&self) -> bool {
+        self.told.defined.len() >= MAX_DEFINED
+    }
+
     /// One that is not [stored](Record::is_stored) adds nothing.
     #[inline(always)]
     pub fn encode(&mut self, record: &Record<'_>) {
-        if self.told.defined.len() >= MAX_DEFINED {
+        if self.is_full() {
             self.start_afresh();
         }
         match *record {
             Record::Call(call) => self.put_call(call),
             Record::Counted(call) => {
-                let slot = (call.example % EXAMPLES as u64) as usize;
+                let slot = slot_of(call.example);
                 if self.told.examples.get(slot) != Some(&Some(call.example)) {
                     self.told.examples.resize(EXAMPLES, None);
                     self.told.examples[slot] = Some(call.example);
@@ -99,13 +105,18 @@ impl Encoder {
     #[inline(always)]
     pub(super) fn put(&mut self, kind: u64, content: impl FnOnce(&mut Writer<'_>)) {
         let Told { calls, others, .. } = &mut self.told;
-        let last = match kind.checked_sub(FIRST_CALL) {
-            Some(function) => calls.get_mut(function as usize).map(|last| &mut last[..]),
-            None => {
-                (DIFFERENTIAL.iter().position(|&its| its == kind)).map(|at| &mut others[at][..])
+        let mut zeros;
+        let last = match (
+            kind.checked_sub(FIRST_CALL),
+            DIFFERENTIAL.iter().position(|&its| its == kind),
+        ) {
+            (Some(function), _) => calls[function as usize].get_or_insert_default(),
+            (_, Some(index)) => &mut others[index],
+            _ => {
+                zeros = Last::default();
+                &mut zeros
             }
         };
-        let last = last.unwrap_or_default();
         put_record(&mut self.bytes, &mut self.scratch, kind, last, content);
     }
 
@@ -120,7 +131,7 @@ impl Encoder {
     #[inline(always)]
     pub(super) fn function(&mut self, function: &Function) -> u32 {
         let last = self.told.calls.get(function.id as usize);
-        if last.is_none_or(|last| last.is_empty()) {
+        if last.is_none_or(Option::is_none) {
             self.define_function(function);
         }
         function.id
@@ -129,8 +140,8 @@ impl Encoder {
     #[cold]
     fn define_function(&mut self, function: &Function) {
         let (calls, index) = (&mut self.told.calls, function.id as usize);
-        calls.resize(calls.len().max(index + 1), Box::default());
-        calls[index] = numbers_of_call(function);
+        calls.resize(calls.len().max(index + 1), None);
+        calls[index] = Some(Box::default());
         schema::function(self, function);
     }
 
