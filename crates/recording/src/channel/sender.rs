@@ -139,15 +139,6 @@ impl ThreadSender {
         Counts(&self.memory, self.pipe)
     }
 
-    #[inline(never)]
-    fn tell_counts(&mut self) {
-        let had_gap = self.has_gap;
-        Counts(&self.memory, self.pipe).tell(&mut self.encoder);
-        self.send();
-        self.counts().note_told();
-        self.has_gap |= had_gap;
-    }
-
     #[cold]
     fn change_thread(&mut self, id: u32, name: &str) {
         self.thread = (id, name.into());
@@ -180,14 +171,18 @@ impl Consumer for ThreadSender {
         if let Record::Thread(id, name) = *record {
             self.change_thread(id, name);
         }
-        if !self.counts().are_told() {
-            self.tell_counts();
+        let has_counts = !self.counts().are_told();
+        if has_counts {
+            Counts(&self.memory, self.pipe).tell(&mut self.encoder);
         }
         if self.has_gap || self.encoder.is_full() {
             self.start_afresh();
         }
         self.encoder.encode(record);
         self.send();
+        if has_counts {
+            self.counts().note_told();
+        }
         if let (Record::Counted(call), false) = (record, self.has_gap) {
             self.counts().open(call.example);
         }
