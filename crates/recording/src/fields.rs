@@ -10,6 +10,8 @@ use record::time::HostTime;
 const MAX_TEXT: usize = 1 << 18;
 /// A record has at most so many numbers, since a mask has a bit for each.
 pub const MAX_NUMBERS: usize = 64;
+/// Most records' numbers take no more.
+const USUAL_BYTES: usize = 32;
 
 /// What is stored as some numbers and some texts.
 pub trait Field<'a>: Sized {
@@ -109,7 +111,13 @@ pub fn put_record(
     put(out, kind);
     put(out, length as u64);
     put(out, mask);
-    out.extend_from_slice(&scratch.differences[differences]);
+    // Copying a fixed length needs no call.
+    let end = out.len() + differences.end;
+    match differences.end {
+        ..=USUAL_BYTES => out.extend_from_slice(&scratch.differences[..USUAL_BYTES]),
+        _ => out.extend_from_slice(&scratch.differences[differences]),
+    }
+    out.truncate(end);
     if texts_end > 0 {
         out.extend_from_slice(&scratch.texts[..texts_end]);
     }

@@ -86,13 +86,19 @@ impl Thread {
         self.state().view.consume(record);
     }
 
+    /// There must be some.
     #[inline]
     pub fn emit_timed<'a>(&self, commands: impl Iterator<Item = Timed<'a>>, is_again: bool) {
         let mut state = self.state();
-        commands.for_each(|command| match is_again {
-            true => state.consume(&Record::TimedAgain(&command)),
-            false => state.consume(&Record::Timed(&command)),
-        });
+        for command in commands {
+            let record = match is_again {
+                true => Record::TimedAgain(&command),
+                false => Record::Timed(&command),
+            };
+            state.view.consume(&record);
+            state.stream.add(&record);
+        }
+        state.stream.send();
         state.view.pause();
     }
 

@@ -90,6 +90,7 @@ impl Sender {
             position,
             encoder: Encoder::default(),
             thread: Default::default(),
+            unsent: 0,
             has_gap: false,
         };
         let memory = self.0.clone();
@@ -114,6 +115,8 @@ pub struct ThreadSender {
     position: Option<Position>,
     encoder: Encoder,
     thread: (u32, String),
+    /// How many records the encoder holds.
+    unsent: u64,
     /// Its last record was dropped, perhaps with definitions.
     has_gap: bool,
 }
@@ -146,42 +149,46 @@ impl ThreadSender {
         word.store(id.into(), Relaxed);
     }
 
+    /// It reaches the reader at the next [`ThreadSender::send`].
+    #[inline(always)]
+    pub fn add(&mut self, record: &Record<'_>) {
+        if let Record::Thread(id, name) = *record {
+            self.change_thread(id, name);
+        }
+        let is_first = self.unsent == 0;
+        if is_first && !self.counts().are_told() {
+            Counts(&self.memory, self.pipe).tell(&mut self.encoder);
+        }
+        if (is_first && self.has_gap) || self.encoder.is_full() {
+            self.start_afresh();
+        }
+        self.encoder.encode(record);
+        self.unsent += 1;
+    }
+
+    /// Sends or drops all records that were added. There must be some.
     #[inline]
-    fn send(&mut self) {
-        let bytes = &mut self.encoder.bytes;
+    pub fn send(&mut self) {
+        let (bytes, records) = (&mut self.encoder.bytes, std::mem::take(&mut self.unsent));
         // Past the end nobody frees a block.
         let is_over = self.memory.word(Word::IsDone).load(Relaxed) != 0;
-        self.has_gap = is_over
-            || !(self.position.as_mut())
-                .is_some_and(|position| position.write(&self.memory, bytes));
+        let position = self.position.as_mut().filter(|_| !is_over);
+        self.has_gap = !position.is_some_and(|position| position.write(&self.memory, bytes));
         if self.has_gap {
-            self.memory.word(Word::Lost).fetch_add(1, Relaxed);
+            self.memory.word(Word::Lost).fetch_add(records, Relaxed);
         }
         bytes.clear();
         bytes.shrink_to(KEPT_BYTES);
+        self.counts().note_told();
     }
 }
 
 impl Consumer for ThreadSender {
     #[inline(always)]
     fn consume(&mut self, record: &Record<'_>) {
-        if !record.is_stored() {
-            return;
-        }
-        if let Record::Thread(id, name) = *record {
-            self.change_thread(id, name);
-        }
-        let has_counts = !self.counts().are_told();
-        if has_counts {
-            Counts(&self.memory, self.pipe).tell(&mut self.encoder);
-        }
-        if self.has_gap || self.encoder.is_full() {
-            self.start_afresh();
-        }
-        self.encoder.encode(record);
-        self.send();
-        if has_counts {
-            self.counts().note_told();
+        if record.is_stored() {
+            self.add(record);
+            self.send();
         }
         if let (Record::Counted(call), false) = (record, self.has_gap) {
             self.counts().open(call.example);
