@@ -6,7 +6,16 @@ import ctypes
 import os
 import sys
 import warnings
-from ctypes import c_bool, c_char_p, c_int64, c_size_t, c_uint32, c_uint64, c_void_p, py_object
+from ctypes import (
+    c_bool,
+    c_char_p,
+    c_int64,
+    c_size_t,
+    c_uint32,
+    c_uint64,
+    c_void_p,
+    py_object,
+)
 from pathlib import Path
 from typing import Any
 

@@ -1,8 +1,7 @@
 """Calls OpenCL from the main interpreter and from another, each on two threads."""
 
-import threading
-
 import _testcapi
+import threading
 
 CALL = """
 import ctypes
