@@ -169,6 +169,9 @@ impl Client {
     /// A quicker look than [`Client::connection`], which cannot tell one viewer from the next.
     #[inline]
     pub fn may_have_viewer(&self) -> bool {
+        if matches!(self.viewers, Viewers::Accepted(count) if count.load(Relaxed) == 0) {
+            return false;
+        }
         // SAFETY: the client is running when it is asked.
         self.current_run().is_some() && unsafe { (self.gpu.connected)() } != 0
     }

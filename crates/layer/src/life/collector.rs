@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Condvar, Mutex, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use live::view::View;
 use os::background::{Listener, WORK};
@@ -15,6 +15,8 @@ use crate::layer::Layer;
 
 /// The driver may be stuck, or need a lock that the thread which has called `exit` holds.
 const PATIENCE: Duration = Duration::from_secs(3);
+/// Waking a thread costs as much as tracing fifty launches. So where nobody watches, a busy program is visited less often.
+const LONGEST_PAUSE: Duration = Duration::from_millis(700);
 
 #[derive(Default)]
 pub struct Collector {
@@ -26,6 +28,7 @@ pub struct Collector {
 impl Collector {
     pub fn start(&'static self, layer: &'static Layer) {
         let (mut replies, mut has_ended) = (layer.sender.replies(), false);
+        let began = Instant::now();
         Listener::start(&WORK, move |quiet| {
             let wanted = *lock(&self.wanted);
             if let Some(pass) = wanted {
@@ -34,7 +37,11 @@ impl Collector {
                 lock(&self.wanted).take_if(|wanted| *wanted == pass);
                 self.done.notify_all();
             }
-            (!has_ended && visit(layer, &mut replies, quiet)).then_some(TICK)
+            let pause = match layer.view {
+                None if quiet.is_zero() => (began.elapsed() / 2).clamp(TICK, LONGEST_PAUSE),
+                _ => TICK,
+            };
+            (!has_ended && visit(layer, &mut replies, quiet)).then_some(pause)
         });
     }
 
