@@ -49,7 +49,7 @@ fn cmake_finds_the_archive_and_the_cpp_example_reaches_the_server() {
     );
     fs::write(folder.path().join("CMakeLists.txt"), project).unwrap();
     let build = format!(
-        "make archive DIST='{0}' && cd '{0}' && mkdir prefix && tar -xf *.tar.gz -C prefix --strip-components=1
+        "make archive DIST='{0}'; cd '{0}'; mkdir prefix; tar -xf *.tar.gz -C prefix --strip-components=1
          cmake -B prefix/bin -DCMAKE_SYSTEM_NAME=Windows -DCMAKE_CXX_COMPILER=x86_64-w64-mingw32-g++ \
              -DCMAKE_PREFIX_PATH=$PWD/prefix -DOpenCL_INCLUDE_DIR={1} -DOpenCL_LIBRARY={1}/OpenCL.lib
          cmake --build prefix/bin",

@@ -51,6 +51,8 @@ impl Enqueued {
 pub struct Patience {
     pub for_probes: bool,
     pub for_commands: bool,
+    /// For as long as it takes to learn what the stamps count.
+    pub for_unit: bool,
 }
 
 #[derive(Debug, Default)]
@@ -162,6 +164,8 @@ impl DeviceClock {
             }
             if let Some(samples) = self.unit.settle() {
                 self.start_again(samples);
+            } else if patience.for_unit && self.unit.is_in_doubt() {
+                return None;
             }
         }
         let [start, end] = [times.start, times.end].map(|stamp| self.unit.in_nanoseconds(stamp));

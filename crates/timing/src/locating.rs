@@ -206,6 +206,7 @@ impl<T> Locator<T> {
             let patience = Patience {
                 for_probes: may_wait && has_probe,
                 for_commands: may_wait && !has_probe && more_may_come,
+                for_unit: overdue < HostTime(i64::MAX),
             };
             let located = match reading.answer {
                 Ok(times) => match self.shortcut.locate(reading.stamps(times)) {

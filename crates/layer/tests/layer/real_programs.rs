@@ -131,7 +131,7 @@ fn real_programs_keep_their_counts_and_lengths_under_every_habit() {
                 (count, count),
                 "{program}, {habit}"
             );
-            let allowed = error_each * count + total / 500 * error_each.signum();
+            let allowed = error_each * count;
             assert!(
                 (sum("total_ns") - total).abs() <= allowed,
                 "{program}, {habit}: {} for {total}",

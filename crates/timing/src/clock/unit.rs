@@ -83,6 +83,11 @@ impl Unit {
         Some(samples)
     }
 
+    /// The samples speak against nanoseconds, but do not tell the unit yet.
+    pub fn is_in_doubt(&self) -> bool {
+        matches!(*self, Self::Unknown(_, (least, _)) if least > NEAR)
+    }
+
     pub fn in_nanoseconds(&self, stamp: DeviceTime) -> DeviceTime {
         match *self {
             Self::Tick(tick, origin) => {
