@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 const FRAMES_SHOWN: usize = 8;
 /// A stack is forgotten once one to two times this many bytes of others have come, with no call from it between.
-const GENERATION_BYTES: usize = 2 << 20;
+const GENERATION_BYTES: usize = 1 << 20;
 /// What a stack takes besides its text.
 const ENTRY_BYTES: usize = 64;
 
@@ -18,13 +18,13 @@ pub struct Stacks(Mutex<Generations>);
 /// By id.
 #[derive(Default)]
 struct Generations {
-    young: FxHashMap<u32, String>,
+    young: FxHashMap<u32, Box<str>>,
     young_bytes: usize,
-    old: FxHashMap<u32, String>,
+    old: FxHashMap<u32, Box<str>>,
 }
 
 impl Generations {
-    fn insert(&mut self, id: u32, lines: String) {
+    fn insert(&mut self, id: u32, lines: Box<str>) {
         if self.young_bytes > GENERATION_BYTES {
             (self.old, self.young_bytes) = (std::mem::take(&mut self.young), 0);
         }
@@ -32,11 +32,11 @@ impl Generations {
         self.young.insert(id, lines);
     }
 
-    fn get(&mut self, id: u32) -> Option<&String> {
+    fn get(&mut self, id: u32) -> Option<&str> {
         if let Some(lines) = self.old.remove(&id) {
             self.insert(id, lines);
         }
-        self.young.get(&id)
+        self.young.get(&id).map(|lines| &**lines)
     }
 }
 
@@ -44,7 +44,7 @@ impl Stacks {
     pub fn add(&self, stack: &Stack) {
         let mut all = lock(&self.0);
         if all.get(stack.id).is_none() || stack.has_names {
-            all.insert(stack.id, stack.lines(FRAMES_SHOWN));
+            all.insert(stack.id, stack.lines(FRAMES_SHOWN).into());
         }
     }
 
