@@ -162,14 +162,12 @@ fn lasting(loader: Loader) -> &'static Loader {
     // A module that was built for OpenCL 1.1 brings no markers.
     let identity = |its: &Loader| (its.driver.addresses(), its.enqueue_marker.is_some());
     let mut known = lock(&KNOWN);
-    let same = known
-        .iter()
-        .find(|known| identity(known) == identity(&loader));
-    same.copied().unwrap_or_else(|| {
-        let loader = Box::leak(Box::new(loader));
-        known.push(loader);
-        loader
-    })
+    if let Some(same) = known.iter().find(|its| identity(its) == identity(&loader)) {
+        return same;
+    }
+    let loader = Box::leak(Box::new(loader));
+    known.push(loader);
+    loader
 }
 
 pub fn statistics() -> Statistics {

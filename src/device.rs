@@ -61,11 +61,8 @@ pub unsafe fn open(
         }
         let name = driver::text(loader.get_device_info, device, CL_DEVICE_NAME);
         let name = name.unwrap_or_else(|| "OpenCL device".into());
-        let habits = Habits::of(
-            loader.get_device_info,
-            Some(loader.get_platform_info),
-            device,
-        );
+        let platform_info = Some(loader.get_platform_info);
+        let habits = Habits::of(loader.get_device_info, platform_info, device);
         let has_probe = is_for_engine && !habits.forbids_probes;
         let opened = |probe: Option<Probe>| {
             let is_held = is_for_engine && probe.is_none() && (loader.retain_context)(context) == 0;
@@ -109,8 +106,7 @@ unsafe fn is_sub_device_beside(get: GetInfo, device: Handle, listed: &[usize]) -
     // SAFETY: the caller vouches for the handles, and each property is a handle.
     let of = |device, name| unsafe { driver::info::<usize>(get, device, name) }.ok();
     let platform = of(device, CL_DEVICE_PLATFORM);
-    of(device, CL_DEVICE_PARENT_DEVICE).is_some_and(|parent| parent != 0)
-        && listed
-            .iter()
-            .any(|&listed| of(listed as Handle, CL_DEVICE_PLATFORM) == platform)
+    let is_beside = |&listed: &usize| of(listed as Handle, CL_DEVICE_PLATFORM) == platform;
+    let is_sub_device = of(device, CL_DEVICE_PARENT_DEVICE).is_some_and(|parent| parent != 0);
+    is_sub_device && listed.iter().any(is_beside)
 }

@@ -54,20 +54,15 @@ impl Shown {
     ) -> Result<Self, String> {
         let engine = Engine::start(start)?;
         let device = Device::new(driver, opened.habits, opened.probe, engine.began);
-        let gpu = Arc::new(GpuCtx::new(
-            &engine.tracy,
-            device,
-            opened.context,
-            opened.name,
-        ));
+        let gpu = GpuCtx::new(&engine.tracy, device, opened.context, opened.name);
+        let gpu = Arc::new(gpu);
         lock(&engine.contexts).push(gpu.clone());
         engine.collector.get_or_init(|| {
             // The driver has set up by now, so this handler runs before the driver's own.
             os::on_exit(stop_at_exit);
             let mut has_sent_probes = false;
-            Listener::start(&WORK, move |quiet| {
-                engine.visit(quiet, &mut has_sent_probes)
-            })
+            let visit = move |quiet| engine.visit(quiet, &mut has_sent_probes);
+            Listener::start(&WORK, visit)
         });
         WORK.notify();
         Ok(Self { engine, gpu })
@@ -136,10 +131,8 @@ impl Engine {
         os::watch_for_fork();
         let engine = ENGINE.get_or_try_init(|| Self::new(start()?))?;
         engine.tracy.client.keep_loaded();
-        engine
-            .is_running()
-            .then_some(engine)
-            .ok_or_else(|| EXITING.into())
+        let running = engine.is_running().then_some(engine);
+        running.ok_or_else(|| EXITING.into())
     }
 
     #[inline(always)]
@@ -210,12 +203,8 @@ impl Engine {
 }
 
 pub extern "C" fn stop_at_exit() {
-    guarded(|| {
-        ENGINE
-            .get()
-            .filter(|engine| !engine.is_stopped.load(Relaxed) && !os::is_forked())
-            .map(Engine::stop)
-    });
+    let is_running = |engine: &&Engine| !engine.is_stopped.load(Relaxed) && !os::is_forked();
+    guarded(|| ENGINE.get().filter(is_running).map(Engine::stop));
 }
 
 pub fn statistics() -> Statistics {

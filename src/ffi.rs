@@ -114,8 +114,7 @@ pub unsafe extern "C" fn tracy_opencl_create(
         }
         // SAFETY: as above.
         let created = unsafe { creation::create_context(&client, &loader, context, device) };
-        let created =
-            created.map_err(|error| os::say(format_args!("no zones on this context: {error}")));
+        let created = created.map_err(|error| os::say!("no zones on this context: {error}"));
         handle::new(created.ok()?, client.address().is_some())
     };
     guarded(|| if os::is_forked() { None } else { create() }).unwrap_or(null_mut())

@@ -175,34 +175,26 @@ impl GpuCtx {
         self.device.take_in_probes();
         // Overlap rows are fewest if the threads without a row are collected together.
         let pass = |ring: &QueryRing| {
-            let eager = ring
-                .lock()
-                .shared
-                .track
-                .as_ref()
-                .is_some_and(Track::has_no_row);
+            let eager = matches!(&ring.lock().shared.track, Some(track) if track.has_no_row());
             ring.collect(Pass::Background { eager })
         };
         let passes: Vec<_> = self.rings().into_iter().map(pass).collect();
-        let is_active =
-            |one: &Option<Waiting>| one.is_none_or(|one| one.has_commands || one.is_active);
+        let has_commands = passes
+            .iter()
+            .any(|one| one.is_none_or(|one| one.has_commands));
+        let is_active = has_commands || passes.iter().flatten().any(|one| one.is_active);
         let is_awaited = passes.iter().flatten().any(|one| one.for_clock);
+        let has_viewer = self.tracy.client.connection().is_some();
         Visit {
-            has_sent_probes: self.tracy.client.connection().is_some()
-                && self
-                    .device
-                    .probe_if_due(is_awaited, passes.iter().any(is_active)),
-            has_commands: passes
-                .iter()
-                .any(|one| one.is_none_or(|one| one.has_commands)),
+            has_sent_probes: has_viewer && self.device.probe_if_due(is_awaited, is_active),
+            has_commands,
         }
     }
 
     fn rings(&self) -> Vec<&'static QueryRing> {
-        lock(&self.open)
-            .iter()
-            .flat_map(|open| open.rings.values().copied())
-            .collect()
+        let open = lock(&self.open);
+        let rings = open.iter().flat_map(|open| open.rings.values());
+        rings.copied().collect()
     }
 
     /// Shows everything that has finished. Returns whether some ring is still waiting in that respect.
@@ -249,10 +241,8 @@ impl GpuCtx {
         }
         self.tracy.finish();
         self.device.stop_probing(is_exiting);
-        if let Some(context) = open
-            .and_then(|open| open.context)
-            .filter(|_| has_no_events && !is_exiting)
-        {
+        let context = open.and_then(|open| open.context);
+        if let Some(context) = context.filter(|_| has_no_events && !is_exiting) {
             context.release();
         }
     }

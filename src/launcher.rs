@@ -78,10 +78,9 @@ impl Layer {
             || self.table.joins == 0 && asks_for_bundled(),
             |own| own != self.table.joined_client,
         );
-        self.table
-            .tell_of_second_trace
-            .filter(|_| is_second)
-            .inspect(|tell| tell());
+        if is_second && let Some(tell) = self.table.tell_of_second_trace {
+            tell();
+        }
         is_second
     }
 
@@ -115,10 +114,8 @@ impl Layer {
         if goes_nowhere_else {
             let count = if id == 0 { &self.dropped } else { &self.shown };
             if count.fetch_add(1, Relaxed) == 0 && id == 0 {
-                os::say(format_args!(
-                    "zone {:?} is nested too deeply, and is not shown",
-                    location.name()
-                ));
+                let name = location.name();
+                os::say!("zone {name:?} is nested too deeply, and is not shown");
             }
         }
         id

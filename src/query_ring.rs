@@ -250,10 +250,8 @@ impl Collector for QueryRing {
 
     fn begin_pass(&self, mut turn: Guard<'_>, pending: &mut Pending<Tag>) {
         let queries = &mut turn.shared;
-        let first = queries
-            .track
-            .as_mut()
-            .map_or(queries.first, |track| track.follow(self.tracy));
+        let track = queries.track.as_mut();
+        let first = track.map_or(queries.first, |track| track.follow(self.tracy));
         let has_new_viewer = std::mem::replace(&mut queries.first, first) != first;
         drop(turn);
         if has_new_viewer {
@@ -295,10 +293,8 @@ impl Collector for QueryRing {
     }
 
     fn on_close(&self, queries: &mut Queries) {
-        let first = queries
-            .track
-            .take()
-            .map_or(0, |track| track.close(self.tracy));
+        let track = queries.track.take();
+        let first = track.map_or(0, |track| track.close(self.tracy));
         *queries = Queries {
             first,
             ..Queries::default()
@@ -319,10 +315,9 @@ impl Zone {
         let is_open = turn.is_open();
         let queries = &mut turn.shared;
         let began = since.unwrap_or(self.zone.not_before);
-        let enqueued = if queries.reads_clock {
-            Enqueued::around(began, os::now())
-        } else {
-            Enqueued::After(began)
+        let enqueued = match queries.reads_clock {
+            true => Enqueued::around(began, os::now()),
+            false => Enqueued::After(began),
         };
         let Some(track) = queries.track.as_mut().filter(|_| is_open) else {
             return;
@@ -330,22 +325,18 @@ impl Zone {
         let Some(number) = track.add(tracy, self.zone, true) else {
             return;
         };
+        let tag = Tag::new(number, covers);
         // Releasing an event may call the program back, so a refused one outlives the lock.
         let (fault, _refused) = match event {
-            Ok(event) => match queries
-                .events
-                .push(event, Tag::new(number, covers), enqueued)
-            {
+            Ok(event) => match queries.events.push(event, tag, enqueued) {
                 Ok(()) => (None, None),
                 Err((event, _)) => (Some(Fault::TooManyPending), Some(event)),
             },
             Err(status) => (Some(Fault::RetainRefused(status)), None),
         };
         if let Some(fault) = fault {
-            let zone = track.set_times(number, None);
-            tracy
-                .notices
-                .report(Cause::from(fault), zone.unwrap_or_default(), fault);
+            let zone = track.set_times(number, None).unwrap_or_default();
+            tracy.notices.report(Cause::from(fault), zone, fault);
         }
         let is_full = queries.events.is_full();
         drop(turn);
@@ -363,13 +354,11 @@ impl Zone {
     /// For a zone that will lack an event that it needs.
     #[cold]
     pub fn give_up(&self, cause: Cause, detail: impl std::fmt::Display) {
-        let tracy = self.ring.tracy;
+        let (tracy, name) = (self.ring.tracy, self.zone.location.name());
         if let Some(track) = &mut self.ring.lock().shared.track {
             track.add(tracy, self.zone, false);
         }
-        tracy
-            .notices
-            .report(cause, self.zone.location.name(), detail);
+        tracy.notices.report(cause, name, detail);
     }
 
     pub fn end(&self) {

@@ -128,10 +128,8 @@ impl Devices {
             // SAFETY: as above. The answer is four numbers.
             let address = || unsafe { info(get, handle, CL_DEVICE_PCI_BUS_INFO_KHR).ok() };
             let address = extensions.contains("cl_khr_pci_bus_info").then(address);
-            address
-                .flatten()
-                .and_then(os::pci_gigabits)
-                .unwrap_or(USUAL_BUS_GIGABITS)
+            let gigabits = address.flatten().and_then(os::pci_gigabits);
+            gigabits.unwrap_or(USUAL_BUS_GIGABITS)
         });
         let mut known = lock(&self.known);
         find(&known).or_else(|| {

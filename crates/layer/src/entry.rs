@@ -55,9 +55,8 @@ unsafe extern "C" fn clInitLayer(
     // SAFETY: the target has that many entries, and zero is a valid entry.
     let table = unsafe {
         let mut table: cl_icd_dispatch = std::mem::zeroed();
-        target
-            .cast::<usize>()
-            .copy_to_nonoverlapping((&raw mut table).cast(), entries);
+        let from = target.cast::<usize>();
+        from.copy_to_nonoverlapping((&raw mut table).cast(), entries);
         table
     };
     let Some(ours) = guarded(|| table_over(table)) else {
@@ -101,10 +100,8 @@ fn table_over(below: cl_icd_dispatch) -> Option<Below> {
     };
     layer_list::restore();
     // A loader may start twice, or list the layer twice. Each call is still traced once.
-    if let Some([_, ours]) = tables
-        .iter()
-        .find(|pair| pair.map(identity).contains(&identity(&below)))
-    {
+    let is_known = |pair: &&[Below; 2]| pair.map(identity).contains(&identity(&below));
+    if let Some([_, ours]) = tables.iter().find(is_known) {
         return Some(ours);
     }
     let below: Below = Box::leak(Box::new(below));

@@ -73,9 +73,8 @@ impl Layer {
         let header = settings.header(job::this_process());
         let live =
             own_client.and_then(|own| viewing::start(&settings, &header, own, found.leak_checker));
-        let (view, address) = live
-            .map(|(view, address)| (&*Box::leak(Box::new(view)), address))
-            .unzip();
+        let (view, address) = live.unzip();
+        let view = view.map(|view| &*Box::leak(Box::new(view)));
         let (address, process) = (address.flatten(), &header.process);
         let greeting = Greeting {
             origin: Origin {
@@ -91,17 +90,14 @@ impl Layer {
         };
         // Before the wait for a viewer, since `--capture` hears of the port through the reader.
         let sender = reader::connect(found.reader.as_deref(), &settings, &greeting);
-        let sender = sender
-            .map_err(|error| say(format_args!("{process} is not traced: {error}")))
-            .ok()?;
+        let tell = |error| say!("{process} is not traced: {error}");
+        let sender = sender.map_err(tell).ok()?;
         let second_trace = Once::new();
         if let Some(view) = view {
+            let version = bundled::VIEWER.to_string_lossy();
             match address {
-                Some(address) => say(format_args!(
-                    "{process} is live at {address} for Tracy {}",
-                    bundled::VIEWER.to_string_lossy()
-                )),
-                None => say(format_args!("{process} is live in its own Tracy client")),
+                Some(address) => say!("{process} is live at {address} for Tracy {version}"),
+                None => say!("{process} is live in its own Tracy client"),
             }
             if matches!(own_client, Some(OwnClient::Hidden)) && !settings.join {
                 second_trace.call_once(|| tell_of_second_trace(&header, &settings));
@@ -160,7 +156,5 @@ fn tell_of_second_trace(Header { process, .. }: &Header, settings: &Settings) {
         true => "--join needs that client to be there at the first OpenCL call",
         false => "for one, use `tracy-opencl run --join`",
     };
-    say(format_args!(
-        "{process} has a Tracy client of its own too, so there are two traces; {remedy}"
-    ));
+    say!("{process} has a Tracy client of its own too, so there are two traces; {remedy}");
 }

@@ -41,13 +41,11 @@ pub unsafe fn answer(call: &mut Call, name: u32, size: usize, to: Ptr) -> Option
 }
 
 fn layer_table(layer: &Layer) -> tables::layer::Layer {
-    let view = layer.view;
+    let joined = layer.view.filter(|view| view.is_joined);
     tables::layer::Layer {
         size: size_of::<tables::layer::Layer>() as u32,
-        joins: (layer.settings.join && view.is_some()).into(),
-        joined_client: view
-            .filter(|view| view.is_joined)
-            .map_or(0, |view| view.tracy.client.address()),
+        joins: (layer.settings.join && layer.view.is_some()).into(),
+        joined_client: joined.map_or(0, |view| view.tracy.client.address()),
         tell_of_second_trace: Some(tell_of_second_trace),
         begin_zone: Some(begin_zone),
         set_event: Some(set_event),
@@ -58,9 +56,7 @@ fn layer_table(layer: &Layer) -> tables::layer::Layer {
 fn loader_table(below: Below) -> TracyCLLoader {
     macro_rules! next {
         ($name:ident) => {
-            below
-                .$name
-                .and_then(|function| untyped(function as *const ()))
+            below.$name.and_then(|its| untyped(its as *const ()))
         };
     }
     loader_functions!(next)
@@ -112,10 +108,9 @@ pub unsafe extern "C" fn begin_zone(
 
 unsafe fn read(location: &'static Location) -> Source<'static> {
     let text = |text: *const c_char| {
+        let text = NonNull::new(text.cast_mut())?;
         // SAFETY: the caller vouches for the strings.
-        unsafe { CStr::from_ptr(NonNull::new(text.cast_mut())?.as_ptr()) }
-            .to_str()
-            .ok()
+        unsafe { CStr::from_ptr(text.as_ptr()) }.to_str().ok()
     };
     let function = text(location.function).unwrap_or_default();
     Source {
@@ -134,10 +129,8 @@ unsafe extern "C" fn set_event(zone: u64, event: Ptr) {
         let (queue, owner) = (&submitted.queue, layer.threads.with_zone(current, zone)?);
         let (state, names) = (owner.state(), layer.threads.zone_names);
         let lacking = state.zones.lacking(names, zone, submitted.zones);
-        let is_shown = std::ptr::eq(owner, submitted.thread)
-            && state
-                .zones
-                .holds(zone, queue.about.number, submitted.number);
+        let is_own = std::ptr::eq(owner, submitted.thread);
+        let is_shown = is_own && (state.zones).holds(zone, queue.about.number, submitted.number);
         drop(state);
         if queue.obstacle().is_some() || (lacking.is_none() && (is_shown || !layer.has_viewer())) {
             return None;
@@ -165,9 +158,8 @@ unsafe extern "C" fn set_event(zone: u64, event: Ptr) {
             work: WorkSize::default(),
             stack: 0,
         };
-        queue
-            .for_timing_again()
-            .submit(Ok(event), tag, submitted.enqueued, 0);
+        let again = queue.for_timing_again();
+        again.submit(Ok(event), tag, submitted.enqueued, 0);
         Some(())
     });
 }

@@ -44,10 +44,8 @@ pub fn connect(
         let process = &greeting.origin.header.process;
         let path = (settings.record.clone()).unwrap_or_else(|| std::env::temp_dir().join(format!("{LAUNCHER}-recording-{}", process.pid)));
         let (path, is_prepared) = (std::path::absolute(path)?, settings.record.is_some() && settings.run.is_some());
-        say(format_args!(
-            "{process} is only recorded, since its reader cannot start: {cause}. For the other outputs, run `{LAUNCHER} report {}`",
-            escape_path(&path)
-        ));
+        let shown = escape_path(&path);
+        say!("{process} is only recorded, since its reader cannot start: {cause}. For the other outputs, run `{LAUNCHER} report {shown}`");
         os::background::spawn(move || copy(receiver, &path, is_prepared))?;
         Ok(sender)
     })
@@ -60,13 +58,11 @@ fn start(program: &Path, greeting: &Greeting) -> io::Result<Sender> {
         std::env::vars_os().filter(|(name, _)| !NOT_INHERITED.iter().any(|its| name == its));
     let command = vec![program.into(), READ_COMMAND.into(), id.into()];
     let reader = Detached::start(command, variables)?;
-    match sender.wait_until_ready(TIME_TO_START, || reader.has_ended()) || !reader.has_ended() {
-        true => Ok(sender),
-        false => Err(io::Error::other(format!(
-            "{} has failed",
-            escape_path(program)
-        ))),
+    if sender.wait_until_ready(TIME_TO_START, || reader.has_ended()) || !reader.has_ended() {
+        return Ok(sender);
     }
+    let program = escape_path(program);
+    Err(io::Error::other(format!("{program} has failed")))
 }
 
 /// A process may be short of address space.

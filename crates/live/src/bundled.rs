@@ -32,10 +32,9 @@ pub fn listen(address: IpAddr, ports: RangeInclusive<u16>) -> Result<TcpListener
         }
     }
     let first = SocketAddr::new(address, *ports.start());
-    let further = if ports.len() > 1 {
-        " or the ports above it"
-    } else {
-        ""
+    let further = match ports.len() {
+        0 | 1 => "",
+        _ => " or the ports above it",
     };
     Err(format!(
         "cannot listen for a viewer on {first}{further}: {failure}"
@@ -47,11 +46,8 @@ pub fn start_as_configured(leak_checker: os::LeakChecker) -> Result<Client, Stri
     let address = setting("TRACY_OPENCL_LISTEN", "an IP address")?;
     let port = setting::<std::num::NonZeroU16>("TRACY_PORT", "a port")?;
     let ports = port.map_or(DEFAULT_PORTS, |port| port.get()..=port.get());
-    start(
-        listen(address.unwrap_or(Ipv4Addr::LOCALHOST.into()), ports)?,
-        configured_buffer()?,
-        leak_checker,
-    )
+    let listener = listen(address.unwrap_or(Ipv4Addr::LOCALHOST.into()), ports)?;
+    start(listener, configured_buffer()?, leak_checker)
 }
 
 /// Starts the client on `listener`. Call it once. `buffer` megabytes may wait for a viewer.
@@ -67,10 +63,9 @@ pub fn start(
     } else {
         leak_checker.exempting(start);
     }
-    let viewers = if IS_ON_DEMAND {
-        Viewers::Accepted(&::client::CONNECTIONS)
-    } else {
-        Viewers::One
+    let viewers = match IS_ON_DEMAND {
+        true => Viewers::Accepted(&::client::CONNECTIONS),
+        false => Viewers::One,
     };
     let shedding = Shedding::new(Some(::client::queue_gauge), buffer);
     // SAFETY: these are the functions of the one client that is linked in.

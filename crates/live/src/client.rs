@@ -353,14 +353,12 @@ impl Client {
     pub fn warn(&self, text: &str) {
         let text = truncated(text, MAX_MESSAGE);
         self.with_thread_state(|| {
-            let (bytes, len) = (text.as_ptr().cast(), text.len());
+            let (bytes, len, color) = (text.as_ptr().cast(), text.len(), WARNING_COLOR);
             // SAFETY: Tracy copies the bytes before it returns.
             unsafe {
                 match self.messages {
-                    Messages::Log(log) => {
-                        log(SEVERITY_WARNING, WARNING_COLOR as i32, 0, len, bytes)
-                    }
-                    Messages::Colored(message) => message(bytes, len, WARNING_COLOR, 0),
+                    Messages::Log(log) => log(SEVERITY_WARNING, color as i32, 0, len, bytes),
+                    Messages::Colored(message) => message(bytes, len, color, 0),
                 }
             }
         });

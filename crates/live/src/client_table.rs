@@ -20,20 +20,17 @@ impl Client {
 
 unsafe fn viewers(table: &TracyCLClient) -> Result<Viewers, &'static str> {
     let has = |flag| table.flags & flag != 0;
-    let counted = if has(TRACY_OPENCL_CLIENT_BEFORE_0_13) {
-        Viewers::CountedAfresh
-    } else {
-        Viewers::Counted
+    let counted = match has(TRACY_OPENCL_CLIENT_BEFORE_0_13) {
+        true => Viewers::CountedAfresh,
+        false => Viewers::Counted,
     };
     // SAFETY: each field holds the function that it is named after.
     let on_demand = unsafe {
         (typed(table.emit_zone_text_fmt).map(Viewers::Guessed))
             .or(typed(table.connection_id).map(counted))
     };
-    match (
-        table.only_on_demand.is_some(),
-        has(TRACY_OPENCL_MODULE_ON_DEMAND),
-    ) {
+    let client_is_on_demand = table.only_on_demand.is_some();
+    match (client_is_on_demand, has(TRACY_OPENCL_MODULE_ON_DEMAND)) {
         (false, false) => Ok(Viewers::One),
         (true, true) if table.emit_zone_text_fmt.is_some() && !os::printing_can_fail() => Err(
             "this system's C library gives no way to tell one on-demand viewer from the next; \

@@ -70,9 +70,8 @@ impl Finished {
 
     fn copy(&mut self, entries: &Entries, root: usize, tree: Tree) {
         let (depth, first) = (entries[root].depth, self.entries.len());
-        let own = entries
-            .range(root..root + tree.len)
-            .filter(|entry| entry.depth >= depth);
+        let run = entries.range(root..root + tree.len);
+        let own = run.filter(|entry| entry.depth >= depth);
         self.entries.extend(own.map(|entry| entry.settled(depth)));
         self.trees.push((tree.span, first..self.entries.len()));
     }

@@ -42,10 +42,9 @@ impl Entry {
 
     /// A copy that waits for nothing, `raised` levels further out.
     pub fn settled(&self, raised: u16) -> Self {
-        let work = if self.is_pending() {
-            Work::Untimed
-        } else {
-            self.work
+        let work = match self.work {
+            Work::Running(_) => Work::Untimed,
+            work => work,
         };
         Self {
             work,

@@ -162,16 +162,15 @@ impl Notices {
             Audience::Author => format!("zone {zone:?} {effect}{detail:#}. {remedy}"),
             Audience::LauncherUser => format!("in Tracy, command {zone:?} {effect}{detail}"),
         });
-        if self.audience == Audience::Author
-            || matches!(
-                cause,
-                Cause::OutOfRows
-                    | Cause::NoViewer
-                    | Cause::ViewerTooSlow
-                    | Cause::TooManyPrograms
-                    | Cause::TooManyNames
-            )
-        {
+        let concerns_everyone = matches!(
+            cause,
+            Cause::OutOfRows
+                | Cause::NoViewer
+                | Cause::ViewerTooSlow
+                | Cause::TooManyPrograms
+                | Cause::TooManyNames
+        );
+        if concerns_everyone || self.audience == Audience::Author {
             self.untold.fetch_or(1 << cause as u32, Release);
         }
     }

@@ -45,11 +45,7 @@ pub struct Row {
 
 impl Row {
     pub fn new(id: Option<u8>, is_overlap: bool) -> Self {
-        let placer = if id.is_some() {
-            Placer::default()
-        } else {
-            Placer::full()
-        };
+        let placer = id.map_or_else(Placer::full, |_| Placer::default());
         Self {
             id,
             is_overlap,
@@ -83,9 +79,8 @@ impl Row {
         detached: &mut Entries,
     ) {
         let Some(id) = self.id else {
-            return self
-                .placer
-                .place(backlog, urgency, &mut Nowhere(notices), detached);
+            let nowhere = &mut Nowhere(notices);
+            return self.placer.place(backlog, urgency, nowhere, detached);
         };
         let mut writer = Writer {
             client,
@@ -176,15 +171,11 @@ impl Timeline for Writer<'_> {
             return 0;
         }
         let drift = |ppm: i64| age / 1_000_000 * ppm;
+        let forced = || drift(LIKELY_DRIFT_PPM).min(MAX_FORCED_ROOM);
         let room = match drift(WORST_DRIFT_PPM) + anchor.error {
             safe if safe <= next - last => safe,
             _ if age < ANCHOR_OVERDUE => return 0,
-            _ => {
-                drift(LIKELY_DRIFT_PPM)
-                    .min(MAX_FORCED_ROOM)
-                    .max(next - last)
-                    + anchor.error
-            }
+            _ => forced().max(next - last) + anchor.error,
         };
         self.renew_anchor();
         room

@@ -75,9 +75,8 @@ impl Rows {
         };
         let index = free(&self.slots, false).or_else(|| free(&self.slots, self.are_short()));
         let index = index.or_else(|| self.add(name, Role::Thread(thread), IDS_FOR_THREADS));
-        index
-            .and_then(|index| self.slots[index].row.take())
-            .unwrap_or(Row::new(None, false))
+        let row = index.and_then(|index| self.slots[index].row.take());
+        row.unwrap_or(Row::new(None, false))
     }
 
     pub fn give_back(&mut self, row: Row) {
@@ -160,9 +159,8 @@ impl Rows {
                     }
                 });
                 // Children that overlap each other need further rows.
-                batch
-                    .finished
-                    .take_from(&mut self.misfits, 0..usize::MAX, Default::default());
+                let finished = &mut batch.finished;
+                finished.take_from(&mut self.misfits, 0..usize::MAX, Default::default());
             }
         }
         if !all {
@@ -178,10 +176,9 @@ impl Rows {
         span: Option<Span>,
         tree: &[Entry],
     ) -> Result<(), Cause> {
-        let index = self
-            .overlap_row(viewer, of, span, IDS_FOR_NAMED_OVERLAP)
-            .or_else(|| self.overlap_row(viewer, &SHARED_NAME.into(), span, IDS))
-            .ok_or(Cause::OutOfRows)?;
+        let named = self.overlap_row(viewer, of, span, IDS_FOR_NAMED_OVERLAP);
+        let shared = || self.overlap_row(viewer, &SHARED_NAME.into(), span, IDS);
+        let index = named.or_else(shared).ok_or(Cause::OutOfRows)?;
         if !self.announce(to.0, viewer, id_of(index)) {
             return Err(Cause::ViewerLeft);
         }
@@ -202,18 +199,15 @@ impl Rows {
         ids: usize,
     ) -> Option<usize> {
         let mut count = 0;
-        let rows = self
-            .slots
-            .iter_mut()
-            .enumerate()
-            .filter_map(|(index, slot)| {
-                let is_ours = matches!(&slot.role, Role::Overlap { of: its } if its == of);
-                let row = slot.row.as_mut().filter(|_| is_ours)?;
-                count += 1;
-                row.follow(viewer);
-                let fits = span.is_none_or(|span| row.placer.fits(span));
-                Some((index, fits.then(|| row.placer.cursor())))
-            });
+        let slots = self.slots.iter_mut().enumerate();
+        let rows = slots.filter_map(|(index, slot)| {
+            let is_ours = matches!(&slot.role, Role::Overlap { of: its } if its == of);
+            let row = slot.row.as_mut().filter(|_| is_ours)?;
+            count += 1;
+            row.follow(viewer);
+            let fits = span.is_none_or(|span| row.placer.fits(span));
+            Some((index, fits.then(|| row.placer.cursor())))
+        });
         fullest_row(rows).or_else(|| {
             let name = format!("{of} (overlap {})", count + 1);
             self.add(name, Role::Overlap { of: of.clone() }, ids)

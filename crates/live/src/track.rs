@@ -112,9 +112,8 @@ impl Track {
     fn change_viewer(&mut self, tracy: &Tracy, viewer: Option<Connection>) {
         let end = self.backlog.end;
         let lost = std::mem::replace(&mut self.backlog, Backlog::starting_at(end));
-        tracy
-            .notices
-            .report_zones(Cause::ViewerLeft, lost.entries.iter().chain(&self.detached));
+        let lost = lost.entries.iter().chain(&self.detached);
+        tracy.notices.report_zones(Cause::ViewerLeft, lost);
         (self.detached, self.valid_from) = (Entries::new(), end);
         self.unplaced.clear();
         (self.viewer, self.is_announced) = (viewer, false);
@@ -143,10 +142,8 @@ impl Track {
     }
 
     fn exceeds(&self, queries: u64, entries: usize) -> bool {
-        self.row
-            .as_ref()
-            .is_some_and(|row| self.queries - row.answered >= queries)
-            || self.backlog.entries.len() >= entries
+        let lacks_ids = |row: &Row| self.queries - row.answered >= queries;
+        self.row.as_ref().is_some_and(lacks_ids) || self.backlog.entries.len() >= entries
     }
 
     /// Opens a zone. Tracy credits it to the calling thread.
@@ -205,13 +202,11 @@ impl Track {
         let viewer = self.viewer.ok_or(NotReady::NoViewer)?;
         if !self.is_announced {
             let (name, mut rows) = (self.row_name(), lock(&tracy.rows));
-            let row = self
-                .row
-                .get_or_insert_with(|| rows.take(name, os::threads::number()));
+            let take = || rows.take(name, os::threads::number());
+            let row = self.row.get_or_insert_with(take);
             row.answered = self.queries;
-            self.is_announced = row
-                .id()
-                .is_none_or(|id| rows.announce(&tracy.client, viewer, id));
+            let announce = |id| rows.announce(&tracy.client, viewer, id);
+            self.is_announced = row.id().is_none_or(announce);
         }
         self.is_announced.then_some(()).ok_or(NotReady::Replaying)
     }
@@ -221,9 +216,8 @@ impl Track {
         let row = self.row.as_ref()?.id()?;
         self.queries += 1;
         if self.queries.is_multiple_of(ACCOUNTED) {
-            tracy
-                .client
-                .account(Load::Commands, ACCOUNTED * QUERY_BYTES);
+            let bytes = ACCOUNTED * QUERY_BYTES;
+            tracy.client.account(Load::Commands, bytes);
         }
         Some((row, (self.queries - 1) as u16))
     }
@@ -295,10 +289,8 @@ impl Track {
 
     #[inline(always)]
     fn depth_of(&self, zone: Zone) -> Option<usize> {
-        self.backlog
-            .open
-            .iter()
-            .rposition(|&open| open == zone.number)
+        let open = &self.backlog.open;
+        open.iter().rposition(|&number| number == zone.number)
     }
 
     /// Tracy ends the innermost zone, so those that began later lose their place, and take their
@@ -389,29 +381,21 @@ impl Track {
             overdue_before,
         };
         let earlier = self.detached.len();
-        row.place(
-            (&tracy.client, &tracy.notices),
-            &mut self.backlog,
-            urgency,
-            &mut self.detached,
-        );
+        let to = (&tracy.client, &tracy.notices);
+        row.place(to, &mut self.backlog, urgency, &mut self.detached);
         if self.detached.is_empty() {
             return;
         }
         let changed = std::mem::take(&mut self.changed);
-        let reach = if overdue_before == HostTime::default() {
-            changed
-        } else {
-            usize::MAX
-        };
+        let has_deadline = overdue_before != HostTime::default();
+        let reach = if has_deadline { usize::MAX } else { changed };
         for run in [earlier..usize::MAX, 0..reach] {
             self.finished
                 .take_from(&mut self.detached, run, overdue_before);
         }
         if !self.finished.is_empty() {
-            tracy
-                .client
-                .account(Load::Commands, self.finished.len() as u64 * 2 * QUERY_BYTES);
+            let bytes = self.finished.len() as u64 * 2 * QUERY_BYTES;
+            tracy.client.account(Load::Commands, bytes);
             lock(&tracy.rows).queue(&self.name, viewer, row.id().is_some(), &mut self.finished);
             tracy.has_overlapping.store(true, Relaxed);
         }
@@ -451,10 +435,8 @@ impl Track {
         self.changed = usize::MAX;
         self.place(tracy, HostTime::default());
         if let Some(row) = self.row {
-            let unaccounted = self.queries % ACCOUNTED;
-            tracy
-                .client
-                .account(Load::Commands, unaccounted * QUERY_BYTES);
+            let unaccounted = self.queries % ACCOUNTED * QUERY_BYTES;
+            tracy.client.account(Load::Commands, unaccounted);
             lock(&tracy.rows).give_back(row);
         }
         self.backlog.end

@@ -89,10 +89,8 @@ impl Tracy {
         self.notices.tell(&self.client);
         // A late viewer hears of its gap once, without waiting for the program to end.
         let left_out = &self.left_out;
-        if left_out.had_no_viewer.load(Relaxed)
-            && left_out.told.load(Relaxed) == 0
-            && !self.is_shedding()
-        {
+        let is_untold = left_out.had_no_viewer.load(Relaxed) && left_out.told.load(Relaxed) == 0;
+        if is_untold && !self.is_shedding() {
             self.tell_what_was_left_out();
         }
     }

@@ -140,11 +140,8 @@ impl Detail {
 
 impl Call<'_> {
     pub fn argument(&self, name: &str) -> Option<u64> {
-        let index = self
-            .function
-            .parameters
-            .iter()
-            .position(|its| its.0 == name)?;
+        let parameters = &self.function.parameters;
+        let index = parameters.iter().position(|its| its.0 == name)?;
         self.arguments.get(index).copied()
     }
 

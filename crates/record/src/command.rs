@@ -96,10 +96,8 @@ impl WorkSize {
     pub fn describe(&self, text: &mut String) -> bool {
         let (mut digits, before) = (itoa::Buffer::new(), text.len());
         for (label, sizes) in [("global ", &self.global), ("local ", &self.local)] {
-            let used = sizes
-                .iter()
-                .rposition(|&size| size > 0)
-                .map_or(0, |last| last + 1);
+            let last = sizes.iter().rposition(|&size| size > 0);
+            let used = last.map_or(0, |last| last + 1);
             if used > 0 && text.len() > before {
                 text.push_str(", ");
             }

@@ -20,10 +20,8 @@ impl<const REMEMBERED: usize> Busy<REMEMBERED> {
     pub fn free_since(&self, start: i64, end: i64) -> Option<i64> {
         let at = self.first_after(start);
         let before = at.checked_sub(1).map_or(i64::MIN, |last| self.0[last].1);
-        self.0
-            .get(at)
-            .is_none_or(|next| next.0 >= end)
-            .then_some(before)
+        let is_free = self.0.get(at).is_none_or(|next| next.0 >= end);
+        is_free.then_some(before)
     }
 
     /// As [`Busy::add`], but what lies among forgotten gaps counts as free.

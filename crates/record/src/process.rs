@@ -74,10 +74,8 @@ impl Header {
             0 => format!("sampled 1 in {}", self.sample),
             _ => "short commands sampled".into(),
         });
-        let kernels = self
-            .kernels
-            .as_ref()
-            .map(|_| "selected kernels only".into());
+        let is_filtered = self.kernels.is_some();
+        let kernels = is_filtered.then(|| "selected kernels only".into());
         let parts: Vec<String> = sample.into_iter().chain(kernels).collect();
         (!parts.is_empty()).then(|| parts.join(", "))
     }

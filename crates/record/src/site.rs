@@ -78,9 +78,8 @@ impl Origin {
         let module_path = module.map(Path::to_string_lossy).unwrap_or_default();
         let paths = [&*frame.file, &module_path];
         let has_any = |parts: &[&str]| {
-            paths
-                .iter()
-                .any(|path| parts.iter().any(|part| path.contains(part)))
+            let has_part = |path: &str| parts.iter().any(|part| path.contains(part));
+            paths.iter().any(|path| has_part(path))
         };
         // A template's name begins with its result's type.
         let mut parts = frame.function.trim_start_matches('<').split(['<', '(']);
@@ -97,9 +96,7 @@ impl Origin {
         {
             Self::Wrapper
         } else if has_any(&PACKAGE_FOLDERS)
-            || paths
-                .iter()
-                .any(|path| starts_with_any(path, &INSTALLED_IN))
+            || paths.iter().any(|its| starts_with_any(its, &INSTALLED_IN))
         {
             Self::Installed
         } else if frame.line == 0 {
@@ -111,9 +108,8 @@ impl Origin {
 }
 
 pub fn among(frames: &[Origin]) -> usize {
-    (0..frames.len())
-        .min_by_key(|&index| frames[index])
-        .unwrap_or(0)
+    let best = (0..frames.len()).min_by_key(|&index| frames[index]);
+    best.unwrap_or(0)
 }
 
 pub fn is_runtime(module: &Path) -> bool {

@@ -164,8 +164,7 @@ impl Window {
 
     /// How much of it lies before that moment.
     pub fn length_until(self, elapsed_ns: u64) -> u64 {
-        elapsed_ns
-            .saturating_sub(self.after_ns)
-            .min(self.for_ns.unwrap_or(u64::MAX))
+        let since_start = elapsed_ns.saturating_sub(self.after_ns);
+        since_start.min(self.for_ns.unwrap_or(u64::MAX))
     }
 }

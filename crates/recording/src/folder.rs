@@ -50,18 +50,12 @@ pub fn prepare(folder: &Path, ours: &Origin) -> io::Result<()> {
 
 /// Begins a process's file, or says why it cannot.
 pub fn begin(folder: &Path, origin: &Origin, is_prepared: bool) -> Option<RecordingFile> {
-    let prepared = if is_prepared {
-        fs::create_dir_all(folder)
-    } else {
-        prepare(folder, origin)
+    let prepared = match is_prepared {
+        true => fs::create_dir_all(folder),
+        false => prepare(folder, origin),
     };
     let file = prepared.and_then(|()| create(folder, origin));
-    let tell = |error| {
-        os::say(format_args!(
-            "cannot record in {}: {error}",
-            escape_path(folder)
-        ))
-    };
+    let tell = |error| os::say!("cannot record in {}: {error}", escape_path(folder));
     file.map_err(tell).ok()
 }
 

@@ -104,10 +104,8 @@ impl Replay {
             let has_room = ((used as usize).saturating_add(CHUNK_HEADER)..=MAX_CHUNK)
                 .contains(&(size as usize));
             if !has_room || (MAX_STREAMS..MARK).contains(&number) || range.start > range.end {
-                return Err(ReadError::damaged(
-                    chunk.0,
-                    "a chunk's header is impossible",
-                ));
+                let cause = "a chunk's header is impossible";
+                return Err(ReadError::damaged(chunk.0, cause));
             }
             if number != MARK {
                 self.stream(number).chunks.push_back(chunk);
@@ -134,10 +132,9 @@ impl Replay {
             return Err(stream.nonsense());
         }
         let decoders = || self.streams.iter().map(|stream| &stream.decoder);
+        let times = decoders().map(|decoder| decoder.time);
         Ok(Ending {
-            time: decoders()
-                .map(|decoder| decoder.time)
-                .fold(self.began, HostTime::max),
+            time: times.fold(self.began, HostTime::max),
             is_whole: !is_cut_short && decoders().any(|decoder| decoder.is_whole),
             is_cut_short,
         })
@@ -209,9 +206,8 @@ impl Stream {
         while self.current.is_none() {
             let mut rest = Bytes(&self.bytes[self.done..]);
             if let Some((kind, mut content)) = rest.record() {
-                self.decoder
-                    .advance(kind, &mut content)
-                    .ok_or_else(|| self.nonsense())?;
+                let advanced = self.decoder.advance(kind, &mut content);
+                advanced.ok_or_else(|| self.nonsense())?;
                 let end = self.bytes.len() - rest.0.len();
                 self.current = Some((kind, end - content.0.len()..end));
             } else if let Some(chunk) = self.chunks.pop_front() {

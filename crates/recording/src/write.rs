@@ -42,10 +42,8 @@ impl RecordingFile {
             return;
         };
         let appended = self.append_at(length, rounds).inspect_err(|cause| {
-            os::say(format_args!(
-                "stopped recording to {}: {cause}; the program goes on",
-                escape_path(&self.path)
-            ))
+            let path = escape_path(&self.path);
+            os::say!("stopped recording to {path}: {cause}; the program goes on")
         });
         self.length = appended.ok();
     }
@@ -54,9 +52,8 @@ impl RecordingFile {
     fn append_at(&self, before: u64, rounds: &[u8]) -> io::Result<u64> {
         let mut file = &self.file;
         if file.seek(SeekFrom::End(0))? != before {
-            return Err(io::Error::other(
-                "something else has changed the file's length",
-            ));
+            let cause = "something else has changed the file's length";
+            return Err(io::Error::other(cause));
         }
         let written = os::write_file(file, rounds);
         // Where only a part was written, the file then reads as cut short, and gives what it holds.

@@ -69,9 +69,8 @@ impl Asker {
             return has_no_profiling.then(|| Err(why_no_times(event)));
         }
         if self.habits.times_prove_finish
-            && let Some(times) = self
-                .times(event, end)
-                .and_then(|times| self.if_proven(event, times))
+            && let Some(times) = self.times(event, end)
+            && let Some(times) = self.if_proven(event, times)
         {
             return Some(Ok(times));
         }
@@ -198,14 +197,11 @@ pub fn stamp(event: &Event, which: u32) -> Option<DeviceTime> {
 
 #[cold]
 fn why_no_times(event: &Event) -> Fault {
+    let is_queued_marker = || event.is_marker() && queued(event).is_some();
     match [CL_PROFILING_COMMAND_END, CL_PROFILING_COMMAND_START].map(|which| event.stamp(which)) {
         [Ok(1..1000), Ok(..1000)] => Fault::MadeUpTimes,
         [Ok(_), Ok(_)] if event.is_marker() => Fault::UntimedMarker,
-        [Err(CL_PROFILING_INFO_NOT_AVAILABLE), _]
-            if event.is_marker() && queued(event).is_some() =>
-        {
-            Fault::UntimedMarker
-        }
+        [Err(CL_PROFILING_INFO_NOT_AVAILABLE), _] if is_queued_marker() => Fault::UntimedMarker,
         [Ok(_), Ok(_)] => Fault::ImpossibleTimes,
         [Err(CL_PROFILING_INFO_NOT_AVAILABLE), _] if event.is_user_event() => Fault::UserEvent,
         [Err(CL_PROFILING_INFO_NOT_AVAILABLE), _] => Fault::NoProfiling,
@@ -217,9 +213,8 @@ fn why_no_times(event: &Event) -> Fault {
 /// that one is at fault too.
 #[cold]
 pub fn fault_of_same_times(earlier: Option<&Event>, event: &Event) -> Option<(Fault, bool)> {
-    if earlier.is_some_and(|earlier| {
-        earlier.handle() == event.handle() || earlier.queue() != event.queue()
-    }) {
+    let is_unrelated = |its: &Event| its.handle() == event.handle() || its.queue() != event.queue();
+    if earlier.is_some_and(is_unrelated) {
         return None;
     }
     Some(match earlier {

@@ -82,9 +82,8 @@ impl Device {
         let interval = if is_awaited { 0 } else { PROBE_INTERVAL };
         let send_if_due =
             |probe: &mut Probe| (os::now() - probe.last_sent >= interval).then(|| probe.send());
-        self.with_probe(Handover::try_turn, send_if_due)
-            .flatten()
-            .is_some()
+        let sent = self.with_probe(Handover::try_turn, send_if_due);
+        sent.flatten().is_some()
     }
 
     pub fn take_in_probes(&self) {

@@ -89,10 +89,8 @@ impl DeviceClock {
             let is_older = |first: &Sample, next: &Sample| {
                 offset(first.earliest, first) > offset(next.latest, next) + QUICK_CALL
             };
-            let old = samples
-                .windows(2)
-                .take_while(|pair| is_older(&pair[0], &pair[1]))
-                .count();
+            let pairs = samples.windows(2);
+            let old = pairs.take_while(|two| is_older(&two[0], &two[1])).count();
             samples.drain(..old);
         }
         samples.drain(..).for_each(|sample| self.observe(sample));
@@ -138,10 +136,8 @@ impl DeviceClock {
     }
 
     pub fn rate_error(&self) -> f32 {
-        self.fit
-            .settled_rate()
-            .filter(|_| self.trusts_queued())
-            .map_or(0.0, |rate| rate.abs() as f32)
+        let rate = self.fit.settled_rate().filter(|_| self.trusts_queued());
+        rate.map_or(0.0, |rate| rate.abs() as f32)
     }
 
     /// Gives its times in nanoseconds, and its place. `None` if it had better wait.
@@ -248,9 +244,7 @@ impl DeviceClock {
         last_end: Option<(DeviceTime, HostTime)>,
     ) -> Option<Span> {
         // A zone's own beginning is known only roughly, and its QUEUED may still be on the probes' clock.
-        let by_probes = queued
-            .zip(self.fit.line())
-            .map(|(queued, line)| line.host_time(queued));
+        let by_probes = queued.and_then(|queued| Some(self.fit.line()?.host_time(queued)));
         let is_possible = |time: &HostTime| {
             matches!(enqueued, Enqueued::After(_))
                 && (self.trace_began..=stamps.not_after).contains(time)
@@ -258,9 +252,8 @@ impl DeviceClock {
         let likely = by_probes.filter(is_possible).unwrap_or(stamps.not_before);
         stamps.not_before = stamps.not_before.min(likely);
         // It may have waited in its queue for long, behind commands that the fit has placed.
-        let earliest = last_end
-            .filter(|&(end, _)| end <= stamps.start)
-            .map_or(likely, |(_, ended)| ended.max(likely));
+        let before = last_end.filter(|&(end, _)| end <= stamps.start);
+        let earliest = before.map_or(likely, |(_, ended)| ended.max(likely));
         let span = self.causes.locate(stamps, earliest, self.fit.tick())?;
         let (count, last) = self.misses;
         if count == 0 {

@@ -79,10 +79,8 @@ impl Event {
     }
 
     pub(crate) fn is_marker(&self) -> bool {
-        matches!(
-            self.property(CL_EVENT_COMMAND_TYPE),
-            Ok(CL_COMMAND_MARKER | CL_COMMAND_BARRIER)
-        )
+        let kind = self.property(CL_EVENT_COMMAND_TYPE);
+        matches!(kind, Ok(CL_COMMAND_MARKER | CL_COMMAND_BARRIER))
     }
 
     /// Only to compare, since the queue may be gone. Zero for a user event.

@@ -58,10 +58,9 @@ impl<S, C> Handover<S, C> {
     pub fn wait_for_turn(&self) -> Option<Taken<'_, S, C>> {
         // If it is this thread's own turn, the driver has called the program back.
         let is_anothers = || matches!(self.lock().state, State::Taken(its) if its != this_thread());
-        let attempt = || {
-            self.try_turn()
-                .map(Some)
-                .or_else(|| (!is_anothers()).then(|| self.try_turn()))
+        let attempt = || match self.try_turn() {
+            None => (!is_anothers()).then(|| self.try_turn()),
+            taken => Some(taken),
         };
         patiently(attempt).unwrap_or_else(|| {
             let mut turn = self.lock();
@@ -80,9 +79,8 @@ impl<S, C> Handover<S, C> {
             None => (self.lock(), None),
         };
         turn.is_closing = true;
-        collector
-            .or_else(|| turn.take())
-            .map(|collector| (turn, collector))
+        let collector = collector.or_else(|| turn.take())?;
+        Some((turn, collector))
     }
 }
 

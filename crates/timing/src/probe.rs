@@ -119,15 +119,11 @@ impl Probe {
         let before = os::now();
         let command = self.enqueue(Some(&gate));
         let after = os::now();
+        let has_no_queued = |its| stamp(its, CL_PROFILING_COMMAND_QUEUED).is_none();
         let answer = match &command {
-            None => EarlyTimes::Unknown,
-            Some(command) if command.stamp(CL_PROFILING_COMMAND_END).is_err() => {
-                EarlyTimes::Refused
-            }
-            Some(command) if stamp(command, CL_PROFILING_COMMAND_QUEUED).is_none() => {
-                EarlyTimes::Stale
-            }
-            Some(_) => EarlyTimes::Unknown,
+            Some(its) if its.stamp(CL_PROFILING_COMMAND_END).is_err() => EarlyTimes::Refused,
+            Some(its) if has_no_queued(its) => EarlyTimes::Stale,
+            _ => EarlyTimes::Unknown,
         };
         // SAFETY: `gate` is a live user event whose status has not been set.
         unsafe { set(gate.handle(), 0) };

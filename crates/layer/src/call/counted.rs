@@ -54,9 +54,8 @@ pub(super) fn remember(
             all.clear();
         }
         let earlier = all.get(&likeness).map(|its| &its.1);
-        let run = thread
-            .sampling
-            .start_run(&launch.candidate(), call_ns, earlier)?;
+        let candidate = launch.candidate();
+        let run = thread.sampling.start_run(&candidate, call_ns, earlier)?;
         all.insert(likeness, Rc::new((launch, run)))
     });
 }
@@ -91,9 +90,8 @@ pub fn count(
         let driver_ns = began.map(|began| now().since(began));
         if status == 0 && !thread.slot.count(example.id) {
             guarded(|| {
-                thread.emit(&Record::Counted(
-                    &example.counted(function, Some(launch.0.command(0))),
-                ))
+                let counted = example.counted(function, Some(launch.0.command(0)));
+                thread.emit(&Record::Counted(&counted))
             });
         }
         thread.slot.leave();

@@ -136,9 +136,8 @@ impl Call {
             self.began = now();
         }
         if self.depth == 0 {
-            self.thread
-                .slot
-                .enter(&self.function.about, self.began, self.stack);
+            let function = &self.function.about;
+            self.thread.slot.enter(function, self.began, self.stack);
         }
         let result = driver();
         if reads_clock {
@@ -214,9 +213,8 @@ impl Call {
         }
         let command = (self.submission.as_ref())
             .map(|submission| submission.command(layer.threads.new_id(thread)));
-        let zones = thread
-            .zones(command.map(|command| command.queue.number))
-            .map(|zones| &**zones);
+        let queue = command.map(|command| command.queue.number);
+        let zones = thread.zones(queue).map(|zones| &**zones);
         let text = text.map(CStr::to_string_lossy).unwrap_or_default();
         let mut call = record::Call {
             function: &self.function.about,
@@ -245,9 +243,8 @@ impl Call {
             self.note_slow_work();
         }
         thread.emit(&Record::Call(&call));
-        if let (Some(id), Some(submission)) =
-            (command.map(|command| command.id), self.submission.take())
-        {
+        let id = command.map(|command| command.id);
+        if let (Some(id), Some(submission)) = (id, self.submission.take()) {
             self.submit(id, submission, zones, arguments);
         }
     }

@@ -83,9 +83,8 @@ impl Call {
         arguments: &[u64],
     ) {
         let thread = self.thread;
-        thread
-            .commands
-            .store(thread.commands.load(Relaxed) + 1, Relaxed);
+        let earlier = thread.commands.load(Relaxed);
+        thread.commands.store(earlier + 1, Relaxed);
         if command.is_left_out_launch()
             && !command.setup.has_own_event
             && self.layer.sampling.may_count(zones.is_some())

@@ -36,11 +36,9 @@ impl Wait {
 impl Call {
     #[inline]
     pub(super) fn collect_after(&self, wait: Wait) {
-        let wait_ns = self.returned.since(self.began);
-        self.thread.meter.note_wait(wait_ns);
-        self.layer
-            .sampling
-            .note_wait(&self.thread.sampling, wait_ns);
+        let (thread, wait_ns) = (self.thread, self.returned.since(self.began));
+        thread.meter.note_wait(wait_ns);
+        self.layer.sampling.note_wait(&thread.sampling, wait_ns);
         for queue in wait.queues() {
             self.collect(queue, wait.is_finished);
         }
@@ -50,11 +48,10 @@ impl Call {
     fn collect(&self, queue: &Queue, is_finished: bool) {
         // The program may shut such a client down next, so nothing may be left for later, or to our own thread.
         if self.layer.view.is_some_and(View::has_manual_lifetime) {
-            queue.collect(if is_finished {
-                Pass::Finished(self.began)
-            } else {
-                Pass::Quick
-            });
+            match is_finished {
+                true => queue.collect(Pass::Finished(self.began)),
+                false => queue.collect(Pass::Quick),
+            };
             queue.collect(Pass::Thorough);
             self.thread.pause();
         } else if !queue.may_have_commands() {

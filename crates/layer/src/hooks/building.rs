@@ -106,11 +106,8 @@ pub unsafe fn note_constant(call: &Call, program: Ptr, id: u32, size: usize, val
     if call.has_succeeded() {
         // SAFETY: the value has that size.
         let value = unsafe { items(value.cast::<u8>(), size) };
-        guarded(|| {
-            change(call, program, |program| {
-                program.unbuilt = hash_of((program.unbuilt, id, value))
-            })
-        });
+        let add = |program: &mut Program| program.unbuilt = hash_of((program.unbuilt, id, value));
+        guarded(|| change(call, program, add));
     }
 }
 

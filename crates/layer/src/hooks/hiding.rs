@@ -89,14 +89,12 @@ pub unsafe fn create_queue_with_properties(
             list.extend([*properties.add(list.len()), *properties.add(list.len() + 1)]);
         }
     }
-    let asked_properties = if properties.is_null() {
-        Vec::new()
-    } else {
-        [&list[..], &[0]].concat()
+    let asked_properties = match properties.is_null() {
+        true => Vec::new(),
+        false => [&list[..], &[0]].concat(),
     };
-    let key = list
-        .chunks(2)
-        .position(|pair| pair[0] == u64::from(CL_QUEUE_PROPERTIES));
+    let is_flags = |pair: &[u64]| pair[0] == u64::from(CL_QUEUE_PROPERTIES);
+    let key = list.chunks(2).position(is_flags);
     let flags = key.map(|pair| 2 * pair + 1).unwrap_or_else(|| {
         list.extend([CL_QUEUE_PROPERTIES.into(), 0]);
         list.len() - 1
@@ -105,12 +103,10 @@ pub unsafe fn create_queue_with_properties(
     let asked = list[flags];
     let create = |call: &mut Call, given| {
         list[flags] = given;
-        let list = if given == asked {
-            properties
-        } else {
-            list.as_ptr()
-        };
-        create(call, list)
+        match given == asked {
+            true => create(call, properties),
+            false => create(call, list.as_ptr()),
+        }
     };
     // SAFETY: the caller vouches for the device.
     unsafe { create_queue(call, device, asked, Some(asked_properties), create) }
@@ -122,10 +118,8 @@ pub unsafe fn create_queue_with_properties(
 /// The handle must be what the program passed as a queue.
 #[cold]
 pub unsafe fn adopt_queue(call: &Call, handle: Ptr) -> Option<Arc<Queue>> {
-    let get = call
-        .below
-        .clGetCommandQueueInfo
-        .filter(|_| !handle.is_null())?;
+    let get = call.below.clGetCommandQueueInfo;
+    let get = get.filter(|_| !handle.is_null())?;
     // SAFETY: the driver checks the handle, and a queue keeps its device alive.
     unsafe {
         let device = info::<usize>(get, handle, CL_QUEUE_DEVICE).ok()?;
@@ -149,9 +143,8 @@ unsafe fn add_queue(
         unsafe { introduce(call, &device) };
     }
     let queue = (call.layer.queues).create(device, asked, given, asked_properties);
-    call.layer
-        .objects
-        .add(call.thread, handle as usize, Object::Queue(queue.clone()));
+    let object = Object::Queue(queue.clone());
+    call.layer.objects.add(call.thread, handle as usize, object);
     Some(queue)
 }
 
@@ -257,9 +250,8 @@ pub unsafe fn refusal_of_times(call: &Call, event: Ptr) -> Option<i32> {
             unsafe { info::<usize>(call.below.clGetEventInfo?, event, CL_EVENT_COMMAND_QUEUE) };
         objects.queue(queue.ok()?).map(|queue| hides(&queue))
     };
-    known
-        .or_else(ask_for_queue)?
-        .then_some(CL_PROFILING_INFO_NOT_AVAILABLE)
+    let is_hidden = known.or_else(ask_for_queue)?;
+    is_hidden.then_some(CL_PROFILING_INFO_NOT_AVAILABLE)
 }
 
 /// Runs `ask`, a `clGetEventInfo` call, and takes our references out of a reference count.

@@ -31,14 +31,12 @@ pub unsafe fn name_of(call: &Call, kernel: Ptr) -> Option<Arc<Name>> {
     // SAFETY: the driver checks the handle, and each property is read as its own type.
     unsafe {
         let name = text(get, kernel, CL_KERNEL_FUNCTION_NAME)?;
-        let program = info::<usize>(get, kernel, CL_KERNEL_PROGRAM)
-            .ok()
-            .and_then(|program| building::find(call, program as Ptr));
+        let program = info::<usize>(get, kernel, CL_KERNEL_PROGRAM).ok();
         let parameters = || info::<u32>(get, kernel, CL_KERNEL_NUM_ARGS).unwrap_or(0) as usize;
-        Some(program.map_or_else(
-            || names.of(&name, CommandKind::Kernel),
-            |program| names.of_kernel(&name, &program, parameters),
-        ))
+        match program.and_then(|program| building::find(call, program as Ptr)) {
+            Some(program) => Some(names.of_kernel(&name, &program, parameters)),
+            None => Some(names.of(&name, CommandKind::Kernel)),
+        }
     }
 }
 
@@ -56,9 +54,8 @@ pub unsafe fn set_argument(call: &mut Call, argument: Argument, next: impl FnOnc
             // SAFETY: the driver has accepted the argument.
             unsafe { note_argument(call, argument) };
             if may_count && example.is_none() {
-                thread
-                    .sampling
-                    .note_argument(function, call.returned.since(call.began));
+                let call_ns = call.returned.since(call.began);
+                thread.sampling.note_argument(function, call_ns);
             }
         });
     }

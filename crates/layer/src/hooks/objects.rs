@@ -34,10 +34,8 @@ pub fn made_object(call: &Call, made: Ptr, object: impl FnOnce(&Call, Ptr) -> Op
     if !made.is_null() {
         call.layer.has_objects.store(true, Relaxed);
         (call.function.about.role == Role::MayBuild).then(|| call.note_slow_work());
-        guarded(|| {
-            object(call, made)
-                .map(|object| call.layer.objects.add(call.thread, made as usize, object))
-        });
+        let add = |object| call.layer.objects.add(call.thread, made as usize, object);
+        guarded(|| object(call, made).map(add));
     }
 }
 
@@ -105,10 +103,9 @@ pub unsafe fn create_several(
     object: fn(&Call, Ptr) -> Option<Object>,
 ) -> i32 {
     let mut own_count = 0;
-    let count = if count_out.is_null() && !array.is_null() {
-        &raw mut own_count
-    } else {
-        count_out
+    let count = match count_out.is_null() && !array.is_null() {
+        true => &raw mut own_count,
+        false => count_out,
     };
     let status = pass(call, || next(count));
     if status == CL_SUCCESS && !array.is_null() {

@@ -44,9 +44,8 @@ pub unsafe fn wait_for_events(
         call.wait = guarded(|| {
             // SAFETY: the driver has accepted the list.
             let events = unsafe { items(events, count as usize) };
-            let mut queues = events
-                .iter()
-                .filter_map(|&event| call.layer.objects.queue_of(event as usize));
+            let queue_of = |&event: &Ptr| call.layer.objects.queue_of(event as usize);
+            let mut queues = events.iter().filter_map(queue_of);
             let mut wait = Wait::on(Held::Other(queues.next()?));
             for queue in queues {
                 if !wait.queues().any(|known| Arc::ptr_eq(known, &queue)) {

@@ -55,9 +55,8 @@ impl Collector {
         WORK.notify_now();
         let progress = || Some(layer.queues.progress.load(Relaxed));
         while wanted.is_some() && std::mem::replace(&mut seen, progress()) != seen {
-            let waited = self
-                .done
-                .wait_timeout_while(wanted, PATIENCE, |wanted| wanted.is_some());
+            let is_pending = |wanted: &mut Option<Pass>| wanted.is_some();
+            let waited = self.done.wait_timeout_while(wanted, PATIENCE, is_pending);
             wanted = waited.unwrap_or_else(PoisonError::into_inner).0;
         }
         wanted.is_none()

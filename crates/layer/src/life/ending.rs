@@ -120,9 +120,8 @@ impl Life {
             && let Some(left) =
                 (progress.deadline.unwrap_or(first_deadline)).checked_duration_since(Instant::now())
         {
-            progress = (ending.changed.wait_timeout(progress, left))
-                .unwrap_or_else(PoisonError::into_inner)
-                .0;
+            let waited = ending.changed.wait_timeout(progress, left);
+            progress = waited.unwrap_or_else(PoisonError::into_inner).0;
         }
         if !progress.is_finished {
             sender.end(os::now(), Fate::Abrupt);
@@ -148,10 +147,8 @@ impl Life {
             && layer.sender.has_lost_reader()
             && layer.settings.run.is_none()
         {
-            say(format_args!(
-                "{} has no summary, since its reader was killed",
-                layer.header.process
-            ));
+            let process = &layer.header.process;
+            say!("{process} has no summary, since its reader was killed");
         }
         lock(&self.ending.progress).is_finished = true;
         self.ending.changed.notify_all();
@@ -172,9 +169,7 @@ impl Life {
             false => bundled::finish(limit),
         };
         if !is_done {
-            say(format_args!(
-                "the viewer had not taken everything after {limit:?}, so its trace ends early"
-            ));
+            say!("the viewer had not taken everything after {limit:?}, so its trace ends early");
         }
     }
 

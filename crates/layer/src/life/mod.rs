@@ -112,9 +112,8 @@ fn start() -> Option<&'static Life> {
     let surroundings = Surroundings::find();
     let mut is_first = false;
     let new = Box::into_raw(Box::default());
-    let place = LIFE
-        .compare_exchange(null_mut(), new, AcqRel, Acquire)
-        .map_or_else(|place| place, |_| new);
+    let exchanged = LIFE.compare_exchange(null_mut(), new, AcqRel, Acquire);
+    let place = exchanged.err().unwrap_or(new);
     // SAFETY: both are from a box, and only one that no other thread has seen is freed.
     let place: &OnceLock<Option<Life>> = unsafe {
         (place != new).then(|| drop(Box::from_raw(new)));
@@ -146,9 +145,7 @@ impl Life {
     fn tell_of_fork(&self, function: &Function) {
         let pid = std::process::id();
         if function.role == Role::Enqueues && self.told.swap(pid, Relaxed) != pid {
-            say(format_args!(
-                "process {pid} is not traced: it was forked after its parent had made a context"
-            ));
+            say!("process {pid} is not traced: it was forked after its parent had made a context");
         }
     }
 }

@@ -69,10 +69,8 @@ pub fn definitions(source: &str) -> FxHashMap<String, Definition> {
         if tokens.next_if(|&(_, token)| token == "{").is_none() {
             continue;
         }
-        let start = source[..qualifier.take().unwrap_or(at)]
-            .rfind('\n')
-            .map_or(0, |end| end + 1)
-            .max(counted.0);
+        let line_before = source[..qualifier.take().unwrap_or(at)].rfind('\n');
+        let start = line_before.map_or(0, |end| end + 1).max(counted.0);
         let lines = source[counted.0..start].matches('\n').count() as u32;
         counted = (start, counted.1 + lines);
         // Branches of an `#if` may open more braces than they close, so the next kernel ends this one too.
@@ -101,9 +99,8 @@ fn function_name<'a>(
     tokens: &mut Peekable<impl Iterator<Item = (usize, &'a str)>>,
 ) -> Option<(usize, &'a str)> {
     loop {
-        let name = tokens.next_if(|(_, token)| {
-            token.starts_with(|letter: char| letter.is_alphabetic() || letter == '_')
-        })?;
+        let begins_word = |letter: char| letter.is_alphabetic() || letter == '_';
+        let name = tokens.next_if(|(_, token)| token.starts_with(begins_word))?;
         tokens.next_if(|&(_, token)| token == "(")?;
         if name.1 != "__attribute__" {
             return Some(name);

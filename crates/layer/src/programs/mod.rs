@@ -33,12 +33,9 @@ pub struct Source {
 
 impl Source {
     pub fn new(text: &[u8]) -> Arc<Self> {
-        let text =
-            String::from_utf8_lossy(if text.len() <= MAX_SOURCE { text } else { &[] }).into();
-        Arc::new(Self {
-            text,
-            kernels: OnceLock::new(),
-        })
+        let kept = if text.len() <= MAX_SOURCE { text } else { &[] };
+        let (text, kernels) = (String::from_utf8_lossy(kept).into(), OnceLock::new());
+        Arc::new(Self { text, kernels })
     }
 
     pub fn includes_files(&self) -> bool {
@@ -47,8 +44,7 @@ impl Source {
     }
 
     pub fn kernel(&self, name: &str) -> Option<&Definition> {
-        self.kernels
-            .get_or_init(|| definitions(&self.text))
-            .get(name)
+        let kernels = self.kernels.get_or_init(|| definitions(&self.text));
+        kernels.get(name)
     }
 }

@@ -87,9 +87,8 @@ impl Names {
                 line,
             };
             // A macro may stand for several.
-            let is_read_only = definition
-                .map(|its| its.is_read_only.clone())
-                .filter(|all| all.len() == parameters());
+            let is_read_only = definition.map(|its| its.is_read_only.clone());
+            let is_read_only = is_read_only.filter(|all| all.len() == parameters());
             Name {
                 name: CommandName {
                     program: Some(Arc::new(program)),
@@ -148,8 +147,7 @@ impl Known {
 /// SYCL names a kernel after the type information of its functor.
 fn demangled(name: &str) -> Option<String> {
     let symbol = Symbol::new(Some(name).filter(|name| name.starts_with("_Z"))?).ok()?;
-    let text = symbol
-        .demangle_with_options(&DemangleOptions::new().no_return_type())
-        .ok()?;
+    let options = DemangleOptions::new().no_return_type();
+    let text = symbol.demangle_with_options(&options).ok()?;
     Some(text.trim_start_matches("typeinfo name for ").into())
 }

@@ -23,9 +23,8 @@ static OPEN: Mutex<Vec<(usize, u64, u64)>> = Mutex::new(Vec::new());
 #[unsafe(no_mangle)]
 extern "C" fn tracy_opencl_layer_is_bypassed() -> bool {
     let is_driver = |name: &String| !name.starts_with("libOpenCL");
-    guarded(|| {
-        !entry::is_in_a_loader() && os::modules_defining(DRIVER_SYMBOL).iter().any(is_driver)
-    })
+    let has_driver = || os::modules_defining(DRIVER_SYMBOL).iter().any(is_driver);
+    guarded(|| !entry::is_in_a_loader() && has_driver())
 }
 
 #[unsafe(no_mangle)]
@@ -91,6 +90,6 @@ extern "C" fn tracy_opencl_layer_end_zone(owner: usize) {
 
 fn say_once(told: &AtomicBool, zone: &str, text: &str) {
     if !told.swap(true, Relaxed) {
-        os::say(format_args!("zone {zone:?} {text}"));
+        os::say!("zone {zone:?} {text}");
     }
 }

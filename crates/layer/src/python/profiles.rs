@@ -91,9 +91,7 @@ extern "C" fn tracy_opencl_layer_ask_profile(id: u64, is_last: bool) -> i64 {
         layer.release_finished();
         // What other threads have collected must come before the question.
         layer.threads.wait_for_records();
-        Some(with_profiles(layer, |profiles| {
-            profiles.ask(thread, id, step)
-        }))
+        with_profiles(layer, |profiles| Some(profiles.ask(thread, id, step)))
     });
     asked.unwrap_or(NOT_TRACED)
 }

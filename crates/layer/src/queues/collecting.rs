@@ -102,9 +102,8 @@ impl Collector for Queue {
             match timing {
                 Ok(timing) if tag.selection == Selection::Timed => {
                     let kind = Kind::new(&self.about, &tag.name.name, tag.magnitude);
-                    queues
-                        .sampling
-                        .note_timed(kind, timing.duration_ns, tag.weight)
+                    let sampling = queues.sampling;
+                    sampling.note_timed(kind, timing.duration_ns, tag.weight)
                 }
                 Ok(_) => {}
                 Err(fault) => queues.warn_once(&self.about, &tag.name.name, fault),

@@ -62,9 +62,8 @@ impl Queues {
     #[cold]
     fn warn(&self, text: &str) {
         os::say(text);
-        self.threads
-            .current()
-            .emit(&Record::Warning(&format!("tracy-opencl: {text}")));
+        let thread = self.threads.current();
+        thread.emit(&Record::Warning(&format!("tracy-opencl: {text}")));
     }
 
     #[cold]

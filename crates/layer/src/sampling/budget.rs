@@ -92,11 +92,8 @@ impl Budget {
         let affordable = cost * kinds / (rate * demand.period_ns.max(1.0));
         let stride = if lengths.count < FEWEST_LENGTHS {
             // They may yet turn out long, and the program not wait for thousands more.
-            if saved > cost * FEWEST_LENGTHS * kinds {
-                1.0
-            } else {
-                affordable
-            }
+            let has_saved_enough = saved > cost * FEWEST_LENGTHS * kinds;
+            if has_saved_enough { 1.0 } else { affordable }
         } else {
             let variance = (lengths.squares / lengths.weights / mean.powi(2) - 1.0)
                 .max(LEAST_VARIATION.powi(2));

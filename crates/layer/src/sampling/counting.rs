@@ -107,12 +107,9 @@ impl Run {
         earlier: Option<&Self>,
         examples: &mut Examples,
     ) -> Self {
-        let counter = Counter {
-            allowed: earlier
-                .map_or(0, |run| run.counter.allowed.load(Relaxed))
-                .into(),
-            ..Counter::default()
-        };
+        let allowed = earlier.map_or(0, |run| run.counter.allowed.load(Relaxed));
+        let counter = Counter::default();
+        counter.allowed.store(allowed, Relaxed);
         counter.restart(0, call_ns, examples);
         Self { gap, counter }
     }

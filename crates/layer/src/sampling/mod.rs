@@ -112,9 +112,8 @@ impl Sampling {
             let Some(budget) = &self.budget else {
                 return self.stride;
             };
-            let cost = *lock(&self.costs)
-                .get(&command.queue.device.id)
-                .unwrap_or(&ASSUMED_COST);
+            let device = command.queue.device.id;
+            let cost = *lock(&self.costs).get(&device).unwrap_or(&ASSUMED_COST);
             let added = cost.added(command.name.kind, command.setup);
             budget.spend(added.timing_ns + added.always_ns * history.gap.max(1));
             let lengths = lock(&self.lengths).get(&command.kind()).copied();

@@ -96,9 +96,8 @@ impl Threads {
     pub fn with_zone(&self, current: &'static Thread, zone: u64) -> Option<&'static Thread> {
         let has_it =
             |thread: &&Thread| thread.has_zones.load(Relaxed) && thread.state().zones.has(zone);
-        Some(current)
-            .filter(has_it)
-            .or_else(|| self.all().into_iter().find(has_it))
+        let among_all = || self.all().into_iter().find(has_it);
+        Some(current).filter(has_it).or_else(among_all)
     }
 
     pub fn end_all_zones(&self) {
@@ -140,10 +139,8 @@ pub fn forget_current() {
 /// What the thread still does, in its last moments or the process's, gets a stream of its own.
 pub fn end_current() {
     // A signal handler may have called `exit` inside a call, with the state locked.
-    if let Some(thread) = CURRENT
-        .take()
-        .filter(|_| !os::is_forked() && !os::termination::is_inside_call())
-    {
+    let is_safe = || !os::is_forked() && !os::termination::is_inside_call();
+    if let Some(thread) = CURRENT.take().filter(|_| is_safe()) {
         os::uninterrupted(|| {
             thread.end_zones();
             thread.emit(&Record::ThreadEnded);

@@ -64,12 +64,10 @@ impl Maps {
         let size = |extent| unsafe { size_of(extent, below, objects) };
         match transfer {
             Transfer::Copy(extent) => size(extent),
-            Transfer::Migrate(flags, _)
-                if flags.0 & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED != 0 =>
-            {
-                0
+            Transfer::Migrate(flags, extent) => {
+                let has_content = flags.0 & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED == 0;
+                if has_content { size(extent) } else { 0 }
             }
-            Transfer::Migrate(_, extent) => size(extent),
             Transfer::Map(object, flags, extent) => {
                 let size = size(extent);
                 let is_shared = find!(objects, object, Object::Memory(..) => ()).is_none();
@@ -77,11 +75,8 @@ impl Maps {
                 let writes = flags.0 & (CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION) != 0;
                 let map = (pointer, if writes { size } else { 0 });
                 lock(&self.0).entry(object as usize).or_default().push(map);
-                if flags.0 & CL_MAP_WRITE_INVALIDATE_REGION == 0 {
-                    size
-                } else {
-                    0
-                }
+                let reads = flags.0 & CL_MAP_WRITE_INVALIDATE_REGION == 0;
+                if reads { size } else { 0 }
             }
             Transfer::Unmap(object, pointer) => {
                 let mut all = lock(&self.0);
@@ -102,10 +97,8 @@ unsafe fn size_of(extent: Extent, below: Below, objects: &Objects) -> u64 {
     // SAFETY: the driver has accepted the lists and the objects, and each property is a `usize`.
     unsafe {
         let volume = |region| {
-            items(region, 3)
-                .iter()
-                .copied()
-                .reduce(usize::saturating_mul)
+            let sizes = items(region, 3).iter().copied();
+            sizes.reduce(usize::saturating_mul)
         };
         let ask = |get: Option<_>, object, name| info::<usize>(get?, object, name).ok();
         let size = match extent {

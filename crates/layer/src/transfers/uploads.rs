@@ -36,10 +36,9 @@ impl Uploads {
         match &*call.function.name {
             "clEnqueueWriteBuffer" => {
                 let is_ready = |range| {
-                    !self.is_in_doubt.load(Relaxed)
-                        && lock(&self.filled_later)
-                            .free_since(bounds(range).0, bounds(range).1)
-                            .is_some()
+                    let (start, end) = bounds(range);
+                    let is_free = || lock(&self.filled_later).free_since(start, end).is_some();
+                    !self.is_in_doubt.load(Relaxed) && is_free()
                 };
                 return range(call.argument("host_ptr"))
                     .filter(|&range| is_blocking || is_ready(range));

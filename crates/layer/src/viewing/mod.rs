@@ -26,10 +26,9 @@ pub fn start(
     static WAS_STARTED: AtomicBool = AtomicBool::new(false);
     let process = &header.process;
     let caveat = header.selection().map(|selection| {
-        let calls = if header.is_sampled() {
-            ", and launches that were left out have no CPU zone"
-        } else {
-            ""
+        let calls = match header.is_sampled() {
+            true => ", and launches that were left out have no CPU zone",
+            false => "",
         };
         format!("tracy-opencl: {selection}, so sums of device zones are not totals{calls}")
     });
@@ -41,26 +40,21 @@ pub fn start(
         if settings.join {
             match join(own, caveat.clone()) {
                 Ok(view) => return Ok((view, None)),
-                Err(cause) => say(format_args!(
-                    "{process} gets a Tracy client of ours, since {cause}"
-                )),
+                Err(cause) => say!("{process} gets a Tracy client of ours, since {cause}"),
             }
             // That is where the library's client would have listened.
-            let asked = std::env::var("TRACY_PORT")
-                .ok()
-                .and_then(|port| port.parse().ok());
-            port = asked
-                .filter(|_| matches!(own, OwnClient::OnlyLibrary))
-                .unwrap_or(port);
+            if matches!(own, OwnClient::OnlyLibrary) {
+                let asked = std::env::var("TRACY_PORT").unwrap_or_default();
+                port = asked.parse().unwrap_or(port);
+            }
         }
         let listener = bundled::listen(settings.listen, port..=u16::MAX)?;
         let address = listener.local_addr().map_err(|error| error.to_string())?;
         View::start(listener, settings.viewer_buffer, leak_checker, caveat)
             .map(|view| (view, Some(address)))
     };
-    start()
-        .map_err(|error| say(format_args!("{process} has no live view: {error}")))
-        .ok()
+    let tell = |error| say!("{process} has no live view: {error}");
+    start().map_err(tell).ok()
 }
 
 fn join(own: OwnClient, caveat: Option<String>) -> Result<View, String> {
@@ -88,12 +82,10 @@ pub fn wait_for_viewer(view: &View, limit: Duration) {
     }
     while !client.may_have_viewer() {
         if began.elapsed() >= limit {
-            return say(format_args!(
-                "no viewer connected within {limit:?}; going on without one"
-            ));
+            return say!("no viewer connected within {limit:?}; going on without one");
         }
         if began.elapsed() > Duration::from_secs(1) && !std::mem::replace(&mut has_said_so, true) {
-            say(format_args!("waiting up to {limit:?} for a viewer"));
+            say!("waiting up to {limit:?} for a viewer");
         }
         std::thread::sleep(Duration::from_millis(2));
     }

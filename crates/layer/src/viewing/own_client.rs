@@ -36,10 +36,8 @@ unsafe extern "C" fn tracy_opencl_layer_offer(table: *const TracyCLClient) {
             |table: &TracyCLClient| (table.address().is_some(), table.connection_id.is_some());
         let mut offered = lock(&OFFERED);
         offered.take_if(|known| {
-            worth(known) < worth(&table)
-                && known
-                    .address()
-                    .is_none_or(|its| Some(its) == table.address())
+            let is_same = known.address().is_none() || known.address() == table.address();
+            is_same && worth(known) < worth(&table)
         });
         offered.get_or_insert(table);
     });

@@ -25,43 +25,31 @@ impl ZoneNames {
         address: usize,
         read: impl FnOnce() -> Source<'static>,
     ) -> &'static Source<'static> {
-        let known = self
-            .sources
-            .read()
-            .ok()
-            .and_then(|known| known.get(&address).copied());
-        known.unwrap_or_else(|| {
-            let mut all = self.sources.write().unwrap_or_else(PoisonError::into_inner);
-            all.entry(address)
-                .or_insert_with(|| Box::leak(Box::new(read())))
-        })
+        if let Ok(all) = self.sources.read()
+            && let Some(known) = all.get(&address)
+        {
+            return known;
+        }
+        let mut all = self.sources.write().unwrap_or_else(PoisonError::into_inner);
+        let new = || &*Box::leak(Box::new(read()));
+        all.entry(address).or_insert_with(new)
     }
 
     pub fn nesting(&self, outer: Option<Nested>, name: &'static str) -> Nested {
-        let key = (outer.map_or(0, |outer| outer.id), name);
-        let known = self
-            .nestings
-            .read()
-            .ok()
-            .and_then(|known| known.get(&key).copied());
-        known.unwrap_or_else(|| {
-            let mut all = self
-                .nestings
-                .write()
-                .unwrap_or_else(PoisonError::into_inner);
-            let key = if all.len() < MAX_NESTINGS {
-                key
-            } else {
-                (key.0, TOO_MANY)
-            };
-            let id = all.len() as u32 + 1;
-            all.entry(key).or_insert_with(|| {
-                Box::leak(Box::new(Arc::new(Nesting {
-                    id,
-                    name: key.1.into(),
-                    outer: outer.cloned(),
-                })))
-            })
+        let outer_id = outer.map_or(0, |outer| outer.id);
+        if let Ok(all) = self.nestings.read()
+            && let Some(known) = all.get(&(outer_id, name))
+        {
+            return known;
+        }
+        let locked = self.nestings.write();
+        let mut all = locked.unwrap_or_else(PoisonError::into_inner);
+        let has_room = all.len() < MAX_NESTINGS;
+        let name = if has_room { name } else { TOO_MANY };
+        let id = all.len() as u32 + 1;
+        all.entry((outer_id, name)).or_insert_with(|| {
+            let (name, outer) = (name.into(), outer.cloned());
+            Box::leak(Box::new(Arc::new(Nesting { id, name, outer })))
         })
     }
 }

@@ -90,9 +90,8 @@ impl Cursor {
         let wanted = (late - tolerated).min(length - 1).max(0);
         let for_rate = wanted.min(allowed);
         self.anchor_delay = self.anchor_delay.min(late);
-        let for_anchors = (wanted - for_rate)
-            .min(self.anchor_delay)
-            .min(length / ANCHOR_SHRINKAGE);
+        let most = self.anchor_delay.min(length / ANCHOR_SHRINKAGE);
+        let for_anchors = (wanted - for_rate).min(most);
         self.anchor_delay -= for_anchors;
         for_rate + for_anchors
     }

@@ -223,9 +223,7 @@ impl Placer {
             Work::NoEvent | Work::Untimed => false,
         };
         if let Some(frame) = self.frames.get_mut(depth) {
-            frame
-                .empty
-                .take_if(|_| !matches!(entry.work, Work::NoEvent));
+            frame.empty = frame.empty.filter(|_| matches!(entry.work, Work::NoEvent));
         }
         if let Some(entry) = backlog.entries.pop_front().filter(|_| stands_alone) {
             detached.push_back(Entry {
@@ -282,11 +280,10 @@ impl Placer {
         timeline: &mut impl Timeline,
         detached: &mut Entries,
     ) {
-        let Entry {
-            depth, not_before, ..
-        } = backlog.entries[0];
+        let root = &backlog.entries[0];
+        let depth = root.depth;
         if timeline.holds_places() {
-            let at = self.marker(not_before, timeline).start;
+            let at = self.marker(root.not_before, timeline).start;
             fill_with_markers(&mut backlog.entries, tree.len, at, timeline);
         }
         for parent in &mut self.frames {

@@ -151,13 +151,12 @@ impl Host {
     }
 
     pub fn allocate(&self, pool: &'static CStr, address: u64, size: u64) {
+        let (address, size, pool) = (address as usize, size as usize, pool.as_ptr());
         // SAFETY: the address is only a key, and the name is static.
         unsafe {
             match self.memory {
-                Memory::WithSecure(allocate, _) => {
-                    allocate(address as _, size as _, 0, pool.as_ptr())
-                }
-                Memory::Plain(allocate, _) => allocate(address as _, size as _, pool.as_ptr()),
+                Memory::WithSecure(allocate, _) => allocate(address, size, 0, pool),
+                Memory::Plain(allocate, _) => allocate(address, size, pool),
             }
         }
     }

@@ -60,10 +60,9 @@ impl View {
         leak_checker: os::LeakChecker,
         caveat: Option<String>,
     ) -> Result<Self, String> {
+        let (table, with_stack) = (::client::table(), ::client::zone_begin_with_stack());
         // SAFETY: these are the functions of the client that is linked in.
-        let host =
-            unsafe { Host::from_table(&::client::table(), ::client::zone_begin_with_stack()) }
-                .ok_or(LACKS_FUNCTIONS)?;
+        let host = unsafe { Host::from_table(&table, with_stack) }.ok_or(LACKS_FUNCTIONS)?;
         ::client::serve_no_files();
         let client = bundled::start(listener, buffer, leak_checker)?;
         Ok(Self::new(client, host, false, caveat))

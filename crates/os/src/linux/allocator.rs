@@ -6,7 +6,8 @@
 use std::alloc::{GlobalAlloc, Layout};
 use std::cell::Cell;
 use std::ptr::null_mut;
-use std::sync::atomic::{AtomicPtr, Ordering};
+use std::sync::atomic::AtomicPtr;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use dlmalloc::GlobalDlmalloc as Heap;
 
@@ -55,14 +56,11 @@ impl Allocator {
     /// The places of the spare blocks that fit, and the layout that the heap knows them by.
     fn spare(&self, layout: Layout) -> (&[AtomicPtr<u8>], Layout) {
         let size = layout.size().max(SMALLEST).next_power_of_two();
-        let places = self
-            .0
-            .get((size / SMALLEST).ilog2() as usize)
-            .filter(|_| layout.align() <= SMALLEST);
-        let small = places
-            .map(|places| &places[..])
-            .zip(Layout::from_size_align(size, SMALLEST).ok());
-        small.unwrap_or((&[], layout))
+        let places = self.0.get((size / SMALLEST).ilog2() as usize);
+        match (places, Layout::from_size_align(size, SMALLEST)) {
+            (Some(places), Ok(small)) if layout.align() <= SMALLEST => (places, small),
+            _ => (&[], layout),
+        }
     }
 }
 
@@ -71,26 +69,24 @@ impl Allocator {
 unsafe impl GlobalAlloc for Allocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         let (places, layout) = self.spare(layout);
-        let filled = places
-            .iter()
-            .filter(|place| !place.load(Ordering::Relaxed).is_null());
-        let block = filled
-            .map(|place| place.swap(null_mut(), Ordering::Acquire))
-            .find(|block| !block.is_null());
+        for place in places {
+            if !place.load(Relaxed).is_null() {
+                let block = place.swap(null_mut(), Acquire);
+                if !block.is_null() {
+                    return block;
+                }
+            }
+        }
         // SAFETY: the size is not zero.
-        block.unwrap_or_else(|| uninterrupted(|| unsafe { Heap.alloc(layout) }))
+        uninterrupted(|| unsafe { Heap.alloc(layout) })
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         let (places, layout) = self.spare(layout);
-        let mut empty = places
-            .iter()
-            .filter(|place| place.load(Ordering::Relaxed).is_null());
-        if !empty.any(|place| {
-            place
-                .compare_exchange(null_mut(), block, Ordering::Release, Ordering::Relaxed)
-                .is_ok()
-        }) {
+        let mut empty = places.iter().filter(|place| place.load(Relaxed).is_null());
+        let fill =
+            |place: &AtomicPtr<u8>| place.compare_exchange(null_mut(), block, Release, Relaxed);
+        if !empty.any(|place| fill(place).is_ok()) {
             // SAFETY: see above.
             uninterrupted(|| unsafe { Heap.dealloc(block, layout) });
         }

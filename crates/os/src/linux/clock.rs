@@ -52,10 +52,8 @@ pub fn matching_tracy_rate<T>(start_client: impl FnOnce() -> T) -> T {
     let bend = last.bent - first.bent - base;
     // A rate made of the readings' own noise would set the clock apart from Tracy's.
     if ((first.doubt + last.doubt) / 2..base / 10).contains(&bend.abs()) {
-        RATE.store(
-            ((i128::from(bend) << 32) / i128::from(base)) as i64,
-            Relaxed,
-        );
+        let rate = (i128::from(bend) << 32) / i128::from(base);
+        RATE.store(rate as i64, Relaxed);
     }
     client
 }

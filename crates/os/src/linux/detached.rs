@@ -39,11 +39,8 @@ impl Detached {
         let entry = |(name, value)| text([name, value].join("=".as_ref()));
         let variables: Vec<_> = variables.map(entry).collect::<Result<_, _>>()?;
         let list = |texts: &[CString]| {
-            texts
-                .iter()
-                .map(|text| text.as_ptr())
-                .chain([null()])
-                .collect()
+            let pointers = texts.iter().map(|text| text.as_ptr());
+            pointers.chain([null()]).collect()
         };
         let mut start = Start {
             arguments: list(&arguments),
@@ -72,10 +69,9 @@ impl Start {
         let mut stack = vec![0_u128; STACK_WORDS];
         let (top, start) = (stack.as_mut_ptr_range().end.cast(), (&raw mut *self).cast());
         // One that stays must not share memory with a program that may give up its privileges.
-        let flags = if self.stays {
-            0
-        } else {
-            libc::CLONE_VM | libc::CLONE_VFORK
+        let flags = match self.stays {
+            true => 0,
+            false => libc::CLONE_VM | libc::CLONE_VFORK,
         };
         // SAFETY: the child has its own stack. It has a copy of our memory, or we are held until it has ended.
         unsafe {
@@ -108,12 +104,8 @@ extern "C" fn hidden_child(start: *mut c_void) -> c_int {
         let start = start.cast::<Start>();
         let flags = libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD;
         libc::setsid();
-        (*start).id = libc::clone(
-            execute,
-            (*start).stack.as_mut_ptr_range().end.cast(),
-            flags,
-            start.cast(),
-        );
+        let top = (*start).stack.as_mut_ptr_range().end;
+        (*start).id = libc::clone(execute, top.cast(), flags, start.cast());
         if (*start).id < 0 {
             (*start).error = errno::errno().0;
         } else if (*start).stays {
@@ -143,13 +135,9 @@ pub struct Inheritance(Vec<c_int>);
 impl Inheritance {
     /// Call it before opening any file.
     pub fn note() -> Self {
-        let entries = std::fs::read_dir("/proc/self/fd")
-            .into_iter()
-            .flatten()
-            .flatten();
-        let mut all: Vec<c_int> = entries
-            .filter_map(|entry| entry.file_name().to_str()?.parse().ok())
-            .collect();
+        let entries = std::fs::read_dir("/proc/self/fd").into_iter().flatten();
+        let number = |entry: std::fs::DirEntry| entry.file_name().to_str()?.parse().ok();
+        let mut all: Vec<c_int> = entries.flatten().filter_map(number).collect();
         // SAFETY: F_GETFD only reads. It rules out the descriptor that the list was read through.
         all.retain(|&fd| fd > 2 && unsafe { libc::fcntl(fd, libc::F_GETFD) } >= 0);
         Self(all)
@@ -159,13 +147,12 @@ impl Inheritance {
     pub fn give_up(self) {
         // SAFETY: nothing of ours owns these descriptors, and the structures are plain data.
         unsafe {
-            self.0
-                .into_iter()
-                .for_each(|descriptor| _ = libc::close(descriptor));
+            for descriptor in self.0 {
+                libc::close(descriptor);
+            }
             let nothing = libc::open(c"/dev/null".as_ptr(), libc::O_RDWR);
-            [0, 1]
-                .into_iter()
-                .for_each(|stream| _ = libc::dup2(nothing, stream));
+            libc::dup2(nothing, 0);
+            libc::dup2(nothing, 1);
             libc::close(nothing);
             let all = [u8::MAX; size_of::<libc::cpu_set_t>()];
             libc::syscall(libc::SYS_sched_setaffinity, 0, all.len(), all.as_ptr());

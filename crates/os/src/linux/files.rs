@@ -16,9 +16,8 @@ pub fn reopen_to_read(file: &File) -> io::Result<File> {
 
 /// The same in all processes whose stderr is the same file, pipe or terminal.
 pub fn stderr_identity() -> Option<String> {
-    let found = File::from(io::stderr().as_fd().try_clone_to_owned().ok()?)
-        .metadata()
-        .ok()?;
+    let stderr = io::stderr().as_fd().try_clone_to_owned().ok()?;
+    let found = File::from(stderr).metadata().ok()?;
     Some(format!("{}:{}", found.dev(), found.ino()))
 }
 

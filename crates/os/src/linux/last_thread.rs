@@ -60,10 +60,8 @@ fn wait_for_main_thread() {
 }
 
 fn poll() {
-    while !OURS
-        .get()
-        .is_some_and(|(names, _)| only_threads_remain(names))
-    {
+    let is_over = |(names, _): &Ours| only_threads_remain(names);
+    while !OURS.get().is_some_and(is_over) {
         std::thread::sleep(POLL);
     }
     // The library and the layer may each be here at once.

@@ -19,9 +19,8 @@ impl RunStart {
         // Rounded up, so that a run which ended within the same tick counts as earlier.
         let since_boot = Duration::try_from_secs_f64((ticks + 1.0) / ticks_per_second).ok()?;
         let uptime = Duration::from_nanos(clock::read(libc::CLOCK_BOOTTIME) as u64);
-        let time = SystemTime::now()
-            .checked_sub(uptime)?
-            .checked_add(since_boot)?;
+        let boot = SystemTime::now().checked_sub(uptime)?;
+        let time = boot.checked_add(since_boot)?;
         let id = format!("{pid}-{ticks}");
         Some(Self { id, time })
     }
@@ -39,10 +38,8 @@ pub fn arguments_upward() -> impl Iterator<Item = Vec<String>> {
     std::iter::successors(Some("self".into()), parent).map(|pid| {
         let line = std::fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default();
         let line = String::from_utf8_lossy(&line);
-        line.split_terminator('\0')
-            .skip(1)
-            .map(String::from)
-            .collect()
+        let arguments = line.split_terminator('\0').skip(1);
+        arguments.map(String::from).collect()
     })
 }
 

@@ -45,10 +45,8 @@ thread_local! {
 /// thread's. Those use SIGPWR or a real-time signal, so a program that handles one keeps its stacks.
 pub fn allow_for_garbage_collectors() {
     let mut signals = (libc::SIGRTMIN()..libc::SIGRTMIN() + 8).chain([libc::SIGPWR]);
-    STAYS_IN_PLACE.store(
-        signals.any(|signal| handler_of(signal) > libc::SIG_IGN),
-        Relaxed,
-    );
+    let may_have_collector = signals.any(|signal| handler_of(signal) > libc::SIG_IGN);
+    STAYS_IN_PLACE.store(may_have_collector, Relaxed);
 }
 
 /// Runs `work` on this thread's own stack, unless that is in use. It must not unwind.

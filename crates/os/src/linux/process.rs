@@ -90,17 +90,11 @@ pub fn forget_fork() {
 /// Whether the page at `address` can be read, found out with no fault.
 pub fn is_readable(address: u64) -> bool {
     const NO_SUCH_ACTION: c_int = -1;
-    let before = errno::errno();
+    let (before, mask) = (errno::errno(), address & !7);
+    let (no_old_mask, size) = (0_usize, 8_usize);
+    let call = libc::SYS_rt_sigprocmask;
     // SAFETY: the kernel reads the mask before it refuses the action, and so changes nothing.
-    unsafe {
-        libc::syscall(
-            libc::SYS_rt_sigprocmask,
-            NO_SUCH_ACTION,
-            address & !7,
-            0_usize,
-            8_usize,
-        )
-    };
+    unsafe { libc::syscall(call, NO_SUCH_ACTION, mask, no_old_mask, size) };
     let is_readable = address >= 8 && errno::errno().0 != libc::EFAULT;
     errno::set_errno(before);
     is_readable

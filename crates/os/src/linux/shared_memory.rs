@@ -70,17 +70,9 @@ impl SharedMemory {
     /// For the threads of this process alone.
     pub fn private(len: usize) -> io::Result<Self> {
         let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
+        let access = libc::PROT_READ | libc::PROT_WRITE;
         // SAFETY: the system chooses the address.
-        match unsafe {
-            libc::mmap(
-                null_mut(),
-                len,
-                libc::PROT_READ | libc::PROT_WRITE,
-                flags,
-                -1,
-                0,
-            )
-        } {
+        match unsafe { libc::mmap(null_mut(), len, access, flags, -1, 0) } {
             libc::MAP_FAILED => Err(io::Error::last_os_error()),
             start => Ok(Self {
                 id: None,
@@ -111,11 +103,7 @@ impl SharedMemory {
     pub fn write(&self, at: usize, bytes: &[u8]) {
         assert!(at <= self.len && bytes.len() <= self.len - at);
         // SAFETY: the range has been checked, and no reference to plain bytes in it exists.
-        unsafe {
-            self.start
-                .add(at)
-                .copy_from_nonoverlapping(bytes.as_ptr(), bytes.len())
-        }
+        unsafe { std::ptr::copy_nonoverlapping(bytes.as_ptr(), self.start.add(at), bytes.len()) }
     }
 
     /// Appends to `to`.
@@ -124,9 +112,8 @@ impl SharedMemory {
         to.reserve(len);
         // SAFETY: the range has been checked, and the room reserved.
         unsafe {
-            to.as_mut_ptr()
-                .add(to.len())
-                .copy_from_nonoverlapping(self.start.add(at), len);
+            let end = to.as_mut_ptr().add(to.len());
+            end.copy_from_nonoverlapping(self.start.add(at), len);
             to.set_len(to.len() + len);
         }
     }
@@ -150,16 +137,9 @@ pub fn wait(word: &AtomicU64, seen: u64, limit: Duration) {
         tv_sec: limit.as_secs() as _,
         tv_nsec: limit.subsec_nanos() as _,
     };
+    let (word, seen, limit) = (word.as_ptr(), seen as u32, &raw const limit);
     // SAFETY: the word and the limit outlive the call.
-    unsafe {
-        libc::syscall(
-            libc::SYS_futex,
-            word.as_ptr(),
-            libc::FUTEX_WAIT,
-            seen as u32,
-            &raw const limit,
-        )
-    };
+    unsafe { libc::syscall(libc::SYS_futex, word, libc::FUTEX_WAIT, seen, limit) };
 }
 
 /// Wakes all who [`wait`] for the word, in any process. A signal handler may call it.

@@ -61,17 +61,13 @@ pub fn catch() {
     if std::process::id() == 1 {
         return;
     }
-    for signal in [libc::SIGINT, libc::SIGTERM]
-        .into_iter()
-        .filter(|&signal| handler_of(signal) == libc::SIG_DFL)
-    {
+    let is_default = |&signal: &c_int| handler_of(signal) == libc::SIG_DFL;
+    for signal in [libc::SIGINT, libc::SIGTERM].into_iter().filter(is_default) {
         // SAFETY: the handler wakes the thread that ends the process before it does anything that could block.
         unsafe {
             let mut action: libc::sigaction = zeroed();
-            (action.sa_sigaction, action.sa_flags) = (
-                on_signal as *const () as usize,
-                libc::SA_RESTART | libc::SA_NODEFER,
-            );
+            action.sa_sigaction = on_signal as *const () as usize;
+            action.sa_flags = libc::SA_RESTART | libc::SA_NODEFER;
             libc::sigaction(signal, &action, null_mut());
         }
     }
@@ -128,13 +124,8 @@ fn send_again_later(signal: c_int) {
         let (mut event, mut times, mut timer): (libc::sigevent, libc::itimerspec, c_int) = zeroed();
         (event.sigev_notify, event.sigev_signo) = (libc::SIGEV_SIGNAL, signal);
         times.it_value.tv_sec = SECONDS_TO_FINISH as _;
-        if libc::syscall(
-            libc::SYS_timer_create,
-            libc::CLOCK_MONOTONIC,
-            &raw mut event,
-            &raw mut timer,
-        ) == 0
-        {
+        let (create, clock) = (libc::SYS_timer_create, libc::CLOCK_MONOTONIC);
+        if libc::syscall(create, clock, &raw mut event, &raw mut timer) == 0 {
             libc::syscall(libc::SYS_timer_settime, timer, 0, &raw const times, 0_usize);
         }
     }

@@ -58,23 +58,17 @@ impl LoadedModules {
     }
 
     unsafe fn add(&mut self, module: &libc::dl_phdr_info) -> Option<()> {
-        // SAFETY: a module has that many headers, and a name.
-        let (headers, name) = unsafe {
-            (
-                std::slice::from_raw_parts(module.dlpi_phdr, module.dlpi_phnum.into()),
-                CStr::from_ptr(module.dlpi_name),
-            )
-        };
+        // SAFETY: a module has that many headers.
+        let headers =
+            unsafe { std::slice::from_raw_parts(module.dlpi_phdr, module.dlpi_phnum.into()) };
+        // SAFETY: it has a name.
+        let name = unsafe { CStr::from_ptr(module.dlpi_name) };
         let segments = |kind| {
-            headers
-                .iter()
-                .filter(move |its| its.p_type == kind)
-                .map(|its| its.p_vaddr..its.p_vaddr + its.p_memsz)
+            let headers = headers.iter().filter(move |its| its.p_type == kind);
+            headers.map(|its| its.p_vaddr..its.p_vaddr + its.p_memsz)
         };
-        let (bias, whole) = (
-            module.dlpi_addr,
-            segments(libc::PT_LOAD).reduce(|all, next| all.start..next.end)?,
-        );
+        let bias = module.dlpi_addr;
+        let whole = segments(libc::PT_LOAD).reduce(|all, next| all.start..next.end)?;
         let addresses = bias.wrapping_add(whole.start)..bias.wrapping_add(whole.end);
         let path = match name.to_bytes() {
             [] => std::env::current_exe(),
@@ -84,10 +78,8 @@ impl LoadedModules {
         // SAFETY: the ranges lie in loaded segments. They are read only now, or for a frame of this module,
         // which keeps it loaded, and only while the list is current.
         let bytes = |range: &Range<u64>| unsafe {
-            std::slice::from_raw_parts(
-                bias.wrapping_add(range.start) as *const u8,
-                (range.end - range.start) as usize,
-            )
+            let start = bias.wrapping_add(range.start) as *const u8;
+            std::slice::from_raw_parts(start, (range.end - range.start) as usize)
         };
         let build_id = segments(libc::PT_NOTE).find_map(|notes| build_id_among(bytes(&notes)));
         self.all.push(LoadedModule {
@@ -97,15 +89,11 @@ impl LoadedModules {
             addresses: addresses.clone(),
         });
         let index = segments(libc::PT_GNU_EH_FRAME).next()?;
-        let distance = bytes(&index)
-            .strip_prefix(&USUAL_HEADER)?
-            .get(2..)?
-            .first_chunk()?;
-        let start = (index.start + 4).wrapping_add_signed(i32::from_ne_bytes(*distance).into());
-        let frames = start
-            ..segments(libc::PT_LOAD)
-                .find(|segment| segment.contains(&start))?
-                .end;
+        let after_header = bytes(&index).strip_prefix(&USUAL_HEADER)?;
+        let distance = i32::from_ne_bytes(*after_header.get(2..)?.first_chunk()?);
+        let start = (index.start + 4).wrapping_add_signed(distance.into());
+        let segment = segments(libc::PT_LOAD).find(|segment| segment.contains(&start))?;
+        let frames = start..segment.end;
         let sections = ExplicitModuleSectionInfo {
             eh_frame: Some(bytes(&frames)),
             eh_frame_svma: Some(frames),
@@ -115,12 +103,9 @@ impl LoadedModules {
             base_svma: whole.start,
             ..Default::default()
         };
-        self.unwinder.add_module(framehop::Module::new(
-            String::new(),
-            addresses.clone(),
-            addresses.start,
-            sections,
-        ));
+        let base = addresses.start;
+        let module = framehop::Module::new(String::new(), addresses, base, sections);
+        self.unwinder.add_module(module);
         Some(())
     }
 
@@ -136,12 +121,9 @@ impl LoadedModules {
 
     #[inline]
     pub fn at(&self, address: u64) -> Option<&LoadedModule> {
-        let index = self
-            .all
-            .partition_point(|module| module.addresses.end <= address);
-        self.all
-            .get(index)
-            .filter(|module| module.addresses.contains(&address))
+        let index = self.all.partition_point(|its| its.addresses.end <= address);
+        let module = self.all.get(index)?;
+        module.addresses.contains(&address).then_some(module)
     }
 }
 
@@ -251,10 +233,9 @@ impl Walker {
     ) -> bool {
         // Where a coroutine's stack ends is not known, so each further page of it is asked about.
         let is_threads = self.stack.contains(&from.top);
-        let mut end = if is_threads {
-            self.stack.end
-        } else {
-            (from.top + 1).next_multiple_of(PAGE)
+        let mut end = match is_threads {
+            true => self.stack.end,
+            false => (from.top + 1).next_multiple_of(PAGE),
         };
         let mut read = |address: u64| {
             while !is_threads && (end - 7..end + 16 * PAGE).contains(&address) && is_readable(end) {
@@ -264,17 +245,11 @@ impl Walker {
             let word = || unsafe { (address as *const u64).read_unaligned() };
             (from.top..end - 7).contains(&address).then(word).ok_or(())
         };
-        let mut frames = modules.unwinder.iter_frames(
-            from.here,
-            from.for_unwinder(),
-            &mut self.cache,
-            &mut read,
-        );
+        let (unwinder, registers) = (&modules.unwinder, from.for_unwinder());
+        let mut frames = unwinder.iter_frames(from.here, registers, &mut self.cache, &mut read);
         let found = std::iter::from_fn(|| frames.next().ok()?).map(|frame| frame.address());
         addresses.extend(found.take(limit));
-        is_threads
-            && addresses
-                .last()
-                .is_some_and(|&last| modules.at(last).is_some())
+        let is_in_module = |&address: &u64| modules.at(address).is_some();
+        is_threads && addresses.last().is_some_and(is_in_module)
     }
 }

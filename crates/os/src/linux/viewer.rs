@@ -10,13 +10,10 @@ use crate::unix::files::write_file;
 use crate::unix::socket::LentSocket;
 
 pub fn file_in_memory(bytes: &[u8]) -> io::Result<File> {
+    let name = c"tracy-opencl".as_ptr();
     // SAFETY: the name is terminated, and the descriptor new. Old C libraries lack the function.
     let mut file = unsafe {
-        match libc::syscall(
-            libc::SYS_memfd_create,
-            c"tracy-opencl".as_ptr(),
-            libc::MFD_CLOEXEC,
-        ) {
+        match libc::syscall(libc::SYS_memfd_create, name, libc::MFD_CLOEXEC) {
             ..0 => return Err(io::Error::last_os_error()),
             descriptor => File::from_raw_fd(descriptor as _),
         }
@@ -28,15 +25,14 @@ pub fn file_in_memory(bytes: &[u8]) -> io::Result<File> {
 impl LentSocket {
     /// Whether bytes are on their way to the peer, or were within `time`.
     pub fn has_sent_within(&self, time: Duration) -> bool {
+        let socket = self.if_open().map(|socket| socket as c_int);
         // SAFETY: both calls only fill what they are given.
-        self.if_open()
-            .map(|socket| socket as c_int)
-            .is_some_and(|socket| unsafe {
-                let (mut info, mut unsent): (libc::tcp_info, c_int) = std::mem::zeroed();
-                let (to, mut size) = ((&raw mut info).cast(), size_of_val(&info) as _);
-                libc::getsockopt(socket, libc::IPPROTO_TCP, libc::TCP_INFO, to, &mut size) == 0
-                    && libc::ioctl(socket, libc::TIOCOUTQ, &mut unsent) == 0
-                    && (unsent > 0 || u128::from(info.tcpi_last_data_sent) < time.as_millis())
-            })
+        socket.is_some_and(|socket| unsafe {
+            let (mut info, mut unsent): (libc::tcp_info, c_int) = std::mem::zeroed();
+            let (to, mut size) = ((&raw mut info).cast(), size_of_val(&info) as _);
+            libc::getsockopt(socket, libc::IPPROTO_TCP, libc::TCP_INFO, to, &mut size) == 0
+                && libc::ioctl(socket, libc::TIOCOUTQ, &mut unsent) == 0
+                && (unsent > 0 || u128::from(info.tcpi_last_data_sent) < time.as_millis())
+        })
     }
 }

@@ -58,10 +58,8 @@ impl Counts<'_> {
     pub fn tell(self, to: &mut Encoder) {
         let mut untold = self.untold().load(Relaxed) % (1 << EXAMPLES);
         while untold != 0 {
-            let word = self
-                .0
-                .count(self.1, untold.trailing_zeros() as usize)
-                .load(Relaxed);
+            let slot = untold.trailing_zeros() as usize;
+            let word = self.0.count(self.1, slot).load(Relaxed);
             schema::counted_up_to(to, word >> TOTAL_BITS, (word as u16).into());
             untold &= untold - 1;
         }

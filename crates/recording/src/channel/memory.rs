@@ -82,22 +82,19 @@ impl Memory {
         let memory = Self::within(make(LINKS_AT + capacity / BLOCK * (BLOCK + 8))?);
         memory.put_text(GREETING_AT, TEXT, &serde_json::to_vec(greeting)?);
         memory.word(Word::Release).store(release(), Release);
-        memory
-            .word(Word::Pipes)
-            .store(FIRST_OF_THREADS as u64, Release);
+        let pipes = memory.word(Word::Pipes);
+        pipes.store(FIRST_OF_THREADS as u64, Release);
         Ok(memory)
     }
 
     pub fn attach(id: i32) -> io::Result<Self> {
         let shared = SharedMemory::attach(id)?;
-        match shared.words() {
-            words if words.len() * 8 > LINKS_AT && words[0].load(Acquire) == release() => {
-                Ok(Self::within(shared))
-            }
-            _ => Err(io::Error::other(
-                "the layer is of another release than this program",
-            )),
+        let words = shared.words();
+        if words.len() * 8 <= LINKS_AT || words[0].load(Acquire) != release() {
+            let cause = "the layer is of another release than this program";
+            return Err(io::Error::other(cause));
         }
+        Ok(Self::within(shared))
     }
 
     fn within(shared: SharedMemory) -> Self {

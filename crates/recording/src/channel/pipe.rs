@@ -46,9 +46,8 @@ impl Position {
             _ => {}
         }
         self.bytes += bytes.len() as u64;
-        memory
-            .pipe(self.pipe, PipeWord::Written)
-            .store(self.bytes, Release);
+        let written = memory.pipe(self.pipe, PipeWord::Written);
+        written.store(self.bytes, Release);
         true
     }
 
@@ -77,9 +76,8 @@ impl Position {
     /// Appends all that is new, and frees the blocks that it leaves. `None` if the memory has been overwritten.
     pub fn read(&mut self, memory: &Memory, to: &mut Vec<u8>) -> Option<()> {
         let written = memory.pipe(self.pipe, PipeWord::Written).load(Acquire);
-        written
-            .checked_sub(self.bytes)
-            .filter(|&new| new <= memory.capacity())?;
+        let new = written.checked_sub(self.bytes);
+        new.filter(|&new| new <= memory.capacity())?;
         while self.bytes < written {
             let (used, room) = self.in_block();
             if room == 0 {
@@ -87,9 +85,8 @@ impl Position {
                 memory.free_block(std::mem::replace(&mut self.block, next));
             }
             let length = (BLOCK - used).min((written - self.bytes) as usize);
-            memory
-                .shared
-                .read(memory.block(self.block)?.0 + used, length, to);
+            let (start, _) = memory.block(self.block)?;
+            memory.shared.read(start + used, length, to);
             self.bytes += length as u64;
         }
         Some(())

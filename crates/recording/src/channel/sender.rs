@@ -58,9 +58,8 @@ impl Sender {
 
     /// Whether the reader has finished its outputs within `limit`.
     pub fn wait_until_done(&self, limit: Duration) -> bool {
-        wait_for_change(self.0.word(Word::IsDone), 0, limit, || {
-            self.has_lost_reader()
-        })
+        let is_done = self.0.word(Word::IsDone);
+        wait_for_change(is_done, 0, limit, || self.has_lost_reader())
     }
 
     pub fn has_lost_reader(&self) -> bool {

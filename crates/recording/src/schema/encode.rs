@@ -106,10 +106,8 @@ impl Encoder {
     pub(super) fn put(&mut self, kind: u64, content: impl FnOnce(&mut Writer<'_>)) {
         let Told { calls, others, .. } = &mut self.told;
         let mut zeros;
-        let last = match (
-            kind.checked_sub(FIRST_CALL),
-            DIFFERENTIAL.iter().position(|&its| its == kind),
-        ) {
+        let differential = DIFFERENTIAL.iter().position(|&its| its == kind);
+        let last = match (kind.checked_sub(FIRST_CALL), differential) {
             (Some(function), _) => calls[function as usize].get_or_insert_default(),
             (_, Some(index)) => &mut others[index],
             _ => {

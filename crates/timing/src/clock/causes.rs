@@ -22,29 +22,23 @@ pub struct CauseAndEffect {
 impl CauseAndEffect {
     /// `None` if the command is too long for its window. It probably started no earlier than `likely`.
     pub fn locate(&mut self, stamps: Stamps, likely: HostTime, tick: i64) -> Option<Span> {
-        let (length, window) = (
-            stamps.end - stamps.start,
-            stamps.not_after - stamps.not_before,
-        );
+        let length = stamps.end - stamps.start;
+        let window = stamps.not_after - stamps.not_before;
         if length > window.saturating_add(window / 1000 + tick + WINDOW_TOLERANCE) {
             return None;
         }
         let highest = stamps.not_after - HostTime(stamps.end.0);
         let lowest = (likely - HostTime(stamps.start.0)).min(highest);
-        let miss = |offset: Option<i64>| {
-            offset.map_or(u64::MAX, |offset| {
-                offset.abs_diff(offset.clamp(lowest, highest))
-            })
-        };
+        let distance = |offset: i64| offset.abs_diff(offset.clamp(lowest, highest));
+        let miss = |offset: Option<i64>| offset.map_or(u64::MAX, distance);
         if miss(self.other) < miss(self.offset) {
             std::mem::swap(&mut self.offset, &mut self.other);
         }
         if miss(self.offset) > STEP as u64 {
             self.other = self.offset.take();
         }
-        let offset = *self
-            .offset
-            .insert(self.offset.unwrap_or(lowest).clamp(lowest, highest));
+        let offset = self.offset.unwrap_or(lowest).clamp(lowest, highest);
+        self.offset = Some(offset);
         self.doubt = highest.saturating_sub(offset);
         Some(stretched(offset, length.max(1), &stamps))
     }

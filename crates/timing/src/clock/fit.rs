@@ -210,14 +210,8 @@ impl Fit {
             at: point.at - now,
             offset: point.offset + sign * (NOISE + wander_over(now - point.at)),
         };
-        let lowers = self
-            .buckets
-            .iter()
-            .map(|bucket| loosened(bucket.lower, -1.0));
-        let uppers = self
-            .buckets
-            .iter()
-            .map(|bucket| loosened(bucket.upper, 1.0));
+        let lowers = self.buckets.iter().map(|its| loosened(its.lower, -1.0));
+        let uppers = self.buckets.iter().map(|its| loosened(its.upper, 1.0));
 
         let Some((slowest, fastest)) = possible_rates(lowers.clone(), uppers.clone(), MAX_RATE)
         else {

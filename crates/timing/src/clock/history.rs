@@ -22,11 +22,8 @@ impl History {
         for knot in newest_first.take_while(|knot| line.at - knot.at <= HINDSIGHT) {
             knot.offset = line.offset_at(knot.at);
         }
-        let spacing = if next - line.at >= SPACING {
-            1
-        } else {
-            SPACING
-        };
+        let is_before_pause = next - line.at >= SPACING;
+        let spacing = if is_before_pause { 1 } else { SPACING };
         let is_due = |last: &Line| line.at - last.at >= spacing;
         if self.knots.last().is_none_or(is_due) {
             self.knots.push(line);

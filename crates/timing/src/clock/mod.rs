@@ -104,10 +104,9 @@ impl Clock {
             return;
         }
         self.last_refused = Some(sample.earliest);
-        let agreed = self
-            .next
-            .take()
-            .and_then(|(mut fit, count)| fit.accept(sample).then_some((fit, count + 1)));
+        let next = self.next.take();
+        let agreed =
+            next.and_then(|(mut fit, count)| fit.accept(sample).then_some((fit, count + 1)));
         match agreed {
             Some((fit, SAMPLES_OF_A_STEP)) => {
                 self.earlier.truncate(STEPS_KEPT - 1);
@@ -146,22 +145,17 @@ impl Clock {
             return Shortcut::default();
         };
         let (from, until) = fit.reach(SURE_WITHIN);
-        let since = self
-            .earlier
-            .front()
-            .map_or(HostTime::default(), |before| before.sampled);
+        let before = self.earlier.front();
         Shortcut {
             line: fit.line,
             from,
             until,
-            since,
+            since: before.map_or(HostTime::default(), |before| before.sampled),
         }
     }
 
     pub fn has_sample_after(&self, time: HostTime) -> bool {
-        self.current
-            .as_ref()
-            .is_some_and(|fit| fit.sampled + self.tick >= time)
+        matches!(&self.current, Some(fit) if fit.sampled + self.tick >= time)
     }
 
     pub fn locate(&self, stamps: Stamps) -> Located {
@@ -211,13 +205,11 @@ impl Clock {
             let (offset, error) = (fit.offset_at(stamp), fit.extrapolation_error(stamp));
             // A stamp far in the future must not widen its own tolerance.
             let drift = error.min((window.not_after - fit.sampled).max(0) / 1000);
-            let tolerance = fit
-                .width()
-                .saturating_add(drift + self.tick + WINDOW_TOLERANCE);
+            let slack = drift + self.tick + WINDOW_TOLERANCE;
+            let tolerance = fit.width().saturating_add(slack);
             let allowed = window.not_before.max(since) - tolerance..=window.not_after + tolerance;
-            allowed
-                .contains(&(HostTime(stamp.0) + offset))
-                .then_some((offset, error))
+            let is_inside = allowed.contains(&(HostTime(stamp.0) + offset));
+            is_inside.then_some((offset, error))
         };
         let mut fit = self.current.as_ref()?;
         for before in &self.earlier {
@@ -254,8 +246,7 @@ fn confined(span: Span, doubt: i64, window: &Stamps) -> Span {
         return span;
     }
     let cut = late.min(doubt).min(span.length());
-    let cut = cut
-        .saturating_sub(Span::SLACK)
-        .clamp(0, leeway(span.length()));
+    let most = leeway(span.length());
+    let cut = cut.saturating_sub(Span::SLACK).clamp(0, most);
     span.shortened(cut).shifted(cut - late)
 }

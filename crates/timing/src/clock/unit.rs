@@ -33,10 +33,7 @@ impl Unit {
         let Self::Unknown(samples, (least, most)) = self else {
             return None;
         };
-        for earlier in samples
-            .iter()
-            .filter(|earlier| earlier.latest < sample.earliest)
-        {
+        for earlier in samples.iter().filter(|its| its.latest < sample.earliest) {
             let ticks = (sample.stamp - earlier.stamp) as f64;
             // A stamp that stands still, or goes back, is no guide.
             *least = if ticks < 1.0 {
@@ -76,10 +73,8 @@ impl Unit {
         let possible = *least * (1.0 - PRECISION)..=*most * (1.0 + PRECISION);
         let tick = USUAL_TICKS.into_iter().find(|tick| possible.contains(tick));
         let samples = std::mem::take(samples);
-        *self = Self::Tick(
-            tick.unwrap_or(least.midpoint(*most)),
-            samples.first()?.stamp,
-        );
+        let tick = tick.unwrap_or(least.midpoint(*most));
+        *self = Self::Tick(tick, samples.first()?.stamp);
         Some(samples)
     }
 

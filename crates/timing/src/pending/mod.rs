@@ -109,9 +109,8 @@ impl<T> Pending<T> {
 
     pub fn references_to(&self, event: Handle) -> usize {
         let commands = self.recent.iter().chain(&self.overtaken);
-        let events = commands
-            .map(|command| &command.event)
-            .chain(&self.unreleased);
+        let events = commands.map(|command| &command.event);
+        let events = events.chain(&self.unreleased);
         events.filter(|held| held.handle() == event).count()
     }
 }

@@ -50,12 +50,10 @@ impl<T> Pending<T> {
         let Some((newest, its_answer)) = found else {
             return;
         };
-        let seen = self
-            .deferred
-            .and_then(|deferred| deferred.over_by)
-            .unwrap_or_else(os::now);
-        self.locator
-            .note_seen(&self.device, seen, its_answer.ok().map(|times| times.end));
+        let over_by = self.deferred.and_then(|deferred| deferred.over_by);
+        let seen = over_by.unwrap_or_else(os::now);
+        let end = its_answer.ok().map(|times| times.end);
+        self.locator.note_seen(&self.device, seen, end);
         let ceiling = its_answer.ok().map(|times| times.start);
         if self.order == Order::OutOfOrder && !asker.habits.times_prove_finish {
             asker.early_times = EarlyTimes::Unknown;

@@ -13,20 +13,14 @@ pub fn linked(program: &Path, name: &str, library_path: Option<&OsStr>) -> Optio
     // SAFETY: `getauxval` has no preconditions.
     let linker = path_of_module_at(unsafe { libc::getauxval(libc::AT_BASE) } as *const _)?;
     let (program, mut list) = (std::path::absolute(program).ok()?, Command::new(&linker));
-    let is_dynamic = Command::new(linker)
-        .arg("--verify")
-        .arg(&program)
-        .output()
-        .ok()?
-        .status
-        .success();
+    let verified = Command::new(linker).arg("--verify").arg(&program).output();
+    if !verified.ok()?.status.success() {
+        return None;
+    }
     list.arg(program)
         .env("LD_TRACE_LOADED_OBJECTS", "1")
         .envs(library_path.map(|path| ("LD_LIBRARY_PATH", path)));
-    is_dynamic
-        .then(|| listed(&mut list, name))?
-        .into_iter()
-        .next()
+    listed(&mut list, name).into_iter().next()
 }
 
 /// What `dlopen(name)` would open.
@@ -60,22 +54,16 @@ fn architecture(file: &Path) -> Option<[u8; 3]> {
 
 /// The paths in lines such as `name => /path (0x7f…)` and `name (libc6,x86-64) => /path`.
 fn listed(command: &mut Command, name: &str) -> Vec<PathBuf> {
-    let output = command
-        .stdin(Stdio::null())
-        .output()
-        .map(|output| output.stdout)
-        .unwrap_or_default();
+    let Ok(output) = command.stdin(Stdio::null()).output() else {
+        return Vec::new();
+    };
     let path_in = |line: &[u8]| {
-        let line = line
-            .trim_ascii()
-            .strip_prefix(name.as_bytes())
-            .filter(|rest| rest.starts_with(b" "))?;
+        let rest = line.trim_ascii().strip_prefix(name.as_bytes());
+        let line = rest.filter(|rest| rest.starts_with(b" "))?;
         let path = &line[memchr::memmem::find(line, b"=> ")? + 3..];
         let path = &path[..memchr::memmem::rfind(path, b" (0x").unwrap_or(path.len())];
         Some(PathBuf::from(OsStr::from_bytes(path))).filter(|path| path.is_file())
     };
-    output
-        .split(|&byte| byte == b'\n')
-        .filter_map(path_in)
-        .collect()
+    let lines = output.stdout.split(|&byte| byte == b'\n');
+    lines.filter_map(path_in).collect()
 }

@@ -87,16 +87,10 @@ impl Signals {
 
     /// A child's end wakes this, but is not listed.
     fn wait(&mut self, timeout: Option<Duration>) -> Vec<siginfo> {
-        let timeout = timeout
-            .and_then(|timeout| timeout.try_into().ok())
-            .unwrap_or(PollTimeout::NONE);
-        let _ = poll(
-            &mut [PollFd::new(self.queue.as_fd(), PollFlags::POLLIN)],
-            timeout,
-        );
-        self.queue
-            .by_ref()
-            .filter(|signal| signal.ssi_signo as i32 != libc::SIGCHLD)
-            .collect()
+        let timeout = timeout.and_then(|timeout| timeout.try_into().ok());
+        let queue = PollFd::new(self.queue.as_fd(), PollFlags::POLLIN);
+        let _ = poll(&mut [queue], timeout.unwrap_or(PollTimeout::NONE));
+        let is_listed = |signal: &siginfo| signal.ssi_signo as i32 != libc::SIGCHLD;
+        self.queue.by_ref().filter(is_listed).collect()
     }
 }
