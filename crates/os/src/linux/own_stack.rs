@@ -1,6 +1,6 @@
 //! A stack for our own work on the program's threads, whose stacks may be a coroutine's few kilobytes.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use corosensei::stack::{DefaultStack, Stack, StackPointer};
@@ -27,7 +27,7 @@ unsafe impl Stack for Bounds {
     }
 }
 
-struct Owner(OnceCell<Option<DefaultStack>>);
+struct Owner(Cell<Option<DefaultStack>>);
 
 impl Drop for Owner {
     fn drop(&mut self) {
@@ -38,7 +38,8 @@ impl Drop for Owner {
 thread_local! {
     /// `None` before the stack is made, while it is in use, and after it has gone.
     static FREE: Cell<Option<Bounds>> = const { Cell::new(None) };
-    static OWNER: Owner = const { Owner(OnceCell::new()) };
+    static OWNER: Owner = const { Owner(Cell::new(None)) };
+    static WAS_TRIED: Cell<bool> = const { Cell::new(false) };
 }
 
 /// A garbage collector that stops threads with a signal would search our stack as if it were the
@@ -69,13 +70,12 @@ fn in_place<T>(work: impl FnOnce() -> T) -> T {
 /// `None` but for the thread's first time.
 #[cold]
 fn make() -> Option<Bounds> {
-    let mut bounds = None;
-    let new = || {
-        let is_allowed = !STAYS_IN_PLACE.load(Relaxed);
-        let stack = is_allowed.then(|| DefaultStack::new(SIZE).ok())??;
-        bounds = Some(Bounds(stack.base(), stack.limit()));
-        Some(stack)
-    };
-    OWNER.try_with(|owner| _ = owner.0.get_or_init(new)).ok()?;
-    bounds
+    // The flag comes first, since a signal handler may call OpenCL while the stack is being mapped.
+    if WAS_TRIED.replace(true) || STAYS_IN_PLACE.load(Relaxed) {
+        return None;
+    }
+    let stack = DefaultStack::new(SIZE).ok()?;
+    let bounds = Bounds(stack.base(), stack.limit());
+    OWNER.try_with(|owner| owner.0.set(Some(stack))).ok()?;
+    Some(bounds)
 }
