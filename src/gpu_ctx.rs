@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use live::{Cause, Location, NotReady, Track, Tracy};
+use live::{Cause, Location, NotReady, Tracy};
 use os::locks::{lock, lock_patiently};
 use os::threads::{ByThread, Thread};
 use timing::{Collector, Device, Pass, Waiting};
