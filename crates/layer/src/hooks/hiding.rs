@@ -272,7 +272,7 @@ pub unsafe fn event_info(
         return ask();
     };
     let ask_and_subtract = |ours: usize| {
-        let status = ask();
+        let status = os::locks::calling_out(&mut ask);
         if status == CL_SUCCESS {
             let count = to.cast::<u32>();
             // SAFETY: the driver has just stored a count there.

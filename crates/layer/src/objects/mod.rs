@@ -8,7 +8,7 @@ mod recent;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use os::locks::lock;
+use os::locks::{lock, while_busy};
 use record::{ObjectKind, Record};
 use rustc_hash::FxHashMap;
 use timing::Enqueued;
@@ -174,7 +174,8 @@ impl Objects {
 
     #[inline]
     pub fn with<T>(&self, handle: usize, pick: impl FnOnce(&mut Object) -> Option<T>) -> Option<T> {
-        pick(&mut self.shard(handle).get_mut(&handle)?.1)
+        // Some hooks only look, and so stay on the program's stack.
+        while_busy(|| pick(&mut self.shard(handle).get_mut(&handle)?.1))
     }
 
     #[inline]
