@@ -70,6 +70,7 @@ fn the_rust_example_shows_every_step_of_every_frame() {
 }
 
 #[test]
+#[ignore = "run by `make test-versions`"]
 fn the_ocl_example_shows_its_zones_through_raw_handles() {
     let package = "tracy-opencl-example-ocl";
     let build = |features| rust(&["--package", package], features, package);
@@ -114,6 +115,7 @@ fn the_first_releases_binaries_run_unprofiled_and_are_told_to_rebuild() {
 }
 
 #[test]
+#[ignore = "run by `make test-versions`"]
 fn the_first_releases_rust_examples_work() {
     let build = |name| rust(&["--package", "tracy-opencl-released"], "tracy", name);
     check_zones(

@@ -181,3 +181,15 @@ fn counted_calls_come_before_the_next_record_or_at_an_abrupt_end() {
     expected.sort_unstable();
     assert_eq!(seen, expected);
 }
+
+#[test]
+fn a_flood_of_replies_arrives_whole() {
+    let (sender, mut reader) = channel(4 * SMALL);
+    (1..=20_000).for_each(|number| reader.0.reply(&Record::Lost(number)));
+    let mut seen = Vec::new();
+    let taken = sender.replies().take(|record| match *record {
+        Record::Lost(number) => seen.push(number),
+        _ => panic!("another record"),
+    });
+    assert_eq!((taken, seen), (Some(()), Vec::from_iter(1..=20_000)));
+}

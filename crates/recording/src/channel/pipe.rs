@@ -75,9 +75,15 @@ impl Position {
 
     /// Appends all that is new, and frees the blocks that it leaves. `None` if the memory has been overwritten.
     pub fn read(&mut self, memory: &Memory, to: &mut Vec<u8>) -> Option<()> {
+        self.read_at_most(u64::MAX, memory, to).map(drop)
+    }
+
+    /// Returns whether that was all.
+    pub fn read_at_most(&mut self, most: u64, memory: &Memory, to: &mut Vec<u8>) -> Option<bool> {
         let written = memory.pipe(self.pipe, PipeWord::Written).load(Acquire);
         let new = written.checked_sub(self.bytes);
-        new.filter(|&new| new <= memory.capacity())?;
+        let new = new.filter(|&new| new <= memory.capacity())?;
+        let written = self.bytes + new.min(most);
         while self.bytes < written {
             let (used, room) = self.in_block();
             if room == 0 {
@@ -89,6 +95,6 @@ impl Position {
             memory.shared.read(start + used, length, to);
             self.bytes += length as u64;
         }
-        Some(())
+        Some(new <= most)
     }
 }

@@ -237,13 +237,17 @@ pub struct Replies(Arc<Memory>, Position);
 
 impl Replies {
     pub fn take(&mut self, mut consume: impl FnMut(&Record<'_>)) -> Option<()> {
-        let (Self(memory, position), mut bytes) = (self, Vec::new());
-        position.read(memory, &mut bytes)?;
-        // None needs an earlier one, and the texts of their frames must not pile up.
-        let (mut rest, mut decoder) = (Bytes(&bytes), Decoder::default());
-        while let Some((kind, mut content)) = rest.record() {
-            decoder.advance(kind, &mut content)?;
-            schema::read(&mut decoder, kind, content, &mut consume)?;
+        let (Self(memory, position), mut bytes, mut is_all) = (self, Vec::new(), false);
+        // Many may have come at once, and neither they nor the texts of their frames may pile up in the program.
+        while !is_all {
+            is_all = position.read_at_most(KEPT_BYTES as u64, memory, &mut bytes)?;
+            let (mut rest, mut decoder, mut used) = (Bytes(&bytes), Decoder::default(), 0);
+            while let Some((kind, mut content)) = rest.record() {
+                decoder.advance(kind, &mut content)?;
+                schema::read(&mut decoder, kind, content, &mut consume)?;
+                used = bytes.len() - rest.0.len();
+            }
+            bytes.drain(..used);
         }
         Some(())
     }
