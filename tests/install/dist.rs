@@ -98,6 +98,9 @@ fn check_on_old_glibc(prefix: &Path) {
         cp "$old"/ld-2.17.so "$linker"
         export OCL_ICD_VENDORS=$CARGO_TARGET_DIR/$CARGO_BUILD_TARGET/release/libtracy_opencl_scripted_driver.so
         libraries=$old:$2/lib:$3/lib
+        export TRACY_OPENCL_READER=$PWD/reader
+        printf '#!/bin/sh\nexec "%s" --library-path "%s" "%s" "$@"\n' "$linker" "$libraries" "$2/bin/tracy-opencl" >reader
+        chmod +x reader
         "$linker" --library-path "$libraries" "$2/bin/tracy-opencl" run --port "$4" --stacks --summary summary.json -- \
             "$linker" --library-path "$libraries" ./app || test $? = 1 # The scripted driver computes no image.
         rm "$linker"

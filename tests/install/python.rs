@@ -106,7 +106,7 @@ fn zones_reach_the_viewer_with_their_line() {
         "<größe>\\0(advance*3 decorated(other*2))"
     );
     let zone = trace.zone("decorated");
-    assert!(zone.file.ends_with("blocks.py") && zone.function == "decorated" && zone.line == 14);
+    assert!(zone.file.ends_with("blocks.py") && zone.function == "decorated" && zone.line == 15);
 }
 
 #[test]

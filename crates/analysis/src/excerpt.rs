@@ -6,7 +6,7 @@ use record::time::{HostTime, Window};
 use crate::analysis::{Analysis, Ending};
 use crate::summary::Summary;
 
-/// It must get every record that the whole analysis gets, until its summary is taken.
+/// It must get every record that the whole analysis gets, until it is closed or its summary is taken.
 #[derive(Debug)]
 pub struct Excerpt {
     analysis: Analysis,
@@ -66,13 +66,17 @@ impl Excerpt {
         self.analysis.in_flight.counted
     }
 
+    /// Call it before it goes without further records. Earlier commands that are still running would otherwise pass for idle time.
+    pub fn close(&mut self, whole: &Analysis) {
+        let in_flight = &mut self.analysis.in_flight;
+        in_flight.add_earlier(&whole.in_flight, self.began);
+    }
+
     /// The process's first call was at `first_call`.
     pub fn summary(mut self, whole: &Analysis, first_call: HostTime) -> Summary {
         let (began, ended) = (self.began, self.ended.unwrap_or(self.began));
         let over = ended.max(self.last_end);
-        // Those would otherwise pass for idle time.
-        let in_flight = &mut self.analysis.in_flight;
-        in_flight.add_earlier(&whole.in_flight, began);
+        self.close(whole);
         let summary =
             (self.analysis).conclude(&whole.catalog, over, Ending::Excerpt, over.since(began));
         Summary {

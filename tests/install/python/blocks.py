@@ -82,11 +82,15 @@ def earlier_command():
     device.launch("advance", wait_for=[gate])
     with tracy_opencl.profile() as profile:
         time.sleep(0.01)
+    # The first is over once another begins, whenever it is read.
+    with tracy_opencl.profile() as second:
+        time.sleep(0.01)
+    read_early = second.summary
     gate.set_status(0)
     device.queue.finish()
-    summary = profile.summary
-    assert counts(summary) == {} and summary["untimed"] == {}, summary
-    assert summary["breakdown"][0]["unknown_ns"] == summary["overview"]["wall_ns"], summary
+    for summary in (read_early, profile.summary):
+        assert counts(summary) == {} and summary["untimed"] == {}, summary
+        assert summary["breakdown"][0]["unknown_ns"] == summary["overview"]["wall_ns"], summary
 
 
 def beside_a_busy_thread():

@@ -36,7 +36,7 @@ impl Profiles {
         match step {
             ProfileStep::Begin => {
                 // A loop of blocks must not give each record to all earlier ones.
-                self.close_whole();
+                self.close_whole(analysis);
                 self.open.push((id, analysis.excerpt(at)));
             }
             ProfileStep::End => {
@@ -49,9 +49,11 @@ impl Profiles {
         }
     }
 
-    fn close_whole(&mut self) {
-        let whole = self.open.extract_if(.., |(_, excerpt)| excerpt.is_whole());
-        self.whole.extend(whole);
+    fn close_whole(&mut self, analysis: &Analysis) {
+        for (id, mut excerpt) in self.open.extract_if(.., |(_, excerpt)| excerpt.is_whole()) {
+            excerpt.close(analysis);
+            self.whole.insert(id, excerpt);
+        }
     }
 
     fn remove(&mut self, id: u64) -> Option<Excerpt> {
@@ -66,7 +68,7 @@ impl Profiles {
 
     /// Call it after each round.
     pub fn answer(&mut self, receiver: &mut Receiver, analysis: &Analysis, rows: Rows) {
-        self.close_whole();
+        self.close_whole(analysis);
         let new_questions = std::mem::take(&mut self.new_questions);
         for ProfileMark { id, step, .. } in std::mem::replace(&mut self.questions, new_questions) {
             let unfinished = match self.open.iter().find(|its| its.0 == id) {
