@@ -2,9 +2,6 @@
 
 CARGO_TEST := $(WITH_VENV) $(CARGO) test --locked --no-fail-fast --workspace
 
-# Many tests wait for a program or a viewer, so one for each core would leave a third of the machine idle.
-export RUST_TEST_THREADS ?= $(shell echo $$((2 * $$(getconf _NPROCESSORS_ONLN))))
-
 .PHONY: test test-tools test-programs test-product test-matrix test-versions test-installs matrix-builds
 test: ## Install what the tests need, and run all but the slow matrix
 	@scripts/setup.sh compilers
