@@ -1,6 +1,7 @@
 //! Many summaries as one.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 
 use itertools::{Itertools, chain};
 use record::{CommandKind, Process};
@@ -29,6 +30,8 @@ pub struct Merged {
     pub commands: BTreeMap<(String, CommandKind), Commands>,
     zones: BTreeMap<String, ZoneEntry>,
     kernel_patterns: BTreeSet<String>,
+    /// The longest breakdowns, which keep their series: the wall time and the position of each.
+    with_series: BinaryHeap<(Reverse<u64>, usize)>,
     /// All else. Its memory is that of the process with the highest peak.
     rest: Summary,
 }
@@ -99,10 +102,14 @@ impl Merged {
         }
         for mut device in summary.breakdown {
             device.process.get_or_insert_with(|| label.clone());
-            if index >= WITH_SERIES {
-                (device.kernels_over_time, device.transfers_over_time) = Default::default();
-            }
+            self.with_series
+                .push((Reverse(device.wall_ns), all.breakdown.len()));
             all.breakdown.push(device);
+            if self.with_series.len() > WITH_SERIES
+                && let Some((_, shortest)) = self.with_series.pop()
+            {
+                all.breakdown[shortest].forget_series();
+            }
         }
         for mut metric in summary.metrics.into_iter().filter(|_| index < WITH_SERIES) {
             metric.device = format!("{label}: {}", metric.device);

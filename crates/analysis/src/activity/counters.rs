@@ -2,41 +2,66 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use record::Metric;
 
 use super::log::{DeviceWork, Reading, State};
 use crate::bins::{Bin, Bins};
 use crate::evidence::Key;
-use crate::stretches::Stretches;
+use crate::stretches::{Stretch, Stretches};
 use crate::summary::{MetricEntry, add_count};
 
 /// A kernel fills a sample if it runs for this many percent of it, and others for no more than the rest.
 const FILLING_PERCENT: u64 = 90;
 
+/// A mean over time.
 #[derive(Clone, Copy, Debug, Default)]
 struct Mean {
-    sum: u64,
-    count: u64,
+    sum: u128,
+    ns: u128,
 }
 
 impl Bin for Mean {
     fn joined(self, next: Self) -> Self {
         Self {
             sum: self.sum + next.sum,
-            count: self.count + next.count,
+            ns: self.ns + next.ns,
         }
     }
 }
 
 impl Mean {
-    fn add(&mut self, value: u32) {
-        self.sum += u64::from(value);
-        self.count += 1;
+    fn add(&mut self, value: u32, (from, to): Stretch) {
+        let ns = u128::from(to.saturating_sub(from));
+        self.sum += u128::from(value) * ns;
+        self.ns += ns;
     }
 
     fn value(self) -> Option<u64> {
-        self.sum.checked_div(self.count)
+        Some(self.sum.checked_div(self.ns)? as u64)
     }
+}
+
+/// A sample counts in each bin for as long as it covers it.
+fn spread(value: u32, (from, to): Stretch, bins: &mut Bins<Mean>) {
+    bins.at(to.saturating_sub(1));
+    let width = bins.width_ns();
+    for start in (from / width..to.div_ceil(width)).map(|index| index * width) {
+        let covered = (start.max(from), start.saturating_add(width).min(to));
+        bins.at(start).add(value, covered);
+    }
+}
+
+fn unsampled(bins: &Bins<Mean>) -> Vec<[usize; 2]> {
+    let steps = bins.all.iter().positions(|bin| bin.ns == 0);
+    let joined = |one: [usize; 2], next: [usize; 2]| match one[1] == next[0] {
+        true => Ok([one[0], next[1]]),
+        false => Err((one, next)),
+    };
+    steps
+        .map(|step| [step, step + 1])
+        .coalesce(joined)
+        .collect()
 }
 
 #[derive(Debug, Default)]
@@ -55,8 +80,10 @@ impl Counters {
         for (metric, value) in reading.values.iter().enumerate() {
             if let Some(value) = *value {
                 let bins = self.over_time.entry((reading.device, metric)).or_default();
-                bins.at(reading.time.1).add(value);
-                kernel.inspect(|&key| self.by_kernel.entry(key).or_default()[metric].add(value));
+                spread(value, reading.time, bins);
+                if let Some(key) = kernel {
+                    self.by_kernel.entry(key).or_default()[metric].add(value, reading.time);
+                }
             }
         }
     }
@@ -64,18 +91,13 @@ impl Counters {
     pub fn entries(&self) -> Vec<MetricEntry> {
         let entry = |(&(device, metric), bins): (&(u32, usize), &Bins<Mean>)| {
             let (_, name, unit) = Metric::ALL[metric];
-            // A sample covers the time since the one before.
-            let (mut over_time, mut next) = (bins.series(|_| 0), 0);
-            for (value, bin) in over_time.values.iter_mut().zip(&bins.all).rev() {
-                next = bin.value().unwrap_or(next);
-                *value = next;
-            }
             MetricEntry {
                 device: self.labels.get(&device).cloned().unwrap_or_default(),
                 name: name.into(),
                 unit: unit.into(),
                 mean: bins.total().value().unwrap_or(0),
-                over_time,
+                over_time: bins.series(|bin| bin.value().unwrap_or(0)),
+                unsampled: unsampled(bins),
             }
         };
         self.over_time.iter().map(entry).collect()

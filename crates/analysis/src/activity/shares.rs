@@ -58,12 +58,20 @@ impl Shares {
 
     /// It lacks the device, the wall time and the program's own code.
     pub fn breakdown(&self) -> Breakdown {
+        Self::parts_of(self.bins.total())
+    }
+
+    /// The length of a step, and the breakdown of each.
+    pub fn steps(&self) -> (u64, Vec<Breakdown>) {
+        let steps = self.bins.all.iter().copied().map(Self::parts_of);
+        (self.bins.width_ns(), steps.collect())
+    }
+
+    fn parts_of(total: Covered) -> Breakdown {
         let part = |bin: &Covered, state: State| match state as usize {
             0 => bin[0],
             state => bin[state] - bin[state - 1],
         };
-        let total = self.bins.total();
-        let series = |state| self.bins.series(|bin| part(bin, state));
         Breakdown {
             kernels_ns: part(&total, State::Kernel),
             transfers_ns: part(&total, State::Transfer),
@@ -74,8 +82,6 @@ impl Shares {
             building_ns: part(&total, State::Building),
             allocating_ns: part(&total, State::Allocating),
             other_calls_ns: part(&total, State::Calling),
-            kernels_over_time: series(State::Kernel),
-            transfers_over_time: series(State::Transfer),
             ..Breakdown::default()
         }
     }

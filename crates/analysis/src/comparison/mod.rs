@@ -49,9 +49,9 @@ pub struct Change {
     base: Option<(u64, u64)>,
     new: Option<(u64, u64)>,
     /// The growth that noise would explain.
-    margin: Option<f64>,
+    pub margin: Option<f64>,
     /// Whether it can fail the comparison.
-    is_judged: bool,
+    pub is_judged: bool,
 }
 
 impl Change {
@@ -115,11 +115,13 @@ impl Change {
 #[derive(Clone, Debug)]
 pub struct Comparison {
     pub title: String,
+    /// The base and the new side, each with its number of runs.
+    pub sides: [String; 2],
     pub caveats: Vec<String>,
     /// In each, the largest difference first.
     pub changes: BTreeMap<Topic, Vec<Change>>,
     /// The growth above which it fails.
-    limit: Option<f64>,
+    pub limit: Option<f64>,
 }
 
 impl Comparison {
@@ -156,6 +158,7 @@ impl Comparison {
             [base, new].map(|side| format!("{} ({})", side.name, counted(side.runs as u64, "run")));
         Self {
             title: format!("{after} against {before}"),
+            sides: [before, after],
             caveats: caveats(base, new),
             changes,
             limit,
@@ -166,17 +169,27 @@ impl Comparison {
     ///
     /// A machine's speed drifts between the sides, that of its memory most. So what a command adds must
     /// also be half of what the limit allows the device.
-    fn slowdowns(&self) -> impl Iterator<Item = (&str, f64)> {
+    pub fn is_failed_by(&self, change: &Change) -> bool {
+        let Some((limit, growth)) = self.limit.zip(change.growth()) else {
+            return false;
+        };
         let run = self.changes.get(&Topic::Run).into_iter().flatten();
         let busy = run.filter(|change| change.name == DEVICE_BUSY);
         let busy_ns: f64 = busy.map(|change| change.ns()[0] as f64).sum();
-        self.changes.values().flatten().filter_map(move |change| {
-            let (limit, growth, [base_ns, new_ns]) = (self.limit?, change.growth()?, change.ns());
-            let is_slower = growth > change.margin.unwrap_or(0.0).max(limit) + 1e-9;
-            let matters = change.name == WALL
-                || new_ns.saturating_sub(base_ns) as f64 >= busy_ns * limit / 2.0;
-            (change.is_judged && is_slower && matters).then_some((&*change.name, growth))
-        })
+        let [base_ns, new_ns] = change.ns();
+        let is_slower = growth > change.margin.unwrap_or(0.0).max(limit) + 1e-9;
+        let matters =
+            change.name == WALL || new_ns.saturating_sub(base_ns) as f64 >= busy_ns * limit / 2.0;
+        change.is_judged && is_slower && matters
+    }
+
+    fn slowdowns(&self) -> impl Iterator<Item = (&str, f64)> {
+        let failing = self
+            .changes
+            .values()
+            .flatten()
+            .filter(|its| self.is_failed_by(its));
+        failing.filter_map(|change| Some((&*change.name, change.growth()?)))
     }
 
     pub fn fails(&self) -> bool {

@@ -1,5 +1,7 @@
 //! Where a device's time went, and other figures over time.
 
+use std::collections::BTreeMap;
+
 use itertools::izip;
 use record::Device;
 use serde::{Deserialize, Serialize};
@@ -54,6 +56,9 @@ pub struct Breakdown {
     pub kernels_over_time: Series,
     #[serde(skip_serializing_if = "Series::is_empty")]
     pub transfers_over_time: Series,
+    /// The same for each other part that has any time, by its field's name without `_ns`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub others_over_time: BTreeMap<String, Series>,
 }
 
 impl Breakdown {
@@ -180,4 +185,20 @@ pub struct MetricEntry {
     pub unit: String,
     pub mean: u64,
     pub over_time: Series,
+    /// The steps that no sample covers, as the first of each stretch and the one after its last.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unsampled: Vec<[usize; 2]>,
+}
+
+impl MetricEntry {
+    /// The value of each step, if it was sampled.
+    pub fn sampled(&self) -> impl Iterator<Item = Option<u64>> {
+        let is_gap = |step| {
+            self.unsampled
+                .iter()
+                .any(|&[from, to]| (from..to).contains(&step))
+        };
+        let values = self.over_time.values.iter().enumerate();
+        values.map(move |(step, &value)| (!is_gap(step)).then_some(value))
+    }
 }

@@ -4,6 +4,7 @@ mod breakdown;
 mod caveats;
 mod device;
 mod finding;
+mod over_time;
 mod read;
 
 mod site;

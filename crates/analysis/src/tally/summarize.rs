@@ -97,9 +97,6 @@ impl Tally {
                 false => estimate(device, summary),
             };
             (parts.device, parts.sub_device) = (device.label.clone(), device.sub_device);
-            if !conclusions.has_time_axis {
-                (parts.kernels_over_time, parts.transfers_over_time) = Default::default();
-            }
             let left_ns = parts.fit(summary.overview.wall_ns);
             match is_exact {
                 true => parts.own_code_ns = left_ns,
@@ -108,6 +105,10 @@ impl Tally {
             match conclusions.has_lost_records {
                 true => parts.forget_idle_time(),
                 false => self.overhead.allow_for(&mut parts, !is_exact),
+            }
+            if is_exact && conclusions.has_time_axis {
+                let (step_ns, steps) = shares.steps();
+                parts.set_series(step_ns, &steps, !conclusions.has_lost_records);
             }
             parts
         };

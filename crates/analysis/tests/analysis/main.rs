@@ -8,6 +8,7 @@ mod event_costs;
 mod excerpts;
 mod findings;
 mod memory;
+mod over_time;
 mod run;
 mod sampling;
 mod totals;
