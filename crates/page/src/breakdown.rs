@@ -11,18 +11,24 @@ use record::text::escape;
 use crate::table::percent;
 
 pub fn breakdown(summary: &Summary) -> Markup {
-    match summary.merged_breakdown() {
-        Some(all) => with_legend("All devices, added up", &all),
-        None => {
-            html! { @for device in &summary.breakdown { (with_legend(&device.place(), device)) } }
+    html! {
+        @match summary.merged_breakdown() {
+            Some(all) => (with_legend("All devices", "their wall times added up", &all)),
+            None => @for device in &summary.breakdown { (with_legend(&device.place(), "the wall time", device)) },
         }
     }
 }
 
-fn with_legend(title: &str, device: &Breakdown) -> Markup {
+fn with_legend(title: &str, whole: &str, device: &Breakdown) -> Markup {
     html! {
-        h3 { (escape(title)) }
+        h3 { (escape(title)) " " small { "in shares of " (whole) ", " (duration(device.wall_ns)) } }
         (bar(device, device.wall_ns))
+        (legend(device))
+    }
+}
+
+pub fn legend(device: &Breakdown) -> Markup {
+    html! {
         ul.legend {
             @for (index, name, ns) in device.used_parts() {
                 @let time = Cell::time(ns).marked(device.estimated).text;

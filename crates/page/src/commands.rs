@@ -11,9 +11,9 @@ use maud::{Markup, html};
 use record::CommandKind;
 use record::text::escape;
 
-use crate::charts::histogram;
-use crate::source::source;
-use crate::table::{figures, table, timed};
+use crate::histogram::histogram;
+use crate::source::{line_of_kernel, source};
+use crate::table::{Order, Table, figures, opening, timed};
 
 /// Cheaper kernels' source would make the page too large to mail.
 const MAX_SOURCE_BYTES: usize = 2 << 20;
@@ -37,20 +37,23 @@ pub fn commands(summary: &Summary) -> [Markup; 2] {
             @if let Some(error) = row.error() { " " small { (error) } }
         };
         html! {
-            td.text {
-                @match row.variant {
-                    Some(variant) => details { summary { (name) } .opened { div { (described(variant, room > 0)) } } },
-                    None => (name),
-                }
+            @match row.variant {
+                Some(variant) => (opening(name, described(row.entry, variant, room > 0))),
+                None => td.text { (name) },
             }
             (figures(cells::command(row, whole_ns)))
-            td data-value=(row.time.max_ns().unwrap_or(0)) { (histogram(row.time)) }
+            td data-value=(row.time.max_ns().unwrap_or(0)) data-order="the longest" { (histogram(row.time)) }
         }
     };
     [(kernels, cells::KERNELS), (others, cells::OTHER_COMMANDS)].map(|(rows, headings)| {
         let headings = chain!(["name"], headings, ["lengths"]);
         let foot = timed(|row: &Row<'_>| row.total_ns.unwrap_or(0));
-        table("Commands", headings, &rows, &mut row, foot)
+        Table::new("Commands", headings, Order::Descending("total"))
+            .note(format!(
+                "Shares are of the time of all commands, {}.",
+                duration(whole_ns)
+            ))
+            .draw(&rows, &mut row, foot)
     })
 }
 
@@ -66,7 +69,7 @@ fn entries(summary: &Summary) -> Vec<DeviceEntry> {
     added_up.collect()
 }
 
-fn described(variant: &Variant, has_room: bool) -> Markup {
+fn described(entry: &DeviceEntry, variant: &Variant, has_room: bool) -> Markup {
     html! {
         ul {
             @for shape in &variant.shapes {
@@ -76,7 +79,7 @@ fn described(variant: &Variant, has_room: bool) -> Markup {
             @if !variant.options.is_empty() { li { "built with " code { (escape(&variant.options)) } } }
         }
         @match &variant.source {
-            Some(code) if has_room => (source(code, variant.source_line)),
+            Some(code) if has_room => (source(code, variant.source_line, line_of_kernel(code, &entry.name))),
             Some(_) => p.hint { "Its source is left out, to keep the page small." },
             None => p.hint { "Its source is not known." },
         }

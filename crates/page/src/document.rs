@@ -6,6 +6,17 @@ use record::text::escape;
 /// Even if some text did get taken for markup, it could load nothing and send nothing.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:; form-action 'none'";
 
+const STYLES: [&str; 3] = [
+    include_str!("assets/page.css"),
+    include_str!("assets/tables.css"),
+    include_str!("assets/charts.css"),
+];
+const SCRIPTS: [&str; 3] = [
+    include_str!("assets/tables.js"),
+    include_str!("assets/charts.js"),
+    include_str!("assets/flame.js"),
+];
+
 /// Its id, its title and its body. One with an empty body is left out.
 pub type Section<'a> = (&'a str, &'a str, Markup);
 
@@ -25,7 +36,7 @@ pub fn document(
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 link rel="icon" href="data:,";
                 title { (escape(title)) " - tracy-opencl" }
-                style { (PreEscaped(include_str!("page.css"))) }
+                style { @for sheet in STYLES { (PreEscaped(sheet)) } }
             }
             body {
                 header {
@@ -40,7 +51,7 @@ pub fn document(
                 main {
                     @for (id, title, body) in &sections { section id=(id) { h2 { (title) } (body) } }
                 }
-                script type="module" { (PreEscaped(include_str!("page.js"))) }
+                @for script in SCRIPTS { script type="module" { (PreEscaped(script)) } }
             }
         }
     };

@@ -20,7 +20,7 @@ pub fn findings(summary: &Summary) -> Markup {
                             code { (escape(&finding.location.name)) }
                             @if let Some(site) = finding.location.site() { " at " code { (escape(&site)) } }
                         }
-                        @if let Some(code) = &finding.code { (source(code, finding.location.line.unwrap_or(1))) }
+                        @if let Some(code) = &finding.code { (source(code, finding.location.line.unwrap_or(1), None)) }
                         p { (escape(&finding.evidence)) }
                         p { strong { "Fix: " } (escape(&finding.cure)) }
                     }

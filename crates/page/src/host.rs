@@ -1,14 +1,16 @@
 //! What the program did: its zones, its calls and where it made them.
 
+use std::cmp::Reverse;
 use std::slice::from_ref;
 
 use analysis::Summary;
 use analysis::cells::{self, Cell};
 use analysis::summary::{Blocks, HostEntry, Location, Memory, Site, ZoneEntry};
-use itertools::chain;
+use analysis::units::{bytes, duration};
+use itertools::{Itertools, chain};
 use maud::{Markup, html};
 
-use crate::table::{counted, figures, table, text, timed};
+use crate::table::{Order, Table, counted, figures, text, timed};
 
 fn site(location: &Location) -> Markup {
     text(&location.site().unwrap_or_else(|| "-".into()))
@@ -18,13 +20,15 @@ pub fn sites(sites: &[Site]) -> Markup {
     let headings = chain!(["site", "call"], cells::SITES);
     let row = |its: &Site| html! { (site(&its.location)) (text(&its.location.name)) (figures(cells::sites(from_ref(its)))) };
     let foot = timed(|its: &Site| its.costs.total_ns());
-    table("Lines", headings, sites, row, foot)
+    let order = Order::Described("Sorted by device and host time together, largest first.");
+    Table::new("Lines", headings, order).draw(sites, row, foot)
 }
 
 pub fn zones(zones: &[ZoneEntry]) -> Markup {
     let row = |its: &ZoneEntry| html! { (text(&its.name)) (figures(cells::zones(from_ref(its)))) };
     let foot = timed(|its: &ZoneEntry| its.device_ns);
-    table("Zones", chain!(["name"], cells::ZONES), zones, row, foot)
+    let headings = chain!(["name"], cells::ZONES);
+    Table::new("Zones", headings, Order::Descending("device")).draw(zones, row, foot)
 }
 
 pub fn calls(summary: &Summary) -> Markup {
@@ -35,7 +39,17 @@ pub fn calls(summary: &Summary) -> Markup {
         html! { (text(&entry.name)) (figures(cells::calls(entry, summary.overview.wall_ns))) (figures(spread)) }
     };
     let foot = timed(|its: &HostEntry| its.time.total_ns());
-    table("Calls", headings, &summary.host, row, foot)
+    let whole = if summary.processes.is_empty() {
+        "the wall time"
+    } else {
+        "the wall times added up"
+    };
+    Table::new("Calls", headings, Order::Descending("total"))
+        .note(format!(
+            "Shares are of {whole}, {}.",
+            duration(summary.overview.wall_ns)
+        ))
+        .draw(&summary.host, row, foot)
 }
 
 pub fn memory(memory: &Memory) -> Markup {
@@ -44,7 +58,12 @@ pub fn memory(memory: &Memory) -> Markup {
         let cells = cells::blocks(from_ref(its), memory.peak_bytes);
         html! { (text(&its.location.name)) (site(&its.location)) (figures(cells)) }
     };
-    table("Blocks", headings, &memory.blocks, row, counted)
+    Table::new("Blocks", headings, Order::Descending("total"))
+        .note(format!(
+            "Shares are of the peak, {}.",
+            bytes(memory.peak_bytes)
+        ))
+        .draw(&memory.blocks, row, counted)
 }
 
 pub fn problems(summary: &Summary) -> Markup {
@@ -53,7 +72,8 @@ pub fn problems(summary: &Summary) -> Markup {
     html! {
         @for (title, _, counts) in cells::problems(summary) {
             @let heading = title.to_lowercase();
-            (table(&heading, [&heading, "count"], &counts, row, counted))
+            @let counts = counts.into_iter().sorted_by_key(|&(_, count)| Reverse(count)).collect_vec();
+            (Table::new(&heading, [&heading, "count"], Order::Descending("count")).draw(&counts, row, counted))
         }
     }
 }

@@ -1,17 +1,19 @@
 //! Summaries and comparisons as web pages. Each is one file, which loads nothing.
 //!
-//! Everything is drawn here, so a page reads without its script, which only sorts and zooms.
+//! Everything is drawn here, so a page reads without its scripts, which only sort, zoom and read out.
 
 #![forbid(unsafe_code)]
 
 mod breakdown;
-mod charts;
+mod chart;
 mod commands;
 mod comparison;
 mod document;
 mod findings;
 mod flame;
+mod histogram;
 mod host;
+mod over_time;
 mod ranks;
 mod run;
 mod source;

@@ -6,27 +6,30 @@ use maud::{Markup, html};
 
 use crate::breakdown::breakdown;
 use crate::document::document;
-use crate::flame::flame_graph;
-use crate::{charts, commands, findings, host, ranks};
+use crate::{commands, findings, flame, host, over_time, ranks};
 
 pub fn summary(summary: &Summary) -> String {
-    page(summary, ranks::of_summary(summary))
+    page(summary, ranks::of_summary(summary), None)
 }
 
 pub fn merged(merged: &Merged) -> String {
     let totals = merged.totals();
-    page(&totals, ranks::of_merged(merged, &totals))
+    page(
+        &totals,
+        ranks::of_merged(merged, &totals),
+        ranks::incomplete(merged),
+    )
 }
 
-fn page(summary: &Summary, ranks: Markup) -> String {
+fn page(summary: &Summary, ranks: Markup, incomplete: Option<String>) -> String {
     let [kernels, others] = commands::commands(summary);
-    let stacks = flame_graph(&summary.stacks);
+    let stacks = flame::device_time(&summary.stacks);
     let memory = host::memory(&summary.memory);
     let sections = vec![
         ("findings", "What to fix", findings::findings(summary)),
         ("breakdown", "Where the time went", breakdown(summary)),
         ("ranks", "Ranks side by side", ranks),
-        ("over-time", "Over time", charts::over_time(summary)),
+        ("over-time", "Over time", over_time::over_time(summary)),
         ("kernels", "Kernels", kernels),
         ("transfers", "Transfers and other commands", others),
         ("stacks", "Device time by call stack", stacks),
@@ -36,7 +39,8 @@ fn page(summary: &Summary, ranks: Markup) -> String {
         ("memory", "Memory at its peak", memory),
         ("problems", "Problems", host::problems(summary)),
     ];
-    let mut caveats = summary.caveats();
+    let mut caveats = Vec::from_iter(incomplete);
+    caveats.extend(summary.caveats());
     if summary.budget_ppm > 0 || summary.overview.unpriced > 0 {
         caveats.extend(summary.overview.overhead(summary.budget_ppm));
     }

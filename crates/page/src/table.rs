@@ -7,26 +7,86 @@ use maud::{Markup, html};
 use record::text::escape;
 
 /// More would make the page slow to open.
-pub const MAX_ROWS: usize = 300;
+const MAX_ROWS: usize = 300;
 
-/// `row` gives the cells of one of the first `items`, and `foot` what to say of the rest.
-/// With no items it is nothing.
-pub fn table<'a, T>(
-    label: &str,
-    headings: impl IntoIterator<Item = &'a str>,
-    items: &[T],
-    mut row: impl FnMut(&T) -> Markup,
-    foot: impl Fn(&[T]) -> String,
-) -> Markup {
-    let headings = Vec::from_iter(headings);
-    let (top, rest) = items.split_at(items.len().min(MAX_ROWS));
-    html! {
-        @if !top.is_empty() {
-            .scroll role="region" aria-label=(label) tabindex="0" {
-                table {
-                    thead { tr { @for heading in &headings { th scope="col" { button type="button" { (escape(heading)) } } } } }
-                    tbody { @for item in top { tr { (row(item)) } } }
-                    @if !rest.is_empty() { tfoot { tr { td colspan=(headings.len()) { (foot(rest)) } } } }
+/// The order in which a table's items come.
+#[derive(Clone, Copy)]
+pub enum Order<'a> {
+    /// By the column with this heading.
+    Descending(&'a str),
+    /// Any other, in a sentence.
+    Described(&'a str),
+}
+
+pub struct Table<'a> {
+    label: &'a str,
+    headings: Vec<&'a str>,
+    order: Order<'a>,
+    note: String,
+    max_rows: usize,
+}
+
+impl<'a> Table<'a> {
+    pub fn new(
+        label: &'a str,
+        headings: impl IntoIterator<Item = &'a str>,
+        order: Order<'a>,
+    ) -> Self {
+        Self {
+            label,
+            headings: Vec::from_iter(headings),
+            order,
+            note: String::new(),
+            max_rows: MAX_ROWS,
+        }
+    }
+
+    /// What else its reader must know, such as what its shares are of.
+    pub fn note(self, note: impl Into<String>) -> Self {
+        let note = note.into();
+        Self { note, ..self }
+    }
+
+    pub fn max_rows(self, max_rows: usize) -> Self {
+        Self { max_rows, ..self }
+    }
+
+    /// `row` gives the cells of one of the first `items`, and `foot` what to say of the rest.
+    /// With no items it is nothing.
+    pub fn draw<T>(
+        &self,
+        items: &[T],
+        mut row: impl FnMut(&T) -> Markup,
+        foot: impl Fn(&[T]) -> String,
+    ) -> Markup {
+        let (top, rest) = items.split_at(items.len().min(self.max_rows));
+        let (order, sorted_at) = match self.order {
+            Order::Descending(by) => (
+                format!("Sorted by {by}, largest first."),
+                self.headings.iter().position(|&heading| heading == by),
+            ),
+            Order::Described(words) => (words.into(), None),
+        };
+        html! {
+            @if !top.is_empty() {
+                .table {
+                    p.hint {
+                        (self.note) " "
+                        @if top.len() > 1 { span.order aria-live="polite" { (order) } }
+                    }
+                    .scroll role="region" aria-label=(self.label) tabindex="0" {
+                        table {
+                            thead { tr {
+                                @for (at, heading) in self.headings.iter().enumerate() {
+                                    th scope="col" aria-sort=[(sorted_at == Some(at)).then_some("descending")] {
+                                        button type="button" { (escape(heading)) }
+                                    }
+                                }
+                            } }
+                            tbody { @for item in top { tr { (row(item)) } } }
+                        }
+                    }
+                    @if !rest.is_empty() { p.hint { "Left out: " (foot(rest)) "." } }
                 }
             }
         }
@@ -48,6 +108,11 @@ pub fn timed<T>(ns: impl Fn(&T) -> u64) -> impl Fn(&[T]) -> String {
 
 pub fn text(text: &str) -> Markup {
     html! { td.text { (escape(text)) } }
+}
+
+/// A name that opens to show more. It must be the first cell of its row.
+pub fn opening(name: Markup, more: Markup) -> Markup {
+    html! { td.text { details { summary { (name) } .opened { div { (more) } } } } }
 }
 
 /// A share is drawn over a bar.

@@ -7,7 +7,7 @@ use tracy_opencl_testkit::{Binary, Library, Options, Port, Tracy, Viewer};
 
 use crate::support::{Job, Summary, assert_contains, compiler, succeed};
 
-static PROGRAM: LazyLock<Binary> = LazyLock::new(|| {
+pub static PROGRAM: LazyLock<Binary> = LazyLock::new(|| {
     Library::build(Tracy::V0_15, false)
         .link(compiler("zones.c"))
         .build()

@@ -9,7 +9,10 @@ static void narrow(cl_kernel kernel, int times)
 static void run(const char *scenario)
 {
     SCENARIO(page) {
-        const char *source = "kernel void odd(global int *a) { /* </pre></script><img src=x onerror=alert(1)> */ }";
+        #define TEN(text) text text text text text text text text text text
+        const char *source = "// odd() { comes last }\nkernel void odd(global int *a);\n"
+                             "kernel void oddly(global int *a) {" TEN(TEN("\n")) "odd(a); }\n"
+                             "kernel void odd(global int *a) { /* </pre></script><img src=x onerror=alert(1)> */ }";
         cl_program its = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
         OK(clBuildProgram(its, 0, NULL, "-DA=\"><marquee>", NULL, NULL));
         cl_kernel odd = with_buffer(clCreateKernel(its, "odd", NULL));

@@ -1,17 +1,4 @@
-function sortBy(heading) {
-  const table = heading.closest("table");
-  const cell = (row) => row.cells[heading.cellIndex];
-  const rows = Array.from(table.tBodies[0].rows);
-  const isFigure = "value" in cell(rows[0]).dataset;
-  const before = heading.getAttribute("aria-sort");
-  const descends = before ? before === "ascending" : isFigure;
-  const compare = isFigure
-    ? (a, b) => cell(a).dataset.value - cell(b).dataset.value
-    : (a, b) => cell(a).textContent.localeCompare(cell(b).textContent, "en", { numeric: true });
-  table.querySelector("[aria-sort]")?.removeAttribute("aria-sort");
-  heading.setAttribute("aria-sort", descends ? "descending" : "ascending");
-  table.tBodies[0].append(...rows.sort((a, b) => (descends ? compare(b, a) : compare(a, b))));
-}
+// Zooms a flame graph, and moves through it.
 
 // The whole graph is one stop of the Tab key.
 function choose(flame, button) {
@@ -37,13 +24,20 @@ function neighbour(frame, key) {
   return next?.matches(".frame:not([hidden])") ? next : frame;
 }
 
-for (const heading of document.querySelectorAll("th")) {
-  heading.addEventListener("click", () => sortBy(heading));
+// A frame may be too narrow for its text.
+function spellOut(flame, button) {
+  if (!button.matches("button")) return;
+  const place = button.dataset.path ? `, in ${button.dataset.path}` : "";
+  flame.querySelector(".chosen").textContent = `${button.textContent} of ${flame.dataset.whole}${place}`;
 }
 
 for (const flame of document.querySelectorAll(".flame")) {
   choose(flame, flame.querySelector("button"));
-  flame.addEventListener("focusin", (event) => choose(flame, event.target));
+  flame.addEventListener("focusin", (event) => {
+    choose(flame, event.target);
+    spellOut(flame, event.target);
+  });
+  flame.addEventListener("pointermove", (event) => spellOut(flame, event.target));
   flame.addEventListener("click", (event) => {
     if (event.target.matches("button")) zoom(flame, event.target.parentElement);
   });
