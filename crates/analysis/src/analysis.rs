@@ -9,6 +9,7 @@ use crate::evidence::Key;
 use crate::in_flight::InFlight;
 use crate::missed::Missed;
 use crate::objects::Objects;
+use crate::slow_zones::SlowZones;
 use crate::summary::{Summary, UnreturnedEntry};
 use crate::tally::{Conclusions, Tally};
 
@@ -23,6 +24,7 @@ pub struct Analysis {
     tally: Tally,
     activity: Activity,
     objects: Objects,
+    slow_zones: SlowZones,
     /// Only where commands are sampled.
     missed: Option<Missed>,
     /// The thread, the function, when it began and the stack of each.
@@ -55,6 +57,7 @@ impl Analysis {
     pub(crate) fn branch(&self, began: HostTime) -> Self {
         let scope = Scope {
             began,
+            first_call: self.scope.first_call,
             ..Scope::default()
         };
         Self {
@@ -100,6 +103,7 @@ impl Analysis {
             _ => self.catalog.add(record),
         }
         self.objects.add(stream, record, counts);
+        self.slow_zones.add(stream, record, counts);
         if self.times_everything {
             self.activity.add(stream, record, key, counts);
         }
@@ -177,11 +181,14 @@ impl Analysis {
             activity: &self.activity,
             objects: &self.objects,
         };
+        let mut summary = self.tally.summary(&self.header, &conclusions, wall_ns);
+        let process = (&self.header.process, self.scope.first_call);
+        (self.slow_zones).name_in(&mut summary.zones, process, has_lost);
         Summary {
             complete: ending != Ending::Abrupt && !has_lost,
             lost_records: self.lost_records,
             unreturned,
-            ..self.tally.summary(&self.header, &conclusions, wall_ns)
+            ..summary
         }
     }
 }

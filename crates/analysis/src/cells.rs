@@ -118,16 +118,23 @@ pub fn command(row: &Row<'_>, whole_ns: u64) -> impl Iterator<Item = Cell> + use
     chain!(command_totals(std::slice::from_ref(row), whole_ns), details)
 }
 
-pub const ZONES: [&str; 4] = ["device", "commands", "host", "count"];
+pub const ZONES: [&str; 7] = [
+    "device", "commands", "host", "count", "median", "p99", "slowest",
+];
 
-pub fn zones(zones: &[ZoneEntry]) -> [Cell; 4] {
+pub fn zones(zones: &[ZoneEntry]) -> [Cell; 7] {
     let all = total(zones, ZoneEntry::merge);
+    // The summaries of an earlier release have no times.
+    let spread = |ns: Option<u64>| Cell::time(ns.filter(|_| all.time.count() == all.count));
     let device_ns = (all.device_ns > 0 || all.commands == 0).then_some(all.device_ns);
     [
         Cell::time(device_ns).marked(all.estimated),
         Cell::count(all.commands),
         Cell::time(all.host_ns),
         Cell::count(all.count),
+        spread(all.time.percentile_ns(50)),
+        spread(all.time.percentile_ns(99)),
+        spread(all.time.max_ns()),
     ]
 }
 

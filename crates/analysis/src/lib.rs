@@ -19,7 +19,7 @@ mod limits;
 mod merged;
 mod missed;
 mod objects;
-
+mod slow_zones;
 mod stretches;
 pub mod summary;
 mod tally;

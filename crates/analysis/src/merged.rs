@@ -76,7 +76,10 @@ impl Merged {
         let (index, label) = (self.processes.len(), summary.process.label());
         self.add_selection(&summary);
         self.incomplete.extend((!summary.complete).then_some(index));
-        for entry in summary.zones {
+        for mut entry in summary.zones {
+            for slow in entry.slow_ones() {
+                slow.process.get_or_insert_with(|| label.clone());
+            }
             let known = self.zones.entry(entry.name.clone());
             known.and_modify(|all| all.merge(&entry)).or_insert(entry);
         }

@@ -28,6 +28,15 @@ impl Process {
         }
     }
 
+    /// Its file in a recording's folder. A process that calls `exec` keeps its id, so further files are numbered.
+    pub fn recording_name(&self, number: u64) -> String {
+        let (host, pid) = (self.hostname.replace('/', "_"), self.pid);
+        match number {
+            ..=1 => format!("{host}-{pid}.tclrec"),
+            _ => format!("{host}-{pid}-{number}.tclrec"),
+        }
+    }
+
     /// What its user calls it.
     pub fn title(&self) -> &str {
         self.script.as_ref().unwrap_or(&self.program)

@@ -60,15 +60,10 @@ pub fn begin(folder: &Path, origin: &Origin, is_prepared: bool) -> Option<Record
 }
 
 fn create(folder: &Path, origin: &Origin) -> io::Result<RecordingFile> {
-    let process = &origin.header.process;
-    let stem = format!("{}-{}", process.hostname.replace('/', "_"), process.pid);
-    let mut path = folder.join(format!("{stem}.{EXTENSION}"));
-    // A process that calls `exec` keeps its id.
-    for number in 2_u64.. {
+    for number in 1.. {
+        let path = folder.join(origin.header.process.recording_name(number));
         match File::create_new(&path) {
-            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
-                path = folder.join(format!("{stem}-{number}.{EXTENSION}"));
-            }
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
             file => {
                 let file = file?;
                 os::lock_unless_taken(&file);

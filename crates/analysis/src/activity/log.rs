@@ -46,6 +46,8 @@ impl State {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Scope {
     pub began: HostTime,
+    /// That of the process, which may be earlier.
+    pub first_call: HostTime,
     /// Without it, to the end.
     pub length_ns: Option<u64>,
     /// It is not one stretch of time, but made of the records that count.

@@ -8,6 +8,7 @@ mod over_time;
 mod read;
 
 mod site;
+mod slowest;
 mod unreturned;
 mod variant;
 mod write;
@@ -27,10 +28,12 @@ pub use device::{DeviceEntry, Row};
 pub use finding::{Finding, Mistake};
 
 pub use site::{Costs, Location, Site, StackEntry};
+pub use slowest::{Slowest, ZoneWork};
 pub use unreturned::UnreturnedEntry;
 pub use variant::{First, Shape, Variant};
 pub use write::MAX_JSON_BYTES;
-pub use zone::ZoneEntry;
+pub(crate) use zone::slowest_of;
+pub use zone::{SlowZone, ZoneEntry};
 
 use crate::distribution::Distribution;
 use crate::units::{counted, duration, share};

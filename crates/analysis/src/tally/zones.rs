@@ -25,6 +25,7 @@ impl Zones {
         let host_ns = zone.ended.since(zone.began).saturating_sub(zone.shared_ns);
         let entry = &mut self.entries[index];
         (entry.count, entry.host_ns) = (entry.count + 1, sum([entry.host_ns, host_ns]));
+        entry.time.record(zone.ended.since(zone.began));
     }
 
     /// They count for each zone around them.

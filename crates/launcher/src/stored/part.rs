@@ -33,9 +33,12 @@ impl Part<'_> {
     /// For a process whose first call was at `first_call`.
     pub fn scope(&self, first_call: HostTime) -> Scope {
         let missed_ns = self.window.length_until(first_call.since(self.began));
+        let length_ns = self.window.for_ns.map(|ns| ns - missed_ns);
         Scope {
             began: first_call.max(self.began + self.window.after_ns as i64),
-            length_ns: self.window.for_ns.map(|ns| ns - missed_ns),
+            first_call,
+            // A zone's wall time lasts until its commands have ended, which may be after the window.
+            length_ns: length_ns.filter(|_| self.zone.is_none()),
             is_zone: self.zone.is_some(),
         }
     }

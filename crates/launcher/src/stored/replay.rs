@@ -88,6 +88,7 @@ impl<'a> Outputs<'a> {
             zone: zone.map(String::from),
             ..self.analysis.summary(ending.time, ending.is_whole, wall_ns)
         };
+        summary.count_from_run(self.origin.began().since(began));
         // Of a zone around the one that is wanted, only a part is here.
         summary
             .zones

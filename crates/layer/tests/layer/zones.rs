@@ -269,3 +269,27 @@ fn tracy_port_keeps_the_librarys_own_trace_and_the_launcher_says_so() {
     assert_eq!(run.trace.total_count(), 5);
     assert!(!run.stderr.contains("two traces"), "{}", run.stderr);
 }
+
+#[test]
+fn the_command_that_is_printed_for_a_slow_zone_shows_it_alone() {
+    let job = scripted();
+    let run = succeed(&mut job.scenario("--no-live --record DIR", &PROGRAM, "hitch"));
+    assert_contains(&run.stderr, "a frame: Number 13 of 20 took");
+    job.assert_same_summary_from("DIR");
+    let summary = job.summary();
+    let slowest = &summary.zone("a frame")["slowest"];
+    assert_eq!(
+        [&slowest["work"]["launches"], &slowest["usual"]["launches"]],
+        [100, 1]
+    );
+
+    let mut lines = run.stderr.lines();
+    let flags = lines.find_map(|line| line.strip_prefix("    tracy-opencl "));
+    let script = format!(r#""$0" {} --summary alone.json"#, flags.unwrap());
+    succeed(job.untraced("sh").args(["-c", &script]).arg(job.launcher()));
+    let alone = job.summary_in("alone.json");
+    assert_eq!(figures(&alone, "a frame"), (1, 100, 100.0));
+    for field in ["at_ns", "host_ns"] {
+        assert_eq!(alone.zone("a frame")["slowest"][field], slowest[field]);
+    }
+}

@@ -2,16 +2,41 @@
 
 use analysis::Summary;
 use analysis::cells::{self, Cell};
-use analysis::summary::{HostEntry, Location, Memory, Site, ZoneEntry, total};
+use analysis::summary::{HostEntry, Location, Memory, Site, total};
 use analysis::units::bytes;
 use itertools::chain;
 
 use super::commands::{SPREAD, spread};
-use super::table::{Rows, Table};
+use super::table::{Rows, Table, paragraph};
 
-pub fn zones(zones: &[ZoneEntry], rows: Rows) -> String {
+const SLOW_ZONES_SHOWN: usize = 3;
+
+pub fn zones(summary: &Summary, rows: Rows) -> String {
     let table = Table::new("Zones", "name", &cells::ZONES, rows);
-    table.of(zones, |zone| zone.name.clone(), cells::zones)
+    table.of(&summary.zones, |zone| zone.name.clone(), cells::zones) + &slow_zones(summary, rows)
+}
+
+fn slow_zones(summary: &Summary, rows: Rows) -> String {
+    let mut all = summary.slow_zones();
+    if all.is_empty() {
+        return String::new();
+    }
+    let rest = match rows {
+        Rows::Top => all.split_off(all.len().min(SLOW_ZONES_SHOWN)).len(),
+        Rows::All => 0,
+    };
+    let mut text = String::from(
+        "\nSlow zones, each with the command that shows it alone (DIR is the folder of --record)\n",
+    );
+    for zone in all {
+        text += &paragraph(&format!("{}: {}", zone.name, zone.text), 2, 2);
+        // It stays on one line, to be copied.
+        text += &format!("    {}\n", zone.command);
+    }
+    if rest > 0 {
+        text += &format!("  {rest} more (see --all)\n");
+    }
+    text
 }
 
 pub fn calls(summary: &Summary, rows: Rows) -> String {

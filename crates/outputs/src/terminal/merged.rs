@@ -43,7 +43,7 @@ pub fn merged(merged: &Merged, rows: Rows) -> String {
     let mut text = heading(merged, &all, &labels, devices.len());
     text += &overview_table(merged, all.kernels.is_none(), &labels);
     text += &answers::time_spent(&all);
-    text += &host::zones(&all.zones, rows);
+    text += &host::zones(&all, rows);
     text += &commands::commands(all.device.iter().collect(), "on all devices", rows);
     text += &spreads("Commands by rank", BY_RANK, by_rank, rows);
     text += &spreads("Commands by device", BY_DEVICE, by_device, rows);

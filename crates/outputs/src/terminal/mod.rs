@@ -20,7 +20,7 @@ pub fn summary(summary: &Summary, rows: Rows) -> String {
     text += &paragraphs(summary.caveats());
     text += &answers::overview(summary);
     text += &answers::time_spent(summary);
-    text += &host::zones(&summary.zones, rows);
+    text += &host::zones(summary, rows);
     for (place, entries) in summary.commands_by_place() {
         text += &commands::commands(entries, &format!("on {place}"), rows);
     }

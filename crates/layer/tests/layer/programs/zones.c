@@ -55,6 +55,13 @@ static void run(const char *scenario)
         TracyCLZoneEnd(idle);
         launch(blur, 1);
     }
+    SCENARIO(hitch) {
+        for (int frame = 1; frame <= 20; frame++) {
+            TracyCLZone(gpu, "a frame");
+            complete(blur, frame == 13 ? 100 : 1);
+            if (frame == 13) usleep(500000);
+        }
+    }
     SCENARIO(profiled) {
         cl_command_queue timed = clCreateCommandQueue(context, device, CL_QUEUE_PROFILING_ENABLE, NULL);
         {
