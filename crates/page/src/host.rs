@@ -9,8 +9,11 @@ use analysis::summary::{Blocks, HostEntry, Location, Memory, Site, ZoneEntry};
 use analysis::units::{bytes, duration};
 use itertools::{Itertools, chain};
 use maud::{Markup, html};
+use record::text::escape;
 
 use crate::table::{Order, Table, counted, figures, text, timed};
+
+const MAX_SLOW_ZONES: usize = 10;
 
 fn site(location: &Location) -> Markup {
     text(&location.site().unwrap_or_else(|| "-".into()))
@@ -24,11 +27,27 @@ pub fn sites(sites: &[Site]) -> Markup {
     Table::new("Lines", headings, order).draw(sites, row, foot)
 }
 
-pub fn zones(zones: &[ZoneEntry]) -> Markup {
+pub fn zones(summary: &Summary) -> Markup {
     let row = |its: &ZoneEntry| html! { (text(&its.name)) (figures(cells::zones(from_ref(its)))) };
     let foot = timed(|its: &ZoneEntry| its.device_ns);
     let headings = chain!(["name"], cells::ZONES);
-    Table::new("Zones", headings, Order::Descending("device")).draw(zones, row, foot)
+    let slow = summary.slow_zones();
+    html! {
+        (Table::new("Zones", headings, Order::Descending("device")).draw(&summary.zones, row, foot))
+        @if !slow.is_empty() {
+            p.hint { "Each command below shows that zone alone. " code { "DIR" } " is the folder of " code { "--record" } "." }
+            ol.findings {
+                @for zone in slow.iter().take(MAX_SLOW_ZONES) {
+                    li {
+                        h3 { "A slow " code { (escape(zone.name)) } }
+                        p { (escape(&zone.text)) }
+                        p.site { code { (zone.command) } }
+                    }
+                }
+            }
+            @if slow.len() > MAX_SLOW_ZONES { p.hint { "Left out: " (counted(&slow[MAX_SLOW_ZONES..])) "." } }
+        }
+    }
 }
 
 pub fn calls(summary: &Summary) -> Markup {

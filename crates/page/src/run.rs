@@ -34,7 +34,7 @@ fn page(summary: &Summary, ranks: Markup, incomplete: Option<String>) -> String 
         ("transfers", "Transfers and other commands", others),
         ("stacks", "Device time by call stack", stacks),
         ("lines", "Lines of the program", host::sites(&summary.sites)),
-        ("zones", "Zones", host::zones(&summary.zones)),
+        ("zones", "Zones", host::zones(summary)),
         ("calls", "Host calls", host::calls(summary)),
         ("memory", "Memory at its peak", memory),
         ("problems", "Problems", host::problems(summary)),

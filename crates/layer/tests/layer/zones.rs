@@ -273,8 +273,10 @@ fn tracy_port_keeps_the_librarys_own_trace_and_the_launcher_says_so() {
 #[test]
 fn the_command_that_is_printed_for_a_slow_zone_shows_it_alone() {
     let job = scripted();
-    let run = succeed(&mut job.scenario("--no-live --record DIR", &PROGRAM, "hitch"));
+    let run =
+        succeed(&mut job.scenario("--no-live --record DIR --html page.html", &PROGRAM, "hitch"));
     assert_contains(&run.stderr, "a frame: Number 13 of 20 took");
+    assert_contains(&job.text("page.html"), "Number 13 of 20 took");
     job.assert_same_summary_from("DIR");
     let summary = job.summary();
     let slowest = &summary.zone("a frame")["slowest"];
