@@ -12,10 +12,12 @@ mod kernel_filter;
 #[cfg(target_os = "linux")]
 pub mod layer_list;
 pub mod parse;
+mod saving;
 mod variables;
 
 pub use file_pattern::{FilePattern, with_suffix};
 pub use kernel_filter::KernelFilter;
+pub use saving::{Launches, Saving};
 pub use variables::{DEFAULT_PORT, FILE_VARIABLES, LogTarget, Settings};
 
 /// The launcher's file name, and its subcommand that is the reader of one traced process.

@@ -13,6 +13,7 @@ use record::{Header, Process};
 use crate::file_pattern::FilePattern;
 use crate::kernel_filter::KernelFilter;
 use crate::parse;
+use crate::saving::Saving;
 
 const PORT: &str = "TRACY_OPENCL_PORT";
 const LISTEN: &str = "TRACY_OPENCL_LISTEN";
@@ -24,6 +25,9 @@ const SUMMARY: &str = "TRACY_OPENCL_SUMMARY";
 const LOG: &str = "TRACY_OPENCL_LOG";
 const TIMELINE: &str = "TRACY_OPENCL_TIMELINE";
 const RECORD: &str = "TRACY_OPENCL_RECORD";
+const SAVE_LAUNCHES: &str = "TRACY_OPENCL_SAVE_LAUNCHES";
+const LAUNCH: &str = "TRACY_OPENCL_LAUNCH";
+const SAVE_LIMIT: &str = "TRACY_OPENCL_SAVE_LIMIT";
 const AFTER: &str = "TRACY_OPENCL_AFTER";
 const FOR: &str = "TRACY_OPENCL_FOR";
 const KERNELS: &str = "TRACY_OPENCL_KERNELS";
@@ -66,6 +70,7 @@ pub struct Settings {
     pub timeline: Option<FilePattern>,
     /// `TRACY_OPENCL_RECORD`: the folder of the recording.
     pub record: Option<PathBuf>,
+    pub saving: Saving,
     /// `TRACY_OPENCL_AFTER` and `TRACY_OPENCL_FOR`: the stretch that the log and the timeline cover.
     pub window: Window,
     /// `TRACY_OPENCL_KERNELS`: time only these kernels, and no other command.
@@ -112,6 +117,7 @@ impl Default for Settings {
             log: None,
             timeline: None,
             record: None,
+            saving: Saving::default(),
             window: Window::default(),
             kernels: None,
             sample: NonZeroU32::MIN,
@@ -160,6 +166,9 @@ impl Settings {
             LOG => self.log = Some(LogTarget::parse(value)?),
             TIMELINE => self.timeline = Some(FilePattern::parse(value)?),
             RECORD => self.record = Some(value.into()),
+            SAVE_LAUNCHES => self.saving.folder = Some(value.into()),
+            LAUNCH => self.saving.launches = Some(text.parse()?),
+            SAVE_LIMIT => self.saving.limit_mb = Some(parse::count(text)?),
             AFTER => self.window.after_ns = parse::nanoseconds(text)?,
             FOR => self.window.for_ns = Some(parse::nanoseconds(text)?),
             KERNELS => self.kernels = Some(text.parse()?),
@@ -189,7 +198,7 @@ impl Settings {
     /// Whether a sample may do with counting most calls, since nothing that was asked for needs each one.
     pub fn allows_counting(&self) -> bool {
         let stores_calls = self.record.is_some() || self.log.is_some() || self.timeline.is_some();
-        !(stores_calls || self.stacks || self.hash_transfers)
+        !(stores_calls || self.stacks || self.hash_transfers || self.saving.folder.is_some())
     }
 
     /// The same in all processes that one command started on this host.
@@ -202,7 +211,7 @@ impl Settings {
     }
 
     /// Every variable, with the value to give it, or `None` to remove it.
-    pub fn to_variables(&self) -> [(&'static str, Option<OsString>); 22] {
+    pub fn to_variables(&self) -> [(&'static str, Option<OsString>); 25] {
         fn text(value: Option<impl ToString>) -> Option<OsString> {
             value.map(|value| value.to_string().into())
         }
@@ -223,6 +232,9 @@ impl Settings {
             (LOG, self.log.as_ref().map(log)),
             (TIMELINE, self.timeline.as_ref().map(path)),
             (RECORD, self.record.clone().map(OsString::from)),
+            (SAVE_LAUNCHES, self.saving.folder.clone().map(Into::into)),
+            (LAUNCH, text(self.saving.launches.as_ref())),
+            (SAVE_LIMIT, text(self.saving.limit_mb)),
             (AFTER, (after_ns > 0).then(|| seconds(after_ns))),
             (FOR, for_ns.map(seconds)),
             (KERNELS, text(self.kernels.as_ref())),

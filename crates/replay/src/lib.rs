@@ -1,0 +1,12 @@
+//! Runs a saved launch alone. A kernel may crash or never end, so that happens in a child process.
+//!
+//! A [`Session`] starts the child, which loads the launch once, and gives it one [`Trial`] after another.
+
+#![deny(unsafe_code)]
+
+mod messages;
+mod session;
+mod trial;
+
+pub use session::Session;
+pub use trial::*;
