@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
-use settings::{FilePattern, KernelFilter, LogTarget, parse};
+use settings::{FilePattern, KernelFilter, Launches, LogTarget, parse};
 
 /// The Tracy version that the layer's client speaks.
 pub const VIEWER: &str = if cfg!(feature = "tracy-0-13-1") {
@@ -44,6 +44,14 @@ pub enum Action {
                             The exit status is 1 if --fail-above finds a slowdown, and 2 on an error."
     )]
     Compare(CompareOptions),
+    /// Run a saved launch alone, time it, and check its outputs
+    #[command(
+        after_help = "The exit status is 0 if the outputs match the saved ones, 1 if they do not, and 2 on an error."
+    )]
+    Replay(ReplayOptions),
+    /// The half of `replay` that touches OpenCL, in a process of its own
+    #[command(hide = true)]
+    ReplayChild,
     /// Check that tracing works on this machine
     Doctor,
     /// The half of `doctor` that touches OpenCL, in a process of its own
@@ -103,13 +111,22 @@ pub struct RunOptions {
     /// Store every call and command in this folder, for `report`
     #[arg(long, value_name = "DIR")]
     pub record: Option<PathBuf>,
+    /// Save each kernel's first launch in this folder, for `replay`
+    #[arg(long, value_name = "DIR")]
+    pub save_launches: Option<PathBuf>,
+    /// Save the Nth launch of each kernel instead, or those of a list such as blur:17,edges:3
+    #[arg(long, value_name = "N")]
+    pub launch: Option<Launches>,
+    /// How many megabytes of launches each process may save [default: 8000]
+    #[arg(long, value_name = "MB", value_parser = parse::count)]
+    pub save_limit: Option<NonZeroU32>,
     /// Start the log and the timeline this long after the first OpenCL call
     #[arg(long, value_name = "TIME", value_parser = parse::nanoseconds)]
     pub after: Option<u64>,
     /// Stop the log and the timeline this long after they start
     #[arg(long = "for", value_name = "TIME", value_parser = parse::nanoseconds)]
     pub length: Option<u64>,
-    /// Time only the kernels that match these comma-separated globs
+    /// Time and save only the kernels that match these comma-separated globs
     #[arg(long, value_name = "PATTERN")]
     pub kernels: Option<KernelFilter>,
     /// Time one command in N and estimate the totals
@@ -188,6 +205,60 @@ pub struct CompareOptions {
     pub base: PathBuf,
     /// After the change
     pub new: PathBuf,
+}
+
+#[derive(Args)]
+pub struct ReplayOptions {
+    /// Compare with this source in the place of the saved one
+    #[arg(long, value_name = "FILE")]
+    pub source: Option<PathBuf>,
+    /// Compare with these build options in the place of the saved ones
+    #[arg(long, allow_hyphen_values = true)]
+    pub options: Option<String>,
+    /// Compare with this local size, such as 64 or 16x16, or with `auto` for the driver's choice
+    #[arg(long, value_name = "SIZE", value_parser = local_size)]
+    pub local: Option<LocalSize>,
+    /// Run on this device: its number, or a part of its name or its platform's
+    #[arg(long)]
+    pub device: Option<String>,
+    /// How far a floating-point output may be off, as a share of its size, such as 1e-5
+    #[arg(long, value_name = "SHARE", default_value = "0", value_parser = tolerance)]
+    pub tolerance: f64,
+    /// Compare every buffer as numbers of this type, whatever the kernel declares
+    #[arg(long = "as", value_name = "TYPE")]
+    pub element: Option<saved::Element>,
+    /// How many launches to time [default: up to 100, in about a second]
+    #[arg(long, value_name = "N", value_parser = parse::count)]
+    pub repeats: Option<NonZeroU32>,
+    /// Give up on a build or a launch that takes longer than this
+    #[arg(long, value_name = "TIME", default_value = "60s", value_parser = parse::duration)]
+    pub timeout: Duration,
+    /// One of the folders that `run --save-launches` has made
+    pub folder: PathBuf,
+}
+
+/// Empty for the driver's choice.
+#[derive(Clone)]
+pub struct LocalSize(pub Vec<u64>);
+
+fn local_size(text: &str) -> Result<LocalSize, &'static str> {
+    let size = |size: &str| size.trim().parse().ok().filter(|&size| size > 0);
+    let sizes = match text {
+        "auto" => Some(Vec::new()),
+        _ => text.split(['x', ',']).map(size).collect(),
+    };
+    sizes
+        .map(LocalSize)
+        .ok_or("expected a size such as 64 or 16x16, or auto")
+}
+
+fn tolerance(text: &str) -> Result<f64, &'static str> {
+    let share = text
+        .parse()
+        .ok()
+        .or_else(|| Some(text.strip_suffix('%')?.parse::<f64>().ok()? / 100.0));
+    let share = share.filter(|share| (0.0..f64::INFINITY).contains(share));
+    share.ok_or("expected a share such as 1e-5 or 0.1%")
 }
 
 fn file_pattern() -> impl TypedValueParser<Value = FilePattern> {

@@ -17,6 +17,8 @@ mod print;
 mod progress;
 #[cfg(target_os = "linux")]
 mod reader;
+#[cfg(target_os = "linux")]
+mod replaying;
 mod report;
 #[cfg(target_os = "linux")]
 mod run;
@@ -53,6 +55,8 @@ fn main() -> ExitCode {
 fn trace(action: Action) -> (Result<ExitCode>, u8) {
     match action {
         Action::Run(options) => (run::run(*options), run::LAUNCHER_FAILED),
+        Action::Replay(options) => (replaying::replay(&options), replaying::FAILED),
+        Action::ReplayChild => replay::serve(),
         Action::Watchdog { folder } => (run::watch_over(&folder), 1),
         Action::Read { channel } => (reader::read(channel), 1),
         Action::EventCost {
@@ -67,7 +71,6 @@ fn trace(action: Action) -> (Result<ExitCode>, u8) {
 
 #[cfg(not(target_os = "linux"))]
 fn trace(_: Action) -> (Result<ExitCode>, u8) {
-    let reason =
-        "`run` and `doctor` need Linux; `report` and `compare` read here what was stored there";
+    let reason = "`run`, `replay` and `doctor` need Linux; `report` and `compare` read here what was stored there";
     (Err(anyhow::anyhow!(reason)), 125)
 }

@@ -19,6 +19,7 @@ use crate::objects::Objects;
 use crate::programs::Names;
 use crate::queues::Queues;
 use crate::sampling::Sampling;
+use crate::saving::Saver;
 use crate::threads::Threads;
 use crate::transfers::{Maps, Uploads};
 use crate::viewing::OwnClient;
@@ -36,6 +37,7 @@ pub struct Layer {
     pub devices: Devices,
     pub names: Names,
     pub maps: Maps,
+    pub saver: Option<Box<Saver>>,
     pub stacks: Option<Stacks>,
     pub uploads: Option<Uploads>,
     /// The program has done more than ask about platforms and devices.
@@ -123,6 +125,7 @@ impl Layer {
             devices: Devices::default(),
             names: Names::new(settings.kernels.clone()),
             maps: Maps::default(),
+            saver: Saver::new(&settings),
             stacks: settings.stacks.then(|| Stacks::new(found.python)),
             uploads: settings.hash_transfers.then(Uploads::default),
             has_objects: false.into(),

@@ -20,6 +20,7 @@ mod python;
 mod queues;
 mod reader;
 mod sampling;
+mod saving;
 mod threads;
 mod transfers;
 mod viewing;

@@ -4,9 +4,13 @@
 
 #![deny(unsafe_code)]
 
+mod child;
+mod comparison;
 mod messages;
+mod pointers;
 mod session;
 mod trial;
 
+pub use child::serve;
 pub use session::Session;
 pub use trial::*;

@@ -33,6 +33,8 @@ pub enum Step {
     Building,
     Running,
     Checking,
+    /// The kernel has failed, and may have ruined its context.
+    Failed,
 }
 
 impl fmt::Display for Step {
@@ -40,7 +42,7 @@ impl fmt::Display for Step {
         out.write_str(match self {
             Self::Loading => "loading the launch",
             Self::Building => "the build",
-            Self::Running => "the kernel",
+            Self::Running | Self::Failed => "the kernel",
             Self::Checking => "reading the outputs",
         })
     }

@@ -122,9 +122,11 @@ impl Session {
                     (step, began) = (next, Instant::now());
                     launches += u32::from(step == Step::Running);
                 }
-                // A kernel that has faulted may have ruined its context, so that child is not kept.
+                Ok(Answer::Refused(cause)) if step == Step::Failed => {
+                    return Err(Failure::Crashed(cause));
+                }
                 Ok(Answer::Refused(cause)) => {
-                    self.child = (step != Step::Checking).then_some(child);
+                    self.child = Some(child);
                     return Err(Failure::Refused(cause));
                 }
                 Ok(answer) => {

@@ -54,7 +54,8 @@ pub struct ExtraBuffer {
 /// How outputs are compared with the saved ones.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Check {
-    /// A floating-point number may be off by this share of the saved one, or by this much where that is below 1.
+    /// A floating-point number may be off by this share of the saved one, or of 1 if that is more.
+    /// Where all of a memory's numbers are below 1, the largest takes the place of 1.
     pub tolerance: f64,
     /// What every buffer holds, whatever the kernel declares.
     pub element: Option<Element>,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -33,11 +33,11 @@ pub struct Skipped {
 impl Skipped {
     pub fn append_to(&self, collection: &Path) -> io::Result<()> {
         let line = serde_json::to_string(self)? + "\n";
-        let mut file = private_file()
+        let file = private_file()
             .append(true)
             .create(true)
             .open(collection.join(SKIPPED))?;
-        file.write_all(line.as_bytes())
+        os::write_file(&file, line.as_bytes())
     }
 
     /// The last reason for each kernel variant of which no launch from that one on was saved after all.

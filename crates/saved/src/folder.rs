@@ -1,7 +1,7 @@
 //! The files of one saved launch. They may have come from a stranger, so no name is trusted.
 
 use std::fs::{self, DirBuilder, File, OpenOptions};
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::{error, fmt};
 
@@ -122,11 +122,21 @@ impl Folder {
         })
     }
 
+    /// The part that has the kernel, as far as its source shows.
+    pub fn main_part(&self) -> &Part {
+        let parts = &self.launch.program.parts;
+        let has_kernel = |part: &&Part| {
+            let source = (parts.len() > 1).then(|| self.source(part).ok()).flatten();
+            source.is_some_and(|source| source.defines(&self.launch.kernel))
+        };
+        parts.iter().find(has_kernel).unwrap_or(&parts[0])
+    }
+
     /// Replaces `launch.json` in one step.
     pub fn write_manifest(&self) -> io::Result<()> {
         let draft = self.path.join("launch.json.part");
         let text = serde_json::to_string_pretty(&self.launch)? + "\n";
-        create_private_file(&draft)?.write_all(text.as_bytes())?;
+        os::write_file(&create_private_file(&draft)?, text.as_bytes())?;
         fs::rename(draft, self.path.join(MANIFEST))
     }
 

@@ -45,6 +45,7 @@ pub struct Device {
 #[serde(default, deny_unknown_fields)]
 pub struct Origin {
     pub process: String,
+    pub host: String,
     pub pid: u32,
     /// The id of the kernel's variant in a summary.
     pub program_id: String,

@@ -7,6 +7,7 @@
 
 mod checks;
 mod collection;
+mod declarations;
 mod element;
 mod folder;
 mod image;

@@ -7,6 +7,7 @@ mod additions;
 mod files;
 mod metrics;
 mod profiles;
+mod saved_sites;
 mod symbols;
 
 use std::process::ExitCode;
@@ -23,6 +24,7 @@ use crate::stored::{Outputs, Part};
 use additions::Additions;
 use files::Claimed;
 use profiles::Profiles;
+use saved_sites::SavedSites;
 
 /// The pause between two rounds grows with the time since the last record, within these limits.
 const PAUSE: (Duration, Duration) = (Duration::from_millis(20), Duration::from_millis(200));
@@ -59,18 +61,21 @@ fn follow(
 ) -> Result<Ending> {
     let (mut replay, mut last_record) = (Replay::new(&receiver.greeting.origin), Instant::now());
     let (mut additions, mut profiles) = (Additions::new(settings), Profiles::default());
+    let mut saved_sites = SavedSites::new(settings);
     loop {
         let round = receiver.next_round(replay.holds_back());
         recording.iter_mut().for_each(|file| file.append(&round));
         replay.add(&round, |stream, record| {
             outputs.consume(stream, record);
             profiles.consume(stream, record, &outputs.analysis);
+            saved_sites.iter_mut().for_each(|its| its.consume(record));
             additions.consume(record, receiver);
         })?;
         additions.add_samples(receiver);
         profiles.answer(receiver, &outputs.analysis, Rows::all_if(settings.all));
         if receiver.has_ended() {
             if !replay.holds_back() && !additions.add_last(receiver) {
+                saved_sites.inspect(|its| its.write(&receiver.greeting.origin.header.process));
                 return Ok(replay.end(|stream, record| outputs.consume(stream, record))?);
             }
         } else if !profiles.is_asked() {

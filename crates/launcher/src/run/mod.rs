@@ -6,6 +6,7 @@ mod capture_tool;
 mod checks;
 mod options;
 mod outcome;
+mod saving;
 mod watchdog;
 
 use std::collections::BTreeMap;
@@ -84,6 +85,7 @@ fn run_to_end(options: &RunOptions) -> Result<Result<ExitStatus, u8>> {
     announce_loader(&loader);
     // A mistyped name must not cost the earlier recording.
     if program.is_some() {
+        saving::prepare(&settings)?;
         checks::recording(&settings)?;
     }
     let child = match signals.start_program(command) {
@@ -113,6 +115,7 @@ fn run_to_end(options: &RunOptions) -> Result<Result<ExitStatus, u8>> {
     wait_for_readers(&processes, &mut signals);
     run.stop_offering();
     outcome::conclude(&processes, &settings, &loader, &run);
+    saving::conclude(&settings);
     if let Some(pattern) = &options.html {
         outcome::write_page(pattern, &processes, &run);
     }

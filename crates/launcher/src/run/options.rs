@@ -68,6 +68,15 @@ pub fn resolve(options: &RunOptions) -> Result<(Settings, Option<FilePattern>)> 
     let absolute_path = |path: Option<_>| path.map(std::path::absolute).transpose();
     let record = options.record.clone().or(settings.record);
     settings.record = absolute_path(record).context("cannot use the folder of --record")?;
+    let saving = &mut settings.saving;
+    let folder = options.save_launches.clone().or(saving.folder.take());
+    saving.folder = absolute_path(folder).context("cannot use the folder of --save-launches")?;
+    saving.launches = options.launch.clone().or(saving.launches.take());
+    saving.limit_mb = options.save_limit.or(saving.limit_mb);
+    ensure!(
+        saving.folder.is_some() || (options.launch.is_none() && options.save_limit.is_none()),
+        "--launch and --save-limit need --save-launches"
+    );
     settings.reader = absolute_path(settings.reader).context("cannot find the reader")?;
     settings.log = options.log.clone().or(settings.log);
     if let Some(file) = absolute(settings.log.as_ref().and_then(LogTarget::file))? {

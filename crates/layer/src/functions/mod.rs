@@ -83,7 +83,13 @@ macro_rules! stand_in {
                     }
                     let $call = &mut Call::enter(found, &FUNCTION, below);
                     $call.find_stack();
+                    let saving = found.0.saver.as_deref().map(|saver| {
+                        saver.before($call, const { crate::saving::Watch::of(stringify!($name)) }, &[$($argument.number()),*])
+                    });
                     let result = how!($call, counted.unwrap_or_else(|| $next($($argument),*)), $($how)*);
+                    if let Some(saving) = saving {
+                        saving.after($call, &[$($argument.number()),*]);
+                    }
                     $call.leave(&[$($argument.number()),*], None$(.or($argument.text()))*);
                     result
                 }

@@ -43,6 +43,13 @@ pub unsafe fn from_source(
     strings: *const *const c_char,
     lengths: Sizes,
 ) -> Option<Object> {
+    // SAFETY: see the module.
+    let text = unsafe { joined(count, strings, lengths) };
+    made_from(xxh3_64(&text), Source::new(&text), String::new(), true)
+}
+
+/// The strings of a program's source, as one.
+pub unsafe fn joined(count: u32, strings: *const *const c_char, lengths: Sizes) -> Vec<u8> {
     let mut text = Vec::new();
     // SAFETY: a string has its length, or is terminated if that is zero or not given.
     unsafe {
@@ -57,7 +64,7 @@ pub unsafe fn from_source(
             text.extend(part.iter().take_while(|&&byte| byte != 0));
         }
     }
-    made_from(xxh3_64(&text), Source::new(&text), String::new(), true)
+    text
 }
 
 pub unsafe fn from_binaries(

@@ -21,6 +21,8 @@ mod processes;
 mod reader;
 mod real_programs;
 mod recording;
+mod replay;
+mod saving;
 mod selection;
 mod showing;
 mod stacks;

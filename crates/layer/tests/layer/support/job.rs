@@ -130,6 +130,13 @@ impl Job {
         )
     }
 
+    /// `tracy-opencl replay`, however it ends.
+    pub fn replay(&self, arguments: &str) -> Exit {
+        let mut command = self.untraced(self.launcher());
+        command.arg("replay").args(arguments.split(' '));
+        Program::start(command).and_then(Program::wait).unwrap()
+    }
+
     /// `report` makes the run's own summary of its recording, byte for byte.
     #[track_caller]
     pub fn assert_same_summary_from(&self, recording: &str) {

@@ -1,0 +1,1 @@
+#define BIAS 2.0f
