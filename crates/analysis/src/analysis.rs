@@ -1,17 +1,22 @@
 //! The analysis of one process: hands each record to the parts that follow it.
 
+use std::collections::BTreeSet;
+
 use record::time::HostTime;
-use record::{Call, CommandKind, Fault, Header, Record, Role};
+use record::{Call, Detail, Fault, Header, Record, Role};
 
 use crate::activity::{Activity, Scope};
 use crate::catalog::Catalog;
 use crate::evidence::Key;
 use crate::in_flight::InFlight;
 use crate::missed::Missed;
-use crate::objects::Objects;
+use crate::model::Model;
+use crate::questions::Questions;
 use crate::slow_zones::SlowZones;
 use crate::summary::{Summary, UnreturnedEntry};
 use crate::tally::{Conclusions, Tally};
+
+const MAX_UNTRACED: usize = 16;
 
 #[derive(Debug, Default)]
 pub struct Analysis {
@@ -23,13 +28,16 @@ pub struct Analysis {
     pub(crate) in_flight: InFlight,
     tally: Tally,
     activity: Activity,
-    objects: Objects,
     slow_zones: SlowZones,
+    model: Model,
+    questions: Questions,
     /// Only where commands are sampled.
     missed: Option<Missed>,
     /// The thread, the function, when it began and the stack of each.
     unreturned: Vec<(u32, String, Option<HostTime>, u32)>,
     lost_records: u64,
+    /// The enqueue functions that the program has looked up, and that we do not know.
+    untraced: BTreeSet<String>,
 }
 
 /// How the records end.
@@ -48,6 +56,7 @@ impl Analysis {
             scope,
             times_everything: header.selection().is_none(),
             activity: Activity::new(scope),
+            model: Model::new(header),
             missed: header.is_sampled().then(|| Missed::new(scope.began)),
             ..Self::default()
         }
@@ -60,10 +69,16 @@ impl Analysis {
             first_call: self.scope.first_call,
             ..Scope::default()
         };
-        Self {
-            objects: self.objects.carried_over(),
+        let mut branch = Self {
+            model: self.model.clone(),
+            questions: self.questions.carried_over(),
+            untraced: self.untraced.clone(),
             ..Self::new(&self.header, scope)
+        };
+        if !self.untraced.is_empty() {
+            branch.activity.doubt_idle_time(began);
         }
+        branch
     }
 
     /// Streams are small indices. The records of each must come in their order.
@@ -93,7 +108,7 @@ impl Analysis {
         };
         match *record {
             Record::Call(call) => self.follow_call(stream, call, counts),
-            Record::Timed(command) => self.in_flight.remove(command.id),
+            Record::Timed(command) => self.in_flight.remove(command),
             Record::Sample(sample) => self.activity.add_sample(sample),
             Record::Unreturned(its) => {
                 let call = (its.thread, its.function.into(), its.began, its.stack);
@@ -102,8 +117,9 @@ impl Analysis {
             Record::Lost(count) => self.lost_records = self.lost_records.saturating_add(count),
             _ => self.catalog.add(record),
         }
-        self.objects.add(stream, record, counts);
         self.slow_zones.add(stream, record, counts);
+        self.model.add(stream, record);
+        self.questions.add(stream, record, counts);
         if self.times_everything {
             self.activity.add(stream, record, key, counts);
         }
@@ -113,18 +129,25 @@ impl Analysis {
     }
 
     fn follow_call(&mut self, stream: usize, call: &Call<'_>, counts: bool) {
-        let is_launch = (call.command).is_some_and(|its| its.name.kind == CommandKind::Kernel);
-        // A sample makes no full record of most launches.
-        self.objects.epoch += u64::from(is_launch || !self.times_everything);
+        let (effects, model) = (self.model.add_call(stream, call), &self.model);
         let returned_ns = counts.then(|| self.scope.elapsed(call.returned));
-        self.objects.add_call(stream, call, returned_ns);
+        self.questions
+            .add_call(stream, call, &effects, model, returned_ns);
+        if self.times_everything {
+            let step = effects.step.as_ref().filter(|_| model.has_arguments);
+            self.activity.add_call(stream, call, step, counts);
+        }
         if let Some(command) = &call.command {
-            self.in_flight.add(command, call.began, counts);
+            self.in_flight.add(call, command, counts);
+        }
+        if call.detail == Detail::Untraced && self.untraced.len() < MAX_UNTRACED {
+            (self.untraced.insert(call.text.into()))
+                .then(|| self.activity.doubt_idle_time(call.returned));
         }
     }
 
-    /// Counts the time until `ended` for the calls that had not returned by then.
-    fn end_calls(&mut self, catalog: &Catalog, ended: HostTime) -> Vec<UnreturnedEntry> {
+    /// Counts the time until `ended` for the calls that had not returned by then. Returns each with its stack.
+    fn end_calls(&mut self, catalog: &Catalog, ended: HostTime) -> Vec<(UnreturnedEntry, u32)> {
         let mut entries = Vec::new();
         for (thread, name, began, stack) in std::mem::take(&mut self.unreturned) {
             if let Some(began) = began {
@@ -133,19 +156,23 @@ impl Analysis {
                 if Some(time.0) == scope.length_ns {
                     continue;
                 }
-                self.activity.add_unreturned(Role::of(&name), time);
+                self.activity.add_unreturned(&name, time);
                 if began >= scope.began && !scope.is_zone {
                     self.tally.add_unreturned(&name, stack, ended.since(began));
+                    if matches!(Role::of(&name), Role::Builds | Role::MayBuild) {
+                        self.questions.builds.add_time(began, ended);
+                    }
                 }
             }
-            entries.push(UnreturnedEntry {
+            let entry = UnreturnedEntry {
                 process: None,
                 thread,
                 location: catalog.stacks.locate(&name, stack),
                 for_ns: began.map(|began| ended.since(began)),
-            });
+            };
+            entries.push((entry, stack));
         }
-        entries.sort_by_key(|entry| (std::cmp::Reverse(entry.for_ns), entry.thread));
+        entries.sort_by_key(|(entry, _)| (std::cmp::Reverse(entry.for_ns), entry.thread));
         entries
     }
 
@@ -171,7 +198,7 @@ impl Analysis {
         let ended_ns = self.scope.elapsed(ended);
         let unfinished = (self.in_flight.oldest()).filter(|_| self.times_everything);
         self.activity.finish(unfinished, ended_ns);
-        self.objects.finish(ending == Ending::Exit);
+        self.questions.finish(&self.model, ending == Ending::Exit);
         let conclusions = Conclusions {
             catalog,
             has_time_axis: !self.scope.is_zone,
@@ -179,16 +206,22 @@ impl Analysis {
             has_lost_records: has_lost,
             ended_ns,
             activity: &self.activity,
-            objects: &self.objects,
+            model: &self.model,
+            questions: &self.questions,
+            unreturned: &unreturned,
+            never_finished: self.in_flight.never_finished(),
+            has_ended: ending != Ending::Excerpt,
         };
-        let mut summary = self.tally.summary(&self.header, &conclusions, wall_ns);
-        let process = (&self.header.process, self.scope.first_call);
-        (self.slow_zones).name_in(&mut summary.zones, process, has_lost);
-        Summary {
+        let summary = Summary {
             complete: ending != Ending::Abrupt && !has_lost,
             lost_records: self.lost_records,
-            unreturned,
-            ..summary
-        }
+            unreturned: unreturned.iter().map(|its| its.0.clone()).collect(),
+            untraced: self.untraced.into_iter().collect(),
+            ..Summary::new(&self.header)
+        };
+        let mut summary = self.tally.fill_in(summary, &conclusions, wall_ns);
+        let process = (&self.header.process, self.scope.first_call);
+        (self.slow_zones).name_in(&mut summary.zones, process, has_lost);
+        summary
     }
 }

@@ -6,7 +6,7 @@ use itertools::chain;
 use record::CommandKind;
 
 use crate::summary::{
-    Blocks, HostEntry, Limited, Overview, Row, Site, Summary, ZoneEntry, sum, total,
+    Blocks, BuildEntry, HostEntry, Limited, Overview, Row, Site, Summary, ZoneEntry, sum, total,
 };
 use crate::units::{bytes, duration, share};
 
@@ -73,14 +73,18 @@ pub fn overview(its: &Overview, times_transfers: bool) -> [(&'static str, Option
     ]
 }
 
-/// Those of [`overview`] that were measured.
+/// Those of [`overview`] that were measured. Of several processes, they are the slowest one's.
 pub fn known_overview(summary: &Summary) -> impl Iterator<Item = (&'static str, String)> {
-    let all = overview(&summary.overview, summary.kernels.is_none()).into_iter();
+    let figures = summary
+        .slowest
+        .as_ref()
+        .map_or(&summary.overview, |its| &its.overview);
+    let all = overview(figures, summary.kernels.is_none()).into_iter();
     all.filter_map(|(name, ns, is_estimate)| Some((name, Cell::time(ns?).marked(is_estimate).text)))
 }
 
-pub const KERNELS: [&str; 6] = ["total", "share", "count", "first", "then mean", "p99"];
-pub const OTHER_COMMANDS: [&str; 6] = ["total", "share", "count", "mean", "bytes", "bandwidth"];
+pub const KERNELS: [&str; 6] = ["total", "of busy", "count", "first", "then mean", "p99"];
+pub const OTHER_COMMANDS: [&str; 6] = ["total", "of busy", "count", "mean", "bytes", "bandwidth"];
 
 /// The first three under [`KERNELS`] or [`OTHER_COMMANDS`].
 pub fn command_totals(rows: &[Row<'_>], whole_ns: u64) -> [Cell; 3] {
@@ -138,7 +142,7 @@ pub fn zones(zones: &[ZoneEntry]) -> [Cell; 7] {
     ]
 }
 
-pub const CALLS: [&str; 4] = ["total", "share", "count", "mean"];
+pub const CALLS: [&str; 4] = ["total", "of run", "count", "mean"];
 
 pub fn calls(calls: &HostEntry, wall_ns: u64) -> [Cell; 4] {
     [
@@ -146,6 +150,18 @@ pub fn calls(calls: &HostEntry, wall_ns: u64) -> [Cell; 4] {
         Cell::share(calls.time.total_ns(), wall_ns).marked(calls.estimated),
         Cell::count(calls.time.count()),
         Cell::time(calls.time.mean_ns()),
+    ]
+}
+
+pub const BUILDS: [&str; 4] = ["total", "of run", "count", "first launches"];
+
+pub fn builds(builds: &[BuildEntry], wall_ns: u64) -> [Cell; 4] {
+    let all = total(builds, BuildEntry::merge);
+    [
+        Cell::time(all.total_ns),
+        Cell::share(all.total_ns, wall_ns),
+        Cell::count(all.count),
+        Cell::time(Some(all.first_launches_ns).filter(|&ns| ns > 0)),
     ]
 }
 
@@ -160,7 +176,7 @@ pub fn sites(sites: &[Site]) -> [Cell; 3] {
     ]
 }
 
-pub const BLOCKS: [&str; 4] = ["total", "share", "blocks", "each"];
+pub const BLOCKS: [&str; 4] = ["total", "of peak", "blocks", "each"];
 
 pub fn blocks(all: &[Blocks], peak_bytes: u64) -> [Cell; 4] {
     let bytes = sum(all.iter().map(|its| its.bytes.saturating_mul(its.count)));
@@ -176,7 +192,7 @@ pub fn blocks(all: &[Blocks], peak_bytes: u64) -> [Cell; 4] {
 /// A title, the heading of the names, and the count of each name.
 pub type Counts = (&'static str, &'static str, Vec<(String, u64)>);
 
-pub fn problems(summary: &Summary) -> [Counts; 3] {
+pub fn counts(summary: &Summary) -> [Counts; 3] {
     let errors = summary.errors.iter();
     let errors = errors.map(|its| (format!("{} from {}", its.error, its.function), its.count));
     let [unreleased, untimed] =

@@ -121,6 +121,8 @@ pub struct Evidence {
     /// What must be frequent enough for there to be a finding.
     pub cases: u64,
     pub cost_ns: u64,
+    /// How much of that rests on more than the records.
+    pub guessed_ns: u64,
     pub bytes: u64,
 }
 
@@ -129,8 +131,23 @@ impl Evidence {
         Self {
             count: 1,
             cases: 1,
-            cost_ns,
             bytes,
+            ..Self::more(cost_ns)
+        }
+    }
+
+    /// A further cost of a case that has been counted.
+    pub fn more(cost_ns: u64) -> Self {
+        Self {
+            cost_ns,
+            ..Self::default()
+        }
+    }
+
+    pub fn guessed(cost_ns: u64) -> Self {
+        Self {
+            guessed_ns: cost_ns,
+            ..Self::more(cost_ns)
         }
     }
 
@@ -138,6 +155,7 @@ impl Evidence {
         self.count = sum([self.count, other.count]);
         self.cases = sum([self.cases, other.cases]);
         self.cost_ns = sum([self.cost_ns, other.cost_ns]);
+        self.guessed_ns = sum([self.guessed_ns, other.guessed_ns]);
         self.bytes = sum([self.bytes, other.bytes]);
     }
 }
@@ -145,6 +163,8 @@ impl Evidence {
 #[derive(Debug, Default)]
 pub struct Ledger {
     pub charges: BTreeMap<Charge, Evidence>,
+    /// What there is to say of the first case at each place.
+    pub details: BTreeMap<(Mistake, Place), String>,
     /// The call at hand lies outside the scope, so nothing is added for it.
     pub is_closed: bool,
 }
@@ -152,6 +172,12 @@ pub struct Ledger {
 impl Ledger {
     pub fn add(&mut self, mistake: Mistake, place: Place, evidence: Evidence) {
         self.charge(mistake.at(place, None), evidence);
+    }
+
+    pub fn explain(&mut self, mistake: Mistake, place: Place, detail: impl FnOnce() -> String) {
+        if !self.is_closed && self.details.len() < limits::PROBLEMS {
+            self.details.entry((mistake, place)).or_insert_with(detail);
+        }
     }
 
     pub fn charge(&mut self, mut charge: Charge, evidence: Evidence) {

@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 
 use record::time::HostTime;
-use record::{Command, Selection};
+use record::{Call, Command, Fault, Selection, Timed};
 use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::evidence::{Key, Place};
 
 /// Only lost records can leave more than this without their other half.
 const MAX_COMMANDS: usize = 1 << 22;
@@ -15,6 +17,8 @@ const SMALL: usize = 1024;
 pub struct Unfinished {
     pub enqueued: HostTime,
     pub device: u32,
+    pub queue: u32,
+    pub place: Place,
     pub counts: bool,
 }
 
@@ -23,19 +27,23 @@ pub struct InFlight {
     by_id: FxHashMap<u64, Unfinished>,
     /// Times come on any stream, and can overtake their call.
     timed_early: FxHashSet<u64>,
+    /// By queue, the oldest that the process has given up on when it ended.
+    left: BTreeMap<u32, Unfinished>,
     /// How many of them lie in the scope.
     pub counted: u64,
 }
 
 impl InFlight {
-    pub fn add(&mut self, command: &Command<'_>, enqueued: HostTime, counts: bool) {
+    pub fn add(&mut self, call: &Call<'_>, command: &Command<'_>, counts: bool) {
         if command.selection != Selection::LeftOut
             && !self.timed_early.remove(&command.id)
             && self.by_id.len() < MAX_COMMANDS
         {
             let unfinished = Unfinished {
-                enqueued,
+                enqueued: call.began,
                 device: command.queue.device.id,
+                queue: command.queue.number,
+                place: Place::of_command(Key::of(command.name, command.queue), call.stack),
                 counts,
             };
             let replaced = self.by_id.insert(command.id, unfinished);
@@ -44,9 +52,15 @@ impl InFlight {
         }
     }
 
-    pub fn remove(&mut self, id: u64) {
+    pub fn remove(&mut self, Timed { id, timing, .. }: &Timed<'_>) {
+        let id = *id;
         match self.by_id.remove(&id) {
-            Some(command) => self.counted -= u64::from(command.counts),
+            Some(command) => {
+                self.counted -= u64::from(command.counts);
+                if matches!(timing, Err(Fault::Unfinished)) {
+                    keep_older(&mut self.left, command);
+                }
+            }
             None if self.timed_early.len() < MAX_COMMANDS => _ = self.timed_early.insert(id),
             None => {}
         }
@@ -67,6 +81,15 @@ impl InFlight {
         }
     }
 
+    /// The oldest command of each queue that never finished.
+    pub fn never_finished(&self) -> Vec<Unfinished> {
+        let mut oldest = self.left.clone();
+        self.by_id
+            .values()
+            .for_each(|&command| keep_older(&mut oldest, command));
+        oldest.into_values().collect()
+    }
+
     /// The oldest of each device, in the scope and outside it.
     pub fn oldest(&self) -> impl Iterator<Item = Unfinished> + use<> {
         let mut oldest = BTreeMap::new();
@@ -75,5 +98,12 @@ impl InFlight {
             known.enqueued = known.enqueued.min(command.enqueued);
         }
         oldest.into_values()
+    }
+}
+
+fn keep_older(by_queue: &mut BTreeMap<u32, Unfinished>, command: Unfinished) {
+    let known = by_queue.entry(command.queue).or_insert(command);
+    if command.enqueued < known.enqueued {
+        *known = command;
     }
 }

@@ -18,12 +18,14 @@ mod in_flight;
 mod limits;
 mod merged;
 mod missed;
-mod objects;
+mod model;
+mod questions;
 mod slow_zones;
 mod stretches;
 pub mod summary;
 mod tally;
 pub mod units;
+pub mod wrapper;
 
 use std::hash::BuildHasherDefault;
 

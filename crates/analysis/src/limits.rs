@@ -15,8 +15,12 @@ pub const USES: usize = 250_000;
 pub const ZONES: usize = 20_000;
 /// Combinations of a mistake with a call and its stack.
 pub const CHARGES: usize = 250_000;
-/// Builds that are remembered, to tell when one is repeated.
-pub const BUILDS: usize = 250_000;
+/// Builds that are remembered, for their table and to tell when one is repeated.
+pub const BUILDS: usize = 100_000;
+/// Different failures, and different races.
+pub const PROBLEMS: usize = 1000;
+/// Lines of source, for the frames of all stacks.
+pub const LINES: usize = 100_000;
 /// Rows of `sites`, and of `stacks`.
 pub const SITES: usize = 10_000;
 pub const STACKS: usize = 1000;

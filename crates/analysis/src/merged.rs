@@ -7,8 +7,8 @@ use itertools::{Itertools, chain};
 use record::{CommandKind, Process};
 
 use crate::summary::{
-    DeviceEntry, ErrorEntry, Finding, HostEntry, Limited, Overview, Site, StackEntry, Summary,
-    VERSION, ZoneEntry, add_count, added_up, sum,
+    BuildEntry, DeviceEntry, ErrorEntry, Finding, HostEntry, Limited, Overview, Problem, Site,
+    SlowestProcess, StackEntry, Summary, VERSION, ZoneEntry, add_count, added_up, sum,
 };
 
 /// Only so many processes keep their figures over time.
@@ -72,9 +72,10 @@ impl Commands {
 }
 
 impl Merged {
-    pub fn add(&mut self, summary: Summary) {
+    pub fn add(&mut self, mut summary: Summary) {
         let (index, label) = (self.processes.len(), summary.process.label());
         self.add_selection(&summary);
+        self.add_answers(&mut summary, &label);
         self.incomplete.extend((!summary.complete).then_some(index));
         for mut entry in summary.zones {
             for slow in entry.slow_ones() {
@@ -121,7 +122,13 @@ impl Merged {
         if summary.memory.peak_bytes > all.memory.peak_bytes {
             all.memory = summary.memory;
         }
-        all.findings = Finding::added_up(chain!(all.findings.drain(..), summary.findings), 0);
+        if summary.host_memory.peak_bytes > all.host_memory.peak_bytes {
+            all.host_memory = summary.host_memory;
+        }
+        all.builds = BuildEntry::added_up(chain!(all.builds.drain(..), summary.builds));
+        all.untraced = chain!(all.untraced.drain(..), summary.untraced)
+            .unique()
+            .collect();
         if !summary.sites.is_empty() {
             all.sites = Site::added_up(chain!(all.sites.drain(..), summary.sites));
             all.stacks = StackEntry::added_up(chain!(all.stacks.drain(..), summary.stacks));
@@ -137,6 +144,47 @@ impl Merged {
             add_count(&mut all.untimed, cause, count);
         }
         self.processes.push((summary.process, summary.overview));
+    }
+
+    /// Each finding and problem names its processes, and the verdict is that of the slowest.
+    fn add_answers(&mut self, summary: &mut Summary, label: &str) {
+        let all = &mut self.rest;
+        for finding in summary
+            .findings
+            .iter_mut()
+            .filter(|its| its.processes.is_empty())
+        {
+            (finding.processes, finding.wall_ns) =
+                (vec![label.into()], summary.overview.untraced_ns());
+        }
+        for problem in summary
+            .problems
+            .iter_mut()
+            .filter(|its| its.processes.is_empty())
+        {
+            problem.processes.push(label.into());
+        }
+        all.findings = Finding::added_up(
+            chain!(all.findings.drain(..), summary.findings.drain(..)),
+            0,
+        );
+        all.problems =
+            Problem::added_up(chain!(all.problems.drain(..), summary.problems.drain(..)));
+        let slowest = summary.slowest.take().unwrap_or_else(|| {
+            (summary.verdict.iter_mut())
+                .for_each(|its| its.text = format!("In {label}, the slowest: {}", its.text));
+            SlowestProcess {
+                process: label.into(),
+                overview: summary.overview,
+            }
+        });
+        if all
+            .slowest
+            .as_ref()
+            .is_none_or(|known| known.overview.wall_ns < slowest.overview.wall_ns)
+        {
+            (all.slowest, all.verdict) = (Some(slowest), summary.verdict.take());
+        }
     }
 
     fn add_selection(&mut self, summary: &Summary) {
@@ -190,7 +238,7 @@ impl Merged {
             ..self.rest.clone()
         };
         // What a short-lived helper wastes does not matter beside the longest process.
-        let longest_ns = self.processes.iter().map(|(_, its)| its.wall_ns).max();
+        let longest_ns = summary.slowest.as_ref().map(|its| its.overview.wall_ns);
         summary.findings = Finding::added_up(summary.findings, longest_ns.unwrap_or(0));
         summary.sort();
         summary

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
-use settings::{FilePattern, KernelFilter, Launches, LogTarget, parse};
+use settings::{Boundary, FilePattern, FrameFilter, KernelFilter, Launches, LogTarget, parse};
 
 /// The Tracy version that the layer's client speaks.
 pub const VIEWER: &str = if cfg!(feature = "tracy-0-13-1") {
@@ -135,10 +135,12 @@ pub struct RunOptions {
     /// Add at most this much to the run: time every command that is long enough, and sample the rest
     #[arg(long, value_name = "PERCENT", value_parser = parse::budget, conflicts_with = "sample")]
     pub overhead: Option<NonZeroU32>,
-    /// Record the call stack of every enqueue, wait, build and allocation, to show the lines at fault
+    /// Record the call stack of every enqueue, wait, build, allocation and failed call, to show the lines at fault
     #[arg(long)]
     pub stacks: bool,
-    /// Hash what is uploaded, to find bytes that the device already has
+    #[command(flatten)]
+    pub sites: SiteOptions,
+    /// Hash what is uploaded and read back, to find bytes that the device already has
     #[arg(long)]
     pub hash_transfers: bool,
     /// Sample the device's own counters, such as its use, clocks and power
@@ -182,9 +184,31 @@ pub struct ReportOptions {
     /// Leave out calls that were made outside the program's zones of this name
     #[arg(long, value_name = "NAME")]
     pub zone: Option<String>,
+    #[command(flatten)]
+    pub sites: SiteOptions,
     /// Folders of `run --record`, files from them, or files of `run --summary`
     #[arg(required = true, value_name = "STORED")]
     pub inputs: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct SiteOptions {
+    /// Name the callers of the functions and files that match these comma-separated globs, and not those themselves
+    #[arg(long, value_name = "PATTERN")]
+    skip: Option<FrameFilter>,
+    /// Name the innermost function or file that matches these globs, even inside a library
+    #[arg(long, value_name = "PATTERN")]
+    focus: Option<FrameFilter>,
+}
+
+impl SiteOptions {
+    /// What is not given stays as in `inherited`.
+    pub fn boundary(&self, inherited: Boundary) -> Boundary {
+        Boundary {
+            skip: self.skip.clone().or(inherited.skip),
+            focus: self.focus.clone().or(inherited.focus),
+        }
+    }
 }
 
 #[derive(Args)]

@@ -57,13 +57,12 @@ fn read_side(path: &Path, outputs: &[&PathBuf]) -> Result<Side> {
     let mut side = Side::new(path.to_string_lossy().into_owned());
     let entries = runs_in(path).with_context(|| escape_path(path))?;
     let mut ranks = BTreeSet::new();
-    for entry in &entries {
-        let files = if entry.is_dir() {
-            runs_in(entry).with_context(|| escape_path(entry))?
-        } else {
-            vec![entry.clone()]
-        };
-        let run = read_run(&files, outputs)?.into_summary();
+    let (folders, files): (Vec<_>, Vec<_>) = entries.into_iter().partition(|entry| entry.is_dir());
+    let folders = folders
+        .iter()
+        .map(|folder| runs_in(folder).with_context(|| escape_path(folder)));
+    for files in folders.chain(by_run(files, path.is_file()).into_iter().map(Ok)) {
+        let run = read_run(&files?, outputs)?.into_summary();
         ranks.insert(run.process.rank);
         side.add(&run);
     }
@@ -73,6 +72,47 @@ fn read_side(path: &Path, outputs: &[&PathBuf]) -> Result<Side> {
         escape_path(path)
     );
     Ok(side)
+}
+
+/// Groups the summaries of each run's processes. With `finds_others`, that includes those beside the files.
+///
+/// A run's second process stores `1.2.json` beside `1.json`. Where a summary names its run, that decides.
+fn by_run(mut files: Vec<PathBuf>, finds_others: bool) -> Vec<Vec<PathBuf>> {
+    let identity = |file: &PathBuf| {
+        let summary = Inputs::summary_at(file)
+            .ok()
+            .filter(|its| !its.run.is_empty())?;
+        Some((summary.process.hostname, summary.run))
+    };
+    if finds_others && let Some(first) = files.first().cloned() {
+        let extension = first
+            .extension()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned();
+        let others = (2..).map(|number| first.with_extension(format!("{number}.{extension}")));
+        files.extend(
+            others.take_while(|other| other.is_file() && identity(other) == identity(&first)),
+        );
+    }
+    let first_of = |file: &PathBuf| {
+        let stem = file.with_extension("");
+        let is_numbered = stem
+            .extension()
+            .and_then(|its| its.to_str()?.parse::<u32>().ok())
+            >= Some(2);
+        let first = stem.with_extension(file.extension().unwrap_or_default());
+        if is_numbered && files.contains(&first) {
+            first
+        } else {
+            file.clone()
+        }
+    };
+    let runs = files
+        .iter()
+        .cloned()
+        .into_group_map_by(|file| identity(file).ok_or_else(|| first_of(file)));
+    runs.into_values().sorted().collect()
 }
 
 /// `path` itself, unless it is a folder of summaries or of further folders.

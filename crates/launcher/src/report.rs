@@ -12,7 +12,7 @@ use outputs::{ClaimedFile, LogFile, Sink};
 use record::Process;
 use record::text::escape_path;
 use record::time::Window;
-use settings::{FilePattern, LogTarget};
+use settings::{Boundary, FilePattern, LogTarget};
 
 use crate::cli::ReportOptions;
 use crate::folder::new_folder;
@@ -25,19 +25,25 @@ pub fn report(options: &ReportOptions) -> Result<ExitCode> {
     let mut summaries = Summaries::default();
     let mut inputs = Inputs::read(&options.inputs, |summary| summaries.add(summary));
     inputs.check()?;
+    let boundary = options.sites.boundary(Boundary::default());
     let needs_records = options.log.is_some()
+        || boundary != Boundary::default()
         || options.timeline.is_some()
         || options.zone.is_some()
         || options.after.or(options.length).is_some();
     ensure!(
         !needs_records || inputs.summaries == 0,
-        "--log, --timeline, --zone, --after and --for need recordings, and a summary holds only totals: use `run --record`"
+        "--log, --timeline, --zone, --skip, --focus, --after and --for need recordings, and a summary holds only totals: use `run --record`"
     );
     // It keeps two outputs from taking one name.
     let has_files = needs_records || options.summary.is_some() || options.html.is_some();
     let folder = has_files.then(new_folder).transpose()?;
     let names = folder.as_ref().map(|folder| folder.path());
-    let targets = Targets { options, names };
+    let targets = Targets {
+        options,
+        names,
+        boundary,
+    };
     targets.spare(&inputs)?;
     if let Some(zone) = &options.zone {
         let paths = inputs.recordings.iter().map(|(path, _)| path.as_path());
@@ -64,6 +70,7 @@ pub fn report(options: &ReportOptions) -> Result<ExitCode> {
 struct Targets<'a> {
     options: &'a ReportOptions,
     names: Option<&'a Path>,
+    boundary: Boundary,
 }
 
 impl Targets<'_> {
@@ -140,6 +147,7 @@ impl Targets<'_> {
                 began,
                 window,
                 zone,
+                boundary: Some(&self.boundary),
             };
             match replay(path, part, &mut files, &progress) {
                 Ok(summary) => summaries.add(summary),

@@ -12,6 +12,8 @@ pub type Ptr = *mut c_void;
 pub type StatusOut = *mut i32;
 /// Where an enqueue call puts its event.
 pub type EventOut = *mut Ptr;
+/// An array of events.
+pub type Events = *const Ptr;
 /// An array of sizes.
 pub type Sizes = *const usize;
 

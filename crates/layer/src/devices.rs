@@ -33,6 +33,7 @@ pub struct Device {
     pub timing: Arc<timing::Device>,
     pub busy: Arc<Mutex<Busy<8192>>>,
     pub handle: usize,
+    pub is_gpu: bool,
     /// It tells a kernel's registers and spills.
     pub has_intel_queries: bool,
     /// Whether its [identity](Device::identity) has been recorded.
@@ -149,6 +150,7 @@ impl Devices {
                 },
                 handle: handle as usize,
                 is_introduced: Arc::default(),
+                is_gpu: kind & CL_DEVICE_TYPE_GPU != 0,
                 has_intel_queries: is_intel_gpu,
                 timing,
                 busy: Arc::default(),

@@ -21,7 +21,7 @@ use crate::queues::Queues;
 use crate::sampling::Sampling;
 use crate::saving::Saver;
 use crate::threads::Threads;
-use crate::transfers::{Maps, Uploads};
+use crate::transfers::{Hashing, Maps};
 use crate::viewing::OwnClient;
 use crate::{reader, viewing};
 
@@ -39,7 +39,7 @@ pub struct Layer {
     pub maps: Maps,
     pub saver: Option<Box<Saver>>,
     pub stacks: Option<Stacks>,
-    pub uploads: Option<Uploads>,
+    pub hashing: Option<Hashing>,
     /// The program has done more than ask about platforms and devices.
     pub has_objects: AtomicBool,
     second_trace: Once,
@@ -127,7 +127,7 @@ impl Layer {
             maps: Maps::default(),
             saver: Saver::new(&settings),
             stacks: settings.stacks.then(|| Stacks::new(found.python)),
-            uploads: settings.hash_transfers.then(Uploads::default),
+            hashing: settings.hash_transfers.then(Hashing::default),
             has_objects: false.into(),
             second_trace,
             settings,

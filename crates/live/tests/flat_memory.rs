@@ -44,6 +44,7 @@ fn launch(view: &View, thread: &mut ThreadView, rounds: Range<u32>) -> usize {
     let queue = support::queue(1, "Queue 1", "GPU", None);
     for round in rounds {
         let program = Program {
+            access: Vec::new(),
             id: round.into(),
             options: format!("-DN={round}"),
             source: format!("{round:4000}").into(),

@@ -31,6 +31,7 @@ fn sample() -> Summary {
         script: None,
     };
     let header = Header {
+        has_arguments: true,
         process,
         sample: 10,
         budget_ppm: 0,
@@ -38,15 +39,15 @@ fn sample() -> Summary {
     };
     let mut thread = OneThread(Analysis::new(&header, Scope::default()));
     let (finish, build) = (function(0, "clFinish"), function(1, "clBuildProgram"));
-    for (function, ns, status) in [
-        (&finish, 400_000, 0),
-        (&finish, 600_000, 0),
-        (&build, 2_000_000, 0),
-        (&build, 3_000_000, -11),
+    for (function, began, ns, status) in [
+        (&finish, 0, 400_000, 0),
+        (&finish, 0, 600_000, 0),
+        (&build, 0, 2_000_000, 0),
+        (&build, 2_000_000, 3_000_000, -11),
     ] {
         thread.consume(&Record::Call(&Call {
             status,
-            ..call(function, 0, ns)
+            ..call(function, began, ns)
         }));
     }
     let [root, part] = [(1, None), (2, Some(2))]
@@ -169,22 +170,22 @@ fn a_summary_cut_anywhere_is_called_cut_short() {
 }
 
 #[test]
-fn the_text_opens_with_where_the_time_went_and_marks_estimates() {
+fn the_text_marks_estimates_and_ends_with_the_answer() {
     let text = words(&terminal::summary(&sample(), Rows::Top));
     let mut rest = text.as_str();
     for expected in [
         "summary of solver (pid 4242 on node1, rank 0) Sampled: one command in 10",
         "wall 10.0 ms, device busy ~500 us, host waiting 1.12 ms, building programs 5.00 ms, transfers ~100 us",
-        "Where the time went on Café GPU #1, sub-device 2",
-        "busy in kernels ~400 us ~4.0%",
         "reduce - - 4 - - - Transfers",
         "clEnqueueReadBuffer 100 us 100.0% 1 100 us 1.00 MB 10.0 GB/s",
         "Kernels on Café GPU #1, sub-device 2",
         "saxpy ~400 us ~100.0% 21 10.0 us ~19.5 us ~30.0 us",
         "clBuildProgram 5.00 ms 50.0% 2 2.50 ms",
-        "CL_BUILD_PROGRAM_FAILURE from clBuildProgram 1",
-        "cl_mem 2",
         "the command failed 1",
+        "Where the time went on Café GPU #1, sub-device 2",
+        "busy in kernels ~400 us ~4.0%",
+        "clBuildProgram gave CL_BUILD_PROGRAM_FAILURE once",
+        "Verdict: What the device did",
     ] {
         rest = rest
             .split_once(expected)

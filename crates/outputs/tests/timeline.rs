@@ -43,6 +43,7 @@ fn open(sample: u32) -> (TempDir, PathBuf, Timeline) {
         Timeline::new(
             sink,
             &Header {
+                has_arguments: true,
                 process,
                 sample,
                 kernels: None,

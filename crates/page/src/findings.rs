@@ -1,7 +1,6 @@
 //! What to fix.
 
 use analysis::Summary;
-use analysis::units::share;
 use maud::{Markup, html};
 use record::text::escape;
 
@@ -10,17 +9,23 @@ use crate::source::source;
 pub fn findings(summary: &Summary) -> Markup {
     let findings = &summary.findings;
     html! {
-        @if findings.is_empty() && summary.has_looked_for_findings() { p { "Nothing was found to fix." } }
+        @if let Some(verdict) = &summary.verdict { p { (escape(&verdict.text)) } }
+        @for problem in &summary.problems {
+            h3 { (escape(&problem.title())) }
+            p.site { code { (escape(&problem.location.describe())) } }
+            p { (escape(&problem.evidence)) }
+            p { strong { "Fix: " } (escape(&problem.cure)) }
+        }
         @if !findings.is_empty() {
             ol.findings {
                 @for finding in findings {
                     li.guess[finding.is_guess] {
-                        h3 { (escape(&finding.kind)) ": " span.saving { (finding.saving()) " (" (share(finding.cost_ns, summary.overview.untraced_ns())) " of the run)" } }
+                        h3 { (escape(&finding.kind)) ": " span.saving { (escape(&finding.saving(summary.overview.untraced_ns()))) } }
                         p.site {
                             code { (escape(&finding.location.name)) }
                             @if let Some(site) = finding.location.site() { " at " code { (escape(&site)) } }
                         }
-                        @if let Some(code) = &finding.code { (source(code, finding.location.line.unwrap_or(1), None)) }
+                        @if let Some(code) = &finding.path.code { (source(code, finding.location.line.unwrap_or(1), None)) }
                         p { (escape(&finding.evidence)) }
                         p { strong { "Fix: " } (escape(&finding.cure)) }
                     }

@@ -89,7 +89,7 @@ pub fn problems(summary: &Summary) -> Markup {
     let row =
         |(name, count): &(String, u64)| html! { (text(name)) (figures([Cell::count(*count)])) };
     html! {
-        @for (title, _, counts) in cells::problems(summary) {
+        @for (title, _, counts) in cells::counts(summary) {
             @let heading = title.to_lowercase();
             @let counts = counts.into_iter().sorted_by_key(|&(_, count)| Reverse(count)).collect_vec();
             (Table::new(&heading, [&heading, "count"], Order::Descending("count")).draw(&counts, row, counted))

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use crate::action::Action;
 use crate::command::{Command, CommandKind, CommandName, Queue};
 use crate::role::Role;
 use crate::time::HostTime;
@@ -13,6 +14,7 @@ pub struct Function {
     pub id: u32,
     pub name: Cow<'static, str>,
     pub role: Role,
+    pub action: Action,
     pub parameters: Cow<'static, [Parameter]>,
 }
 
@@ -22,8 +24,16 @@ impl Function {
             id,
             name: name.to_owned().into(),
             role: Role::of(name),
+            action: Action::of(name),
             parameters: parameters.into(),
         }
+    }
+
+    /// Whether `--stacks` records where it is called. Any other call gets a stack only if it fails.
+    #[inline]
+    pub fn has_stack(&self) -> bool {
+        use Role::*;
+        matches!(self.role, Enqueues | Waits | Builds | Allocates) || self.action.makes_object()
     }
 }
 
@@ -75,7 +85,7 @@ pub struct Call<'a> {
     pub arguments: &'a [u64],
     /// The argument that is a string.
     pub text: &'a str,
-    /// More to say of it, such as a failed build's log.
+    /// Why it failed: a build's log, or the kernel's name and after a colon what was wrong.
     pub note: &'a str,
     pub command: Option<Command<'a>>,
     /// What it uploaded with no command, as the creation of a buffer can.
@@ -98,19 +108,25 @@ pub enum Detail {
     Builds(u64),
     /// A hash of the bytes.
     Uploads(u64),
-    /// This memory object is a kernel's `const` argument. Only the first time is told.
+    /// As `Binds`, for a `const` argument. Only recordings of version 1 have it.
     BindsToRead(u64),
-    /// It is an argument that the kernel may write. Only the first time is told.
+    /// The kernel's argument is this memory object. Without [`Header::has_arguments`](crate::Header), only the first time is told.
     Binds(u64),
     /// The new object is a view of this one's memory.
     Views(u64),
     /// As `Builds`, for a source that includes files, which the hash does not cover.
     BuildsWithIncludes(u64),
+    /// A hash of the bytes that a blocking read has brought.
+    Downloads(u64),
+    /// The event that it asked about is over.
+    IsOver,
+    /// It has handed the program a function that enqueues commands which we cannot see.
+    Untraced,
 }
 
 impl Detail {
     /// Each one, with this number. The order is stored, so new ones go last.
-    pub fn all(number: u64) -> [Self; 7] {
+    pub fn all(number: u64) -> [Self; 10] {
         use Detail::*;
         [
             None,
@@ -120,6 +136,9 @@ impl Detail {
             Binds(number),
             Views(number),
             BuildsWithIncludes(number),
+            Downloads(number),
+            IsOver,
+            Untraced,
         ]
     }
 
@@ -127,12 +146,13 @@ impl Detail {
     pub fn number(self) -> u64 {
         use Detail::*;
         match self {
-            None => 0,
+            None | IsOver | Untraced => 0,
             Builds(number)
             | Uploads(number)
             | BindsToRead(number)
             | Binds(number)
             | Views(number)
+            | Downloads(number)
             | BuildsWithIncludes(number) => number,
         }
     }

@@ -12,6 +12,8 @@ pub struct Kernel<'a> {
     /// The line of the program at which that begins.
     pub source_line: u32,
     pub resources: Resources,
+    /// How many work-items a GPU runs in step. Zero on a CPU, and where that is not known.
+    pub width: u32,
 }
 
 /// What the driver says that a kernel takes.

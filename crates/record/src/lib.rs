@@ -19,6 +19,7 @@ macro_rules! numbered {
     };
 }
 
+mod action;
 mod call;
 mod command;
 mod frame;
@@ -39,6 +40,7 @@ pub mod text;
 pub mod time;
 mod zone;
 
+pub use action::Action;
 pub use call::{
     ArgumentKind, Built, Call, Calling, Counted, Detail, Function, Parameter, Poll, Polls,
     Unreturned,
@@ -50,13 +52,13 @@ pub use command::{
 pub use frame::Frame;
 pub use kernel::{Kernel, Resources};
 pub use metrics::{Metric, Sample};
-pub use object::{Object, ObjectKind};
+pub use object::{Object, ObjectKind, Region};
 pub use overhead::{Added, Cost, EventCost, Tracing};
-pub use process::{Header, Process};
+pub use process::{Header, Process, Usage};
 pub use profile::{ProfileMark, ProfileStep};
-pub use program::Program;
+pub use program::{Access, CacheMiss, Program, ProgramText};
 pub use role::Role;
-pub use stack::{Module, RawStack, Stack};
+pub use stack::{Code, Module, RawStack, Stack};
 pub use zone::{Nesting, Opening, Source, Zone};
 
 use time::HostTime;
@@ -73,6 +75,14 @@ pub enum Record<'a> {
     Returned(&'a Call<'a>),
     /// A call has returned. It holds the command that it submitted, if any.
     Call(&'a Call<'a>),
+    /// The thread's next call has waited for these events, or its command will. A long list comes in pieces.
+    Waits(&'a [u64]),
+    Region(Region),
+    ProgramText(&'a ProgramText<'a>),
+    CacheMiss(&'a CacheMiss<'a>),
+    /// The queue with this handle does not keep its commands in order.
+    OutOfOrder(u64),
+    Usage(Usage),
     Counted(&'a Counted<'a>),
     /// These come last, one for each thread that was inside a call.
     Unreturned(&'a Unreturned<'a>),
@@ -90,6 +100,7 @@ pub enum Record<'a> {
     RawStack(&'a RawStack),
     /// The same with names, which come later.
     Stack(&'a Stack),
+    Code(&'a Code<'a>),
     /// It comes once for each device, with the first launch there.
     Kernel(&'a Kernel<'a>),
     /// It comes with a device's first queue.
@@ -107,7 +118,7 @@ pub enum Record<'a> {
     /// That command is over. It counts for its zones, and has had a [`Record::Timed`] for all else.
     TimedAgain(&'a Timed<'a>),
     Made(Object),
-    /// The program has given up its last reference.
+    /// The program has given up its last reference, and so has every view of its memory.
     Released(Object),
     /// A released queue has no command left.
     QueueClosed(&'a Queue),

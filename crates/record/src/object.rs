@@ -8,6 +8,13 @@ pub struct Object {
     pub bytes: u64,
 }
 
+/// Where the memory object that the thread's next call makes lies: in the object that it views, or else in the host's memory.
+#[derive(Clone, Copy, Debug)]
+pub struct Region {
+    pub start: u64,
+    pub bytes: u64,
+}
+
 numbered! {
     /// Each with its name.
     pub enum ObjectKind(&str) {
@@ -22,5 +29,6 @@ numbered! {
         Memory("cl_mem"),
         Svm("SVM allocation"),
         Usm("USM allocation"),
+        Semaphore("cl_semaphore_khr"),
     }
 }

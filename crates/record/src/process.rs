@@ -3,6 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use crate::text::escape;
+use crate::time::HostTime;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -69,6 +70,9 @@ pub struct Header {
     /// Above 0, how many millionths `--overhead` lets tracing add to the run.
     #[cfg_attr(feature = "serde", serde(default))]
     pub budget_ppm: u32,
+    /// Every launch, every memory argument and every wait list has a record.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub has_arguments: bool,
 }
 
 impl Header {
@@ -88,4 +92,14 @@ impl Header {
         let parts: Vec<String> = sample.into_iter().chain(kernels).collect();
         (!parts.is_empty()).then(|| parts.join(", "))
     }
+}
+
+/// What a thread has used since it started. It comes before or after a call, at most once a millisecond.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Usage {
+    pub at: HostTime,
+    /// Its time on a processor.
+    pub running_ns: u64,
+    /// How often it has given up the processor of its own accord.
+    pub sleeps: u64,
 }

@@ -14,7 +14,7 @@ pub enum Role {
 
 impl Role {
     /// By the start of a function's name.
-    const OF: [(&str, Self); 25] = [
+    const OF: [(&str, Self); 26] = [
         ("clEnqueue", Self::Enqueues),
         ("clFinish", Self::Waits),
         ("clWaitForEvents", Self::Waits),
@@ -31,6 +31,7 @@ impl Role {
         ("clCreatePipe", Self::Allocates),
         ("clCreateFromGL", Self::Allocates),
         ("clCreateFromEGL", Self::Allocates),
+        ("clImportMemory", Self::Allocates),
         ("clSVMAlloc", Self::Allocates),
         ("clHostMemAlloc", Self::Allocates),
         ("clDeviceMemAlloc", Self::Allocates),
@@ -49,18 +50,9 @@ impl Role {
         }
         Self::OF[index].1
     }
-
-    /// Whether `--stacks` records where it is called.
-    #[inline]
-    pub fn has_stack(self) -> bool {
-        matches!(
-            self,
-            Self::Enqueues | Self::Waits | Self::Builds | Self::Allocates
-        )
-    }
 }
 
-const fn starts_with(text: &[u8], start: &[u8]) -> bool {
+pub(crate) const fn starts_with(text: &[u8], start: &[u8]) -> bool {
     match (text, start) {
         (_, []) => true,
         ([first, text @ ..], [wanted, start @ ..]) => *first == *wanted && starts_with(text, start),

@@ -89,7 +89,12 @@ impl Origin {
             _ => name,
         };
         let is_in_wrapper = frame.line == 0 && starts_with_any(name, &WRAPPER_NAMESPACES);
+        // What pip writes to start an installed program.
+        let folder = Path::new(&*frame.file).parent().and_then(Path::file_name);
+        let is_entry_point =
+            module.is_none() && folder == Some("bin".as_ref()) && &*frame.function == "<module>";
         if module.is_some_and(is_runtime)
+            || is_entry_point
             || has_any(&WRAPPER_FILES)
             || is_in_wrapper
             || name == "_start"

@@ -33,6 +33,16 @@ impl Stack {
     }
 }
 
+/// The source at a frame, where its file could be read. It comes before the first stack that has that frame.
+#[derive(Debug)]
+pub struct Code<'a> {
+    pub file: &'a str,
+    pub line: u32,
+    pub text: &'a str,
+    /// Its function does nothing but pass the call on.
+    pub is_wrapper: bool,
+}
+
 /// An executable or a shared library, as it was loaded.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Module {

@@ -20,17 +20,30 @@ use values::Flags;
 
 /// A kind from this up is a [`call`] of the function whose id is that much lower.
 const FIRST_CALL: u64 = 32;
+/// From this kind on there are other records again.
+const AFTER_CALLS: u64 = 1024;
+/// A longer wait list takes several records.
+const MAX_WAITS: usize = 32;
 /// A call's numbers before its arguments, and the most that it has of those.
 const CALL_NUMBERS: usize = 20;
 const MAX_ARGUMENTS: usize = 32;
 /// How many [`example`]s a stream has at a time.
 pub const EXAMPLES: usize = 63;
 /// The kinds whose numbers are stored as differences from the last record's, as those of calls are.
-const DIFFERENTIAL: [u64; 5] = [7, 8, 9, 12, 13];
+const DIFFERENTIAL: [u64; 7] = [7, 8, 9, 12, 13, 29, 30];
 
 #[inline(always)]
 pub fn slot_of(example: u64) -> usize {
     (example % EXAMPLES as u64) as usize
+}
+
+/// The number of its entry below, where all calls share one.
+#[inline(always)]
+fn entry_of(kind: u64) -> u64 {
+    match kind {
+        FIRST_CALL..AFTER_CALLS => FIRST_CALL,
+        _ => kind,
+    }
 }
 
 /// Those that the function's first call differs from.
@@ -60,7 +73,7 @@ macro_rules! kinds {
         #[inline]
         fn time_of($known: &mut Decoder, $kind: u64) -> Option<HostTime> {
             let from = &mut $known.numbers.reader($kind, Bytes(&[]));
-            Some(match $kind.min(FIRST_CALL) {
+            Some(match entry_of($kind) {
                 $($number => {
                     $(let $field: $type = Field::get(from)?;)*
                     first!($($time,)? $known.time)
@@ -74,7 +87,7 @@ macro_rules! kinds {
         #[inline]
         pub fn read($known: &mut Decoder, $kind: u64, texts: Bytes<'_>, mut $emit: impl FnMut(&Record<'_>)) -> Option<()> {
             let from = &mut $known.numbers.reader($kind, texts);
-            match $kind.min(FIRST_CALL) {
+            match entry_of($kind) {
                 $($number => {
                     $(let $field: $type = Field::get(from)?;)*
                     $read;
@@ -116,9 +129,10 @@ kinds! {
         text: String,
         demangled: &str = it.demangled.as_deref().unwrap_or_default(),
         options: &str = it.program.as_ref().map_or("", |program| &program.options),
+        access: Vec<Access> = it.program.as_ref().map(|program| program.access.clone()).unwrap_or_default(),
     } => {
         let demangled = (!demangled.is_empty()).then(|| demangled.into());
-        let program = (hash != 0).then(|| Program { id: hash, options: options.into(), ..Program::default() }.into());
+        let program = (hash != 0).then(|| Program { id: hash, options: options.into(), access, ..Program::default() }.into());
         known.names.insert(id, CommandName { id, text, kind, demangled, program })
     };
 
@@ -223,9 +237,10 @@ kinds! {
         source_line: u32,
         resources: Resources,
         source: &str,
+        width: u32,
     } => {
         let (name, queue) = (known.names.get(&name)?, known.queues.get(&queue)?);
-        emit(&Record::Kernel(&Kernel { name, queue, source, source_line, resources }))
+        emit(&Record::Kernel(&Kernel { name, queue, source, source_line, resources, width }))
     };
 
     16 => sample(it: &Sample<'_>) {
@@ -291,6 +306,25 @@ kinds! {
         => for _ in known.count_up_to(example, total.try_into().ok()?) {
             emit(&Record::Counted(&known.counted(slot_of(example))?))
         };
+
+    29 => waits(events: &[u64]) { count: usize = events.len(), events: &[u64] = events }
+        => emit(&Record::Waits(events.get(..count)?));
+
+    30 => usage(it: Usage) { time: HostTime = it.at, running_ns: u64, sleeps: u64 }
+        at time => emit(&Record::Usage(Usage { at: time, running_ns, sleeps }));
+
+    31 => region(it: Region) { start: u64, bytes: u64 } => emit(&Record::Region(Region { start, bytes }));
+
+    1024 => program_text(it: &ProgramText<'_>) { id: u64, hash: u64, source: &str }
+        => emit(&Record::ProgramText(&ProgramText { id, hash, source }));
+
+    1025 => code(it: &Code<'_>) { line: u32, is_wrapper: bool, file: &str, text: &str }
+        => emit(&Record::Code(&Code { file, line, text, is_wrapper }));
+
+    1026 => cache_miss(it: &CacheMiss<'_>) { began: HostTime, is_off: bool, cache: &str }
+        => emit(&Record::CacheMiss(&CacheMiss { began, is_off, cache }));
+
+    1027 => out_of_order(queue: u64) { queue: u64 = queue } => emit(&Record::OutOfOrder(queue));
 
     32 + to.function(it.function) => call(it: &Call<'_>, zones: u32) {
         // From the return of the stream's last call.

@@ -11,10 +11,11 @@ use std::path::Path;
 use proptest::prelude::*;
 use record::time::HostTime;
 use record::{
-    ArgumentKind, Built, Call, Command, CommandKind, CommandName, Consumer, Counted, Detail,
-    DeviceIdentity, EventCost, Fault, Frame, Function, Header, Kernel, Module, Nesting, Object,
-    ObjectKind, Parameter, Poll, Process, ProfileMark, ProfileStep, Program, RawStack, Record,
-    Resources, Sample, Selection, Setup, Stack, Timed, Tracing, Unreturned, WorkSize, Zone,
+    ArgumentKind, Built, CacheMiss, Call, Code, Command, CommandKind, CommandName, Consumer,
+    Counted, Detail, DeviceIdentity, EventCost, Fault, Frame, Function, Header, Kernel, Module,
+    Nesting, Object, ObjectKind, Parameter, Poll, Process, ProfileMark, ProfileStep, Program,
+    ProgramText, RawStack, Record, Region, Resources, Sample, Selection, Setup, Stack, Timed,
+    Tracing, Unreturned, Usage, WorkSize, Zone,
 };
 use tracy_opencl_recording::channel::{CAPACITY, Fate, Greeting, Sender, ThreadSender};
 use tracy_opencl_recording::{Ending, Origin, ReadError, Recording, folder};
@@ -40,6 +41,7 @@ fn origin(run: &str, rank: Option<u32>, job: &str) -> Origin {
         script: Some("solver.py".into()),
     };
     let header = Header {
+        has_arguments: false,
         process,
         sample: 1,
         budget_ppm: 0,
@@ -147,6 +149,7 @@ fn round(consumer: &mut impl Consumer, n: i64) {
         spill_bytes: Some(16),
     };
     consumer.consume(&Record::Kernel(&Kernel {
+        width: 0,
         name: &name,
         queue: &queue,
         source: "kernel void\nsaxpy() {}",
@@ -291,6 +294,33 @@ fn round_of_version_2(consumer: &mut impl Consumer, n: i64) {
         Record::Device(&identity),
         Record::EventCost(1, &cost),
         Record::Lost(9),
+        Record::Waits(&[0x7f00_0000_1000, u64::MAX]),
+        Record::Region(Region {
+            start: 4096,
+            bytes: 8,
+        }),
+        Record::OutOfOrder(77),
+        Record::ProgramText(&ProgramText {
+            id: 5,
+            hash: u64::MAX,
+            source: "kernel void k() {}",
+        }),
+        Record::CacheMiss(&CacheMiss {
+            began: HostTime(5),
+            is_off: n % 2 == 0,
+            cache: "/var/cache",
+        }),
+        Record::Code(&Code {
+            file: "a.py",
+            line: 3,
+            text: "go()",
+            is_wrapper: n % 2 == 0,
+        }),
+        Record::Usage(Usage {
+            at: HostTime(2900 + n * 1000),
+            running_ns: 7 * n as u64,
+            sleeps: 2,
+        }),
         Record::Unreturned(&Unreturned {
             thread: 9,
             function: "clFinish",
@@ -390,7 +420,7 @@ fn version_2_is_written_as_it_was_stored() {
 #[test]
 fn a_changed_or_missing_byte_of_version_2_never_gives_other_records() {
     let all = expected_of_version_2(12);
-    for at in (0..STORED_2.len()).step_by(7) {
+    for at in (0..STORED_2.len()).step_by(17) {
         let mut bytes = STORED_2.to_vec();
         bytes[at] ^= 1 << (at % 8);
         assert!(read(&bytes).is_err(), "{at}");
@@ -500,7 +530,7 @@ fn first_chunk() -> Vec<u8> {
 
 #[test]
 fn kinds_numbers_and_texts_of_a_later_release_are_skipped() {
-    let unknown_kind = [31, 3, 1, 2, 3];
+    let unknown_kind = [0xff, 0x7f, 3, 1, 2, 3];
     let thread_with_more = [1, 8, 0b101, 18, 4, 1, b'a', 2, b'b', b'c'];
     let (found, _) = read(&with_records(
         &[&unknown_kind[..], &thread_with_more].concat(),

@@ -5,6 +5,7 @@
 #![forbid(unsafe_code)]
 #![deny(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod boundary;
 mod file_pattern;
 #[cfg(target_os = "linux")]
 pub mod job;
@@ -15,6 +16,7 @@ pub mod parse;
 mod saving;
 mod variables;
 
+pub use boundary::{Boundary, FrameFilter};
 pub use file_pattern::{FilePattern, with_suffix};
 pub use kernel_filter::KernelFilter;
 pub use saving::{Launches, Saving};

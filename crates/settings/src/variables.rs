@@ -10,6 +10,7 @@ use record::text::escape;
 use record::time::Window;
 use record::{Header, Process};
 
+use crate::boundary::Boundary;
 use crate::file_pattern::FilePattern;
 use crate::kernel_filter::KernelFilter;
 use crate::parse;
@@ -34,6 +35,8 @@ const KERNELS: &str = "TRACY_OPENCL_KERNELS";
 const SAMPLE: &str = "TRACY_OPENCL_SAMPLE";
 const OVERHEAD: &str = "TRACY_OPENCL_OVERHEAD";
 const STACKS: &str = "TRACY_OPENCL_STACKS";
+const SKIP: &str = "TRACY_OPENCL_SKIP";
+const FOCUS: &str = "TRACY_OPENCL_FOCUS";
 const HASH_TRANSFERS: &str = "TRACY_OPENCL_HASH_TRANSFERS";
 const METRICS: &str = "TRACY_OPENCL_METRICS";
 const ALL: &str = "TRACY_OPENCL_ALL";
@@ -79,9 +82,10 @@ pub struct Settings {
     pub sample: NonZeroU32,
     /// `TRACY_OPENCL_OVERHEAD`: how many millionths tracing may add to the run. It takes the place of `sample`.
     pub budget_ppm: Option<NonZeroU32>,
-    /// `TRACY_OPENCL_STACKS`: record where each enqueue, wait, build and allocation is called.
+    /// `TRACY_OPENCL_STACKS`: record where each enqueue, wait, build, creation and failed call is made.
     pub stacks: bool,
-    /// `TRACY_OPENCL_HASH_TRANSFERS`: hash what is uploaded.
+    pub boundary: Boundary,
+    /// `TRACY_OPENCL_HASH_TRANSFERS`: hash what is uploaded and read back.
     pub hash_transfers: bool,
     /// `TRACY_OPENCL_METRICS`: sample the devices' own counters.
     pub metrics: bool,
@@ -123,6 +127,7 @@ impl Default for Settings {
             sample: NonZeroU32::MIN,
             budget_ppm: None,
             stacks: false,
+            boundary: Boundary::default(),
             hash_transfers: false,
             metrics: false,
             all: false,
@@ -175,6 +180,8 @@ impl Settings {
             SAMPLE => self.sample = parse::count(text)?,
             OVERHEAD => self.budget_ppm = Some(parse::budget(text)?),
             STACKS => self.stacks = parse::switch(text)?,
+            SKIP => self.boundary.skip = Some(text.parse()?),
+            FOCUS => self.boundary.focus = Some(text.parse()?),
             HASH_TRANSFERS => self.hash_transfers = parse::switch(text)?,
             METRICS => self.metrics = parse::switch(text)?,
             ALL => self.all = parse::switch(text)?,
@@ -187,11 +194,13 @@ impl Settings {
     }
 
     pub fn header(&self, process: Process) -> Header {
+        let is_sampled = self.sample.get() > 1 || self.budget_ppm.is_some();
         Header {
             process,
             sample: self.budget_ppm.map_or(self.sample.get(), |_| 1),
             budget_ppm: self.budget_ppm.map_or(0, NonZeroU32::get),
             kernels: self.kernels.as_ref().map(ToString::to_string),
+            has_arguments: !(is_sampled && self.allows_counting()),
         }
     }
 
@@ -211,7 +220,7 @@ impl Settings {
     }
 
     /// Every variable, with the value to give it, or `None` to remove it.
-    pub fn to_variables(&self) -> [(&'static str, Option<OsString>); 25] {
+    pub fn to_variables(&self) -> Vec<(&'static str, Option<OsString>)> {
         fn text(value: Option<impl ToString>) -> Option<OsString> {
             value.map(|value| value.to_string().into())
         }
@@ -221,7 +230,7 @@ impl Settings {
         let path = |pattern: &FilePattern| pattern.as_os_str().to_owned();
         let log = |log: &LogTarget| log.file().map_or("-".into(), path);
         let Window { after_ns, for_ns } = self.window;
-        [
+        vec![
             (PORT, text(Some(self.port))),
             (LISTEN, text(Some(self.listen))),
             (LIVE, text((!self.live).then_some(0))),
@@ -241,6 +250,8 @@ impl Settings {
             (SAMPLE, text((self.sample.get() > 1).then_some(self.sample))),
             (OVERHEAD, self.budget_ppm.map(percent)),
             (STACKS, switch(self.stacks)),
+            (SKIP, text(self.boundary.skip.as_ref())),
+            (FOCUS, text(self.boundary.focus.as_ref())),
             (HASH_TRANSFERS, switch(self.hash_transfers)),
             (METRICS, switch(self.metrics)),
             (ALL, switch(self.all)),

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use os::locks::{calling_out, lock};
 use os::unwind::{LoadedModule, LoadedModules, Registers, Walker};
-use record::{Module, RawStack, Stack};
+use record::{Frame, Module, RawStack, Stack};
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -14,7 +14,7 @@ use crate::python::{Code, Frames, Python, is_binding};
 const MAX_STACKS: u32 = 100_000;
 /// More than there are of our own frames.
 const OWN_FRAMES: usize = 8;
-/// Python's code is let go when so much is held, and its stacks get new ids.
+/// Python's code is let go when so much is held.
 const MAX_HELD_CODE: usize = 4096;
 
 pub struct Stacks {
@@ -36,15 +36,15 @@ pub struct Found {
 
 #[derive(Default)]
 struct Known {
-    /// By a hash of the return addresses, and of the code and the line of each Python frame.
+    /// By a hash of the return addresses, and of the name and the line of each Python frame.
     ids: FxHashMap<u64, u32>,
     count: u32,
     modules: Arc<LoadedModules>,
     /// Once one of these is unloaded, an address may mean something else.
     used: Vec<(LoadedModule, Arc<Module>)>,
     module_count: u32,
-    /// While it is held, no other code gets its address.
-    code: FxHashMap<u64, Code>,
+    /// By address, with a hash of its name and file. While it is held, no other code gets that address.
+    code: FxHashMap<u64, (Code, u64)>,
 }
 
 struct OfThread {
@@ -111,7 +111,10 @@ impl Stacks {
             calling_out(|| frames.add_to(key));
         }
         bytes.clear();
-        bytes.extend(key.iter().flat_map(|word| word.to_ne_bytes()));
+        bytes.extend(key[..native].iter().flat_map(|word| word.to_ne_bytes()));
+        if let Some(frames) = &frames {
+            self.add_names(frames, key[native..].as_chunks().0, bytes);
+        }
         let hash = xxh3_64(bytes);
         let (known, modules_before) = {
             let known = lock(&self.known);
@@ -127,6 +130,32 @@ impl Stacks {
             new,
             has_new_module,
         })
+    }
+
+    /// pyopencl generates new code for each `program.kernel(...)`, so code is told apart by its name and not by its address.
+    fn add_names(&self, frames: &Frames<'_>, python: &[[u64; 2]], bytes: &mut Vec<u8>) {
+        let mut known = lock(&self.known);
+        for &[code, line] in python {
+            let name = match known.code.get(&code) {
+                Some(&(_, name)) => name,
+                None => {
+                    let is_full = known.code.len() >= MAX_HELD_CODE;
+                    let released = is_full.then(|| std::mem::take(&mut known.code));
+                    drop(known);
+                    let (held, name) = calling_out(|| {
+                        released
+                            .into_iter()
+                            .flatten()
+                            .for_each(|(_, (code, _))| frames.release(code));
+                        (frames.hold(code), name_of(&frames.named(&[code, 0])))
+                    });
+                    known = lock(&self.known);
+                    known.code.insert(code, (held, name));
+                    name
+                }
+            };
+            bytes.extend([name, line].iter().flat_map(|word| word.to_ne_bytes()));
+        }
     }
 
     #[cold]
@@ -170,16 +199,6 @@ impl Stacks {
             }
             return None;
         }
-        let mut released = FxHashMap::default();
-        if let Some(frames) = &frames {
-            if known.code.len() >= MAX_HELD_CODE {
-                released = std::mem::take(&mut known.code);
-                known.ids.clear();
-            }
-            for &[code, _] in python.as_chunks().0 {
-                known.code.entry(code).or_insert_with(|| frames.hold(code));
-            }
-        }
         known.ids.insert(hash, id);
         // A return address may lie on the line after its call.
         let mut place = |&address: &u64| {
@@ -188,17 +207,26 @@ impl Stacks {
         };
         let native = native.iter().filter_map(&mut place).collect();
         drop(known);
-        let python = calling_out(|| {
-            let frames = frames?;
-            released.into_values().for_each(|code| frames.release(code));
-            Some(frames.named(python))
-        });
+        let python = calling_out(|| frames.map(|frames| frames.named(python)));
         Some(RawStack {
             id,
             native,
             python: python.unwrap_or_default(),
         })
     }
+}
+
+/// A file in angle brackets is generated, and may have a serial number in its name.
+fn name_of(frames: &[Frame]) -> u64 {
+    let text = |frame: &Frame| {
+        let file = if frame.file.starts_with('<') {
+            ""
+        } else {
+            &frame.file
+        };
+        format!("{} {file}", frame.function)
+    };
+    xxh3_64(String::from_iter(frames.iter().map(text)).as_bytes())
 }
 
 impl Known {

@@ -147,7 +147,7 @@ impl Frames<'_> {
     }
 
     /// `key` is from [`Frames::add_to`].
-    pub fn named(self, key: &[u64]) -> Vec<Frame> {
+    pub fn named(&self, key: &[u64]) -> Vec<Frame> {
         let python = self.python;
         let [mut kind, mut value, mut traceback] = [null_mut(); 3];
         // SAFETY: the lock has been held since the key was made, and its frames are still running.

@@ -1,21 +1,12 @@
 //! What the host and the devices did, and when.
 
-use std::mem::take;
-
 use itertools::chain;
 use record::time::HostTime;
-use record::{Call, CommandKind, Fault, Metric, Role, Timed};
+use record::{Action, CommandKind, Fault, Metric, Role, Timed};
 
 use crate::evidence::{Key, Place};
 use crate::stretches::Stretch;
-
-/// Short calls within this time are noted as one, of their total length.
-const JOINED_NS: u64 = 200_000;
-/// A wait is for a single launch if no more commands than this came with it.
-const LONE_COMMANDS: u64 = 3;
-/// That many such waits in a row make a habit.
-const HABIT: u32 = 4;
-const READING_WORDS: [&str; 3] = ["Read", "Map", "Memcpy"];
+use crate::summary::Mistake;
 
 /// Where several hold at once, a moment counts for the first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,14 +20,20 @@ pub enum State {
     Tracing,
     Building,
     Allocating,
+    /// A context is being made or released.
+    Contexts,
     Calling,
+    /// These two divide the program's own time, where its threads have told which it was.
+    Running,
+    Asleep,
 }
 
 impl State {
-    pub fn of_call(role: Role) -> Self {
+    pub fn of_call(role: Role, action: Action) -> Self {
         match role {
             Role::Builds | Role::MayBuild => Self::Building,
             Role::Allocates | Role::Frees => Self::Allocating,
+            _ if matches!(action, Action::MakeContext | Action::ReleaseContext) => Self::Contexts,
             _ => Self::Calling,
         }
     }
@@ -113,8 +110,7 @@ pub struct LoneWait {
     pub time: Stretch,
     pub place: Place,
     pub is_habit: bool,
-    /// It brought data to the host.
-    pub has_result: bool,
+    pub mistake: Mistake,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -127,6 +123,8 @@ pub struct Reading {
 #[derive(Debug, Default)]
 pub struct Log {
     pub host: Vec<HostWork>,
+    /// When threads were [running](State::Running) or asleep.
+    pub usage: Vec<HostWork>,
     pub commands: Vec<DeviceWork>,
     pub waits: Vec<LoneWait>,
     pub readings: Vec<Reading>,
@@ -134,14 +132,21 @@ pub struct Log {
 
 impl Log {
     pub fn len(&self) -> usize {
-        self.host.len() + self.commands.len() + self.waits.len() + self.readings.len()
+        self.host.len()
+            + self.usage.len()
+            + self.commands.len()
+            + self.waits.len()
+            + self.readings.len()
     }
 
     /// When each entry ended, or else began.
     pub fn ends(&self) -> Vec<u64> {
         let known = |(start, end)| if end == u64::MAX { start } else { end };
         chain!(
-            self.host.iter().map(|work| work.time.1),
+            self.host
+                .iter()
+                .chain(&self.usage)
+                .map(|work| known(work.time)),
             self.commands.iter().map(|command| known(command.time)),
             self.waits.iter().map(|wait| wait.time.1),
             self.readings.iter().map(|reading| reading.time.1),
@@ -168,81 +173,5 @@ impl Log {
             Err(_) => {}
         }
         self.commands.push(work);
-    }
-}
-
-/// What one stream's next calls depend on.
-#[derive(Debug, Default)]
-pub struct Stream {
-    /// The calls that further ones may join.
-    open: Option<HostWork>,
-    /// Since the last wait: when the first command was enqueued, and how many commands and kernels.
-    enqueued: u64,
-    commands: u64,
-    kernels: u64,
-    has_result: bool,
-    lone_waits_in_a_row: u32,
-}
-
-impl Stream {
-    pub fn close(&mut self, log: &mut Log) {
-        log.host.extend(self.open.take());
-    }
-
-    pub fn add_call(&mut self, call: &Call<'_>, time: Stretch, counts: bool, log: &mut Log) {
-        let role = call.function.role;
-        let is_wait = role == Role::Waits || call.command.is_some_and(|its| its.is_blocking);
-        if let Some(command) = &call.command {
-            if self.commands == 0 {
-                // The device stops being idle here, so this call's place must be exact.
-                self.close(log);
-                self.enqueued = time.0;
-            }
-            let name = command.name;
-            let is_read = || READING_WORDS.iter().any(|word| name.text.contains(word));
-            self.commands += 1;
-            self.kernels += u64::from(name.kind == CommandKind::Kernel);
-            self.has_result |= name.kind == CommandKind::Transfer && is_read();
-        }
-        if is_wait {
-            self.close(log);
-            self.add_wait(call, time, counts, log);
-        }
-        // The call around it stands for its time.
-        if call.depth > 0 {
-            return;
-        }
-        let state = State::of_call(role);
-        let work = HostWork::new(time, state, counts, is_wait);
-        match &mut self.open {
-            Some(open)
-                if (open.state, open.counts) == (state, counts)
-                    && time.1.saturating_sub(open.time.0) <= JOINED_NS =>
-            {
-                open.time.1 = open.time.1.saturating_add(time.1.saturating_sub(time.0));
-            }
-            open => log.host.extend(open.replace(work)),
-        }
-        if is_wait || time.1.saturating_sub(time.0) > JOINED_NS {
-            self.close(log);
-        }
-    }
-
-    fn add_wait(&mut self, call: &Call<'_>, time: Stretch, counts: bool, log: &mut Log) {
-        let has_result = take(&mut self.has_result);
-        match (take(&mut self.commands), take(&mut self.kernels)) {
-            (0, _) => {}
-            (..=LONE_COMMANDS, ..=1) => {
-                self.lone_waits_in_a_row = HABIT.min(self.lone_waits_in_a_row + 1);
-                log.waits.extend(counts.then(|| LoneWait {
-                    enqueued: self.enqueued,
-                    time,
-                    place: Place::of(call),
-                    is_habit: self.lone_waits_in_a_row == HABIT,
-                    has_result,
-                }));
-            }
-            _ => self.lone_waits_in_a_row = 0,
-        }
     }
 }

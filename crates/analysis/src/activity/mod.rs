@@ -7,22 +7,26 @@ mod counters;
 mod log;
 mod shares;
 mod starving;
+mod stream;
 mod waiting;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use record::{Record, Role, Sample};
+use record::time::HostTime;
+use record::{Action, Call, Record, Role, Sample};
 use rustc_hash::FxHashMap;
 
 use counters::Counters;
 pub use log::Scope;
-use log::{DeviceWork, HostWork, Log, Reading, State, Stream};
+use log::{DeviceWork, HostWork, Log, Reading, State};
 use shares::Shares;
-use starving::Gaps;
+use starving::{Gaps, Host};
+use stream::Stream;
 
 use crate::evidence::{Key, Ledger};
 use crate::in_flight::Unfinished;
 use crate::limits;
+use crate::model::{Ordered, Step};
 use crate::stretches::{Stretch, Stretches};
 
 const SWEPT_AT: usize = 1 << 18;
@@ -38,10 +42,11 @@ pub struct Activity {
     pub devices: BTreeMap<u32, Shares>,
     /// That of a device that has had no command.
     pub unused: Shares,
-    gaps: Gaps,
+    pub gaps: Gaps,
     pub counters: Counters,
     pub ledger: Ledger,
     /// By kernel, how long no device ran anything between its first call's beginning and its start.
+    /// Time before another command's start counts for that one.
     pub first_delays: FxHashMap<Key, u64>,
     /// What was swept as the program's own time, and has turned out to be something else.
     pub corrected_ns: u64,
@@ -60,16 +65,48 @@ impl Activity {
         let between = |start, end| (scope.elapsed(start), scope.elapsed(end));
         let work = |start, end, state| HostWork::new(between(start, end), state, counts, false);
         match *record {
-            Record::Call(call) => {
-                let time = between(call.began, call.returned);
-                crate::of_stream(&mut self.streams, stream).add_call(call, time, counts, log);
-            }
+            Record::Usage(usage) => crate::of_stream(&mut self.streams, stream).add_usage(
+                scope.elapsed(usage.at),
+                usage,
+                log,
+            ),
+            Record::Thread(..) => crate::of_stream(&mut self.streams, stream).forget_usage(),
             Record::Timed(command) => log.add_command(scope, command, key, counts),
             Record::Built(its) => log.host.push(work(its.began, its.ended, State::Building)),
             Record::Tracing(its) => log.host.push(work(its.began, its.ended, State::Tracing)),
             _ => {}
         }
         self.sweep_if_long();
+    }
+
+    /// `step` is `None` where the model does not know enough.
+    pub fn add_call(&mut self, stream: usize, call: &Call<'_>, step: Option<&Step>, counts: bool) {
+        let time = (
+            self.scope.elapsed(call.began),
+            self.scope.elapsed(call.returned),
+        );
+        if step.is_some_and(|step| {
+            step.conflicts
+                .iter()
+                .any(|its| its.ordered != Ordered::OnDevice)
+        }) {
+            self.streams.iter_mut().for_each(Stream::break_habit);
+        }
+        crate::of_stream(&mut self.streams, stream).add_call(
+            call,
+            step,
+            (time, counts),
+            &mut self.log,
+        );
+        self.sweep_if_long();
+    }
+
+    /// From then on the device may be busy with commands that have no record.
+    pub fn doubt_idle_time(&mut self, from: HostTime) {
+        let time = (self.scope.elapsed(from), u64::MAX);
+        self.log
+            .host
+            .push(HostWork::new(time, State::Unknown, true, false));
     }
 
     pub fn add_sample(&mut self, sample: &Sample<'_>) {
@@ -86,11 +123,12 @@ impl Activity {
         }
     }
 
-    pub fn add_unreturned(&mut self, role: Role, time: Stretch) {
+    pub fn add_unreturned(&mut self, function: &str, time: Stretch) {
+        let role = Role::of(function);
         let state = match role {
             // Its command has no record, and may have been running.
             Role::Enqueues => State::Unknown,
-            _ => State::of_call(role),
+            _ => State::of_call(role, Action::of(function)),
         };
         let work = HostWork::new(time, state, false, role == Role::Waits);
         self.log.host.push(work);
@@ -138,15 +176,39 @@ impl Activity {
         self.share_out((swept, horizon));
         let (log, ledger) = (&mut self.log, &mut self.ledger);
         let in_calls = Stretches::until(horizon, log.host.iter().map(|work| work.time));
-        (self.gaps).find((swept, horizon), &log.commands, &in_calls, ledger);
+        let usage = |state| {
+            log.usage
+                .iter()
+                .filter(move |its| its.state == state)
+                .map(|its| its.time)
+        };
+        let mut awake = in_calls.clone();
+        awake.extend(horizon, usage(State::Running));
+        let mut known = awake.clone();
+        known.extend(horizon, usage(State::Asleep));
+        let host = Host {
+            in_calls: &in_calls,
+            running: &awake,
+            known: &known,
+        };
+        (self.gaps).find((swept, horizon), &log.commands, &host, ledger);
 
         let running = Stretches::until(horizon, log.commands.iter().map(|its| its.time));
+        let mut starts = Vec::from_iter(log.commands.iter().map(|its| its.time.0));
+        starts.sort();
         for command in log.commands.iter().filter(|its| its.state == State::Kernel) {
             let start = command.time.0;
             // Commands outside the scope have keys without limit.
             if start <= horizon && (command.counts || self.first_delays.len() < limits::VARIANTS) {
-                let from = command.enqueued.max(swept).min(start);
-                let idle_ns = || (start - from).saturating_sub(running.within((from, start)));
+                let idle_ns = || {
+                    let earlier = starts[..starts.partition_point(|&its| its < start)].last();
+                    let from = command
+                        .enqueued
+                        .max(swept)
+                        .max(earlier.copied().unwrap_or(0))
+                        .min(start);
+                    (start - from).saturating_sub(running.within((from, start)))
+                };
                 self.first_delays.entry(command.key).or_insert_with(idle_ns);
             }
         }
@@ -167,7 +229,13 @@ impl Activity {
 
     fn share_out(&mut self, time: Stretch) {
         let is_shown = |counts| counts || !self.scope.is_zone;
-        let host = self.log.host.iter().filter(|work| is_shown(work.counts));
+        let usage = self.log.usage.iter().filter(|_| !self.scope.is_zone);
+        let host = self
+            .log
+            .host
+            .iter()
+            .filter(|work| is_shown(work.counts))
+            .chain(usage);
         let on_host = Vec::from_iter(host.map(|work| (work.state, work.time)));
         for command in &self.log.commands {
             let shares = self.devices.entry(command.key.device);
@@ -189,10 +257,12 @@ impl Activity {
 
     fn forget_swept(&mut self) {
         let swept = self.swept;
-        self.log.host.retain_mut(|work| {
-            work.time.0 = work.time.0.max(swept);
-            work.time.1 > swept
-        });
+        for list in [&mut self.log.host, &mut self.log.usage] {
+            list.retain_mut(|work| {
+                work.time.0 = work.time.0.max(swept);
+                work.time.1 > swept
+            });
+        }
         // One endless command stands for all of its device.
         let mut endless = BTreeSet::new();
         self.log.commands.retain_mut(|its| {

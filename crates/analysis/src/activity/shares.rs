@@ -4,10 +4,10 @@ use super::log::State;
 use crate::bins::{Bin, Bins};
 use crate::scaled;
 use crate::stretches::{Stretch, Stretches};
-use crate::summary::Breakdown;
+use crate::summary::{Breakdown, OfWhich};
 
 /// For each state, the time in which it or an earlier one held.
-type Covered = [u64; State::Calling as usize + 1];
+type Covered = [u64; State::Asleep as usize + 1];
 
 impl Bin for Covered {
     fn joined(self, next: Self) -> Self {
@@ -34,7 +34,6 @@ impl Shares {
             let its = states.iter().filter(|its| its.0 as usize == state);
             covered.extend(horizon, its.map(|&(_, time)| time));
             let unbroken = &mut self.unbroken_since[state];
-            corrected = 0;
             for (index, bin) in (0..).zip(&mut self.bins.all) {
                 let start: u64 = index * width;
                 let end = start.saturating_add(width);
@@ -42,7 +41,11 @@ impl Shares {
                     let left = (end.min(swept) - start).saturating_sub(bin[state]);
                     let taken = scaled(left, late, end.min(*unbroken) - start);
                     bin[state] += taken;
-                    corrected += taken;
+                    corrected += if state == State::Calling as usize {
+                        taken
+                    } else {
+                        0
+                    };
                 }
                 bin[state] += covered.within((start.max(swept), end));
                 bin[state] = bin[state].max(bin[state.saturating_sub(1)]);
@@ -81,7 +84,11 @@ impl Shares {
             tracing_ns: part(&total, State::Tracing),
             building_ns: part(&total, State::Building),
             allocating_ns: part(&total, State::Allocating),
-            other_calls_ns: part(&total, State::Calling),
+            other_calls_ns: part(&total, State::Contexts) + part(&total, State::Calling),
+            of_which: OfWhich {
+                contexts_ns: part(&total, State::Contexts),
+                asleep_ns: part(&total, State::Asleep),
+            },
             ..Breakdown::default()
         }
     }

@@ -12,8 +12,19 @@ const SHORTEST_NS: u64 = 200_000;
 pub struct Gaps {
     /// When the last command ended, and whether it counts. What comes before the first is no gap.
     busy_until: Option<(u64, bool)>,
-    /// The program's own time in the gap that was open at the last horizon.
-    carried_ns: u64,
+    /// The program's own time before the first command, and since the last.
+    pub before_first_ns: u64,
+    pub since_last_ns: u64,
+    /// How much of the latter it slept.
+    asleep_ns: u64,
+}
+
+/// What the host did.
+pub struct Host<'a> {
+    pub in_calls: &'a Stretches,
+    /// These two are with the calls: when any thread ran, and when any ran or slept.
+    pub running: &'a Stretches,
+    pub known: &'a Stretches,
 }
 
 impl Gaps {
@@ -22,32 +33,47 @@ impl Gaps {
         &mut self,
         (swept, horizon): (u64, u64),
         commands: &[DeviceWork],
-        in_calls: &Stretches,
+        host: &Host<'_>,
         ledger: &mut Ledger,
     ) {
         let own_time = |from: u64, to: u64| {
-            let from = from.max(swept);
-            let in_calls_ns = in_calls.within((from, to));
-            to.saturating_sub(from).saturating_sub(in_calls_ns)
+            let time = (from.max(swept), to);
+            let own_ns = to
+                .saturating_sub(time.0)
+                .saturating_sub(host.in_calls.within(time));
+            (
+                own_ns,
+                host.known
+                    .within(time)
+                    .saturating_sub(host.running.within(time)),
+            )
         };
         for command in commands.iter().take_while(|its| its.enqueued <= horizon) {
-            let carried_ns = std::mem::take(&mut self.carried_ns);
-            if let Some((from, true)) = self.busy_until
-                && command.counts
-                && command.enqueued.saturating_sub(from) >= SHORTEST_NS
-            {
-                let own_ns = carried_ns.saturating_sub(swept.saturating_sub(command.enqueued))
-                    + own_time(from, command.enqueued);
-                if own_ns >= SHORTEST_NS {
-                    let place = Place::of_command(command.key, command.stack);
-                    ledger.add(Mistake::StarvedDevice, place, Evidence::one(own_ns, 0));
+            let (from, counts) = self.busy_until.unwrap_or_default();
+            let carried = [&mut self.since_last_ns, &mut self.asleep_ns].map(std::mem::take);
+            if command.enqueued.saturating_sub(from) >= SHORTEST_NS {
+                let (own_ns, asleep_ns) = own_time(from, command.enqueued);
+                let own_ns =
+                    own_ns + carried[0].saturating_sub(swept.saturating_sub(command.enqueued));
+                if self.busy_until.is_none() {
+                    self.before_first_ns = own_ns;
+                } else if counts && command.counts && own_ns >= SHORTEST_NS {
+                    let evidence = Evidence {
+                        guessed_ns: (asleep_ns + carried[1]).min(own_ns),
+                        ..Evidence::one(own_ns, 0)
+                    };
+                    ledger.add(
+                        Mistake::StarvedDevice,
+                        Place::of_command(command.key, command.stack),
+                        evidence,
+                    );
                 }
             }
             let end = (command.time.1.min(horizon), command.counts);
             self.busy_until = self.busy_until.max(Some(end));
         }
-        if let Some((from, _)) = self.busy_until {
-            self.carried_ns += own_time(from, horizon);
-        }
+        let (own_ns, asleep_ns) = own_time(self.busy_until.unwrap_or_default().0, horizon);
+        self.since_last_ns += own_ns;
+        self.asleep_ns += asleep_ns;
     }
 }

@@ -3,7 +3,6 @@
 use super::log::LoneWait;
 use crate::evidence::{Evidence, Ledger};
 use crate::stretches::Stretches;
-use crate::summary::Mistake;
 
 /// Beside a longer command, a wait costs little.
 const LONGEST_COMMAND_NS: u64 = 250_000;
@@ -30,12 +29,8 @@ pub fn charge(
             let idle_ns = (charged_until - from).saturating_sub(busy.within((from, charged_until)));
             cost_ns = idle_ns.min(LONGEST_ROUND_TRIP_NS);
         }
-        let mistake = match wait.has_result {
-            true => Mistake::WaitForEachResult,
-            false => Mistake::WaitAfterEach,
-        };
         let mut evidence = Evidence::one(cost_ns, 0);
         evidence.cases = is_case.into();
-        ledger.add(mistake, wait.place, evidence);
+        ledger.add(wait.mistake, wait.place, evidence);
     }
 }

@@ -15,6 +15,8 @@ pub struct Catalog {
     pub stacks: Stacks,
     /// Each has only its source and its resources.
     pub kernels: FxHashMap<Key, Variant>,
+    /// How many work-items of each a GPU runs in step.
+    pub widths: FxHashMap<Key, u32>,
     source_bytes: usize,
     /// By the device's id.
     pub event_costs: FxHashMap<u32, EventCost>,
@@ -24,6 +26,7 @@ impl Catalog {
     pub fn add(&mut self, record: &Record<'_>) {
         match *record {
             Record::Stack(stack) => self.stacks.add(stack),
+            Record::Code(code) => self.stacks.add_code(code),
             Record::Kernel(kernel) => self.describe(kernel),
             Record::EventCost(device, &cost) => _ = self.event_costs.insert(device, cost),
             _ => {}
@@ -42,6 +45,8 @@ impl Catalog {
                 ..Variant::default()
             };
             self.kernels.insert(key, description);
+            self.widths
+                .extend((kernel.width > 0).then_some((key, kernel.width)));
         }
     }
 }

@@ -72,9 +72,7 @@ impl Change {
             (None, ..) => Verdict::New,
             (_, None, _) => Verdict::Gone,
             (.., Some((growth, margin))) if growth > margin => Verdict::Slower,
-            (.., Some((growth, margin))) if (1.0 + growth) * (1.0 + margin) < 1.0 => {
-                Verdict::Faster
-            }
+            (.., Some((growth, margin))) if -growth > margin => Verdict::Faster,
             _ => Verdict::Unclear,
         }
     }

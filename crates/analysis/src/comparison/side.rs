@@ -72,7 +72,17 @@ impl Side {
             *amount = (sum([amount.0, ns]), sum([amount.1, count]));
         };
         let overview = &run.overview;
-        add(Topic::Run, WALL, overview.wall_ns, 0);
+        // Ranks run side by side. Other processes may well run one after the other.
+        let slowest = run
+            .slowest
+            .as_ref()
+            .filter(|_| run.processes.iter().all(|its| its.rank.is_some()));
+        add(
+            Topic::Run,
+            WALL,
+            slowest.map_or(overview, |its| &its.overview).wall_ns,
+            0,
+        );
         add(Topic::Run, DEVICE_BUSY, overview.device_busy_ns, 0);
         add(Topic::Run, "host waiting", overview.host_waiting_ns, 0);
         add(Topic::Run, "building programs", overview.building_ns, 0);

@@ -51,6 +51,7 @@ pub struct Breakdown {
     pub tracing_ns: u64,
     pub unknown_ns: u64,
     pub estimated: bool,
+    pub of_which: OfWhich,
     /// The busy nanoseconds of each step.
     #[serde(skip_serializing_if = "Series::is_empty")]
     pub kernels_over_time: Series,
@@ -59,6 +60,16 @@ pub struct Breakdown {
     /// The same for each other part that has any time, by its field's name without `_ns`.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub others_over_time: BTreeMap<String, Series>,
+}
+
+/// Parts of a breakdown's parts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct OfWhich {
+    /// Of `other_calls_ns`: creating and releasing contexts.
+    pub contexts_ns: u64,
+    /// Of `own_code_ns`: the threads that call OpenCL were asleep, or blocked.
+    pub asleep_ns: u64,
 }
 
 impl Breakdown {
@@ -74,6 +85,22 @@ impl Breakdown {
         "idle, the host was in tracy-opencl",
         "not known, since some commands were not timed",
     ];
+
+    /// The fields of the parts, without their `_ns`.
+    pub(super) const FIELDS: [&str; 10] = [
+        "kernels",
+        "transfers",
+        "other_commands",
+        "queued",
+        "building",
+        "allocating",
+        "other_calls",
+        "own_code",
+        "tracing",
+        "unknown",
+    ];
+    const OTHER_CALLS: usize = 6;
+    pub(super) const OWN_CODE: usize = 7;
 
     /// In the order of `PARTS`.
     pub fn parts(&self) -> [u64; 10] {
@@ -101,6 +128,25 @@ impl Breakdown {
     /// The index, the name and the time of each part that has any.
     pub fn used_parts(&self) -> impl Iterator<Item = (usize, &'static str, u64)> {
         izip!(0.., Self::PARTS, self.parts()).filter(|&(.., ns)| ns > 0)
+    }
+
+    /// The name and the time of what is known to lie in the part with this index.
+    pub fn inside(&self, index: usize) -> Option<(&'static str, u64)> {
+        let inside = match index {
+            Self::OTHER_CALLS => (
+                "of which creating and releasing contexts",
+                self.of_which.contexts_ns,
+            ),
+            Self::OWN_CODE => ("of which asleep or blocked", self.of_which.asleep_ns),
+            _ => return None,
+        };
+        Some(inside).filter(|&(_, ns)| ns > 0)
+    }
+
+    /// Call it when the parts are final.
+    pub(crate) fn fit_inner_parts(&mut self) {
+        self.of_which.contexts_ns = self.of_which.contexts_ns.min(self.other_calls_ns);
+        self.of_which.asleep_ns = self.of_which.asleep_ns.min(self.own_code_ns);
     }
 
     /// The busy ones first, and last those that are least certain.
@@ -151,6 +197,14 @@ impl Limited for Breakdown {
         }
         self.wall_ns = self.wall_ns.saturating_add(other.wall_ns);
         self.estimated |= other.estimated;
+        self.of_which.contexts_ns = self
+            .of_which
+            .contexts_ns
+            .saturating_add(other.of_which.contexts_ns);
+        self.of_which.asleep_ns = self
+            .of_which
+            .asleep_ns
+            .saturating_add(other.of_which.asleep_ns);
     }
 }
 

@@ -18,7 +18,15 @@ impl Summary {
         let abridged = self.abridged.then(|| ABRIDGED.into());
         let (unreturned, selection) = (self.unreturned_caveats(), self.selection_caveats());
         let missed = self.missed_caveat();
-        chain!(incomplete, unreturned, selection, abridged, missed).collect()
+        chain!(
+            incomplete,
+            unreturned,
+            self.untraced_caveat(),
+            selection,
+            abridged,
+            missed
+        )
+        .collect()
     }
 
     /// A sentence for each of the longest calls that had not returned.
@@ -29,6 +37,17 @@ impl Summary {
         let described = longest.take(UNRETURNED_DESCRIBED).map(|its| its.describe());
         let more = format!("In all, {count} threads were inside a call at the end.");
         chain!(described, (count > UNRETURNED_DESCRIBED).then_some(more)).collect()
+    }
+
+    pub fn untraced_caveat(&self) -> Option<String> {
+        let functions = self
+            .untraced
+            .iter()
+            .map(|name| truncated(name, 200))
+            .join(", ");
+        (!functions.is_empty()).then(|| format!(
+            "The program has looked up {functions}, whose commands tracy-opencl cannot trace. From then on, idle time is not known, and most findings were not looked for."
+        ))
     }
 
     /// Says why an error is so large, where missed time is over a tenth of a total.

@@ -123,17 +123,26 @@ impl DeviceEntry {
         self.demangled.as_ref().unwrap_or(&self.name)
     }
 
+    /// For all its variants together.
+    pub fn row(&self) -> Row<'_> {
+        Row {
+            name: match self.variants.len() {
+                ..=1 => self.shown().into(),
+                count => format!("{} ({count} variants)", self.shown()),
+            },
+            entry: self,
+            variant: self.variants.first().filter(|_| self.variants.len() == 1),
+            count: self.count,
+            total_ns: self.has_time().then_some(self.total_ns),
+            error_ns: self.error_ns,
+            time: &self.time,
+        }
+    }
+
+    /// One for each variant.
     pub fn rows(&self) -> Vec<Row<'_>> {
         if self.variants.len() <= 1 {
-            return vec![Row {
-                name: self.shown().into(),
-                entry: self,
-                variant: self.variants.first(),
-                count: self.count,
-                total_ns: self.has_time().then_some(self.total_ns),
-                error_ns: self.error_ns,
-                time: &self.time,
-            }];
+            return vec![self.row()];
         }
         let rows = self.variants.iter().map(|variant| Row {
             name: match &*variant.id {

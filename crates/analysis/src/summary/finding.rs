@@ -1,44 +1,17 @@
-//! What to fix.
+//! What makes the program slow.
 
 use std::cmp::Reverse;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::site::Location;
-use super::{added_up, sum};
-use crate::units::{bytes, counted, duration};
+use super::mistake::Mistake;
+use super::site::{CallPath, Location};
+use super::{added_up, is_zero, sum};
+use crate::units::{duration, share};
 
-/// Some kinds of finding have two.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Mistake {
-    WaitAfterEach,
-    WaitForEachResult,
-    StarvedDevice,
-    RepeatedBuild,
-    RepeatedBuildWithIncludes,
-    AllocationChurn,
-    RepeatedUpload,
-    UnusedBuffer,
-    OverwrittenUpload,
-    PageableMemory,
-    SmallPieces,
-    TooFewGroups,
-    /// One of a later release.
-    #[default]
-    #[serde(other)]
-    Unknown,
-}
-
-impl Mistake {
-    /// The others rest on something that did not happen, such as a launch between two uploads.
-    pub(crate) fn survives_loss(self) -> bool {
-        matches!(
-            self,
-            Self::RepeatedBuild | Self::RepeatedBuildWithIncludes | Self::AllocationChurn
-        )
-    }
-}
+/// So many of its processes are named in a sentence.
+const NAMED: usize = 4;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -52,143 +25,85 @@ pub struct Finding {
     pub is_guess: bool,
     #[serde(flatten)]
     pub location: Location,
-    /// The site's line of source.
-    pub code: Option<String>,
+    #[serde(flatten)]
+    pub path: CallPath,
+    /// Further sites in the same loop, which it includes.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub also: Vec<Location>,
+    /// In a merged summary, the processes that have it, and the sum of their untraced wall times.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub processes: Vec<String>,
+    #[serde(skip_serializing_if = "is_zero")]
+    pub wall_ns: u64,
     /// Of all that it counts.
     pub bytes: u64,
     /// The most work-groups of any launch that it counts, and the device's compute units.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub groups: Option<(u64, u32)>,
+    /// An example that its evidence gives.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub detail: String,
     pub evidence: String,
     pub cure: String,
 }
 
 impl Finding {
-    /// One for each mistake and place, the most expensive first, and none under 1% of `wall_ns`.
+    /// One for each mistake and place, the most expensive first. None saves a process under 1% of `wall_ns`.
     pub(crate) fn added_up(all: impl IntoIterator<Item = Self>, wall_ns: u64) -> Vec<Self> {
         let key = |its: &Self| (its.cause, its.kind.clone(), its.location.clone());
         let mut findings = added_up(all, key, Self::merge);
-        findings.retain(|finding| finding.cost_ns > wall_ns / 100);
+        findings.retain(|finding| finding.each_ns() > wall_ns / 100);
         findings.iter_mut().for_each(Self::put_into_words);
-        findings.sort_by_key(|finding| Reverse(finding.cost_ns));
+        findings.sort_by_key(|finding| Reverse(finding.each_ns()));
         findings
     }
 
-    fn merge(&mut self, other: &Self) {
+    pub(crate) fn merge(&mut self, other: &Self) {
         self.count = sum([self.count, other.count]);
         self.cost_ns = sum([self.cost_ns, other.cost_ns]);
         self.bytes = sum([self.bytes, other.bytes]);
+        self.wall_ns = sum([self.wall_ns, other.wall_ns]);
+        self.processes.extend(other.processes.iter().cloned());
         self.groups = self.groups.max(other.groups);
+        self.is_guess |= other.is_guess;
     }
 
-    pub fn saving(&self) -> String {
-        let verb = match self.is_guess {
-            true => "a guess; a fix might save",
-            false => "a fix would save about",
+    /// What it costs each of its processes, on average.
+    pub fn each_ns(&self) -> u64 {
+        self.cost_ns / self.processes.len().max(1) as u64
+    }
+
+    /// Such as `a fix would save about 2.10 s (35.0% of the run)`. `run_ns` is how long a single process takes untraced.
+    pub fn saving(&self, run_ns: u64) -> String {
+        let verb = match (self.is_guess, self.cause) {
+            (true, _) => "a guess; a fix might save",
+            (_, Mistake::StarvedDevice) => "a fix could save up to",
+            _ => "a fix would save about",
         };
-        format!("{verb} {}", duration(self.cost_ns))
+        let (time, its_share) = (duration(self.each_ns()), share(self.cost_ns, self.wall_ns));
+        match &self.processes[..] {
+            [] => format!("{verb} {time} ({} of the run)", share(self.cost_ns, run_ns)),
+            [one] => format!("{verb} {time} in {one} ({its_share} of its run)"),
+            all => format!(
+                "{verb} {time} in each of {} ({its_share} of their runs)",
+                named(all)
+            ),
+        }
     }
 
     fn put_into_words(&mut self) {
-        let [times, gaps, builds, blocks] =
-            ["time", "gap", "build", "block"].map(|noun| counted(self.count, noun));
-        let [uploads, buffers, transfers, launches] =
-            ["upload", "buffer", "transfer", "launch"].map(|noun| counted(self.count, noun));
-        let (groups, units) = self.groups.unwrap_or_default();
-        let groups = counted(groups, "work-group");
-        let units = counted(units.into(), "compute unit");
-        let (total, each) = (bytes(self.bytes), bytes(self.bytes / self.count.max(1)));
-        let (kind, evidence, cure) = match self.cause {
-            Mistake::WaitAfterEach => (
-                "wait-after-each",
-                format!(
-                    "The program waited {times} for a single short command, and the device was idle for much of each wait."
-                ),
-                "Enqueue many commands and wait once. A queue keeps their order without a wait.",
-            ),
-            Mistake::WaitForEachResult => (
-                "wait-after-each",
-                format!(
-                    "The program waited {times} for a single short command that brought it data, and the device was idle for much of each wait."
-                ),
-                "If the host does not need each result before it goes on, fetch many at once.",
-            ),
-            Mistake::StarvedDevice => (
-                "starved-device",
-                format!(
-                    "In {gaps} before this call, no device had work while the program ran its own code."
-                ),
-                "Make the code before this call faster, or let it run while the device works: enqueue the next batch before waiting for the last. Overlap alone saves no more than the device's busy time.",
-            ),
-            Mistake::RepeatedBuild => (
-                "repeated-build",
-                format!("{builds} had the source, the options and the devices of an earlier one."),
-                "Build once, and keep the program or its kernels. Another context can load its binary.",
-            ),
-            Mistake::RepeatedBuildWithIncludes => (
-                "repeated-build",
-                format!(
-                    "{builds} had the source, the options and the devices of an earlier one. The files that it includes were not compared."
-                ),
-                "If those are the same too, build once, and keep the program or its kernels.",
-            ),
-            Mistake::AllocationChurn => (
-                "allocation-churn",
-                format!(
-                    "{blocks} of {each} on average were made after one of the same size had been released."
-                ),
-                "Keep the buffer and use it again, or take it from a pool.",
-            ),
-            Mistake::RepeatedUpload => (
-                "repeated-upload",
-                format!("{uploads}, {total} in all, sent the bytes that the buffer already held."),
-                "Upload once, or only when the data has changed.",
-            ),
-            Mistake::UnusedBuffer => (
-                "wasted-memory",
-                format!(
-                    "No kernel was given, and no command read, {buffers} made here, {total} in all."
-                ),
-                "Do not create or fill it.",
-            ),
-            Mistake::OverwrittenUpload => (
-                "wasted-memory",
-                format!(
-                    "Another upload replaced the bytes of {uploads}, {total} in all, before anything read them."
-                ),
-                "Leave out this upload.",
-            ),
-            Mistake::PageableMemory => (
-                "slow-transfer",
-                format!(
-                    "{transfers}, {total} in all, used host memory that OpenCL had not pinned. The saving assumes that pinned memory would reach the speed of the bus."
-                ),
-                "Keep the host's data in a buffer made with CL_MEM_ALLOC_HOST_PTR, map it once, and transfer from or to the mapped pointer.",
-            ),
-            Mistake::SmallPieces => (
-                "slow-transfer",
-                format!(
-                    "{transfers} of {each} on average came in long runs, with no launch between them."
-                ),
-                "If the pieces can lie side by side, move them in one transfer.",
-            ),
-            Mistake::TooFewGroups => (
-                "too-few-groups",
-                format!(
-                    "{launches} had at most {groups} for {units}. The saving assumes that the work can be spread over all."
-                ),
-                "Use smaller work-groups or more work-items, or put several launches into one.",
-            ),
-            Mistake::Unknown => return,
-        };
-        (self.kind, self.evidence, self.cure) = (kind.into(), evidence, cure.into());
-        self.is_guess = matches!(
-            self.cause,
-            Mistake::WaitForEachResult
-                | Mistake::RepeatedBuildWithIncludes
-                | Mistake::PageableMemory
-                | Mistake::SmallPieces
-                | Mistake::TooFewGroups
-        );
+        if let Some((kind, evidence, cure)) = self.cause.words(self) {
+            (self.kind, self.evidence, self.cure) = (kind.into(), evidence, cure.into());
+            self.is_guess |= !self.cause.is_provable();
+        }
+    }
+}
+
+/// `rank 0, rank 1 and 30 more`.
+pub(super) fn named(processes: &[String]) -> String {
+    let first = processes.iter().take(NAMED).join(", ");
+    match processes.len().saturating_sub(NAMED) {
+        0 => first,
+        more => format!("{first} and {more} more"),
     }
 }

@@ -1,16 +1,19 @@
 //! The summary of one process, version 1. `docs/reference/summary-format.md` describes the stored form.
 
 mod breakdown;
+mod build;
 mod caveats;
 mod device;
 mod finding;
+mod mistake;
 mod over_time;
+mod problem;
 mod read;
-
 mod site;
 mod slowest;
 mod unreturned;
 mod variant;
+mod verdict;
 mod write;
 mod zone;
 
@@ -22,15 +25,19 @@ use record::time::Window;
 use record::{CommandKind, Header, Process, Role};
 use serde::{Deserialize, Serialize};
 
-pub use breakdown::{Blocks, Breakdown, Memory, MetricEntry, Series};
+pub use breakdown::{Blocks, Breakdown, Memory, MetricEntry, OfWhich, Series};
+pub use build::BuildEntry;
 pub use caveats::loss_caveat;
 pub use device::{DeviceEntry, Row};
-pub use finding::{Finding, Mistake};
-
-pub use site::{Costs, Location, Site, StackEntry};
+pub use finding::Finding;
+pub use mistake::Mistake;
+pub use problem::{Problem, Trouble};
+pub use site::{CallPath, Costs, Location, Site, StackEntry};
 pub use slowest::{Slowest, ZoneWork};
 pub use unreturned::UnreturnedEntry;
 pub use variant::{First, Shape, Variant};
+pub(crate) use verdict::IdleTimes;
+pub use verdict::Verdict;
 pub use write::MAX_JSON_BYTES;
 pub(crate) use zone::slowest_of;
 pub use zone::{SlowZone, ZoneEntry};
@@ -51,6 +58,9 @@ pub struct Summary {
     /// Stored as `hostname`, `pid`, `rank` and `program`.
     #[serde(flatten)]
     pub process: Process,
+    /// The same in all processes that one command started on one host.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub run: String,
     /// False if the process ended abruptly, or records were lost.
     #[serde(default = "yes")]
     pub complete: bool,
@@ -63,6 +73,9 @@ pub struct Summary {
     /// The calls that threads were in at the end, the longest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unreturned: Vec<UnreturnedEntry>,
+    /// The enqueue functions that the program has looked up, and whose commands we cannot see.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub untraced: Vec<String>,
     /// One command in this many was timed.
     #[serde(default = "one")]
     pub sample: u32,
@@ -80,6 +93,14 @@ pub struct Summary {
     /// Whose figures these are, if they are merged.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub processes: Vec<Process>,
+    /// If they are, the one that ran longest.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub slowest: Option<SlowestProcess>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub verdict: Option<Verdict>,
+    /// The gravest first.
+    #[serde(default)]
+    pub problems: Vec<Problem>,
     #[serde(default)]
     pub overview: Overview,
     /// One entry for each device and sub-device.
@@ -90,6 +111,12 @@ pub struct Summary {
     pub findings: Vec<Finding>,
     #[serde(default)]
     pub memory: Memory,
+    /// The host's own memory that memory objects use, as with `CL_MEM_USE_HOST_PTR`.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub host_memory: Memory,
+    /// The most expensive first.
+    #[serde(default)]
+    pub builds: Vec<BuildEntry>,
     /// These two are empty without `--stacks`.
     #[serde(default)]
     pub sites: Vec<Site>,
@@ -115,6 +142,13 @@ pub struct Summary {
     pub untimed: BTreeMap<String, u64>,
 }
 
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct SlowestProcess {
+    pub process: String,
+    pub overview: Overview,
+}
+
 fn yes() -> bool {
     true
 }
@@ -133,7 +167,7 @@ pub struct Overview {
     pub device_busy_ns: u64,
     /// In `clFinish`, `clWaitForEvents` and blocking enqueue calls.
     pub host_waiting_ns: u64,
-    /// In calls that build, compile and link programs.
+    /// In which any thread was building programs, or in a call that drivers put off compiling until.
     pub building_ns: u64,
     /// In the device commands that are transfers.
     pub transfer_ns: u64,
@@ -251,7 +285,7 @@ impl Summary {
     pub fn title(&self) -> String {
         match self.processes.len() {
             0 => self.process.to_string(),
-            count => format!("{count} processes, added up"),
+            count => format!("{count} processes"),
         }
     }
 
@@ -290,7 +324,7 @@ impl Summary {
     }
 
     /// Works out the overview. The entries cannot tell blocking enqueue calls from the rest.
-    pub(crate) fn add_up(&mut self, wall_ns: u64, blocking_enqueues_ns: u64) {
+    pub(crate) fn add_up(&mut self, wall_ns: u64, blocking_enqueues_ns: u64, building_ns: u64) {
         let in_calls = |role| {
             let calls = self.host.iter().filter(|its| Role::of(&its.name) == role);
             sum(calls.map(|its| its.time.total_ns()))
@@ -298,7 +332,7 @@ impl Summary {
         let mut overview = Overview {
             wall_ns,
             host_waiting_ns: sum([in_calls(Role::Waits), blocking_enqueues_ns]),
-            building_ns: in_calls(Role::Builds),
+            building_ns,
             estimated: self.sample > 1 || self.device.iter().any(|entry| entry.estimated),
             ..Overview::default()
         };

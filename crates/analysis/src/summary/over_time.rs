@@ -5,21 +5,7 @@ use std::collections::BTreeMap;
 use super::{Breakdown, Series, sum};
 use crate::scaled;
 
-/// The fields of the parts, in their order.
-const FIELDS: [&str; 10] = [
-    "kernels",
-    "transfers",
-    "other_commands",
-    "queued",
-    "building",
-    "allocating",
-    "other_calls",
-    "own_code",
-    "tracing",
-    "unknown",
-];
 const FIRST_IDLE: usize = 3;
-const OWN_CODE: usize = 7;
 const TRACING: usize = 8;
 const UNKNOWN: usize = 9;
 
@@ -29,7 +15,7 @@ impl Breakdown {
         let series = match index {
             0 => &self.kernels_over_time,
             1 => &self.transfers_over_time,
-            _ => self.others_over_time.get(*FIELDS.get(index)?)?,
+            _ => self.others_over_time.get(*Self::FIELDS.get(index)?)?,
         };
         (!series.is_empty()).then_some(series)
     }
@@ -46,7 +32,7 @@ impl Breakdown {
         let mut steps = Vec::from_iter(steps.iter().map(Self::parts));
         let mut left_ns = self.wall_ns;
         for step in &mut steps {
-            step[OWN_CODE] = step_ns.min(left_ns).saturating_sub(sum(*step));
+            step[Self::OWN_CODE] = step_ns.min(left_ns).saturating_sub(sum(*step));
             left_ns = left_ns.saturating_sub(step_ns);
         }
         let receiver = if is_idle_known { TRACING } else { UNKNOWN };
@@ -66,7 +52,7 @@ impl Breakdown {
         };
         (self.kernels_over_time, self.transfers_over_time) = (series(0), series(1));
         let others = self.used_parts().filter(|&(index, ..)| index > 1);
-        let named = others.map(|(index, ..)| (FIELDS[index].into(), series(index)));
+        let named = others.map(|(index, ..)| (Self::FIELDS[index].into(), series(index)));
         self.others_over_time = BTreeMap::from_iter(named);
     }
 }

@@ -37,12 +37,58 @@ impl Location {
         with_line.or_else(|| self.function.clone())
     }
 
+    /// `clFinish at src/main.c:12 in solve`.
+    pub fn describe(&self) -> String {
+        match self.site() {
+            Some(site) => format!("{} at {site}", self.name),
+            None => self.name.clone(),
+        }
+    }
+
+    /// How to get a line, for a site that has none.
+    pub fn advice(&self) -> Option<String> {
+        let (None, Some(module)) = (self.line, &self.file) else {
+            return self
+                .file
+                .is_none()
+                .then(|| "Run with --stacks to see the line of each.".into());
+        };
+        let name = module.rsplit('/').next().unwrap_or_default();
+        Some(
+            match ["/usr/lib", "/usr/bin", "/lib"]
+                .iter()
+                .any(|folder| module.starts_with(folder))
+            {
+                true => format!(
+                    "For lines in {name}, install its debug package: the -dbgsym package that `find-dbgsym-packages {module}` names, or its -debuginfo package."
+                ),
+                false => format!(
+                    "For lines in {name}, build it with -g (in Cargo, debug = true), and do not strip it."
+                ),
+            },
+        )
+    }
+
     /// `src/main.c:12 in solve`.
     pub fn site(&self) -> Option<String> {
         let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
         let function = self.function.as_deref().unwrap_or("?");
         Some(format!("{}{line} in {function}", self.file.as_ref()?))
     }
+}
+
+/// What lies around a site.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct CallPath {
+    /// The site's line of source.
+    pub code: Option<String>,
+    /// Where a library or a wrapper made the call for the site.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub through: Option<Frame>,
+    /// From the site outwards.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub callers: Vec<Frame>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

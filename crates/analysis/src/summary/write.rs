@@ -41,12 +41,17 @@ impl Summary {
         cut(&mut self.processes, 8 * MIB);
         cut(&mut self.metrics, 2 * MIB);
         cut(&mut self.host, 4 * MIB);
+        add_up_rest(&mut self.builds, MIB);
         cut(&mut self.findings, MIB);
+        cut(&mut self.problems, MIB);
+        cut(&mut self.untraced, MIB);
         cut(&mut self.unreturned, MIB);
         cut(&mut self.errors, MIB);
-        cut(&mut self.memory.blocks, MIB);
-        // Only summaries that we did not write can make these large.
-        cut(&mut self.memory.over_time.values, MIB);
+        for memory in [&mut self.memory, &mut self.host_memory] {
+            cut(&mut memory.blocks, MIB);
+            // Only summaries that we did not write can make these large.
+            cut(&mut memory.over_time.values, MIB);
+        }
         for counts in [&mut self.unreleased, &mut self.untimed] {
             let mut all = Vec::from_iter(std::mem::take(counts));
             cut(&mut all, MIB);

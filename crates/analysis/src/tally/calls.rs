@@ -15,6 +15,8 @@ pub struct Calls {
     building: i64,
     /// By status.
     errors: BTreeMap<i32, u64>,
+    /// Of the calls that returned.
+    pub longest_ns: u64,
     /// Of the calls that submitted no command.
     pub by_stack: FxHashMap<u32, Costs>,
 }
@@ -31,6 +33,7 @@ impl Calls {
             true => self.building += 1,
             false => self.entry.time.record(call.duration_ns()),
         }
+        self.longest_ns = self.longest_ns.max(call.duration_ns());
         self.entry.bytes = self.entry.bytes.saturating_add(call.bytes);
         if call.status != 0 {
             add_count(&mut self.errors, call.status, 1);

@@ -16,6 +16,7 @@ pub struct Commands {
     /// It lacks the estimates, and the variant.
     pub entry: DeviceEntry,
     pub variant: String,
+    pub program: u64,
     pub options: String,
     pub device: Device,
     pub magnitudes: Magnitudes,
@@ -42,6 +43,7 @@ impl Commands {
                 ..DeviceEntry::default()
             },
             variant: format!("{:016x}", program.map_or(0, |program| program.id)),
+            program: program.map_or(0, |program| program.id),
             options: program.map(|its| its.options.clone()).unwrap_or_default(),
             device: device.clone(),
             ..Self::default()
@@ -80,6 +82,7 @@ impl Commands {
         self.uses.of(key, uses).merge(Figures {
             timed: 1,
             device_ns,
+            longest_ns: device_ns,
             weights,
             weighted_ns: device_ns.saturating_mul(weights),
             ..Figures::default()

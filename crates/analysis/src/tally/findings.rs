@@ -1,168 +1,255 @@
 //! Weighs the evidence. A false finding is worse than none.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use record::CommandKind;
+use itertools::{Itertools, chain};
 
-use super::uses::Figures;
+use super::transfers::Prices;
 use super::{Conclusions, Tally};
-use crate::catalog::Stacks;
-use crate::evidence::{Charge, Evidence, Place, Transfers};
-use crate::scaled;
-use crate::summary::{Finding, Mistake, Summary, sum};
+use crate::evidence::{Evidence, Place};
+use crate::summary::Mistake::{self, *};
+use crate::summary::{Finding, IdleTimes, Location, Summary, sum};
 
-/// A shorter kernel is mostly its launch, however many groups it has.
-const SHORTEST_KERNEL_NS: u64 = 50_000;
-/// Any program runs some code of its own.
-const STARVED_PERCENT: u64 = 5;
-
-/// How often it must happen at one site.
-fn least_cases(mistake: Mistake) -> u64 {
+/// How often it must happen, and how many percent of the run a fix must save beyond the usual one.
+fn thresholds(mistake: Mistake) -> (u64, u64) {
     match mistake {
-        Mistake::WaitAfterEach | Mistake::WaitForEachResult => 50,
-        Mistake::AllocationChurn | Mistake::SmallPieces => 8,
-        Mistake::StarvedDevice => 3,
-        _ => 1,
+        _ if mistake.is_wait() => (50, 0),
+        KernelChurn => (16, 0),
+        AllocationChurn | SmallPieces => (8, 0),
+        SimilarBuilds | ProbableRoundTrip | RoundTripToOtherBuffer => (3, 0),
+        // Any program runs some code of its own, and builds its kernels once.
+        StarvedDevice | SleepingHost => (3, 5),
+        ColdCache | CacheOff | DevicesTakeTurns => (1, 10),
+        TransfersTakeTurns => (4, 10),
+        _ => (1, 0),
     }
+}
+
+/// The evidence at one site, or at several that one change cures.
+struct Case {
+    mistake: Mistake,
+    location: Location,
+    /// The most expensive, with its cost.
+    place: (u64, Place),
+    also: Vec<Location>,
+    evidence: Evidence,
 }
 
 impl Tally {
     pub(super) fn findings(&self, all: &Conclusions<'_>, summary: &Summary) -> Vec<Finding> {
-        let (stacks, transfers) = (&all.catalog.stacks, self.transfers());
-        let mut by_site = BTreeMap::<_, (Evidence, u32)>::new();
-        let ledgers = [&all.activity.ledger, &all.objects.ledger];
-        for (&charge, &evidence) in ledgers.iter().flat_map(|ledger| &ledger.charges) {
-            if !all.has_lost_records || charge.mistake.survives_loss() {
-                let site = by_site.entry((charge.mistake, self.locate(charge.place, stacks)));
-                let (total, _) = site.or_insert((Evidence::default(), charge.place.stack));
-                total.merge(self.priced(charge, evidence, &transfers));
-            }
-        }
-        let (wall_ns, devices) = (summary.overview.untraced_ns(), summary.breakdown.iter());
-        let own_code_ns = devices.clone().map(|its| its.own_code_ns).min();
-        let launching = devices.map(|its| sum([its.queued_ns, its.other_calls_ns]));
-        let launching_ns = launching.max().unwrap_or(0);
-        let has_events = self.overhead.events_ns > 0;
-        let mut findings = Vec::new();
-        for ((cause, location), (evidence, stack)) in by_site {
-            let (mut cost_ns, mut least_ns) = (evidence.cost_ns, 0);
-            match cause {
-                Mistake::StarvedDevice => {
-                    let corrected_ns = cost_ns.saturating_sub(all.activity.corrected_ns);
-                    cost_ns = corrected_ns.min(own_code_ns.unwrap_or(0));
-                    least_ns = wall_ns / 100 * STARVED_PERCENT;
-                }
-                // The breakdown has allowed for the events that make each round trip longer.
-                Mistake::WaitAfterEach | Mistake::WaitForEachResult if has_events => {
-                    cost_ns = cost_ns.min(launching_ns);
-                }
-                _ => {}
-            }
-            if evidence.cases >= least_cases(cause) && cost_ns >= least_ns {
-                findings.push(Finding {
-                    cause,
+        let (stacks, wall_ns) = (&all.catalog.stacks, summary.overview.untraced_ns());
+        let mut cases = joined(self.cases(all));
+        self.cap(&mut cases, all, summary);
+        let convincing = cases.into_iter().filter(
+            |Case {
+                 mistake, evidence, ..
+             }| {
+                let (least_cases, least_percent) = thresholds(*mistake);
+                evidence.cases >= least_cases && evidence.cost_ns >= wall_ns / 100 * least_percent
+            },
+        );
+        let findings = convincing.map(
+            |Case {
+                 mistake,
+                 location,
+                 place: (_, place),
+                 also,
+                 evidence,
+             }| {
+                let is_guess = evidence.guessed_ns > evidence.cost_ns / 2;
+                Finding {
+                    cause: if is_guess && mistake == StarvedDevice {
+                        SleepingHost
+                    } else {
+                        mistake
+                    },
                     count: evidence.count,
-                    cost_ns,
+                    cost_ns: evidence.cost_ns,
+                    is_guess,
                     location,
-                    code: stacks.code(stack),
+                    path: stacks.path(place.stack),
+                    also,
                     bytes: evidence.bytes,
+                    detail: all
+                        .questions
+                        .ledger
+                        .details
+                        .get(&(mistake, place))
+                        .cloned()
+                        .unwrap_or_default(),
                     ..Finding::default()
-                });
-            }
-        }
-        // The records that show an overlap may be among the lost ones.
-        if !all.has_lost_records {
-            findings.extend(self.too_few_groups(summary, stacks));
-        }
-        let mut findings = Finding::added_up(findings, wall_ns);
-        // Threads can waste more time together than the run has.
-        (findings.iter_mut()).for_each(|its| its.cost_ns = its.cost_ns.min(wall_ns));
-        findings
-    }
-
-    /// The figures of the transfers that cost about the same, and the number of all commands.
-    fn transfers(&self) -> (BTreeMap<Transfers, Figures>, u64) {
-        let (mut alike, mut count) = (BTreeMap::<_, Figures>::new(), 0);
-        for (&key, row) in &self.commands.all {
-            count += row.entry.count;
-            if row.entry.kind == CommandKind::Kernel {
-                continue;
-            }
-            for (its, &figures) in row.uses.iter() {
-                let transfers = Transfers {
-                    key,
-                    stack: its.stack,
-                    size_class: its.size_class,
-                };
-                alike.entry(transfers).or_default().merge(figures);
-            }
-        }
-        (alike, count)
-    }
-
-    /// Adds the time of the transfers that it is about.
-    fn priced(
-        &self,
-        charge: Charge,
-        mut evidence: Evidence,
-        (transfers, commands): &(BTreeMap<Transfers, Figures>, u64),
-    ) -> Evidence {
-        let charged = charge.transfers.as_ref();
-        let Some((its, alike)) = charged.and_then(|its| transfers.get_key_value(its)) else {
-            return evidence;
-        };
-        let device_ns = match alike.left_out {
-            0 => scaled(alike.device_ns, evidence.cases, alike.timed),
-            _ => scaled(alike.weighted_ns, evidence.cases, alike.weights),
-        };
-        evidence.cost_ns = match charge.mistake {
-            Mistake::PageableMemory => {
-                let speed = self.commands.all[&its.key].device.bus_bytes_per_ns;
-                let pinned_ns = evidence.bytes / u64::from(speed.max(1));
-                let saved_ns = device_ns.saturating_sub(pinned_ns);
-                let is_notable = saved_ns > pinned_ns / 2;
-                if is_notable { saved_ns } else { 0 }
-            }
-            Mistake::SmallPieces => {
-                let host_ns = scaled(alike.host_ns, evidence.cases, alike.count);
-                let ours_ns = scaled(self.overhead.events_ns, evidence.cases, *commands);
-                device_ns.max(host_ns.saturating_sub(ours_ns))
-            }
-            _ => sum([evidence.cost_ns, device_ns]),
-        };
-        evidence
-    }
-
-    fn too_few_groups(&self, summary: &Summary, stacks: &Stacks) -> Vec<Finding> {
-        // Kernels that run side by side, for a tenth of their time, may fill a device together.
-        let mut shared = summary.commands_by_place();
-        shared.retain(|_, entries| {
-            entries.retain(|its| its.kind == CommandKind::Kernel);
-            let overlap_ns = sum(entries.iter().map(|its| its.overlap_ns));
-            overlap_ns > sum(entries.iter().map(|its| its.total_ns)) / 10
-        });
-        let mut findings = Vec::new();
-        for (&key, row) in &self.commands.all {
-            if row.entry.kind != CommandKind::Kernel || shared.contains_key(&row.entry.place()) {
-                continue;
-            }
-            for (launch, figures, costs) in row.costs() {
-                let (groups, units) = (launch.work.groups(), row.device.compute_units);
-                let is_long = costs.device_ns / costs.count.max(1) >= SHORTEST_KERNEL_NS;
-                let is_narrow = launch.work.global[0] > 0 && groups <= u64::from(units / 2);
-                if is_long && is_narrow && figures.is_known() {
-                    findings.push(Finding {
-                        cause: Mistake::TooFewGroups,
-                        count: costs.count,
-                        cost_ns: scaled(costs.device_ns, u64::from(units) - groups, units.into()),
-                        location: self.locate(Place::of_command(key, launch.stack), stacks),
-                        code: stacks.code(launch.stack),
-                        groups: Some((groups, units)),
-                        ..Finding::default()
-                    });
                 }
-            }
-        }
+            },
+        );
+        // The records that show an overlap may be among the lost ones.
+        let groups = (!all.model.is_blind).then(|| self.misfitting_groups(all, summary));
+        let mut findings =
+            Finding::added_up(chain!(findings, groups.into_iter().flatten()), wall_ns);
+        // Threads can waste more time together than the run has.
+        let mut left_ns = wall_ns;
+        findings.retain_mut(|its| {
+            its.cost_ns = its.cost_ns.min(left_ns);
+            left_ns -= its.cost_ns;
+            its.cost_ns > wall_ns / 100
+        });
         findings
     }
+
+    /// The most expensive first.
+    fn cases(&self, all: &Conclusions<'_>) -> Vec<Case> {
+        let (mut prices, mut first_launches) = (Prices::new(self), self.first_launches(all));
+        let charges = chain!(&all.activity.ledger.charges, &all.questions.ledger.charges);
+        let priced = charges.map(|(&charge, &evidence)| {
+            (
+                charge.mistake,
+                charge.place,
+                prices.priced(charge, evidence),
+            )
+        });
+        // A driver that compiles at a kernel's first launch does so for each new program.
+        let deferred = all.questions.builds.all.iter().filter_map(|build| {
+            let (mistake, place) = build
+                .charged
+                .filter(|its| matches!(its.0, SimilarBuilds | ColdCache | CacheOff))?;
+            Some((
+                mistake,
+                place,
+                Evidence::more(first_launches.remove(&build.program)?),
+            ))
+        });
+        let mut by_site = BTreeMap::new();
+        for (mistake, place, evidence) in
+            chain!(priced, deferred).filter(|its| !all.model.is_blind || its.0.survives_loss())
+        {
+            let location = self.locate(place, &all.catalog.stacks);
+            let case = by_site
+                .entry((mistake, location.clone()))
+                .or_insert_with(|| Case {
+                    mistake,
+                    location,
+                    place: (0, place),
+                    also: Vec::new(),
+                    evidence: Evidence::default(),
+                });
+            case.place = case.place.max((evidence.cost_ns, place));
+            case.evidence.merge(evidence);
+        }
+        by_site
+            .into_values()
+            .sorted_by_key(|its| Reverse(its.evidence.cost_ns))
+            .collect()
+    }
+
+    /// No time is counted twice, and none that the breakdown does not have.
+    fn cap(&self, cases: &mut [Case], all: &Conclusions<'_>, summary: &Summary) {
+        let total = |is_wanted: &dyn Fn(&Case) -> bool| {
+            sum(cases
+                .iter()
+                .filter(|its| is_wanted(its))
+                .map(|its| its.evidence.cost_ns))
+        };
+        let preparing_ns = sum(cases
+            .iter()
+            .filter(|its| its.mistake == KernelChurn)
+            .map(|its| its.evidence.guessed_ns));
+        let own_code_ns = summary
+            .breakdown
+            .iter()
+            .map(|its| its.own_code_ns)
+            .min()
+            .unwrap_or(0);
+        let launching_ns = summary
+            .breakdown
+            .iter()
+            .map(|its| sum([its.queued_ns, its.other_calls_ns]))
+            .max();
+        let untouched_ns = summary
+            .overview
+            .transfer_ns
+            .saturating_sub(total(&|its| its.mistake.is_about_transfers()));
+        let by_place = |mistake| {
+            BTreeMap::from_iter(
+                cases
+                    .iter()
+                    .filter(|its| its.mistake == mistake)
+                    .map(|its| (its.location.clone(), its.evidence.cost_ns)),
+            )
+        };
+        let (unused, pieces) = (by_place(UnusedBuffer), by_place(SmallPieces));
+        let less = |ns: u64, others: &BTreeMap<Location, u64>, at| {
+            ns.saturating_sub(others.get(at).copied().unwrap_or(0))
+        };
+        for Case {
+            mistake,
+            location,
+            evidence,
+            ..
+        } in cases
+        {
+            let ns = evidence.cost_ns;
+            evidence.cost_ns = match *mistake {
+                StarvedDevice => ns
+                    .saturating_sub(sum([all.activity.corrected_ns, preparing_ns]))
+                    .min(own_code_ns),
+                AllocationChurn => less(ns, &unused, location),
+                TransfersTakeTurns => ns.min(untouched_ns),
+                // The breakdown has allowed for the events that make each round trip longer.
+                wait if wait.is_wait() && self.overhead.events_ns > 0 => {
+                    less(ns, &pieces, location).min(launching_ns.unwrap_or(0))
+                }
+                wait if wait.is_wait() => less(ns, &pieces, location),
+                _ => ns,
+            };
+        }
+    }
+
+    pub(super) fn idle_times(&self, all: &Conclusions<'_>) -> IdleTimes {
+        let gaps = all
+            .activity
+            .ledger
+            .charges
+            .iter()
+            .filter(|(charge, _)| charge.mistake == StarvedDevice);
+        let longest = gaps.max_by_key(|(_, evidence)| evidence.cost_ns);
+        IdleTimes {
+            before_first_ns: all.activity.gaps.before_first_ns,
+            after_last_ns: all.activity.gaps.since_last_ns,
+            between: longest
+                .map(|(charge, its)| (self.locate(charge.place, &all.catalog.stacks), its.cost_ns)),
+        }
+    }
+}
+
+/// Joins the cases of one mistake at one line, or equally often in one function, since that is one loop.
+fn joined(cases: Vec<Case>) -> Vec<Case> {
+    let mut by_function = BTreeMap::<_, Vec<Case>>::new();
+    for case in cases {
+        let Location {
+            file,
+            function,
+            name,
+            ..
+        } = case.location.clone();
+        let name = file.is_none().then_some(name);
+        let known = by_function
+            .entry((case.mistake, file, function, name))
+            .or_default();
+        let count = case.evidence.count;
+        let is_one_loop = |its: &&mut Case| {
+            let each = its.evidence.count / (1 + its.also.len() as u64);
+            its.location.line == case.location.line
+                || (count > 1 && each.abs_diff(count) <= 1 + count / 10)
+        };
+        match known.iter_mut().find(is_one_loop) {
+            Some(first) => {
+                first
+                    .also
+                    .extend((first.location.line != case.location.line).then_some(case.location));
+                first.evidence.merge(case.evidence);
+            }
+            None => known.push(case),
+        }
+    }
+    by_function.into_values().flatten().collect()
 }

@@ -1,20 +1,24 @@
 //! What adds up over records, and the summary that is made of it.
 
+mod builds;
 mod calls;
 mod commands;
 mod estimate;
 mod findings;
+mod groups;
 mod magnitudes;
 mod overhead;
 mod places;
+mod problems;
 mod rows;
 mod summarize;
+mod transfers;
 mod uses;
 mod zones;
 
 use std::collections::BTreeMap;
 
-use record::{Call, Command, Function, ObjectKind, Record, Role, Selection, Timed};
+use record::{Action, Call, Command, Function, ObjectKind, Record, Selection, Timed};
 use rustc_hash::FxHashMap;
 
 use crate::evidence::Key;
@@ -73,8 +77,7 @@ impl Tally {
         let calls = self.calls.entry(id).or_insert_with(|| Calls::named(name));
         calls.add_unreturned(stack, ns);
         // Its arguments are not known, but only a blocking transfer lasts.
-        let may_block = ["Read", "Write", "Map", "Memcpy"].map(|word| name.contains(word));
-        if Role::of(name) == Role::Enqueues && may_block.contains(&true) {
+        if Action::of(name).brings_data() || Action::of(name) == Action::Write {
             self.blocking_enqueues_ns = sum([self.blocking_enqueues_ns, ns]);
         }
     }

@@ -9,6 +9,7 @@ use super::{Conclusions, Tally};
 use crate::catalog::Stacks;
 use crate::evidence::{Place, Subject};
 use crate::limits;
+use crate::questions::Peak;
 use crate::summary::{Blocks, Costs, Location, Memory, Site, StackEntry, added_up};
 
 const MAX_PEAK_BLOCKS: usize = 100;
@@ -67,8 +68,8 @@ impl Tally {
         (Site::added_up(sites), StackEntry::added_up(entries))
     }
 
-    pub(super) fn memory(&self, conclusions: &Conclusions<'_>) -> Memory {
-        let (peak, stacks) = (&conclusions.objects.peak, &conclusions.catalog.stacks);
+    pub(super) fn memory(&self, peak: &Peak, conclusions: &Conclusions<'_>) -> Memory {
+        let stacks = &conclusions.catalog.stacks;
         let order = |&(place, bytes, count): &(_, u64, _)| {
             (Reverse(bytes.saturating_mul(count)), place, bytes)
         };

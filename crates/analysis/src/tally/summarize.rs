@@ -2,20 +2,28 @@
 
 use std::collections::BTreeMap;
 
-use record::{CommandKind, Device, Header, ObjectKind};
+use record::{CommandKind, Device, ObjectKind};
 
 use super::Tally;
 use super::calls::Calls;
 use crate::activity::Activity;
 use crate::catalog::Catalog;
-use crate::objects::Objects;
-use crate::summary::{Breakdown, DeviceEntry, Summary, sum};
+use crate::in_flight::Unfinished;
+use crate::model::Model;
+use crate::questions::Questions;
+use crate::summary::{Breakdown, DeviceEntry, Summary, UnreturnedEntry, Verdict, sum};
 
 /// What a summary needs besides the tally.
 pub struct Conclusions<'a> {
     pub catalog: &'a Catalog,
     pub activity: &'a Activity,
-    pub objects: &'a Objects,
+    pub model: &'a Model,
+    pub questions: &'a Questions,
+    /// Each with its stack.
+    pub unreturned: &'a [(UnreturnedEntry, u32)],
+    pub never_finished: Vec<Unfinished>,
+    /// Otherwise the process goes on.
+    pub has_ended: bool,
     pub ended_ns: u64,
     pub has_time_axis: bool,
     pub times_everything: bool,
@@ -23,7 +31,8 @@ pub struct Conclusions<'a> {
 }
 
 impl Tally {
-    pub fn summary(&self, header: &Header, conclusions: &Conclusions<'_>, wall_ns: u64) -> Summary {
+    /// Gives `empty` its figures and its answers.
+    pub fn fill_in(&self, empty: Summary, conclusions: &Conclusions<'_>, wall_ns: u64) -> Summary {
         let (sites, stacks) = self.sites_and_stacks(&conclusions.catalog.stacks);
         let estimate = |key, count| self.commands.all[&key].magnitudes.time_of(count, None);
         let mut summary = Summary {
@@ -34,9 +43,11 @@ impl Tally {
             untimed: self.untimed.clone(),
             sites,
             stacks,
-            memory: self.memory(conclusions),
+            memory: self.memory(&conclusions.questions.peak, conclusions),
+            host_memory: self.memory(&conclusions.questions.host_peak, conclusions),
+            builds: self.builds(conclusions),
             metrics: conclusions.activity.counters.entries(),
-            ..Summary::new(header)
+            ..empty
         };
         for ((_, kind), count) in ObjectKind::ALL.into_iter().zip(self.objects) {
             // A release may be among the records that were lost.
@@ -45,13 +56,19 @@ impl Tally {
             }
         }
         summary.sort();
-        summary.add_up(wall_ns, self.blocking_enqueues_ns);
+        summary.add_up(
+            wall_ns,
+            self.blocking_enqueues_ns,
+            conclusions.questions.builds.total_ns,
+        );
         summary.breakdown = self.breakdown(conclusions, &summary);
         let added_ns = self.added_ns(&summary);
         summary.overview.added_ns = added_ns;
         summary.overview.counting_ns = added_ns.saturating_sub(self.overhead.avoidable_ns);
         summary.overview.unpriced = self.overhead.unpriced;
         summary.findings = self.findings(conclusions, &summary);
+        summary.problems = self.problems(conclusions);
+        summary.verdict = Verdict::of(&summary, &self.idle_times(conclusions));
         summary
     }
 
@@ -106,6 +123,7 @@ impl Tally {
                 true => parts.forget_idle_time(),
                 false => self.overhead.allow_for(&mut parts, !is_exact),
             }
+            parts.fit_inner_parts();
             if is_exact && conclusions.has_time_axis {
                 let (step_ns, steps) = shares.steps();
                 parts.set_series(step_ns, &steps, !conclusions.has_lost_records);

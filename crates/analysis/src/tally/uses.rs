@@ -36,6 +36,7 @@ pub struct Figures {
     pub host_ns: u64,
     pub timed: u64,
     pub device_ns: u64,
+    pub longest_ns: u64,
     /// How many the timed ones stand for, and how long those would take. A first command, which is
     /// often slow, stands for none.
     pub weights: u64,
@@ -49,6 +50,7 @@ impl Figures {
         self.host_ns = sum([self.host_ns, other.host_ns]);
         self.timed = sum([self.timed, other.timed]);
         self.device_ns = sum([self.device_ns, other.device_ns]);
+        self.longest_ns = self.longest_ns.max(other.longest_ns);
         self.weights = sum([self.weights, other.weights]);
         self.weighted_ns = sum([self.weighted_ns, other.weighted_ns]);
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use record::time::{HostTime, Span};
 use record::*;
-use tracy_opencl_analysis::summary::{DeviceEntry, HostEntry, Mistake};
+use tracy_opencl_analysis::summary::{DeviceEntry, HostEntry, Mistake, Trouble};
 use tracy_opencl_analysis::{Analysis, Excerpt, Scope, Summary};
 
 pub const US: u64 = 1_000;
@@ -15,6 +15,9 @@ pub const MB: u64 = 1 << 20;
 pub const ENQUEUE: u64 = US;
 /// How long a wait lasts beyond its last command.
 pub const ROUND_TRIP: u64 = 10 * US;
+
+/// The handle of every kernel.
+const KERNEL: u64 = 7 << 40;
 
 /// The fields say how the next calls are made.
 pub struct Run {
@@ -26,6 +29,17 @@ pub struct Run {
     pub program: u64,
     pub setup: Option<Setup>,
     pub bus_bytes_per_ns: u32,
+    /// How many work-items a GPU runs in step.
+    pub width: u32,
+    /// The events that the next command waits for.
+    waits: Vec<u64>,
+    /// Above zero, each command makes an event, and this is the last.
+    pub event: u64,
+    pub is_blocking: bool,
+    /// The address of the host's side of a transfer.
+    pub host: u64,
+    /// What kernels do through each of their parameters.
+    pub access: Vec<Access>,
     /// What the device needs before each command.
     pub latency: u64,
     /// Records of calls before this are passed over.
@@ -68,11 +82,35 @@ impl Run {
     }
 
     pub fn sampled(sample: u32, seed: u64) -> Self {
-        let header = Header {
-            sample,
-            ..Header::default()
-        };
+        Self::with(
+            Header {
+                sample,
+                has_arguments: sample == 1,
+                ..Header::default()
+            },
+            seed,
+        )
+    }
+
+    /// As in a recording of version 1, which has no wait lists, and tells each argument only once.
+    pub fn of_version_1() -> Self {
+        Self::with(
+            Header {
+                sample: 1,
+                ..Header::default()
+            },
+            0,
+        )
+    }
+
+    fn with(header: Header, seed: u64) -> Self {
         Self {
+            width: 0,
+            waits: Vec::new(),
+            event: 0,
+            is_blocking: false,
+            host: 4096,
+            access: Vec::new(),
             now: 0,
             stream: 0,
             queue: 1,
@@ -87,7 +125,7 @@ impl Run {
             counts_from: 0,
             analysis: Analysis::new(&header, Scope::default()),
             excerpts: Vec::new(),
-            sample,
+            sample: header.sample,
             random: seed,
             strides: HashMap::new(),
             functions: HashMap::new(),
@@ -97,6 +135,7 @@ impl Run {
             zones: None,
             last_id: 0,
         }
+        .with_kernel()
     }
 
     /// SplitMix64.
@@ -189,22 +228,11 @@ impl Run {
         let (function, zones) = (self.function(name, arguments), self.zones.clone());
         let arguments = Vec::from_iter(arguments.iter().map(|&(_, value)| value));
         let mut call = Call {
-            function: &function,
-            depth: 0,
-            began: at(self.now),
-            returned: at(self.now + ns),
-            status: 0,
-            made: None,
             arguments: &arguments,
-            text: "",
-            note: "",
             command,
-            bytes: 0,
-            is_building: false,
-            poll: None,
             zones: zones.as_deref(),
             stack: self.stack,
-            detail: Detail::None,
+            ..plain_call(&function, at(self.now), ns)
         };
         change(&mut call);
         self.emit(Record::Call(&call));
@@ -215,6 +243,94 @@ impl Run {
         self.call_with("clBuildProgram", ns, &[], None, |call| {
             call.detail = Detail::Builds(source)
         })
+    }
+
+    /// Of a new program, whose id is `program`.
+    pub fn build_text(&mut self, program: u64, source: &str, options: &'static str) -> &mut Self {
+        self.emit(Record::ProgramText(&ProgramText {
+            id: program,
+            hash: program,
+            source,
+        }));
+        self.call_with("clBuildProgram", 10 * MS, &[], None, |call| {
+            (call.detail, call.text) = (Detail::Builds(program), options)
+        })
+    }
+
+    /// Returns the handle.
+    pub fn make(
+        &mut self,
+        function: &str,
+        kind: ObjectKind,
+        arguments: &[(&'static str, u64)],
+    ) -> u64 {
+        let handle = u64::from(self.new_id()) << 20;
+        self.emit(Record::Made(Object {
+            kind,
+            handle,
+            bytes: 0,
+        }));
+        self.call_with(function, 10 * US, arguments, None, |call| {
+            (call.made, call.text) = (Some(handle), "step")
+        });
+        handle
+    }
+
+    pub fn view(&mut self, buffer: Object, start: u64, bytes: u64) -> Object {
+        let view = Object {
+            handle: u64::from(self.new_id()) << 20,
+            bytes: 0,
+            ..buffer
+        };
+        self.emit(Record::Region(Region { start, bytes }));
+        self.emit(Record::Made(view));
+        self.call_with("clCreateSubBuffer", 0, &[], None, |call| {
+            call.detail = Detail::Views(buffer.handle)
+        });
+        Object { bytes, ..view }
+    }
+
+    pub fn after(&mut self, event: u64) -> &mut Self {
+        self.waits.push(event);
+        self
+    }
+
+    /// A marker or a barrier.
+    pub fn command(&mut self, function: &str) -> &mut Self {
+        let name = CommandName {
+            text: function.into(),
+            ..CommandName::default()
+        };
+        self.enqueue(function, name, (0, 0), &[], Detail::None)
+    }
+
+    pub fn wait_for(&mut self, event: u64) -> &mut Self {
+        self.emit(Record::Waits(&[event]));
+        self.wait("clWaitForEvents", 0)
+    }
+
+    /// The thread tells how long it has run, and how often it has slept.
+    pub fn usage(&mut self, running_ns: u64, sleeps: u64) -> &mut Self {
+        self.emit(Record::Usage(Usage {
+            at: at(self.now),
+            running_ns,
+            sleeps,
+        }));
+        self
+    }
+
+    /// It lies before every scope, and so adds to no count.
+    fn with_kernel(mut self) -> Self {
+        let function = &Function::new(999, "clCreateKernelsInProgram", Vec::new());
+        let kernel = Object {
+            kind: ObjectKind::Kernel,
+            handle: KERNEL,
+            bytes: 0,
+        };
+        let call = plain_call(function, at(0), 0);
+        self.analysis.pass_over(0, &Record::Made(kernel));
+        self.analysis.pass_over(0, &Record::Call(&call));
+        self
     }
 
     /// Returns the handle. It takes 100 µs.
@@ -233,13 +349,16 @@ impl Run {
         buffer
     }
 
-    /// Makes it an argument that kernels may write, or else only read.
+    /// Makes it the first argument, which kernels write, or else only read.
     pub fn bind(&mut self, buffer: Object, is_written: bool) -> &mut Self {
-        self.call_with("clSetKernelArg", 0, &[], None, |call| {
-            call.detail = match is_written {
-                true => Detail::Binds(buffer.handle),
-                false => Detail::BindsToRead(buffer.handle),
-            }
+        self.access = vec![if is_written {
+            Access::Writes
+        } else {
+            Access::Reads
+        }];
+        let arguments = [("kernel", KERNEL), ("index", 0)];
+        self.call_with("clSetKernelArg", 0, &arguments, None, |call| {
+            call.detail = Detail::Binds(buffer.handle)
         })
     }
 
@@ -250,10 +369,16 @@ impl Run {
 
     pub fn launch(&mut self, kernel: &str, ns: u64) -> &mut Self {
         let name = self.kernel(kernel);
-        self.enqueue("clEnqueueNDRangeKernel", name, (ns, 0), &[], Detail::None)
+        self.enqueue(
+            "clEnqueueNDRangeKernel",
+            name,
+            (ns, 0),
+            &[("kernel", KERNEL)],
+            Detail::None,
+        )
     }
 
-    /// Of the whole buffer, from host address 4096, at 10 bytes a nanosecond.
+    /// Of the whole buffer, at 10 bytes a nanosecond.
     pub fn upload(&mut self, buffer: Object, contents: u64) -> &mut Self {
         self.transfer("clEnqueueWriteBuffer", buffer, Detail::Uploads(contents))
     }
@@ -270,6 +395,7 @@ impl Run {
             queue: &queue,
             source,
             source_line: 1,
+            width: self.width,
             resources,
         }));
         self
@@ -377,6 +503,7 @@ impl Run {
             demangled: None,
             program: Some(Arc::new(Program {
                 id: self.program,
+                access: self.access.clone(),
                 ..Program::default()
             })),
         }
@@ -397,13 +524,17 @@ impl Run {
         }
     }
 
-    fn transfer(&mut self, function: &str, buffer: Object, detail: Detail) -> &mut Self {
+    pub fn transfer(&mut self, function: &str, buffer: Object, detail: Detail) -> &mut Self {
         let name = CommandName {
             text: function.into(),
             kind: CommandKind::Transfer,
             ..CommandName::default()
         };
-        let arguments = [("buffer", buffer.handle), ("offset", 0), ("host_ptr", 4096)];
+        let arguments = [
+            ("buffer", buffer.handle),
+            ("offset", 0),
+            ("host_ptr", self.host),
+        ];
         self.enqueue(
             function,
             name,
@@ -458,7 +589,7 @@ impl Run {
             queue: &queue,
             selection,
             magnitude: Magnitude::default(),
-            is_blocking: false,
+            is_blocking: self.is_blocking && !is_kernel,
             setup: self.setup,
             bytes,
             work,
@@ -475,6 +606,18 @@ impl Run {
             return self.compute(ENQUEUE);
         }
         let arguments = [&[("queue", self.queue.into())], arguments].concat();
+        let waits = std::mem::take(&mut self.waits);
+        self.repeat((!waits.is_empty()).into(), |run, _| {
+            run.emit(Record::Waits(&waits))
+        });
+        if self.event != 0 {
+            self.event += 1;
+            self.emit(Record::Made(Object {
+                kind: ObjectKind::Event,
+                handle: self.event,
+                bytes: 0,
+            }));
+        }
         self.call_with(function, ENQUEUE, &arguments, Some(command), |call| {
             call.detail = detail
         });
@@ -514,6 +657,27 @@ impl Run {
     }
 }
 
+fn plain_call(function: &Function, began: HostTime, ns: u64) -> Call<'_> {
+    Call {
+        function,
+        depth: 0,
+        began,
+        returned: began + ns as i64,
+        status: 0,
+        made: None,
+        arguments: &[],
+        text: "",
+        note: "",
+        command: None,
+        bytes: 0,
+        is_building: false,
+        poll: None,
+        zones: None,
+        stack: 0,
+        detail: Detail::None,
+    }
+}
+
 /// What holds for every summary.
 fn checked(summary: Summary) -> Summary {
     for device in &summary.breakdown {
@@ -540,6 +704,10 @@ pub fn calls<'a>(summary: &'a Summary, name: &str) -> &'a HostEntry {
 
 pub fn causes(summary: &Summary) -> Vec<Mistake> {
     summary.findings.iter().map(|its| its.cause).collect()
+}
+
+pub fn troubles(summary: &Summary) -> Vec<Trouble> {
+    summary.problems.iter().map(|its| its.cause).collect()
 }
 
 pub fn stored(summary: &Summary) -> Summary {

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use record::{Call, Counted, DeviceIdentity, Record, Stack};
+use record::{Call, Counted, DeviceIdentity, RawStack, Record};
 use recording::channel::Receiver;
-use settings::Settings;
+use settings::{Boundary, Settings};
 
+use super::build_cache::BuildCache;
 use super::metrics::Metrics;
+use super::source::Sources;
 use super::symbols::Symbols;
 use crate::event_cost;
 
@@ -17,6 +19,9 @@ const FRAMES_FOR_VIEW: usize = 8;
 
 pub struct Additions {
     symbols: Symbols,
+    sources: Sources,
+    boundary: Boundary,
+    build_cache: BuildCache,
     metrics: Option<Metrics>,
     /// By id, the devices whose event cost is wanted and not known, each with how many commands it has had.
     unpriced: BTreeMap<u32, (DeviceIdentity, u64)>,
@@ -26,6 +31,9 @@ impl Additions {
     pub fn new(settings: &Settings) -> Self {
         Self {
             symbols: Symbols::default(),
+            sources: Sources::default(),
+            boundary: settings.boundary.clone(),
+            build_cache: BuildCache::default(),
             metrics: settings.metrics.then(Metrics::default),
             unpriced: BTreeMap::new(),
         }
@@ -33,8 +41,11 @@ impl Additions {
 
     #[inline]
     pub fn consume(&mut self, record: &Record<'_>, receiver: &mut Receiver) {
+        if let Record::Call(call) = record {
+            self.build_cache.add_call(call);
+        }
         match *record {
-            Record::RawStack(stack) => add_stack(self.symbols.name(stack), receiver),
+            Record::RawStack(stack) => self.add_stack(stack, receiver),
             Record::Device(device) => self.add_device(device, receiver),
             Record::Call(&Call { command, .. }) | Record::Counted(&Counted { command, .. }) => {
                 if let Some(command) = command
@@ -47,7 +58,29 @@ impl Additions {
         }
     }
 
+    fn add_stack(&mut self, raw: &RawStack, receiver: &mut Receiver) {
+        let mut stack = self.symbols.name(raw);
+        let newest_module = raw
+            .native
+            .iter()
+            .map(|(module, _)| module.id)
+            .max()
+            .unwrap_or(0);
+        self.sources.add_to(&mut stack, newest_module, |code| {
+            receiver.add(&Record::Code(code))
+        });
+        receiver.add(&Record::Stack(&stack));
+        if receiver.greeting.has_view {
+            let mut stack = self.boundary.moved(&stack).unwrap_or(stack);
+            let frames = stack.frames.into_iter().skip(stack.site);
+            stack.frames = frames.take(FRAMES_FOR_VIEW).collect();
+            stack.site = 0;
+            receiver.reply(&Record::Stack(&stack));
+        }
+    }
+
     fn add_device(&mut self, device: &DeviceIdentity, receiver: &mut Receiver) {
+        self.build_cache.add_device(device);
         if let Some(metrics) = &mut self.metrics {
             metrics.watch(device);
         }
@@ -78,6 +111,8 @@ impl Additions {
     /// For when the program has ended, and commands of ours can disturb none of its own. Returns whether a further round is needed.
     pub fn add_last(&mut self, receiver: &mut Receiver) -> bool {
         self.metrics.take().into_iter().for_each(Metrics::stop);
+        self.build_cache
+            .tell_misses(|miss| receiver.add(&Record::CacheMiss(miss)));
         for (id, (device, commands)) in std::mem::take(&mut self.unpriced) {
             if commands >= MEASURED_FROM
                 && let Some(cost) = event_cost::measure_once(&device)
@@ -86,15 +121,5 @@ impl Additions {
             }
         }
         receiver.has_own_records()
-    }
-}
-
-fn add_stack(mut stack: Stack, receiver: &mut Receiver) {
-    receiver.add(&Record::Stack(&stack));
-    if receiver.greeting.has_view {
-        let frames = stack.frames.into_iter().skip(stack.site);
-        stack.frames = frames.take(FRAMES_FOR_VIEW).collect();
-        stack.site = 0;
-        receiver.reply(&Record::Stack(&stack));
     }
 }

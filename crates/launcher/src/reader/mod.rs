@@ -1,13 +1,16 @@
 //! The reader of one traced process. Its layer starts it, and it outlives that process and the launcher.
 //!
 //! It is `report` on a recording that is still growing. It also adds to that recording what is better found
-//! out from outside the program: the names of stacks, the devices' counters, and what an event costs.
+//! out from outside the program: the names of stacks, the devices' counters, what an event costs, and which
+//! builds have missed the driver's cache.
 
 mod additions;
+mod build_cache;
 mod files;
 mod metrics;
 mod profiles;
 mod saved_sites;
+mod source;
 mod symbols;
 
 use std::process::ExitCode;
@@ -44,7 +47,11 @@ pub fn read(channel: i32) -> Result<ExitCode> {
     receiver.wait_for_beginning();
     let origin = receiver.greeting.origin.clone();
     let (mut files, mut recording) = claimed.begin(&origin);
-    let mut outputs = Outputs::new(&origin, Part::whole(origin.began()), &mut files);
+    let part = Part {
+        boundary: Some(&settings.boundary),
+        ..Part::whole(origin.began())
+    };
+    let mut outputs = Outputs::new(&origin, part, &mut files);
     let ending = follow(&mut receiver, &settings, &mut outputs, &mut recording)?;
     let summary = outputs.summary(ending);
     claimed.finish(&summary, files, recording);

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -14,8 +13,6 @@ use record::text::truncated;
 use record::{Frame, Module, RawStack, Stack};
 
 const MAX_NAME: usize = 500;
-const MAX_CODE: usize = 200;
-const MAX_SOURCE_FILE: u64 = 16 << 20;
 /// Each holds its debug information in memory.
 const MAX_MODULES: usize = 128;
 
@@ -23,8 +20,6 @@ const MAX_MODULES: usize = 128;
 pub struct Symbols {
     /// By id.
     modules: HashMap<u32, Known>,
-    /// The line of source of each site, as it was when its module was first met.
-    code: HashMap<(Option<u32>, Frame), String>,
 }
 
 struct Known {
@@ -61,14 +56,7 @@ impl Symbols {
             };
             frames.entry(address).or_insert_with(name).clone()
         });
-        let newest = raw.native.iter().map(|(module, _)| module.id).max();
-        let code = stack.site().map(|site| {
-            let code = self.code.entry((newest, site.clone()));
-            code.or_insert_with(|| code_at(site).unwrap_or_default())
-                .clone()
-        });
         Stack {
-            code: code.unwrap_or_default(),
             has_names: true,
             ..stack
         }
@@ -115,12 +103,4 @@ impl ModuleFile {
         frames.reverse();
         Some(frames)
     }
-}
-
-fn code_at(site: &Frame) -> Option<String> {
-    let path = Path::new(&*site.file);
-    let index = site.line.checked_sub(1).filter(|_| path.is_file())?;
-    let file = BufReader::new(File::open(path).ok()?.take(MAX_SOURCE_FILE));
-    let line = file.split(b'\n').nth(index as usize)?.ok()?;
-    Some(truncated(String::from_utf8_lossy(&line).trim(), MAX_CODE).into())
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use settings::{FilePattern, LogTarget, Settings, parse};
+use settings::{Boundary, FilePattern, LogTarget, Settings, parse};
 
 use crate::cli::RunOptions;
 
@@ -57,7 +57,8 @@ pub fn resolve(options: &RunOptions) -> Result<(Settings, Option<FilePattern>)> 
     let inherited_budget = settings.budget_ppm.filter(|_| options.sample.is_none());
     settings.budget_ppm = options.overhead.or(inherited_budget);
     settings.viewer_buffer = options.viewer_buffer.or(settings.viewer_buffer);
-    settings.stacks |= options.stacks;
+    settings.boundary = options.sites.boundary(settings.boundary);
+    settings.stacks |= options.stacks || settings.boundary != Boundary::default();
     settings.hash_transfers |= options.hash_transfers;
     settings.metrics |= options.metrics;
     settings.all |= options.all;

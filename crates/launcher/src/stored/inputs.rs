@@ -43,6 +43,12 @@ impl Inputs {
         inputs
     }
 
+    /// For a look at a file that will be read later, and refused then if need be.
+    pub fn summary_at(path: &Path) -> Result<Summary> {
+        ensure!(path.is_file(), "it can be read only once");
+        read_summary(File::open(path)?, Vec::new())
+    }
+
     pub fn refuse(&mut self, path: &Path, error: &anyhow::Error) {
         say!("{}: {error}", escape_path(path));
         self.unusable += 1;

@@ -1,4 +1,4 @@
-//! The part of a run that `--after`, `--for` and `--zone` ask for.
+//! The part of a run that `--after`, `--for` and `--zone` ask for, and where its sites lie.
 
 use std::collections::BTreeSet;
 use std::fs::File;
@@ -10,6 +10,7 @@ use record::Record;
 use record::overlap::Busy;
 use record::time::{HostTime, Window};
 use recording::Recording;
+use settings::Boundary;
 
 const NAMES_OFFERED: usize = 20;
 
@@ -19,6 +20,7 @@ pub struct Part<'a> {
     pub began: HostTime,
     pub window: Window,
     pub zone: Option<&'a str>,
+    pub boundary: Option<&'a Boundary>,
 }
 
 impl Part<'_> {
@@ -27,6 +29,7 @@ impl Part<'_> {
             began,
             window: Window::default(),
             zone: None,
+            boundary: None,
         }
     }
 

@@ -46,6 +46,11 @@ impl<'a> Outputs<'a> {
 
     #[inline]
     pub fn consume(&mut self, stream: usize, record: &Record<'_>) {
+        let moved = match (record, self.part.boundary) {
+            (Record::Stack(stack), Some(boundary)) => boundary.moved(stack),
+            _ => None,
+        };
+        let record = &moved.as_ref().map_or(*record, Record::Stack);
         let Files { log, timeline } = &mut *self.files;
         if !self.part.has(record) {
             self.analysis.pass_over(stream, record);
@@ -86,6 +91,7 @@ impl<'a> Outputs<'a> {
         let mut summary = Summary {
             window: Some(window).filter(|&window| window != Window::default()),
             zone: zone.map(String::from),
+            run: self.origin.run.clone(),
             ..self.analysis.summary(ending.time, ending.is_whole, wall_ns)
         };
         summary.count_from_run(self.origin.began().since(began));

@@ -23,7 +23,6 @@ use crate::layer::Layer;
 use crate::programs::Name;
 use crate::sampling::Example;
 use crate::threads::{self, Thread};
-use crate::transfers;
 use own_time::OwnTime;
 pub use submission::Submission;
 pub use wait::Wait;
@@ -64,7 +63,7 @@ pub struct Call {
     pub submission: Option<Submission>,
     pub wait: Option<Wait>,
     pub poll: Option<Poll>,
-    /// More to say of it, such as a failed build's log.
+    /// Why it failed.
     pub note: Option<String>,
     /// What it has uploaded with no command.
     pub bytes: Cell<u64>,
@@ -106,9 +105,21 @@ impl Call {
 
     #[inline(always)]
     pub fn find_stack(&mut self) {
-        if let Some(stacks) =
-            (self.layer.stacks.as_ref()).filter(|_| self.function.about.role.has_stack())
-        {
+        if self.layer.stacks.is_some() && self.function.about.has_stack() {
+            self.walk_stack();
+        }
+    }
+
+    #[cold]
+    fn find_stack_of_failure(&mut self) {
+        if !self.function.about.has_stack() && !self.function.about.action.is_query() {
+            self.walk_stack();
+        }
+    }
+
+    #[inline(always)]
+    fn walk_stack(&mut self) {
+        if let Some(stacks) = &self.layer.stacks {
             let from = Registers::here();
             (self.stack, self.has_sound_stack) = self.as_overhead(|| {
                 let found = stacks.find(from);
@@ -134,6 +145,10 @@ impl Call {
         let reads_clock = is_in_full || self.own_time.is_measured();
         if reads_clock {
             self.began = now();
+            if self.thread.usage.is_due(self.began) {
+                guarded(|| self.note_usage());
+                self.began = now();
+            }
         }
         if self.depth == 0 {
             let function = &self.function.about;
@@ -144,6 +159,15 @@ impl Call {
             self.returned = now();
         }
         result
+    }
+
+    #[cold]
+    fn note_usage(&self) {
+        let usage = self
+            .thread
+            .usage
+            .read(self.layer.header.selection().is_none());
+        usage.inspect(|&usage| self.thread.emit(&Record::Usage(usage)));
     }
 
     /// Tracy stamps a zone as it begins.
@@ -173,6 +197,9 @@ impl Call {
     pub fn leave(&mut self, arguments: &[u64], text: Option<&CStr>) {
         // A callback may have forked, and the child has no channel.
         if !os::is_forked() {
+            if !self.has_succeeded() {
+                self.find_stack_of_failure();
+            }
             guarded(|| self.end(arguments, text));
         }
         termination::leave_call(self.depth);
@@ -201,6 +228,9 @@ impl Call {
         }
         let wait = self.wait.take();
         let has_waited = wait.map(|wait| self.collect_after(wait)).is_some();
+        if self.thread.usage.is_due(self.returned) {
+            self.note_usage();
+        }
         self.end_own_time(has_waited);
         threads::note_work();
     }
@@ -234,12 +264,12 @@ impl Call {
             stack: self.stack,
             detail: self.detail.get(),
         };
-        if let Some(uploads) = &layer.uploads
-            && let Some(sent) = uploads.sent_by(&call)
+        if let Some(hashing) = &layer.hashing
+            && let Some(moved) = hashing.moved_by(&call)
         {
             thread.emit(&Record::Returned(&call));
             // SAFETY: the call has not returned to the program.
-            call.detail = unsafe { transfers::hash(sent) }.map_or(call.detail, Detail::Uploads);
+            call.detail = unsafe { moved.hash() }.unwrap_or(call.detail);
             self.note_slow_work();
         }
         thread.emit(&Record::Call(&call));

@@ -3,11 +3,15 @@
 use std::sync::Arc;
 
 use live::view::View;
+use record::Record;
 use timing::Pass;
 
 use super::Call;
+use crate::arguments::{Events, items};
 use crate::objects::Held;
 use crate::queues::Queue;
+
+const _: () = assert!(size_of::<Events>() == size_of::<u64>());
 
 /// The queues that a call has waited for.
 pub struct Wait {
@@ -34,6 +38,19 @@ impl Wait {
 }
 
 impl Call {
+    /// Records the events that the call, or its command, waits for.
+    ///
+    /// # Safety
+    /// If the call has succeeded, the list must be null or that long.
+    #[inline(always)]
+    pub unsafe fn note_waits(&self, (count, events): (u32, Events)) {
+        if count > 0 && self.has_succeeded() && self.layer.header.has_arguments {
+            // SAFETY: the caller vouches for the list, and a handle is as large as a `u64`.
+            let events = unsafe { items(events.cast(), count as usize) };
+            self.thread.emit(&Record::Waits(events));
+        }
+    }
+
     #[inline]
     pub(super) fn collect_after(&self, wait: Wait) {
         let (thread, wait_ns) = (self.thread, self.returned.since(self.began));

@@ -61,16 +61,16 @@ stand_ins! {
     }
     clEnqueueMapBuffer(
         queue: Ptr, buffer: Ptr, blocking: Bool, flags: MapFlags, offset: usize, size: usize,
-        wait_count: u32, wait_list: Ptr, event: EventOut, errcode_ret: StatusOut
+        wait_count: u32, wait_list: Events, event: EventOut, errcode_ret: StatusOut
     ) -> Ptr {
-        maps on queue, event, errcode_ret: Work::Moves(Map(buffer, flags, Bytes(size))), blocks if blocking
+        maps on queue, (wait_count, wait_list), event, errcode_ret: Work::Moves(Map(buffer, flags, Bytes(size))), blocks if blocking
     }
     clEnqueueMapImage(
         queue: Ptr, image: Ptr, blocking: Bool, flags: MapFlags, origin: Ptr, region: Sizes,
-        row_pitch: Ptr, slice_pitch: Ptr, wait_count: u32, wait_list: Ptr, event: EventOut,
+        row_pitch: Ptr, slice_pitch: Ptr, wait_count: u32, wait_list: Events, event: EventOut,
         errcode_ret: StatusOut
     ) -> Ptr {
-        maps on queue, event, errcode_ret: Work::Moves(Map(image, flags, Image(image, region))), blocks if blocking
+        maps on queue, (wait_count, wait_list), event, errcode_ret: Work::Moves(Map(image, flags, Image(image, region))), blocks if blocking
     }
     clEnqueueUnmapMemObject(queue: Ptr, memory: Ptr, pointer: Ptr) {
         enqueues Work::Moves(Unmap(memory, pointer))
@@ -94,11 +94,11 @@ stand_ins! {
     }
     clEnqueueSVMFree(
         queue: Ptr, count: u32, pointers: *const Ptr, callback: Ptr, user_data: Ptr,
-        wait_count: u32, wait_list: Ptr, event: EventOut
+        wait_count: u32, wait_list: Events, event: EventOut
     ) -> i32 {
         // With a callback, the program frees them itself.
         free_later(call, if callback.is_null() { count } else { 0 }, pointers, |call| {
-            enqueue(call, |call| queue_of(call, queue), Work::Other, false, event, |call, event| {
+            enqueue(call, |call| queue_of(call, queue), Work::Other, false, ((wait_count, wait_list), event), |call, event| {
                 pass(call, || next(queue, count, pointers, callback, user_data, wait_count, wait_list, event))
             })
         })
@@ -109,11 +109,15 @@ stand_ins! {
     clEnqueueMarker(queue: Ptr, event: EventOut) -> i32 {
         // With no place for its event, it must fail.
         let known = |call: &Call| queue_of(call, queue).filter(|_| !event.is_null());
-        enqueue(call, known, Work::Other, false, event, |call, event| pass(call, || next(queue, event)))
+        enqueue(call, known, Work::Other, false, ((0, std::ptr::null()), event), |call, event| pass(call, || next(queue, event)))
     }
     // These two can give no event, and so are host calls only.
     clEnqueueBarrier(queue: Ptr) -> i32 {}
-    clEnqueueWaitForEvents(queue: Ptr, count: u32, events: Ptr) -> i32 {}
+    clEnqueueWaitForEvents(queue: Ptr, count: u32, events: Events) -> i32 {
+        let status = pass(call, || next(queue, count, events));
+        guarded(|| call.note_waits((count, events)));
+        status
+    }
 
     clEnqueueAcquireGLObjects(queue: Ptr, count: u32, objects: Ptr) { enqueues Work::Other }
     clEnqueueReleaseGLObjects(queue: Ptr, count: u32, objects: Ptr) { enqueues Work::Other }

@@ -3,7 +3,9 @@
 stand_ins! {
     dispatched 3 |call, next|
 
-    clCreateBuffer(context: Ptr, flags: MemFlags, size: usize, host_ptr: Ptr) { makes memory_object }
+    clCreateBuffer(context: Ptr, flags: MemFlags, size: usize, host_ptr: Ptr, errcode_ret: StatusOut) -> Ptr {
+        create_buffer(call, (context, size), errcode_ret, |status| next(context, flags, size, host_ptr, status))
+    }
     clCreateBufferWithProperties(context: Ptr, properties: Ptr, flags: MemFlags, size: usize, host_ptr: Ptr) {
         makes memory_object
     }

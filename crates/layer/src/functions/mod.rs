@@ -28,7 +28,7 @@ macro_rules! stand_in {
         stand_in!($head ($($own)*, errcode_ret: StatusOut) -> Ptr { makes $object, errcode_ret });
     };
     ($head:tt ($queue:ident $($own:tt)*) { enqueues $($work:tt)* }) => {
-        stand_in!($head ($queue $($own)*, wait_count: u32, wait_list: Ptr, event: EventOut) -> i32 { on $queue, event: $($work)* });
+        stand_in!($head ($queue $($own)*, wait_count: u32, wait_list: Events, event: EventOut) -> i32 { on $queue, (wait_count, wait_list), event: $($work)* });
     };
     ($head:tt ($($own:tt)*) { answers $($count:ident)? }) => {
         stand_in!($head ($($own)*, name: Query, size: usize, value: Ptr, size_ret: *mut usize) -> i32 { $(asks name or $count)? });
@@ -46,6 +46,7 @@ macro_rules! stand_in {
                     id: 48 * $table + super::Id::$name as u32,
                     name: Cow::Borrowed(stringify!($name)),
                     role: record::Role::of(stringify!($name)),
+                    action: record::Action::of(stringify!($name)),
                     parameters: Cow::Borrowed(PARAMETERS),
                 },
                 command: OnceLock::new(),
@@ -123,7 +124,7 @@ macro_rules! looked_up {
 
 /// The driver's answer, if a sample only counts the call.
 macro_rules! counted {
-    ($found:ident, $function:expr, $plain:expr, on $queue:ident, $event:ident: $work:expr) => {
+    ($found:ident, $function:expr, $plain:expr, on $queue:ident, $waits:tt, $event:ident: $work:expr) => {
         only_count($found, $function, ($queue, $work, $event), || $plain)
     };
     ($($other:tt)*) => {
@@ -145,22 +146,25 @@ macro_rules! how {
     ($call:ident, $plain:expr, makes $object:expr, $status:ident) => {
         create($call, $status, |$status| $plain, $object)
     };
-    ($call:ident, $plain:expr, on $queue:ident, $event:ident: $work:expr $(, blocks if $blocking:ident)?) => {{
+    ($call:ident, $plain:expr, on $queue:ident, $waits:tt, $event:ident: $work:expr $(, blocks if $blocking:ident)?) => {{
         let (queue, is_blocking) = (|call: &Call| queue_of(call, $queue), false $(|| $blocking.0 != 0)?);
-        enqueue($call, queue, $work, is_blocking, $event, |call, $event| pass(call, || $plain))
+        enqueue($call, queue, $work, is_blocking, ($waits, $event), |call, $event| pass(call, || $plain))
     }};
-    ($call:ident, $plain:expr, maps on $queue:ident, $event:ident, $status:ident: $work:expr, blocks if $blocking:ident) => {{
+    ($call:ident, $plain:expr, maps on $queue:ident, $waits:tt, $event:ident, $status:ident: $work:expr, blocks if $blocking:ident) => {{
         let queue = |call: &Call| queue_of(call, $queue);
-        enqueue($call, queue, $work, $blocking.0 != 0, $event, |call, $event| pass_with_status(call, $status, |$status| $plain))
+        enqueue($call, queue, $work, $blocking.0 != 0, ($waits, $event), |call, $event| pass_with_status(call, $status, |$status| $plain))
     }};
     ($call:ident, $plain:expr, $($how:tt)+) => {{ $($how)+ }};
 }
 
+mod command_buffers;
 mod commands;
 mod extensions;
+mod interop;
 mod memory;
 mod platform;
 mod programs;
+mod shared_memory;
 
 /// What the tables use.
 #[allow(unused_imports, reason = "each stand-in needs only some")]
@@ -188,12 +192,15 @@ mod prelude {
 use std::sync::OnceLock;
 
 use opencl_sys::cl_icd::cl_icd_dispatch;
+use record::{Detail, Role};
 
 use crate::arguments::{Argument, Below, Ptr, Text};
 use crate::call::Call;
 use crate::hooks::pass;
 
 pub const SLOTS: usize = 4;
+/// Enqueue functions with these endings are in the loader's dispatch table, though they are an extension's.
+const DISPATCHED: [&str; 2] = ["GLObjects", "EGLObjectsKHR"];
 
 /// The address of a function below us, and the table that came with it.
 pub type Target = OnceLock<(usize, Below)>;
@@ -217,15 +224,26 @@ impl StandIn {
     }
 }
 
-/// Hands out our stand-in for an extension function that we know.
+/// Hands out our stand-in for an extension function that we know, and notes an enqueue function that we do not.
 pub fn look_up(call: &mut Call, name: Text, next: impl FnOnce() -> Ptr) -> Ptr {
     let address = pass(call, next);
-    let stand_in = name
-        .text()
-        .and_then(|name| extensions::stand_in_for(name.to_bytes()));
-    stand_in.map_or(address, |stand_in| {
-        stand_in.over(address as usize, call.below) as Ptr
-    })
+    let Some(name) = name.text().and_then(|name| name.to_str().ok()) else {
+        return address;
+    };
+    let tables = [
+        extensions::stand_in_for,
+        command_buffers::stand_in_for,
+        shared_memory::stand_in_for,
+        interop::stand_in_for,
+    ];
+    let stand_in = tables.iter().find_map(|find| find(name.as_bytes()));
+    let given = stand_in.map_or(address, |its| its.over(address as usize, call.below) as Ptr);
+    let is_dispatched = DISPATCHED.iter().any(|ending| name.ends_with(ending));
+    if given == address && !address.is_null() && Role::of(name) == Role::Enqueues && !is_dispatched
+    {
+        call.detail.set(Detail::Untraced);
+    }
+    given
 }
 
 /// Our table over that of a loader.

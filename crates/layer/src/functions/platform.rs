@@ -81,8 +81,8 @@ stand_ins! {
         queue: Ptr, properties: QueueFlags, enable: Bool, old: *mut u64
     ) -> i32 {
         let set = |flags| next(queue, QueueFlags(flags), enable, old);
-        let layer = call.layer;
-        pass(call, || hiding::set_queue_property(layer, queue, properties.0, enable.0 != 0, old, set))
+        let found = (call.layer, call.thread);
+        pass(call, || hiding::set_queue_property(found, queue, properties.0, enable.0 != 0, old, set))
     }
     clSetDefaultDeviceCommandQueue(context: Ptr, device: Ptr, queue: Ptr) -> i32 {}
     clFlush(queue: Ptr) -> i32 {}

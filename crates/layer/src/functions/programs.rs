@@ -22,35 +22,39 @@ stand_ins! {
         program: Ptr, device_count: u32, devices: *const Ptr, options: Text, callback: Ptr,
         user_data: Ptr
     ) -> i32 {
+        let built_for = building::devices_for(call, program, (device_count, devices));
         let status = build(call, callback, user_data, |call, callback, user_data| {
             pass(call, || next(program, device_count, devices, options, callback, user_data))
         });
-        building::note_build(call, program, options, (device_count, devices), (0, std::ptr::null()));
+        building::note_build(call, program, options, built_for, (0, std::ptr::null()));
         status
     }
     clCompileProgram(
         program: Ptr, device_count: u32, devices: *const Ptr, options: Text, header_count: u32,
         headers: *const Ptr, header_names: Ptr, callback: Ptr, user_data: Ptr
     ) -> i32 {
+        let built_for = building::devices_for(call, program, (device_count, devices));
         let status = build(call, callback, user_data, |call, callback, user_data| {
             pass(call, || {
                 next(program, device_count, devices, options, header_count, headers, header_names, callback, user_data)
             })
         });
-        building::note_build(call, program, options, (device_count, devices), (header_count, headers));
+        building::note_build(call, program, options, built_for, (header_count, headers));
         status
     }
     clLinkProgram(
         context: Ptr, device_count: u32, devices: *const Ptr, options: Text, input_count: u32,
         inputs: *const Ptr, callback: Ptr, user_data: Ptr, errcode_ret: StatusOut
     ) -> Ptr {
+        let first_input = first_of(input_count, inputs);
+        let built_for = building::devices_for(call, first_input, (device_count, devices));
         let program = build(call, callback, user_data, |call, callback, user_data| {
             let link = |status| {
                 next(context, device_count, devices, options, input_count, inputs, callback, user_data, status)
             };
             create(call, errcode_ret, link, |call, _| building::linked(call, input_count, inputs))
         });
-        building::note_build(call, program, options, (device_count, devices), (0, std::ptr::null()));
+        building::note_build(call, program, options, built_for, (0, std::ptr::null()));
         program
     }
     clUnloadCompiler() -> i32 {}

@@ -7,7 +7,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use opencl_sys::{CL_PROGRAM_BUILD_LOG, CL_PROGRAM_DEVICES};
-use record::{Detail, Record};
+use record::{Detail, ProgramText, Record};
 use timing::driver::{list, text_in};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
@@ -118,12 +118,29 @@ pub unsafe fn note_constant(call: &Call, program: Ptr, id: u32, size: usize, val
     }
 }
 
-/// For a call that builds, compiles or links. `devices` and `headers` are lists of handles.
+/// The devices of a program that is about to be built. A build with a callback may hold its lock until it is done.
+pub unsafe fn devices_for(
+    call: &Call,
+    program: Ptr,
+    (count, devices): (u32, *const Ptr),
+) -> Vec<usize> {
+    // SAFETY: the list has that length, and we have seen the program being made.
+    guarded(|| unsafe {
+        match items(devices.cast::<usize>(), count as usize) {
+            [] => find(call, program)
+                .and_then(|_| devices_of(call.below, program))
+                .unwrap_or_default(),
+            devices => devices.to_vec(),
+        }
+    })
+}
+
+/// For a call that builds, compiles or links. `headers` is a list of handles.
 pub unsafe fn note_build(
     call: &mut Call,
     program: Ptr,
     options: Text,
-    devices: (u32, *const Ptr),
+    devices: Vec<usize>,
     headers: (u32, *const Ptr),
 ) {
     if !call.has_succeeded() {
@@ -132,16 +149,8 @@ pub unsafe fn note_build(
     }
     guarded(|| {
         let options = options.text().unwrap_or_default().to_string_lossy();
-        // SAFETY: the lists have those lengths, and the program is live.
-        let (devices, headers) = unsafe {
-            let devices = match items(devices.1.cast::<usize>(), devices.0 as usize) {
-                // Some drivers hold the program's lock until the build is done.
-                [] if call.is_building => Vec::new(),
-                [] => devices_of(call.below, program)?,
-                devices => devices.to_vec(),
-            };
-            (devices, items(headers.1, headers.0 as usize))
-        };
+        // SAFETY: the list has that length.
+        let headers = unsafe { items(headers.1, headers.0 as usize) };
         let hash_of_header = |&header| Some(find(call, header)?.unbuilt);
         let headers: Vec<_> = headers.iter().map(hash_of_header).collect();
         let function = &call.function.about;
@@ -158,7 +167,17 @@ pub unsafe fn note_build(
                     false => Detail::Builds(hash),
                 });
             }
-        })
+        })?;
+        let program = find(call, program)?;
+        let source =
+            Some(&*program.source.text).filter(|text| text.len() <= ProgramText::MAX_BYTES);
+        call.thread.emit(&Record::ProgramText(&ProgramText {
+            id: program.hash,
+            hash: program.unbuilt,
+            source: source.unwrap_or_default(),
+        }));
+        call.note_slow_work();
+        Some(())
     });
 }
 

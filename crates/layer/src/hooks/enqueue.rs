@@ -7,8 +7,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use record::{CommandKind, Fault, Magnitude, Selection, Setup, WorkSize};
 use timing::driver::Event;
 
-use super::{hiding, kernels};
-use crate::arguments::{EventOut, Ptr, Sizes, items};
+use super::{hiding, kernels, refusals};
+use crate::arguments::{EventOut, Events, Ptr, Sizes, items};
 use crate::boundary::guarded;
 use crate::call::counted::{self, Likeness};
 use crate::call::{Call, Function, Submission};
@@ -110,7 +110,7 @@ pub unsafe fn enqueue<R>(
     queue: impl FnOnce(&Call) -> Option<Held<Queue>>,
     work: Work,
     is_blocking: bool,
-    event_out: EventOut,
+    (waits, event_out): ((u32, Events), EventOut),
     driver: impl FnOnce(&mut Call, EventOut) -> R,
 ) -> R {
     let has_own = !event_out.is_null();
@@ -123,7 +123,7 @@ pub unsafe fn enqueue<R>(
     };
     let result = driver(call, place);
     // SAFETY: as above, and the driver has filled the event's place.
-    guarded(|| unsafe { complete(call, work, event_out, own_event) });
+    guarded(|| unsafe { complete(call, work, waits, event_out, own_event) });
     result
 }
 
@@ -197,13 +197,33 @@ unsafe fn plan(
 }
 
 #[inline(always)]
-unsafe fn complete(call: &mut Call, work: Work, event_out: EventOut, own_event: Ptr) {
+unsafe fn complete(
+    call: &mut Call,
+    work: Work,
+    waits: (u32, Events),
+    event_out: EventOut,
+    own_event: Ptr,
+) {
     if !call.has_succeeded() {
-        let is_kernel = matches!(work, Work::Kernel { .. });
-        let kernel = call.submission.take().filter(|_| is_kernel);
-        call.note = kernel.map(|kernel| kernel.name.name.text.clone());
+        if let (
+            Some(launch),
+            Work::Kernel {
+                kernel,
+                dimensions,
+                global,
+                local,
+            },
+        ) = (call.submission.take(), work)
+        {
+            // SAFETY: see the module.
+            call.note = Some(unsafe {
+                refusals::of_launch(call, &launch, kernel, (dimensions, [global, local]))
+            });
+        }
         return;
     }
+    // SAFETY: the driver has accepted the list.
+    unsafe { call.note_waits(waits) };
     // SAFETY: the place is null, or the driver has just filled it.
     let programs_event = unsafe { event_out.as_ref() }.and_then(|&event| NonNull::new(event));
     if let Some(event) = programs_event {

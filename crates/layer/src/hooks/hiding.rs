@@ -21,6 +21,7 @@ use crate::layer::Layer;
 use crate::objects::{Object, find};
 use crate::queues::Queue;
 use crate::sampling::POCL_COST;
+use crate::threads::Thread;
 
 /// Answers a `clGet…Info` call with `values`.
 ///
@@ -145,6 +146,9 @@ unsafe fn add_queue(
     let queue = (call.layer.queues).create(device, asked, given, asked_properties);
     let object = Object::Queue(queue.clone());
     call.layer.objects.add(call.thread, handle as usize, object);
+    if given & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0 {
+        call.thread.emit(&Record::OutOfOrder(handle as u64));
+    }
     Some(queue)
 }
 
@@ -167,7 +171,7 @@ unsafe fn introduce(call: &Call, device: &Device) {
 /// # Safety
 /// `old` must be null or writable.
 pub unsafe fn set_queue_property(
-    layer: &Layer,
+    (layer, thread): (&Layer, &Thread),
     handle: Ptr,
     flags: u64,
     enable: bool,
@@ -195,6 +199,7 @@ pub unsafe fn set_queue_property(
     }
     if enable && flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0 {
         queue.set_out_of_order();
+        guarded(|| thread.emit(&Record::OutOfOrder(handle as u64)));
     }
     status
 }

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use opencl_sys::{
     CL_KERNEL_FUNCTION_NAME, CL_KERNEL_LOCAL_MEM_SIZE, CL_KERNEL_NUM_ARGS,
-    CL_KERNEL_PRIVATE_MEM_SIZE, CL_KERNEL_PROGRAM,
+    CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, CL_KERNEL_PRIVATE_MEM_SIZE, CL_KERNEL_PROGRAM,
 };
 use record::{CommandKind, Detail, Kernel, Program, Record, Resources};
 use timing::driver::{info, text};
@@ -16,7 +16,7 @@ use super::{building, pass};
 use crate::arguments::Ptr;
 use crate::boundary::guarded;
 use crate::call::{Call, Recorded};
-use crate::objects::{Binding, Object, find};
+use crate::objects::{Object, find};
 use crate::programs::Name;
 use crate::queues::Queue;
 
@@ -58,25 +58,24 @@ pub unsafe fn set_argument(call: &mut Call, argument: Argument, next: impl FnOnc
                 thread.sampling.note_argument(function, call_ns);
             }
         });
+    } else {
+        let name = || call.layer.objects.kernel(argument.0 as usize);
+        call.note = guarded(|| Some(name()?.name.text.clone()));
     }
     status
 }
 
 /// Notes it if the argument is a memory object.
 #[inline]
-unsafe fn note_argument(call: &Call, (kernel, index, size, value): Argument) -> Option<()> {
+unsafe fn note_argument(call: &Call, (.., size, value): Argument) -> Option<()> {
     // SAFETY: the value has that size.
     let handle = (size == size_of::<usize>() && !value.is_null())
         .then(|| unsafe { value.cast::<usize>().read_unaligned() })?;
-    let name = call.layer.objects.kernel(kernel as usize);
-    let (binding, detail) =
-        match name.and_then(|name| name.is_read_only.get(index as usize).copied()) {
-            Some(true) => (Binding::ToRead, Detail::BindsToRead(handle as u64)),
-            _ => (Binding::ToWrite, Detail::Binds(handle as u64)),
-        };
-    find!(call.layer.objects, handle, Object::Memory(_, known) if *known < binding => {
-        *known = binding;
-        call.detail.set(detail);
+    find!(call.layer.objects, handle, Object::Memory(memory) => {
+        // A call with a detail cannot be only counted.
+        if !std::mem::replace(&mut memory.is_bound, true) || call.layer.header.has_arguments {
+            call.detail.set(Detail::Binds(handle as u64));
+        }
     })
 }
 
@@ -120,6 +119,11 @@ pub unsafe fn describe(call: &Call, kernel: Ptr, name: &Name, queue: &Queue) {
         registers: ask_intel(REGISTER_COUNT_INTEL, 4).or_else(|| logged(" registers")),
         spill_bytes: ask_intel(SPILL_MEM_SIZE_INTEL, 8).or_else(|| logged(" bytes spill stores")),
     };
+    let width = queue
+        .device
+        .is_gpu
+        .then(|| ask(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, 8))
+        .flatten();
     let (source, source_line) = (&name.excerpt.0, name.excerpt.1);
     call.thread.emit(&Record::Kernel(&Kernel {
         name: &name.name,
@@ -127,6 +131,7 @@ pub unsafe fn describe(call: &Call, kernel: Ptr, name: &Name, queue: &Queue) {
         source,
         source_line,
         resources,
+        width: width.unwrap_or(0) as u32,
     }));
 }
 

@@ -10,6 +10,7 @@ pub mod hiding;
 pub mod kernels;
 pub mod objects;
 mod passing;
+mod refusals;
 pub mod waits;
 
 pub use passing::{pass, pass_with_status};

@@ -4,19 +4,19 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use opencl_sys::{
-    CL_MEM_ASSOCIATED_MEMOBJECT, CL_MEM_COPY_HOST_PTR, CL_MEM_FLAGS, CL_MEM_SIZE,
-    CL_MEM_USE_HOST_PTR, CL_SUCCESS,
+    CL_MEM_ASSOCIATED_MEMOBJECT, CL_MEM_COPY_HOST_PTR, CL_MEM_FLAGS, CL_MEM_HOST_PTR,
+    CL_MEM_OFFSET, CL_MEM_SIZE, CL_MEM_USE_HOST_PTR, CL_SUCCESS,
 };
-use record::{CommandKind, Detail, ObjectKind, Role};
+use record::{CommandKind, Detail, ObjectKind, Record, Region, Role};
 use timing::Pass;
 use timing::driver::info;
 
 use super::enqueue::{first_of, queue_of};
-use super::{kernels, pass, pass_with_status};
+use super::{kernels, pass, pass_with_status, refusals};
 use crate::arguments::{Ptr, Returned, StatusOut, items};
 use crate::boundary::guarded;
 use crate::call::Call;
-use crate::objects::{Binding, Object};
+use crate::objects::{Memory, Object};
 
 pub unsafe fn create(
     call: &mut Call,
@@ -47,23 +47,50 @@ pub fn a(kind: ObjectKind, bytes: usize) -> impl FnOnce(&Call, Ptr) -> Option<Ob
 /// `made` is a memory object that the driver has just returned.
 pub fn memory_object(call: &Call, made: Ptr) -> Option<Object> {
     let get = call.below.clGetMemObjectInfo?;
-    // SAFETY: the object is live, and both properties are as large as a `usize`.
+    // SAFETY: the object is live, and these properties are as large as a `usize`.
     let of = |name| unsafe { info::<usize>(get, made, name) }.unwrap_or(0);
-    // A view of other memory inherits its flags, and adds nothing.
-    let size = match of(CL_MEM_ASSOCIATED_MEMOBJECT) {
-        0 => of(CL_MEM_SIZE),
-        viewed => {
-            call.detail.set(Detail::Views(viewed as u64));
-            0
-        }
-    };
     // SAFETY: as above, and the flags are a `u64`.
     let flags = unsafe { info::<u64>(get, made, CL_MEM_FLAGS) }.unwrap_or(0);
-    let size_if = |condition| if condition { size } else { 0 };
-    let uploaded = size_if(flags & CL_MEM_COPY_HOST_PTR != 0);
-    call.bytes.set(uploaded as u64);
-    let taken = size_if(flags & CL_MEM_USE_HOST_PTR == 0);
-    Some(Object::Memory(taken, Binding::None))
+    let (size, viewed) = (
+        of(CL_MEM_SIZE),
+        Some(of(CL_MEM_ASSOCIATED_MEMOBJECT)).filter(|&its| its != 0),
+    );
+    // A view of other memory inherits its flags, and adds nothing.
+    let borrowed = match viewed {
+        Some(viewed) => {
+            call.detail.set(Detail::Views(viewed as u64));
+            Some(of(CL_MEM_OFFSET))
+        }
+        None => (flags & CL_MEM_USE_HOST_PTR != 0).then(|| of(CL_MEM_HOST_PTR)),
+    };
+    if let Some(start) = borrowed {
+        let (start, bytes) = (start as u64, size as u64);
+        call.thread.emit(&Record::Region(Region { start, bytes }));
+    } else if flags & CL_MEM_COPY_HOST_PTR != 0 {
+        call.bytes.set(size as u64);
+    }
+    Some(Object::Memory(Memory {
+        bytes: if borrowed.is_some() { 0 } else { size },
+        viewed,
+        is_bound: false,
+    }))
+}
+
+/// As [`create`], for a buffer of `size` bytes.
+pub unsafe fn create_buffer(
+    call: &mut Call,
+    (context, size): (Ptr, usize),
+    out: StatusOut,
+    next: impl FnOnce(StatusOut) -> Ptr,
+) -> Ptr {
+    // SAFETY: see the module.
+    unsafe {
+        let made = create(call, out, next, memory_object);
+        if made.is_null() {
+            call.note = guarded(|| refusals::of_buffer(call, context, size));
+        }
+        made
+    }
 }
 
 pub unsafe fn command_buffer(call: &Call, count: u32, queues: *const Ptr) -> Option<Object> {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use opencl_sys::{CL_EVENT_COMMAND_EXECUTION_STATUS, CL_SUCCESS};
-use record::Poll;
+use record::{Detail, Poll};
 use timing::Collector;
 
 use super::{hiding, pass};
@@ -43,6 +43,8 @@ pub unsafe fn wait_for_events(
     if status == CL_SUCCESS {
         call.wait = guarded(|| {
             // SAFETY: the driver has accepted the list.
+            unsafe { call.note_waits((count, events)) };
+            // SAFETY: as above.
             let events = unsafe { items(events, count as usize) };
             let queue_of = |&event: &Ptr| call.layer.objects.queue_of(event as usize);
             let mut queues = events.iter().filter_map(queue_of);
@@ -72,6 +74,11 @@ pub unsafe fn event_info(
     if call.is_poll && status == CL_SUCCESS {
         // SAFETY: the driver has stored a status.
         let is_over = unsafe { to.cast::<i32>().read_unaligned() } <= 0;
+        call.detail.set(if is_over {
+            Detail::IsOver
+        } else {
+            Detail::None
+        });
         note_poll(call, event as usize, is_over);
     }
     status

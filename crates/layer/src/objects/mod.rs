@@ -49,7 +49,7 @@ type Entry = (u32, Object);
 pub enum Object {
     /// With the device memory that it takes.
     Plain(ObjectKind, usize),
-    Memory(usize, Binding),
+    Memory(Memory),
     Program(Arc<Program>),
     Queue(Arc<Queue>),
     Kernel(Arc<Name>),
@@ -58,12 +58,14 @@ pub enum Object {
     CommandBuffer(Option<Arc<Queue>>),
 }
 
-/// The most that a memory object has been given to a kernel for.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Binding {
-    None,
-    ToRead,
-    ToWrite,
+#[derive(Clone)]
+pub struct Memory {
+    /// The device memory that it takes.
+    pub bytes: usize,
+    /// The object that it is a view of, which lives as long as it does.
+    pub viewed: Option<usize>,
+    /// It has been a kernel's argument.
+    pub is_bound: bool,
 }
 
 /// Where and when an event's command was submitted.
@@ -81,10 +83,18 @@ pub struct Submitted {
 
 impl Object {
     #[inline]
+    fn viewed(&self) -> Option<usize> {
+        match self {
+            Self::Memory(memory) => memory.viewed,
+            _ => None,
+        }
+    }
+
+    #[inline]
     pub fn at(&self, handle: usize) -> record::Object {
         let (kind, bytes) = match *self {
             Self::Plain(kind, bytes) => (kind, bytes as u64),
-            Self::Memory(bytes, _) => (ObjectKind::Memory, bytes as u64),
+            Self::Memory(Memory { bytes, .. }) => (ObjectKind::Memory, bytes as u64),
             Self::Program(_) => (ObjectKind::Program, 0),
             Self::Queue(_) => (ObjectKind::Queue, 0),
             Self::Kernel(_) => (ObjectKind::Kernel, 0),
@@ -120,7 +130,7 @@ impl Objects {
 
     #[inline]
     pub fn add(&self, thread: &Thread, handle: usize, object: Object) {
-        let made = object.at(handle);
+        let (made, viewed) = (object.at(handle), object.viewed());
         let stale = self.shard(handle).insert(handle, (1, object));
         if matches!(made.kind, ObjectKind::Queue | ObjectKind::Kernel) {
             self.generation.fetch_add(1, Ordering::Release);
@@ -129,6 +139,7 @@ impl Objects {
             thread.emit(&Record::Released(object.at(handle)));
         }
         thread.emit(&Record::Made(made));
+        viewed.inspect(|&viewed| self.retain(thread, viewed));
     }
 
     #[inline]
@@ -160,6 +171,9 @@ impl Objects {
         };
         drop(shard);
         thread.emit(&Record::Released(object.at(handle)));
+        object
+            .viewed()
+            .and_then(|viewed| self.release(thread, viewed));
         Some(object)
     }
 

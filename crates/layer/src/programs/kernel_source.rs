@@ -5,47 +5,15 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
+use super::tokens::tokens;
+
 #[derive(Debug)]
 pub struct Definition {
     /// Whole lines, from its qualifier to its closing brace.
     pub range: Range<usize>,
     pub line: u32,
-    /// For each parameter, whether the kernel cannot write through it. Empty where that is in doubt.
-    pub is_read_only: Vec<bool>,
-}
-
-/// Words and single signs with their offsets, without comments and literals.
-fn tokens(source: &str) -> impl Iterator<Item = (usize, &str)> + Clone {
-    let mut at = 0;
-    std::iter::from_fn(move || {
-        loop {
-            let rest = source[at..].trim_start();
-            let (start, first) = (source.len() - rest.len(), rest.chars().next()?);
-            let after = |end: &str| Some(2 + rest[2..].find(end)? + end.len());
-            let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
-            let (length, is_token) = match first {
-                '/' if rest.starts_with("//") => (after("\n"), false),
-                '/' if rest.starts_with("/*") => (after("*/"), false),
-                '"' | '\'' => (literal_length(rest, first), false),
-                _ if is_word(first) => (rest.find(|letter| !is_word(letter)), true),
-                _ => (Some(first.len_utf8()), true),
-            };
-            at = start + length.unwrap_or(rest.len());
-            if is_token {
-                return Some((start, &source[start..at]));
-            }
-        }
-    })
-}
-
-fn literal_length(text: &str, quote: char) -> Option<usize> {
-    let mut is_escaped = true;
-    let is_end = |letter| {
-        let was_escaped = std::mem::replace(&mut is_escaped, false);
-        is_escaped = !was_escaped && letter == '\\';
-        letter == '\n' || (!was_escaped && letter == quote)
-    };
-    text.find(is_end).map(|end| end + 1)
+    /// From its name to the end of its parameters. Its body follows.
+    pub head: Range<usize>,
 }
 
 /// Each `void` function that is defined, by name. Of several, such as under `#if`, the first.
@@ -65,7 +33,7 @@ pub fn definitions(source: &str) -> FxHashMap<String, Definition> {
         let Some((name_at, name)) = function_name(&mut tokens) else {
             continue;
         };
-        let is_read_only = parameters(&mut tokens);
+        let head = name_at..close(&mut tokens).unwrap_or(name_at);
         if tokens.next_if(|&(_, token)| token == "{").is_none() {
             continue;
         }
@@ -84,12 +52,9 @@ pub fn definitions(source: &str) -> FxHashMap<String, Definition> {
         let definition = Definition {
             range: start..end,
             line: counted.1,
-            is_read_only,
+            head,
         };
-        found
-            .entry(name.into())
-            .and_modify(|first| first.is_read_only.clear())
-            .or_insert(definition);
+        found.entry(name.into()).or_insert(definition);
     }
     found
 }
@@ -105,32 +70,16 @@ fn function_name<'a>(
         if name.1 != "__attribute__" {
             return Some(name);
         }
-        parameters(&mut *tokens);
+        close(&mut *tokens);
     }
 }
 
-/// Goes on to behind the parenthesis that closes them.
-fn parameters<'a>(tokens: impl Iterator<Item = (usize, &'a str)>) -> Vec<bool> {
-    let (mut all, mut depth, mut is_certain) = (Vec::new(), 1, true);
-    let (mut is_const, mut is_read_only) = (false, false);
-    for (_, token) in tokens {
-        match token {
-            "const" | "constant" | "__constant" => is_const = true,
-            "*" => is_read_only |= is_const,
-            "read_only" | "__read_only" => is_read_only = true,
-            "(" => (depth, is_certain) = (depth + 1, false),
-            "#" => is_certain = false,
-            ")" if depth > 1 => depth -= 1,
-            "," | ")" => {
-                all.push(std::mem::take(&mut is_read_only));
-                is_const = false;
-                if token == ")" {
-                    break;
-                }
-            }
-            _ => {}
-        }
-    }
-    all.retain(|_| is_certain);
-    all
+/// Goes on to behind the parenthesis that closes the one which is open, and returns the offset there.
+fn close<'a>(tokens: impl Iterator<Item = (usize, &'a str)>) -> Option<usize> {
+    let mut depth = 1;
+    let mut inside = tokens.map(|(at, token)| {
+        depth += i32::from(token == "(") - i32::from(token == ")");
+        (at + token.len(), depth)
+    });
+    inside.find(|&(_, depth)| depth == 0).map(|(end, _)| end)
 }

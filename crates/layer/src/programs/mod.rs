@@ -1,12 +1,16 @@
 //! What a program was made from, and built with.
 
+mod access;
 mod kernel_source;
 mod names;
+mod tokens;
 
 use std::sync::{Arc, OnceLock};
 
+use record::Access;
 use rustc_hash::FxHashMap;
 
+use access::Surroundings;
 use kernel_source::{Definition, definitions};
 pub use names::{Name, Names};
 
@@ -29,13 +33,16 @@ pub struct Program {
 pub struct Source {
     pub text: Arc<str>,
     kernels: OnceLock<FxHashMap<String, Definition>>,
+    surroundings: OnceLock<Surroundings>,
 }
 
 impl Source {
     pub fn new(text: &[u8]) -> Arc<Self> {
         let kept = if text.len() <= MAX_SOURCE { text } else { &[] };
-        let (text, kernels) = (String::from_utf8_lossy(kept).into(), OnceLock::new());
-        Arc::new(Self { text, kernels })
+        Arc::new(Self {
+            text: String::from_utf8_lossy(kept).into(),
+            ..Self::default()
+        })
     }
 
     pub fn includes_files(&self) -> bool {
@@ -46,5 +53,16 @@ impl Source {
     pub fn kernel(&self, name: &str) -> Option<&Definition> {
         let kernels = self.kernels.get_or_init(|| definitions(&self.text));
         kernels.get(name)
+    }
+
+    /// What the kernel does through each of its parameters. Empty where that cannot be told.
+    pub fn access(&self, name: &str, options: &str) -> Vec<Access> {
+        let of = |kernel| {
+            let surroundings = self
+                .surroundings
+                .get_or_init(|| Surroundings::of(&self.text));
+            surroundings.access(&self.text, name, kernel, options)
+        };
+        self.kernel(name).map(of).unwrap_or_default()
     }
 }

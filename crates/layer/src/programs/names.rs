@@ -28,8 +28,6 @@ pub struct Name {
     pub is_selected: bool,
     /// A kernel's source as a summary has it, with the line of its start.
     pub excerpt: (Arc<str>, u32),
-    /// For each of a kernel's parameters, or none.
-    pub is_read_only: Vec<bool>,
     /// A bit for each device on which a kernel has been described.
     pub described: AtomicU64,
 }
@@ -80,22 +78,23 @@ impl Names {
                 ..=MAX_SERVED => (whole.clone(), line),
                 _ => (excerpt.0.clone(), 1),
             };
+            let access = program.source.access(text, &program.options);
             let program = record::Program {
+                // A macro may stand for several.
+                access: Some(access)
+                    .filter(|all| all.len() == parameters())
+                    .unwrap_or_default(),
                 id: program.hash,
                 options: program.options.clone(),
                 source,
                 line,
             };
-            // A macro may stand for several.
-            let is_read_only = definition.map(|its| its.is_read_only.clone());
-            let is_read_only = is_read_only.filter(|all| all.len() == parameters());
             Name {
                 name: CommandName {
                     program: Some(Arc::new(program)),
                     ..CommandName::default()
                 },
                 excerpt,
-                is_read_only: is_read_only.unwrap_or_default(),
                 ..Name::default()
             }
         })

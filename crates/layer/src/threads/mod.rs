@@ -2,6 +2,7 @@
 
 mod meter;
 mod thread;
+mod usage;
 
 use std::cell::Cell;
 use std::sync::Mutex;
@@ -143,6 +144,10 @@ pub fn end_current() {
     if let Some(thread) = CURRENT.take().filter(|_| is_safe()) {
         os::uninterrupted(|| {
             thread.end_zones();
+            thread
+                .usage
+                .read_last()
+                .inspect(|&usage| thread.emit(&Record::Usage(usage)));
             thread.emit(&Record::ThreadEnded);
             note_work();
         });

@@ -10,6 +10,7 @@ use record::{Consumer, Opening, Record, Timed};
 use recording::channel::{CallSlot, Sender, ThreadSender};
 
 use super::meter::Meter;
+use super::usage::UsageMeter;
 use crate::sampling::ThreadSampling;
 use crate::zones::{Nested, OpenZones, ZoneNames};
 
@@ -27,6 +28,7 @@ pub struct Thread {
     pub awaited: AtomicUsize,
     pub has_zones: AtomicBool,
     pub meter: Meter,
+    pub usage: UsageMeter,
     pub sampling: ThreadSampling,
     zone_names: &'static ZoneNames,
 }
@@ -45,7 +47,7 @@ impl Thread {
         zone_names: &'static ZoneNames,
     ) -> Self {
         let (stream, slot) = sender.thread();
-        let (next_id, commands, awaited, has_zones, meter, sampling) = Default::default();
+        let (next_id, commands, awaited, has_zones, meter, usage, sampling) = Default::default();
         Self {
             state: Mutex::new(State {
                 stream,
@@ -59,6 +61,7 @@ impl Thread {
             awaited,
             has_zones,
             meter,
+            usage,
             sampling,
             zone_names,
         }

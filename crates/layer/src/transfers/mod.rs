@@ -1,6 +1,6 @@
 //! How many bytes a command moves.
 
-mod uploads;
+mod hashing;
 
 use std::sync::Mutex;
 
@@ -14,7 +14,7 @@ use timing::driver::info;
 
 use crate::arguments::{Below, MapFlags, MigrateFlags, Ptr, Sizes, items};
 use crate::objects::{Object, Objects, find};
-pub use uploads::{Uploads, hash};
+pub use hashing::Hashing;
 
 #[derive(Clone, Copy)]
 pub enum Extent {

@@ -49,10 +49,9 @@ fn assert_count_and_cost(finding: &Value, count: u64, cost_ns: u64) {
 fn a_sound_program_has_no_finding() {
     let (summary, printed) = run(&Job::scripted("discrete"), "sound");
     assert_eq!(summary["findings"], json!([]));
-    assert!(
-        printed.ends_with("Nothing was found to fix.\n"),
-        "{printed}"
-    );
+    assert_eq!(summary["problems"], json!([]));
+    assert_eq!(summary["verdict"]["part"], "kernels_ns");
+    assert_contains(&printed, "\nVerdict: Kernels took 500 ms");
 }
 
 #[test]
@@ -93,7 +92,12 @@ fn threads_that_wait_at_once_waste_that_time_once() {
 #[test]
 fn a_device_that_idles_while_the_program_computes() {
     let (job, kind) = (Job::scripted(""), "starved-device");
+    assert_eq!(
+        run(&job, "sleeps").0.findings(kind)[0]["cause"],
+        "sleeping-host"
+    );
     let finding = found(&job, "starves", kind, kind);
+    assert_eq!(finding["is_guess"], false);
     assert_eq!(finding["count"], 20);
     assert!(finding["cost_ns"].as_u64() > Some(190 * MS), "{finding}");
     assert_none(&job, "works_meanwhile", kind);
@@ -158,7 +162,11 @@ fn a_slow_first_transfer_stands_for_none_that_a_sample_left_out() {
 #[test]
 fn too_few_groups_for_eight_compute_units() {
     let (job, kind) = (Job::scripted(""), "too-few-groups");
-    assert_count_and_cost(&found(&job, "two_groups", kind, kind), 10, 60 * MS);
+    assert_count_and_cost(
+        &found(&job, "two_groups", kind, kind),
+        10,
+        80 * MS - 160 * MS / 3,
+    );
     assert_none(&job, "eight_groups", kind);
 }
 

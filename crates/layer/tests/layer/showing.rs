@@ -319,27 +319,26 @@ fn the_summary_has_the_drivers_own_figures_and_needs_no_viewer() {
 #[test]
 fn every_function_of_the_khronos_registry_is_traced_or_left_out_for_a_reason() {
     // Parts of names, and why such functions are left alone.
-    const LEFT_OUT: [(&str, &str); 7] = [
+    const LEFT_OUT: [(&str, &str); 6] = [
         (
             "D3D DX9 VA_API APPLE",
             "of another system, or a media interface",
         ),
         (
-            "ARM IMG QCOM PoCL Accelerator HostPipe GLTextureFormats MemAllocInfo",
+            "ARM IMG QCOM PoCL Accelerator GLTextureFormats MemAllocInfo",
             "one vendor's own",
         ),
         ("Icd ICD Layer", "between the loader and what it loads"),
         (
-            "clCommand MutableCommand",
-            "its signature differs between the extension's revisions",
+            "clCommandBarrier clCommandSVM MutableCommand",
+            "it holds no memory object",
         ),
-        ("Semaphore ExternalMem", "shares work with another API"),
         (
             "SVMAllocWithProperties SVMFreeWithProperties GetSVM",
             "provisional",
         ),
         (
-            "TerminateContext MigrateMemObjectEXT DevicePointerEXT ImageRequirements",
+            "TerminateContext ImageRequirements SemaphoreHandle ReImportSemaphore",
             "no driver that we test has it",
         ),
     ];
@@ -364,7 +363,7 @@ fn every_function_of_the_khronos_registry_is_traced_or_left_out_for_a_reason() {
     };
     let forgotten: Vec<_> = registry
         .difference(&ours)
-        .filter(|name| !has_reason(name))
+        .filter(|name| name.starts_with("clEnqueue") || !has_reason(name))
         .collect();
     assert_eq!(forgotten, [&""; 0]);
 }

@@ -48,7 +48,7 @@ pub mod tracing {
     pub use super::pci::pci_gigabits;
     pub use super::process::{
         after_destructors, forget_fork, has_thread_named, is_readable, replace_variable,
-        this_thread,
+        this_thread, thread_usage,
     };
     pub use super::termination;
     #[cfg(feature = "layer")]

@@ -105,3 +105,18 @@ pub fn take_if_pending(signal: c_int) {
     // SAFETY: the set is initialized, and a zero timeout never waits.
     unsafe { libc::sigtimedwait(&signal_set(&[signal]), null_mut(), &std::mem::zeroed()) };
 }
+
+/// The calling thread's nanoseconds on a processor, and how often it has gone to sleep.
+pub fn thread_usage() -> Option<(u64, u64)> {
+    const OF_THREAD: libc::c_int = 1;
+    // SAFETY: zero is valid for each field, and the call only fills them.
+    let usage = unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        (libc::getrusage(OF_THREAD, &mut usage) == 0).then_some(usage)
+    }?;
+    let ns = |time: libc::timeval| time.tv_sec as u64 * 1_000_000_000 + time.tv_usec as u64 * 1000;
+    Some((
+        ns(usage.ru_utime) + ns(usage.ru_stime),
+        usage.ru_nvcsw as u64,
+    ))
+}

@@ -1,80 +1,152 @@
-//! Where the time went, and what to fix.
+//! The answer: what is wrong, what is slow, and the verdict. It comes last, and fits one screen.
 
 use analysis::Summary;
-use analysis::cells::{self, Cell};
-use analysis::summary::{Breakdown, Finding, MetricEntry, sum};
-use analysis::units::{duration, share};
-use itertools::Itertools;
+use analysis::summary::{CallPath, Finding, Location, Problem};
+use itertools::{Itertools, chain};
+use record::Frame;
+use record::text::truncated;
 
-use super::table::{Rows, Table, paragraph, paragraphs};
+use super::table::{Rows, paragraph, shortened};
 
-pub fn overview(summary: &Summary) -> String {
-    let figures = cells::known_overview(summary).map(|(name, time)| format!("{name} {time}"));
-    let figures = figures.collect_vec();
-    let mut lines = figures.chunks(3).map(|line| line.join(", "));
-    format!("In all: {}\n", lines.join(",\n  "))
+/// For the problems and findings that are shown in full, and how many more get one line each.
+const LINES: usize = 18;
+const BRIEF: usize = 3;
+const CALLERS: usize = 2;
+
+/// A problem or a finding.
+struct Item<'a> {
+    heading: String,
+    location: &'a Location,
+    path: &'a CallPath,
+    also: &'a [Location],
+    evidence: &'a str,
+    cure: &'a str,
 }
 
-/// What tracing added, and each device's breakdown.
-pub fn time_spent(summary: &Summary) -> String {
-    let mut text = paragraphs(summary.overview.overhead(summary.budget_ppm));
-    if let Some(all) = summary.merged_breakdown() {
-        return text + &breakdown(&all, "all devices, added up");
-    }
-    for device in &summary.breakdown {
-        text += &breakdown(device, &device.place());
+pub fn answers(summary: &Summary, rows: Rows) -> String {
+    let run_ns = summary.overview.untraced_ns();
+    let problems = summary.problems.iter().map(Item::of_problem).collect_vec();
+    let findings = summary
+        .findings
+        .iter()
+        .map(|its| Item::of_finding(its, run_ns))
+        .collect_vec();
+    let mut room = if rows == Rows::All { usize::MAX } else { LINES };
+    let mut text = list("Problems", &problems, &mut room, rows);
+    text += &list("Findings, most expensive first", &findings, &mut room, rows);
+    let advice = chain!(&problems, &findings).find_map(|item| item.location.advice());
+    text.extend(advice.map(|advice| paragraph(&advice, 2, 0)));
+    if let Some(verdict) = &summary.verdict {
+        text.extend([
+            "\n",
+            &paragraph(&format!("Verdict: {}", verdict.text), 0, 2),
+        ]);
     }
     text
 }
 
-fn breakdown(device: &Breakdown, place: &str) -> String {
-    let title = format!("Where the time went on {place}");
-    let mut table = Table::new(&title, "the device was", &["time", "share"], Rows::All);
-    for (_, name, ns) in device.used_parts() {
-        let cells = [Cell::time(ns), Cell::share(ns, device.wall_ns)];
-        table.row(name, cells.map(|cell| cell.marked(device.estimated)));
+/// The first is always shown in full.
+fn list(title: &str, items: &[Item<'_>], room: &mut usize, rows: Rows) -> String {
+    if items.is_empty() {
+        return String::new();
     }
-    table.text()
-}
-
-pub fn metrics(metrics: &[MetricEntry], rows: Rows) -> String {
-    let title = "The devices' own counters";
-    let mut table = Table::new(title, "counter", &["mean", "highest"], rows);
-    for metric in rows.split(metrics).0 {
-        let cell = |value: u64| Cell::new(format!("{value} {}", metric.unit), value as f64);
-        let name = format!("{}: {}", metric.device, metric.name);
-        table.row(&name, [metric.mean, metric.over_time.highest()].map(cell));
-    }
-    table.text()
-}
-
-pub fn findings(findings: &[Finding], wall_ns: u64, rows: Rows) -> String {
-    if findings.is_empty() {
-        return "\nNothing was found to fix.\n".into();
-    }
-    let mut text = String::from("\nWhat to fix, most expensive first\n");
-    let (top, rest) = rows.split(findings);
-    for (number, finding) in (1..).zip(top) {
-        let (saving, share) = (finding.saving(), share(finding.cost_ns, wall_ns));
-        let heading = format!("{number}. {}: {saving} ({share} of the run)", finding.kind);
-        let call = match finding.location.site() {
-            Some(site) => format!("{} at {site}", finding.location.name),
-            None => finding.location.name.clone(),
-        };
-        text += &paragraph(&heading, 2, 3);
-        text += &paragraph(&call, 5, 2);
-        if let Some(code) = &finding.code {
-            text += &paragraph(&format!("| {code}"), 7, 2);
+    let (mut text, mut brief) = (format!("\n{title}\n"), 0);
+    for (index, item) in items.iter().enumerate() {
+        let full = item.in_full(index + 1, rows);
+        match room.checked_sub(full.lines().count()) {
+            left if index == 0 || (brief == 0 && left.is_some()) => {
+                *room = left.unwrap_or(0);
+                text += &full;
+            }
+            _ if brief == BRIEF => {
+                return text + &format!("  and {} more (see --all)\n", items.len() - index);
+            }
+            _ => {
+                let place = item
+                    .location
+                    .short_site()
+                    .unwrap_or_else(|| item.location.name.clone());
+                text += &paragraph(
+                    &shortened(&format!("{}. {}, at {place}", index + 1, item.heading), 96),
+                    2,
+                    3,
+                );
+                brief += 1;
+            }
         }
-        text += &paragraph(&finding.evidence, 5, 0);
-        text += &paragraph(&format!("Fix: {}", finding.cure), 5, 0);
     }
-    if !rest.is_empty() {
-        let cost = duration(sum(rest.iter().map(|finding| finding.cost_ns)));
-        text += &format!("  {} more would save {cost} (see --all)\n", rest.len());
+    text + if brief > 0 {
+        "  (--all shows each in full)\n"
+    } else {
+        ""
     }
-    if findings.iter().all(|its| its.location.file.is_none()) {
-        text += "  Run with --stacks to see the line of each.\n";
+}
+
+impl<'a> Item<'a> {
+    fn of_problem(its: &'a Problem) -> Self {
+        Self {
+            heading: its.title(),
+            location: &its.location,
+            path: &its.path,
+            also: &[],
+            evidence: &its.evidence,
+            cure: &its.cure,
+        }
     }
-    text
+
+    fn of_finding(its: &'a Finding, run_ns: u64) -> Self {
+        Self {
+            heading: format!("{}: {}", its.kind, its.saving(run_ns)),
+            location: &its.location,
+            path: &its.path,
+            also: &its.also,
+            evidence: &its.evidence,
+            cure: &its.cure,
+        }
+    }
+
+    fn in_full(&self, number: usize, rows: Rows) -> String {
+        let limit = if rows == Rows::All {
+            usize::MAX
+        } else {
+            CALLERS
+        };
+        let listed = |label, names: Vec<String>| {
+            (!names.is_empty()).then(|| format!("{label} {}", names.join(", ")))
+        };
+        let around = chain!(
+            listed(
+                "also at",
+                self.also.iter().filter_map(Location::short_site).collect()
+            ),
+            listed("through", self.path.through.iter().map(short).collect()),
+            listed(
+                "called from",
+                self.path.callers.iter().take(limit).map(short).collect()
+            ),
+        );
+        let around = Some(around.collect_vec().join("; ")).filter(|text| !text.is_empty());
+        let mut text = paragraph(&format!("{number}. {}", self.heading), 2, 3);
+        text += &paragraph(&self.location.describe(), 5, 2);
+        text.extend(
+            self.path
+                .code
+                .as_ref()
+                .map(|code| paragraph(&format!("| {}", truncated(code, limit.max(180))), 7, 2)),
+        );
+        text.extend(around.map(|around| paragraph(&around, 7, 2)));
+        text + &paragraph(self.evidence, 5, 0) + &paragraph(&format!("Fix: {}", self.cure), 5, 0)
+    }
+}
+
+/// `solve (main.c:12)`.
+fn short(frame: &Frame) -> String {
+    let (function, file) = (
+        shortened(&frame.function, 40),
+        frame.file.rsplit('/').next().unwrap_or_default(),
+    );
+    match frame.line {
+        0 => function,
+        line => format!("{function} ({file}:{line})"),
+    }
 }

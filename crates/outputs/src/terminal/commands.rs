@@ -11,7 +11,7 @@ use record::CommandKind;
 
 use super::table::{Rows, Table, paragraph, shortened};
 
-/// So many kernels get a description, with so many sizes.
+/// So many kernels get a description, with so many sizes, and so many of their variants a row.
 const DESCRIBED: usize = 3;
 /// The headings of [`spread`].
 pub const SPREAD: [&str; 4] = ["min", "p50", "p99", "max"];
@@ -23,7 +23,7 @@ pub fn spread(time: &Distribution) -> [Cell; 4] {
 
 /// `place` ends each title. Shares are of all these commands' time.
 pub fn commands(entries: Vec<&DeviceEntry>, place: &str, rows: Rows) -> String {
-    let mut all: Vec<_> = entries.into_iter().flat_map(DeviceEntry::rows).collect();
+    let mut all: Vec<_> = entries.into_iter().map(DeviceEntry::row).collect();
     all.sort_by_key(|row| Reverse(row.total_ns));
     let whole_ns = sum(all.iter().filter_map(|row| row.total_ns));
     let (described, details) = match rows {
@@ -35,9 +35,20 @@ pub fn commands(entries: Vec<&DeviceEntry>, place: &str, rows: Rows) -> String {
         let headings = chain!(headings, has_errors.then_some("error")).collect_vec();
         let mut table = Table::new(&format!("{what} {place}"), "name", &headings, rows);
         let (top, rest) = rows.split(its);
-        for row in top {
+        let mut add = |name: &str, row: &Row<'_>| {
             let error = has_errors.then(|| Cell::new(row.error().unwrap_or("-".into()), 0.0));
-            table.row(&row.name, cells::command(row, whole_ns).chain(error));
+            table.row(name, cells::command(row, whole_ns).chain(error));
+        };
+        for row in top {
+            add(&row.name, row);
+            let variants = row
+                .entry
+                .rows()
+                .into_iter()
+                .filter(|_| row.entry.variants.len() > 1);
+            variants
+                .take(described)
+                .for_each(|variant| add(&format!("  {}", variant.name), &variant));
         }
         table.rest(rest, cells::command_totals(rest, whole_ns));
         table.text()
@@ -45,8 +56,11 @@ pub fn commands(entries: Vec<&DeviceEntry>, place: &str, rows: Rows) -> String {
     let is_kernel = |row: &Row<'_>| row.entry.kind == CommandKind::Kernel;
     let (kernels, others): (Vec<_>, Vec<_>) = all.into_iter().partition(is_kernel);
     let mut text = table("Kernels", &kernels, cells::KERNELS);
-    let first = kernels.iter().take(described);
-    let descriptions = String::from_iter(first.filter_map(|row| describe(row, described)));
+    let first = kernels
+        .iter()
+        .flat_map(|row| row.entry.rows())
+        .take(described);
+    let descriptions = String::from_iter(first.filter_map(|row| describe(&row, described)));
     if !descriptions.is_empty() {
         text.extend(["\n", &descriptions]);
     }
@@ -81,7 +95,7 @@ fn details(all: &[Row<'_>], place: &str) -> String {
     let title = format!("Lengths of commands, and their waits in the queue, {place}");
     let headings = chain!(["timed"], SPREAD, ["wait p50", "wait p99"]).collect_vec();
     let mut table = Table::new(&title, "name", &headings, Rows::All);
-    for row in all {
+    for row in all.iter().flat_map(|row| row.entry.rows()) {
         let timed = Cell::count(row.time.count());
         let waits = [50, 99].map(|percent| Cell::time(row.entry.wait.percentile_ns(percent)));
         table.row(&row.name, chain!([timed], spread(row.time), waits));

@@ -2,12 +2,12 @@
 
 use analysis::Summary;
 use analysis::cells::{self, Cell};
-use analysis::summary::{HostEntry, Location, Memory, Site, total};
-use analysis::units::bytes;
+use analysis::summary::{Blocks, BuildEntry, HostEntry, Location, Memory, Site, total};
+use analysis::units::{bytes, duration};
 use itertools::chain;
 
 use super::commands::{SPREAD, spread};
-use super::table::{Rows, Table, paragraph};
+use super::table::{Rows, Table, is_telling, paragraph};
 
 const SLOW_ZONES_SHOWN: usize = 3;
 
@@ -53,7 +53,29 @@ pub fn calls(summary: &Summary, rows: Rows) -> String {
         chain!(cells::calls(&all, summary.overview.wall_ns), further)
     };
     let table = Table::new("Host calls", "name", &headings, rows);
-    table.of(&summary.host, |entry| entry.name.clone(), cells)
+    let tells = |entry: &HostEntry| is_telling(entry.time.total_ns(), summary.overview.wall_ns);
+    table.of_telling(&summary.host, tells, |entry| entry.name.clone(), cells)
+}
+
+pub fn builds(summary: &Summary, rows: Rows) -> String {
+    let (wall_ns, time) = (
+        summary.overview.wall_ns,
+        duration(summary.overview.building_ns),
+    );
+    let table = Table::new(&format!("Builds: {time}"), "kernels", &cells::BUILDS, rows);
+    let name = |build: &BuildEntry| match build.location.short_site() {
+        Some(site) => format!("{site}: {}", build.title()),
+        None => build.title(),
+    };
+    let tells = |build: &BuildEntry| {
+        is_telling(
+            build.total_ns.saturating_add(build.first_launches_ns),
+            wall_ns,
+        )
+    };
+    table.of_telling(&summary.builds, tells, name, |builds| {
+        cells::builds(builds, wall_ns)
+    })
 }
 
 fn place(location: &Location) -> String {
@@ -63,25 +85,38 @@ fn place(location: &Location) -> String {
     }
 }
 
-pub fn sites(sites: &[Site], rows: Rows) -> String {
+pub fn sites(sites: &[Site], wall_ns: u64, rows: Rows) -> String {
     let table = Table::new("Lines of the program", "site and call", &cells::SITES, rows);
-    table.of(sites, |site| place(&site.location), cells::sites)
+    let tells = |site: &Site| is_telling(site.costs.total_ns(), wall_ns);
+    table.of_telling(sites, tells, |site| place(&site.location), cells::sites)
 }
 
-pub fn memory(memory: &Memory, rows: Rows) -> String {
-    let title = format!("Device memory at its peak: {}", bytes(memory.peak_bytes));
+/// `what` begins the title.
+pub fn memory(what: &str, memory: &Memory, rows: Rows) -> String {
+    let title = format!("{what} at its peak: {}", bytes(memory.peak_bytes));
     let cells = |blocks: &[_]| cells::blocks(blocks, memory.peak_bytes);
     let table = Table::new(&title, "made by", &cells::BLOCKS, rows);
-    table.of(&memory.blocks, |blocks| place(&blocks.location), cells)
+    let tells =
+        |blocks: &Blocks| is_telling(blocks.bytes.saturating_mul(blocks.count), memory.peak_bytes);
+    table.of_telling(
+        &memory.blocks,
+        tells,
+        |blocks| place(&blocks.location),
+        cells,
+    )
 }
 
-pub fn problems(summary: &Summary) -> String {
-    let tables = cells::problems(summary).map(|(title, names, counts)| {
+/// Errors and objects that matter are problems, so their counts come only with all rows. An older summary has no problems.
+pub fn counts(summary: &Summary, rows: Rows) -> String {
+    let tables = cells::counts(summary).map(|(title, names, counts)| {
         let mut table = Table::new(title, names, &["count"], Rows::All);
         for (name, count) in counts {
             table.row(&name, [Cell::count(count)]);
         }
         table.text()
     });
-    tables.concat()
+    match (rows, &summary.verdict, tables) {
+        (Rows::Top, Some(_), [.., untimed]) => untimed,
+        (.., all) => all.concat(),
+    }
 }

@@ -9,7 +9,7 @@ use analysis::{Merged, Summary};
 use itertools::{Itertools, chain};
 
 use super::table::{Rows, Table, paragraphs};
-use super::{answers, commands, ending, host};
+use super::{breakdown, commands, ending, host};
 
 const BY_RANK: [&str; 4] = ["ranks", "least", "most", "most in"];
 const BY_DEVICE: [&str; 4] = ["devices", "least", "most", "most on"];
@@ -41,8 +41,8 @@ pub fn merged(merged: &Merged, rows: Rows) -> String {
     });
 
     let mut text = heading(merged, &all, &labels, devices.len());
+    text += &breakdown::overview(&all);
     text += &overview_table(merged, all.kernels.is_none(), &labels);
-    text += &answers::time_spent(&all);
     text += &host::zones(&all, rows);
     text += &commands::commands(all.device.iter().collect(), "on all devices", rows);
     text += &spreads("Commands by rank", BY_RANK, by_rank, rows);
@@ -71,6 +71,7 @@ fn heading(merged: &Merged, all: &Summary, labels: &[String], devices: usize) ->
     }
     text += &paragraphs(loss_caveat(all.lost_records));
     text += &paragraphs(all.unreturned_caveats());
+    text += &paragraphs(all.untraced_caveat());
     text += &paragraphs(&merged.selection_caveats);
     text + &paragraphs(all.missed_caveat())
 }

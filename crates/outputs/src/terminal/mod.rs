@@ -1,7 +1,7 @@
 //! Summaries as tables for a terminal.
 
 mod answers;
-
+mod breakdown;
 mod commands;
 mod comparison;
 mod host;
@@ -18,8 +18,7 @@ use table::paragraphs;
 pub fn summary(summary: &Summary, rows: Rows) -> String {
     let mut text = paragraphs([format!("tracy-opencl: summary of {}", summary.title())]);
     text += &paragraphs(summary.caveats());
-    text += &answers::overview(summary);
-    text += &answers::time_spent(summary);
+    text += &breakdown::overview(summary);
     text += &host::zones(summary, rows);
     for (place, entries) in summary.commands_by_place() {
         text += &commands::commands(entries, &format!("on {place}"), rows);
@@ -32,12 +31,15 @@ pub fn summary(summary: &Summary, rows: Rows) -> String {
 
 /// The same for one process as for several.
 fn ending(summary: &Summary, rows: Rows) -> String {
-    let mut text = host::sites(&summary.sites, rows);
-    text += &host::memory(&summary.memory, rows);
-    text += &answers::metrics(&summary.metrics, rows);
-    text += &host::problems(summary);
-    if summary.has_looked_for_findings() {
-        text += &answers::findings(&summary.findings, summary.overview.untraced_ns(), rows);
-    }
-    text
+    let mut text = host::builds(summary, rows);
+    text += &host::sites(&summary.sites, summary.overview.wall_ns, rows);
+    text += &host::memory("Device memory", &summary.memory, rows);
+    text += &host::memory(
+        "Host memory that buffers use (CL_MEM_USE_HOST_PTR),",
+        &summary.host_memory,
+        rows,
+    );
+    text += &breakdown::metrics(&summary.metrics, rows);
+    text += &host::counts(summary, rows);
+    text + &breakdown::time_spent(summary, rows) + &answers::answers(summary, rows)
 }

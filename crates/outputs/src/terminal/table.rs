@@ -28,6 +28,11 @@ impl Rows {
     }
 }
 
+/// Whether a part is large enough for its row to tell a reader something.
+pub fn is_telling(part: u64, whole: u64) -> bool {
+    part > 0 && part >= whole / 200
+}
+
 /// With its newline. A line after the first is indented by `indent` too, and by `hang` more.
 pub fn paragraph(text: &str, indent: usize, hang: usize) -> String {
     let (first, further) = (" ".repeat(indent), " ".repeat(indent + hang));
@@ -95,12 +100,36 @@ impl Table {
 
     /// The text, with the first `items` and one row for the rest. `cells` gives the sums of some.
     pub fn of<T, C: IntoIterator<Item = Cell>>(
-        mut self,
+        self,
         items: &[T],
         name: impl Fn(&T) -> String,
         cells: impl Fn(&[T]) -> C,
     ) -> String {
-        let (top, rest) = self.rows.split(items);
+        self.of_telling(items, |_| true, name, cells)
+    }
+
+    /// The same, where only the first few may be worth a row. If none is, there is no table.
+    pub fn of_telling<T, C: IntoIterator<Item = Cell>>(
+        mut self,
+        items: &[T],
+        tells: impl Fn(&T) -> bool,
+        name: impl Fn(&T) -> String,
+        cells: impl Fn(&[T]) -> C,
+    ) -> String {
+        let top = self
+            .rows
+            .split(items)
+            .0
+            .iter()
+            .take_while(|item| self.rows == Rows::All || tells(item));
+        let (top, rest) = match top.count() {
+            0 => return String::new(),
+            count => items.split_at(if count + 1 == items.len() {
+                items.len()
+            } else {
+                count
+            }),
+        };
         for item in top {
             self.row(&name(item), cells(std::slice::from_ref(item)));
         }

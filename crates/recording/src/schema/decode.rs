@@ -8,7 +8,7 @@ use record::{Command, CommandName, Counted, Frame, Function, Module, Nesting, Qu
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::values::Flags;
-use super::{DIFFERENTIAL, FIRST_CALL, numbers_of_call, slot_of, time_of};
+use super::{AFTER_CALLS, DIFFERENTIAL, FIRST_CALL, numbers_of_call, slot_of, time_of};
 use crate::fields::{Bytes, MAX_NUMBERS, Reader};
 
 /// It takes each record in two steps, [`Decoder::advance`] and [`read`](super::read), so that streams can be merged by time.
@@ -57,7 +57,7 @@ impl Decoder {
     pub fn advance(&mut self, kind: u64, content: &mut Bytes<'_>) -> Option<()> {
         let Numbers { last, other } = &mut self.numbers;
         content.numbers(match kind {
-            FIRST_CALL.. => last.get_mut(&kind)?,
+            FIRST_CALL..AFTER_CALLS => last.get_mut(&kind)?,
             _ if DIFFERENTIAL.contains(&kind) => {
                 last.entry(kind).or_insert_with(|| [0; MAX_NUMBERS].into())
             }

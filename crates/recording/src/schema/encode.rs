@@ -5,7 +5,7 @@ use record::{Call, CommandName, Function, Module, Nesting, Queue, Record};
 use rustc_hash::FxHashSet;
 
 use crate::fields::{Last, Scratch, Writer, put_record};
-use crate::schema::{self, DIFFERENTIAL, EXAMPLES, FIRST_CALL, slot_of};
+use crate::schema::{self, AFTER_CALLS, DIFFERENTIAL, EXAMPLES, FIRST_CALL, MAX_WAITS, slot_of};
 
 /// Beyond this many definitions a stream starts afresh, so that neither its writer nor its reader grows.
 const MAX_DEFINED: usize = 4096;
@@ -93,6 +93,15 @@ impl Encoder {
             Record::RawStack(stack) => schema::raw_stack(self, stack),
             Record::Device(device) => schema::device(self, device),
             Record::Profile(mark) => schema::profile(self, mark),
+            Record::Waits(events) => events
+                .chunks(MAX_WAITS)
+                .for_each(|some| schema::waits(self, some)),
+            Record::Usage(usage) => schema::usage(self, usage),
+            Record::Region(region) => schema::region(self, region),
+            Record::ProgramText(program) => schema::program_text(self, program),
+            Record::Code(code) => schema::code(self, code),
+            Record::CacheMiss(miss) => schema::cache_miss(self, miss),
+            Record::OutOfOrder(queue) => schema::out_of_order(self, queue),
             _ => {}
         }
     }
@@ -107,8 +116,10 @@ impl Encoder {
         let Told { calls, others, .. } = &mut self.told;
         let mut zeros;
         let differential = DIFFERENTIAL.iter().position(|&its| its == kind);
-        let last = match (kind.checked_sub(FIRST_CALL), differential) {
-            (Some(function), _) => calls[function as usize].get_or_insert_default(),
+        let last = match (kind, differential) {
+            (FIRST_CALL..AFTER_CALLS, _) => {
+                calls[(kind - FIRST_CALL) as usize].get_or_insert_default()
+            }
             (_, Some(index)) => &mut others[index],
             _ => {
                 zeros = Last::default();

@@ -1,8 +1,8 @@
 //! How the records' own types become numbers and texts.
 
 use record::{
-    ArgumentKind, CommandKind, Detail, Device, DeviceIdentity, EventCost, Fault, Frame, Magnitude,
-    ObjectKind, Parameter, ProfileStep, Resources, Selection, Setup, WorkSize,
+    Access, ArgumentKind, CommandKind, Detail, Device, DeviceIdentity, EventCost, Fault, Frame,
+    Magnitude, ObjectKind, Parameter, ProfileStep, Resources, Selection, Setup, WorkSize,
 };
 
 use super::MAX_ARGUMENTS;
@@ -157,6 +157,18 @@ impl Field<'_> for Detail {
     fn get(from: &mut Reader<'_>) -> Option<Self> {
         let [index, number] = Field::get(from)?;
         Some(item_of(&Self::all(number), index).unwrap_or_default())
+    }
+}
+
+/// A byte for each, in the place of a text.
+impl Field<'_> for Vec<Access> {
+    fn put(&self, to: &mut Writer<'_>) {
+        to.bytes(&Vec::from_iter(self.iter().map(|&access| access as u8)));
+    }
+
+    fn get(from: &mut Reader<'_>) -> Option<Self> {
+        let access = |&byte: &u8| item_of(&Access::ALL, byte.into()).unwrap_or(Access::Unknown);
+        Some(from.bytes()?.iter().map(access).collect())
     }
 }
 

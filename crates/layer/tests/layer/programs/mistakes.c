@@ -2,6 +2,7 @@
 #include "fixture.h"
 
 #include <pthread.h>
+#include <time.h>
 
 enum { MB = 1 << 20 };
 static char host[32 * MB];
@@ -44,14 +45,22 @@ static void scratch(size_t bytes)
     OK(clReleaseMemObject(memory));
 }
 
-static void upload_and_launch(cl_mem_flags flags, int changes)
+#define USE(body) "kernel void use(global const int *table, global int *out) { " body " }"
+
+static void upload_and_launch(const char *source, int changes)
 {
-    cl_mem table = argument(flags, MB);
+    cl_mem table = clCreateBuffer(context, CL_MEM_READ_WRITE, MB, NULL, NULL);
+    cl_program own = build(context, source);
+    cl_kernel kernel = clCreateKernel(own, "use", NULL);
+    OK(clSetKernelArg(kernel, 0, sizeof table, &table));
+    OK(clSetKernelArg(kernel, 1, sizeof buffer, &buffer));
     TIMES(10) {
         host[MB / 2] += changes;
         UPLOAD(table, 0, MB, host, "duration=5ms"); // repeated-upload
-        WIDE(blur, "");
+        WIDE(kernel, "");
     }
+    OK(clReleaseKernel(kernel));
+    OK(clReleaseProgram(own));
     OK(clReleaseMemObject(table));
 }
 
@@ -105,8 +114,13 @@ static void run(const char *scenario)
         WIDE(blur, "delay=8us");
         if (i % 10 == 9) OK(clFinish(queue));
     }
-    SCENARIO(starves) TIMES(21) {
+    SCENARIO(sleeps) TIMES(21) {
         usleep(10000);
+        WIDE(blur, "");
+        OK(clFlush(queue));
+    }
+    SCENARIO(starves) TIMES(21) {
+        for (clock_t until = clock() + CLOCKS_PER_SEC / 100; clock() < until;) continue;
         WIDE(blur, ""); // starved-device
         OK(clFlush(queue));
     }
@@ -120,9 +134,9 @@ static void run(const char *scenario)
     SCENARIO(builds_variants) TIMES(2) build_with(AGAIN, i ? "-DN=1" : "-DN=2");
     SCENARIO(churns) TIMES(12) scratch(sizeof host);
     SCENARIO(grows) TIMES(12) scratch((i + 1) * MB);
-    SCENARIO(uploads_again) upload_and_launch(CL_MEM_READ_ONLY, 0);
-    SCENARIO(uploads_changes) upload_and_launch(CL_MEM_READ_ONLY, 1);
-    SCENARIO(restores) upload_and_launch(CL_MEM_READ_WRITE, 0);
+    SCENARIO(uploads_again) upload_and_launch(USE("*out = table[0];"), 0);
+    SCENARIO(uploads_changes) upload_and_launch(USE("*out = table[0];"), 1);
+    SCENARIO(restores) upload_and_launch(USE("((global int *)table)[0]++;"), 0);
     SCENARIO(never_uses) {
         cl_mem memory = clCreateBuffer(context, CL_MEM_READ_WRITE, MB, NULL, NULL); // unused-buffer
         UPLOAD(memory, 0, MB, host, "duration=50ms");

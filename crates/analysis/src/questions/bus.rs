@@ -1,9 +1,10 @@
 //! `slow-transfer`: what crosses the bus to a discrete device.
 
 use record::overlap::Busy;
-use record::{Call, Command};
+use record::{Action, Call, Command};
 
 use crate::evidence::{Evidence, Ledger, Place, Transfers};
+use crate::model::{Effects, Model};
 use crate::summary::Mistake;
 
 /// Below this a transfer's time is mostly its start.
@@ -17,19 +18,30 @@ const PIECES_IN_A_ROW: u64 = 8;
 pub struct Bus {
     /// Host addresses that the driver has handed out or been given, and so may have pinned.
     pinned: Busy<4096>,
-    /// The function, the queue and the epoch of the last transfers.
+    /// The function and the queue of the last transfers, and the launch before them.
     run: (u32, u32, u64),
     /// How many small ones those have ended with.
     pieces: u64,
 }
 
 impl Bus {
-    pub fn pin(&mut self, address: u64, bytes: u64) {
-        let (start, end) = addresses(address, bytes);
-        self.pinned.add(start, end);
+    pub fn add(&mut self, call: &Call<'_>, effects: &Effects, model: &Model, ledger: &mut Ledger) {
+        let allocated = effects
+            .allocated
+            .as_ref()
+            .and_then(|block| Some((block.address?, block.bytes)));
+        let mapped =
+            (call.function.action == Action::Map).then(|| call.made.zip(call.argument("size")));
+        if let Some((address, bytes)) = allocated.or(mapped.flatten()) {
+            let (start, end) = addresses(address, bytes);
+            self.pinned.add(start, end);
+        }
+        if let Some(command) = call.command.as_ref().filter(|its| its.bytes > 0) {
+            self.carry(call, command, model.last_launch, ledger);
+        }
     }
 
-    pub fn carry(&mut self, call: &Call<'_>, command: &Command<'_>, epoch: u64, to: &mut Ledger) {
+    fn carry(&mut self, call: &Call<'_>, command: &Command<'_>, last_launch: u64, to: &mut Ledger) {
         let has_bus = command.queue.device.bus_bytes_per_ns > 0;
         let Some(address) = call.argument("host_ptr").filter(|_| has_bus) else {
             return;
@@ -42,7 +54,7 @@ impl Bus {
         if command.bytes >= LARGE_BYTES && self.pinned.free_since(start, end).is_some() {
             charge(Mistake::PageableMemory);
         }
-        let run = (call.function.id, command.queue.number, epoch);
+        let run = (call.function.id, command.queue.number, last_launch);
         self.pieces = match command.bytes {
             SMALL_BYTES.. => 0,
             _ if self.run == run => self.pieces + 1,
