@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use os::locks::lock;
 use record::text::truncated;
 use record::time::HostTime;
+use record::viewer::WARNING_COLOR;
 use tables::{TracyCLClient, typed};
 
 use crate::locations::Location;
@@ -19,7 +20,6 @@ pub(crate) const LACKS_FUNCTIONS: &str =
 
 const CONTEXT_TYPE_OPENCL: u8 = 3;
 const SEVERITY_WARNING: i8 = 3;
-const WARNING_COLOR: u32 = 0xff_a0_30;
 /// The viewer prints a row's name into a buffer of 4 KiB.
 const MAX_ROW_NAME: usize = 1000;
 const MAX_MESSAGE: usize = 65_000;

@@ -8,14 +8,13 @@ use std::sync::RwLock;
 
 use record::Source;
 use record::text::truncated;
+use record::viewer::{MAX_TEXT, TOO_MANY_NAMES};
 use tables::layer::Location as Wire;
 
 /// The viewer holds 32,767 in all. The rest are left to the program's CPU zones.
 const MAX_LOCATIONS: usize = 24_000;
 /// Long names reach this limit first.
 const MAX_BYTES: usize = 16 << 20;
-/// Tracy sends a string with a 16-bit length.
-pub const MAX_TEXT: usize = 65_000;
 
 /// A zone's name and place in the source. Its address is what Tracy is given.
 #[repr(C)]
@@ -38,16 +37,8 @@ struct Known {
 impl Locations {
     /// The one location for a zone's `source`. Past the limit, the error is one that all new sources share.
     pub fn of_zone(&self, source: Source<'_>) -> Result<&'static Location, &'static Location> {
-        const NAME: &str = "OpenCL zone (too many names)";
-        let shared = Source {
-            name: NAME,
-            function: NAME,
-            file: "",
-            line: 0,
-            color: 0,
-        };
         self.of(source, MAX_LOCATIONS)
-            .ok_or_else(|| self.unlimited(shared))
+            .ok_or_else(|| self.unlimited(TOO_MANY_NAMES))
     }
 
     pub fn unlimited(&self, source: Source<'_>) -> &'static Location {

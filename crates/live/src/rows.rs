@@ -209,7 +209,7 @@ impl Rows {
             Some((index, fits.then(|| row.placer.cursor())))
         });
         fullest_row(rows).or_else(|| {
-            let name = format!("{of} (overlap {})", count + 1);
+            let name = record::viewer::overlap_row(of, count + 1);
             self.add(name, Role::Overlap { of: of.clone() }, ids)
         })
     }

@@ -130,10 +130,7 @@ impl Track {
     }
 
     fn row_name(&self) -> String {
-        match self.ordinal {
-            0 => self.name.to_string(),
-            earlier => format!("{} (thread {})", self.name, earlier + 1),
-        }
+        record::viewer::thread_row(&self.name, self.ordinal)
     }
 
     /// Whether the next zone would push unfinished ones off the row. Collect first, if you can.

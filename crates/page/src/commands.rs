@@ -12,7 +12,7 @@ use record::CommandKind;
 use record::text::escape;
 
 use crate::histogram::histogram;
-use crate::source::{line_of_kernel, source};
+use crate::source::source;
 use crate::table::{Order, Table, figures, opening, timed};
 
 /// Cheaper kernels' source would make the page too large to mail.
@@ -79,7 +79,7 @@ fn described(entry: &DeviceEntry, variant: &Variant, has_room: bool) -> Markup {
             @if !variant.options.is_empty() { li { "built with " code { (escape(&variant.options)) } } }
         }
         @match &variant.source {
-            Some(code) if has_room => (source(code, variant.source_line, line_of_kernel(code, &entry.name))),
+            Some(code) if has_room => (source(code, variant.source_line, record::line_of_kernel(code, &entry.name))),
             Some(_) => p.hint { "Its source is left out, to keep the page small." },
             None => p.hint { "Its source is not known." },
         }

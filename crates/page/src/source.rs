@@ -21,22 +21,3 @@ pub fn source(code: &str, first_line: u32, marked: Option<usize>) -> Markup {
         }
     }
 }
-
-/// The index of the line that defines a kernel. Where a macro hides that, the first that names it.
-pub fn line_of_kernel(code: &str, name: &str) -> Option<usize> {
-    let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
-    let mentions = code.match_indices(name).filter_map(|(at, _)| {
-        let (before, after) = (&code[..at], &code[at + name.len()..]);
-        let is_in_comment =
-            before.rfind("/*") > before.rfind("*/") || before.rfind("//") > before.rfind('\n');
-        let is_whole = !before.ends_with(is_word) && !after.starts_with(is_word);
-        (is_whole && !is_in_comment).then_some((before, after))
-    });
-    // A declaration or a call ends before any body begins.
-    let defines = |(_, after): &(&str, &str)| {
-        let end = after.chars().find(|letter| matches!(letter, '{' | ';'));
-        after.trim_start().starts_with('(') && end == Some('{')
-    };
-    let (before, _) = mentions.find_or_first(defines)?;
-    Some(before.matches('\n').count())
-}

@@ -38,6 +38,7 @@ mod stack;
 mod status;
 pub mod text;
 pub mod time;
+pub mod viewer;
 mod zone;
 
 pub use action::Action;
@@ -50,7 +51,7 @@ pub use command::{
     Setup, Timed, Timing, WorkSize,
 };
 pub use frame::Frame;
-pub use kernel::{Kernel, Resources};
+pub use kernel::{Kernel, Resources, line_of_kernel};
 pub use metrics::{Metric, Sample};
 pub use object::{Object, ObjectKind, Region};
 pub use overhead::{Added, Cost, EventCost, Tracing};

@@ -194,7 +194,7 @@ unsafe fn explain_failure(call: &mut Call, program: Ptr) {
     };
     if !logs.is_empty() {
         let (function, log) = (&call.function.about.name, call.note.insert(logs.join("\n")));
-        let warning = format!("{function} failed:\n{log}");
+        let warning = record::viewer::failed_build(function, log);
         call.thread.emit(&Record::Warning(&warning));
     }
 }

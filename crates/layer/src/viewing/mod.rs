@@ -25,12 +25,12 @@ pub fn start(
     // A client cannot be started twice, and none runs in a forked child.
     static WAS_STARTED: AtomicBool = AtomicBool::new(false);
     let process = &header.process;
-    let caveat = header.selection().map(|selection| {
+    let caveat = record::viewer::caveat(header).map(|caveat| {
         let calls = match header.is_sampled() {
             true => ", and launches that were left out have no CPU zone",
             false => "",
         };
-        format!("tracy-opencl: {selection}, so sums of device zones are not totals{calls}")
+        format!("tracy-opencl: {caveat}{calls}")
     });
     let start = || {
         if WAS_STARTED.swap(true, Relaxed) {

@@ -4,18 +4,17 @@
 //! except in the program's own client. There it would cross the program's zones, and comes after the run.
 
 use std::cell::Cell;
-use std::fmt::Write;
 
-use record::text::{StatusName, truncated};
+use record::text::truncated;
+use record::viewer::{ERROR_COLOR, MAX_TEXT, describe_call};
 use record::{Call, Calling, Poll, Polls};
 
 use super::host::{Ending, Host, ZoneContext};
 use super::stacks::Stacks;
 use crate::client::Client;
-use crate::locations::{Location, MAX_TEXT};
+use crate::locations::Location;
 use crate::shedding::{ITEM_BYTES, Load};
 
-const ERROR_COLOR: u32 = 0xe0_20_20;
 /// The client is told of this many bytes at a time.
 const ACCOUNTED: u64 = 1 << 16;
 const STACK_BYTES: u64 = 1 << 10;
@@ -122,10 +121,7 @@ impl CpuZones {
         let stack_bytes = u64::from(call.stack != 0) * STACK_BYTES;
         self.account(u64::from(has_extras) * EXTRA_BYTES + stack_bytes);
         self.text.clear();
-        if call.status != 0 {
-            let _ = writeln!(self.text, "{}", StatusName(call.status));
-        }
-        call.describe(&mut self.text);
+        describe_call(call, &mut self.text);
         if call.stack != 0 {
             stacks.describe(call.stack, &mut self.text);
         }

@@ -1,17 +1,15 @@
 //! Device memory, in Tracy's memory view.
 
-use std::ffi::CStr;
 use std::sync::Mutex;
 
 use os::locks::lock;
 use record::Object;
+use record::viewer::MEMORY_POOL;
 use rustc_hash::FxHashMap;
 
 use super::host::Host;
 use crate::client::{Client, Connection};
 use crate::shedding::Load;
-
-const POOL: &CStr = c"OpenCL device memory";
 
 /// Its size, and the viewer that has been told of it.
 type Block = (u64, Option<Connection>);
@@ -32,7 +30,7 @@ impl Blocks {
         if let Some((_, told @ Some(_))) = blocks.remove(&object.handle)
             && told == client.connection()
         {
-            host.free(POOL, object.handle);
+            host.free(MEMORY_POOL, object.handle);
         }
     }
 
@@ -46,7 +44,7 @@ impl Blocks {
 fn tell(client: &Client, host: &Host, handle: u64, (size, told): &mut Block) {
     let viewer = client.connection();
     if viewer.is_some() && viewer != *told && !client.shedding.sheds(Load::Calls) {
-        host.allocate(POOL, handle, *size);
+        host.allocate(MEMORY_POOL, handle, *size);
         // Asked again: a viewer that hears of one address twice ends its capture.
         *told = client.connection();
     }

@@ -11,6 +11,7 @@ use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU64, Ordering::Relaxed};
 
 use os::locks::{lock, lock_patiently};
 use record::Timing;
+use record::viewer::{BYTES_MOVED, IN_FLIGHT};
 use tables::TracyCLClient;
 
 use super::commands::Queues;
@@ -23,9 +24,6 @@ use crate::client::{Client, LACKS_FUNCTIONS};
 use crate::notices::Audience;
 use crate::shedding::{ITEM_BYTES, Load};
 use crate::tracy::Tracy;
-
-pub(super) const IN_FLIGHT: &CStr = c"OpenCL commands in flight";
-pub(super) const BYTES_MOVED: &CStr = c"OpenCL bytes moved";
 
 /// A queue's number, and commands of it that are over, by id.
 pub(super) type TimedCommands = (u32, Vec<(u64, Option<Timing>)>);

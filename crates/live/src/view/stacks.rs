@@ -4,9 +4,9 @@ use std::sync::Mutex;
 
 use os::locks::lock;
 use record::Stack;
+use record::viewer::{FRAMES_SHOWN, add_lines};
 use rustc_hash::FxHashMap;
 
-const FRAMES_SHOWN: usize = 8;
 /// A stack is forgotten once one to two times this many bytes of others have come, with no call from it between.
 const GENERATION_BYTES: usize = 1 << 20;
 /// What a stack takes besides its text.
@@ -50,10 +50,7 @@ impl Stacks {
 
     pub fn describe(&self, id: u32, text: &mut String) {
         if let Some(lines) = lock(&self.0).get(id) {
-            if !text.is_empty() && !text.ends_with('\n') {
-                text.push('\n');
-            }
-            text.push_str(lines);
+            add_lines(text, lines);
         }
     }
 }

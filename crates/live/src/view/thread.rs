@@ -5,13 +5,14 @@ use std::sync::atomic::Ordering::Relaxed;
 use os::locks::lock;
 use os::threads::Thread;
 use record::time::HostTime;
+use record::viewer::{BYTES_MOVED, IN_FLIGHT};
 use record::{Call, Calling, Consumer, Opening, Queue, Record, Selection, Timing};
 use rustc_hash::FxHashMap;
 
 use super::calls::CpuZones;
 use super::commands::{self, DeviceZone};
 use super::names::{LocationCache, locate_command, locate_function};
-use super::process::{BYTES_MOVED, IN_FLIGHT, TimedCommands, View};
+use super::process::{TimedCommands, View};
 use super::zones::Zones;
 use crate::locations::Location;
 use crate::shedding::Load;

@@ -1,6 +1,7 @@
 //! Counters. Their changes come in no order of time, so each waits until no earlier one is likely.
 
 use record::time::{HostTime, MICROSECOND};
+use record::{Record, Selection, viewer};
 
 /// Above this many commands in flight, there is a point only once in an interval.
 const PLOTTED_EXACTLY: i64 = 16;
@@ -16,11 +17,12 @@ pub enum Counter {
 
 impl Counter {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::InFlight => "OpenCL commands in flight",
-            Self::BytesMoved => "OpenCL bytes moved",
-            Self::Memory => "OpenCL device memory",
-        }
+        let name = match self {
+            Self::InFlight => viewer::IN_FLIGHT,
+            Self::BytesMoved => viewer::BYTES_MOVED,
+            Self::Memory => viewer::MEMORY_POOL,
+        };
+        name.to_str().unwrap_or_default()
     }
 }
 
@@ -48,6 +50,25 @@ impl Counters {
             by,
             is_shown,
         }));
+    }
+
+    /// Adds what a record does to the commands in flight and the bytes moved.
+    pub fn add_commands(&mut self, record: &Record<'_>, is_shown: bool) {
+        let mut change = |counter, time, by| self.add(counter, time, by, is_shown);
+        match *record {
+            Record::Call(call) => {
+                if let Some(command) = &call.command {
+                    let is_timed = command.selection != Selection::LeftOut;
+                    change(Counter::InFlight, call.began, is_timed.into());
+                    change(Counter::BytesMoved, call.began, command.bytes as i64);
+                }
+            }
+            Record::Timed(command) => {
+                let ended = command.timing.map_or(command.enqueued, |its| its.span.end);
+                change(Counter::InFlight, ended.max(command.enqueued) + 1, -1);
+            }
+            _ => {}
+        }
     }
 
     /// Gives the points of the older half if many are waiting, and at the end of all.

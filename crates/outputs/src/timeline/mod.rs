@@ -5,5 +5,6 @@ mod event;
 mod process;
 mod slices;
 
+pub use counters::{Counter, Counters};
 pub use process::Timeline;
 pub use slices::Place;

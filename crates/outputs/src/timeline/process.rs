@@ -123,26 +123,19 @@ impl Timeline {
         self.threads
             .resize_with(self.threads.len().max(stream + 1), Thread::default);
         let allocated = &mut self.threads[stream].allocated;
-        let mut change = |counter, time, by| self.counters.add(counter, time, by, is_shown);
         match *record {
             Record::Made(object) => *allocated = allocated.saturating_add_unsigned(object.bytes),
             Record::Released(object) => {
                 *allocated = allocated.saturating_sub_unsigned(object.bytes)
             }
             Record::Call(call) => {
-                change(Counter::Memory, call.returned, std::mem::take(allocated));
-                if let Some(command) = &call.command {
-                    let is_timed = command.selection != Selection::LeftOut;
-                    change(Counter::InFlight, call.began, is_timed.into());
-                    change(Counter::BytesMoved, call.began, command.bytes as i64);
-                }
-            }
-            Record::Timed(command) => {
-                let ended = command.timing.map_or(command.enqueued, |its| its.span.end);
-                change(Counter::InFlight, ended.max(command.enqueued) + 1, -1);
+                let by = std::mem::take(allocated);
+                self.counters
+                    .add(Counter::Memory, call.returned, by, is_shown);
             }
             _ => {}
         }
+        self.counters.add_commands(record, is_shown);
         self.add_points(false);
     }
 

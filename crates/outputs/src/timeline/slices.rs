@@ -33,7 +33,7 @@ pub struct Place {
 
 impl Place {
     /// On the file's clock.
-    pub(super) fn elapsed(&self, time: HostTime) -> u64 {
+    pub fn elapsed(&self, time: HostTime) -> u64 {
         let elapsed = time.since(self.began);
         let gained = elapsed as f64 * self.clock_rate / (1.0 + self.clock_rate);
         elapsed.saturating_add_signed(-gained as i64)
