@@ -175,6 +175,18 @@ pub struct ReportOptions {
     /// Write one timeline of all processes, which Perfetto opens
     #[arg(long, value_name = "FILE", value_parser = file_pattern())]
     pub timeline: Option<FilePattern>,
+    /// Play all processes back to a Tracy viewer, as one trace, and end when it has everything
+    #[arg(long)]
+    pub serve: bool,
+    /// The port to listen on [default: the first free one from 8086]
+    #[arg(long, value_name = "N", value_parser = parse::port, requires = "serve")]
+    pub port: Option<u16>,
+    /// The address to listen on; whoever reaches it can read the trace [default: 127.0.0.1]
+    #[arg(long, value_name = "ADDR", value_parser = parse::address, requires = "serve")]
+    pub listen: Option<IpAddr>,
+    /// Save that trace with tracy-capture or iree-tracy-capture
+    #[arg(long, value_name = "FILE.tracy", value_parser = file_pattern())]
+    pub capture: Option<FilePattern>,
     /// Leave out calls until this long after the run's first, with their commands
     #[arg(long, value_name = "TIME", value_parser = parse::nanoseconds)]
     pub after: Option<u64>,

@@ -2,6 +2,8 @@
 
 #![deny(unsafe_code)]
 
+#[cfg(target_os = "linux")]
+mod capture;
 mod cli;
 mod compare;
 #[cfg(target_os = "linux")]
@@ -26,6 +28,7 @@ mod stored;
 #[cfg(target_os = "linux")]
 mod subprocess;
 mod summaries;
+mod tracy;
 
 use std::process::ExitCode;
 

@@ -1,6 +1,7 @@
 //! A bar for long work, where stderr is a terminal.
 
 use std::io::{self, Read, Seek, SeekFrom};
+use std::path::Path;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
@@ -18,6 +19,12 @@ impl Progress {
         let bar = ProgressBar::with_draw_target(Some(length), ProgressDrawTarget::hidden());
         let bar = bar.with_message(what).with_finish(ProgressFinish::AndClear);
         Self(style.ok().map(|style| bar.with_style(style)))
+    }
+
+    /// For reading them all.
+    pub fn of_files<'a>(what: &'static str, paths: impl Iterator<Item = &'a Path>) -> Self {
+        let sizes = paths.filter_map(|path| path.metadata().ok());
+        Self::new(what, sizes.map(|file| file.len()).sum())
     }
 
     pub fn advance(&self, by: u64) {

@@ -20,6 +20,7 @@ use crate::print::print;
 use crate::progress::Progress;
 use crate::stored::{self, Inputs, Part, replay};
 use crate::summaries::Summaries;
+use crate::tracy::{Recorded, Viewers};
 
 pub fn report(options: &ReportOptions) -> Result<ExitCode> {
     let mut summaries = Summaries::default();
@@ -35,9 +36,12 @@ pub fn report(options: &ReportOptions) -> Result<ExitCode> {
         !needs_records || inputs.summaries == 0,
         "--log, --timeline, --zone, --skip, --focus, --after and --for need recordings, and a summary holds only totals: use `run --record`"
     );
+    let viewers = Viewers::prepare(options, &inputs)?;
     // It keeps two outputs from taking one name.
     let has_files = needs_records || options.summary.is_some() || options.html.is_some();
-    let folder = has_files.then(new_folder).transpose()?;
+    let folder = (has_files || options.capture.is_some())
+        .then(new_folder)
+        .transpose()?;
     let names = folder.as_ref().map(|folder| folder.path());
     let targets = Targets {
         options,
@@ -49,7 +53,7 @@ pub fn report(options: &ReportOptions) -> Result<ExitCode> {
         let paths = inputs.recordings.iter().map(|(path, _)| path.as_path());
         stored::require_zone(zone, paths)?;
     }
-    let is_written = targets.replay_all(&mut inputs, &mut summaries)?;
+    let (is_written, recorded) = targets.replay_all(&mut inputs, &mut summaries)?;
     inputs.check()?;
 
     print(summaries.text(Rows::all_if(options.all)))?;
@@ -64,6 +68,9 @@ pub fn report(options: &ReportOptions) -> Result<ExitCode> {
         let file = targets.claim("page", pattern, &process)?;
         file.replace(page.as_bytes())?;
     }
+    if let Some(viewers) = viewers {
+        viewers.show(&recorded, names)?;
+    }
     Ok(ExitCode::from(u8::from(!is_written)))
 }
 
@@ -77,7 +84,12 @@ impl Targets<'_> {
     fn spare(&self, inputs: &Inputs) -> Result<()> {
         let options = self.options;
         let log = options.log.as_ref().and_then(LogTarget::file);
-        let others = [&options.summary, &options.html, &options.timeline];
+        let others = [
+            &options.summary,
+            &options.html,
+            &options.timeline,
+            &options.capture,
+        ];
         let mut patterns = others.into_iter().flatten().chain(log);
         patterns.try_for_each(|pattern| inputs.spare(&pattern.expand(&Process::default())))
     }
@@ -91,8 +103,12 @@ impl Targets<'_> {
         Ok(file)
     }
 
-    /// Returns false if a file could not be written to its end.
-    fn replay_all(&self, inputs: &mut Inputs, summaries: &mut Summaries) -> Result<bool> {
+    /// Returns false if a file could not be written to its end, and where each recording lies in the run.
+    fn replay_all(
+        &self,
+        inputs: &mut Inputs,
+        summaries: &mut Summaries,
+    ) -> Result<(bool, Vec<Recorded<'_>>)> {
         let progress = match self.options.log {
             Some(LogTarget::Stderr) => Progress::default(),
             _ => inputs.progress(),
@@ -107,6 +123,8 @@ impl Targets<'_> {
         };
         let has_times = self.options.log.is_some()
             || self.options.timeline.is_some()
+            || self.options.serve
+            || self.options.capture.is_some()
             || window != Window::default();
         if uses_wall_clock && has_times {
             say(
@@ -118,6 +136,7 @@ impl Targets<'_> {
             let file = self.claim("timeline", pattern, &unranked(&first.header.process))?;
             sink = Some(Sink::new(Some(file)));
         }
+        let mut recorded = Vec::new();
         for (index, ((path, origin), began)) in recordings.iter().zip(run_began).enumerate() {
             let process = &origin.header.process;
             let mut files = stored::Files::default();
@@ -155,10 +174,17 @@ impl Targets<'_> {
             }
             is_written &= files.log.is_none_or(|log| log.sink.is_open());
             sink = files.timeline.map(Timeline::finish);
+            let (path, origin) = (path.clone(), origin.clone());
+            recorded.push(Recorded {
+                path,
+                origin,
+                place,
+                part,
+            });
         }
         sink.iter_mut().for_each(Timeline::close);
         is_written &= sink.is_none_or(|sink| sink.is_open());
-        Ok(is_written)
+        Ok((is_written, recorded))
     }
 }
 

@@ -14,6 +14,8 @@ use itertools::Itertools;
 use record::text::{escape, escape_path};
 use settings::{FilePattern, Settings};
 
+use crate::capture::find_tool;
+use crate::cli::VIEWER;
 use crate::folder::new_folder;
 use crate::loader::{Choice, drivers};
 use crate::print::print;
@@ -37,8 +39,8 @@ pub fn doctor() -> Result<ExitCode> {
     };
     let (layer, loader) = (install::layer(), Choice::for_program(None));
     line("version", env!("CARGO_PKG_VERSION"))?;
-    line("viewer", &format!("needs Tracy {}", crate::cli::VIEWER))?;
-    line("capture", &found(&run::find_capture_tool()))?;
+    line("viewer", &format!("needs Tracy {VIEWER}"))?;
+    line("capture", &found(&find_tool(VIEWER)))?;
     line("layer", &found(&layer))?;
     line("loader", &loader.to_string())?;
     drivers::unregistered_nvidia().map_or(Ok(()), |advice| line("driver", &advice))?;

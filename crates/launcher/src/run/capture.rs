@@ -1,9 +1,9 @@
 //! One capture tool for each traced process.
 
-use std::fs::{self, File};
+use std::fs;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -12,11 +12,11 @@ use os::say;
 use outputs::ClaimedFile;
 use outputs::run_folder::{Announcement, ProcessFolder, RunFolder};
 use record::Process;
-use record::text::{escape, escape_path};
+use record::text::escape_path;
 use settings::FilePattern;
 
 use super::POLL_INTERVAL;
-use super::capture_file::is_cut_short;
+use crate::capture::Capture;
 
 /// A tool that has not begun to save this long after the run never connected, and would try for ever.
 const TIME_TO_DISCONNECT: Duration = Duration::from_secs(10);
@@ -27,20 +27,15 @@ pub struct Captures {
     pattern: FilePattern,
     address: IpAddr,
     run: RunFolder,
-    running: Vec<Capture>,
+    running: Vec<Running>,
     /// Kept for the end of the run, out of the way of the program's output.
     results: Vec<String>,
 }
 
-struct Capture {
-    tool: Child,
+struct Running {
+    capture: Capture,
     process: Process,
     folder: ProcessFolder,
-    file: ClaimedFile,
-    /// The tool deletes its output first, which would give up the claim on `file`.
-    draft: PathBuf,
-    /// What the tool prints.
-    transcript: PathBuf,
 }
 
 impl Captures {
@@ -68,52 +63,30 @@ impl Captures {
         }
     }
 
-    fn spawn(&self, folder: &ProcessFolder, announcement: &Announcement) -> Result<Capture> {
+    fn spawn(&self, folder: &ProcessFolder, announcement: &Announcement) -> Result<Running> {
         let process = &announcement.header.process;
         let port = announcement.port.context("it is not listening")?;
         let file = ClaimedFile::claim(&self.pattern, process, Some(&self.run.0))?;
-        let (output, transcript): (File, _) =
-            tempfile::NamedTempFile::new_in(&self.run.0)?.keep()?;
-        let mut draft = file.path.canonicalize()?;
-        draft.as_mut_os_string().push(".part");
-        let mut command = Command::new(&self.tool);
-        command.args(["-f", "-a", &self.address.to_string()]);
-        command.args(["-p", &port.to_string(), "-o"]).arg(&draft);
-        command.stdin(Stdio::null());
-        command.stderr(output.try_clone()?).stdout(output);
-        launch::set_apart(&mut command);
-        let cannot_start = || format!("cannot start {}", escape_path(&self.tool));
-        Ok(Capture {
-            tool: command.spawn().with_context(cannot_start)?,
+        let mut tool = Command::new(&self.tool);
+        launch::set_apart(&mut tool);
+        Ok(Running {
+            capture: Capture::start(tool, (self.address, port).into(), file, &self.run.0)?,
             process: process.clone(),
             folder: folder.clone(),
-            file,
-            draft,
-            transcript,
         })
     }
 
     /// Collects the tools that have ended. A failure is told at once, since its process may be waiting for it.
     pub fn reap(&mut self) {
-        self.running.retain_mut(|capture| {
-            let Ok(Some(status)) = capture.tool.try_wait() else {
+        self.running.retain_mut(|running| {
+            let Ok(Some(status)) = running.capture.tool.try_wait() else {
                 return true;
             };
-            let is_written = capture.draft.metadata().is_ok_and(|file| file.len() > 0);
-            if !status.success() || !is_written || capture.transcript().contains(" failed!") {
-                let words = capture.last_words();
-                capture.fail(&format!(
-                    "the capture tool saved nothing ({status}): {words}"
-                ));
-            } else if is_cut_short(&capture.draft).unwrap_or(true) {
-                capture.fail("its file was cut short; is the disk full?");
-            } else {
-                let draft = &capture.draft;
-                self.results
-                    .push(match fs::rename(draft, draft.with_extension("")) {
-                        Ok(()) => capture.success(),
-                        Err(error) => format!("the capture is in {}: {error}", escape_path(draft)),
-                    });
+            match running.capture.check(status) {
+                Ok(()) => self
+                    .results
+                    .push(running.capture.keep(&running.process.to_string())),
+                Err(cause) => running.fail(&cause.to_string()),
             }
             false
         });
@@ -122,10 +95,10 @@ impl Captures {
     /// Waits until every tool has saved, within limits.
     pub fn finish(mut self, signals: &mut Signals) {
         self.reap();
-        for capture in self.running.iter().filter(|its| its.folder.is_running()) {
-            let process = &capture.process;
+        for running in self.running.iter().filter(|its| its.folder.is_running()) {
+            let process = &running.process;
             say!("the capture of {process} stops here, with the run");
-            launch::stop(&capture.tool, Signal::SIGINT);
+            launch::stop(&running.capture.tool, Signal::SIGINT);
         }
         let start = Instant::now();
         while !self.running.is_empty() {
@@ -138,17 +111,18 @@ impl Captures {
     }
 }
 
-impl Capture {
+impl Running {
     fn is_worth_waiting_for(&mut self, waited: Duration, is_interrupted: bool) -> bool {
-        let is_saving = self.transcript().contains("Saving trace");
+        let capture = &mut self.capture;
+        let is_saving = capture.transcript().contains("Saving trace");
         if is_saving && (is_interrupted || waited > TIME_TO_SAVE) {
-            let (draft, tool) = (escape_path(&self.draft), self.tool.id());
+            let (draft, tool) = (escape_path(&capture.draft), capture.tool.id());
             say!("{draft} is still being saved by process {tool}");
-            let _ = fs::remove_file(&self.file.path);
+            let _ = fs::remove_file(&capture.file.path);
             false
         } else if !is_saving && waited > TIME_TO_DISCONNECT {
-            launch::stop(&self.tool, Signal::SIGKILL);
-            let _ = self.tool.wait();
+            launch::stop(&capture.tool, Signal::SIGKILL);
+            let _ = capture.tool.wait();
             self.fail("the capture tool did not connect before the process ended");
             false
         } else {
@@ -156,31 +130,8 @@ impl Capture {
         }
     }
 
-    fn transcript(&self) -> String {
-        String::from_utf8_lossy(&fs::read(&self.transcript).unwrap_or_default()).into_owned()
-    }
-
-    fn last_words(&self) -> String {
-        let transcript = self.transcript();
-        let lines: Vec<_> = transcript.lines().filter(|line| !line.is_empty()).collect();
-        escape(&lines[lines.len().saturating_sub(3)..].join(" ")).into_owned()
-    }
-
-    fn success(&self) -> String {
-        let (path, transcript) = (escape_path(&self.file.path), self.transcript());
-        let saved = format!("saved the capture of {} to {path}", self.process);
-        let is_failure = |line: &&str| line.starts_with("Instrumentation failure");
-        match transcript.lines().find(is_failure) {
-            Some(failure) => format!("{saved}, but it ends early. {}", escape(failure)),
-            None => saved,
-        }
-    }
-
     fn fail(&self, cause: &str) {
-        let _ = fs::remove_file(&self.draft);
-        if self.file.path.metadata().is_ok_and(|file| file.len() == 0) {
-            let _ = fs::remove_file(&self.file.path);
-        }
+        self.capture.discard();
         say!("no capture of {}: {cause}", self.process);
     }
 }

@@ -1,8 +1,6 @@
 //! `tracy-opencl run`.
 
 mod capture;
-mod capture_file;
-mod capture_tool;
 mod checks;
 mod options;
 mod outcome;
@@ -22,13 +20,13 @@ use outputs::run_folder::{Announcement, ProcessFolder, RunFolder};
 use record::text::escape_path;
 use settings::{Settings, layer_list};
 
-use crate::cli::RunOptions;
+use crate::capture::find_tool;
+use crate::cli::{RunOptions, VIEWER};
 use crate::folder::new_folder;
 use crate::install;
 use crate::loader::{Choice, WHAT_TO_INSTALL};
 use crate::subprocess::set_variables;
 use capture::Captures;
-pub use capture_tool::find as find_capture_tool;
 pub use watchdog::watch_over;
 
 // The exit codes that `env` and `timeout` use too.
@@ -63,7 +61,7 @@ fn run_to_end(options: &RunOptions) -> Result<Result<ExitStatus, u8>> {
     checks::listening(&settings, options.port.is_some())?;
     // Before the first child, which could not be waited for if SIGCHLD came to us ignored.
     let mut signals = Signals::take_over().context("cannot watch signals")?;
-    let capture_tool = capture_pattern.is_some().then(capture_tool::find);
+    let capture_tool = capture_pattern.is_some().then(|| find_tool(VIEWER));
     let capture_tool = capture_tool.transpose()?;
     let layer = install::layer()?;
     let program = which::which(name).ok();

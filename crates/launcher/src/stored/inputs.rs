@@ -65,9 +65,8 @@ impl Inputs {
 
     /// For the replay of all recordings.
     pub fn progress(&self) -> Progress {
-        let paths = self.recordings.iter().map(|(path, _)| path);
-        let sizes = paths.filter_map(|path| path.metadata().ok());
-        Progress::new("replaying", sizes.map(|file| file.len()).sum())
+        let paths = self.recordings.iter().map(|(path, _)| path.as_path());
+        Progress::of_files("replaying", paths)
     }
 
     /// No output may take the place of an input, or of any recording.

@@ -6,9 +6,9 @@ use std::path::Path;
 
 use analysis::Scope;
 use anyhow::{Result, bail};
-use record::Record;
 use record::overlap::Busy;
 use record::time::{HostTime, Window};
+use record::{Record, Stack};
 use recording::Recording;
 use settings::Boundary;
 
@@ -43,6 +43,15 @@ impl Part<'_> {
             // A zone's wall time lasts until its commands have ended, which may be after the window.
             length_ns: length_ns.filter(|_| self.zone.is_none()),
             is_zone: self.zone.is_some(),
+        }
+    }
+
+    /// A stack whose site `--skip` or `--focus` has changed.
+    #[inline]
+    pub fn moved(&self, record: &Record<'_>) -> Option<Stack> {
+        match (record, self.boundary) {
+            (Record::Stack(stack), Some(boundary)) => boundary.moved(stack),
+            _ => None,
         }
     }
 

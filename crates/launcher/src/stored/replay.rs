@@ -46,10 +46,7 @@ impl<'a> Outputs<'a> {
 
     #[inline]
     pub fn consume(&mut self, stream: usize, record: &Record<'_>) {
-        let moved = match (record, self.part.boundary) {
-            (Record::Stack(stack), Some(boundary)) => boundary.moved(stack),
-            _ => None,
-        };
+        let moved = self.part.moved(record);
         let record = &moved.as_ref().map_or(*record, Record::Stack);
         let Files { log, timeline } = &mut *self.files;
         if !self.part.has(record) {

@@ -17,6 +17,7 @@ mod loading;
 mod metrics;
 mod overhead;
 mod page;
+mod playback;
 mod processes;
 mod reader;
 mod real_programs;

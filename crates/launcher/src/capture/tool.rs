@@ -1,4 +1,4 @@
-//! Finding a capture tool that speaks the layer's protocol.
+//! Finding a capture tool of one version of Tracy.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -7,13 +7,12 @@ use anyhow::{Result, bail};
 use itertools::Itertools;
 use record::text::{escape, escape_path};
 
-use crate::cli::VIEWER;
 use crate::install;
 
 const TOOLS: [&str; 2] = ["tracy-capture", "iree-tracy-capture"];
 
 /// The first tool of the right version, or else one that does not tell its version. pip puts one beside us.
-pub fn find() -> Result<PathBuf> {
+pub fn find_tool(viewer: &str) -> Result<PathBuf> {
     let (mut unversioned, mut refused) = (None, String::new());
     let beside = install::launcher()?.with_file_name("");
     let beside = TOOLS.map(|tool| beside.join(tool));
@@ -26,7 +25,7 @@ pub fn find() -> Result<PathBuf> {
             rest.split_whitespace().next()
         });
         match version {
-            Some(version) if format!("{version}.").starts_with(&format!("{VIEWER}.")) => {
+            Some(version) if format!("{version}.").starts_with(&format!("{viewer}.")) => {
                 return Ok(tool);
             }
             Some(version) => {
@@ -36,15 +35,15 @@ pub fn find() -> Result<PathBuf> {
             None => refused += &format!("{} does not start; ", escape_path(&tool)),
         }
     }
-    let from_pip = match VIEWER {
+    let from_pip = match viewer {
         "0.15" => ", or `pip install iree-base-runtime==3.14.0`",
         _ => "",
     };
     match unversioned {
         Some(tool) => Ok(tool),
         None => bail!(
-            "--capture needs tracy-capture or iree-tracy-capture of Tracy {VIEWER} on PATH: \
-             {refused}build Tracy {VIEWER}'s capture tool{from_pip}"
+            "--capture needs tracy-capture or iree-tracy-capture of Tracy {viewer} on PATH: \
+             {refused}build Tracy {viewer}'s capture tool{from_pip}"
         ),
     }
 }
