@@ -13,7 +13,13 @@ use crate::table::percent;
 pub fn breakdown(summary: &Summary) -> Markup {
     html! {
         @match summary.merged_breakdown() {
-            Some(all) => (with_legend("All devices", "their wall times added up", &all)),
+            Some(all) => {
+                @let slowest = summary.slowest.as_ref().map(|its| &its.process);
+                @for device in summary.breakdown.iter().filter(|its| its.process.as_ref() == slowest) {
+                    @if let Some(process) = slowest { (with_legend(&format!("{process}: {}", device.place()), "its wall time", device)) }
+                }
+                (with_legend("All devices", "their wall times added up", &all))
+            },
             None => @for device in &summary.breakdown { (with_legend(&device.place(), "the wall time", device)) },
         }
     }
@@ -28,11 +34,17 @@ fn with_legend(title: &str, whole: &str, device: &Breakdown) -> Markup {
 }
 
 pub fn legend(device: &Breakdown) -> Markup {
+    let line = |name: &str, ns: u64| {
+        let time = Cell::time(ns).marked(device.estimated).text;
+        html! { span { (name) } b { (time) } span { (share(ns, device.wall_ns)) } }
+    };
     html! {
         ul.legend {
             @for (index, name, ns) in device.used_parts() {
-                @let time = Cell::time(ns).marked(device.estimated).text;
-                li { span class={ "swatch part" (index) } {} (name) b { (time) } span { (share(ns, device.wall_ns)) } }
+                li {
+                    div { span class={ "swatch part" (index) } {} (line(name, ns)) }
+                    @if let Some((name, ns)) = device.inside(index) { .hint { span {} (line(name, ns)) } }
+                }
             }
         }
     }

@@ -1,6 +1,7 @@
 //! What the devices ran.
 
 use std::cmp::Reverse;
+use std::slice::from_ref;
 
 use analysis::Summary;
 use analysis::cells;
@@ -9,7 +10,7 @@ use analysis::units::{counted, duration};
 use itertools::{Itertools, chain};
 use maud::{Markup, html};
 use record::CommandKind;
-use record::text::escape;
+use record::text::{escape, truncated};
 
 use crate::histogram::histogram;
 use crate::source::source;
@@ -17,20 +18,20 @@ use crate::table::{Order, Table, figures, opening, timed};
 
 /// Cheaper kernels' source would make the page too large to mail.
 const MAX_SOURCE_BYTES: usize = 2 << 20;
+const MAX_VARIANTS: usize = 20;
+const SHOWN_OPTIONS: usize = 60;
 
 /// The table of the kernels, and that of the other commands.
 pub fn commands(summary: &Summary) -> [Markup; 2] {
     let entries = entries(summary);
     let whole_ns = sum(entries.iter().map(|entry| entry.total_ns));
     let has_places = !entries.iter().map(DeviceEntry::place).all_equal();
-    let mut rows = entries.iter().flat_map(DeviceEntry::rows).collect_vec();
+    let mut rows = entries.iter().map(DeviceEntry::row).collect_vec();
     rows.sort_by_key(|row| Reverse(row.total_ns));
     let is_kernel = |row: &Row<'_>| row.entry.kind == CommandKind::Kernel;
     let (kernels, others): (Vec<_>, Vec<_>) = rows.into_iter().partition(is_kernel);
     let mut room = MAX_SOURCE_BYTES;
     let mut row = |row: &Row<'_>| {
-        let source = row.variant.and_then(|variant| variant.source.as_ref());
-        room = room.saturating_sub(source.map_or(0, String::len));
         let name = html! {
             code { (escape(&row.name)) }
             @if has_places { " " small { (escape(&row.entry.place())) } }
@@ -38,7 +39,8 @@ pub fn commands(summary: &Summary) -> [Markup; 2] {
         };
         html! {
             @match row.variant {
-                Some(variant) => (opening(name, described(row.entry, variant, room > 0))),
+                Some(variant) => (opening(name, described(row.entry, variant, &mut room))),
+                None if row.entry.variants.len() > 1 => (opening(name, variants(row.entry, &mut room))),
                 None => td.text { (name) },
             }
             (figures(cells::command(row, whole_ns)))
@@ -47,7 +49,7 @@ pub fn commands(summary: &Summary) -> [Markup; 2] {
     };
     [(kernels, cells::KERNELS), (others, cells::OTHER_COMMANDS)].map(|(rows, headings)| {
         let headings = chain!(["name"], headings, ["lengths"]);
-        let foot = timed(|row: &Row<'_>| row.total_ns.unwrap_or(0));
+        let foot = timed(total_ns);
         Table::new("Commands", headings, Order::Descending("total"))
             .note(format!(
                 "Shares are of the time of all commands, {}.",
@@ -69,7 +71,33 @@ fn entries(summary: &Summary) -> Vec<DeviceEntry> {
     added_up.collect()
 }
 
-fn described(entry: &DeviceEntry, variant: &Variant, has_room: bool) -> Markup {
+/// A line for each program that a kernel was built from, which opens as a kernel does.
+fn variants(entry: &DeviceEntry, room: &mut usize) -> Markup {
+    let mut rows = entry.rows();
+    rows.sort_by_key(|row| Reverse(row.total_ns));
+    let (top, rest) = rows.split_at(rows.len().min(MAX_VARIANTS));
+    html! {
+        @for (row, variant) in top.iter().filter_map(|row| Some((row, row.variant?))) {
+            @let [total, share, _] = cells::command_totals(from_ref(row), entry.total_ns);
+            details.variant {
+                summary {
+                    code { (escape(&row.name)) } ": " (total.text) " in " (counted(row.count, "launch")) ", " (share.text) " of this kernel's time "
+                    small { (escape(truncated(&variant.options, SHOWN_OPTIONS))) }
+                }
+                (described(entry, variant, room))
+            }
+        }
+        @if !rest.is_empty() { p.hint { "Left out: " (timed(total_ns)(rest)) "." } }
+    }
+}
+
+fn total_ns(row: &Row<'_>) -> u64 {
+    row.total_ns.unwrap_or(0)
+}
+
+/// Its source takes from `room`.
+fn described(entry: &DeviceEntry, variant: &Variant, room: &mut usize) -> Markup {
+    *room = room.saturating_sub(variant.source.as_ref().map_or(0, String::len));
     html! {
         ul {
             @for shape in &variant.shapes {
@@ -79,7 +107,7 @@ fn described(entry: &DeviceEntry, variant: &Variant, has_room: bool) -> Markup {
             @if !variant.options.is_empty() { li { "built with " code { (escape(&variant.options)) } } }
         }
         @match &variant.source {
-            Some(code) if has_room => (source(code, variant.source_line, record::line_of_kernel(code, &entry.name))),
+            Some(code) if *room > 0 => (source(code, variant.source_line, record::line_of_kernel(code, &entry.name))),
             Some(_) => p.hint { "Its source is left out, to keep the page small." },
             None => p.hint { "Its source is not known." },
         }

@@ -58,34 +58,51 @@ pub fn calls(summary: &Summary) -> Markup {
         html! { (text(&entry.name)) (figures(cells::calls(entry, summary.overview.wall_ns))) (figures(spread)) }
     };
     let foot = timed(|its: &HostEntry| its.time.total_ns());
-    let whole = if summary.processes.is_empty() {
-        "the wall time"
-    } else {
-        "the wall times added up"
-    };
     Table::new("Calls", headings, Order::Descending("total"))
-        .note(format!(
-            "Shares are of {whole}, {}.",
-            duration(summary.overview.wall_ns)
-        ))
+        .note(shares_of_run(summary))
         .draw(&summary.host, row, foot)
 }
 
-pub fn memory(memory: &Memory) -> Markup {
+pub fn shares_of_run(summary: &Summary) -> String {
+    let whole = match summary.processes.is_empty() {
+        true => "the wall time",
+        false => "the wall times added up",
+    };
+    format!(
+        "Shares are of {whole}, {}.",
+        duration(summary.overview.wall_ns)
+    )
+}
+
+/// The device's memory, and the host's that buffers use.
+pub fn memories(summary: &Summary) -> [Markup; 2] {
+    let whose = if summary.processes.is_empty() {
+        ""
+    } else {
+        ", in the process with the most"
+    };
+    let of_host = " These buffers use the program's own memory, as with CL_MEM_USE_HOST_PTR, so they do not count as device memory.";
+    [(&summary.memory, ""), (&summary.host_memory, of_host)].map(|(memory, more)| {
+        let peak = bytes(memory.peak_bytes);
+        blocks(
+            memory,
+            format!("Shares are of the peak, {peak}{whose}.{more}"),
+        )
+    })
+}
+
+fn blocks(memory: &Memory, note: String) -> Markup {
     let headings = chain!(["made by", "site"], cells::BLOCKS);
     let row = |its: &Blocks| {
         let cells = cells::blocks(from_ref(its), memory.peak_bytes);
         html! { (text(&its.location.name)) (site(&its.location)) (figures(cells)) }
     };
     Table::new("Blocks", headings, Order::Descending("total"))
-        .note(format!(
-            "Shares are of the peak, {}.",
-            bytes(memory.peak_bytes)
-        ))
+        .note(note)
         .draw(&memory.blocks, row, counted)
 }
 
-pub fn problems(summary: &Summary) -> Markup {
+pub fn counts(summary: &Summary) -> Markup {
     let row =
         |(name, count): &(String, u64)| html! { (text(name)) (figures([Cell::count(*count)])) };
     html! {

@@ -5,6 +5,7 @@
 #![forbid(unsafe_code)]
 
 mod breakdown;
+mod builds;
 mod chart;
 mod commands;
 mod comparison;

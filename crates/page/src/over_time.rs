@@ -31,6 +31,7 @@ pub fn over_time(summary: &Summary) -> Markup {
 
     let left_out =
         devices.len().saturating_sub(DEVICES.1) + varying.len().saturating_sub(COUNTERS.1);
+    let is_of_several = !summary.processes.is_empty();
     let has_devices = !devices.is_empty();
     let mut devices = devices.into_iter().take(DEVICES.1).map(device);
     let mut counters = varying
@@ -39,7 +40,13 @@ pub fn over_time(summary: &Summary) -> Markup {
         .map(|its| counter(its, end_ns));
     let mut charts = Vec::from_iter(chain!(
         devices.by_ref().take(DEVICES.0),
-        memory(&summary.memory, !summary.processes.is_empty(), end_ns),
+        memory("Device memory", &summary.memory, is_of_several, end_ns),
+        memory(
+            "Host memory in buffers",
+            &summary.host_memory,
+            is_of_several,
+            end_ns
+        ),
         counters.by_ref().take(COUNTERS.0),
     ));
     let shown = charts.len();
@@ -49,7 +56,7 @@ pub fn over_time(summary: &Summary) -> Markup {
             p.hint {
                 @if has_devices { "The colours are those of “Where the time went”. " }
                 @else { "When the device was busy is not known, since only some commands were timed. " }
-                @if !summary.processes.is_empty() { "Each process's time counts from its own first call, and the longest come first. " }
+                @if is_of_several { "Each process's time counts from its own first call, and the longest come first. " }
                 @if !summary.metrics.is_empty() { "Hatched time was not sampled. " }
                 "Point at a chart, or use the arrow keys in it, to read its values."
             }
@@ -89,7 +96,7 @@ fn device(device: &Breakdown) -> Chart {
     }
 }
 
-fn memory(memory: &Memory, is_of_several: bool, end_ns: u64) -> Option<Chart> {
+fn memory(name: &str, memory: &Memory, is_of_several: bool, end_ns: u64) -> Option<Chart> {
     let (series, top) = (
         &memory.over_time,
         rounded_up(memory.peak_bytes, &ROUND_TOPS),
@@ -100,14 +107,14 @@ fn memory(memory: &Memory, is_of_several: bool, end_ns: u64) -> Option<Chart> {
         ""
     };
     (!series.is_empty()).then(|| Chart {
-        title: format!("Device memory{whose}"),
+        title: format!("{name}{whose}"),
         remark: format!("peak {}", bytes(memory.peak_bytes)),
         step_ns: series.step_ns,
         end_ns: end_ns.min(series.step_ns.saturating_mul(series.values.len() as u64)),
         top: (top, bytes(top)),
         layers: vec![Layer {
             class: "level".into(),
-            name: "device memory".into(),
+            name: name.to_lowercase(),
             steps: series
                 .values
                 .iter()

@@ -132,6 +132,32 @@ fn the_page_of_a_run_answers_and_keeps_text_as_text() {
 }
 
 #[test]
+fn the_verdict_and_the_problems_come_first_and_variants_are_grouped() {
+    let job = Job::scripted("discrete");
+    succeed(&mut job.scenario("--no-live --stacks --html page.html", &program(), "answers"));
+    let seen = browse(&job, "problems variants");
+    assert_reads(
+        &seen["header"],
+        job.summary()["verdict"]["text"].as_str().unwrap(),
+    );
+    assert_eq!(seen["order"][0], "problems");
+    assert_shows(&seen, "problems", "// <blink>leak</blink>");
+    assert_reads(&seen["problems"], "main (");
+    assert_shows(&seen, "kernels", "fill (2 variants)");
+    for text in [
+        "30.0 ms in 1 launch, 75.0% of this kernel's time -DN=1",
+        "a[0] = N;",
+        "-DN=2",
+    ] {
+        assert_reads(&seen["variants"], text);
+    }
+    assert_shows(&seen, "builds", "fill [");
+    assert_shows(&seen, "builds", "Shares are of the wall time");
+    assert_shows(&seen, "host-memory", "the peak, 2.00 MB");
+    assert_shows(&seen, "memory", "the peak, 13.1 MB");
+}
+
+#[test]
 fn charts_share_an_axis_and_give_their_values() {
     let (job, mut summary) = (Job::scripted(""), stored(&[("blur", 450 * MS)]));
     let counter = |name, values: [u64; 9]| json!({"device": "GPU", "name": name, "unit": "%", "mean": 9, "unsampled": [[0, 1]], "over_time": {"step_ns": 100 * MS, "values": values}});
@@ -168,12 +194,19 @@ fn hundreds_of_ranks_show_the_slowest_and_the_incomplete() {
         let length = if rank == 277 { 900 } else { 500 - rank };
         let mut summary = stored(&[("blur", length * MS)]);
         (summary["rank"], summary["complete"]) = (json!(rank), json!(rank != 399));
+        if rank != 7 {
+            summary["findings"] = json!([{"cause": "repeated-build", "cost_ns": 100 * MS}]);
+        }
         store(&job, &format!("{rank}.json"), &summary);
     }
     let files = Vec::from_iter((0..400).map(|rank| format!("{rank}.json")));
     job.report(&format!("{} --html page.html", files.join(" ")));
-    let seen = browse(&job, "ranks narrow");
+    let seen = browse(&job, "findings ranks narrow");
     assert_reads(&seen["header"], "Incomplete, 1 of 400 processes: rank 399.");
+    assert_reads(&seen["header"], "The slowest is rank 277");
+    assert_reads(&seen["header"], "wall\n1.80 s");
+    assert_reads(&seen["findings"], "ranks 0 to 6, ranks 8 to 399");
+    assert_shows(&seen, "breakdown", "rank 277: GPU");
     assert_shows(&seen, "over-time", "rank 277: GPU");
     assert_fits_a_phone(&seen);
 

@@ -64,7 +64,7 @@ def open_first(page, section):
     tab_to(page, f"{section} summary")
     press(page, "Enter")
     settle(page)
-    return page.locator(f"{section} details[open]").inner_text()
+    return page.evaluate("document.activeElement.parentElement.innerText")
 
 
 def kernels(page):
@@ -82,6 +82,20 @@ def ranks(page):
     tab_to(page, "#ranks .unfold button")
     press(page, "Enter")
     return seen | {"unfolded": order(page, "#ranks")}
+
+
+def problems(page):
+    return open_first(page, "#problems")
+
+
+def findings(page):
+    return open_first(page, "#findings")
+
+
+def variants(page):
+    open_first(page, "#kernels")
+    open_first(page, "#kernels .variant")
+    return page.inner_text("#kernels details[open]")
 
 
 def verdicts(page):
@@ -142,11 +156,12 @@ def colours(page):
     return {scheme: brightness(scheme) for scheme in ("light", "dark")}
 
 
-JOBS = {job.__name__: job for job in (kernels, ranks, verdicts, flame, charts, narrow, colours)}
+JOBS = {job.__name__: job for job in (problems, findings, kernels, variants, ranks, verdicts, flame, charts, narrow, colours)}
 
 with sync_playwright() as playwright:
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
     page = browser.new_page(offline=True)
+    page.set_default_timeout(120_000)  # A busy machine is no failure.
     troubles, requests = [], []
     page.on("console", lambda message: troubles.append(message.text))
     page.on("pageerror", lambda error: troubles.append(str(error)))
