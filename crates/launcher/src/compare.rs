@@ -1,6 +1,6 @@
 //! `tracy-opencl compare`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -76,43 +76,38 @@ fn read_side(path: &Path, outputs: &[&PathBuf]) -> Result<Side> {
 
 /// Groups the summaries of each run's processes. With `finds_others`, that includes those beside the files.
 ///
-/// A run's second process stores `1.2.json` beside `1.json`. Where a summary names its run, that decides.
+/// A run's second process stores `1.2.json` beside `1.json`. Summaries that name their run may have any names.
 fn by_run(mut files: Vec<PathBuf>, finds_others: bool) -> Vec<Vec<PathBuf>> {
-    let identity = |file: &PathBuf| {
-        let summary = Inputs::summary_at(file)
-            .ok()
-            .filter(|its| !its.run.is_empty())?;
-        Some((summary.process.hostname, summary.run))
+    let origin = |file: &PathBuf| {
+        let summary = Inputs::summary_at(file).ok().filter(|its| !its.run.is_empty())?;
+        Some(((summary.process.hostname, summary.run), summary.process.pid))
     };
+    let run_of = |file: &PathBuf| origin(file).map(|(run, _)| run);
     if finds_others && let Some(first) = files.first().cloned() {
-        let extension = first
-            .extension()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned();
+        let extension = first.extension().unwrap_or_default().to_string_lossy();
         let others = (2..).map(|number| first.with_extension(format!("{number}.{extension}")));
-        files.extend(
-            others.take_while(|other| other.is_file() && identity(other) == identity(&first)),
-        );
+        files.extend(others.take_while(|other| other.is_file() && run_of(other) == run_of(&first)));
     }
     let first_of = |file: &PathBuf| {
         let stem = file.with_extension("");
-        let is_numbered = stem
-            .extension()
-            .and_then(|its| its.to_str()?.parse::<u32>().ok())
-            >= Some(2);
+        let number = stem.extension().and_then(|its| its.to_str()?.parse::<u32>().ok());
         let first = stem.with_extension(file.extension().unwrap_or_default());
-        if is_numbered && files.contains(&first) {
-            first
-        } else {
-            file.clone()
-        }
+        let follows = number >= Some(2) && files.contains(&first) && run_of(&first) == run_of(file);
+        if follows { first } else { file.clone() }
     };
-    let runs = files
-        .iter()
-        .cloned()
-        .into_group_map_by(|file| identity(file).ok_or_else(|| first_of(file)));
-    runs.into_values().sorted().collect()
+    let by_name = files.iter().cloned().into_group_map_by(first_of);
+    // A process that comes again is a copy, which counts as another run.
+    let mut copies = BTreeMap::<_, u32>::new();
+    let by_run = by_name.into_iter().sorted().map(|(first, files)| {
+        let run = origin(&first).map(|origin| {
+            let count = copies.entry(origin.clone()).or_default();
+            *count += 1;
+            (origin.0, *count)
+        });
+        (run.ok_or(first), files)
+    });
+    let runs = by_run.into_group_map().into_values();
+    runs.map(|parts| parts.concat()).sorted().collect()
 }
 
 /// `path` itself, unless it is a folder of summaries or of further folders.

@@ -123,6 +123,40 @@ fn single_runs_are_held_to_the_limit_alone() {
 }
 
 #[test]
+fn the_processes_of_a_run_are_no_repeats_of_each_other() {
+    // The released launcher numbers the files. A newer one also names the run, whatever the files are called.
+    for (second, names_runs) in [(".2", false), (".2", true), ("-worker", true)] {
+        let install = Install::new();
+        for (side, ms) in [("base", 100), ("new", 500)] {
+            store(&install, side, 3, 1, &[("a", 1)]);
+            store(&install, "workers", 3, 1, &[("a", ms)]);
+            for run in 0..3 {
+                let worker = format!("{side}/{run}{second}.json");
+                fs::rename(install.path(&format!("workers/{run}.json")), install.path(&worker)).unwrap();
+                change(&install, &worker, "pid", json!(100 + run));
+                for file in [format!("{side}/{run}.json"), worker].iter().filter(|_| names_runs) {
+                    change(&install, file, "run", json!(format!("{side}{run}")));
+                }
+            }
+        }
+        let printed = install.sh("tracy-opencl compare base new --fail-above 10%").expect(1, "").stdout;
+        assert!(printed.contains("new (3 runs) against base (3 runs)"), "{printed}");
+        if second == ".2" {
+            install.sh("tracy-opencl compare base/0.json new/0.json --fail-above 10%").expect(1, "");
+        }
+    }
+}
+
+#[test]
+fn a_change_within_the_noise_is_not_called_faster() {
+    let install = Install::new();
+    store(&install, "base", 5, 15, &[("a", 100)]);
+    store(&install, "new", 5, 15, &[("a", 75)]);
+    let printed = install.sh("tracy-opencl compare base new").expect(0, "").stdout;
+    assert!(printed.contains("-25.0%") && verdict(&printed, "a") != "faster", "{printed}");
+}
+
+#[test]
 fn what_cannot_be_judged_is_an_error_with_its_cause() {
     let install = Install::new();
     for folder in ["good", "crashed", "ranks", "cut"] {
