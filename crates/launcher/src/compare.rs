@@ -79,7 +79,9 @@ fn read_side(path: &Path, outputs: &[&PathBuf]) -> Result<Side> {
 /// A run's second process stores `1.2.json` beside `1.json`. Summaries that name their run may have any names.
 fn by_run(mut files: Vec<PathBuf>, finds_others: bool) -> Vec<Vec<PathBuf>> {
     let origin = |file: &PathBuf| {
-        let summary = Inputs::summary_at(file).ok().filter(|its| !its.run.is_empty())?;
+        let summary = Inputs::summary_at(file)
+            .ok()
+            .filter(|its| !its.run.is_empty())?;
         Some(((summary.process.hostname, summary.run), summary.process.pid))
     };
     let run_of = |file: &PathBuf| origin(file).map(|(run, _)| run);
@@ -90,7 +92,9 @@ fn by_run(mut files: Vec<PathBuf>, finds_others: bool) -> Vec<Vec<PathBuf>> {
     }
     let first_of = |file: &PathBuf| {
         let stem = file.with_extension("");
-        let number = stem.extension().and_then(|its| its.to_str()?.parse::<u32>().ok());
+        let number = stem
+            .extension()
+            .and_then(|its| its.to_str()?.parse::<u32>().ok());
         let first = stem.with_extension(file.extension().unwrap_or_default());
         let follows = number >= Some(2) && files.contains(&first) && run_of(&first) == run_of(file);
         if follows { first } else { file.clone() }

@@ -132,17 +132,32 @@ fn the_processes_of_a_run_are_no_repeats_of_each_other() {
             store(&install, "workers", 3, 1, &[("a", ms)]);
             for run in 0..3 {
                 let worker = format!("{side}/{run}{second}.json");
-                fs::rename(install.path(&format!("workers/{run}.json")), install.path(&worker)).unwrap();
+                fs::rename(
+                    install.path(&format!("workers/{run}.json")),
+                    install.path(&worker),
+                )
+                .unwrap();
                 change(&install, &worker, "pid", json!(100 + run));
-                for file in [format!("{side}/{run}.json"), worker].iter().filter(|_| names_runs) {
+                for file in [format!("{side}/{run}.json"), worker]
+                    .iter()
+                    .filter(|_| names_runs)
+                {
                     change(&install, file, "run", json!(format!("{side}{run}")));
                 }
             }
         }
-        let printed = install.sh("tracy-opencl compare base new --fail-above 10%").expect(1, "").stdout;
-        assert!(printed.contains("new (3 runs) against base (3 runs)"), "{printed}");
+        let printed = install
+            .sh("tracy-opencl compare base new --fail-above 10%")
+            .expect(1, "")
+            .stdout;
+        assert!(
+            printed.contains("new (3 runs) against base (3 runs)"),
+            "{printed}"
+        );
         if second == ".2" {
-            install.sh("tracy-opencl compare base/0.json new/0.json --fail-above 10%").expect(1, "");
+            install
+                .sh("tracy-opencl compare base/0.json new/0.json --fail-above 10%")
+                .expect(1, "");
         }
     }
 }
@@ -152,8 +167,14 @@ fn a_change_within_the_noise_is_not_called_faster() {
     let install = Install::new();
     store(&install, "base", 5, 15, &[("a", 100)]);
     store(&install, "new", 5, 15, &[("a", 75)]);
-    let printed = install.sh("tracy-opencl compare base new").expect(0, "").stdout;
-    assert!(printed.contains("-25.0%") && verdict(&printed, "a") != "faster", "{printed}");
+    let printed = install
+        .sh("tracy-opencl compare base new")
+        .expect(0, "")
+        .stdout;
+    assert!(
+        printed.contains("-25.0%") && verdict(&printed, "a") != "faster",
+        "{printed}"
+    );
 }
 
 #[test]

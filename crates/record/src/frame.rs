@@ -13,6 +13,19 @@ pub struct Frame {
     pub line: u32,
 }
 
+/// A C++ function's name without its parameters, which a line number makes needless.
+pub fn without_parameters(function: &str) -> &str {
+    let (name, mut depth) = (function.trim_end_matches(" const"), 0);
+    let start = name.rfind(|letter| {
+        depth += i32::from(letter == ')') - i32::from(letter == '(');
+        depth == 0
+    });
+    match start {
+        Some(start @ 1..) if name.ends_with(')') => &name[..start],
+        _ => function,
+    }
+}
+
 /// `solve (src/main.c:12)`.
 impl Display for Frame {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {

@@ -50,7 +50,7 @@ pub use command::{
     Command, CommandKind, CommandName, Device, DeviceIdentity, Fault, Magnitude, Queue, Selection,
     Setup, Timed, Timing, WorkSize,
 };
-pub use frame::Frame;
+pub use frame::{Frame, without_parameters};
 pub use kernel::{Kernel, Resources, line_of_kernel};
 pub use metrics::{Metric, Sample};
 pub use object::{Object, ObjectKind, Region};

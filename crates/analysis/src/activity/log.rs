@@ -3,6 +3,7 @@
 use itertools::chain;
 use record::time::HostTime;
 use record::{Action, CommandKind, Fault, Metric, Role, Timed};
+use rustc_hash::FxHashSet;
 
 use crate::evidence::{Key, Place};
 use crate::stretches::Stretch;
@@ -87,6 +88,8 @@ pub struct DeviceWork {
     pub stack: u32,
     pub state: State,
     pub counts: bool,
+    /// It has waited for a user event.
+    pub is_gated: bool,
 }
 
 impl DeviceWork {
@@ -99,6 +102,7 @@ impl DeviceWork {
             stack: 0,
             state: State::Unknown,
             counts,
+            is_gated: false,
         }
     }
 }
@@ -126,6 +130,8 @@ pub struct Log {
     /// When threads were [running](State::Running) or asleep.
     pub usage: Vec<HostWork>,
     pub commands: Vec<DeviceWork>,
+    /// The ids of the pending commands that wait for a user event.
+    pub gated: FxHashSet<u64>,
     pub waits: Vec<LoneWait>,
     pub readings: Vec<Reading>,
 }
@@ -156,10 +162,12 @@ impl Log {
 
     pub fn add_command(&mut self, scope: &Scope, command: &Timed<'_>, key: Key, counts: bool) {
         let mut work = DeviceWork::unknown(scope.elapsed(command.enqueued), key, counts);
-        work.stack = command.stack;
+        (work.stack, work.is_gated) = (command.stack, self.gated.remove(&command.id));
         match command.timing {
             Ok(timing) => {
                 let (span, waited_ns) = (timing.span, timing.waited_ns);
+                // NVIDIA's driver takes the QUEUED stamp only once the user event is set.
+                let waited_ns = waited_ns.filter(|_| !work.is_gated);
                 let queued = waited_ns.map_or(0, |ns| scope.elapsed(span.start - ns as i64));
                 work.queued = queued.max(work.enqueued);
                 work.time = (scope.elapsed(span.start), scope.elapsed(span.end));

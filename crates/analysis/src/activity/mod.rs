@@ -13,7 +13,7 @@ mod waiting;
 use std::collections::{BTreeMap, BTreeSet};
 
 use record::time::HostTime;
-use record::{Action, Call, Record, Role, Sample};
+use record::{Action, Call, Record, Role, Sample, Selection};
 use rustc_hash::FxHashMap;
 
 use counters::Counters;
@@ -92,6 +92,10 @@ impl Activity {
         }) {
             self.streams.iter_mut().for_each(Stream::break_habit);
         }
+        let gated = call.command.filter(|its| {
+            its.selection != Selection::LeftOut && step.is_some_and(|step| step.is_gated)
+        });
+        self.log.gated.extend(gated.map(|its| its.id));
         crate::of_stream(&mut self.streams, stream).add_call(
             call,
             step,
@@ -209,7 +213,10 @@ impl Activity {
                         .min(start);
                     (start - from).saturating_sub(running.within((from, start)))
                 };
-                self.first_delays.entry(command.key).or_insert_with(idle_ns);
+                let delay_ns = || if command.is_gated { 0 } else { idle_ns() };
+                self.first_delays
+                    .entry(command.key)
+                    .or_insert_with(delay_ns);
             }
         }
 

@@ -12,6 +12,8 @@ use crate::model::Model;
 /// So much of a compiler's log is kept.
 const MAX_LOG_LINES: usize = 4;
 const MAX_REASON: usize = 600;
+/// `CL_INVALID_KERNEL_DEFINITION` and `CL_INVALID_KERNEL_NAME`.
+const ABOUT_THE_NAME: [i32; 2] = [-47, -46];
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Failure {
@@ -29,9 +31,9 @@ impl Failures {
     pub fn add_call(&mut self, call: &Call<'_>, model: &Model) {
         let (named, said) = call.note.split_once(": ").unwrap_or((call.note, ""));
         let kernel = match call.function.action {
-            action if action.is_query() => return,
+            action if action.is_query() || releases_nothing(call) => return,
             Action::Launch | Action::SetArgument => named,
-            Action::MakeKernel => call.text,
+            Action::MakeKernel if ABOUT_THE_NAME.contains(&call.status) => call.text,
             _ => "",
         };
         let failure = Failure {
@@ -69,6 +71,11 @@ impl Failures {
             self.0.entry(failure).or_insert_with(new).0 += 1;
         }
     }
+}
+
+/// That is as harmless as `free(NULL)`.
+fn releases_nothing(call: &Call<'_>) -> bool {
+    call.function.name.starts_with("clRelease") && call.arguments.first() == Some(&0)
 }
 
 /// The lines that name an error, or else the first ones.

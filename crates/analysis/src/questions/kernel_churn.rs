@@ -1,15 +1,16 @@
 //! `kernel-churn`: a kernel object that is made again for each launch.
 
 use std::hash::BuildHasher;
+use std::mem::take;
 
 use record::time::HostTime;
 use record::{Action, Call, ObjectKind};
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::evidence::{Evidence, Ledger, Place};
 use crate::model::Effects;
 use crate::of_stream;
-use crate::summary::Mistake;
+use crate::summary::{Mistake, sum};
 
 const MAX_KEPT: usize = 1 << 14;
 /// A binding prepares a new kernel in less. The rest is the program's own work.
@@ -17,8 +18,11 @@ const LONGEST_PREPARATION_NS: u64 = 5_000_000;
 
 #[derive(Debug, Default)]
 pub struct KernelChurn {
-    /// By program, a hash of each name that has had a kernel.
-    names: FxHashMap<u64, FxHashSet<u64>>,
+    /// By program and a hash of a name, how many launches came before its last kernel.
+    names: FxHashMap<u64, FxHashMap<u64, u64>>,
+    launches: u64,
+    /// Of the last needless kernel. It counts only if another follows, since a last release may end the context too.
+    release_ns: u64,
     /// The creation of each needless kernel, by handle.
     needless: FxHashMap<u64, Place>,
     /// By stream, the one that is being prepared, and when the last call returned.
@@ -40,22 +44,20 @@ impl KernelChurn {
         for object in &effects.released {
             match object.kind {
                 ObjectKind::Program => _ = self.names.remove(&object.handle),
-                ObjectKind::Kernel => {
-                    let release = Evidence::more(call.duration_ns());
-                    self.needless
-                        .remove(&object.handle)
-                        .inspect(|&place| ledger.add(Mistake::KernelChurn, place, release));
+                ObjectKind::Kernel if self.needless.remove(&object.handle).is_some() => {
+                    self.release_ns = call.duration_ns()
                 }
                 _ => {}
             }
         }
+        self.launches += u64::from(action == Action::Launch);
+        // Kernels that are made together, as for each thread, are not made for each launch.
         if let (Action::MakeKernel, Some(kernel), Some(program)) =
             (action, call.made, call.argument("program"))
-            && !self
-                .names
-                .entry(program)
-                .or_default()
-                .insert(FxBuildHasher.hash_one(call.text))
+            && let names = self.names.entry(program).or_default()
+            && names
+                .insert(FxBuildHasher.hash_one(call.text), self.launches)
+                .is_some_and(|earlier| earlier < self.launches)
         {
             if self.needless.len() >= MAX_KEPT {
                 self.needless.clear();
@@ -66,7 +68,7 @@ impl KernelChurn {
             ledger.add(
                 Mistake::KernelChurn,
                 place,
-                Evidence::one(call.duration_ns(), 0),
+                Evidence::one(sum([call.duration_ns(), take(&mut self.release_ns)]), 0),
             );
             ledger.explain(Mistake::KernelChurn, place, || call.text.into());
         }

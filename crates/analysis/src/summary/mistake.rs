@@ -6,7 +6,9 @@ use super::Finding;
 use crate::units::{bytes, counted};
 
 /// Some kinds of finding have several. Where two would price one transfer, the earlier gets it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Mistake {
     WaitAfterEach,

@@ -213,8 +213,16 @@ fn cure_of(error: &str) -> &'static str {
         "CL_INVALID_BUFFER_SIZE" => {
             "Ask for more than zero bytes and at most CL_DEVICE_MAX_MEM_ALLOC_SIZE, in several buffers if need be."
         }
+        "CL_INVALID_CONTEXT"
+        | "CL_INVALID_COMMAND_QUEUE"
+        | "CL_INVALID_MEM_OBJECT"
+        | "CL_INVALID_PROGRAM"
+        | "CL_INVALID_KERNEL"
+        | "CL_INVALID_EVENT" => {
+            "Check that the object was made without an error, is of this context, and has not been released."
+        }
         "CL_OUT_OF_RESOURCES" | "CL_MEM_OBJECT_ALLOCATION_FAILURE" => {
-            "Use less memory or smaller groups. Some drivers also give this after an earlier kernel has left its buffer."
+            "Unless the program is finding out what fits, use less memory or smaller groups. Some drivers also give this after an earlier kernel has left its buffer."
         }
         _ => "Unless the program expects this error, check the call's arguments. --log shows them.",
     }

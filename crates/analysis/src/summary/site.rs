@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use record::Frame;
+use record::{Frame, without_parameters};
 use serde::{Deserialize, Serialize};
 
 use super::{Limited, added_up, sum};
@@ -72,7 +72,7 @@ impl Location {
     /// `src/main.c:12 in solve`.
     pub fn site(&self) -> Option<String> {
         let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
-        let function = self.function.as_deref().unwrap_or("?");
+        let function = self.function.as_deref().map_or("?", without_parameters);
         Some(format!("{}{line} in {function}", self.file.as_ref()?))
     }
 }

@@ -11,6 +11,8 @@ use super::{Breakdown, DeviceEntry, HostEntry, Mistake, Summary, Trouble, sum};
 use crate::units::{bytes, counted, duration, share};
 
 const LONGEST_NAME: usize = 80;
+/// No driver takes this long to start a command that is ready.
+const LONG_DELAY_NS: u64 = 1_000_000;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -212,13 +214,15 @@ impl Facts<'_> {
                 self.next(explains, general),
             )
         } else {
-            let count = counted(
-                sum(self.summary.device.iter().map(|its| its.count)),
-                "command",
-            );
-            let general = "Put more work into each command and wait less often. If few commands waited long, look for a missing clFlush, a user event or a new local size.";
+            let count = sum(self.summary.device.iter().map(|its| its.count));
+            let general = match self.ns / count.max(1) {
+                ..LONG_DELAY_NS => "Put more work into each command, and wait less often.",
+                _ => {
+                    "That is more than a launch takes: look for a user event that is set late, a missing clFlush, or a new local size for which the driver compiles."
+                }
+            };
             (
-                format!("{what}, over {count}"),
+                format!("{what}, over {}", counted(count, "command")),
                 self.next(
                     |cause| cause.is_wait() || cause == Mistake::AllocationChurn,
                     general,
@@ -249,18 +253,19 @@ impl Facts<'_> {
                 "Most of it was for programs that no launch used, so build each program when it is first needed."
             }
             _ if is_compiled => {
-                "Store the programs' binaries and load those, or do more work in each run."
+                "Store the binaries and load those in the next run, or do more work in each run."
             }
             _ => {
                 "These were binaries already, so load each only when it is needed, or do more work in each run."
             }
         };
         let explains = |cause| (Mistake::RepeatedBuild..=Mistake::KernelChurn).contains(&cause);
+        let mostly = match longest {
+            "clBuildProgram" | "" => String::new(),
+            function => format!(" and mostly in {function}"),
+        };
         (
-            format!(
-                "Building took {}, in {builds} and mostly in {longest}",
-                self.time()
-            ),
+            format!("Building took {}, in {builds}{mostly}", self.time()),
             self.stuck().unwrap_or_else(|| self.next(explains, general)),
         )
     }
@@ -353,7 +358,7 @@ impl Facts<'_> {
         match self.device.of_which.asleep_ns {
             asleep_ns if asleep_ns >= self.ns / 2 => (
                 format!("The device was idle for {} while the host was in its own code, where it slept or waited for {}", self.time(), duration(asleep_ns)),
-                "If the program is paced, that is as it should be. Otherwise it waits for input or for another thread, and faster kernels will not help.".into(),
+                "If the program is paced, that is as it should be. Otherwise it waits for input, for another thread or process, or for a free processor, and faster kernels will not help.".into(),
             ),
             _ => (
                 format!("The device was idle for {} while the host ran its own code{when}", self.time()),

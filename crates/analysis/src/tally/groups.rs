@@ -1,5 +1,6 @@
 //! `too-few-groups` and `tiny-groups`: launches whose size does not suit the device. What that costs is a guess.
 
+use itertools::Itertools;
 use record::{CommandKind, WorkSize};
 
 use super::{Conclusions, Tally};
@@ -15,6 +16,9 @@ const CPU_WIDTH: u64 = 8;
 const LONGEST_TINY_GROUP_NS: u64 = 200;
 /// With fewer for each compute unit, tiny groups may be the only way to use them all.
 const PLENTY_OF_GROUPS: u64 = 128;
+
+/// So many are named besides the most expensive.
+const FURTHER_SITES: usize = 8;
 
 /// What a kernel's launches run on.
 struct Device {
@@ -88,8 +92,24 @@ impl Tally {
             }
         }
         findings.sort_by_key(|its| (std::cmp::Reverse(its.cost_ns), its.detail.clone()));
-        findings
+        by_kernel(findings)
     }
+}
+
+/// Joins the sites of one kernel, under the first.
+fn by_kernel(findings: Vec<Finding>) -> Vec<Finding> {
+    let all = findings
+        .into_iter()
+        .into_grouping_map_by(|its| (its.cause, its.location.name.clone()));
+    let joined = all.reduce(|mut first, _, next| {
+        first.merge(&next);
+        let is_new = next.location != first.location && !first.also.contains(&next.location);
+        first
+            .also
+            .extend((is_new && first.also.len() < FURTHER_SITES).then_some(next.location));
+        first
+    });
+    joined.into_values().collect()
 }
 
 /// Each gives the mistake, and how many times as fast a fix might be, as a fraction.

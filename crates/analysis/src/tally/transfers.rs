@@ -10,6 +10,9 @@ use crate::evidence::{Charge, Evidence, Transfers};
 use crate::scaled;
 use crate::summary::{Mistake, sum};
 
+/// The fix must first pin the memory, once.
+const PINNED_BYTES_PER_NS: u64 = 2;
+
 pub struct Prices<'a> {
     tally: &'a Tally,
     /// With how many of them no finding has taken yet.
@@ -67,7 +70,8 @@ impl<'a> Prices<'a> {
             Mistake::PageableMemory => {
                 let speed = self.tally.commands.all[&its.key].device.bus_bytes_per_ns;
                 let pinned_ns = evidence.bytes / u64::from(speed.max(1));
-                let saved_ns = device_ns.saturating_sub(pinned_ns);
+                let pinning_ns = evidence.bytes / cases.max(1) / PINNED_BYTES_PER_NS;
+                let saved_ns = device_ns.saturating_sub(sum([pinned_ns, pinning_ns]));
                 let is_notable = saved_ns > pinned_ns / 2;
                 if is_notable { saved_ns } else { 0 }
             }

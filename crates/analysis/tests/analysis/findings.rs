@@ -128,11 +128,17 @@ fn a_buffer_is_unused_only_if_no_kernel_was_given_it() {
 
 #[test]
 fn pageable_memory_is_slow_only_beside_a_faster_bus() {
-    for (speed, expected) in [(40, &[PageableMemory][..]), (10, &[]), (0, &[])] {
+    // A single transfer does not pay for pinning its memory.
+    for (speed, times, expected) in [
+        (40, 20, &[PageableMemory][..]),
+        (40, 1, &[]),
+        (10, 20, &[]),
+        (0, 20, &[]),
+    ] {
         let mistakes = found(|run| {
             run.bus_bytes_per_ns = speed;
             let buffer = run.buffer(100 * MB);
-            run.download(buffer)
+            run.repeat(times, |run, _| _ = run.download(buffer))
         });
         assert_eq!(mistakes, expected);
     }
@@ -274,6 +280,17 @@ fn a_kernel_object_for_each_launch_costs_its_preparation_too() {
 }
 
 #[test]
+fn kernels_that_are_made_together_are_no_churn() {
+    let mut run = Run::new();
+    run.repeat(20, |run, _| {
+        let handle = run.make("clCreateKernel", ObjectKind::Kernel, &[("program", 1)]);
+        run.compute(300 * US)
+            .call_with("clGetKernelInfo", 0, &[("kernel", handle)], None, |_| ());
+    });
+    assert_eq!(causes(&run.launch("step", MS).finish().exit()), []);
+}
+
+#[test]
 fn groups_are_tiny_where_given_so_or_where_only_those_divide_the_size() {
     for (global, local, expected) in [
         (1 << 20, 1, &[TinyGroups][..]),
@@ -319,12 +336,12 @@ fn no_upload_is_priced_twice() {
     let mut run = Run::new();
     run.bus_bytes_per_ns = 40;
     let buffer = run.buffer(10 * MB);
-    run.bind(buffer, false).repeat(10, |run, _| {
-        _ = run.upload(buffer, 1).launch("step", US).finish()
+    run.bind(buffer, false).repeat(100, |run, step| {
+        _ = run.upload(buffer, step / 2).launch("step", US).finish()
     });
     let summary = run.exit();
     let counts = Vec::from_iter(summary.findings.iter().map(|its| (its.cause, its.count)));
-    assert_eq!(counts, [(RepeatedUpload, 9), (PageableMemory, 1)]);
+    assert_eq!(counts, [(RepeatedUpload, 50), (PageableMemory, 50)]);
     assert!(
         summary.findings.iter().map(|its| its.cost_ns).sum::<u64>() <= summary.overview.transfer_ns
     );

@@ -32,7 +32,7 @@ pub unsafe fn name_of(call: &Call, kernel: Ptr) -> Option<Arc<Name>> {
     unsafe {
         let name = text(get, kernel, CL_KERNEL_FUNCTION_NAME)?;
         let program = info::<usize>(get, kernel, CL_KERNEL_PROGRAM).ok();
-        let parameters = || info::<u32>(get, kernel, CL_KERNEL_NUM_ARGS).unwrap_or(0) as usize;
+        let parameters = || info::<u32>(get, kernel, CL_KERNEL_NUM_ARGS).ok();
         match program.and_then(|program| building::find(call, program as Ptr)) {
             Some(program) => Some(names.of_kernel(&name, &program, parameters)),
             None => Some(names.of(&name, CommandKind::Kernel)),

@@ -64,7 +64,7 @@ impl Names {
         &self,
         text: &str,
         program: &Program,
-        parameters: impl FnOnce() -> usize,
+        parameters: impl FnOnce() -> Option<u32>,
     ) -> Arc<Name> {
         self.find(text, CommandKind::Kernel, program.hash, || {
             let (whole, definition) = (&program.source.text, program.source.kernel(text));
@@ -82,7 +82,7 @@ impl Names {
             let program = record::Program {
                 // A macro may stand for several.
                 access: Some(access)
-                    .filter(|all| all.len() == parameters())
+                    .filter(|all| parameters().is_none_or(|count| all.len() == count as usize))
                     .unwrap_or_default(),
                 id: program.hash,
                 options: program.options.clone(),

@@ -112,6 +112,27 @@ fn a_build_of_the_same_source_with_the_same_options() {
 }
 
 #[test]
+fn programs_that_differ_in_a_number_and_a_cache_that_is_cold_only_once() {
+    let job = Job::on_pocl();
+    let (cold, printed) = run(&job, "builds_constants");
+    assert_contains(
+        cold.findings("similar-builds")[0]["evidence"]
+            .as_str()
+            .unwrap(),
+        "`-DN=1` became `-DN=2`",
+    );
+    assert_eq!(cold.findings("cold-cache").len(), 1, "{printed}");
+    assert_eq!(cold["builds"].as_array().unwrap().len(), 6);
+    assert_none(&job, "builds_constants", "cold-cache");
+}
+
+#[test]
+fn an_upload_of_what_was_just_read() {
+    let finding = found(&Job::scripted(""), "bounces", "round-trip", "round-trip");
+    assert_count_and_cost(&finding, 10, 200 * MS);
+}
+
+#[test]
 fn buffers_of_one_size_made_again_and_again() {
     let (job, kind) = (Job::scripted(""), "allocation-churn");
     assert_eq!(found(&job, "churns", kind, kind)["count"], 11);
@@ -139,7 +160,7 @@ fn bytes_that_nothing_reads() {
 fn slow_transfers_count_only_on_a_discrete_device_and_as_guesses() {
     let (job, kind) = (Job::scripted("discrete"), "slow-transfer");
     let pageable = found(&job, "pageable", kind, "pageable-memory");
-    assert_count_and_cost(&pageable, 10, 210 * MS - (10 << 20));
+    assert_count_and_cost(&pageable, 10, 210 * MS - (10 << 20) - (6 << 20));
     let pieces = found(&job, "pieces", kind, "small-pieces");
     assert_eq!(pieces["count"], 100);
     assert_eq!([&pageable["is_guess"], &pieces["is_guess"]], [true; 2]);
@@ -162,11 +183,7 @@ fn a_slow_first_transfer_stands_for_none_that_a_sample_left_out() {
 #[test]
 fn too_few_groups_for_eight_compute_units() {
     let (job, kind) = (Job::scripted(""), "too-few-groups");
-    assert_count_and_cost(
-        &found(&job, "two_groups", kind, kind),
-        10,
-        80 * MS - 160 * MS / 3,
-    );
+    assert_count_and_cost(&found(&job, "two_groups", kind, kind), 10, 60 * MS);
     assert_none(&job, "eight_groups", kind);
 }
 

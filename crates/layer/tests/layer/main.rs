@@ -18,6 +18,7 @@ mod metrics;
 mod overhead;
 mod page;
 mod playback;
+mod problems;
 mod processes;
 mod reader;
 mod real_programs;

@@ -3,8 +3,8 @@
 use analysis::Summary;
 use analysis::summary::{CallPath, Finding, Location, Problem};
 use itertools::{Itertools, chain};
-use record::Frame;
 use record::text::truncated;
+use record::{Frame, without_parameters};
 
 use super::table::{Rows, paragraph, shortened};
 
@@ -142,7 +142,7 @@ impl<'a> Item<'a> {
 /// `solve (main.c:12)`.
 fn short(frame: &Frame) -> String {
     let (function, file) = (
-        shortened(&frame.function, 40),
+        shortened(without_parameters(&frame.function), 40),
         frame.file.rsplit('/').next().unwrap_or_default(),
     );
     match frame.line {

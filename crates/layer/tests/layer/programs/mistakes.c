@@ -77,11 +77,13 @@ static void upload_from(char *from)
 static void *wait_on_own_queue(void *unused)
 {
     cl_command_queue own = clCreateCommandQueue(context, device, 0, NULL);
+    cl_kernel kernel = clCreateKernel(program, "blur", NULL);
     TIMES(1000) {
         OK(driver->script(own, "delay=80us"));
-        launch_on(own, blur, NULL, NULL);
+        launch_on(own, kernel, NULL, NULL);
         OK(clFinish(own));
     }
+    OK(clReleaseKernel(kernel));
     OK(clReleaseCommandQueue(own));
     return unused;
 }
@@ -132,6 +134,17 @@ static void run(const char *scenario)
     SCENARIO(rebuilds) TIMES(4) build_with(AGAIN, "-DN=1");
     SCENARIO(includes) TIMES(2) build_with("# include \"/dev/null\"\n" AGAIN, "-DN=1");
     SCENARIO(builds_variants) TIMES(2) build_with(AGAIN, i ? "-DN=1" : "-DN=2");
+    SCENARIO(builds_constants) for (char options[] = "-DN=1"; options[4] < '6'; options[4]++) build_with(AGAIN, options);
+    SCENARIO(bounces) {
+        cl_mem memory = argument(CL_MEM_READ_WRITE, MB);
+        TIMES(10) {
+            WIDE(blur, "");
+            OK(clEnqueueReadBuffer(queue, memory, CL_TRUE, 0, MB, host, 0, NULL, NULL));
+            UPLOAD(memory, 0, MB, host, "duration=20ms"); // round-trip
+        }
+        WIDE(blur, "");
+        OK(clReleaseMemObject(memory));
+    }
     SCENARIO(churns) TIMES(12) scratch(sizeof host);
     SCENARIO(grows) TIMES(12) scratch((i + 1) * MB);
     SCENARIO(uploads_again) upload_and_launch(USE("*out = table[0];"), 0);
