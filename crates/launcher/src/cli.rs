@@ -37,7 +37,7 @@ pub enum Action {
     Run(Box<RunOptions>),
     /// Report on recordings or stored summaries, with the spread across ranks and devices
     #[command(after_help = "A TIME is such as 30, 1.5s, 200ms or 2m.")]
-    Report(ReportOptions),
+    Report(Box<ReportOptions>),
     /// Show what changed between two runs, or two sets of repeated runs
     #[command(
         after_help = "Each side is a summary, a recording, or a folder of them with one for each run.\n\
