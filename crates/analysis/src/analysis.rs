@@ -47,6 +47,8 @@ pub(crate) enum Ending {
     Abrupt,
     /// The program goes on, and may yet use any buffer.
     Excerpt,
+    /// As `Excerpt`, and the times of its last commands are yet to come.
+    Running,
 }
 
 impl Analysis {
@@ -101,6 +103,19 @@ impl Analysis {
         self.conclude(&catalog, ended, ending, wall_ns)
     }
 
+    /// For a process that is still running, and was last heard of at `until`.
+    pub fn summary_so_far(mut self, until: HostTime, wall_ns: u64) -> Summary {
+        let (catalog, in_flight) = (std::mem::take(&mut self.catalog), self.in_flight.counted);
+        // They are no commands that could not be timed.
+        self.in_flight.counted = 0;
+        Summary {
+            complete: false,
+            running: true,
+            in_flight,
+            ..self.conclude(&catalog, until, Ending::Running, wall_ns)
+        }
+    }
+
     fn follow(&mut self, stream: usize, record: &Record<'_>, counts: bool) {
         let key = match counts {
             true => self.tally.add(record),
@@ -136,6 +151,9 @@ impl Analysis {
         if self.times_everything {
             let step = effects.step.as_ref().filter(|_| model.has_arguments);
             self.activity.add_call(stream, call, step, counts);
+        }
+        if !counts {
+            self.tally.outside.add(call);
         }
         if let Some(command) = &call.command {
             self.in_flight.add(call, command, counts);
@@ -187,7 +205,7 @@ impl Analysis {
         let cause = match ending {
             _ if has_lost => "their times are missing, and records were lost",
             Ending::Abrupt => "the process ended before their times were collected",
-            Ending::Exit | Ending::Excerpt => Fault::Unfinished.cause(),
+            Ending::Exit | Ending::Excerpt | Ending::Running => Fault::Unfinished.cause(),
         };
         self.tally.add_untimed(cause, self.in_flight.counted);
         self.tally.overhead.price(&catalog.event_costs);
@@ -210,7 +228,7 @@ impl Analysis {
             questions: &self.questions,
             unreturned: &unreturned,
             never_finished: self.in_flight.never_finished(),
-            has_ended: ending != Ending::Excerpt,
+            has_ended: matches!(ending, Ending::Exit | Ending::Abrupt),
         };
         let summary = Summary {
             complete: ending != Ending::Abrupt && !has_lost,

@@ -76,7 +76,8 @@ impl Merged {
         let (index, label) = (self.processes.len(), summary.process.label());
         self.add_selection(&summary);
         self.add_answers(&mut summary, &label);
-        self.incomplete.extend((!summary.complete).then_some(index));
+        let has_gap = summary.lost_records > 0 || !(summary.complete || summary.running);
+        self.incomplete.extend(has_gap.then_some(index));
         for mut entry in summary.zones {
             for slow in entry.slow_ones() {
                 slow.process.get_or_insert_with(|| label.clone());
@@ -98,6 +99,9 @@ impl Merged {
 
         let all = &mut self.rest;
         all.overview.merge(&summary.overview);
+        all.running |= summary.running;
+        all.in_flight = sum([all.in_flight, summary.in_flight]);
+        all.dropped_ns = all.dropped_ns.max(summary.dropped_ns);
         all.abridged |= summary.abridged;
         all.lost_records = sum([all.lost_records, summary.lost_records]);
         for mut call in summary.unreturned {
@@ -227,7 +231,7 @@ impl Merged {
                 script: self.common(|its| &its.script).flatten(),
                 ..Process::default()
             },
-            complete: self.incomplete.is_empty(),
+            complete: self.incomplete.is_empty() && !self.rest.running,
             sample: self.rest.sample.max(1),
             kernels: (!self.kernel_patterns.is_empty())
                 .then(|| self.kernel_patterns.iter().join(",")),

@@ -111,6 +111,9 @@ pub struct RunOptions {
     /// Store every call and command in this folder, for `report`
     #[arg(long, value_name = "DIR")]
     pub record: Option<PathBuf>,
+    /// Keep only about this much of the run's end in the recording, so that it takes bounded space
+    #[arg(long, value_name = "TIME", value_parser = parse::length)]
+    pub keep_last: Option<u64>,
     /// Save each kernel's first launch in this folder, for `replay`
     #[arg(long, value_name = "DIR")]
     pub save_launches: Option<PathBuf>,

@@ -31,7 +31,9 @@ pub fn compare(options: &CompareOptions) -> Result<ExitCode> {
     for (side, path) in [(&base, &options.base), (&new, &options.new)] {
         if options.fail_above.is_some() && side.has_incomplete_run {
             let path = escape_path(path);
-            bail!("--fail-above cannot judge {path}: it has an incomplete run");
+            bail!(
+                "--fail-above cannot judge {path}: it has an incomplete run, or one that is still going on"
+            );
         }
     }
     let comparison = Comparison::new(&base, &new, options.fail_above);

@@ -7,7 +7,7 @@ use std::time::Duration;
 use os::{Detached, say};
 use record::text::escape_path;
 use recording::channel::{CAPACITY, Greeting, Receiver, Sender};
-use recording::folder;
+use recording::{Recorder, folder};
 use settings::{LAUNCHER, READ_COMMAND, Settings};
 
 /// It only has to open its files, though perhaps on a slow disk. It is then trusted to come.
@@ -46,7 +46,8 @@ pub fn connect(
         let (path, is_prepared) = (std::path::absolute(path)?, settings.record.is_some() && settings.run.is_some());
         let shown = escape_path(&path);
         say!("{process} is only recorded, since its reader cannot start: {cause}. For the other outputs, run `{LAUNCHER} report {shown}`");
-        os::background::spawn(move || copy(receiver, &path, is_prepared))?;
+        let keep_last_ns = settings.keep_last_ns;
+        os::background::spawn(move || copy(receiver, &path, is_prepared, keep_last_ns))?;
         Ok(sender)
     })
 }
@@ -70,14 +71,18 @@ fn with_room<T>(make: impl Fn(usize) -> io::Result<T>) -> io::Result<T> {
     make(CAPACITY).or_else(|_| make(CAPACITY / 32))
 }
 
-fn copy(mut receiver: Receiver, path: &Path, is_prepared: bool) {
+fn copy(mut receiver: Receiver, path: &Path, is_prepared: bool, keep_last_ns: Option<u64>) {
     receiver.wait_for_beginning();
-    let mut file = folder::begin(path, &receiver.greeting.origin, is_prepared);
+    let origin = &receiver.greeting.origin;
+    let file = folder::begin(path, origin, is_prepared);
+    let mut recorder = file.map(|file| Recorder::new(file, origin, keep_last_ns));
     while !receiver.has_ended() {
         receiver.sleep(COPY_EVERY);
-        let round = receiver.next_round(false);
-        file.iter_mut().for_each(|file| file.append(&round));
+        let wants_mark = (recorder.as_ref()).is_some_and(|its| its.wants_mark(os::now()));
+        let round = receiver.next_round(wants_mark);
+        recorder.iter_mut().for_each(|its| its.append(&round));
     }
+    recorder.map(Recorder::finish);
     receiver.say_done();
 }
 

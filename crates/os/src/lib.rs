@@ -38,7 +38,7 @@ pub use wakeup::Wakeup;
 // `report` and `compare`.
 pub use run_start::RunStart;
 pub use system::{
-    hostname, is_stream, lock_unless_taken, open_stream, text_from_bytes, write_file,
+    hostname, is_locked, is_stream, lock_unless_taken, open_stream, text_from_bytes, write_file,
 };
 
 // The layer and `run`.

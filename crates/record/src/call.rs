@@ -8,7 +8,7 @@ use crate::role::Role;
 use crate::time::HostTime;
 use crate::zone::Nesting;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Function {
     /// No other function of the process has it.
     pub id: u32,

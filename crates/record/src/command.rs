@@ -43,7 +43,7 @@ pub struct DeviceIdentity {
     pub wants_event_cost: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Queue {
     /// From 1, in the order of creation.
     pub number: u32,
@@ -66,7 +66,7 @@ pub enum CommandKind {
 }
 
 /// A kernel's name, or else that of the function that enqueues the command.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct CommandName {
     /// No other name of the process has it. A kernel that is released and built again may get a new one.
     pub id: u32,

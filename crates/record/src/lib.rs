@@ -97,6 +97,8 @@ pub enum Record<'a> {
     EventCost(u32, &'a EventCost),
     /// So many more records were dropped, since their reader was too far behind.
     Lost(u64),
+    /// The run's beginning was dropped. Of its calls, only those that bear on what follows have come before this.
+    Gap,
     /// It comes once, with the first call from there.
     RawStack(&'a RawStack),
     /// The same with names, which come later.

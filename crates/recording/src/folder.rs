@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use record::text::escape_path;
 
+use crate::keep_last::successors_of;
 use crate::layout::Origin;
 use crate::read::Recording;
 use crate::write::RecordingFile;
@@ -19,6 +20,14 @@ pub fn list(folder: &Path) -> io::Result<Vec<PathBuf>> {
     paths.retain(|path| path.extension() == Some(EXTENSION.as_ref()) && path.is_file());
     paths.sort();
     Ok(paths)
+}
+
+/// Opens a process's file, and tells whether it is still being written.
+pub fn open(path: &Path) -> io::Result<(File, bool)> {
+    let file = File::open(path)?;
+    // Under `--keep-last` a successor may have taken its name just now.
+    let is_growing = os::is_locked(&file) || File::open(path).is_ok_and(|its| os::is_locked(&its));
+    Ok((file, is_growing))
 }
 
 /// Makes the folder if need be, and removes what an earlier run recorded there.
@@ -39,6 +48,8 @@ pub fn prepare(folder: &Path, ours: &Origin) -> io::Result<()> {
         };
         // A reader that is still writing holds a lock.
         if Recording::open(&file).is_ok_and(is_earlier) && os::lock_unless_taken(&file) {
+            // A reader that was killed has left these.
+            successors_of(&path).for_each(|its| _ = fs::remove_file(its));
             match fs::remove_file(path) {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {}
                 removed => removed?,

@@ -40,11 +40,28 @@ pub struct Origin {
     pub run: String,
     /// Equal for the ranks of a job.
     pub job: String,
+    /// If the run's beginning has been dropped, the moment from which the file has every record.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kept_from_ns: Option<i64>,
 }
 
 impl Origin {
     pub fn began(&self) -> HostTime {
         HostTime(self.began_ns)
+    }
+
+    pub fn kept_from(&self) -> HostTime {
+        HostTime(self.kept_from_ns.unwrap_or(self.began_ns))
+    }
+
+    /// Whether both are of one process, whatever stretch each has of it.
+    pub fn is_same_process(&self, other: &Self) -> bool {
+        let kept_from_ns = other.kept_from_ns;
+        *other
+            == Self {
+                kept_from_ns,
+                ..self.clone()
+            }
     }
 }
 

@@ -15,13 +15,16 @@
 pub mod channel;
 mod fields;
 pub mod folder;
+mod keep_last;
 mod layout;
 mod read;
+mod recorder;
 mod replay;
 mod schema;
 mod write;
 
 pub use layout::{MAGIC, Origin, ReadError};
 pub use read::Recording;
+pub use recorder::Recorder;
 pub use replay::{Ending, Replay};
 pub use write::RecordingFile;

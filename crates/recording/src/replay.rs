@@ -24,6 +24,8 @@ pub struct Ending {
     pub time: HostTime,
     /// The process ended in good order, and the recording with it.
     pub is_whole: bool,
+    /// It tells how the process ended. One that is still being written does not.
+    pub has_end: bool,
     /// The file has lost its end since it was written.
     pub is_cut_short: bool,
 }
@@ -31,6 +33,7 @@ pub struct Ending {
 #[derive(Default)]
 pub struct Replay {
     began: HostTime,
+    mark: HostTime,
     streams: Vec<Stream>,
     /// By the number in a chunk.
     indices: FxHashMap<u32, usize>,
@@ -60,7 +63,7 @@ struct Stream {
 impl Replay {
     pub fn new(origin: &Origin) -> Self {
         Self {
-            began: origin.began(),
+            began: origin.kept_from(),
             ..Self::default()
         }
     }
@@ -78,6 +81,11 @@ impl Replay {
     /// Whether records wait for the next round, since they are later than the last one's mark.
     pub fn holds_back(&self) -> bool {
         !self.busy.is_empty()
+    }
+
+    /// The last one.
+    pub(crate) fn mark(&self) -> HostTime {
+        self.mark
     }
 
     /// No further round will come.
@@ -114,7 +122,8 @@ impl Replay {
             bytes.clear();
             chunk.load(file, &mut bytes)?;
             if let Some(&time) = bytes.first_chunk() {
-                self.merge(file, HostTime(i64::from_le_bytes(time)), consume)?;
+                self.mark = HostTime(i64::from_le_bytes(time));
+                self.merge(file, self.mark, consume)?;
             }
         }
         Ok(())
@@ -135,7 +144,8 @@ impl Replay {
         let times = decoders().map(|decoder| decoder.time);
         Ok(Ending {
             time: times.fold(self.began, HostTime::max),
-            is_whole: !is_cut_short && decoders().any(|decoder| decoder.is_whole),
+            is_whole: !is_cut_short && decoders().any(|decoder| decoder.is_whole == Some(true)),
+            has_end: decoders().any(|decoder| decoder.is_whole.is_some()),
             is_cut_short,
         })
     }

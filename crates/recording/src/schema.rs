@@ -109,7 +109,7 @@ kinds! {
     |to, it| |known, kind, emit|
 
     0 => end(time: HostTime, is_abrupt: bool) { time: HostTime = time, is_abrupt: bool = is_abrupt }
-        at time => known.is_whole = !is_abrupt;
+        at time => known.is_whole = Some(!is_abrupt);
 
     1 => thread(id: u32, name: &str) { id: u32 = id, name: &str = name }
         => emit(&Record::Thread(id, name));
@@ -325,6 +325,9 @@ kinds! {
         => emit(&Record::CacheMiss(&CacheMiss { began, is_off, cache }));
 
     1027 => out_of_order(queue: u64) { queue: u64 = queue } => emit(&Record::OutOfOrder(queue));
+
+    #[cold]
+    1040 => gap() {} => emit(&Record::Gap);
 
     32 + to.function(it.function) => call(it: &Call<'_>, zones: u32) {
         // From the return of the stream's last call.

@@ -38,14 +38,22 @@ impl RecordingFile {
 
     /// The first failure stops the recording, and is said once.
     pub fn append(&mut self, rounds: &[u8]) {
-        let Some(length) = self.length.filter(|_| !rounds.is_empty()) else {
-            return;
-        };
-        let appended = self.append_at(length, rounds).inspect_err(|cause| {
-            let path = escape_path(&self.path);
-            os::say!("stopped recording to {path}: {cause}; the program goes on")
-        });
-        self.length = appended.ok();
+        if let Err(cause) = self.try_append(rounds) {
+            self.stop(&cause);
+        }
+    }
+
+    pub(crate) fn try_append(&mut self, rounds: &[u8]) -> io::Result<()> {
+        if let Some(length) = self.length.filter(|_| !rounds.is_empty()) {
+            self.length = Some(self.append_at(length, rounds)?);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn stop(&mut self, cause: &io::Error) {
+        self.length = None;
+        let path = escape_path(&self.path);
+        os::say!("stopped recording to {path}: {cause}; the program goes on")
     }
 
     /// Returns the new length.

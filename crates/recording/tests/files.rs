@@ -375,6 +375,7 @@ fn every_record_comes_back_and_the_threads_calls_are_in_order() {
         Ending {
             time: HostTime(1_000_000_000),
             is_whole: true,
+            has_end: true,
             is_cut_short: false
         }
     );
@@ -442,6 +443,7 @@ fn a_recording_without_its_end_is_all_there_but_not_whole() {
         Ending {
             time: HostTime(6700),
             is_whole: false,
+            has_end: false,
             is_cut_short: false
         }
     );

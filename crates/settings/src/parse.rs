@@ -30,6 +30,14 @@ pub fn nanoseconds(text: &str) -> Result<u64, String> {
     duration(text).map(|time| time.as_nanos() as u64)
 }
 
+/// As [`nanoseconds`], but not zero.
+pub fn length(text: &str) -> Result<u64, String> {
+    match nanoseconds(text)? {
+        0 => Err("expected a duration above zero, such as 30s or 5m".into()),
+        ns => Ok(ns),
+    }
+}
+
 /// `10%` or `10`, as a fraction.
 pub fn percent(text: &str) -> Result<f64, String> {
     match text.trim().trim_end_matches('%').trim().parse::<f64>() {

@@ -26,6 +26,7 @@ const SUMMARY: &str = "TRACY_OPENCL_SUMMARY";
 const LOG: &str = "TRACY_OPENCL_LOG";
 const TIMELINE: &str = "TRACY_OPENCL_TIMELINE";
 const RECORD: &str = "TRACY_OPENCL_RECORD";
+const KEEP_LAST: &str = "TRACY_OPENCL_KEEP_LAST";
 const SAVE_LAUNCHES: &str = "TRACY_OPENCL_SAVE_LAUNCHES";
 const LAUNCH: &str = "TRACY_OPENCL_LAUNCH";
 const SAVE_LIMIT: &str = "TRACY_OPENCL_SAVE_LIMIT";
@@ -73,6 +74,8 @@ pub struct Settings {
     pub timeline: Option<FilePattern>,
     /// `TRACY_OPENCL_RECORD`: the folder of the recording.
     pub record: Option<PathBuf>,
+    /// `TRACY_OPENCL_KEEP_LAST`: how much of the run the recording keeps.
+    pub keep_last_ns: Option<u64>,
     pub saving: Saving,
     /// `TRACY_OPENCL_AFTER` and `TRACY_OPENCL_FOR`: the stretch that the log and the timeline cover.
     pub window: Window,
@@ -121,6 +124,7 @@ impl Default for Settings {
             log: None,
             timeline: None,
             record: None,
+            keep_last_ns: None,
             saving: Saving::default(),
             window: Window::default(),
             kernels: None,
@@ -171,6 +175,7 @@ impl Settings {
             LOG => self.log = Some(LogTarget::parse(value)?),
             TIMELINE => self.timeline = Some(FilePattern::parse(value)?),
             RECORD => self.record = Some(value.into()),
+            KEEP_LAST => self.keep_last_ns = Some(parse::length(text)?),
             SAVE_LAUNCHES => self.saving.folder = Some(value.into()),
             LAUNCH => self.saving.launches = Some(text.parse()?),
             SAVE_LIMIT => self.saving.limit_mb = Some(parse::count(text)?),
@@ -241,6 +246,7 @@ impl Settings {
             (LOG, self.log.as_ref().map(log)),
             (TIMELINE, self.timeline.as_ref().map(path)),
             (RECORD, self.record.clone().map(OsString::from)),
+            (KEEP_LAST, self.keep_last_ns.map(seconds)),
             (SAVE_LAUNCHES, self.saving.folder.clone().map(Into::into)),
             (LAUNCH, text(self.saving.launches.as_ref())),
             (SAVE_LIMIT, text(self.saving.limit_mb)),

@@ -26,6 +26,7 @@ fn every_setting_survives_the_trip_through_the_environment() {
         ("TIMELINE", "t%%.json"),
         ("VIEWER_BUFFER", "64"),
         ("RECORD", "run1"),
+        ("KEEP_LAST", "30s"),
         ("SAVE_LAUNCHES", "saved"),
         ("LAUNCH", "3, blur:17"),
         ("SAVE_LIMIT", "100"),

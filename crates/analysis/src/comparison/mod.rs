@@ -137,6 +137,11 @@ impl Comparison {
         };
         let chance = FALSE_ALARMS / keys.iter().filter(|key| is_judged(key)).count().max(1) as f64;
 
+        // How much of such a run there is says nothing of its speed.
+        let means = has_partial_run(base, new).then(|| [base, new].map(Side::means));
+        let [base, new] = means.as_ref().map_or([base, new], <[_; 2]>::each_ref);
+        keys.retain(|key| base.amounts.contains_key(key) || new.amounts.contains_key(key));
+
         let mut changes = BTreeMap::<_, Vec<_>>::new();
         for key in keys {
             let times = base.times(key).zip(new.times(key));
@@ -212,6 +217,10 @@ impl Comparison {
     }
 }
 
+fn has_partial_run(base: &Side, new: &Side) -> bool {
+    base.has_partial_run || new.has_partial_run
+}
+
 fn caveats(base: &Side, new: &Side) -> Vec<String> {
     let single = (base.runs.max(new.runs) < 2).then(|| {
         "With one run a side the noise is not known. Give a folder of five runs a side.".into()
@@ -222,7 +231,11 @@ fn caveats(base: &Side, new: &Side) -> Vec<String> {
     };
     let findings = (base.lacks_findings || new.lacks_findings)
         .then(|| "Findings are left out, since a summary is older than they are.".into());
+    let means = has_partial_run(base, new).then(|| {
+        "Only a part of a run is known, so each row has the mean time of one command, zone or call, and not their total.".into()
+    });
     chain!(
+        means,
         single,
         differing("programs", [&base.programs, &new.programs]),
         differing("devices", [&base.devices, &new.devices]),

@@ -33,7 +33,7 @@ impl Topic {
 pub(super) const WALL: &str = "wall";
 pub(super) const DEVICE_BUSY: &str = "device busy";
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Side {
     pub(super) name: String,
     pub(super) runs: usize,
@@ -44,6 +44,8 @@ pub struct Side {
     pub(super) caveats: BTreeSet<String>,
     /// An earlier release did not look for any.
     pub(super) lacks_findings: bool,
+    /// A run lacks its beginning, or has not ended.
+    pub(super) has_partial_run: bool,
     pub has_incomplete_run: bool,
 }
 
@@ -63,6 +65,16 @@ impl Side {
     pub(super) fn typical(&self, key: &(Topic, String)) -> Option<(u64, u64)> {
         let counts = Sample::of(self.amounts.get(key)?.iter().map(|amount| amount.1))?;
         Some((self.times(key)?.typical(), counts.typical()))
+    }
+
+    /// With the mean time of each command, zone and call, in the place of its total.
+    pub(super) fn means(&self) -> Self {
+        let mut means = self.clone();
+        (means.amounts).retain(|(topic, _), _| ![Topic::Run, Topic::Findings].contains(topic));
+        for (ns, count) in means.amounts.values_mut().flatten() {
+            *ns = ns.checked_div(*count).unwrap_or(0);
+        }
+        means
     }
 
     pub fn add(&mut self, run: &Summary) {
@@ -118,6 +130,7 @@ impl Side {
                 .insert(format!("Some commands could not be timed: {cause}."));
         }
         self.lacks_findings |= !run.has_looked_for_findings();
+        self.has_partial_run |= run.dropped_ns > 0 || run.running;
         self.has_incomplete_run |= !run.complete;
     }
 }

@@ -30,6 +30,8 @@ pub struct Model {
     misses_launches: bool,
     /// Records were lost, or the program has a way to enqueue commands that we do not see.
     pub is_blind: bool,
+    /// The beginning of the run was dropped.
+    pub has_gap: bool,
     pub order: Order,
     memory: Memory,
     kernels: Kernels,
@@ -85,6 +87,8 @@ impl Model {
             Record::Waits(events) => announced.waits.extend(events),
             Record::OutOfOrder(queue) => self.order.set_out_of_order(queue),
             Record::Lost(_) => self.is_blind = true,
+            // The commands that were dropped may have done anything to the memory so far.
+            Record::Gap => (self.has_gap, self.last_opaque) = (true, Some(self.order.pass_gap())),
             _ => {}
         }
     }

@@ -50,6 +50,8 @@ pub struct Order {
     /// The user events that have not been set, each with its creation.
     pub unset: SharedMap<u64, Place>,
     has_had_user_event: bool,
+    /// Those that had not been set at a gap. Any queue may be waiting for them.
+    unset_at_gap: Vec<u64>,
     /// What the host has waited for, and what a callback may have told it of.
     host: Past,
     called_back: Past,
@@ -86,6 +88,19 @@ impl Order {
         })
     }
 
+    /// Calls are missing that may have ordered any command so far. Returns one that stands for their commands, and is over.
+    pub fn pass_gap(&mut self) -> Stamp {
+        (self.serial, self.queue_count) = (self.serial + 1, self.queue_count + 1);
+        let dropped = Stamp {
+            serial: self.serial,
+            queue: self.queue_count,
+        };
+        self.host.doubt = self.serial;
+        self.host.add_prefix(dropped);
+        self.unset_at_gap = self.unset.keys().copied().collect();
+        dropped
+    }
+
     /// For a call that submits no command.
     pub fn follow(&mut self, call: &Call<'_>, waits: &[u64]) {
         let first = call.arguments.first().copied().unwrap_or(0);
@@ -112,7 +127,10 @@ impl Order {
                 }
                 self.has_had_user_event = true;
             }
-            Action::SetUserEvent => _ = self.unset.remove_mut(&first),
+            Action::SetUserEvent => {
+                self.unset.remove_mut(&first);
+                self.unset_at_gap.retain(|&event| event != first);
+            }
             Action::Barrier => {
                 let mut past = self.past_of(waits);
                 let queue = self.queue(first);
@@ -193,7 +211,9 @@ impl Order {
 
     /// Whether the host may do anything before the command at hand can start.
     pub fn is_gated(&self) -> bool {
-        !self.present.gates.is_empty() || (self.has_had_user_event && !self.has_wait_lists)
+        !self.present.gates.is_empty()
+            || !self.unset_at_gap.is_empty()
+            || (self.has_had_user_event && !self.has_wait_lists)
     }
 
     /// `was_gated` if the earlier command may have been held back until after the present one.

@@ -73,6 +73,7 @@ impl Questions {
                 self.turns.add_time(command, &mut self.ledger);
                 counts.then(|| self.failures.add_time(command));
             }
+            Record::Gap => self.round_trips = RoundTrips::default(),
             Record::Device(_) => self.turns.add_device(),
             _ => {}
         }
@@ -134,6 +135,10 @@ impl Questions {
     /// Unless it `has_exited`, the program might yet have used any buffer.
     pub fn finish(&mut self, model: &Model, has_exited: bool) {
         self.ledger.is_closed = false;
+        // A scope with no call has the memory of the time before.
+        for peak in [&mut self.peak, &mut self.host_peak] {
+            (model.has_gap && self.was_outside && peak.highest == 0).then(|| peak.note(0));
+        }
         if has_exited {
             model
                 .blocks()

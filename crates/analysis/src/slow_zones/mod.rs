@@ -49,10 +49,11 @@ impl SlowZones {
         match *record {
             Record::Call(call) => thread.add_call(call),
             Record::Tracing(work) => thread.add_tracing(work),
-            Record::Zone(zone) => match (thread.end(zone), counts) {
-                (work, true) => self.add_zone(zone, work),
-                (_, false) => {}
-            },
+            Record::Zone(zone) if counts => {
+                let work = thread.end(zone);
+                self.add_zone(zone, work)
+            }
+            Record::Zone(zone) => _ = thread.end(zone),
             _ => {}
         }
     }

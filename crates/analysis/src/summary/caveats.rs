@@ -14,12 +14,15 @@ const UNRETURNED_DESCRIBED: usize = 5;
 
 impl Summary {
     pub fn caveats(&self) -> Vec<String> {
-        let incomplete = loss_caveat(self.lost_records).or((!self.complete).then(|| ABRUPT.into()));
+        let is_abrupt = !self.complete && !self.running;
+        let incomplete = loss_caveat(self.lost_records).or(is_abrupt.then(|| ABRUPT.into()));
+        let incomplete = chain!(self.running_caveat(), incomplete);
         let abridged = self.abridged.then(|| ABRIDGED.into());
         let (unreturned, selection) = (self.unreturned_caveats(), self.selection_caveats());
         let missed = self.missed_caveat();
         chain!(
             incomplete,
+            self.dropped_caveat(),
             unreturned,
             self.untraced_caveat(),
             selection,
@@ -27,6 +30,33 @@ impl Summary {
             missed
         )
         .collect()
+    }
+
+    pub fn running_caveat(&self) -> Option<String> {
+        let who = match self.processes.len() {
+            0 => "The process is",
+            _ => "Processes are",
+        };
+        let mut text = format!(
+            "{who} still running. This summary reaches to the last record so far, and lacks the calls that have not returned yet."
+        );
+        if self.in_flight > 0 {
+            let commands = counted(self.in_flight, "command");
+            text += &format!(" The counts include {commands} in flight, with no time yet.");
+        }
+        self.running.then_some(text)
+    }
+
+    /// What `--keep-last` has left out.
+    pub fn dropped_caveat(&self) -> Option<String> {
+        let dropped = duration(self.dropped_ns);
+        let what = match self.processes.len() {
+            0 => format!("The first {dropped} of the run were"),
+            _ => format!("Up to {dropped} at the beginning of each process were"),
+        };
+        (self.dropped_ns > 0).then(|| format!(
+            "{what} dropped by --keep-last. All figures, the wall time too, are of the part that was kept. Leaks were not looked for."
+        ))
     }
 
     /// A sentence for each of the longest calls that had not returned.

@@ -61,9 +61,18 @@ pub struct Summary {
     /// The same in all processes that one command started on one host.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub run: String,
-    /// False if the process ended abruptly, or records were lost.
+    /// False if the process ended abruptly or is still running, or records were lost.
     #[serde(default = "yes")]
     pub complete: bool,
+    /// It is of a recording that was still being written.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub running: bool,
+    /// How many commands of a running process had no times yet.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub in_flight: u64,
+    /// How much of the run's beginning `--keep-last` had dropped.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub dropped_ns: u64,
     /// How many were dropped, since their reader was too far behind.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub lost_records: u64,

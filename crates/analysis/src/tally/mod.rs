@@ -7,6 +7,7 @@ mod estimate;
 mod findings;
 mod groups;
 mod magnitudes;
+mod outside;
 mod overhead;
 mod places;
 mod problems;
@@ -24,6 +25,7 @@ use rustc_hash::FxHashMap;
 use crate::evidence::Key;
 use crate::summary::{add_count, sum};
 use calls::Calls;
+use outside::Outside;
 use overhead::Overhead;
 pub use rows::Rows;
 pub use summarize::Conclusions;
@@ -41,6 +43,7 @@ pub struct Tally {
     objects: [i64; ObjectKind::ALL.len()],
     untimed: BTreeMap<String, u64>,
     pub overhead: Overhead,
+    pub outside: Outside,
 }
 
 impl Tally {

@@ -21,6 +21,7 @@ impl Tally {
             Subject::Function(id) => self.calls.get(&id).map(|calls| &*calls.entry.name),
             Subject::Command(key) => self.commands.all.get(&key).map(|its| its.entry.shown()),
         };
+        let name = name.or_else(|| self.outside.name_of(place.subject));
         // A block may be older than the part of the run that is reported on.
         stacks.locate(name.unwrap_or("(an earlier call)"), place.stack)
     }

@@ -34,8 +34,9 @@ impl Tally {
         // These two rest on something that did not happen.
         let races = questions.races.0.iter().filter(|_| !all.model.is_blind);
         let races = races.map(|(&places, &race)| self.race(places, race, all));
-        let leaks =
-            (all.has_ended && !all.has_lost_records).then(|| questions.leaks.found(all.model));
+        // The time that was dropped may have shown that a pile is cleaned up now and then.
+        let is_whole = all.has_ended && !all.has_lost_records && !all.model.has_gap;
+        let leaks = is_whole.then(|| questions.leaks.found(all.model));
         let leaks = leaks.into_iter().flatten().map(|leak| self.leak(leak, all));
         Problem::added_up(chain!(stuck, failures, races, leaks))
     }
@@ -96,7 +97,8 @@ impl Tally {
             .calls
             .values()
             .find(|its| its.entry.name == *name)
-            .map_or(0, |its| its.longest_ns);
+            .map_or(0, |its| its.longest_ns)
+            .max(self.outside.longest_ns(name));
         let least_ns = match Role::of(name) {
             Role::Builds | Role::MayBuild => STUCK_BUILD_NS,
             _ => STUCK_NS,

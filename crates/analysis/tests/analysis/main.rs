@@ -7,6 +7,7 @@ mod endings;
 mod event_costs;
 mod excerpts;
 mod findings;
+mod gaps;
 mod memory;
 mod model;
 mod over_time;

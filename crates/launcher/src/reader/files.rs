@@ -13,7 +13,7 @@ use outputs::timeline::{Place, Timeline};
 use outputs::{ClaimedFile, LogFile, Sink};
 use record::text::escape_path;
 use recording::channel::Greeting;
-use recording::{Origin, RecordingFile, folder};
+use recording::{Origin, Recorder, RecordingFile, folder};
 use settings::{LogTarget, Settings};
 
 use crate::stored::Files;
@@ -61,7 +61,7 @@ impl<'a> Claimed<'a> {
         self.launcher.as_ref().map(|(folder, _)| folder)
     }
 
-    pub fn begin(&mut self, origin: &Origin) -> (Files, Option<RecordingFile>) {
+    pub fn begin(&mut self, origin: &Origin) -> (Files, Option<Recorder>) {
         let (header, began, window) = (&origin.header, origin.began(), self.settings.window);
         let place = Place {
             pid: header.process.pid,
@@ -76,7 +76,9 @@ impl<'a> Claimed<'a> {
         };
         // A launcher has prepared the folder for all its processes.
         let begin = |path| folder::begin(path, origin, self.settings.run.is_some());
-        (files, self.settings.record.as_deref().and_then(begin))
+        let file = self.settings.record.as_deref().and_then(begin);
+        let recorder = |file| Recorder::new(file, origin, self.settings.keep_last_ns);
+        (files, file.map(recorder))
     }
 
     pub fn finish(self, summary: &Summary, files: Files, recording: Option<RecordingFile>) {

@@ -20,7 +20,7 @@ use anyhow::{Context, Result};
 use outputs::run_folder::ProcessFolder;
 use outputs::terminal::Rows;
 use recording::channel::{Fate, Receiver};
-use recording::{Ending, RecordingFile, Replay};
+use recording::{Ending, Recorder, Replay};
 use settings::Settings;
 
 use crate::stored::{Outputs, Part};
@@ -53,7 +53,8 @@ pub fn read(channel: i32) -> Result<ExitCode> {
     };
     let mut outputs = Outputs::new(&origin, part, &mut files);
     let ending = follow(&mut receiver, &settings, &mut outputs, &mut recording)?;
-    let summary = outputs.summary(ending);
+    let recording = recording.map(Recorder::finish);
+    let summary = outputs.summary(ending, false);
     claimed.finish(&summary, files, recording);
     receiver.say_done();
     Ok(ExitCode::SUCCESS)
@@ -64,13 +65,14 @@ fn follow(
     receiver: &mut Receiver,
     settings: &Settings,
     outputs: &mut Outputs<'_>,
-    recording: &mut Option<RecordingFile>,
+    recording: &mut Option<Recorder>,
 ) -> Result<Ending> {
     let (mut replay, mut last_record) = (Replay::new(&receiver.greeting.origin), Instant::now());
     let (mut additions, mut profiles) = (Additions::new(settings), Profiles::default());
     let mut saved_sites = SavedSites::new(settings);
     loop {
-        let round = receiver.next_round(replay.holds_back());
+        let wants_mark = (recording.as_ref()).is_some_and(|its| its.wants_mark(os::now()));
+        let round = receiver.next_round(replay.holds_back() || wants_mark);
         recording.iter_mut().for_each(|file| file.append(&round));
         replay.add(&round, |stream, record| {
             outputs.consume(stream, record);

@@ -69,6 +69,11 @@ pub fn resolve(options: &RunOptions) -> Result<(Settings, Option<FilePattern>)> 
     let absolute_path = |path: Option<_>| path.map(std::path::absolute).transpose();
     let record = options.record.clone().or(settings.record);
     settings.record = absolute_path(record).context("cannot use the folder of --record")?;
+    settings.keep_last_ns = options.keep_last.or(settings.keep_last_ns);
+    ensure!(
+        settings.record.is_some() || options.keep_last.is_none(),
+        "--keep-last limits a recording: add --record DIR"
+    );
     let saving = &mut settings.saving;
     let folder = options.save_launches.clone().or(saving.folder.take());
     saving.folder = absolute_path(folder).context("cannot use the folder of --save-launches")?;

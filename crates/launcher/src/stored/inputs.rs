@@ -92,7 +92,11 @@ impl Inputs {
         start.read_to_end(&mut bytes)?;
         if bytes == MAGIC || is_named_like_recording(path) {
             let origin = Recording::open(file)?.origin;
-            match self.recordings.iter().any(|(_, known)| *known == origin) {
+            match self
+                .recordings
+                .iter()
+                .any(|(_, its)| its.is_same_process(&origin))
+            {
                 true => counted_once(),
                 false => self.recordings.push((path.into(), origin)),
             }

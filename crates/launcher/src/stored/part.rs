@@ -9,7 +9,7 @@ use anyhow::{Result, bail};
 use record::overlap::Busy;
 use record::time::{HostTime, Window};
 use record::{Record, Stack};
-use recording::Recording;
+use recording::{Origin, Recording};
 use settings::Boundary;
 
 const NAMES_OFFERED: usize = 20;
@@ -31,6 +31,20 @@ impl Part<'_> {
             zone: None,
             boundary: None,
         }
+    }
+
+    /// What is left of it in a recording that may have dropped its beginning.
+    pub fn within(self, origin: &Origin) -> Self {
+        let Some(kept_from) = origin.kept_from_ns.map(HostTime) else {
+            return self;
+        };
+        let dropped_ns = kept_from.since(self.began);
+        let missed_ns = self.window.length_until(dropped_ns);
+        let window = Window {
+            after_ns: self.window.after_ns.max(dropped_ns),
+            for_ns: self.window.for_ns.map(|ns| ns - missed_ns),
+        };
+        Self { window, ..self }
     }
 
     /// For a process whose first call was at `first_call`.

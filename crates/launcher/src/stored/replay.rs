@@ -1,8 +1,8 @@
 //! One recording, into the outputs. A run's reader does the same with one that is still growing.
 
-use std::fs::File;
 use std::path::Path;
 
+use analysis::units::duration;
 use analysis::{Analysis, Summary};
 use anyhow::Result;
 use os::say;
@@ -11,7 +11,7 @@ use outputs::timeline::Timeline;
 use record::text::escape_path;
 use record::time::Window;
 use record::{Record, Timed};
-use recording::{Ending, Origin, Recording};
+use recording::{Ending, Origin, Recording, folder};
 
 use super::part::{Part, ZoneTime};
 use crate::progress::Progress;
@@ -27,6 +27,8 @@ pub struct Files {
 pub struct Outputs<'a> {
     origin: &'a Origin,
     part: Part<'a>,
+    /// As the user gave it.
+    window: Window,
     zone_time: ZoneTime,
     pub analysis: Analysis,
     files: &'a mut Files,
@@ -34,10 +36,12 @@ pub struct Outputs<'a> {
 
 impl<'a> Outputs<'a> {
     pub fn new(origin: &'a Origin, part: Part<'a>, files: &'a mut Files) -> Self {
+        let (window, part) = (part.window, part.within(origin));
         let analysis = Analysis::new(&origin.header, part.scope(origin.began()));
         Self {
             origin,
             part,
+            window,
             zone_time: ZoneTime::default(),
             analysis,
             files,
@@ -79,17 +83,22 @@ impl<'a> Outputs<'a> {
         self.files.timeline.iter_mut().for_each(Timeline::flush);
     }
 
-    pub fn summary(mut self, ending: Ending) -> Summary {
+    pub fn summary(mut self, ending: Ending, is_running: bool) -> Summary {
         self.flush();
         let (began, window, zone) = (self.part.began, self.part.window, self.part.zone);
         let [first, last] =
             [self.origin.began(), ending.time].map(|time| window.length_until(time.since(began)));
         let wall_ns = zone.map_or(last - first, |_| self.zone_time.total_ns);
+        let summary = match is_running {
+            true => self.analysis.summary_so_far(ending.time, wall_ns),
+            false => self.analysis.summary(ending.time, ending.is_whole, wall_ns),
+        };
         let mut summary = Summary {
-            window: Some(window).filter(|&window| window != Window::default()),
+            dropped_ns: self.origin.kept_from().since(self.origin.began()),
+            window: Some(self.window).filter(|&window| window != Window::default()),
             zone: zone.map(String::from),
             run: self.origin.run.clone(),
-            ..self.analysis.summary(ending.time, ending.is_whole, wall_ns)
+            ..summary
         };
         summary.count_from_run(self.origin.began().since(began));
         // Of a zone around the one that is wanted, only a part is here.
@@ -106,7 +115,8 @@ pub fn replay(
     files: &mut Files,
     progress: &Progress,
 ) -> Result<Summary> {
-    let mut recording = Recording::open(progress.follow(File::open(path)?))?;
+    let (file, is_growing) = folder::open(path)?;
+    let mut recording = Recording::open(progress.follow(file))?;
     let origin = recording.origin.clone();
     let mut outputs = Outputs::new(&origin, part, files);
     let ending = recording.replay(|stream, record| match record {
@@ -114,9 +124,17 @@ pub fn replay(
         Record::RawStack(stack) => outputs.consume(stream, &Record::Stack(&stack.with_addresses())),
         _ => outputs.consume(stream, record),
     })?;
+    let (path, is_running) = (escape_path(path), is_growing && !ending.has_end);
     if ending.is_cut_short {
-        let path = escape_path(path);
         say!("{path} is cut short; the report has what it holds");
+    } else if !ending.has_end && !is_running {
+        say!(
+            "{path} does not tell how its process ended, and nothing is writing it. If it is a copy, that process may have been running"
+        );
     }
-    Ok(outputs.summary(ending))
+    if part.window.for_ns > Some(0) && outputs.part.window.for_ns == Some(0) {
+        let kept = duration(origin.kept_from().since(part.began));
+        say!("{path} has dropped the time that --after and --for ask for: it begins at {kept}");
+    }
+    Ok(outputs.summary(ending, is_running))
 }

@@ -38,12 +38,15 @@ impl Recorded<'_> {
         progress: &Progress,
         mut consume: impl FnMut(usize, &Record<'_>, bool),
     ) -> Result<Ending> {
-        let consume = |stream, record: &Record<'_>| {
-            let moved = self.part.moved(record);
-            let record = &moved.as_ref().map_or(*record, Record::Stack);
-            consume(stream, record, self.part.has(record))
+        let mut replay = || {
+            let mut recording = Recording::open(progress.follow(File::open(&self.path)?))?;
+            let part = self.part.within(&recording.origin);
+            recording.replay(|stream, record| {
+                let moved = part.moved(record);
+                let record = &moved.as_ref().map_or(*record, Record::Stack);
+                consume(stream, record, part.has(record))
+            })
         };
-        let replay = || Recording::open(progress.follow(File::open(&self.path)?))?.replay(consume);
         replay().with_context(|| escape_path(&self.path))
     }
 }

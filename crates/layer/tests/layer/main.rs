@@ -26,6 +26,7 @@ mod recording;
 mod replay;
 mod saving;
 mod selection;
+mod services;
 mod showing;
 mod stacks;
 mod support;

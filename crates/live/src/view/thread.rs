@@ -197,6 +197,7 @@ impl Consumer for ThreadView {
             | Record::Unreturned(_)
             | Record::EventCost(..)
             | Record::Lost(_)
+            | Record::Gap
             | Record::Device(_)
             | Record::Profile(_)
             | Record::Waits(_)

@@ -130,3 +130,16 @@ pub fn lock_unless_taken(file: &File) -> bool {
     let result = unsafe { libc::flock(file.as_raw_fd(), libc::LOCK_EX | libc::LOCK_NB) };
     result == 0 || io::Error::last_os_error().kind() != ErrorKind::WouldBlock
 }
+
+/// Whether someone else holds the lock of [`lock_unless_taken`]. Several may ask at once.
+pub fn is_locked(file: &File) -> bool {
+    // SAFETY: the descriptor is open for as long as `file` is borrowed.
+    let flock = |operation| unsafe { libc::flock(file.as_raw_fd(), operation) };
+    match flock(libc::LOCK_SH | libc::LOCK_NB) {
+        0 => {
+            flock(libc::LOCK_UN);
+            false
+        }
+        _ => io::Error::last_os_error().kind() == ErrorKind::WouldBlock,
+    }
+}

@@ -9,7 +9,7 @@ use std::path::Path;
 use std::ptr::null;
 
 use windows_sys::Win32::Foundation::ERROR_LOCK_VIOLATION;
-use windows_sys::Win32::Storage::FileSystem::LockFile;
+use windows_sys::Win32::Storage::FileSystem::{LockFile, UnlockFile};
 use windows_sys::Win32::System::Console::WriteConsoleW;
 
 /// A lock keeps readers out too, so it is on a byte far beyond any file's end.
@@ -51,6 +51,14 @@ pub fn lock_unless_taken(file: &File) -> bool {
     // SAFETY: the handle is open for as long as `file` is borrowed.
     let has_it = unsafe { LockFile(file.as_raw_handle(), LOCKED_BYTE.0, LOCKED_BYTE.1, 1, 0) } != 0;
     has_it || io::Error::last_os_error().raw_os_error() != Some(ERROR_LOCK_VIOLATION as i32)
+}
+
+/// Whether someone else holds the lock of [`lock_unless_taken`].
+pub fn is_locked(file: &File) -> bool {
+    let is_ours = lock_unless_taken(file);
+    // SAFETY: the handle is open for as long as `file` is borrowed.
+    unsafe { UnlockFile(file.as_raw_handle(), LOCKED_BYTE.0, LOCKED_BYTE.1, 1, 0) };
+    !is_ours
 }
 
 /// The reverse of `as_encoded_bytes`, for text that is Unicode.

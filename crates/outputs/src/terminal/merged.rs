@@ -69,6 +69,7 @@ fn heading(merged: &Merged, all: &Summary, labels: &[String], devices: usize) ->
             "These summaries are incomplete, since their processes {cause}: {names}"
         )]);
     }
+    text += &paragraphs(chain!(all.running_caveat(), all.dropped_caveat()));
     text += &paragraphs(loss_caveat(all.lost_records));
     text += &paragraphs(all.unreturned_caveats());
     text += &paragraphs(all.untraced_caveat());

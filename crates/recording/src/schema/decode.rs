@@ -16,8 +16,8 @@ use crate::fields::{Bytes, MAX_NUMBERS, Reader};
 pub struct Decoder {
     /// The latest moment that it has told of.
     pub time: HostTime,
-    /// It has said that the process ended in good order.
-    pub is_whole: bool,
+    /// Whether the process ended in good order, once it has said so.
+    pub is_whole: Option<bool>,
     pub(super) numbers: Numbers,
     /// When the last call returned, and the id of the last command that one submitted.
     pub(super) returned: HostTime,

@@ -90,6 +90,7 @@ impl Encoder {
             Record::Unreturned(call) => schema::unreturned(self, call),
             Record::EventCost(device, cost) => schema::event_cost(self, device, cost),
             Record::Lost(records) => schema::lost(self, records),
+            Record::Gap => schema::gap(self),
             Record::RawStack(stack) => schema::raw_stack(self, stack),
             Record::Device(device) => schema::device(self, device),
             Record::Profile(mark) => schema::profile(self, mark),
