@@ -7,6 +7,7 @@ skipped=()
 # Those of the launcher's tests that need no more of a driver than the standard gives.
 of_launcher=(buffer_commands_are_timed bytes_are_what_moved a_forked_child_that_exits each_process_has_its_own_files
     ctrl_c_in_a_sleep objects_that_static_destructors a_child_whose_parent)
+has_usm=false
 
 run() {
     local target=$1
@@ -28,6 +29,7 @@ pocl-cpu | intel-opencl-rt)
     fi
     # Intel's driver needs a newer C++ library than the system's, which Tracy's client would load first.
     export LD_PRELOAD=$folder/$driver/lib/libstdc++.so.6
+    has_usm=true
     ;;
 oclgrind)
     export OCL_ICD_VENDORS=/usr/lib/oclgrind/liboclgrind-rt-icd.so
@@ -53,3 +55,6 @@ echo "== $driver"
 run situations "${skipped[@]}" real_driver
 run c_api "${skipped[@]}" queue_zones::on_an
 run layer "${of_launcher[@]}"
+if $has_usm; then
+    run layer --ignored usm_is_saved
+fi

@@ -19,7 +19,6 @@ use crate::objects::Objects;
 use crate::programs::Names;
 use crate::queues::Queues;
 use crate::sampling::Sampling;
-use crate::saving::Saver;
 use crate::threads::Threads;
 use crate::transfers::{Hashing, Maps};
 use crate::viewing::OwnClient;
@@ -37,7 +36,6 @@ pub struct Layer {
     pub devices: Devices,
     pub names: Names,
     pub maps: Maps,
-    pub saver: Option<Box<Saver>>,
     pub stacks: Option<Stacks>,
     pub hashing: Option<Hashing>,
     /// The program has done more than ask about platforms and devices.
@@ -125,7 +123,6 @@ impl Layer {
             devices: Devices::default(),
             names: Names::new(settings.kernels.clone()),
             maps: Maps::default(),
-            saver: Saver::new(&settings),
             stacks: settings.stacks.then(|| Stacks::new(found.python)),
             hashing: settings.hash_transfers.then(Hashing::default),
             has_objects: false.into(),

@@ -27,10 +27,12 @@ pub struct Comparison {
 impl Comparison {
     /// `magnitude` is that of the largest saved number.
     pub fn new(view: View, tolerance: f64, magnitude: f64) -> Self {
+        let full_scale = view.image.and_then(|image| image.full_scale());
+        let is_rounded = view.element.is_floating_point() || full_scale.is_some();
         Self {
             view,
-            tolerance,
-            floor: magnitude.min(1.0),
+            tolerance: if is_rounded { tolerance } else { 0.0 },
+            floor: full_scale.unwrap_or(magnitude.min(1.0)),
             count: 0,
             first: None,
             largest: None,
@@ -60,7 +62,7 @@ impl Comparison {
                 distance: Some(distance).filter(|its| its.is_finite()),
             };
             let allowed = self.tolerance * old.abs().max(self.floor);
-            if !(is_float && distance.is_finite() && distance <= allowed) {
+            if !(distance.is_finite() && distance <= allowed) {
                 self.count += 1;
                 self.first.get_or_insert_with(place);
             }
@@ -135,6 +137,24 @@ mod tests {
         assert_eq!(
             (&*found.largest.at, found.largest.distance),
             ("element 3", Some(4.0))
+        );
+    }
+
+    #[test]
+    fn the_integers_of_a_normalized_image_count_as_the_floats_that_they_stand_for() {
+        let image = r#"{"shape": "CL_MEM_OBJECT_IMAGE2D", "order": "CL_R", "channel": "CL_UNORM_INT8", "size": [2, 2, 1]}"#;
+        let view = View {
+            argument: "x".into(),
+            offset: 0,
+            element: Element::Uchar,
+            image: serde_json::from_str(image).unwrap(),
+        };
+        let mut comparison = Comparison::new(view, 0.005, 0.0);
+        comparison.add(0, &[0, 9, 200, 255], &[1, 9, 202, 254]);
+        let found = comparison.conclude(4).unwrap();
+        assert_eq!(
+            (found.count, &*found.first.unwrap().at),
+            (1, "pixel (0, 1)")
         );
     }
 

@@ -1,10 +1,12 @@
 //! The folder of `--save-launches`: which launches are in it, and which could not be saved.
 
 use std::collections::BTreeSet;
+use std::fmt;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use record::text::escape;
 use serde::{Deserialize, Serialize};
 
 use crate::folder::{Folder, MANIFEST, private_file};
@@ -21,13 +23,20 @@ pub fn folders_in(collection: &Path) -> Vec<PathBuf> {
 }
 
 /// A launch that could not be saved.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Skipped {
     pub kernel: String,
     pub program_id: String,
     pub launch: u64,
     pub pid: u32,
     pub reason: String,
+}
+
+impl fmt::Display for Skipped {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let (kernel, reason) = (escape(&self.kernel), escape(&self.reason));
+        write!(out, "{kernel} was not saved: {reason}")
+    }
 }
 
 impl Skipped {

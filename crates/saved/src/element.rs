@@ -82,6 +82,7 @@ impl Element {
     }
 
     /// The first element of `bytes`, as nearly as a `double` holds it.
+    #[allow(clippy::unnecessary_cast, reason = "one of the types is f64")]
     pub fn number(self, bytes: &[u8]) -> Option<f64> {
         with_type!(self, N => Some(N::from_le_bytes(*bytes.first_chunk()?) as f64), match self {
             Half => Some(from_half(u16::from_le_bytes(*bytes.first_chunk()?))),

@@ -77,6 +77,17 @@ impl Image {
         }
     }
 
+    /// The integer that stands for 1.0, where a kernel's floats are rounded to integers.
+    pub fn full_scale(&self) -> Option<f64> {
+        match self.channel {
+            Channel::CL_SNORM_INT8 => Some(127.0),
+            Channel::CL_UNORM_INT8 => Some(255.0),
+            Channel::CL_SNORM_INT16 => Some(32767.0),
+            Channel::CL_UNORM_INT16 => Some(65535.0),
+            _ => None,
+        }
+    }
+
     pub fn pixel_bytes(&self) -> u64 {
         use {Channel::*, Order::*};
         let elements = match (self.channel, self.order) {

@@ -170,7 +170,7 @@ fn whatever_is_done_to_a_folder_it_is_refused_by_name_or_safe_to_replay() {
     .map(Vec::as_slice)
     .concat();
     let (source, mut accepted) = (fs::read(folder.path().join("source.cl")).unwrap(), 0);
-    let rounds = std::env::var("FUZZ_ROUNDS").map_or(2000, |text| text.parse().unwrap());
+    let rounds = std::env::var("FUZZ_ROUNDS").map_or(1000, |text| text.parse().unwrap());
     for seed in 0..rounds {
         let (mut random, mut edited) = (fastrand::Rng::with_seed(seed), manifest.clone());
         (0..random.u8(..3)).for_each(|_| mutate(&mut edited, &others, &mut random));

@@ -57,10 +57,7 @@ impl Verdict {
             "allocating" => facts.allocating(),
             "other_calls" => facts.other_calls(),
             "own_code" => facts.own_code(idle),
-            "tracing" => (
-                format!("Tracing itself took {}, since the commands are so short", facts.time()),
-                "Run with --overhead 2% to see the program as it is, and put more work into each command.".into(),
-            ),
+            "tracing" => facts.tracing(),
             _ => facts.unknown(),
         };
         Some(Self {
@@ -84,6 +81,22 @@ impl Facts<'_> {
             "{} ({} of the run)",
             duration(self.ns),
             share(self.ns, self.device.wall_ns)
+        )
+    }
+
+    fn tracing(&self) -> (String, String) {
+        /// Timing a command costs far less, so more than this is work on its memory or its stack.
+        const MAX_NS_FOR_COMMAND: u64 = 100_000;
+        let commands = sum(self.summary.device.iter().map(|its| its.count));
+        let what = format!("Tracing itself took {}", self.time());
+        if self.ns / commands.max(1) > MAX_NS_FOR_COMMAND {
+            let next = "To see the program as it is, leave out flags such as --save-launches, --hash-transfers and --stacks.";
+            return (what, next.into());
+        }
+        let next = "Run with --overhead 2% to see the program as it is, and put more work into each command.";
+        (
+            format!("{what}, since the commands are so short"),
+            next.into(),
         )
     }
 

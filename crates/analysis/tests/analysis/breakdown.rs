@@ -81,3 +81,21 @@ fn a_run_that_is_added_up_as_it_goes_stays_exact() {
     let parts = &run.exit().breakdown[0];
     assert_eq!((parts.kernels_ns, parts.own_code_ns), (2000 * MS, 500 * MS));
 }
+
+#[test]
+fn long_tracing_beside_few_commands_is_not_blamed_on_their_shortness() {
+    for (launches, advice) in [(1, "--save-launches"), (1000, "--overhead")] {
+        let mut run = Run::new();
+        for _ in 0..launches {
+            run.launch("blur", US);
+        }
+        let (began, ended) = (at(run.finish().now), at(run.compute(50 * MS).now));
+        run.emit(Record::Tracing(&Tracing {
+            began,
+            ended,
+            zones: None,
+        }));
+        let verdict = run.launch("blur", US).finish().exit().verdict.unwrap();
+        assert!(verdict.text.contains(advice), "{}", verdict.text);
+    }
+}

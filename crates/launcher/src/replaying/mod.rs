@@ -60,6 +60,7 @@ pub fn replay(options: &ReplayOptions) -> Result<ExitCode> {
     let start = |device| anyhow::Ok(Session::open(child()?, &folder.path, device)?);
     let mut sessions = vec![start(options.device.as_deref())?];
     let mut sides = vec![Side::new("changed", 0, changed)];
+    let is_unchanged = sides[0].trial == original && sessions[0].device().is_original;
     if sides[0].trial != original {
         sides.insert(0, Side::new("original", 0, original));
     } else if options.device.is_some()
@@ -92,6 +93,9 @@ pub fn replay(options: &ReplayOptions) -> Result<ExitCode> {
     let outcomes = Vec::from_iter(sides.iter().map(|its| (its.name, &its.outcome)));
     print(wording::results(&outcomes, options.tolerance))?;
     let outcome = &sides[last].outcome;
+    if is_unchanged && outcome.is_checked && !outcome.matches() {
+        print(wording::WHY_UNREPEATABLE)?;
+    }
     ensure!(
         outcome.is_checked,
         "there are no outputs to compare with: the program ended before the kernel did"

@@ -6,6 +6,10 @@ use record::text::escape;
 use replay::{Device, Difference, Outcome, Place};
 use saved::{Element, Folder};
 
+pub const WHY_UNREPEATABLE: &str = "Unless the folder was edited or the driver has changed, the kernel has a race or atomics whose order varies,
+or it reads memory that it was not given, such as a variable at program scope.
+";
+
 pub fn sizes(sizes: &[u64]) -> String {
     sizes.iter().join("x")
 }

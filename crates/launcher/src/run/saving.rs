@@ -4,7 +4,7 @@ use analysis::units::{bytes, counted};
 use anyhow::{Context, Result, bail};
 use os::say;
 use record::text::{escape, escape_path};
-use saved::{Folder, Skipped, folders_in};
+use saved::{Folder, PartKind, Skipped, folders_in};
 use settings::{Settings, job};
 
 /// Users edit saved launches, so those of an earlier run are never replaced.
@@ -31,13 +31,7 @@ pub fn conclude(settings: &Settings) {
     let Some(folder) = settings.saving.folder.as_ref().filter(|_| !settings.quiet) else {
         return;
     };
-    for skipped in Skipped::all_in(folder) {
-        say!(
-            "{} was not saved: {}",
-            escape(&skipped.kernel),
-            escape(&skipped.reason)
-        );
-    }
+    Skipped::all_in(folder).iter().for_each(say);
     let all = Vec::from_iter(
         folders_in(folder)
             .iter()
@@ -54,6 +48,19 @@ pub fn conclude(settings: &Settings) {
             }
         );
     };
+    for its in all.iter().filter(|its| !its.launch.finished) {
+        say!(
+            "{} has only its inputs saved, since it failed or did not end",
+            escape(&its.launch.kernel)
+        );
+    }
+    let is_binary = |its: &&Folder| its.main_part().kind == PartKind::Binary;
+    if let count @ 1.. = all.iter().filter(is_binary).count() {
+        let count = counted(count as u64, "kernel");
+        say!(
+            "the program gave only a binary for {count}; if it caches them, switch that off to get the source"
+        );
+    }
     let memory = all.iter().flat_map(|its| &its.launch.memory);
     let size = bytes(
         memory

@@ -84,7 +84,7 @@ macro_rules! stand_in {
                     }
                     let $call = &mut Call::enter(found, &FUNCTION, below);
                     $call.find_stack();
-                    let saving = found.0.saver.as_deref().map(|saver| {
+                    let saving = life::saver(found.0).map(|saver| {
                         saver.before($call, const { crate::saving::Watch::of(stringify!($name)) }, &[$($argument.number()),*])
                     });
                     let result = how!($call, counted.unwrap_or_else(|| $next($($argument),*)), $($how)*);

@@ -14,6 +14,7 @@ use record::{Function, Role};
 
 use crate::boundary::{ALLOCATOR, guarded};
 use crate::layer::{Layer, Surroundings};
+use crate::saving::Saver;
 use crate::threads::{self, Thread};
 use collector::Collector;
 use ending::Ending;
@@ -24,6 +25,7 @@ static LIFE: AtomicPtr<OnceLock<Option<Life>>> = AtomicPtr::new(null_mut());
 
 struct Life {
     layer: Layer,
+    saver: Option<Box<Saver>>,
     collector: Collector,
     ending: Ending,
     /// The forked child that has said that it is not traced.
@@ -77,6 +79,13 @@ pub fn running_layer() -> Option<&'static Layer> {
     running().map(|life| &life.layer)
 }
 
+/// While saving is off, this is all that a call does for it.
+#[inline(always)]
+pub fn saver(layer: &Layer) -> Option<&'static Saver> {
+    layer.settings.saving.folder.as_ref()?;
+    current()?.saver.as_deref()
+}
+
 #[inline(always)]
 fn running() -> Option<&'static Life> {
     current().filter(|_| !os::is_forked())
@@ -125,8 +134,10 @@ fn start() -> Option<&'static Life> {
         os::on_fork_in_child(start_again_if_unused);
         termination::prepare();
         let (collector, ending, told) = Default::default();
+        let layer = Layer::start(surroundings)?;
         Some(Life {
-            layer: Layer::start(surroundings)?,
+            saver: Saver::new(&layer.settings),
+            layer,
             collector,
             ending,
             told,

@@ -81,8 +81,8 @@ impl Object {
                 range: 0..size,
                 flags,
             }),
-            // SAFETY: as above.
             (_, Some(Self::Buffer(span))) => {
+                // SAFETY: as above.
                 Self::ImageOverBuffer(span, unsafe { image(below, handle, kind, true) }?)
             }
             // SAFETY: as above.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use saved::Skipped;
 use settings::Launches;
 
 use crate::programs::Name;
@@ -35,6 +36,16 @@ pub struct Chosen {
 impl Chosen {
     pub fn program_id(&self) -> String {
         format!("{:016x}", program_of(&self.name))
+    }
+
+    pub fn skipped(&self, reason: &str) -> Skipped {
+        Skipped {
+            kernel: self.name.name.text.clone(),
+            program_id: self.program_id(),
+            launch: self.number,
+            pid: std::process::id(),
+            reason: reason.into(),
+        }
     }
 }
 
@@ -70,9 +81,11 @@ impl Choice {
     }
 
     /// The driver has refused the launch.
-    pub fn take_back(&mut self, name: &Name) {
+    pub fn take_back(&mut self, name: &Name, chosen: Option<&Chosen>) {
         if let Some(kernel) = self.kernels.get_mut(&name.name.text) {
             kernel.launches = kernel.launches.saturating_sub(1);
+            let variant = chosen.and_then(|_| kernel.variants.get_mut(&program_of(name)));
+            variant.into_iter().for_each(|its| its.1 = false);
         }
     }
 

@@ -1,5 +1,6 @@
 //! The folder of one launch while it is written. Unless it is kept, it is removed.
 
+use std::collections::{BTreeMap, VecDeque};
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
@@ -21,7 +22,7 @@ pub struct Files {
     recipe: Arc<Recipe>,
     device: usize,
     /// Of each piece before the launch. The pieces after it come in the same order.
-    hashes: std::collections::VecDeque<u128>,
+    hashes: VecDeque<u128>,
     set_aside: u64,
     written: u64,
     is_kept: bool,
@@ -105,8 +106,11 @@ impl Files {
         self.folder
             .write_manifest()
             .map_err(|error| self.failure(&error))?;
-        self.is_kept = finished;
         Ok(())
+    }
+
+    pub fn keep(&mut self) {
+        self.is_kept = true;
     }
 
     fn write_program(&mut self) -> Result<(), Reason> {
@@ -117,7 +121,7 @@ impl Files {
             } else {
                 String::new()
             };
-            let mut includes = std::collections::BTreeMap::new();
+            let mut includes = BTreeMap::new();
             let (kind, file, bytes) = match &part.content {
                 Content::Source(_, source) => {
                     for (name, text) in &source.includes {

@@ -1,15 +1,21 @@
 //! `--save-launches`: copies a launch, with all that it needs, into a folder.
 //!
-//! `watch` follows the calls that set a launch up, and `choice` picks the launches. A `plan` says what one uses.
+//! The `calls` that set a launch up leave `recipes` and a `setup`, and `choice` picks the launches.
+//! A `plan` says what one uses.
 //! A `save` reads that memory around the launch, and `files` stores it.
 //!
 //! Our commands go straight to the driver, so they get no records, and our time is recorded as overhead. Each
 //! `unsafe` function here needs its handles to be live, and its arguments to be those that the program gave.
 
 mod blocks;
+mod calls;
 mod choice;
 mod files;
+mod kernel_calls;
+mod launching;
+mod numbers;
 mod plan;
+mod program_calls;
 mod reading;
 mod recipes;
 mod save;
@@ -18,12 +24,12 @@ mod waiting;
 mod watch;
 
 use std::path::PathBuf;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicIsize, AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, Once};
 
 use os::locks::lock;
 use os::say;
-use record::text::{StatusName, escape};
+use record::text::StatusName;
 use saved::Skipped;
 use settings::Settings;
 
@@ -50,6 +56,7 @@ pub struct Saver {
     waiting: Waiting,
     /// How many user events have no status yet.
     user_events: AtomicIsize,
+    command_buffers: Once,
 }
 
 impl Saver {
@@ -65,6 +72,7 @@ impl Saver {
             setup: Mutex::default(),
             waiting: Waiting::default(),
             user_events: 0.into(),
+            command_buffers: Once::new(),
         }))
     }
 
@@ -80,33 +88,33 @@ impl Saver {
     }
 
     fn skip(&self, chosen: &Chosen, reason: &str) {
-        self.note_unsaved(chosen, reason);
-        if lock(&self.choice).try_again(chosen) && self.speaks {
-            say!(
-                "{} was not saved: {}",
-                escape(chosen.name.name.shown()),
-                escape(reason)
-            );
-        }
+        let is_first = lock(&self.choice).try_again(chosen);
+        self.note(&chosen.skipped(reason), is_first);
     }
 
     /// The note does not count if the launch, or a later one, is saved after all.
     fn note_unsaved(&self, chosen: &Chosen, reason: &str) {
-        let skipped = Skipped {
-            kernel: chosen.name.name.text.clone(),
-            program_id: chosen.program_id(),
-            launch: chosen.number,
-            pid: std::process::id(),
-            reason: reason.into(),
-        };
-        let noted = saved::create_private_folder(&self.folder, true)
-            .and_then(|()| skipped.append_to(&self.folder));
-        if noted.is_err() && !self.speaks {
-            say!(
-                "{} was not saved: {}",
-                escape(chosen.name.name.shown()),
-                escape(reason)
-            );
+        self.note(&chosen.skipped(reason), false);
+    }
+
+    fn skip_command_buffers(&self) {
+        self.command_buffers.call_once(|| {
+            let skipped = Skipped {
+                kernel: "a command buffer".into(),
+                reason: "only kernels that are launched directly can be".into(),
+                pid: std::process::id(),
+                ..Skipped::default()
+            };
+            self.note(&skipped, true);
+        });
+    }
+
+    /// The launcher reads the notes out at the end. Without one, or without a note, we say what `is_news`.
+    fn note(&self, skipped: &Skipped, is_news: bool) {
+        let folder = saved::create_private_folder(&self.folder, true);
+        let noted = folder.and_then(|()| skipped.append_to(&self.folder));
+        if is_news && (self.speaks || noted.is_err()) {
+            say!("{skipped}");
         }
     }
 }

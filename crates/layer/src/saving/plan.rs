@@ -7,6 +7,7 @@ use saved::{Element, Sampler, Source, Value};
 use timing::driver::{info, list, text_in};
 
 use super::blocks::{Blocks, Object, Span};
+use super::numbers::kind_of;
 use super::recipes::{Content, Recipe};
 use super::setup::{Argument, Kernel};
 use super::{Reason, Saver, offered, refused};
@@ -110,13 +111,7 @@ impl Plan<'_> {
         let &Argument::Object(kind, handle) = argument else {
             return Ok(None);
         };
-        if self
-            .call
-            .layer
-            .objects
-            .with(handle, |its| Some(its.at(handle).kind))
-            != Some(kind)
-        {
+        if kind_of(self.call, handle) != Some(kind) {
             return Err("the program has released it".into());
         }
         // SAFETY: the program holds it.
@@ -198,13 +193,12 @@ impl Plan<'_> {
     ) -> Result<Value, Reason> {
         let spaces = [CL_KERNEL_ARG_ADDRESS_GLOBAL, CL_KERNEL_ARG_ADDRESS_CONSTANT];
         // SAFETY: see the module above.
-        let is_buffer = || {
-            spaces.iter().any(|its| unsafe { self.ask(index, CL_KERNEL_ARG_ADDRESS_QUALIFIER) } == its.to_ne_bytes())
-        };
+        let space = unsafe { self.ask(index, CL_KERNEL_ARG_ADDRESS_QUALIFIER) };
+        let is_buffer = spaces.iter().any(|its| space == its.to_ne_bytes());
         match *argument {
             Argument::Pointer(0) => Ok(Value::Null),
             Argument::Pointer(pointer) => self.pointer(pointer, name),
-            Argument::Size(_) if is_buffer() => Ok(Value::Null),
+            Argument::Size(_) if is_buffer => Ok(Value::Null),
             Argument::Size(bytes) => Ok(Value::Local {
                 bytes: bytes as u64,
             }),

@@ -1,7 +1,9 @@
 //! Our commands on the program's queue. None blocks, since it may be behind something that only the program can end.
 
 use std::ffi::c_void;
-use std::ptr::{NonNull, null_mut};
+use std::ops::Range;
+use std::ptr::{NonNull, null, null_mut};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use opencl_sys::*;
@@ -9,6 +11,7 @@ use os::locks::calling_out;
 use timing::driver::{Driver, Event, checked, info, text};
 
 use super::blocks::{Block, Place};
+use super::setup::Allocation;
 use super::{Reason, offered, refused};
 use crate::arguments::{Below, Ptr};
 
@@ -30,13 +33,14 @@ pub struct Queue {
 pub struct Reading {
     pub event: Event,
     pub bytes: Vec<u8>,
+    source: Option<Arc<Allocation>>,
 }
 
 impl Drop for Reading {
     fn drop(&mut self) {
-        // The driver may yet write to them.
+        // The driver may yet use them.
         if self.event.status() != Ok(CL_COMPLETE) {
-            std::mem::forget(std::mem::take(&mut self.bytes));
+            std::mem::forget((std::mem::take(&mut self.bytes), self.source.take()));
         }
     }
 }
@@ -85,159 +89,107 @@ impl Queue {
         }
     }
 
-    /// It ends after those events, or after all earlier commands if there are none.
-    pub unsafe fn marker(&self, count: u32, events: *const Ptr) -> Result<Event, Reason> {
+    /// It ends after all earlier commands.
+    pub unsafe fn marker(&self) -> Result<Event, Reason> {
         let marker = offered(self.below.clEnqueueMarkerWithWaitList)?;
-        // SAFETY: the driver checks the list.
-        unsafe {
-            self.enqueue("a marker", |queue, event| {
-                marker(queue, count, events, event)
-            })
-        }
+        // SAFETY: see the module above.
+        unsafe { self.enqueue(&[], |on, n, list, out| marker(on, n, list, out)) }
     }
 
     /// Enqueues the read of a part of a block, or of all of an image.
     pub unsafe fn read(
         &self,
         block: &Block,
-        start: usize,
-        length: usize,
-        after: &Event,
+        part: Range<usize>,
+        waits: &[Ptr],
     ) -> Result<Reading, Reason> {
-        let (below, mut bytes, after) = (self.below, vec![0_u8; length], &after.handle());
-        let (to, origin): (Ptr, _) = (bytes.as_mut_ptr().cast(), [0; 3].as_ptr());
-        let (what, read_buffer) = ("reading its memory", offered(below.clEnqueueReadBuffer)?);
-        // SAFETY: the range lies within the block, and `Reading` keeps the bytes while the driver may write them.
+        let (mut bytes, mut source) = (vec![0_u8; part.len()], None);
+        let to = bytes.as_mut_ptr().cast();
+        // SAFETY: the part lies within the block, and `Reading` keeps both while the driver may use them.
         let event = unsafe {
             match &block.place {
-                Place::Allocation(its) => {
-                    let copy = match its.kind.is_usm() {
-                        true => self.usm_memcpy().ok_or("the driver cannot copy USM")?,
-                        false => offered(below.clEnqueueSVMMemcpy)?,
-                    };
-                    self.enqueue(what, |queue, event| {
-                        copy(
-                            queue,
-                            0,
-                            to,
-                            (its.address + start) as _,
-                            length,
-                            1,
-                            after,
-                            event,
-                        )
+                place if block.is_hidden => self.read_hidden(place, part, to, waits),
+                &Place::Buffer(buffer, offset) => {
+                    self.read_buffer(buffer as Ptr, offset + part.start, part.len(), to, waits)
+                }
+                Place::Image(image, size) => {
+                    let (read, image, size) = (
+                        offered(self.below.clEnqueueReadImage)?,
+                        *image as Ptr,
+                        size.as_ptr(),
+                    );
+                    let origin = [0; 3].as_ptr();
+                    self.enqueue(waits, |on, n, list, out| {
+                        read(on, image, 0, origin, size, 0, 0, to, n, list, out)
                     })
                 }
-                place if block.is_hidden => {
-                    let (create, release) = (
-                        offered(below.clCreateBuffer)?,
-                        offered(below.clReleaseMemObject)?,
-                    );
-                    let mut status = 0;
-                    let ours = create(
-                        self.context as Ptr,
-                        CL_MEM_READ_WRITE,
-                        length,
-                        null_mut(),
-                        &mut status,
-                    );
-                    checked(status)
-                        .map_err(refused("making a buffer to read its memory through"))?;
-                    let read = self
-                        .copy(place, start, length, ours, after)
-                        .and_then(|copied| {
-                            self.enqueue(what, |queue, event| {
-                                read_buffer(
-                                    queue,
-                                    ours,
-                                    0,
-                                    0,
-                                    length,
-                                    to,
-                                    1,
-                                    &copied.handle(),
-                                    event,
-                                )
-                            })
-                        });
-                    release(ours);
-                    read
-                }
-                &Place::Buffer(buffer, offset) => self.enqueue(what, |queue, event| {
-                    read_buffer(
-                        queue,
-                        buffer as Ptr,
-                        0,
-                        offset + start,
-                        length,
-                        to,
-                        1,
-                        after,
-                        event,
-                    )
-                }),
-                Place::Image(image, size) => {
-                    let read = offered(below.clEnqueueReadImage)?;
-                    self.enqueue(what, |queue, event| {
-                        read(
-                            queue,
-                            *image as Ptr,
-                            0,
-                            origin,
-                            size.as_ptr(),
-                            0,
-                            0,
-                            to,
-                            1,
-                            after,
-                            event,
-                        )
+                Place::Allocation(its) => {
+                    let copy = match source.insert(its.clone()).kind.is_usm() {
+                        true => self.usm_memcpy().ok_or("the driver cannot copy USM")?,
+                        false => offered(self.below.clEnqueueSVMMemcpy)?,
+                    };
+                    let from = (its.address + part.start) as Ptr;
+                    self.enqueue(waits, |on, n, list, out| {
+                        copy(on, 0, to, from, part.len(), n, list, out)
                     })
                 }
             }
         };
-        event.map(|event| Reading { event, bytes })
+        event.map(|event| Reading {
+            event,
+            bytes,
+            source,
+        })
     }
 
-    unsafe fn copy(
+    unsafe fn read_buffer(
         &self,
-        from: &Place,
+        from: Ptr,
         start: usize,
         length: usize,
         to: Ptr,
-        after: &Ptr,
+        waits: &[Ptr],
     ) -> Result<Event, Reason> {
-        let (copy, copy_image) = (
-            offered(self.below.clEnqueueCopyBuffer)?,
-            offered(self.below.clEnqueueCopyImageToBuffer)?,
-        );
+        let read = offered(self.below.clEnqueueReadBuffer)?;
         // SAFETY: as in `read`.
         unsafe {
-            self.enqueue("copying its memory", |queue, event| match from {
-                &Place::Buffer(buffer, offset) => copy(
-                    queue,
-                    buffer as Ptr,
-                    to,
-                    offset + start,
-                    0,
-                    length,
-                    1,
-                    after,
-                    event,
-                ),
-                Place::Image(image, size) => copy_image(
-                    queue,
-                    *image as Ptr,
-                    to,
-                    [0; 3].as_ptr(),
-                    size.as_ptr(),
-                    0,
-                    1,
-                    after,
-                    event,
-                ),
-                Place::Allocation(_) => CL_INVALID_VALUE,
+            self.enqueue(waits, |on, n, list, out| {
+                read(on, from, 0, start, length, to, n, list, out)
             })
+        }
+    }
+
+    unsafe fn read_hidden(
+        &self,
+        from: &Place,
+        part: Range<usize>,
+        to: Ptr,
+        waits: &[Ptr],
+    ) -> Result<Event, Reason> {
+        let create = offered(self.below.clCreateBuffer)?;
+        let release = offered(self.below.clReleaseMemObject)?;
+        let copy = offered(self.below.clEnqueueCopyBuffer)?;
+        let copy_image = offered(self.below.clEnqueueCopyImageToBuffer)?;
+        let (context, length, mut status) = (self.context as Ptr, part.len(), 0);
+        // SAFETY: as in `read`. The driver keeps our buffer until its commands have ended.
+        unsafe {
+            let ours = create(context, CL_MEM_READ_WRITE, length, null_mut(), &mut status);
+            checked(status).map_err(refused("making a buffer to read its memory through"))?;
+            let copied = self.enqueue(waits, |on, n, list, out| match from {
+                &Place::Buffer(from, offset) => {
+                    let start = offset + part.start;
+                    copy(on, from as Ptr, ours, start, 0, length, n, list, out)
+                }
+                Place::Image(from, size) => {
+                    let (origin, size) = ([0; 3].as_ptr(), size.as_ptr());
+                    copy_image(on, *from as Ptr, ours, origin, size, 0, n, list, out)
+                }
+                Place::Allocation(_) => CL_INVALID_VALUE,
+            });
+            let read =
+                copied.and_then(|its| self.read_buffer(ours, 0, length, to, &[its.handle()]));
+            release(ours);
+            read
         }
     }
 
@@ -248,13 +200,20 @@ impl Queue {
             .map(|flush| calling_out(|| unsafe { flush(queue) }));
     }
 
+    /// `call` takes the queue, the wait list's length, the list, and the place for the event.
     unsafe fn enqueue(
         &self,
-        what: &'static str,
-        call: impl FnOnce(Ptr, *mut Ptr) -> i32,
+        waits: &[Ptr],
+        call: impl FnOnce(Ptr, u32, *const Ptr, *mut Ptr) -> i32,
     ) -> Result<Event, Reason> {
         let (queue, mut event) = (self.handle as Ptr, null_mut());
-        checked(calling_out(|| call(queue, &mut event))).map_err(refused(what))?;
+        let list = if waits.is_empty() {
+            null()
+        } else {
+            waits.as_ptr()
+        };
+        let status = calling_out(|| call(queue, waits.len() as u32, list, &mut event));
+        checked(status).map_err(refused("reading its memory"))?;
         let event = NonNull::new(event).ok_or("the driver gave no event")?;
         // SAFETY: the queue is live, and the event is ours.
         unsafe {

@@ -14,7 +14,8 @@ use super::opencl::{Handle, Owned, Queue, Status, checked};
 use super::usm::Usm;
 use crate::pointers::Addresses;
 
-const USM_PTRS_INTEL: u32 = 0x4203;
+/// To host, device and shared USM. Intel's CPU driver refuses a launch that has a list of pointers instead.
+const INDIRECT_USM_ACCESS_INTEL: std::ops::Range<u32> = 0x4200..0x4203;
 
 enum Argument {
     Bytes(Vec<u8>),
@@ -28,8 +29,9 @@ pub struct Arguments {
     all: Vec<Argument>,
     /// Sub-buffers, images over buffers, and samplers.
     objects: Vec<Owned>,
-    /// All SVM and all USM, which a kernel may reach through pointers.
-    reachable: [Vec<Handle>; 2],
+    /// A kernel may reach all SVM and all USM through pointers.
+    svm: Vec<Handle>,
+    has_usm: bool,
 }
 
 /// `argument 2 (out)`.
@@ -55,8 +57,10 @@ impl Arguments {
                 .push(made.with_context(|| label(index, &saved.name))?);
         }
         for its in memory {
-            if let Storage::Pointer(pointer, usm) = its.storage {
-                arguments.reachable[usize::from(usm.is_some())].push(pointer);
+            match its.storage {
+                Storage::Pointer(pointer, None) => arguments.svm.push(pointer),
+                Storage::Pointer(..) => arguments.has_usm = true,
+                _ => {}
             }
         }
         Ok(arguments)
@@ -179,20 +183,14 @@ impl Arguments {
                 )
             })?;
         }
-        for (name, pointers) in [CL_KERNEL_EXEC_INFO_SVM_PTRS, USM_PTRS_INTEL]
-            .into_iter()
-            .zip(&self.reachable)
-        {
-            if !pointers.is_empty() {
-                // SAFETY: the list has that size. A driver that needs no list may refuse it.
-                let _ = unsafe {
-                    set_kernel_exec_info(
-                        kernel,
-                        name,
-                        size_of_val(&**pointers),
-                        pointers.as_ptr().cast(),
-                    )
-                };
+        // SAFETY: each value has that size. A driver that needs no telling may refuse.
+        unsafe {
+            if !self.svm.is_empty() {
+                let (size, list) = (size_of_val(&*self.svm), self.svm.as_ptr().cast());
+                let _ = set_kernel_exec_info(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS, size, list);
+            }
+            for name in INDIRECT_USM_ACCESS_INTEL.filter(|_| self.has_usm) {
+                let _ = set_kernel_exec_info(kernel, name, 4, [1_u32].as_ptr().cast());
             }
         }
         Ok(())

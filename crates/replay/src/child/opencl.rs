@@ -7,6 +7,7 @@ use anyhow::{Result, anyhow};
 use cl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, create_command_queue, release_command_queue};
 use cl3::context::{create_context, release_context};
 use cl3::event::release_event;
+use record::text::StatusName;
 
 pub type Handle = *mut c_void;
 
@@ -16,7 +17,7 @@ pub trait Status<T> {
 
 impl<T> Status<T> for Result<T, i32> {
     fn of(self, call: &str) -> Result<T> {
-        self.map_err(|status| anyhow!("{call} gave {}", cl3::error_codes::error_text(status)))
+        self.map_err(|status| anyhow!("{call} gave {}", StatusName(status)))
     }
 }
 

@@ -158,10 +158,9 @@ impl Runner {
         for (buffer, about) in extra.iter().zip(&trial.extra) {
             let (zero, bytes) = ([0_u8].as_ptr().cast(), about.bytes as usize);
             // SAFETY: the pattern is one byte.
-            event(
-                unsafe { enqueue_fill_buffer(queue, buffer.0, zero, 1, 0, bytes, 0, null()) },
-                "clEnqueueFillBuffer",
-            )?;
+            let filled =
+                unsafe { enqueue_fill_buffer(queue, buffer.0, zero, 1, 0, bytes, 0, null()) };
+            event(filled, "clEnqueueFillBuffer")?;
         }
         finish(queue).of("clFinish")?;
 
