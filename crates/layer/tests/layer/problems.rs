@@ -118,11 +118,20 @@ fn a_semaphore_is_traced_and_an_unknown_command_leaves_no_idle_time() {
         .args(["-shared", "-fPIC"])
         .build()
         .unwrap();
-    let layers = std::env::join_paths([vendor.path(), &job.layer()]).unwrap();
+    // The launcher would put its layer below the other.
+    let layers = format!(
+        "OPENCL_LAYERS={}:{}",
+        vendor.path().display(),
+        job.layer().display()
+    );
     let program = program();
     let run = |function| {
-        let mut command = job.scenario(FLAGS, &program, "vendor_command");
-        let printed = succeed(command.arg(function).env("OPENCL_LAYERS", &layers)).stderr;
+        let mut command = job.traced(FLAGS, "env");
+        command
+            .arg(&layers)
+            .arg(program.path())
+            .args(["vendor_command", function]);
+        let printed = succeed(&mut command).stderr;
         (job.summary(), printed)
     };
     let (known, _) = run("clEnqueueSignalSemaphoresKHR");
