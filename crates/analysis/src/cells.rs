@@ -6,7 +6,8 @@ use itertools::chain;
 use record::CommandKind;
 
 use crate::summary::{
-    Blocks, BuildEntry, HostEntry, Limited, Overview, Row, Site, Summary, ZoneEntry, sum, total,
+    Blocks, BuildEntry, HostEntry, Limited, Overview, OwnCode, OwnTime, Row, Site, Summary,
+    ZoneEntry, sum, total,
 };
 use crate::units::{bytes, duration, share};
 
@@ -206,4 +207,11 @@ pub fn counts(summary: &Summary) -> [Counts; 3] {
         (objects, "kind", unreleased),
         ("Commands that could not be timed", "cause", untimed),
     ]
+}
+
+pub const OWN_CODE: [&str; 2] = ["running", "blocked"];
+
+pub fn own_code(entries: &[OwnCode]) -> [Cell; 2] {
+    let all = total(entries.iter().map(|its| &its.time), OwnTime::merge);
+    [all.running_ns, all.blocked_ns].map(|ns| Cell::time((ns > 0).then_some(ns)))
 }

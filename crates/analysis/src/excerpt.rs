@@ -33,7 +33,11 @@ impl Excerpt {
         let is_after = |ended| called.is_none_or(|called| called >= ended);
         match record {
             // The whole analysis keeps these.
-            Record::Stack(_) | Record::Code(_) | Record::Kernel(_) | Record::EventCost(..) => {}
+            Record::Stack(_)
+            | Record::Code(_)
+            | Record::SampledFrame(_)
+            | Record::Kernel(_)
+            | Record::EventCost(..) => {}
             // What was lost after the end may be its commands' times.
             Record::Lost(_) => self.analysis.consume(stream, record),
             _ if self.ended.is_some_and(is_after) => {}

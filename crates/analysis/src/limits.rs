@@ -24,3 +24,5 @@ pub const LINES: usize = 100_000;
 /// Rows of `sites`, and of `stacks`.
 pub const SITES: usize = 10_000;
 pub const STACKS: usize = 1000;
+/// Rows of `own_code`.
+pub const OWN_CODE: usize = 1000;

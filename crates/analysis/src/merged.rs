@@ -7,8 +7,9 @@ use itertools::{Itertools, chain};
 use record::{CommandKind, Process};
 
 use crate::summary::{
-    BuildEntry, DeviceEntry, ErrorEntry, Finding, HostEntry, Limited, Overview, Problem, Site,
-    SlowestProcess, StackEntry, Summary, VERSION, ZoneEntry, add_count, added_up, sum,
+    BuildEntry, DeviceEntry, ErrorEntry, Finding, HostEntry, Limited, Overview, OwnCode, OwnStack,
+    Problem, Site, SlowestProcess, StackEntry, Summary, VERSION, ZoneEntry, add_count, added_up,
+    sum,
 };
 
 /// Only so many processes keep their figures over time.
@@ -128,6 +129,11 @@ impl Merged {
         }
         if summary.host_memory.peak_bytes > all.host_memory.peak_bytes {
             all.host_memory = summary.host_memory;
+        }
+        if !summary.own_code.is_empty() {
+            all.own_code = OwnCode::added_up(chain!(all.own_code.drain(..), summary.own_code));
+            all.own_stacks =
+                OwnStack::added_up(chain!(all.own_stacks.drain(..), summary.own_stacks));
         }
         all.builds = BuildEntry::added_up(chain!(all.builds.drain(..), summary.builds));
         all.untraced = chain!(all.untraced.drain(..), summary.untraced)

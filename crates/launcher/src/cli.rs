@@ -138,7 +138,7 @@ pub struct RunOptions {
     /// Add at most this much to the run: time every command that is long enough, and sample the rest
     #[arg(long, value_name = "PERCENT", value_parser = parse::budget, conflicts_with = "sample")]
     pub overhead: Option<NonZeroU32>,
-    /// Record the call stack of every enqueue, wait, build, allocation and failed call, to show the lines at fault
+    /// Record the call stack of every enqueue, wait, build, allocation and failed call, to show the lines at fault, and sample the host's own code
     #[arg(long)]
     pub stacks: bool,
     #[command(flatten)]

@@ -87,6 +87,7 @@ impl Layer {
             },
             has_view: view.is_some(),
             port: address.map(|address| address.port()),
+            python: found.python.as_ref().and_then(Python::interpreter),
         };
         // Before the wait for a viewer, since `--capture` hears of the port through the reader.
         let sender = reader::connect(found.reader.as_deref(), &settings, &greeting);

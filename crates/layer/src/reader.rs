@@ -60,6 +60,9 @@ fn start(program: &Path, greeting: &Greeting) -> io::Result<Sender> {
     let command = vec![program.into(), READ_COMMAND.into(), id.into()];
     let reader = Detached::start(command, variables)?;
     if sender.wait_until_ready(TIME_TO_START, || reader.has_ended()) || !reader.has_ended() {
+        if let Some(reader) = sender.observer() {
+            os::allow_reading_by(reader);
+        }
         return Ok(sender);
     }
     let program = escape_path(program);

@@ -15,6 +15,7 @@ mod flame;
 mod histogram;
 mod host;
 mod over_time;
+mod own_code;
 mod ranks;
 mod run;
 mod source;

@@ -7,7 +7,7 @@ use record::text::escape;
 
 use crate::breakdown::breakdown;
 use crate::document::document;
-use crate::{builds, commands, findings, flame, host, over_time, ranks};
+use crate::{builds, commands, findings, flame, host, over_time, own_code, ranks};
 
 pub fn summary(summary: &Summary) -> String {
     page(summary, ranks::of_summary(summary), None)
@@ -36,6 +36,11 @@ fn page(summary: &Summary, ranks: Markup, incomplete: Option<String>) -> String 
         ("transfers", "Transfers and other commands", others),
         ("builds", "Builds", builds::builds(summary)),
         ("stacks", "Device time by call stack", stacks),
+        (
+            "own-code",
+            "The host's own code",
+            own_code::own_code(summary),
+        ),
         ("lines", "Lines of the program", host::sites(&summary.sites)),
         ("zones", "Zones", host::zones(summary)),
         ("calls", "Host calls", host::calls(summary)),

@@ -33,10 +33,12 @@ mod process;
 mod profile;
 mod program;
 mod role;
+mod sampled_stacks;
 pub mod site;
 mod stack;
 mod status;
 pub mod text;
+mod thread_sample;
 pub mod time;
 pub mod viewer;
 mod zone;
@@ -59,7 +61,9 @@ pub use process::{Header, Process, Usage};
 pub use profile::{ProfileMark, ProfileStep};
 pub use program::{Access, CacheMiss, Program, ProgramText};
 pub use role::Role;
+pub use sampled_stacks::{Innermost, SampledStacks};
 pub use stack::{Code, Module, RawStack, Stack};
+pub use thread_sample::{Interpreter, SampledFrame, ThreadSample};
 pub use zone::{Nesting, Opening, Source, Zone};
 
 use time::HostTime;
@@ -109,6 +113,8 @@ pub enum Record<'a> {
     /// It comes with a device's first queue.
     Device(&'a DeviceIdentity),
     Sample(&'a Sample<'a>),
+    SampledFrame(&'a SampledFrame),
+    ThreadSample(ThreadSample),
     Profile(ProfileMark),
     Opening(&'a Opening),
     Zone(&'a Zone<'a>),
@@ -154,6 +160,7 @@ impl<'a> Record<'a> {
             Self::Zone(zone) => Some(zone.began),
             Self::Tracing(work) => Some(work.began),
             Self::Cost(cost) => Some(cost.at),
+            Self::ThreadSample(sample) => Some(sample.ended),
             _ => None,
         }
     }

@@ -4,12 +4,14 @@ use std::path::Path;
 
 use crate::frame::Frame;
 
-const RUNTIMES: [&str; 9] = [
+const RUNTIMES: [&str; 11] = [
     "libOpenCL",
     "libpython",
     "python3",
     "libc.so",
     "libc-2",
+    "libm.so",
+    "libm-2",
     "libstdc++",
     "libpthread",
     "libffi",
@@ -64,7 +66,7 @@ const PACKAGE_FOLDERS: [&str; 7] = [
 ];
 
 /// The site is the innermost frame of the first kind that there is.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Origin {
     Own,
     OwnWithoutLine,

@@ -329,6 +329,13 @@ kinds! {
     #[cold]
     1040 => gap() {} => emit(&Record::Gap);
 
+    1050 => sampled_frame(it: &SampledFrame) { id: u32, outer: u32, module: String, frame: Vec<Frame> = vec![it.frame.clone()] }
+        => emit(&Record::SampledFrame(&SampledFrame { id, outer, module, frame: known.with_shared_texts(frame).pop()? }));
+
+    1051 => thread_sample(it: ThreadSample) {
+        thread: u32, ended: HostTime, length: i64 = it.ended - it.began, frame: u32, running: u32, is_guess: bool,
+    } => emit(&Record::ThreadSample(ThreadSample { thread, began: ended - length, ended, frame, running, is_guess }));
+
     32 + to.function(it.function) => call(it: &Call<'_>, zones: u32) {
         // From the return of the stream's last call.
         gap: i64 = it.began - replace(&mut to.told.returned, it.returned),

@@ -6,7 +6,7 @@ use std::ptr::null_mut;
 use std::sync::Arc;
 
 use os::Module;
-use record::{Frame, Stack};
+use record::{Frame, Interpreter, Stack};
 
 type Object = *mut c_void;
 
@@ -16,6 +16,7 @@ macro_rules! api {
         #[derive(Clone, Copy)]
         pub struct Python {
             $($field: unsafe extern "C" fn($($argument),*) $(-> $result)?,)*
+            code_type: u64,
         }
 
         impl Python {
@@ -28,13 +29,16 @@ macro_rules! api {
                         // SAFETY: that is the function's type in every version.
                         unsafe { std::mem::transmute::<*const (), unsafe extern "C" fn($($argument),*) $(-> $result)?>(address) }
                     },
-                )*})
+                    )*
+                    code_type: module.symbol("PyCode_Type") as u64,
+                })
             }
         }
     };
 }
 
 api! {
+    version: fn() -> *const c_char = "Py_GetVersion";
     is_initialized: fn() -> c_int = "Py_IsInitialized";
     is_finalizing: fn() -> c_int = "Py_IsFinalizing" | "_Py_IsFinalizing";
     own_state: fn() -> Object = "PyGILState_GetThisThreadState";
@@ -76,6 +80,18 @@ pub struct Frames<'a> {
 }
 
 impl Python {
+    /// What the reader needs to find the frames from outside.
+    pub fn interpreter(&self) -> Option<Interpreter> {
+        // SAFETY: these need no lock, and the version is a static text.
+        let (state, version) = unsafe { ((self.interpreter)(), CStr::from_ptr((self.version)())) };
+        (!state.is_null()).then(|| Interpreter {
+            version: version.to_string_lossy().into(),
+            state: state as u64,
+            code_type: self.code_type,
+            function: self.address(),
+        })
+    }
+
     /// One in the interpreter's module.
     pub(crate) fn address(&self) -> u64 {
         self.frame as *const () as u64

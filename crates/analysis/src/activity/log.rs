@@ -2,12 +2,12 @@
 
 use itertools::chain;
 use record::time::HostTime;
-use record::{Action, CommandKind, Fault, Metric, Role, Timed};
+use record::{Action, CommandKind, Fault, Metric, Role, ThreadSample, Timed};
 use rustc_hash::FxHashSet;
 
 use crate::evidence::{Key, Place};
 use crate::stretches::Stretch;
-use crate::summary::Mistake;
+use crate::summary::{Mistake, OwnTime};
 
 /// Where several hold at once, a moment counts for the first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -124,8 +124,18 @@ pub struct Reading {
     pub values: [Option<u32>; Metric::ALL.len()],
 }
 
+/// Of a thread of the host.
+#[derive(Clone, Copy, Debug)]
+pub struct Sample {
+    pub at: u64,
+    /// The id of its innermost frame, and whether that is a guess.
+    pub frame: (u32, bool),
+    pub time: OwnTime,
+}
+
 #[derive(Debug, Default)]
 pub struct Log {
+    pub samples: Vec<Sample>,
     pub host: Vec<HostWork>,
     /// When threads were [running](State::Running) or asleep.
     pub usage: Vec<HostWork>,
@@ -138,7 +148,8 @@ pub struct Log {
 
 impl Log {
     pub fn len(&self) -> usize {
-        self.host.len()
+        self.samples.len()
+            + self.host.len()
             + self.usage.len()
             + self.commands.len()
             + self.waits.len()
@@ -154,10 +165,22 @@ impl Log {
                 .chain(&self.usage)
                 .map(|work| known(work.time)),
             self.commands.iter().map(|command| known(command.time)),
+            self.samples.iter().map(|sample| sample.at),
             self.waits.iter().map(|wait| wait.time.1),
             self.readings.iter().map(|reading| reading.time.1),
         )
         .collect()
+    }
+
+    pub fn add_sample(&mut self, scope: &Scope, sample: ThreadSample) {
+        let at = scope.elapsed(sample.ended);
+        let length_ns = at.saturating_sub(scope.elapsed(sample.began));
+        let time = OwnTime {
+            running_ns: length_ns.checked_div(sample.running.into()).unwrap_or(0),
+            blocked_ns: if sample.running == 0 { length_ns } else { 0 },
+        };
+        let frame = (sample.frame, sample.is_guess);
+        self.samples.push(Sample { at, frame, time });
     }
 
     pub fn add_command(&mut self, scope: &Scope, command: &Timed<'_>, key: Key, counts: bool) {

@@ -5,6 +5,7 @@
 
 mod counters;
 mod log;
+mod sampled;
 mod shares;
 mod starving;
 mod stream;
@@ -19,6 +20,7 @@ use rustc_hash::FxHashMap;
 use counters::Counters;
 pub use log::Scope;
 use log::{DeviceWork, HostWork, Log, Reading, State};
+use sampled::Sampled;
 use shares::Shares;
 use starving::{Gaps, Host};
 use stream::Stream;
@@ -43,6 +45,7 @@ pub struct Activity {
     /// That of a device that has had no command.
     pub unused: Shares,
     pub gaps: Gaps,
+    pub sampled: Sampled,
     pub counters: Counters,
     pub ledger: Ledger,
     /// By kernel, how long no device ran anything between its first call's beginning and its start.
@@ -72,6 +75,7 @@ impl Activity {
             ),
             Record::Thread(..) => crate::of_stream(&mut self.streams, stream).forget_usage(),
             Record::Timed(command) => log.add_command(scope, command, key, counts),
+            Record::ThreadSample(sample) if counts => log.add_sample(scope, sample),
             Record::Built(its) => log.host.push(work(its.began, its.ended, State::Building)),
             Record::Tracing(its) => log.host.push(work(its.began, its.ended, State::Tracing)),
             _ => {}
@@ -195,7 +199,8 @@ impl Activity {
             running: &awake,
             known: &known,
         };
-        (self.gaps).find((swept, horizon), &log.commands, &host, ledger);
+        let gaps = (self.gaps).find((swept, horizon), &log.commands, &host, ledger);
+        self.sampled.sweep((swept, horizon), log, &gaps);
 
         let running = Stretches::until(horizon, log.commands.iter().map(|its| its.time));
         let mut starts = Vec::from_iter(log.commands.iter().map(|its| its.time.0));

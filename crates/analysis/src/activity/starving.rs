@@ -2,7 +2,7 @@
 
 use super::log::DeviceWork;
 use crate::evidence::{Evidence, Ledger, Place};
-use crate::stretches::Stretches;
+use crate::stretches::{Stretch, Stretches};
 use crate::summary::Mistake;
 
 /// A shorter gap may be the price of a launch, or of our own work.
@@ -28,14 +28,15 @@ pub struct Host<'a> {
 }
 
 impl Gaps {
-    /// `commands` are in the order of their calls.
+    /// `commands` are in the order of their calls. Returns the gaps, each with the command that has ended it.
     pub fn find(
         &mut self,
         (swept, horizon): (u64, u64),
         commands: &[DeviceWork],
         host: &Host<'_>,
         ledger: &mut Ledger,
-    ) {
+    ) -> Vec<(Stretch, Place)> {
+        let mut gaps = Vec::new();
         let own_time = |from: u64, to: u64| {
             let time = (from.max(swept), to);
             let own_ns = to
@@ -62,11 +63,9 @@ impl Gaps {
                         guessed_ns: (asleep_ns + carried[1]).min(own_ns),
                         ..Evidence::one(own_ns, 0)
                     };
-                    ledger.add(
-                        Mistake::StarvedDevice,
-                        Place::of_command(command.key, command.stack),
-                        evidence,
-                    );
+                    let place = Place::of_command(command.key, command.stack);
+                    ledger.add(Mistake::StarvedDevice, place, evidence);
+                    gaps.push(((from, command.enqueued), place));
                 }
             }
             let end = (command.time.1.min(horizon), command.counts);
@@ -75,5 +74,6 @@ impl Gaps {
         let (own_ns, asleep_ns) = own_time(self.busy_until.unwrap_or_default().0, horizon);
         self.since_last_ns += own_ns;
         self.asleep_ns += asleep_ns;
+        gaps
     }
 }

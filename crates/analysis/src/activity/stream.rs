@@ -11,7 +11,7 @@ use crate::stretches::Stretch;
 use crate::summary::Mistake;
 
 /// Short calls within this time are noted as one, of their total length.
-const JOINED_NS: u64 = 200_000;
+pub const JOINED_NS: u64 = 200_000;
 /// A wait is for a single launch if no more commands than this came with it.
 const LONE_COMMANDS: u64 = 3;
 /// That many such waits in a row make a habit.

@@ -2,7 +2,7 @@
 
 mod stacks;
 
-use record::{EventCost, Kernel, Record};
+use record::{EventCost, Kernel, Record, SampledStacks};
 use rustc_hash::FxHashMap;
 
 use crate::evidence::Key;
@@ -13,6 +13,7 @@ pub use stacks::Stacks;
 #[derive(Debug, Default)]
 pub struct Catalog {
     pub stacks: Stacks,
+    pub sampled: SampledStacks,
     /// Each has only its source and its resources.
     pub kernels: FxHashMap<Key, Variant>,
     /// How many work-items of each a GPU runs in step.
@@ -27,6 +28,7 @@ impl Catalog {
         match *record {
             Record::Stack(stack) => self.stacks.add(stack),
             Record::Code(code) => self.stacks.add_code(code),
+            Record::SampledFrame(frame) => self.sampled.add(frame),
             Record::Kernel(kernel) => self.describe(kernel),
             Record::EventCost(device, &cost) => _ = self.event_costs.insert(device, cost),
             _ => {}

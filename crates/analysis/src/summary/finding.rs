@@ -91,7 +91,7 @@ impl Finding {
         }
     }
 
-    fn put_into_words(&mut self) {
+    pub(crate) fn put_into_words(&mut self) {
         if let Some((kind, evidence, cure)) = self.cause.words(self) {
             (self.kind, self.evidence, self.cure) = (kind.into(), evidence, cure.into());
             self.is_guess |= !self.cause.is_provable();

@@ -106,10 +106,11 @@ impl Mistake {
             )
         };
         let gaps = |what: &str| {
-            format!(
-                "In {} before this command, no device had work while {what}.",
+            let text = format!(
+                "In {} before this command, no device had work while {what}. {detail}",
                 count("gap")
-            )
+            );
+            text.trim_end().to_owned()
         };
         let rebuilt =
             format!("{builds} had the source, the options and the devices of an earlier one.");

@@ -7,6 +7,7 @@ mod device;
 mod finding;
 mod mistake;
 mod over_time;
+mod own_code;
 mod problem;
 mod read;
 mod site;
@@ -31,6 +32,7 @@ pub use caveats::loss_caveat;
 pub use device::{DeviceEntry, Row};
 pub use finding::Finding;
 pub use mistake::Mistake;
+pub use own_code::{OwnCode, OwnStack, OwnTime};
 pub use problem::{Problem, Trouble};
 pub use site::{CallPath, Costs, Location, Site, StackEntry};
 pub use slowest::{Slowest, ZoneWork};
@@ -131,6 +133,11 @@ pub struct Summary {
     pub sites: Vec<Site>,
     #[serde(default)]
     pub stacks: Vec<StackEntry>,
+    /// So are these: where the host was while no device had a command, the largest first.
+    #[serde(default)]
+    pub own_code: Vec<OwnCode>,
+    #[serde(default)]
+    pub own_stacks: Vec<OwnStack>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub metrics: Vec<MetricEntry>,
     /// One entry for each OpenCL function that was called.

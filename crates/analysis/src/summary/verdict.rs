@@ -7,7 +7,7 @@ use record::{Action, CommandKind, Role};
 use serde::{Deserialize, Serialize};
 
 use super::site::Location;
-use super::{Breakdown, DeviceEntry, HostEntry, Mistake, Summary, Trouble, sum};
+use super::{Breakdown, DeviceEntry, HostEntry, Mistake, OwnCode, Summary, Trouble, sum};
 use crate::units::{bytes, counted, duration, share};
 
 const LONGEST_NAME: usize = 80;
@@ -368,6 +368,13 @@ impl Facts<'_> {
         let when = longest
             .map(|(ns, when)| format!(", {} of it {when}", duration(ns.min(self.ns))))
             .unwrap_or_default();
+        if let Some(sentences) = OwnCode::sentences(&self.summary.own_code) {
+            let what = format!(
+                "The device was idle for {} while the host was in its own code{when}",
+                self.time()
+            );
+            return (what, format!("{sentences} {}", self.after_samples()));
+        }
         match self.device.of_which.asleep_ns {
             asleep_ns if asleep_ns >= self.ns / 2 => (
                 format!("The device was idle for {} while the host was in its own code, where it slept or waited for {}", self.time(), duration(asleep_ns)),
@@ -377,6 +384,15 @@ impl Facts<'_> {
                 format!("The device was idle for {} while the host ran its own code{when}", self.time()),
                 "Faster kernels will not help much: make that code faster, or run it while the device works.".into(),
             ),
+        }
+    }
+
+    fn after_samples(&self) -> String {
+        let running_ns = sum(self.summary.own_code.iter().map(|its| its.time.running_ns));
+        match self.summary.overview.device_busy_ns {
+            _ if running_ns < self.ns / 2 => "If the program is paced, that is as it should be. Otherwise, shorten that wait: faster kernels will not help.".into(),
+            0 => "Make that code faster.".into(),
+            busy_ns => format!("Make that code faster. {}", OwnCode::overlap(self.ns, busy_ns)),
         }
     }
 

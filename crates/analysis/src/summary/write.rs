@@ -35,6 +35,8 @@ impl Summary {
         self.abridged = true;
         self.sort();
         add_up_rest(&mut self.stacks, 8 * MIB);
+        add_up_rest(&mut self.own_stacks, 4 * MIB);
+        add_up_rest(&mut self.own_code, MIB);
         add_up_rest(&mut self.sites, 4 * MIB);
         add_up_rest(&mut self.zones, 4 * MIB);
         add_up_rest(&mut self.breakdown, 8 * MIB);

@@ -9,7 +9,7 @@ use super::transfers::Prices;
 use super::{Conclusions, Tally};
 use crate::evidence::{Evidence, Place};
 use crate::summary::Mistake::{self, *};
-use crate::summary::{Finding, IdleTimes, Location, Summary, sum};
+use crate::summary::{Finding, IdleTimes, Location, OwnCode, Summary, sum};
 
 /// How often it must happen, and how many percent of the run a fix must save beyond the usual one.
 fn thresholds(mistake: Mistake) -> (u64, u64) {
@@ -86,6 +86,9 @@ impl Tally {
         let groups = (!all.model.is_blind).then(|| self.misfitting_groups(all, summary));
         let mut findings =
             Finding::added_up(chain!(findings, groups.into_iter().flatten()), wall_ns);
+        for finding in &mut findings {
+            self.name_own_code(finding, all, summary);
+        }
         // Threads can waste more time together than the run has.
         let mut left_ns = wall_ns;
         findings.retain_mut(|its| {
@@ -94,6 +97,24 @@ impl Tally {
             its.cost_ns > wall_ns / 100
         });
         findings
+    }
+
+    /// Adds what the samples tell of a starved device's gaps.
+    fn name_own_code(&self, finding: &mut Finding, all: &Conclusions<'_>, summary: &Summary) {
+        if !matches!(finding.cause, StarvedDevice | SleepingHost) {
+            return;
+        }
+        let is_its = |place| {
+            let location = self.locate(place, &all.catalog.stacks);
+            location == finding.location || finding.also.contains(&location)
+        };
+        let lines =
+            (all.activity.sampled).lines_before(is_its, finding.cost_ns, &all.catalog.sampled);
+        if let Some(sentences) = OwnCode::sentences(&lines) {
+            let overlap = OwnCode::overlap(finding.cost_ns, summary.overview.device_busy_ns);
+            finding.detail = format!("{sentences} {overlap}");
+            finding.put_into_words();
+        }
     }
 
     /// The most expensive first.

@@ -11,7 +11,9 @@ use crate::catalog::Catalog;
 use crate::in_flight::Unfinished;
 use crate::model::Model;
 use crate::questions::Questions;
-use crate::summary::{Breakdown, DeviceEntry, Summary, UnreturnedEntry, Verdict, sum};
+use crate::summary::{
+    Breakdown, DeviceEntry, OwnCode, OwnStack, Summary, UnreturnedEntry, Verdict, sum,
+};
 
 /// What a summary needs besides the tally.
 pub struct Conclusions<'a> {
@@ -28,6 +30,25 @@ pub struct Conclusions<'a> {
     pub has_time_axis: bool,
     pub times_everything: bool,
     pub has_lost_records: bool,
+}
+
+impl Conclusions<'_> {
+    /// Lost records may be those of commands that kept a device busy.
+    fn own_code(&self, breakdown: &[Breakdown]) -> (Vec<OwnCode>, Vec<OwnStack>) {
+        let (samples, stacks) = (&self.activity.sampled, &self.catalog.sampled);
+        let own_ns = breakdown
+            .iter()
+            .map(|its| its.own_code_ns)
+            .min()
+            .unwrap_or(0);
+        match self.has_lost_records {
+            true => Default::default(),
+            false => (
+                samples.lines(own_ns, stacks),
+                samples.stacks(own_ns, stacks),
+            ),
+        }
+    }
 }
 
 impl Tally {
@@ -62,6 +83,7 @@ impl Tally {
             conclusions.questions.builds.total_ns,
         );
         summary.breakdown = self.breakdown(conclusions, &summary);
+        (summary.own_code, summary.own_stacks) = conclusions.own_code(&summary.breakdown);
         let added_ns = self.added_ns(&summary);
         summary.overview.added_ns = added_ns;
         summary.overview.counting_ns = added_ns.saturating_sub(self.overhead.avoidable_ns);

@@ -11,6 +11,7 @@ mod gaps;
 mod memory;
 mod model;
 mod over_time;
+mod own_code;
 mod problems;
 mod run;
 mod sampling;

@@ -7,6 +7,7 @@ use recording::channel::Receiver;
 use settings::{Boundary, Settings};
 
 use super::build_cache::BuildCache;
+use super::host_samples::HostSamples;
 use super::metrics::Metrics;
 use super::source::Sources;
 use super::symbols::Symbols;
@@ -23,18 +24,20 @@ pub struct Additions {
     boundary: Boundary,
     build_cache: BuildCache,
     metrics: Option<Metrics>,
+    host_samples: Option<HostSamples>,
     /// By id, the devices whose event cost is wanted and not known, each with how many commands it has had.
     unpriced: BTreeMap<u32, (DeviceIdentity, u64)>,
 }
 
 impl Additions {
-    pub fn new(settings: &Settings) -> Self {
+    pub fn new(settings: &Settings, receiver: &Receiver) -> Self {
         Self {
             symbols: Symbols::default(),
             sources: Sources::default(),
             boundary: settings.boundary.clone(),
             build_cache: BuildCache::default(),
             metrics: settings.metrics.then(Metrics::default),
+            host_samples: HostSamples::start(settings, receiver),
             unpriced: BTreeMap::new(),
         }
     }
@@ -98,6 +101,12 @@ impl Additions {
         }
     }
 
+    pub fn add_host_samples(&mut self, receiver: &mut Receiver) {
+        if let Some(samples) = &mut self.host_samples {
+            samples.add_to(receiver, &mut self.symbols);
+        }
+    }
+
     pub fn add_samples(&mut self, receiver: &mut Receiver) {
         let metrics = self.metrics.as_ref().filter(|_| !receiver.has_ended());
         for sample in metrics.into_iter().flat_map(Metrics::samples) {
@@ -110,6 +119,8 @@ impl Additions {
 
     /// For when the program has ended, and commands of ours can disturb none of its own. Returns whether a further round is needed.
     pub fn add_last(&mut self, receiver: &mut Receiver) -> bool {
+        self.host_samples.iter_mut().for_each(HostSamples::stop);
+        self.add_host_samples(receiver);
         self.metrics.take().into_iter().for_each(Metrics::stop);
         self.build_cache
             .tell_misses(|miss| receiver.add(&Record::CacheMiss(miss)));

@@ -1,12 +1,13 @@
 //! The reader of one traced process. Its layer starts it, and it outlives that process and the launcher.
 //!
 //! It is `report` on a recording that is still growing. It also adds to that recording what is better found
-//! out from outside the program: the names of stacks, the devices' counters, what an event costs, and which
-//! builds have missed the driver's cache.
+//! out from outside the program: the names of stacks, samples of its threads, the devices' counters, what an
+//! event costs, and which builds have missed the driver's cache.
 
 mod additions;
 mod build_cache;
 mod files;
+mod host_samples;
 mod metrics;
 mod profiles;
 mod saved_sites;
@@ -19,6 +20,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use outputs::run_folder::ProcessFolder;
 use outputs::terminal::Rows;
+use record::Record;
 use recording::channel::{Fate, Receiver};
 use recording::{Ending, Recorder, Replay};
 use settings::Settings;
@@ -41,6 +43,7 @@ pub fn read(channel: i32) -> Result<ExitCode> {
     os::set_clock_rate(receiver.greeting.origin.clock_rate);
     let mut claimed = Claimed::for_process(&settings, &receiver.greeting);
     inheritance.give_up();
+    host_samples::ask_for_access(&settings, &receiver);
     receiver.say_ready();
     watch_for_end(&receiver, claimed.folder().cloned());
 
@@ -68,13 +71,16 @@ fn follow(
     recording: &mut Option<Recorder>,
 ) -> Result<Ending> {
     let (mut replay, mut last_record) = (Replay::new(&receiver.greeting.origin), Instant::now());
-    let (mut additions, mut profiles) = (Additions::new(settings), Profiles::default());
+    let (mut additions, mut profiles) = (Additions::new(settings, receiver), Profiles::default());
     let mut saved_sites = SavedSites::new(settings);
     loop {
+        additions.add_host_samples(receiver);
         let wants_mark = (recording.as_ref()).is_some_and(|its| its.wants_mark(os::now()));
         let round = receiver.next_round(replay.holds_back() || wants_mark);
+        let mut has_news = false;
         recording.iter_mut().for_each(|file| file.append(&round));
         replay.add(&round, |stream, record| {
+            has_news |= !matches!(record, Record::ThreadSample(_) | Record::SampledFrame(_));
             outputs.consume(stream, record);
             profiles.consume(stream, record, &outputs.analysis);
             saved_sites.iter_mut().for_each(|its| its.consume(record));
@@ -89,7 +95,7 @@ fn follow(
             }
         } else if !profiles.is_asked() {
             outputs.flush();
-            if !round.is_empty() {
+            if has_news {
                 last_record = Instant::now();
             }
             receiver.sleep((last_record.elapsed() / 4).clamp(PAUSE.0, PAUSE.1));

@@ -26,7 +26,7 @@ struct Known {
     /// `None` if the file is not the one that was loaded.
     file: Option<ModuleFile>,
     /// By address.
-    frames: HashMap<u64, Vec<(Origin, Frame)>>,
+    frames: HashMap<u64, Option<Vec<Frame>>>,
 }
 
 /// It goes on serving when a new file takes its name.
@@ -37,24 +37,26 @@ struct ModuleFile {
 }
 
 impl Symbols {
-    pub fn name(&mut self, raw: &RawStack) -> Stack {
+    /// The function at that address, after those that were inlined into it. `None` if it has no symbol.
+    pub fn frames_at(&mut self, module: &Module, address: u64) -> Option<Vec<Frame>> {
         if self.modules.len() > MAX_MODULES {
             *self = Self::default();
         }
+        let new = || Known {
+            file: ModuleFile::open(module),
+            frames: HashMap::new(),
+        };
+        let Known { file, frames } = self.modules.entry(module.id).or_insert_with(new);
+        let name = || file.as_ref()?.frames_at(&module.path, address);
+        frames.entry(address).or_insert_with(name).clone()
+    }
+
+    pub fn name(&mut self, raw: &RawStack) -> Stack {
         let stack = raw.named(|module, address| {
-            let new = || Known {
-                file: ModuleFile::open(module),
-                frames: HashMap::new(),
-            };
-            let Known { file, frames } = self.modules.entry(module.id).or_insert_with(new);
-            let name = || {
-                let (file, path) = (file.as_ref(), &module.path);
-                let named = file.and_then(|file| file.frames_at(path, address));
-                let all = named.unwrap_or_else(|| vec![module.bare_frame(address)]);
-                let with_origin = |frame| (Origin::of(&frame, Some(path)), frame);
-                all.into_iter().map(with_origin).collect()
-            };
-            frames.entry(address).or_insert_with(name).clone()
+            let named = self.frames_at(module, address);
+            let all = named.unwrap_or_else(|| vec![module.bare_frame(address)]);
+            let with_origin = |frame| (Origin::of(&frame, Some(&module.path)), frame);
+            all.into_iter().map(with_origin).collect()
         });
         Stack {
             has_names: true,
@@ -75,7 +77,6 @@ impl ModuleFile {
         })
     }
 
-    /// The function at that address, after those that were inlined into it.
     fn frames_at(&self, path: &Path, address: u64) -> Option<Vec<Frame>> {
         // A file that is written over in place changes under the symbolizer.
         (self.file.metadata().ok()?.modified().ok()? == self.modified).then_some(())?;

@@ -30,6 +30,7 @@ fn main() {
             ..Origin::default()
         },
         has_view: false,
+        python: None,
         port: Some(listener.local_addr().unwrap().port()),
     };
     let sender = Sender::shared(&greeting, CAPACITY).unwrap();

@@ -16,6 +16,7 @@ mod kernels;
 mod loading;
 mod metrics;
 mod overhead;
+mod own_code;
 mod page;
 mod playback;
 mod problems;

@@ -211,6 +211,8 @@ impl Consumer for ThreadView {
             | Record::Built(_)
             | Record::Tracing(_)
             | Record::Cost(_)
+            | Record::SampledFrame(_)
+            | Record::ThreadSample(_)
             | Record::Kernel(_) => {}
         }
     }

@@ -13,6 +13,8 @@ mod lineage;
 #[cfg(feature = "linked-client")]
 mod linked_client;
 mod modules;
+#[cfg(feature = "observe")]
+pub mod observe;
 #[cfg(feature = "layer")]
 pub mod own_stack;
 mod pci;
@@ -45,10 +47,12 @@ pub mod tracing {
     #[cfg(feature = "linked-client")]
     pub use super::linked_client::{LinkedClient, linked_client};
     pub use super::modules::{modules_defining, own_module_path};
+    #[cfg(feature = "observe")]
+    pub use super::observe;
     pub use super::pci::pci_gigabits;
     pub use super::process::{
-        after_destructors, forget_fork, has_thread_named, is_readable, replace_variable,
-        this_thread, thread_usage,
+        after_destructors, allow_reading_by, forget_fork, has_thread_named, is_readable,
+        replace_variable, this_thread, thread_usage,
     };
     pub use super::termination;
     #[cfg(feature = "layer")]

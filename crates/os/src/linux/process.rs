@@ -18,6 +18,13 @@ pub fn this_thread() -> (u32, String) {
     (id as u32, until_nul(&name))
 }
 
+/// Lets that process read our memory, although Yama allows it only to our ancestors.
+pub fn allow_reading_by(process: u32) {
+    const PR_SET_PTRACER: libc::c_int = 0x5961_6d61;
+    // SAFETY: the call takes plain values. Without Yama it fails, and does nothing.
+    unsafe { libc::prctl(PR_SET_PTRACER, libc::c_ulong::from(process), 0, 0, 0) };
+}
+
 /// Gives an environment variable a new value, if it has one.
 pub fn replace_variable(name: &str, value: &OsStr) {
     if std::env::var_os(name).is_some() {

@@ -128,7 +128,7 @@ impl LoadedModules {
 }
 
 /// Each note is the lengths of its name and its content, its kind, and then those two.
-fn build_id_among(mut notes: &[u8]) -> Option<&[u8]> {
+pub fn build_id_among(mut notes: &[u8]) -> Option<&[u8]> {
     loop {
         let &[name, content, kind] = notes.split_off(..12)?.as_chunks().0 else {
             return None;

@@ -2,7 +2,7 @@
 
 use analysis::Summary;
 use analysis::cells::{self, Cell};
-use analysis::summary::{Blocks, BuildEntry, HostEntry, Location, Memory, Site, total};
+use analysis::summary::{Blocks, BuildEntry, HostEntry, Location, Memory, OwnCode, Site, total};
 use analysis::units::{bytes, duration};
 use itertools::chain;
 
@@ -89,6 +89,17 @@ pub fn sites(sites: &[Site], wall_ns: u64, rows: Rows) -> String {
     let table = Table::new("Lines of the program", "site and call", &cells::SITES, rows);
     let tells = |site: &Site| is_telling(site.costs.total_ns(), wall_ns);
     table.of_telling(sites, tells, |site| place(&site.location), cells::sites)
+}
+
+/// A row for each function, at its largest line, unless all rows are wanted.
+pub fn own_code(lines: &[OwnCode], rows: Rows) -> String {
+    let entries = match rows {
+        Rows::Top => OwnCode::by_function(lines),
+        Rows::All => lines.into(),
+    };
+    let title = "The host's own code while the device was idle, by samples";
+    let table = Table::new(title, "function", &cells::OWN_CODE, rows);
+    table.of(&entries, OwnCode::label, cells::own_code)
 }
 
 /// `what` begins the title.

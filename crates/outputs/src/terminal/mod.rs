@@ -40,6 +40,7 @@ fn ending(summary: &Summary, rows: Rows) -> String {
         rows,
     );
     text += &breakdown::metrics(&summary.metrics, rows);
+    text += &host::own_code(&summary.own_code, rows);
     text += &host::counts(summary, rows);
     text + &breakdown::time_spent(summary, rows) + &answers::answers(summary, rows)
 }

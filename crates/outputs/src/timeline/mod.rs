@@ -3,6 +3,7 @@
 mod counters;
 mod event;
 mod process;
+mod samples;
 mod slices;
 
 pub use counters::{Counter, Counters};

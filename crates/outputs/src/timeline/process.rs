@@ -6,6 +6,7 @@ use record::{Call, Command, Header, Nesting, Poll, Polls, Record, Selection, Tim
 
 use super::counters::{Counter, Counters};
 use super::event::Slice;
+use super::samples::Samples;
 use super::slices::{Place, Slices};
 use crate::sink::Sink;
 
@@ -19,6 +20,7 @@ pub struct Timeline {
     place: Place,
     slices: Slices,
     counters: Counters,
+    samples: Samples,
     /// By stream.
     threads: Vec<Thread>,
     text: String,
@@ -85,6 +87,8 @@ impl Timeline {
                     self.slices.of_process().counter(&name, time, value.into());
                 }
             }
+            Record::SampledFrame(frame) => self.samples.stacks.add(frame),
+            Record::ThreadSample(sample) => self.samples.add(sample, &self.place, &mut self.slices),
             Record::QueueClosed(queue) => self.slices.forget_rows(queue.number),
             _ => {}
         }
@@ -104,6 +108,7 @@ impl Timeline {
     /// Gives back the file, for a further process or to be [closed](Timeline::close).
     pub fn finish(mut self) -> Sink {
         (0..self.threads.len()).for_each(|stream| self.end_polls(stream));
+        self.samples.write_open(&self.place, &mut self.slices);
         self.add_points(true);
         self.slices.flush(true);
         self.slices.sink

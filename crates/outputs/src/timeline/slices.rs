@@ -11,7 +11,7 @@ use crate::sink::Sink;
 
 /// Device rows pose as threads, with ids above any that Linux gives out.
 const FIRST_ROW_ID: u32 = 1 << 23;
-const FRAMES_SHOWN: usize = 12;
+pub const FRAMES_SHOWN: usize = 12;
 /// Beyond this many slices that wait for their stacks' names, they make do with addresses.
 const MAX_UNNAMED: usize = 1 << 17;
 

@@ -50,6 +50,8 @@ pub enum Word {
     Blocks,
     /// The first free block, and above it how often that has changed.
     Free,
+    /// From the reader: its process id, if the process is to let it read its memory.
+    Observer,
 }
 
 /// The words of each pipe.

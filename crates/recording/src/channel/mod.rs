@@ -27,6 +27,8 @@ pub struct Greeting {
     /// Whether the process has a live view, and the port on which a client of ours listens.
     pub has_view: bool,
     pub port: Option<u16>,
+    /// With `--stacks`, the program's Python.
+    pub python: Option<record::Interpreter>,
 }
 
 /// What a reader says of a profile that it was [asked](record::ProfileStep::Ask) about.

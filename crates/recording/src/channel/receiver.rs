@@ -65,6 +65,12 @@ impl Receiver {
         })
     }
 
+    /// Asks to read the process's memory. Call it before [`Receiver::say_ready`].
+    pub fn ask_for_access(&self) {
+        let id = std::process::id().into();
+        self.memory.word(Word::Observer).store(id, Relaxed);
+    }
+
     /// Lets the process go on.
     pub fn say_ready(&self) {
         self.memory.announce(Word::IsReady, 1);
@@ -91,6 +97,19 @@ impl Receiver {
     pub fn watcher(&self) -> impl Fn() -> Option<Fate> + Send + use<> {
         let memory = self.memory.clone();
         move || end_of(&memory).map(|(_, fate)| fate)
+    }
+
+    /// Tells any thread which threads have called OpenCL, when each last did, and whether it is in that call.
+    pub fn call_watcher(&self) -> impl Fn() -> Vec<(u32, HostTime, bool)> + Send + use<> {
+        let memory = self.memory.clone();
+        move || {
+            let pipes = (memory.word(Word::Pipes).load(Acquire) as usize).min(PIPES);
+            let callers = (FIRST_OF_THREADS..pipes).filter_map(|pipe| {
+                let [call, began, thread] = call_slot(&memory, pipe);
+                (began != 0).then_some((thread as u32, HostTime(began as i64), call != 0))
+            });
+            callers.collect()
+        }
     }
 
     /// Returns early if the process asks for that.
@@ -145,8 +164,7 @@ impl Receiver {
         // The end comes first, since it gives the others their place in time.
         schema::end(&mut self.own, at, fate == Fate::Abrupt);
         for &Position { pipe, .. } in &self.threads {
-            let [call, began, thread] = [PipeWord::Call, PipeWord::CallBegan, PipeWord::Thread]
-                .map(|word| self.memory.pipe(pipe, word).load(Acquire));
+            let [call, began, thread] = call_slot(&self.memory, pipe);
             if let Some(function) = (call as u32).checked_sub(1) {
                 self.own.encode(&Record::Unreturned(&Unreturned {
                     thread: thread as u32,
@@ -181,6 +199,11 @@ impl Receiver {
         shared_memory::wake(self.memory.pipe(ANSWERS, PipeWord::Written));
         is_sent
     }
+}
+
+fn call_slot(memory: &Memory, pipe: usize) -> [u64; 3] {
+    [PipeWord::Call, PipeWord::CallBegan, PipeWord::Thread]
+        .map(|word| memory.pipe(pipe, word).load(Acquire))
 }
 
 /// With its time, if the process could tell it.

@@ -44,6 +44,11 @@ impl Sender {
         wait_for_change(self.0.word(Word::IsReady), 0, limit, has_reader_ended)
     }
 
+    /// The reader's process id, if it has asked to read this process's memory.
+    pub fn observer(&self) -> Option<u32> {
+        Some(self.0.word(Word::Observer).load(Acquire) as u32).filter(|&id| id != 0)
+    }
+
     /// The program's first call goes ahead `at` that time.
     pub fn begin(&self, at: HostTime) {
         self.0.announce(Word::Began, at.0 as u64);

@@ -86,6 +86,8 @@ impl Encoder {
             Record::Stack(stack) => schema::stack(self, stack),
             Record::Kernel(kernel) => schema::kernel(self, kernel),
             Record::Sample(sample) => schema::sample(self, sample),
+            Record::SampledFrame(frame) => schema::sampled_frame(self, frame),
+            Record::ThreadSample(sample) => schema::thread_sample(self, sample),
             Record::Cost(cost) => schema::cost(self, cost),
             Record::Unreturned(call) => schema::unreturned(self, call),
             Record::EventCost(device, cost) => schema::event_cost(self, device, cost),

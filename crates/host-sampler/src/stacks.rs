@@ -1,0 +1,105 @@
+//! One thread's stack, by whichever way there is, and without the frames that are not the host's own code.
+
+use os::observe::{Process, Registers, Snapshot};
+use record::Frame;
+
+use crate::guess::{self, Guesses};
+use crate::memory::Memory;
+use crate::modules::{Owner, Place};
+use crate::python::Python;
+use crate::threads::Thread;
+use crate::unwind::Unwinder;
+
+/// Both lists begin with the innermost frame.
+#[derive(Clone, Debug, Default)]
+pub struct Stack {
+    pub native: Vec<Place>,
+    /// They lie outside the native ones.
+    pub python: Vec<Frame>,
+}
+
+pub struct Stacks {
+    pub memory: Memory,
+    unwinder: Unwinder,
+    guesses: Guesses,
+    python: Option<Python>,
+}
+
+impl Stacks {
+    pub fn new(process: Process, python: Option<Python>) -> Self {
+        Self {
+            memory: Memory::new(process),
+            unwinder: Unwinder::default(),
+            guesses: Guesses::default(),
+            python,
+        }
+    }
+
+    pub fn refresh(&mut self) {
+        self.memory.refresh();
+        self.unwinder.modules.refresh(&self.memory.process);
+    }
+
+    pub fn python_frames(&mut self, thread: &mut Thread) -> Vec<Frame> {
+        let python = self.python.as_mut();
+        let frames =
+            python.and_then(|its| Some(its.frames(thread.control_block()?, &mut self.memory)));
+        frames.unwrap_or_default()
+    }
+
+    pub fn of_snapshot(&mut self, thread: &mut Thread, snapshot: &Snapshot) -> Vec<u64> {
+        let (from, copy) = (snapshot.registers, Some(&snapshot.stack[..]));
+        let found = self.unwinder.walk(from, copy, &mut self.memory);
+        self.outside_driver(thread, found)
+    }
+
+    /// With whether it is blocked in a driver or in our layer, as at exit.
+    pub fn of_blocked(&mut self, thread: &mut Thread, registers: Registers) -> (Vec<u64>, bool) {
+        let found = self.unwinder.walk(registers, None, &mut self.memory);
+        let (depth, outside) = (found.len(), self.outside_driver(thread, found));
+        let is_in_driver = outside.len() < depth;
+        (outside, is_in_driver)
+    }
+
+    pub fn guessed(&mut self, thread: &mut Thread) -> Vec<u64> {
+        let (unwinder, memory) = (&mut self.unwinder, &mut self.memory);
+        let top = match thread.handle.id == memory.process.id {
+            true => Some(unwinder.modules.main_stack.end),
+            false => thread.control_block(),
+        };
+        let Some(top) = top else { return Vec::new() };
+        let find_first = || guess::first_call(top, unwinder, memory);
+        let first = *thread.first_call.get_or_insert_with(find_first);
+        let found = first.map(|first| self.guesses.frames(first, unwinder, memory));
+        let mut found = self.outside_driver(thread, found.unwrap_or_default());
+        // A call of the C library has most likely returned.
+        let is_runtime = |&&at: &&u64| self.unwinder.modules.owner(at) == Some(Owner::Runtime);
+        found.split_off(found.iter().take_while(is_runtime).count())
+    }
+
+    /// A thread that began in a driver is ignored from now on. Any other has only just called it, or returned from it.
+    fn outside_driver(&self, thread: &mut Thread, mut found: Vec<u64>) -> Vec<u64> {
+        let is_of = |owner, at: &u64| self.unwinder.modules.owner(*at) == Some(owner);
+        let Some(outermost) = found.iter().rposition(|at| is_of(Owner::Driver, at)) else {
+            return found;
+        };
+        let outside = found.split_off(outermost + 1);
+        thread.is_ignored |=
+            !thread.is_programs && outside.iter().all(|at| is_of(Owner::Runtime, at));
+        outside
+    }
+
+    /// Python's frames take the place of the interpreter's, and of all outside those.
+    pub fn combined(&mut self, native: &[u64], python: Vec<Frame>) -> Stack {
+        let modules = &mut self.unwinder.modules;
+        let interpreter = self.python.as_ref().filter(|_| !python.is_empty());
+        let interpreter = interpreter.and_then(|its| modules.at(its.interpreter.function));
+        let interpreter = interpreter.map_or(0..0, |module| module.addresses.clone());
+        let inside = native.iter().take_while(|at| !interpreter.contains(at));
+        let places = inside.filter_map(|&at| modules.place(at, &self.memory.process));
+        Stack {
+            native: places.collect(),
+            python,
+        }
+    }
+}
