@@ -233,6 +233,7 @@ impl Analysis {
         let summary = Summary {
             complete: ending != Ending::Abrupt && !has_lost,
             lost_records: self.lost_records,
+            applied: catalog.applied.clone(),
             unreturned: unreturned.iter().map(|its| its.0.clone()).collect(),
             untraced: self.untraced.into_iter().collect(),
             ..Summary::new(&self.header)

@@ -105,6 +105,11 @@ impl Merged {
         all.dropped_ns = all.dropped_ns.max(summary.dropped_ns);
         all.abridged |= summary.abridged;
         all.lost_records = sum([all.lost_records, summary.lost_records]);
+        for applied in summary.applied {
+            if !all.applied.contains(&applied) {
+                all.applied.push(applied);
+            }
+        }
         for mut call in summary.unreturned {
             call.process.get_or_insert_with(|| label.clone());
             all.unreturned.push(call);

@@ -44,6 +44,10 @@ pub enum Action {
                             The exit status is 1 if --fail-above finds a slowdown, and 2 on an error."
     )]
     Compare(CompareOptions),
+    /// Find faster work-group sizes for a program's kernels, by measuring them
+    #[command(after_help = "The program runs several times, with no input.\n\
+                            A TIME is such as 30, 1.5s, 200ms or 2m.")]
+    Tune(TuneOptions),
     /// Run a saved launch alone, time it, and check its outputs
     #[command(
         after_help = "The exit status is 0 if the outputs match the saved ones, 1 if they do not, and 2 on an error."
@@ -114,6 +118,9 @@ pub struct RunOptions {
     /// Keep only about this much of the run's end in the recording, so that it takes bounded space
     #[arg(long, value_name = "TIME", value_parser = parse::length)]
     pub keep_last: Option<u64>,
+    /// Launch kernels with the work-group sizes that `tune` has found
+    #[arg(long, value_name = "FILE.json")]
+    pub apply: Option<PathBuf>,
     /// Save each kernel's first launch in this folder, for `replay`
     #[arg(long, value_name = "DIR")]
     pub save_launches: Option<PathBuf>,
@@ -244,6 +251,22 @@ pub struct CompareOptions {
     pub base: PathBuf,
     /// After the change
     pub new: PathBuf,
+}
+
+#[derive(Args)]
+pub struct TuneOptions {
+    /// Where to write the sizes, for `run --apply`
+    #[arg(long, value_name = "FILE.json", default_value = "tuned.json")]
+    pub output: PathBuf,
+    /// End within this time, and stop each run of the program after a sixth of it [default: about a minute, and no run is stopped]
+    #[arg(long, value_name = "TIME", value_parser = parse::duration)]
+    pub time_limit: Option<Duration>,
+    /// Let floating-point outputs be off by this share, such as 1e-5, and try fast maths too
+    #[arg(long, value_name = "SHARE", value_parser = tolerance)]
+    pub tolerance: Option<f64>,
+    /// The program to tune
+    #[arg(value_names = ["PROGRAM", "ARGS"], required = true, trailing_var_arg = true, num_args = 1..)]
+    pub command: Vec<OsString>,
 }
 
 #[derive(Args)]

@@ -29,6 +29,8 @@ mod stored;
 mod subprocess;
 mod summaries;
 mod tracy;
+#[cfg(target_os = "linux")]
+mod tuning;
 
 use std::process::ExitCode;
 
@@ -58,6 +60,7 @@ fn main() -> ExitCode {
 fn trace(action: Action) -> (Result<ExitCode>, u8) {
     match action {
         Action::Run(options) => (run::run(*options), run::LAUNCHER_FAILED),
+        Action::Tune(options) => (tuning::tune(&options), tuning::FAILED),
         Action::Replay(options) => (replaying::replay(&options), replaying::FAILED),
         Action::ReplayChild => replay::serve(),
         Action::Watchdog { folder } => (run::watch_over(&folder), 1),
@@ -74,6 +77,6 @@ fn trace(action: Action) -> (Result<ExitCode>, u8) {
 
 #[cfg(not(target_os = "linux"))]
 fn trace(_: Action) -> (Result<ExitCode>, u8) {
-    let reason = "`run`, `replay` and `doctor` need Linux; `report` and `compare` read here what was stored there";
+    let reason = "`run`, `tune`, `replay` and `doctor` need Linux; `report` and `compare` read here what was stored there";
     (Err(anyhow::anyhow!(reason)), 125)
 }

@@ -14,6 +14,7 @@ use settings::{LogTarget, Settings, job};
 use stacks::{Python, Stacks};
 use timing::Pass;
 
+use crate::applying::Applying;
 use crate::devices::Devices;
 use crate::objects::Objects;
 use crate::programs::Names;
@@ -36,6 +37,7 @@ pub struct Layer {
     pub devices: Devices,
     pub names: Names,
     pub maps: Maps,
+    pub applying: Option<Applying>,
     pub stacks: Option<Stacks>,
     pub hashing: Option<Hashing>,
     /// The program has done more than ask about platforms and devices.
@@ -124,6 +126,7 @@ impl Layer {
             devices: Devices::default(),
             names: Names::new(settings.kernels.clone()),
             maps: Maps::default(),
+            applying: settings.apply.as_deref().and_then(Applying::read),
             stacks: settings.stacks.then(|| Stacks::new(found.python)),
             hashing: settings.hash_transfers.then(Hashing::default),
             has_objects: false.into(),

@@ -4,6 +4,7 @@
 //! becomes a record, which `threads` hand to the `reader` and to the live view. `queues` time the
 //! commands that `sampling` has chosen. `life` starts and ends it all.
 
+mod applying;
 mod arguments;
 mod boundary;
 mod call;

@@ -20,6 +20,7 @@ macro_rules! numbered {
 }
 
 mod action;
+mod applied;
 mod call;
 mod command;
 mod frame;
@@ -44,6 +45,7 @@ pub mod viewer;
 mod zone;
 
 pub use action::Action;
+pub use applied::Applied;
 pub use call::{
     ArgumentKind, Built, Call, Calling, Counted, Detail, Function, Parameter, Poll, Polls,
     Unreturned,
@@ -110,6 +112,8 @@ pub enum Record<'a> {
     Code(&'a Code<'a>),
     /// It comes once for each device, with the first launch there.
     Kernel(&'a Kernel<'a>),
+    /// It comes once for each size, with its first launch.
+    Applied(&'a Applied),
     /// It comes with a device's first queue.
     Device(&'a DeviceIdentity),
     Sample(&'a Sample<'a>),

@@ -327,6 +327,10 @@ kinds! {
     1027 => out_of_order(queue: u64) { queue: u64 = queue } => emit(&Record::OutOfOrder(queue));
 
     #[cold]
+    1028 => applied(it: &Applied) { name: String, program: String, device: String, from: Vec<u64>, local: Vec<u64> }
+        => emit(&Record::Applied(&Applied { name, program, device, from, local }));
+
+    #[cold]
     1040 => gap() {} => emit(&Record::Gap);
 
     1050 => sampled_frame(it: &SampledFrame) { id: u32, outer: u32, module: String, frame: Vec<Frame> = vec![it.frame.clone()] }

@@ -30,6 +30,7 @@ const KEEP_LAST: &str = "TRACY_OPENCL_KEEP_LAST";
 const SAVE_LAUNCHES: &str = "TRACY_OPENCL_SAVE_LAUNCHES";
 const LAUNCH: &str = "TRACY_OPENCL_LAUNCH";
 const SAVE_LIMIT: &str = "TRACY_OPENCL_SAVE_LIMIT";
+const APPLY: &str = "TRACY_OPENCL_APPLY";
 const AFTER: &str = "TRACY_OPENCL_AFTER";
 const FOR: &str = "TRACY_OPENCL_FOR";
 const KERNELS: &str = "TRACY_OPENCL_KERNELS";
@@ -77,6 +78,8 @@ pub struct Settings {
     /// `TRACY_OPENCL_KEEP_LAST`: how much of the run the recording keeps.
     pub keep_last_ns: Option<u64>,
     pub saving: Saving,
+    /// `TRACY_OPENCL_APPLY`: a file of `tune`, whose work-group sizes take the place of the program's.
+    pub apply: Option<PathBuf>,
     /// `TRACY_OPENCL_AFTER` and `TRACY_OPENCL_FOR`: the stretch that the log and the timeline cover.
     pub window: Window,
     /// `TRACY_OPENCL_KERNELS`: time only these kernels, and no other command.
@@ -126,6 +129,7 @@ impl Default for Settings {
             record: None,
             keep_last_ns: None,
             saving: Saving::default(),
+            apply: None,
             window: Window::default(),
             kernels: None,
             sample: NonZeroU32::MIN,
@@ -179,6 +183,7 @@ impl Settings {
             SAVE_LAUNCHES => self.saving.folder = Some(value.into()),
             LAUNCH => self.saving.launches = Some(text.parse()?),
             SAVE_LIMIT => self.saving.limit_mb = Some(parse::count(text)?),
+            APPLY => self.apply = Some(value.into()),
             AFTER => self.window.after_ns = parse::nanoseconds(text)?,
             FOR => self.window.for_ns = Some(parse::nanoseconds(text)?),
             KERNELS => self.kernels = Some(text.parse()?),
@@ -212,7 +217,8 @@ impl Settings {
     /// Whether a sample may do with counting most calls, since nothing that was asked for needs each one.
     pub fn allows_counting(&self) -> bool {
         let stores_calls = self.record.is_some() || self.log.is_some() || self.timeline.is_some();
-        !(stores_calls || self.stacks || self.hash_transfers || self.saving.folder.is_some())
+        let handles_launches = self.saving.folder.is_some() || self.apply.is_some();
+        !(stores_calls || self.stacks || self.hash_transfers || handles_launches)
     }
 
     /// The same in all processes that one command started on this host.
@@ -250,6 +256,7 @@ impl Settings {
             (SAVE_LAUNCHES, self.saving.folder.clone().map(Into::into)),
             (LAUNCH, text(self.saving.launches.as_ref())),
             (SAVE_LIMIT, text(self.saving.limit_mb)),
+            (APPLY, self.apply.clone().map(Into::into)),
             (AFTER, (after_ns > 0).then(|| seconds(after_ns))),
             (FOR, for_ns.map(seconds)),
             (KERNELS, text(self.kernels.as_ref())),

@@ -30,6 +30,7 @@ fn every_setting_survives_the_trip_through_the_environment() {
         ("SAVE_LAUNCHES", "saved"),
         ("LAUNCH", "3, blur:17"),
         ("SAVE_LIMIT", "100"),
+        ("APPLY", "tuned.json"),
         ("AFTER", "200ms"),
         ("FOR", "1.5s"),
         ("KERNELS", "a*, b?"),

@@ -12,6 +12,7 @@ pub use stacks::Stacks;
 
 #[derive(Debug, Default)]
 pub struct Catalog {
+    pub applied: Vec<record::Applied>,
     pub stacks: Stacks,
     pub sampled: SampledStacks,
     /// Each has only its source and its resources.
@@ -29,6 +30,7 @@ impl Catalog {
             Record::Stack(stack) => self.stacks.add(stack),
             Record::Code(code) => self.stacks.add_code(code),
             Record::SampledFrame(frame) => self.sampled.add(frame),
+            Record::Applied(applied) => self.applied.push(applied.clone()),
             Record::Kernel(kernel) => self.describe(kernel),
             Record::EventCost(device, &cost) => _ = self.event_costs.insert(device, cost),
             _ => {}

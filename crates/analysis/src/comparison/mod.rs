@@ -1,6 +1,6 @@
 //! What changed between two sets of runs.
 
-mod noise;
+pub mod noise;
 mod side;
 
 use std::cmp::Reverse;

@@ -7,7 +7,7 @@ use statrs::distribution::{ContinuousCDF, StudentsT};
 
 /// One side's values.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Sample {
+pub struct Sample {
     log_mean: f64,
     /// Of that mean.
     variance: f64,
@@ -37,7 +37,7 @@ impl Sample {
 }
 
 /// The growth, as a fraction, that noise alone exceeds with this `chance`. Single runs do not tell.
-pub(super) fn margin(base: Sample, new: Sample, chance: f64) -> Option<f64> {
+pub fn margin(base: Sample, new: Sample, chance: f64) -> Option<f64> {
     let (variance, freedom) = match (base.kept > 1.0, new.kept > 1.0) {
         (true, true) => {
             let variance = base.variance + new.variance;

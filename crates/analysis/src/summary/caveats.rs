@@ -91,7 +91,7 @@ impl Summary {
         ))
     }
 
-    /// A sentence for each thing that is left out on purpose.
+    /// A sentence for each thing that is left out or changed on purpose.
     pub(crate) fn selection_caveats(&self) -> Vec<String> {
         let mut all = Vec::new();
         if let sample @ 2.. = self.sample {
@@ -122,6 +122,7 @@ impl Summary {
             let caveat = format!("Only calls made in zone {zone:?} count, with their commands.");
             all.push(caveat);
         }
+        all.extend(self.applied.iter().map(record::Applied::describe).unique());
         all
     }
 }

@@ -290,7 +290,7 @@ impl Mistake {
                         "{} had at most {groups} for {units}. Only a trial tells how much of the work can be spread.",
                         count("launch")
                     ),
-                    "Use smaller work-groups or more work-items, or put several launches into one.",
+                    "`tracy-opencl tune -- PROGRAM` measures whether smaller work-groups help. If not, use more work-items, or put several launches into one.",
                 )
             }
             TinyGroups => (
@@ -299,7 +299,7 @@ impl Mistake {
                     "{} had a size such as {detail}. A device runs such small groups slowly.",
                     count("launch")
                 ),
-                "Use groups of 64 to 256 work-items, or leave the local size to the driver.",
+                "`tracy-opencl tune -- PROGRAM` finds the best size by measuring. A kernel that depends on its group must be changed to work in larger ones.",
             ),
             IndivisibleSize => (
                 "tiny-groups",
@@ -307,7 +307,7 @@ impl Mistake {
                     "{} left the local size to the driver, but only tiny groups divide a size such as {detail}.",
                     count("launch")
                 ),
-                "Round the global size up to a multiple of 64, and let the kernel skip the extra work-items.",
+                "Round the global size up to a multiple of 64, and let the kernel skip the extra work-items. `tracy-opencl tune -- PROGRAM` then finds the best local size.",
             ),
             Unknown => return None,
         })

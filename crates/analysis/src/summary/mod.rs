@@ -101,6 +101,9 @@ pub struct Summary {
     /// The zone that `report` confined it to.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub zone: Option<String>,
+    /// The work-group sizes that `--apply` changed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub applied: Vec<record::Applied>,
     /// Whose figures these are, if they are merged.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub processes: Vec<Process>,

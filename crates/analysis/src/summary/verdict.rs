@@ -160,12 +160,18 @@ impl Facts<'_> {
                 "It is limited by arithmetic: try fewer operations, single precision, or -cl-fast-relaxed-math."
             }
             None => {
-                "Only a faster kernel will help much: try other work-group sizes, and let neighbouring work-items read neighbouring addresses."
+                "Only a faster kernel will help much: let neighbouring work-items read neighbouring addresses."
             }
         };
         let explains = |cause: Mistake| {
             cause.is_about_one_kernel()
                 || matches!(cause, Mistake::AllocationChurn | Mistake::DevicesTakeTurns)
+        };
+        let tune = match self.summary.applied.is_empty() {
+            true => {
+                " `tracy-opencl tune -- PROGRAM` measures whether other work-group sizes are faster."
+            }
+            false => "",
         };
         (
             format!(
@@ -173,7 +179,7 @@ impl Facts<'_> {
                 self.time(),
                 self.leader(CommandKind::Kernel, "launch")
             ),
-            self.next(explains, general),
+            self.next(explains, general) + tune,
         )
     }
 

@@ -49,6 +49,7 @@ impl Summary {
         cut(&mut self.untraced, MIB);
         cut(&mut self.unreturned, MIB);
         cut(&mut self.errors, MIB);
+        cut(&mut self.applied, MIB);
         for memory in [&mut self.memory, &mut self.host_memory] {
             cut(&mut memory.blocks, MIB);
             // Only summaries that we did not write can make these large.

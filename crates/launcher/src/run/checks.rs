@@ -61,7 +61,7 @@ pub fn recording(settings: &Settings) -> Result<()> {
         .with_context(|| format!("cannot record in {}", escape_path(folder)))
 }
 
-fn writable(path: &Path) -> io::Result<()> {
+pub fn writable(path: &Path) -> io::Result<()> {
     let folder = path.with_file_name("");
     let names_folder = path.to_string_lossy().ends_with('/');
     match path.metadata() {

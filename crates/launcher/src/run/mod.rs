@@ -1,5 +1,6 @@
 //! `tracy-opencl run`.
 
+mod applying;
 mod capture;
 mod checks;
 mod options;
@@ -27,7 +28,8 @@ use crate::install;
 use crate::loader::{Choice, WHAT_TO_INSTALL};
 use crate::subprocess::set_variables;
 use capture::Captures;
-pub use watchdog::watch_over;
+pub use checks::writable;
+pub use watchdog::{start as start_watchdog, watch_over};
 
 // The exit codes that `env` and `timeout` use too.
 pub const LAUNCHER_FAILED: u8 = 125;
@@ -58,6 +60,7 @@ fn run_to_end(options: &RunOptions) -> Result<Result<ExitStatus, u8>> {
     let (name, arguments) = options.command.split_first().context("no program to run")?;
     let (mut settings, capture_pattern) = options::resolve(options)?;
     checks::outputs(&settings, capture_pattern.as_ref(), options.html.as_ref())?;
+    let tuned = applying::read(&settings)?;
     checks::listening(&settings, options.port.is_some())?;
     // Before the first child, which could not be waited for if SIGCHLD came to us ignored.
     let mut signals = Signals::take_over().context("cannot watch signals")?;
@@ -114,6 +117,9 @@ fn run_to_end(options: &RunOptions) -> Result<Result<ExitStatus, u8>> {
     run.stop_offering();
     outcome::conclude(&processes, &settings, &loader, &run);
     saving::conclude(&settings);
+    if let Some((tuned, path)) = tuned.zip(settings.apply.as_ref()) {
+        applying::tell_of_unused(&tuned, path, &processes);
+    }
     if let Some(pattern) = &options.html {
         outcome::write_page(pattern, &processes, &run);
     }

@@ -74,6 +74,8 @@ pub fn resolve(options: &RunOptions) -> Result<(Settings, Option<FilePattern>)> 
         settings.record.is_some() || options.keep_last.is_none(),
         "--keep-last limits a recording: add --record DIR"
     );
+    let apply = options.apply.clone().or(settings.apply);
+    settings.apply = absolute_path(apply).context("cannot find the file of --apply")?;
     let saving = &mut settings.saving;
     let folder = options.save_launches.clone().or(saving.folder.take());
     saving.folder = absolute_path(folder).context("cannot use the folder of --save-launches")?;

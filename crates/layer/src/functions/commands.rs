@@ -5,7 +5,7 @@ stand_ins! {
 
     clEnqueueNDRangeKernel(
         queue: Ptr, kernel: Ptr, dimensions: u32, offset: Sizes, global: Sizes, local: Sizes
-    ) { enqueues Work::Kernel { kernel, dimensions, global, local } }
+    ) { enqueues Work::Kernel { kernel, dimensions, global, local }, may change local }
     clEnqueueTask(queue: Ptr, kernel: Ptr) {
         enqueues Work::Kernel { kernel, dimensions: 1, global: &1, local: &1 }
     }

@@ -124,7 +124,7 @@ macro_rules! looked_up {
 
 /// The driver's answer, if a sample only counts the call.
 macro_rules! counted {
-    ($found:ident, $function:expr, $plain:expr, on $queue:ident, $waits:tt, $event:ident: $work:expr) => {
+    ($found:ident, $function:expr, $plain:expr, on $queue:ident, $waits:tt, $event:ident: $work:expr $(, may change $local:ident)?) => {
         only_count($found, $function, ($queue, $work, $event), || $plain)
     };
     ($($other:tt)*) => {
@@ -149,6 +149,10 @@ macro_rules! how {
     ($call:ident, $plain:expr, on $queue:ident, $waits:tt, $event:ident: $work:expr $(, blocks if $blocking:ident)?) => {{
         let (queue, is_blocking) = (|call: &Call| queue_of(call, $queue), false $(|| $blocking.0 != 0)?);
         enqueue($call, queue, $work, is_blocking, ($waits, $event), |call, $event| pass(call, || $plain))
+    }};
+    ($call:ident, $plain:expr, on $queue:ident, $waits:tt, $event:ident: $work:expr, may change $local:ident) => {{
+        let (queue, work) = (|call: &Call| queue_of(call, $queue), $work);
+        enqueue($call, queue, work, false, ($waits, $event), |call, $event| resizing::launch(call, work, $local, |$local| $plain))
     }};
     ($call:ident, $plain:expr, maps on $queue:ident, $waits:tt, $event:ident, $status:ident: $work:expr, blocks if $blocking:ident) => {{
         let queue = |call: &Call| queue_of(call, $queue);
@@ -182,7 +186,7 @@ mod prelude {
     pub use crate::hooks::enqueue::{Work, copies, enqueue, first_of, only_count, queue_of};
     pub use crate::hooks::objects::*;
     pub use crate::hooks::waits::*;
-    pub use crate::hooks::{building, hiding, kernels, pass, pass_with_status};
+    pub use crate::hooks::{building, hiding, kernels, pass, pass_with_status, resizing};
     pub use crate::objects::{Held, Object};
     pub use crate::transfers::Extent::*;
     pub use crate::transfers::Transfer::{Map, Migrate, Unmap};

@@ -176,6 +176,9 @@ pub unsafe fn note_build(
             hash: program.unbuilt,
             source: source.unwrap_or_default(),
         }));
+        if let Some(applying) = &call.layer.applying {
+            applying.check_includes(&program);
+        }
         call.note_slow_work();
         Some(())
     });

@@ -62,7 +62,7 @@ impl Work {
     }
 
     #[inline(always)]
-    unsafe fn size(self) -> WorkSize {
+    pub unsafe fn size(self) -> WorkSize {
         let Self::Kernel {
             dimensions,
             global,
@@ -256,8 +256,12 @@ unsafe fn complete(
     let Some(command) = &mut call.submission else {
         return;
     };
-    // SAFETY: as above.
-    (command.bytes, command.work) = (bytes, unsafe { work.size() });
+    command.bytes = bytes;
+    // Unless `--apply` has changed them.
+    if command.work.local[0] == 0 {
+        // SAFETY: as above.
+        command.work = unsafe { work.size() };
+    }
     if command.wants_event() {
         let driver = command.queue.device.timing.driver;
         // SAFETY: the driver has just made the event, for the program or for us.

@@ -11,6 +11,7 @@ pub mod kernels;
 pub mod objects;
 mod passing;
 mod refusals;
+pub mod resizing;
 pub mod waits;
 
 pub use passing::{pass, pass_with_status};

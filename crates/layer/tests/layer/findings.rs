@@ -52,6 +52,7 @@ fn a_sound_program_has_no_finding() {
     assert_eq!(summary["problems"], json!([]));
     assert_eq!(summary["verdict"]["part"], "kernels_ns");
     assert_contains(&printed, "\nVerdict: Kernels took 500 ms");
+    assert_contains(&summary["verdict"].to_string(), "tracy-opencl tune");
 }
 
 #[test]
@@ -198,5 +199,6 @@ fn without_stacks_a_finding_names_its_call_and_the_flag() {
         [&finding["name"], &finding["line"]],
         [&json!("blur"), &Value::Null]
     );
+    assert_contains(&finding.to_string(), "tracy-opencl tune");
     assert_contains(&printed, "Run with --stacks");
 }

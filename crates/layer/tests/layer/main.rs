@@ -32,5 +32,6 @@ mod showing;
 mod stacks;
 mod support;
 mod transfers;
+mod tuning;
 mod viewers;
 mod zones;

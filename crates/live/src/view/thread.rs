@@ -193,6 +193,7 @@ impl Consumer for ThreadView {
             }
             Record::Warning(text) if view.has_viewer() => client.warn(text),
             Record::Warning(_)
+            | Record::Applied(_)
             | Record::Counted(_)
             | Record::Unreturned(_)
             | Record::EventCost(..)

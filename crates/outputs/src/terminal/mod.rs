@@ -12,8 +12,8 @@ use analysis::Summary;
 
 pub use comparison::comparison;
 pub use merged::merged;
-pub use table::Rows;
 use table::paragraphs;
+pub use table::{Rows, Table, paragraph};
 
 pub fn summary(summary: &Summary, rows: Rows) -> String {
     let mut text = paragraphs([format!("tracy-opencl: summary of {}", summary.title())]);

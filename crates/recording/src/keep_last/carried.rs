@@ -24,6 +24,7 @@ pub struct Carried {
     code: Recent<(String, u32), (String, bool)>,
     /// By the ids of the name and the device.
     kernels: Recent<(u32, u32), OwnedKernel>,
+    applied: Vec<record::Applied>,
     live: Live,
     lost: u64,
     copier: Copier,
@@ -72,6 +73,7 @@ impl Carried {
                 (self.code).insert(place, (it.text.into(), it.is_wrapper), bytes);
             }
             Record::Timed(command) => self.live.add_time(command, &mut self.copier),
+            Record::Applied(it) => self.applied.push(it.clone()),
             Record::Device(it) => _ = self.devices.insert(it.device.id, it.clone()),
             Record::EventCost(device, &cost) => _ = self.event_costs.insert(device, cost),
             Record::RawStack(stack) => self.add_stack(stack.with_addresses()),
@@ -121,6 +123,7 @@ impl Carried {
     /// For a file that begins `at` that time.
     pub fn tell(&mut self, at: HostTime, mut tell: impl FnMut(&Record<'_>)) {
         (self.devices.values()).for_each(|device| tell(&Record::Device(device)));
+        (self.applied.iter()).for_each(|applied| tell(&Record::Applied(applied)));
         for (&device, cost) in &self.event_costs {
             tell(&Record::EventCost(device, cost));
         }

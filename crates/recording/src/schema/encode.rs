@@ -84,6 +84,7 @@ impl Encoder {
             Record::Zone(zone) => schema::zone(self, zone),
             Record::Tracing(work) => schema::tracing(self, work),
             Record::Stack(stack) => schema::stack(self, stack),
+            Record::Applied(applied) => schema::applied(self, applied),
             Record::Kernel(kernel) => schema::kernel(self, kernel),
             Record::Sample(sample) => schema::sample(self, sample),
             Record::SampledFrame(frame) => schema::sampled_frame(self, frame),

@@ -3,6 +3,7 @@
 mod group;
 mod inherited;
 pub mod libraries;
+mod own_group;
 mod program;
 mod signals;
 
@@ -19,6 +20,7 @@ use nix::unistd::{AccessFlags, Pid, access};
 
 pub use group::Bystander;
 pub use inherited::{note_what_is_inherited, set_apart};
+pub use own_group::Group;
 pub use signals::Signals;
 pub use std::os::unix::fs::symlink;
 
