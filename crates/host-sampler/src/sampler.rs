@@ -170,9 +170,10 @@ impl Sampler {
     fn sample_without_registers(&mut self, thread: &mut Thread, sample: ThreadSample) {
         let python = self.stacks.python_frames(thread);
         let is_guess = python.is_empty();
-        let native = is_guess
-            .then(|| self.stacks.guessed(thread))
-            .unwrap_or_default();
+        let native = match is_guess {
+            true => self.stacks.guessed(thread),
+            false => Vec::new(),
+        };
         self.add(thread, ThreadSample { is_guess, ..sample }, &native, python);
         // A thread that has just ended is refused too.
         if let Some(refusal) = self.refusal.take()

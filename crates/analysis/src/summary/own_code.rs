@@ -13,6 +13,9 @@ use crate::units::duration;
 /// What has less than one part in this many of the time is minor, and less than this time is too few samples to tell.
 const NAMED_FROM: (u64, u64) = (5, 15_000_000);
 
+/// One of the two times.
+type Part = fn(&OwnTime) -> u64;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct OwnTime {
@@ -132,30 +135,42 @@ impl OwnCode {
     pub(crate) fn sentences(lines: &[Self]) -> Option<String> {
         let all = total(lines.iter().map(|its| &its.time), OwnTime::merge);
         let least_ns = (all.running_ns.max(all.blocked_ns) / NAMED_FROM.0).max(NAMED_FROM.1);
-        let largest = |part: fn(&OwnTime) -> u64| {
+        let largest = |part: Part| {
             let known = lines.iter().filter(|its| its.file.is_some());
-            let sorted = known.sorted_by_key(|its| Reverse(part(&its.time)));
-            let mut functions = Self::by_function(&Vec::from_iter(sorted.cloned()));
-            functions.sort_by_key(|its| Reverse(part(&its.time)));
-            let first = functions
+            let sorted =
+                Vec::from_iter(known.sorted_by_key(|its| Reverse(part(&its.time))).cloned());
+            let first = Self::by_function(&sorted)
                 .into_iter()
-                .next()
-                .filter(|_| part(&all) >= least_ns)?;
+                .max_by_key(|its| part(&its.time));
+            first.filter(|_| part(&all) >= least_ns)
+        };
+        let words = |first: Self, part: Part| {
             let (its_ns, all_ns) = (part(&first.time), part(&all));
             let (time, place) = (duration(its_ns), first.place());
             let probably = if first.guess { "probably " } else { "" };
-            Some(match its_ns >= all_ns / NAMED_FROM.0 {
+            match its_ns >= all_ns / NAMED_FROM.0 {
                 true => format!("for {time} {probably}in {place}"),
                 false => format!(
                     "for {} in many functions, {probably}led by {place} with {time}",
                     duration(all_ns)
                 ),
-            })
+            }
         };
-        let running = largest(|time| time.running_ns).map(|words| format!("The host ran {words}."));
-        let blocked = largest(|time| time.blocked_ns).map(|words| match running {
-            Some(_) => format!("The thread that calls OpenCL was blocked {words}."),
-            None => format!("The host was blocked {words}."),
+        let (ran, waited): (Part, Part) = (|its| its.running_ns, |its| its.blocked_ns);
+        let (running, blocked) = (largest(ran), largest(waited));
+        // On a busy machine, a thread that wakes waits for a processor where it has slept.
+        let is_waking = |its: &Self| {
+            its.time.running_ns < its.time.blocked_ns
+                && blocked.as_ref().map(Self::place) == Some(its.place())
+        };
+        let running = running.filter(|its| !is_waking(its));
+        let running = running.map(|its| format!("The host ran {}.", words(its, ran)));
+        let blocked = blocked.map(|its| match running {
+            Some(_) => format!(
+                "The thread that calls OpenCL was blocked {}.",
+                words(its, waited)
+            ),
+            None => format!("The host was blocked {}.", words(its, waited)),
         });
         Some(chain!(running, blocked).join(" ")).filter(|text| !text.is_empty())
     }

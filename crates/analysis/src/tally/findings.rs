@@ -112,7 +112,10 @@ impl Tally {
             (all.activity.sampled).lines_before(is_its, finding.cost_ns, &all.catalog.sampled);
         if let Some(sentences) = OwnCode::sentences(&lines) {
             let overlap = OwnCode::overlap(finding.cost_ns, summary.overview.device_busy_ns);
-            finding.detail = format!("{sentences} {overlap}");
+            finding.detail = match finding.cause {
+                StarvedDevice => format!("{sentences} {overlap}"),
+                _ => sentences,
+            };
             finding.put_into_words();
         }
     }

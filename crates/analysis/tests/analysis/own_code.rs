@@ -140,8 +140,18 @@ fn a_starved_device_names_what_ran_in_its_own_gaps() {
 fn a_sleeping_host_is_promised_nothing() {
     let mut run = with_frames();
     spend(&mut run, 100 * MS, &[SLEEP]);
+    // It waits for a processor after its sleep.
+    let (began, ended) = (at(run.now), at(run.compute(30 * MS).now));
+    run.emit(Record::ThreadSample(ThreadSample {
+        thread: 1,
+        began,
+        ended,
+        frame: SLEEP,
+        running: 1,
+        is_guess: false,
+    }));
     let summary = run.launch("blur", MS).finish().exit();
-    assert_verdict(&summary, "blocked for 100 ms");
+    assert_verdict(&summary, "The host was blocked for 100 ms");
     assert!(!summary.verdict.unwrap().text.contains("save"));
 }
 
