@@ -44,6 +44,7 @@
  *   recycled_times          a blocked or failed command's times are CL_SUCCESS, with QUEUED 0 and
  *                           the START and END of the last event released before it (NVIDIA)
  *   failed_looks_complete   a failed command has status CL_COMPLETE and START 0 (Intel)
+ *   queued_when_ready       QUEUED is taken when nothing holds the command back (NVIDIA, behind a user event)
  *   failed_times_zero       a failed command's times are CL_SUCCESS and 0 (Oclgrind)
  *   marker_queued_zero      a marker's QUEUED is 0 (Intel)
  *   needs_flush             nothing starts before its queue is flushed, waited on or released

@@ -219,7 +219,11 @@ impl Command {
             }
             crate::require(looks_complete, CL_PROFILING_INFO_NOT_AVAILABLE)?;
         }
-        let truth = [self.queued, self.queued, run.start, run.end].map(clock::device_time);
+        let queued = match settings::QUEUED_WHEN_READY.is_on() {
+            true => lock(&self.waiting).earliest,
+            false => self.queued,
+        };
+        let truth = [queued, queued, run.start, run.end].map(clock::device_time);
         Ok(self.script.reported(stamp, truth))
     }
 

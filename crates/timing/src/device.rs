@@ -69,6 +69,15 @@ impl Device {
         &self.asker.habits
     }
 
+    /// A user event that holds commands back is about to be set.
+    pub fn note_opening(&self, now: HostTime) {
+        let openings = &mut lock(&self.clock).openings;
+        // One event may hold several queues.
+        if openings[0] != now {
+            *openings = [now, openings[0]];
+        }
+    }
+
     /// Whether a newer sample of the clock can be waited for.
     pub fn has_probe(&self) -> bool {
         self.probe.is_some()

@@ -24,6 +24,8 @@ pub enum Enqueued {
     Around(HostTime, u32),
     /// Most likely no earlier. The same goes.
     After(HostTime),
+    /// By a call that began then. Its QUEUED stamp is taken only once a user event has been set.
+    HeldBack(HostTime),
 }
 
 impl Enqueued {
@@ -41,7 +43,10 @@ impl Enqueued {
     }
 
     pub fn time(self) -> HostTime {
-        let (Self::During(time, _) | Self::Around(time, _) | Self::After(time)) = self;
+        let (Self::During(time, _)
+        | Self::Around(time, _)
+        | Self::After(time)
+        | Self::HeldBack(time)) = self;
         time
     }
 }
@@ -67,6 +72,8 @@ pub struct DeviceClock {
     quickest: (i64, HostTime),
     /// No command can start earlier.
     trace_began: HostTime,
+    /// When a user event that held commands back was last set, and the time before.
+    pub openings: [HostTime; 2],
     /// What the user has not been told yet.
     pub warnings: Vec<String>,
 }
@@ -201,7 +208,7 @@ impl DeviceClock {
         queued: Option<DeviceTime>,
         enqueued: Enqueued,
     ) -> Option<Span> {
-        let is_own = matches!(enqueued, Enqueued::During(..));
+        let is_own = matches!(enqueued, Enqueued::During(..) | Enqueued::HeldBack(_));
         let after_call = |span: Span| span.shifted((stamps.not_before - span.start).max(0));
         if let Some(span) = located.span() {
             return Some(if is_own { after_call(span) } else { span });

@@ -55,6 +55,8 @@ pub struct Locator<T> {
     /// The first may be waiting for a newer sample of the clock, and all others wait behind it.
     readings: VecDeque<Reading<T>>,
     samples: Vec<Sample>,
+    /// Of the first command that was held back, since the last samples were handed on.
+    late_sample: Option<Sample>,
     /// When the interval's first sample was enqueued, and how long its quickest one took.
     sampled: (HostTime, u32),
     shortcut: Shortcut,
@@ -75,6 +77,7 @@ impl<T> Locator<T> {
         Self {
             readings: VecDeque::new(),
             samples: Vec::new(),
+            late_sample: None,
             sampled: Default::default(),
             shortcut: Shortcut::default(),
             shortcut_taken: HostTime::default(),
@@ -160,6 +163,13 @@ impl<T> Locator<T> {
 
     /// A QUEUED stamp is read inside its enqueue call.
     fn sample(&mut self, enqueued: Enqueued, stamp: Option<DeviceTime>, span: Option<Span>) {
+        if let (Enqueued::HeldBack(earliest), Some(stamp)) = (enqueued, stamp) {
+            self.late_sample.get_or_insert(Sample {
+                stamp,
+                earliest,
+                latest: self.seen.0,
+            });
+        }
         let (
             Enqueued::During(earliest, call_ns @ ..=LONGEST_CALL)
             | Enqueued::Around(earliest, call_ns @ ..=LONGEST_CALL),
@@ -194,6 +204,16 @@ impl<T> Locator<T> {
         limit: usize,
     ) {
         let mut clock = lock(&device.clock);
+        // If only one user event was set since its call, that is the one for which its stamp has waited.
+        let [last, before] = clock.openings;
+        let late = self
+            .late_sample
+            .take()
+            .filter(|its| before < its.earliest && (its.earliest..=its.latest).contains(&last));
+        self.samples.extend(late.map(|its| Sample {
+            earliest: last,
+            ..its
+        }));
         clock.observe_all(&mut self.samples);
         if let (seen, Some(end)) = self.seen {
             clock.observe_end(end, seen);

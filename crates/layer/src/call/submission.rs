@@ -28,6 +28,8 @@ pub struct Submission {
     pub event: Option<Event>,
     pub bytes: u64,
     pub work: WorkSize,
+    /// It waits for a user event, which its QUEUED stamp does too.
+    pub is_held_back: bool,
 }
 
 impl Submission {
@@ -69,8 +71,11 @@ impl Submission {
 
 impl Call {
     #[inline]
-    pub fn enqueued(&self) -> Enqueued {
-        Enqueued::during(self.began, self.returned)
+    pub fn enqueued(&self, command: &Submission) -> Enqueued {
+        match command.is_held_back {
+            true => Enqueued::HeldBack(self.began),
+            false => Enqueued::during(self.began, self.returned),
+        }
     }
 
     /// Hands the command to its queue, now that the call has its record.
@@ -112,11 +117,14 @@ impl Call {
                 work: command.work,
                 stack: self.stack,
             };
-            let fault = command.obstacle.unwrap_or(Fault::ImpossibleTimes);
+            let (fault, enqueued) = (
+                command.obstacle.unwrap_or(Fault::ImpossibleTimes),
+                self.enqueued(&command),
+            );
             let (event, queue) = (command.event.ok_or(fault), &command.queue);
             let avoidable_ns = OWN_COST_NS * u64::from(event.is_ok());
             thread.meter.add_avoidable(avoidable_ns);
-            if queue.submit(event, tag, self.enqueued(), thread.address()) {
+            if queue.submit(event, tag, enqueued, thread.address()) {
                 self.note_slow_work();
             }
         }

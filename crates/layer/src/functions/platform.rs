@@ -88,12 +88,14 @@ stand_ins! {
     clFlush(queue: Ptr) -> i32 {}
     clFinish(queue: Ptr) -> i32 { finish(call, queue, || next(queue)) }
 
-    clCreateUserEvent(context: Ptr) { makes |_, _| Some(Object::Event(None)) }
+    clCreateUserEvent(context: Ptr) { makes |_, _| Some(Object::UserEvent(Some(Vec::new()))) }
     clCreateEventFromGLsyncKHR(context: Ptr, sync: Ptr) { makes |_, _| Some(Object::Event(None)) }
     clCreateEventFromEGLSyncKHR(context: Ptr, sync: Ptr, display: Ptr) {
         makes |_, _| Some(Object::Event(None))
     }
-    clSetUserEventStatus(event: Ptr, status: i32) -> i32 {}
+    clSetUserEventStatus(event: Ptr, status: i32) -> i32 {
+        crate::hooks::user_events::set(call, event, || next(event, status))
+    }
     clSetEventCallback(event: Ptr, status: i32, callback: Ptr, user_data: Ptr) -> i32 {}
     clRetainEvent(event: Ptr) -> i32 { retains event }
     clReleaseEvent(event: Ptr) -> i32 { releases event }

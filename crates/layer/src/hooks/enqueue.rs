@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use record::{CommandKind, Fault, Magnitude, Selection, Setup, WorkSize};
 use timing::driver::Event;
 
-use super::{hiding, kernels, refusals};
+use super::{hiding, kernels, refusals, user_events};
 use crate::arguments::{EventOut, Events, Ptr, Sizes, items};
 use crate::boundary::guarded;
 use crate::call::counted::{self, Likeness};
@@ -189,6 +189,7 @@ unsafe fn plan(
         event: None,
         bytes: 0,
         work: WorkSize::default(),
+        is_held_back: false,
     });
     if command.name.is_selected {
         let choice = sampling.choose(&thread.sampling, &command.candidate());
@@ -224,6 +225,14 @@ unsafe fn complete(
     }
     // SAFETY: the driver has accepted the list.
     unsafe { call.note_waits(waits) };
+    if let Some(command) = &mut call.submission
+        && command.queue.device.timing.habits().is_nvidia
+    {
+        // SAFETY: as above.
+        let waits = unsafe { items(waits.1, waits.0 as usize) };
+        command.is_held_back =
+            user_events::is_held_back(&call.layer.objects, &command.queue, waits);
+    }
     // SAFETY: the place is null, or the driver has just filled it.
     let programs_event = unsafe { event_out.as_ref() }.and_then(|&event| NonNull::new(event));
     if let Some(event) = programs_event {
@@ -232,7 +241,7 @@ unsafe fn complete(
             thread: call.thread,
             number: call.thread.commands.load(Relaxed),
             name: Arc::clone(&command.name),
-            enqueued: call.enqueued(),
+            enqueued: call.enqueued(command),
             zones: call.thread.zones(Some(command.queue.about.number)),
         });
         (call.layer.objects).add(call.thread, event.addr().get(), Object::Event(submitted));

@@ -12,6 +12,7 @@ pub mod objects;
 mod passing;
 mod refusals;
 pub mod resizing;
+pub mod user_events;
 pub mod waits;
 
 pub use passing::{pass, pass_with_status};

@@ -53,8 +53,10 @@ pub enum Object {
     Program(Arc<Program>),
     Queue(Arc<Queue>),
     Kernel(Arc<Name>),
-    /// A user event has no command.
+    /// That of another API has no command.
     Event(Option<Submitted>),
+    /// Until it is set, with the queues that it holds back.
+    UserEvent(Option<Vec<Arc<Queue>>>),
     CommandBuffer(Option<Arc<Queue>>),
 }
 
@@ -98,7 +100,7 @@ impl Object {
             Self::Program(_) => (ObjectKind::Program, 0),
             Self::Queue(_) => (ObjectKind::Queue, 0),
             Self::Kernel(_) => (ObjectKind::Kernel, 0),
-            Self::Event(_) => (ObjectKind::Event, 0),
+            Self::Event(_) | Self::UserEvent(_) => (ObjectKind::Event, 0),
             Self::CommandBuffer(_) => (ObjectKind::CommandBuffer, 0),
         };
         record::Object {

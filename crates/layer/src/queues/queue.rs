@@ -1,6 +1,6 @@
 //! One queue, and how commands come into it.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use opencl_sys::{CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CL_QUEUE_PROFILING_ENABLE};
@@ -38,6 +38,8 @@ pub struct Queue {
     pub asked_properties: Option<Vec<u64>>,
     /// The program holds no reference. It can get one back from an event.
     pub is_released: AtomicBool,
+    /// How many user events hold it back. They are counted only on NVIDIA's driver.
+    pub gates: AtomicU32,
     pub(super) commands: Commands<Submitted, Tag>,
     /// It has had no command since a pass left none. Set under the lock of `commands`.
     pub(super) is_empty: AtomicBool,
@@ -106,6 +108,7 @@ impl Queue {
             hides_profiling: false.into(),
             asked_properties: None,
             is_released: false.into(),
+            gates: 0.into(),
             commands,
             is_empty: true.into(),
             is_over: false.into(),

@@ -85,13 +85,25 @@ fn a_wait_for_an_event_that_nobody_sets_is_stuck() {
 
 #[test]
 fn a_command_behind_a_user_event_is_queued_and_no_slow_first_launch() {
-    let (summary, printed) = run(&Job::scripted(""), "opens_late");
-    assert_eq!(summary["verdict"]["part"], "queued_ns", "{printed}");
-    assert_contains(summary["verdict"]["text"].as_str().unwrap(), "user event");
-    assert_eq!(
-        summary.command("blur")["variants"][0]["first"]["delay_ns"],
-        0
-    );
+    let (late, program) = ("platform=NVIDIA CUDA,queued_when_ready", program());
+    for (settings, earlier_launch) in [("", None), (late, None), (late, Some("yes"))] {
+        let job = Job::scripted(settings);
+        let printed = succeed(
+            job.scenario(FLAGS, &program, "opens_late")
+                .args(earlier_launch),
+        )
+        .stderr;
+        let summary = job.summary();
+        assert!(
+            summary["breakdown"][0]["queued_ns"].as_u64() >= Some(299_000_000),
+            "{printed}"
+        );
+        assert_contains(summary["verdict"]["text"].as_str().unwrap(), "user event");
+        assert_eq!(
+            summary.command("blur")["variants"][0]["first"]["delay_ns"],
+            0
+        );
+    }
 }
 
 #[test]

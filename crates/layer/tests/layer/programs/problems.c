@@ -119,7 +119,9 @@ static void run(const char *scenario)
         OK(clFinish(queue)); // stuck
     }
     SCENARIO(opens_late) {
+        if (arguments[2]) complete(sharpen, 1);
         cl_event gate = launch_blocked(blur, NULL);
+        launch(blur, 5);
         usleep(300000);
         OK(clSetUserEventStatus(gate, CL_COMPLETE));
     }
