@@ -7,7 +7,7 @@ use record::CommandKind;
 
 use crate::summary::{
     Blocks, BuildEntry, HostEntry, Limited, Overview, OwnCode, OwnTime, Row, Site, Summary,
-    ZoneEntry, sum, total,
+    Variant, ZoneEntry, sum, total,
 };
 use crate::units::{bytes, duration, share};
 
@@ -105,11 +105,24 @@ pub fn command(row: &Row<'_>, whole_ns: u64) -> impl Iterator<Item = Cell> + use
     let entry = row.entry;
     let sampled = |ns| Cell::time(ns).marked(entry.estimated);
     let details = if entry.kind == CommandKind::Kernel {
-        let first = row.variant.map(|its| its.first).unwrap_or_default();
-        let steady_ns = row.variant.map(|its| its.steady_mean_ns);
+        let variants = row
+            .variant
+            .map_or(&entry.variants[..], std::slice::from_ref);
+        let mean = |of: fn(&Variant) -> Option<(u64, u64)>| {
+            let parts = || variants.iter().filter_map(of);
+            sum(parts().map(|its| its.0)).checked_div(sum(parts().map(|its| its.1)))
+        };
+        let steady_ns = mean(|its| {
+            let count = its.count.saturating_sub(its.first.count).max(1);
+            Some((its.steady_mean_ns?.saturating_mul(count), count))
+        });
         [
-            Cell::time(first.device_ns.checked_div(first.count)),
-            sampled(steady_ns.unwrap_or(entry.mean_ns())),
+            Cell::time(mean(|its| Some((its.first.device_ns, its.first.count)))),
+            sampled(if variants.is_empty() {
+                entry.mean_ns()
+            } else {
+                steady_ns
+            }),
             sampled(row.time.percentile_ns(99)),
         ]
     } else {
