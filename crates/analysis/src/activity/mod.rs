@@ -25,7 +25,7 @@ use shares::Shares;
 use starving::{Gaps, Host};
 use stream::Stream;
 
-use crate::evidence::{Key, Ledger};
+use crate::evidence::{Key, Ledger, Place};
 use crate::in_flight::Unfinished;
 use crate::limits;
 use crate::model::{Ordered, Step};
@@ -53,6 +53,10 @@ pub struct Activity {
     pub first_delays: FxHashMap<Key, u64>,
     /// What was swept as the program's own time, and has turned out to be something else.
     pub corrected_ns: u64,
+    /// The waits that a command has relied on at least once.
+    pub needed_waits: BTreeSet<Place>,
+    /// When the latest call began that has returned.
+    pub last_call: u64,
 }
 
 impl Activity {
@@ -94,8 +98,11 @@ impl Activity {
                 .iter()
                 .any(|its| its.ordered != Ordered::OnDevice)
         }) {
+            self.needed_waits
+                .extend(self.streams.iter().filter_map(|its| its.last_wait));
             self.streams.iter_mut().for_each(Stream::break_habit);
         }
+        self.last_call = self.last_call.max(time.0);
         let gated = call.command.filter(|its| {
             its.selection != Selection::LeftOut && step.is_some_and(|step| step.is_gated)
         });

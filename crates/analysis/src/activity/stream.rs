@@ -26,6 +26,8 @@ pub struct Stream {
     /// The queue of the last command.
     queue: u32,
     lone_waits_in_a_row: u32,
+    /// If that was for a single command.
+    pub last_wait: Option<Place>,
     /// The last reading with its time, and how long the thread has been in calls since.
     usage: Option<(u64, Usage)>,
     in_calls_ns: u64,
@@ -116,9 +118,11 @@ impl Stream {
 
     fn add_wait(&mut self, call: &Call<'_>, time: Stretch, counts: bool, log: &mut Log) {
         let batch = take(&mut self.batch);
+        self.last_wait = self.last_wait.filter(|_| batch.commands == 0);
         match (batch.commands, batch.kernels) {
             (0, _) => {}
             (..=LONE_COMMANDS, ..=1) if !batch.needs_wait => {
+                self.last_wait = Some(Place::of(call));
                 self.lone_waits_in_a_row = HABIT.min(self.lone_waits_in_a_row + 1);
                 log.waits.extend(counts.then(|| LoneWait {
                     enqueued: batch.enqueued,

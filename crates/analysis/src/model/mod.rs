@@ -243,6 +243,13 @@ impl Model {
             .map(|part| part.range.1 - part.range.0)
     }
 
+    /// The id of its block, and its place in that.
+    pub fn part_of(&self, handle: u64) -> Option<(u64, Range)> {
+        self.memory
+            .part(handle)
+            .map(|part| (part.block, part.range))
+    }
+
     pub fn block_of(&self, handle: u64) -> Option<&Block> {
         self.memory.blocks.get(&self.memory.part(handle)?.block)
     }

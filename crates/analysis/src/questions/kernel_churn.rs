@@ -32,14 +32,17 @@ pub struct KernelChurn {
 impl KernelChurn {
     pub fn add(&mut self, stream: usize, call: &Call<'_>, effects: &Effects, ledger: &mut Ledger) {
         let (action, preparing) = (call.function.action, of_stream(&mut self.preparing, stream));
+        let goes_on = action.is_query()
+            || action == Action::ReleaseContext
+            || &*call.function.name == "clRetainContext";
         if let Some((kernel, returned)) = preparing.take()
             && let Some(&place) = self.needless.get(&kernel)
-            && call.argument("kernel") == Some(kernel)
+            && (goes_on || call.argument("kernel") == Some(kernel))
         {
             // Bindings such as pyopencl take far longer over a new kernel than the driver does.
             let own_ns = call.began.since(returned).min(LONGEST_PREPARATION_NS);
             ledger.add(Mistake::KernelChurn, place, Evidence::guessed(own_ns));
-            *preparing = action.is_query().then_some((kernel, call.returned));
+            *preparing = goes_on.then_some((kernel, call.returned));
         }
         for object in &effects.released {
             match object.kind {

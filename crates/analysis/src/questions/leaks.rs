@@ -16,6 +16,8 @@ use crate::summary::{add_count, sum};
 
 /// Fewer are a few.
 const LEAST: usize = 16;
+/// Memory must have piled up between this many launches.
+const LEAST_STEPS: usize = 4;
 /// Beyond this many objects, the events among them are only counted.
 const MAX_OBJECTS: usize = 1 << 15;
 
@@ -25,8 +27,8 @@ type Site = (ObjectKind, Place);
 pub struct Leaks {
     /// By handle.
     alive: FxHashMap<u64, Alive>,
-    /// The serial of the last command before each site's latest release.
-    last_releases: BTreeMap<Site, u64>,
+    /// The serial of the last command before each site's latest release, and how many it has had.
+    releases: BTreeMap<Site, (u64, usize)>,
     counted_events: BTreeMap<Place, u64>,
     /// Releases of those.
     unmatched_events: u64,
@@ -39,6 +41,8 @@ struct Alive {
     bytes: u64,
     /// The serial of the last command before its creation.
     made_after: u64,
+    /// That of the last launch.
+    after_launch: u64,
     /// What a program or a kernel was made from.
     origin: u64,
 }
@@ -64,7 +68,10 @@ impl Leaks {
         let serial = model.order.serial;
         for object in &effects.released {
             match self.alive.remove(&object.handle) {
-                Some(alive) => _ = self.last_releases.insert(alive.site, serial),
+                Some(alive) => {
+                    let (last, count) = self.releases.entry(alive.site).or_default();
+                    (*last, *count) = (serial, *count + 1);
+                }
                 None => {
                     self.unmatched_events += u64::from(
                         object.kind == ObjectKind::Event && !self.counted_events.is_empty(),
@@ -79,6 +86,7 @@ impl Leaks {
                 site: (object.kind, Place::of(call)),
                 bytes: object.bytes,
                 made_after: serial,
+                after_launch: model.last_launch,
                 origin: named.map_or(object.handle, |its| FxBuildHasher.hash_one(its)),
             };
             self.alive.insert(object.handle, alive);
@@ -141,10 +149,22 @@ impl Leaks {
                         .block_of(handle)
                         .is_some_and(|block| model.last_of(block).used <= last)
                 };
-                objects
+                let done_with = objects
                     .iter()
                     .filter(|(handle, _)| is_done_with(**handle))
-                    .count()
+                    .count();
+                let parts = objects
+                    .iter()
+                    .filter_map(|(handle, _)| model.part_of(**handle));
+                let twins = parts.clone().count() - parts.unique().count();
+                // A set of buffers is made at once, whether or not all of it is needed later.
+                let steps = objects
+                    .iter()
+                    .map(|(_, its)| its.after_launch)
+                    .unique()
+                    .count();
+                let has_grown = steps >= LEAST_STEPS || (model.last_launch == 0 && first < last);
+                if has_grown { done_with.max(twins) } else { 0 }
             }
             ObjectKind::Program | ObjectKind::Kernel => {
                 objects.len() - objects.iter().map(|(_, its)| its.origin).unique().count()
@@ -159,9 +179,9 @@ impl Leaks {
         };
         // A run that is ended between two clean-ups has a pile too.
         let awaits_clean_up = self
-            .last_releases
+            .releases
             .get(&site)
-            .is_some_and(|&released| released <= first);
+            .is_some_and(|&(released, count)| released <= first && objects.len() <= 2 * count);
         (needless >= LEAST && 2 * needless >= objects.len() && !awaits_clean_up).then(|| Leak {
             kind,
             place,

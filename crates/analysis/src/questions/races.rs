@@ -45,15 +45,15 @@ impl Races {
 /// `None` where there is too little reason to believe in a race.
 fn is_sure(Conflict { earlier, later, .. }: &Conflict) -> Option<bool> {
     let is_kernel = |its: &Touch| its.action == Action::Launch;
+    let meets_all_of = |one: &Touch, other: &Touch| {
+        !is_kernel(one) && (!is_kernel(other) || covers(one.range, other.range))
+    };
+    let is_sure = meets_all_of(earlier, later) || meets_all_of(later, earlier);
     let is_known = |its: &Touch| match its.action {
-        Action::Launch => !its.has_offset,
+        Action::Launch => is_sure || !its.has_offset,
         Action::Unmap => false,
         _ => its.is_exact,
     };
     let has_writer = earlier.access == Access::Writes || later.access == Access::Writes;
-    let meets_all_of = |one: &Touch, other: &Touch| {
-        !is_kernel(one) && (!is_kernel(other) || covers(one.range, other.range))
-    };
-    (has_writer && is_known(earlier) && is_known(later))
-        .then(|| meets_all_of(earlier, later) || meets_all_of(later, earlier))
+    (has_writer && is_known(earlier) && is_known(later)).then_some(is_sure)
 }

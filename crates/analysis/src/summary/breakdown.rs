@@ -137,7 +137,7 @@ impl Breakdown {
                 "of which creating and releasing contexts",
                 self.of_which.contexts_ns,
             ),
-            Self::OWN_CODE => ("of which asleep or blocked", self.of_which.asleep_ns),
+            Self::OWN_CODE => ("of which not running", self.of_which.asleep_ns),
             _ => return None,
         };
         Some(inside).filter(|&(_, ns)| ns > 0)

@@ -149,7 +149,9 @@ impl Mistake {
             ),
             SleepingHost => (
                 "starved-device",
-                gaps("the program slept, or waited for input or for another thread"),
+                gaps(
+                    "the program slept, or waited for input, for another thread or for a processor",
+                ),
                 "If the program is paced on purpose, there is nothing to save. Otherwise, get the next input ready while the device works.",
             ),
             RepeatedBuild => (

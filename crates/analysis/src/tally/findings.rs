@@ -125,11 +125,13 @@ impl Tally {
         let (mut prices, mut first_launches) = (Prices::new(self), self.first_launches(all));
         let charges = chain!(&all.activity.ledger.charges, &all.questions.ledger.charges);
         let priced = charges.map(|(&charge, &evidence)| {
-            (
-                charge.mistake,
-                charge.place,
-                prices.priced(charge, evidence),
-            )
+            let mistake = match charge.mistake {
+                WaitAfterEach if all.activity.needed_waits.contains(&charge.place) => {
+                    WaitOfUnknownUse
+                }
+                mistake => mistake,
+            };
+            (mistake, charge.place, prices.priced(charge, evidence))
         });
         // A driver that compiles at a kernel's first launch does so for each new program.
         let deferred = all.questions.builds.all.iter().filter_map(|build| {

@@ -107,6 +107,8 @@ impl Tally {
             .for_ns
             .filter(|&ns| ns >= least_ns.max(longest_ns.saturating_mul(STUCK_TIMES)))?;
 
+        // A thread may be meant to wait while others work.
+        let has_gone_on = all.ended_ns.saturating_sub(all.activity.last_call) < for_ns / 2;
         let is_wait = matches!(Role::of(name), Role::Waits | Role::Enqueues);
         let gates = all
             .never_finished
@@ -122,7 +124,7 @@ impl Tally {
             .values()
             .copied()
             .filter(|_| Action::of(name) != Action::Finish)
-            .min();
+            .sorted();
         let causes = chain!(
             gates.map(|gate| (Trouble::StuckOnEvent, gate)),
             running
@@ -134,8 +136,8 @@ impl Tally {
         Some(Problem {
             cause: causes.first().map_or(Trouble::StuckInDriver, |its| its.0),
             count: 1,
-            // The call's arguments have no record, so either may be what it waits for.
-            is_guess: !causes.iter().map(|its| its.0).all_equal(),
+            // The call's arguments have no record, so it may be waiting for any of them.
+            is_guess: !causes.iter().all_equal() || has_gone_on,
             location: call.location.clone(),
             path: stacks.path(*stack),
             other: causes.first().map(|&(_, place)| self.locate(place, stacks)),

@@ -33,6 +33,12 @@ fn waits_are_needless_only_on_one_ordered_queue_with_memory_of_its_own() {
         waits(|run, _, _| _ = run.call("clGetEventProfilingInfo", 0)),
         [WaitForEachTime]
     );
+    let now_and_then = |run: &mut Run, buffer, index| {
+        if index % 40 == 39 {
+            run.on_queue(2).download(buffer).finish().on_queue(1);
+        }
+    };
+    assert_eq!(waits(now_and_then), [WaitOfUnknownUse]);
     let shared = |run: &mut Run, _, index| {
         if index == 0 {
             run.emit(Record::Region(Region {

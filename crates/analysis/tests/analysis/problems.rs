@@ -139,6 +139,38 @@ fn buffers_leak_if_they_pile_up_and_not_if_they_stay_in_use() {
 }
 
 #[test]
+fn a_set_that_is_made_at_once_is_no_leak_and_one_release_excuses_none() {
+    let mut run = Run::new();
+    let tables = Vec::from_iter((0..32).map(|_| run.buffer(MB)));
+    run.bind(tables[0], false)
+        .repeat(10, |run, _| _ = run.launch("step", US));
+    assert_eq!(troubles(&run.finish().exit()), []);
+
+    let mut run = Run::new();
+    run.repeat(100, |run, index| {
+        let buffer = run.buffer(MB);
+        run.bind(buffer, true).launch("step", US);
+        if index == 0 {
+            run.release(buffer);
+        }
+    });
+    assert_eq!(troubles(&run.finish().exit()), [Leak]);
+}
+
+#[test]
+fn views_leak_if_they_repeat_each_other() {
+    for (different, expected) in [(2, &[Leak][..]), (100, &[])] {
+        let mut run = Run::new();
+        let buffer = run.buffer(100 * MB);
+        run.repeat(100, |run, index| {
+            let view = run.view(buffer, index % different * MB, MB);
+            run.bind(view, true).launch("step", US);
+        });
+        assert_eq!(troubles(&run.finish().exit()), expected);
+    }
+}
+
+#[test]
 fn leaked_events_are_counted_beyond_those_that_are_remembered() {
     let mut run = Run::new();
     run.event = 1 << 50;

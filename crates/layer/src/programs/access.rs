@@ -14,6 +14,12 @@ const ASSIGNMENTS: [&str; 12] = [
     "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>=", "++", "--",
 ];
 
+/// Each may be followed by a vector's width.
+const NUMBERS: [&str; 12] = [
+    "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float", "double",
+    "unsigned",
+];
+
 /// What the preprocessor and casts may do in a whole source.
 #[derive(Default)]
 pub struct Surroundings {
@@ -118,9 +124,17 @@ impl Surroundings {
                 .iter()
                 .take_while(|&&word| word != "*")
                 .any(|&word| word == "const");
-            let hidden = is_in_macro(name).then_some(Access::Unknown);
+            let is_number = |word: &&str| {
+                NUMBERS.contains(&word.trim_end_matches(|letter: char| letter.is_ascii_digit()))
+                    && !is_macro(word)
+            };
+            // An element of another type may be an array or hold one, and so hand the pointer on.
+            let hidden =
+                (is_in_macro(name) || !words.iter().any(is_number)).then_some(Access::Unknown);
             match body.uses(name, &is_macro).chain(hidden).max() {
-                Some(Access::Writes) if !body.has_directives => Access::Writes,
+                Some(Access::Writes) if !body.has_directives && !body.may_redeclare(name) => {
+                    Access::Writes
+                }
                 Some(Access::Unknown)
                     if is_const && !is_macro("const") && !self.casts_to_writable =>
                 {
@@ -168,18 +182,47 @@ impl<'a> Body<'a> {
         self.tokens.get(index).map_or("", |its| its.1)
     }
 
+    /// Whether a type stands before the name somewhere.
+    fn may_redeclare(&self, name: &str) -> bool {
+        let is_type =
+            |word: &str| starts_with_word(word) && !["else", "do", "return"].contains(&word);
+        self.tokens
+            .windows(2)
+            .any(|pair| pair[1].1 == name && is_type(pair[0].1))
+    }
+
     /// What each use of the pointer does. One that hands it on is unknown.
     fn uses(&self, name: &str, is_macro: &impl Fn(&str) -> bool) -> impl Iterator<Item = Access> {
-        // For each parenthesis that is open, whether a macro's arguments are being given.
-        let mut in_macro = vec![false];
+        // For each parenthesis that is open, what stands before it.
+        let mut callees = Vec::new();
         (0..self.tokens.len()).filter_map(move |index| {
-            let is_in_macro = in_macro.last() == Some(&true);
+            let (before, after) = (self.token(index.wrapping_sub(1)), self.token(index + 1));
             match self.token(index) {
-                "(" => in_macro.push(is_in_macro || is_macro(self.token(index.wrapping_sub(1)))),
-                ")" => _ = in_macro.pop(),
-                token if token == name && is_in_macro => return Some(Access::Unknown),
-                token if token == name => return Some(self.use_at(index)),
-                _ => {}
+                "(" => callees.push(before),
+                ")" => _ = callees.pop(),
+                token if token != name => {}
+                _ if before == "."
+                    || self.text[..self.tokens[index].0].trim_end().ends_with("->") => {}
+                _ if is_macro(before) || callees.iter().any(|its| is_macro(its)) => {
+                    return Some(Access::Unknown);
+                }
+                _ => {
+                    let callee = callees.last().copied().unwrap_or_default();
+                    let is_first = before == "("
+                        || (before == "&" && self.token(index.wrapping_sub(2)) == "(");
+                    let is_pointer = before == "&" || after != "[";
+                    let is_atomic = ["atom_", "atomic_"]
+                        .iter()
+                        .any(|its| callee.starts_with(its))
+                        && !callee.contains("load");
+                    let stores = (is_atomic && is_first && is_pointer)
+                        || (callee.starts_with("vstore") && (before, after) == (",", ")"));
+                    return Some(if stores {
+                        Access::Writes
+                    } else {
+                        self.use_at(index)
+                    });
+                }
             }
             None
         })
@@ -192,11 +235,10 @@ impl<'a> Body<'a> {
             false if self.token(index.wrapping_sub(1)) == "*" => index - 1,
             false => return Access::Unknown,
         };
-        let (mut end, mut depth, mut has_member) = (index + 1, 0, false);
+        let (mut end, mut depth) = (index + 1, 0);
         while end < self.tokens.len() && (depth > 0 || matches!(self.token(end), "[" | ".")) {
             depth += i32::from(self.token(end) == "[") - i32::from(self.token(end) == "]");
             let is_member = depth == 0 && self.token(end) == ".";
-            has_member |= is_member && self.token(end + 1).len() > 2;
             end += 1 + usize::from(is_member);
         }
         let before = self.text[..self.tokens[first].0].trim_end();
@@ -206,8 +248,8 @@ impl<'a> Body<'a> {
         let steps = |text: &str| text.ends_with("++") || text.ends_with("--");
         let rest_outside =
             rest.trim_start_matches(|letter: char| letter == ')' || letter.is_whitespace());
-        // A member may be an array, and so a pointer. A vector's are short.
-        let may_escape = has_member || rest.starts_with("->");
+        // A word that follows is a macro, which may stand for an assignment.
+        let may_escape = rest.starts_with("->") || starts_with_word(rest_outside);
         if is_indexed && (assigns(rest) || steps(before)) {
             Access::Writes
         } else if assigns(rest_outside)
@@ -220,6 +262,10 @@ impl<'a> Body<'a> {
             Access::Reads
         }
     }
+}
+
+fn starts_with_word(text: &str) -> bool {
+    text.starts_with(|letter: char| letter.is_alphabetic() || letter == '_')
 }
 
 fn assigns(rest: &str) -> bool {
@@ -252,7 +298,14 @@ mod tests {
             (kernel(free, "p[out[0]].x += 1;"), Some(Writes)),
             (kernel(free, "++p[0];"), Some(Writes)),
             (kernel(free, "(*p)++;"), Some(Unknown)),
-            (kernel(free, "atomic_inc(&p[0]);"), Some(Unknown)),
+            (kernel(free, "atomic_inc(&p[0]);"), Some(Writes)),
+            (kernel(free, "atomic_add(out, p[0]);"), Some(Reads)),
+            (kernel(free, "vstore4(v, 0, p);"), Some(Writes)),
+            (kernel("global cell *p", "bump(p[0].v);"), Some(Unknown)),
+            (kernel("global row *p", "bump(p[0]);"), Some(Unknown)),
+            (kernel(free, "p[0] UPDATE 1;"), Some(Unknown)),
+            (kernel(fixed, "t.p[0] = p[0];"), Some(Reads)),
+            (kernel(free, "{ int p[1]; p[0] = 1; }"), Some(Unknown)),
             (kernel(free, "\n#if A\np[0] = 1;\n#endif\n"), Some(Unknown)),
             (kernel(fixed, "*out = vload2(0, p).x;"), Some(ProbablyReads)),
             (kernel(fixed, "((global int *)p)[0] = 1;"), Some(Unknown)),
