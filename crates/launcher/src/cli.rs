@@ -286,7 +286,7 @@ pub struct ReplayOptions {
     /// How far a floating-point output may be off, as a share of its size, such as 1e-5
     #[arg(long, value_name = "SHARE", default_value = "0", value_parser = tolerance)]
     pub tolerance: f64,
-    /// Compare every buffer as numbers of this type, whatever the kernel declares
+    /// Compare buffers of char, uchar or an unknown type as numbers of this type
     #[arg(long = "as", value_name = "TYPE")]
     pub element: Option<saved::Element>,
     /// How many launches to time [default: up to 100, in about a second]

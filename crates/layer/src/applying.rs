@@ -34,11 +34,8 @@ impl Applying {
     /// Call it after each build, since a program's hash does not cover the files that it includes.
     pub fn check_includes(&self, program: &Program) {
         for size in self.0.iter().filter(|size| size.program == program.hash) {
-            let (text, options) = (&program.source.text, &program.options);
-            let includes = saved::Source::gather(text, options, None, &BTreeMap::new()).includes;
-            let is_new = |text: &String| !size.entry.includes.contains(&tuned::hash_of_file(text));
-            if let Some((file, _)) = includes.iter().find(|(_, text)| is_new(text)) {
-                size.give_up(&format!("{} has changed since it was tuned", escape(file)));
+            if let Err(cause) = same_includes(&size.entry, program) {
+                size.give_up(&cause);
             }
         }
     }
@@ -100,6 +97,30 @@ impl Size {
                 escape(&self.entry.name)
             );
         }
+    }
+}
+
+fn same_includes(entry: &Entry, program: &Program) -> Result<(), String> {
+    // It is read as saving read it, or the two would find other files.
+    let text = saved::Source::decode(program.source.text.as_bytes())?;
+    let source = saved::Source::gather(&text, &program.options, None, &BTreeMap::new());
+    if let Some(name) = &source.ambiguous {
+        return Err(format!(
+            "several different files are named {}",
+            escape(name)
+        ));
+    }
+    let mut unseen = Vec::from_iter(&entry.includes);
+    for (name, text) in &source.includes {
+        let hash = tuned::hash_of_file(text);
+        if !entry.includes.contains(&hash) {
+            return Err(format!("{} has changed since it was tuned", escape(name)));
+        }
+        unseen.retain(|its| **its != hash);
+    }
+    match unseen.is_empty() {
+        true => Ok(()),
+        false => Err("a file that it included when it was tuned was not found again".into()),
     }
 }
 

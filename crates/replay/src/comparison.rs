@@ -10,6 +10,8 @@ pub struct View {
     pub argument: String,
     pub offset: u64,
     pub element: Element,
+    /// The type is only the user's word, so what looks like a NaN or a zero may be an integer.
+    pub is_assumed: bool,
     pub image: Option<Image>,
 }
 
@@ -49,7 +51,7 @@ impl Comparison {
             let is_alike = old == new || old.is_nan() && new.is_nan();
             let is_float = element.is_floating_point() && saved.len() == size;
             let distance = match (new - old).abs() {
-                _ if is_float && is_alike => continue,
+                _ if is_float && is_alike && !self.view.is_assumed => continue,
                 distance if distance.is_nan() => f64::INFINITY,
                 // A `double` does not tell neighbouring 64-bit integers apart.
                 distance if !is_float => distance.max(1.0),
@@ -62,7 +64,7 @@ impl Comparison {
                 distance: Some(distance).filter(|its| its.is_finite()),
             };
             let allowed = self.tolerance * old.abs().max(self.floor);
-            if !(distance.is_finite() && distance <= allowed) {
+            if !(self.tolerance > 0.0 && distance.is_finite() && distance <= allowed) {
                 self.count += 1;
                 self.first.get_or_insert_with(place);
             }
@@ -121,6 +123,7 @@ mod tests {
             argument: "x".into(),
             offset: 0,
             element,
+            is_assumed: false,
             image: None,
         };
         let [saved, found] = [saved, found].map(|text| element.parse(text).unwrap());
@@ -147,6 +150,7 @@ mod tests {
             argument: "x".into(),
             offset: 0,
             element: Element::Uchar,
+            is_assumed: false,
             image: serde_json::from_str(image).unwrap(),
         };
         let mut comparison = Comparison::new(view, 0.005, 0.0);
@@ -156,6 +160,24 @@ mod tests {
             (found.count, &*found.first.unwrap().at),
             (1, "pixel (0, 1)")
         );
+    }
+
+    #[test]
+    fn integers_that_are_taken_for_floats_do_not_pass_as_nans_or_zeros() {
+        let view = View {
+            argument: "x".into(),
+            offset: 0,
+            element: Element::Float,
+            is_assumed: true,
+            image: None,
+        };
+        let [saved, found] =
+            ["-1 0", "-999 -2147483648"].map(|its| Element::Int.parse(its).unwrap());
+        for (tolerance, count) in [(0.0, 2), (1e-3, 1)] {
+            let mut comparison = Comparison::new(view.clone(), tolerance, 1.0);
+            comparison.add(0, &saved, &found);
+            assert_eq!(comparison.conclude(8).unwrap().count, count);
+        }
     }
 
     #[test]

@@ -57,7 +57,7 @@ pub struct Check {
     /// A floating-point number may be off by this share of the saved one, or of 1 if that is more.
     /// Where all of a memory's numbers are below 1, the largest takes the place of 1.
     pub tolerance: f64,
-    /// What every buffer holds, whatever the kernel declares.
+    /// What the buffers hold whose type is not known, or is `char` or `uchar`.
     pub element: Option<Element>,
 }
 

@@ -119,6 +119,7 @@ impl Folder {
         Ok(Source {
             text: read(&part.file)?,
             includes: includes.collect::<Result<_, _>>()?,
+            ambiguous: None,
         })
     }
 

@@ -32,6 +32,13 @@ pub struct Launch {
     pub origin: Origin,
 }
 
+impl Launch {
+    /// If not, even a kernel that does nothing gives the saved outputs.
+    pub fn has_changed_memory(&self) -> bool {
+        self.memory.iter().any(|its| its.after.is_some())
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Device {

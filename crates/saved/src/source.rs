@@ -1,6 +1,6 @@
 //! OpenCL C with the files that it includes, in a form that no longer depends on where those were.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -17,6 +17,8 @@ pub struct Source {
     pub text: String,
     /// The text for each name that an `#include` gives.
     pub includes: BTreeMap<String, String>,
+    /// An included name that fits files with different contents, so that a driver may have taken another than we did.
+    pub ambiguous: Option<String>,
 }
 
 impl Source {
@@ -49,12 +51,17 @@ impl Source {
             headers,
             names: BTreeMap::new(),
             unread: Vec::new(),
+            ambiguous: None,
         };
         let (text, mut includes) = (search.rewrite(text, None), BTreeMap::new());
         while let Some((name, text, folder)) = search.unread.pop() {
             includes.insert(name, search.rewrite(&text, folder.as_deref()));
         }
-        Self { text, includes }
+        Self {
+            text,
+            includes,
+            ambiguous: search.ambiguous,
+        }
     }
 
     /// What each `#include` says whose file is not here. It may be under a condition that is false.
@@ -74,6 +81,7 @@ struct Search<'a> {
     names: BTreeMap<String, PathBuf>,
     /// A name, its text and its folder.
     unread: Vec<(String, String, Option<PathBuf>)>,
+    ambiguous: Option<String>,
 }
 
 impl Search<'_> {
@@ -82,6 +90,10 @@ impl Search<'_> {
         for operand in operands(text) {
             let literal = literal(&text[operand.clone()]);
             let spelled = literal.map_or_else(|| self.expand(&text[operand.clone()]), String::from);
+            let is_quoted = text[operand.clone()].starts_with('"');
+            if self.ambiguous.is_none() && self.is_ambiguous(&spelled, folder, is_quoted) {
+                self.ambiguous = Some(spelled.clone());
+            }
             let missing = literal.map(|_| inside_name(&spelled));
             if let Some(name) = self.add(&spelled, folder).or(missing)
                 && Some(&*name) != literal
@@ -107,17 +119,36 @@ impl Search<'_> {
         steps.join("/")
     }
 
+    /// The files of that name, in the order of the search.
+    fn files(&self, spelled: &str, folder: Option<&Path>) -> Vec<PathBuf> {
+        let folders = (folder.into_iter()).chain(self.folders.iter().map(PathBuf::as_path));
+        let paths = folders.map(|folder| folder.join(spelled));
+        paths.filter(|path| is_readable(path)).collect()
+    }
+
+    /// Drivers search in different orders: PoCL takes the current folder before those of `-I`.
+    fn is_ambiguous(&self, spelled: &str, folder: Option<&Path>, is_quoted: bool) -> bool {
+        let (header, files) = (self.headers.get(spelled), self.files(spelled, folder));
+        // All of them look for a quoted name beside the including file first.
+        let is_beside = is_quoted && folder.is_some_and(|its| is_readable(&its.join(spelled)));
+        if header.is_none() && (is_beside || files.len() < 2) {
+            return false;
+        }
+        let texts = files.iter().map(|path| read(path));
+        let texts = Vec::from_iter(texts.chain(header.cloned().map(Some)));
+        let places = BTreeSet::from_iter(files.iter().flat_map(fs::canonicalize));
+        // Equal files in two folders may each include a neighbour of their own.
+        let includes = |text: &String| operands(text).next().is_some();
+        texts.windows(2).any(|pair| pair[0] != pair[1])
+            || places.len() > 1 && texts.iter().flatten().any(includes)
+    }
+
     /// The name under which that file is kept, if it exists.
     fn add(&mut self, spelled: &str, folder: Option<&Path>) -> Option<String> {
         let header = self.headers.get(spelled);
-        let is_text = |about: fs::Metadata| about.is_file() && about.len() <= MAX_INCLUDED_BYTES;
-        let folders = folder
-            .into_iter()
-            .chain(self.folders.iter().map(PathBuf::as_path));
-        let mut paths = folders.map(|folder| folder.join(spelled));
         let path = match header {
             Some(_) => spelled.into(),
-            None => paths.find(|path| fs::metadata(path).is_ok_and(is_text))?,
+            None => self.files(spelled, folder).into_iter().next()?,
         };
         let identity = match header {
             Some(_) => path.clone(),
@@ -134,13 +165,21 @@ impl Search<'_> {
         let (text, folder) = match header {
             _ if self.names.len() >= MAX_INCLUDES => return None,
             Some(text) => (text.clone(), None),
-            None => (Source::decode(&fs::read(&path).ok()?).ok()?, path.parent()),
+            None => (read(&path)?, path.parent()),
         };
         self.names.insert(name.clone(), identity);
         self.unread
             .push((name.clone(), text, folder.map(PathBuf::from)));
         Some(name)
     }
+}
+
+fn is_readable(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|about| about.is_file() && about.len() <= MAX_INCLUDED_BYTES)
+}
+
+fn read(path: &Path) -> Option<String> {
+    Source::decode(&fs::read(path).ok()?).ok()
 }
 
 /// Where each `#include` says what to include.

@@ -286,6 +286,23 @@ fn included_files_are_gathered_under_names_that_stay_inside() {
 }
 
 #[test]
+fn a_name_that_fits_different_files_is_ambiguous() {
+    let folder = TempDir::new().unwrap();
+    for (side, text) in [("a", "A"), ("b", "B")] {
+        let path = folder.path().join(side);
+        fs::create_dir(&path).unwrap();
+        fs::write(path.join("differs.h"), text).unwrap();
+        fs::write(path.join("same.h"), "#include \"differs.h\"").unwrap();
+    }
+    let options = format!("-I {0}/a -I {0}/b", folder.path().display());
+    let ambiguous = |text| Source::gather(text, &options, None, &BTreeMap::new()).ambiguous;
+    assert_eq!(ambiguous("#include \"differs.h\"").unwrap(), "differs.h");
+    // The two are alike, but each includes its own neighbour.
+    assert_eq!(ambiguous("#include \"same.h\"").unwrap(), "same.h");
+    assert_eq!(ambiguous("#include \"../a/same.h\""), None);
+}
+
+#[test]
 fn types_are_followed_only_where_the_source_leaves_no_doubt() {
     let text = "typedef float real;\n#if A\n#define T int\n#else\n#define T double\n#endif\n\
         kernel void k(__global const real *restrict x /* in, out */, unsigned int n) {}";

@@ -7,7 +7,7 @@ use std::time::Instant;
 use analysis::units::counted;
 use anyhow::{Result, anyhow, bail, ensure};
 use replay::Session;
-use saved::{Folder, PartKind, Skipped, Value};
+use saved::{Folder, Launch, PartKind, Skipped, Value};
 use tuned::Entry;
 
 use crate::gain::Gain;
@@ -54,15 +54,13 @@ impl Subject {
         let folder = find(target, saved)?;
         let source = source_of(&folder)?;
         let dependence = dependence(&folder, &source);
-        // Equal outputs at one global size say nothing of another, if the kernel looks at its group.
-        let may_look = !matches!(dependence, None | Some(Dependence::Unknown(_)));
         let subject = Self {
             target: Target {
-                is_one_size: target.is_one_size || may_look,
+                // Without a proof, equal outputs at one global size say nothing of another.
+                is_one_size: target.is_one_size || dependence.is_some(),
                 ..target.clone()
             },
-            // A program that lets the driver choose has agreed to any size.
-            obstacle: dependence.filter(|_| !target.kernel.local.is_empty()),
+            obstacle: dependence.and_then(|its| obstacle(its, &folder.launch)),
             folder,
             source,
             tolerance,
@@ -160,6 +158,18 @@ fn dependence(Folder { launch, .. }: &Folder, source: &Source) -> Option<Depende
     }
 }
 
+/// A program that lets the driver choose has agreed to any size, but may have been tried with only one.
+/// So that counts only where the source shows nothing against it, and the outputs can show a wrong size.
+fn obstacle(dependence: Dependence, launch: &Launch) -> Option<Dependence> {
+    match dependence {
+        Dependence::Unknown(why) if launch.local.is_empty() => {
+            let why = format!("{why}, and the saved launch changed no memory to check a size by");
+            (!launch.has_changed_memory()).then_some(Dependence::Unknown(why))
+        }
+        other => Some(other),
+    }
+}
+
 fn explain_own_failure(failure: Failure) -> anyhow::Error {
     match failure {
         Failure::OutputsDiffer => anyhow!(
@@ -200,4 +210,46 @@ fn entry(target: &Target, source: &Source, local: Vec<u64>) -> Entry {
 fn describe(site: &saved::Site) -> String {
     let line = site.line.map(|line| format!(":{line}")).unwrap_or_default();
     format!("{}{line} in {}", site.file, site.function)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Whether other sizes are tried, and if so whether the result holds for only one global size.
+    fn is_one_size(body: &str, local: &[u64], changes_memory: bool) -> Option<bool> {
+        let saved = tempfile::tempdir().unwrap();
+        let path = saved.path().join("k");
+        let after = if changes_memory { r#""after""# } else { "null" };
+        let manifest = format!(
+            r#"{{"version": 1, "kernel": "k", "global": [4], "local": {local:?}, "finished": true,
+                "program": {{"parts": [{{"kind": "source", "file": "source.cl"}}]}}, "arguments": [],
+                "memory": [{{"kind": "buffer", "bytes": 1, "before": "before", "after": {after}}}]}}"#
+        );
+        std::fs::create_dir(&path).unwrap();
+        for (name, text) in [
+            (saved::MANIFEST, &*manifest),
+            ("source.cl", &format!("kernel void k() {{ {body} }}")),
+            ("before", "0"),
+            ("after", "1"),
+        ] {
+            std::fs::write(path.join(name), text).unwrap();
+        }
+        let mut target = Target::default();
+        (target.kernel.name, target.kernel.local) = ("k".into(), local.into());
+        target.global = vec![4];
+        find(&target, saved.path()).unwrap();
+        let subject = Subject::new(&target, saved.path(), None);
+        subject.ok().map(|its| its.target.is_one_size)
+    }
+
+    #[test]
+    fn leaving_the_size_to_the_driver_counts_only_where_nothing_speaks_against_it() {
+        assert_eq!(is_one_size("get_global_id(0);", &[], false), Some(false));
+        assert_eq!(is_one_size("get_group_id(0);", &[], true), None);
+        let unreadable = "??";
+        assert_eq!(is_one_size(unreadable, &[], true), Some(true));
+        assert_eq!(is_one_size(unreadable, &[], false), None);
+        assert_eq!(is_one_size(unreadable, &[2], true), None);
+    }
 }

@@ -91,7 +91,11 @@ pub fn replay(options: &ReplayOptions) -> Result<ExitCode> {
     measure(&mut sides, &mut sessions, options.repeats.map(Into::into))?;
 
     let outcomes = Vec::from_iter(sides.iter().map(|its| (its.name, &its.outcome)));
-    print(wording::results(&outcomes, options.tolerance))?;
+    print(wording::results(
+        &outcomes,
+        options.tolerance,
+        &folder.launch,
+    ))?;
     let outcome = &sides[last].outcome;
     if is_unchanged && outcome.is_checked && !outcome.matches() {
         print(wording::WHY_UNREPEATABLE)?;

@@ -4,7 +4,7 @@ use analysis::units::{counted, duration};
 use itertools::Itertools;
 use record::text::escape;
 use replay::{Device, Difference, Outcome, Place};
-use saved::{Element, Folder};
+use saved::{Element, Folder, Launch};
 
 pub const WHY_UNREPEATABLE: &str = "Unless the folder was edited or the driver has changed, the kernel has a race or atomics whose order varies,
 or it reads memory that it was not given, such as a variable at program scope.
@@ -35,7 +35,7 @@ pub fn heading(folder: &Folder, device: &Device) -> String {
 }
 
 /// Of one side, or of the original and the changed one.
-pub fn results(sides: &[(&str, &Outcome)], tolerance: f64) -> String {
+pub fn results(sides: &[(&str, &Outcome)], tolerance: f64, launch: &Launch) -> String {
     let mut lines = Vec::new();
     for (name, outcome) in sides {
         let ([low, median, high], count) = (quartiles(outcome), outcome.times_ns.len() as u64);
@@ -55,6 +55,7 @@ pub fn results(sides: &[(&str, &Outcome)], tolerance: f64) -> String {
     }
     if let Some((_, outcome)) = sides.last().filter(|its| its.1.is_checked) {
         lines.push(match outcome.matches() {
+            true if !launch.has_changed_memory() => proves_nothing(launch),
             true if outcome.differences.is_empty() => "The outputs match.".into(),
             true => format!("The outputs match within {tolerance:e}."),
             false => "The outputs differ.".into(),
@@ -69,6 +70,17 @@ pub fn results(sides: &[(&str, &Outcome)], tolerance: f64) -> String {
         }
     }
     lines.iter().map(|line| format!("{line}\n")).collect()
+}
+
+fn proves_nothing(launch: &Launch) -> String {
+    let other = match launch.origin.launch {
+        1 => "a later one with `--launch N`",
+        _ => "the first with `--launch 1`",
+    };
+    format!(
+        "The comparison proves nothing: the saved launch changed no memory, so an empty kernel gives its outputs too.\n\
+         Save a launch that changes memory, such as {other}."
+    )
 }
 
 fn quartiles(outcome: &Outcome) -> [u64; 3] {

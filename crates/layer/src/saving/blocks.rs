@@ -16,6 +16,8 @@ pub struct Block {
     pub place: Place,
     /// The host may not read it, so it goes through a buffer of ours.
     pub is_hidden: bool,
+    /// No command of ours keeps it alive, so the program may free it as soon as its own commands have ended.
+    pub is_borrowed: bool,
     /// The buffer and the byte where it starts, or the image, or the allocation's address.
     key: (usize, usize),
 }
@@ -147,6 +149,10 @@ unsafe fn image(
 pub struct Blocks(pub Vec<Block>);
 
 impl Blocks {
+    pub fn has_borrowed(&self) -> bool {
+        self.0.iter().any(|block| block.is_borrowed)
+    }
+
     /// Of a large buffer, only the sub-buffers that overlap `span` are taken. It also gives the span's offset in the block.
     pub fn add_span(&mut self, span: &Span, all: &[Span], name: &str) -> (usize, u64) {
         let (mut range, mut members) = (span.range.clone(), Vec::new());
@@ -220,10 +226,12 @@ impl Blocks {
             on_host: kind == MemoryKind::Buffer && flags & CL_MEM_ALLOC_HOST_PTR != 0,
         };
         let is_hidden = flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY) != 0;
+        let is_borrowed = address.is_some() || flags & CL_MEM_USE_HOST_PTR != 0;
         self.0.push(Block {
             about,
             place,
             is_hidden,
+            is_borrowed,
             key,
         });
         self.0.len() - 1

@@ -126,6 +126,11 @@ unsafe fn plan(
     let given = given.unwrap_or_default();
     let untraced = "it is built in, or its program was made by a function that is not traced";
     let recipe = given.recipe.clone().ok_or(untraced)?;
+    if let Some(name) = recipe.ambiguous_include() {
+        return Err(format!(
+            "it includes {name:?}, and drivers differ in which of several files of that name they take"
+        ));
+    }
     // SAFETY: the program holds the queue, which holds its device.
     let queue = unsafe { Queue::new(call.below, request.queue as Ptr, &known) }?;
     // SAFETY: as above.

@@ -18,6 +18,15 @@ pub struct Recipe {
     is_inherited: bool,
 }
 
+impl Recipe {
+    pub fn ambiguous_include(&self) -> Option<&str> {
+        self.parts.iter().find_map(|part| match &part.content {
+            Content::Source(_, source) => source.ambiguous.as_deref(),
+            _ => None,
+        })
+    }
+}
+
 #[derive(Clone)]
 pub struct Part {
     pub content: Content,

@@ -3,6 +3,7 @@
 //! Each piece is written as soon as it has come, so little is held. But no wait is without a limit, since the
 //! launch may depend on something that the program has yet to do. The save is then *late*: the rest of the reads
 //! are only enqueued, and their bytes wait in memory until a later call finds that the kernel has ended.
+//! Memory that the program could free under such reads is never saved late.
 
 use std::collections::VecDeque;
 use std::ptr::NonNull;
@@ -20,6 +21,7 @@ use crate::arguments::Ptr;
 
 const PIECE: usize = 8 << 20;
 pub const PATIENCE: Duration = Duration::from_secs(10);
+const BORROWED: &str = "it was held up by a user event or a long command, and the program could free its SVM, USM or CL_MEM_USE_HOST_PTR memory during a later copy";
 
 pub struct Save {
     pub saver: &'static Saver,
@@ -57,10 +59,17 @@ impl Save {
         save.make_room().map(|()| save)
     }
 
-    /// Our reads wait for just what the kernel will, so they hold up nothing that it would not.
+    /// Our reads wait for just what the kernel will.
     pub unsafe fn read_inputs(&mut self, waits: &[Ptr]) -> Result<(), Reason> {
         // SAFETY: see the module above.
-        unsafe { self.read(waits) }?;
+        unsafe {
+            self.await_events(waits)?;
+            // A read cannot be taken back, so a marker finds out whether it would have to wait.
+            if self.blocks.has_borrowed() && !has_ended(&self.queue.marker()?, self.patience())? {
+                return Err(BORROWED.into());
+            }
+            self.read(waits)?;
+        }
         if !self.is_late {
             // A kernel that brings its program down can still be replayed.
             self.write_manifest(false)?;
@@ -81,7 +90,7 @@ impl Save {
             };
             self.queue.flush(self.queue.handle as Ptr);
             if !self.is_late {
-                let Ok(has_ended) = has_ended(&ended, self.patience()) else {
+                let Ok(has_ended) = has_ended(&ended, self.patience_once_begun()) else {
                     self.files.keep();
                     return Ok(None);
                 };
@@ -114,10 +123,36 @@ impl Save {
         }
     }
 
+    /// With borrowed memory, the queue has been seen to be free, and being late would cost the save.
+    fn patience_once_begun(&self) -> Duration {
+        match self.blocks.has_borrowed() {
+            true => PATIENCE,
+            false => self.patience(),
+        }
+    }
+
+    /// The driver may yet refuse the launch. Reads behind its user event would then block a queue that the program takes to be free.
+    unsafe fn await_events(&self, waits: &[Ptr]) -> Result<(), Reason> {
+        if self.saver.user_events.load(Relaxed) <= 0 {
+            return Ok(());
+        }
+        for event in waits.iter().copied().filter_map(NonNull::new) {
+            // SAFETY: the program's call has not returned.
+            let event = unsafe { Event::retain(self.queue.driver, event) };
+            if !has_ended(&event.map_err(refused("clRetainEvent"))?, self.patience())? {
+                return Err("its wait list was not complete while a user event was unset".into());
+            }
+        }
+        Ok(())
+    }
+
     unsafe fn read(&mut self, waits: &[Ptr]) -> Result<(), Reason> {
-        let (mut block, mut start, mut patience) = (0, 0, self.patience());
+        let (mut block, mut start, mut patience) = (0, 0, self.patience_once_begun());
         // Blocks are added as pointers to them are found.
         while let Some(its) = self.blocks.0.get(block) {
+            if self.is_late && self.blocks.has_borrowed() {
+                return Err(BORROWED.into());
+            }
             let left = its.about.bytes as usize - start;
             let length = match its.place {
                 Place::Image(..) => left,

@@ -81,7 +81,7 @@ fn a_change_is_compared_with_the_original_in_time_and_in_outputs() {
         &["The outputs match within 1e-3."],
     );
     expect(
-        job.replay("sample --options -DSTEP=2"),
+        job.replay("sample --options -DSTEP=2 --as float --tolerance 1e-3"),
         1,
         &["argument 2 (counts): 16 of 16 int values differ"],
     );
@@ -94,6 +94,23 @@ fn a_change_is_compared_with_the_original_in_time_and_in_outputs() {
         "\"3\"",
     );
     expect(job.replay("sample"), 1, &["argument 1 (y): 15 of 16"]);
+}
+
+#[test]
+fn a_launch_that_changed_no_memory_proves_nothing() {
+    let job = with_sample();
+    let manifest = "sample/launch.json";
+    let mut launch: serde_json::Value = serde_json::from_str(&job.text(manifest)).unwrap();
+    for memory in launch["memory"].as_array_mut().unwrap() {
+        memory["after"].take();
+    }
+    launch["origin"]["launch"] = 2.into();
+    fs::write(job.path(manifest), launch.to_string()).unwrap();
+    let source = "sample/source.cl";
+    edit(&job, source, source, "{", "{ return;");
+    let exit = job.replay("sample --repeats 1");
+    assert!(!exit.stdout.contains("The outputs match"), "{exit:#?}");
+    expect(exit, 0, &["The comparison proves nothing", "`--launch 1`"]);
 }
 
 #[test]

@@ -184,14 +184,26 @@ fn a_launch_that_waits_for_the_program_is_saved_later_or_skipped_with_the_reason
     for (scenario, reason) in [
         (
             "out_of_order_behind_a_user_event",
-            "on an out-of-order queue",
+            "its wait list was not complete",
         ),
         ("overtaken", "another command may have changed its results"),
+        ("svm_freed_early", "the program could free"),
+        ("host_memory_freed_early", "the program could free"),
         ("never_released", "it had not ended when the program did"),
     ] {
         assert_contains(&save(&job, &program, scenario, "").stderr, reason);
         assert_eq!(folders(&job), [""; 0], "{scenario}");
     }
+    save(&job, &program, "gated_launches", "");
+    assert_eq!(first_number(&job, "blur"), [11, 12]);
+}
+
+#[test]
+fn a_launch_is_skipped_if_the_driver_may_have_included_another_file() {
+    let job = Job::on_pocl();
+    let exit = save(&job, &compile("saving.c"), "two_headers", "");
+    assert_contains(&exit.stderr, "k was not saved: it includes \"twice.h\"");
+    assert_eq!(folders(&job), [""; 0]);
 }
 
 #[test]

@@ -117,6 +117,11 @@ fn only_launches_that_fit_an_entry_change_and_a_refused_size_does_no_harm() {
             json!({"program": "0123456789abcdef"}),
             "source or build options have changed",
         ),
+        (json!({"includes": []}), "step.h has changed"),
+        (
+            json!({"includes": [step, "0123456789abcdef"]}),
+            "was not found again",
+        ),
         (json!({"global": [4]}), "no launch could take it"),
         (
             json!({"local": [1 << 16]}),

@@ -86,6 +86,7 @@ impl Outputs<'_> {
                 argument: format!("memory {memory}"),
                 offset: 0,
                 element: self.check.element.unwrap_or(Element::Hex),
+                is_assumed: true,
                 image: None,
             };
         };
@@ -94,16 +95,20 @@ impl Outputs<'_> {
             element_of(self.folder, &argument.type_name)
                 .or_else(|| element_of(self.folder, &ask(CL_KERNEL_ARG_TYPE_NAME)))
         };
-        let (image, element) = match argument.value {
+        let (image, declared) = match argument.value {
             Value::Image { image, .. } => (Some(image), Some(image.element())),
-            _ => (None, self.check.element.or_else(declared)),
+            _ => (None, declared()),
         };
+        let is_untyped = matches!(declared, None | Some(Element::Char | Element::Uchar));
+        let assumed = self.check.element.filter(|_| is_untyped && image.is_none());
+        let element = assumed.or(declared);
         let name = Some(argument.name.clone()).filter(|name| !name.is_empty());
         View {
             argument: label(index, &name.unwrap_or_else(|| ask(CL_KERNEL_ARG_NAME))),
             offset,
             element: (element.filter(|its| offset % its.size() as u64 == 0))
                 .unwrap_or(Element::Hex),
+            is_assumed: assumed.is_some(),
             image,
         }
     }

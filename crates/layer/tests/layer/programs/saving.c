@@ -158,6 +158,33 @@ static void start_at(int number)
     OK(clEnqueueWriteBuffer(queue, buffer, CL_TRUE, 0, sizeof number, &number, 0, NULL, NULL));
 }
 
+static cl_event block_queue(void)
+{
+    cl_event gate = clCreateUserEvent(context, NULL);
+    OK(clEnqueueBarrierWithWaitList(queue, 1, &gate, NULL));
+    return gate;
+}
+
+/* The memory goes as soon as the kernel has ended. It is so large that freeing unmaps it. */
+static void freed_early(cl_command_queue other, int is_svm)
+{
+    size_t bytes = 64 << 20;
+    void *memory = is_svm ? clSVMAlloc(context, CL_MEM_READ_WRITE, bytes, 0) : aligned_alloc(4096, bytes);
+    cl_mem over = is_svm ? NULL : clCreateBuffer(context, CL_MEM_USE_HOST_PTR, bytes, memory, NULL);
+    OK(is_svm ? clSetKernelArgSVMPointer(blur, 0, memory) : clSetKernelArg(blur, 0, sizeof over, &over));
+    cl_event gate = block_queue(), launched, ended;
+    launch_on(queue, blur, NULL, &launched);
+    OK(clFlush(queue));
+    OK(is_svm ? clEnqueueSVMFree(other, 1, &memory, NULL, NULL, 1, &launched, &ended) : clEnqueueMarkerWithWaitList(other, 1, &launched, &ended));
+    OK(clSetUserEventStatus(gate, CL_COMPLETE));
+    OK(clWaitForEvents(1, &ended));
+    if (!is_svm) {
+        OK(clReleaseMemObject(over));
+        free(memory);
+    }
+    OK(clFinish(queue));
+}
+
 static void run(const char *scenario)
 {
     cl_command_queue unordered = clCreateCommandQueue(context, device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, NULL);
@@ -186,7 +213,8 @@ static void run(const char *scenario)
         CHECK(number_at(buffer, 0) == 33);
     }
     SCENARIO(behind_a_user_event) {
-        gate = launch_blocked(blur, NULL);
+        gate = block_queue();
+        launch(blur, 1);
         launch_on(queue, sharpen, NULL, &second);
         OK(clSetUserEventStatus(gate, CL_COMPLETE));
         OK(clWaitForEvents(1, &second));
@@ -203,12 +231,36 @@ static void run(const char *scenario)
         CHECK(number_at(buffer, 0) == 11);
     }
     SCENARIO(overtaken) {
-        gate = launch_blocked(blur, &first);
+        gate = block_queue();
+        launch_on(queue, blur, NULL, &first);
         OK(clEnqueueWriteBuffer(unordered, buffer, CL_FALSE, 0, 4, numbers, 1, &first, &second));
         OK(clSetUserEventStatus(gate, CL_COMPLETE));
         OK(clWaitForEvents(1, &second));
     }
-    SCENARIO(never_released) launch_blocked(blur, NULL);
+    SCENARIO(never_released) {
+        block_queue();
+        launch(blur, 1);
+    }
+    SCENARIO(svm_freed_early) freed_early(unordered, 1);
+    SCENARIO(host_memory_freed_early) freed_early(unordered, 0);
+    /* The first event is never set, since the launch that was to wait for it is refused. */
+    SCENARIO(gated_launches) {
+        size_t global = 3, local = 2;
+        gate = clCreateUserEvent(context, NULL);
+        CHECK(clEnqueueNDRangeKernel(queue, blur, 1, NULL, &global, &local, 1, &gate, NULL) != CL_SUCCESS);
+        OK(clFinish(queue));
+        OK(clSetUserEventStatus(launch_blocked(blur, NULL), CL_COMPLETE));
+        complete(blur, 1);
+    }
+    SCENARIO(two_headers) {
+        CHECK(mkdir("other", 0700) == 0);
+        write_file("other/twice.h", "#define V 1\n");
+        write_file("twice.h", "#define V 2\n");
+        const char *text = "#include \"twice.h\"\nkernel void k(global int *a) { a[0] = V; }";
+        cl_program made = clCreateProgramWithSource(context, 1, &text, NULL, NULL);
+        OK(clBuildProgram(made, 0, NULL, "-I other", NULL, NULL));
+        complete(with_buffer(clCreateKernel(made, "k", NULL)), 1);
+    }
     SCENARIO(large) {
         size_t bytes = (size_t)atoi(arguments[2]) << 20;
         int five = 5;

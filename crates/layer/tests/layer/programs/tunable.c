@@ -4,7 +4,9 @@
 /* A product of two primes, so that there is one other size to compile for. */
 enum { ITEMS = 251 * 8209 };
 
+/* It starts with a byte order mark, as files from some editors do. */
 static const char *const source =
+    "\xef\xbb\xbf"
     "#include \"step.h\"\n"
     "kernel void add(global uchar *a) { a[get_global_id(0)] += STEP; }\n"
     "int lane(void) { return get_local_id(0); }\n"
