@@ -96,7 +96,11 @@ fn next_call(outer: Call, unwinder: &mut Unwinder, memory: &mut Memory) -> Optio
 fn follow(first: Call, unwinder: &mut Unwinder, memory: &mut Memory) -> Vec<(u64, Range<u64>)> {
     let (mut found, mut last) = (vec![(first.returns_to - 1, 0..0)], Some(first));
     while let Some(call) = last.take().filter(|_| found.len() < MAX_DEPTH) {
-        if unwinder.modules.owner(call.returns_to) != Some(Owner::Driver) {
+        if unwinder
+            .modules
+            .owner(call.returns_to)
+            .is_none_or(Owner::is_hosts)
+        {
             last = next_call(call, unwinder, memory);
         }
         let (address, bottom) = match (last, call.callee) {

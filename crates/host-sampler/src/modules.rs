@@ -11,10 +11,10 @@ use record::{Module, site};
 
 use crate::image::Image;
 
-/// How the names of loaders, of drivers and of our layer begin.
-const DRIVERS: [&str; 17] = [
-    "libOpenCL",
-    "libtracy_opencl_layer",
+/// How the names of the loader and of our layer begin.
+const ENTRANCES: [&str; 2] = ["libOpenCL", "libtracy_opencl_layer"];
+/// How those of drivers begin. Some serve OpenGL, Vulkan or CUDA too.
+const DRIVERS: [&str; 15] = [
     "libpocl",
     "libnvidia-",
     "libcuda.so",
@@ -44,6 +44,14 @@ pub enum Owner {
     /// The C library and the like, in which every thread begins.
     Runtime,
     Driver,
+    /// The loader or our layer, through which OpenCL calls go.
+    Entrance,
+}
+
+impl Owner {
+    pub fn is_hosts(self) -> bool {
+        matches!(self, Self::Program | Self::Runtime)
+    }
 }
 
 /// An instruction.
@@ -78,7 +86,9 @@ pub struct Modules {
 
 fn owner_of(path: &Path) -> Owner {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    if DRIVERS.iter().any(|start| name.starts_with(start)) {
+    if ENTRANCES.iter().any(|start| name.starts_with(start)) {
+        Owner::Entrance
+    } else if DRIVERS.iter().any(|start| name.starts_with(start)) {
         Owner::Driver
     } else if site::is_runtime(path) || name.starts_with(THREAD_POOL) {
         Owner::Runtime

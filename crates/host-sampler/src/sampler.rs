@@ -12,10 +12,10 @@ use record::{Frame, Interpreter, ThreadSample};
 
 use crate::python::Python;
 use crate::stacks::{Stack, Stacks};
-use crate::threads::{Thread, Threads};
+use crate::threads::{Glimpse, Thread, Threads};
 
 /// After this many looks, a thread that is still in the kernel or without a processor is not waited for any longer.
-const MAX_WAITING: usize = 256;
+const MAX_WAITING: usize = 32;
 
 /// A thread that has called OpenCL.
 #[derive(Clone, Copy, Debug)]
@@ -36,8 +36,6 @@ pub struct Sampler {
     stacks: Stacks,
     threads: Threads,
     last_look: HostTime,
-    /// By thread, the samples that wait for its snapshot, each with its Python frames.
-    waiting: BTreeMap<u32, Vec<(ThreadSample, Vec<Frame>)>>,
     done: Vec<Sample>,
     /// Why there are no snapshots, until that has been said.
     refusal: Option<String>,
@@ -60,7 +58,6 @@ impl Sampler {
             stacks: Stacks::new(process, python),
             threads: Threads::default(),
             last_look: since,
-            waiting: BTreeMap::new(),
             done: Vec::new(),
             refusal: None,
             has_told_of_guesses: false,
@@ -70,29 +67,21 @@ impl Sampler {
     /// Returns the samples that are complete, which may be of earlier looks.
     pub fn look(&mut self, callers: impl FnOnce() -> Vec<Caller>) -> Vec<Sample> {
         self.stacks.refresh();
-        self.threads.refresh(&self.stacks.memory.process);
         let mut threads = std::mem::take(&mut self.threads);
         let (callers, ended) = (callers(), os::now());
         let began = std::mem::replace(&mut self.last_look, ended);
 
-        let mut states = BTreeMap::new();
-        for (&id, thread) in threads.all.iter_mut().filter(|its| !its.1.is_ignored) {
-            let caller = callers.iter().find(|caller| caller.thread == id);
-            thread.is_programs |= caller.is_some();
-            if !caller.is_some_and(|caller| caller.is_in_call) {
-                states.insert(id, thread.handle.state());
-            }
+        let mut states = self.states(&mut threads, &callers);
+        // Another may have taken the place of one that has ended, which leaves their number the same.
+        if !threads.ended.is_empty() {
+            states = self.states(&mut threads, &callers);
         }
-        states.retain(|&id, state| {
-            state.is_none().then(|| threads.forget(id));
-            state.is_some()
-        });
         let living = callers
             .iter()
             .filter(|its| threads.all.contains_key(&its.thread));
         let awaited = living.max_by_key(|caller| caller.last_call);
         let awaited = awaited.map_or(self.stacks.memory.process.id, |caller| caller.thread);
-        let is_running = |state: &&Option<State>| **state == Some(State::Running);
+        let is_running = |state: &&State| **state == State::Running;
         let running = states.values().filter(is_running).count() as u32;
 
         for (&id, thread) in threads.all.iter_mut().filter(|its| !its.1.is_ignored) {
@@ -103,7 +92,8 @@ impl Sampler {
                 ..ThreadSample::default()
             };
             self.take_snapshot(thread);
-            match states.get(&id).copied().flatten() {
+            let state = states.get(&id).copied();
+            match state {
                 Some(State::Running) => {
                     self.sample_running(thread, ThreadSample { running, ..sample })
                 }
@@ -112,35 +102,79 @@ impl Sampler {
                 }
                 None => {}
             }
+            if state != Some(State::Running) || thread.waiting.len() >= MAX_WAITING {
+                self.complete_by_guesses(thread, &[]);
+            }
         }
-        let is_lost = |id: &u32| threads.all.get(id).is_none_or(|thread| thread.is_ignored);
-        for id in Vec::from_iter(self.waiting.keys().copied().filter(is_lost)) {
-            self.waiting.remove(&id);
-        }
+        threads.ended.drain(..).for_each(|thread| self.end(thread));
         self.threads = threads;
         std::mem::take(&mut self.done)
     }
 
     /// For when the program has ended.
     pub fn finish(mut self) -> Vec<Sample> {
-        for thread in std::mem::take(&mut self.threads.all).values_mut() {
-            self.take_snapshot(thread);
-        }
+        let all = std::mem::take(&mut self.threads.all);
+        all.into_values().for_each(|thread| self.end(thread));
         self.done
     }
 
+    /// Of the program's threads that are outside OpenCL.
+    fn states(&self, threads: &mut Threads, callers: &[Caller]) -> BTreeMap<u32, State> {
+        threads.refresh(&self.stacks.memory.process);
+        let (mut states, mut ended) = (BTreeMap::new(), Vec::new());
+        for (&id, thread) in threads.all.iter_mut().filter(|its| !its.1.is_ignored) {
+            let caller = callers.iter().find(|caller| caller.thread == id);
+            thread.is_programs |= caller.is_some();
+            if !caller.is_some_and(|caller| caller.is_in_call) {
+                match thread.handle.state() {
+                    Some(state) => _ = states.insert(id, state),
+                    None => ended.push(id),
+                }
+            }
+        }
+        ended.into_iter().for_each(|id| threads.forget(id));
+        states
+    }
+
+    fn end(&mut self, mut thread: Thread) {
+        self.take_snapshot(&mut thread);
+        self.complete_by_guesses(&mut thread, &[]);
+    }
+
+    /// A snapshot tells where the waiting samples were, unless the thread has left the kernel or entered OpenCL since.
     fn take_snapshot(&mut self, thread: &mut Thread) {
         let snapshots = thread.snapshots.as_mut().and_then(Option::as_mut);
-        if let Some(snapshot) = snapshots.and_then(Snapshots::take) {
-            let native = self.stacks.of_snapshot(thread, &snapshot);
-            self.complete(thread, &native);
+        let Some(snapshot) = snapshots.and_then(Snapshots::take) else {
+            return;
+        };
+        match self.stacks.of_snapshot(thread, &snapshot) {
+            Some(native) if !snapshot.is_late => {
+                for Glimpse { about, python, .. } in std::mem::take(&mut thread.waiting) {
+                    self.add(thread, about, &native, python);
+                }
+            }
+            later => self.complete_by_guesses(thread, &later.unwrap_or_default()),
         }
     }
 
-    /// Gives the thread's waiting samples these frames.
-    fn complete(&mut self, thread: &Thread, native: &[u64]) {
-        for (about, python) in self.waiting.remove(&thread.handle.id).unwrap_or_default() {
-            self.add(thread, about, native, python);
+    /// Where the thread was `later` is the last resort.
+    fn complete_by_guesses(&mut self, thread: &mut Thread, later: &[u64]) {
+        for Glimpse {
+            about,
+            python,
+            guessed,
+        } in std::mem::take(&mut thread.waiting)
+        {
+            let is_guess = python.is_empty();
+            let native = if is_guess && guessed.is_empty() {
+                later
+            } else {
+                &guessed
+            };
+            // With no stack at all, a thread that has never called OpenCL may be a driver's.
+            if thread.is_programs || !is_guess || !native.is_empty() {
+                self.add(thread, ThreadSample { is_guess, ..about }, native, python);
+            }
         }
     }
 
@@ -160,21 +194,26 @@ impl Sampler {
             return self.sample_without_registers(thread, sample);
         };
         snapshots.ask();
-        let waiting = self.waiting.entry(sample.thread).or_default();
-        waiting.push((sample, self.stacks.python_frames(thread)));
-        if waiting.len() >= MAX_WAITING {
-            self.complete(thread, &[]);
-        }
+        self.glimpse(thread, sample);
     }
 
-    fn sample_without_registers(&mut self, thread: &mut Thread, sample: ThreadSample) {
+    fn glimpse(&mut self, thread: &mut Thread, about: ThreadSample) {
         let python = self.stacks.python_frames(thread);
-        let is_guess = python.is_empty();
-        let native = match is_guess {
+        let guessed = match python.is_empty() {
             true => self.stacks.guessed(thread),
             false => Vec::new(),
         };
-        self.add(thread, ThreadSample { is_guess, ..sample }, &native, python);
+        thread.waiting.push(Glimpse {
+            about,
+            python,
+            guessed,
+        });
+    }
+
+    fn sample_without_registers(&mut self, thread: &mut Thread, sample: ThreadSample) {
+        self.glimpse(thread, sample);
+        let is_guess = thread.waiting.iter().any(|its| its.python.is_empty());
+        self.complete_by_guesses(thread, &[]);
         // A thread that has just ended is refused too.
         if let Some(refusal) = self.refusal.take()
             && is_guess
@@ -186,15 +225,14 @@ impl Sampler {
         }
     }
 
-    /// Without a `sample`, its stack may still be needed: to tell whose a new thread is, and for what it ran just before.
+    /// Without a `sample`, its stack may still be needed to tell whose the thread is.
     fn sample_blocked(
         &mut self,
         thread: &mut Thread,
         at: Option<observe::Registers>,
         sample: Option<ThreadSample>,
     ) {
-        let is_needed =
-            std::mem::take(&mut thread.is_new) || self.waiting.contains_key(&thread.handle.id);
+        let is_needed = std::mem::take(&mut thread.is_new) || !thread.waiting.is_empty();
         let Some(registers) = at else {
             return sample
                 .into_iter()
@@ -207,11 +245,9 @@ impl Sampler {
         let python = self.stacks.python_frames(thread);
         // If it has gone on meanwhile, its stack was changing as it was read.
         if thread.handle.state() == Some(State::Blocked(at)) {
-            let (native, is_in_driver) = self.stacks.of_blocked(thread, registers);
-            self.complete(thread, &native);
-            if is_in_driver {
+            let Some(native) = self.stacks.of_blocked(thread, registers) else {
                 return;
-            }
+            };
             thread.last_blocked = Some((registers, native, python));
         }
         if let Some(sample) = sample {

@@ -47,18 +47,26 @@ impl Stacks {
         frames.unwrap_or_default()
     }
 
-    pub fn of_snapshot(&mut self, thread: &mut Thread, snapshot: &Snapshot) -> Vec<u64> {
+    /// `None` if it is inside OpenCL.
+    pub fn of_snapshot(&mut self, thread: &mut Thread, snapshot: &Snapshot) -> Option<Vec<u64>> {
         let (from, copy) = (snapshot.registers, Some(&snapshot.stack[..]));
         let found = self.unwinder.walk(from, copy, &mut self.memory);
-        self.outside_driver(thread, found)
+        self.unless_in_opencl(thread, found)
     }
 
-    /// With whether it is blocked in a driver or in our layer, as at exit.
-    pub fn of_blocked(&mut self, thread: &mut Thread, registers: Registers) -> (Vec<u64>, bool) {
+    /// `None` if it is inside OpenCL, or in our layer as at exit.
+    pub fn of_blocked(&mut self, thread: &mut Thread, registers: Registers) -> Option<Vec<u64>> {
         let found = self.unwinder.walk(registers, None, &mut self.memory);
-        let (depth, outside) = (found.len(), self.outside_driver(thread, found));
-        let is_in_driver = outside.len() < depth;
-        (outside, is_in_driver)
+        self.unless_in_opencl(thread, found)
+    }
+
+    /// A stack that breaks off inside a driver may have come through OpenCL too.
+    fn unless_in_opencl(&self, thread: &mut Thread, found: Vec<u64>) -> Option<Vec<u64>> {
+        let owner = |at: &u64| self.unwinder.modules.owner(*at);
+        let is_in_opencl = found.iter().any(|at| owner(at) == Some(Owner::Entrance))
+            || found.last().and_then(owner) == Some(Owner::Driver);
+        let outside = self.outside_driver(thread, found);
+        (!is_in_opencl).then_some(outside)
     }
 
     pub fn guessed(&mut self, thread: &mut Thread) -> Vec<u64> {
@@ -77,15 +85,16 @@ impl Stacks {
         found.split_off(found.iter().take_while(is_runtime).count())
     }
 
-    /// A thread that began in a driver is ignored from now on. Any other has only just called it, or returned from it.
+    /// A thread that began in a driver is ignored from now on. In any other, the driver's time counts for its caller.
     fn outside_driver(&self, thread: &mut Thread, mut found: Vec<u64>) -> Vec<u64> {
-        let is_of = |owner, at: &u64| self.unwinder.modules.owner(*at) == Some(owner);
-        let Some(outermost) = found.iter().rposition(|at| is_of(Owner::Driver, at)) else {
+        let owner = |at: &u64| self.unwinder.modules.owner(*at);
+        let is_foreign = |at: &u64| !owner(at).is_none_or(Owner::is_hosts);
+        let Some(outermost) = found.iter().rposition(is_foreign) else {
             return found;
         };
         let outside = found.split_off(outermost + 1);
         thread.is_ignored |=
-            !thread.is_programs && outside.iter().all(|at| is_of(Owner::Runtime, at));
+            !thread.is_programs && outside.iter().all(|at| owner(at) == Some(Owner::Runtime));
         outside
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use os::observe::{self, Process, Registers, Snapshots};
-use record::Frame;
+use record::{Frame, ThreadSample};
 
 use crate::guess::Call;
 
@@ -13,6 +13,14 @@ const OUR_NAMES: [&str; 2] = ["tracy-opencl", "Tracy "];
 const MAX_KEPT_OPEN: usize = 256;
 /// Even if their number has stayed the same, they are listed after this many looks.
 const LISTED_EVERY: u32 = 32;
+
+/// A sample of a running thread, with what could be seen of its stack at that moment.
+pub struct Glimpse {
+    pub about: ThreadSample,
+    pub python: Vec<Frame>,
+    /// Native frames, where there are none of Python.
+    pub guessed: Vec<u64>,
+}
 
 pub struct Thread {
     pub handle: observe::Thread,
@@ -26,6 +34,8 @@ pub struct Thread {
     pub first_call: Option<Option<Call>>,
     /// Where it was last seen blocked, with its native and its Python frames.
     pub last_blocked: Option<(Registers, Vec<u64>, Vec<Frame>)>,
+    /// These wait for its snapshot.
+    pub waiting: Vec<Glimpse>,
     control_block: Option<u64>,
 }
 
@@ -41,13 +51,15 @@ impl Thread {
 pub struct Threads {
     /// By id.
     pub all: BTreeMap<u32, Thread>,
+    /// Those that have left `all`, and whose samples may still wait.
+    pub ended: Vec<Thread>,
     count: u64,
     looks_left: u32,
 }
 
 impl Threads {
     pub fn forget(&mut self, id: u32) {
-        self.all.remove(&id);
+        self.ended.extend(self.all.remove(&id));
         // A main thread that has ended stays in the list.
         self.looks_left = self.looks_left.min(1);
     }
@@ -72,10 +84,12 @@ impl Threads {
                     snapshots: None,
                     first_call: None,
                     last_blocked: None,
+                    waiting: Vec::new(),
                     control_block: None,
                 }
             });
             self.all.insert(id, thread);
         }
+        self.ended.extend(known.into_values());
     }
 }

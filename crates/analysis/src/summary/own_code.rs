@@ -190,8 +190,10 @@ impl Limited for OwnCode {
     }
 
     fn merge(&mut self, other: &Self) {
+        if other.time.total_ns() > self.time.total_ns() {
+            self.guess = other.guess;
+        }
         self.time.merge(&other.time);
-        self.guess |= other.guess;
     }
 }
 

@@ -120,6 +120,47 @@ fn a_helper_thread_counts_while_it_runs_and_one_that_only_waits_does_not() {
 }
 
 #[test]
+fn threads_that_end_before_the_next_look_keep_their_samples() {
+    let job = Job::scripted("");
+    succeed(&mut job.scenario(FLAGS, &program("-g -O2"), "brief_threads"));
+    let summary = job.summary();
+    let total = |time: &str| -> u64 {
+        let lines = summary["own_code"].as_array().unwrap().iter();
+        lines.map(|its| its[time].as_u64().unwrap()).sum()
+    };
+    // Whenever the main thread is blocked, a helper runs.
+    let lines = &summary["own_code"];
+    assert!(total("running_ns") > total("blocked_ns") / 2, "{lines}");
+}
+
+#[test]
+fn time_in_a_system_call_counts_for_its_caller_and_not_for_the_next_function() {
+    let job = Job::scripted("");
+    succeed(&mut job.scenario(FLAGS, &program("-g -O2"), "system_calls"));
+    let summary = job.summary();
+    let lines = &summary["own_code"];
+    let running_ns = |function: &str| -> u64 {
+        let all = lines.as_array().unwrap().iter();
+        let its = all.filter(|its| its["function"] == function);
+        its.map(|its| its["running_ns"].as_u64().unwrap()).sum()
+    };
+    assert!(running_ns("load") > running_ns("verify"), "{lines}");
+}
+
+#[test]
+fn a_wait_in_a_driver_outside_opencl_counts_for_its_caller() {
+    let driver = compiler("libgallium.c").args(["-O2", "-shared", "-fPIC"]);
+    let (job, driver) = (Job::scripted(""), driver.build().unwrap());
+    succeed(
+        job.scenario(FLAGS, &program("-g -O2"), "graphics")
+            .arg(driver.path()),
+    );
+    let summary = job.summary();
+    let blocked = largest(&summary, "own_code", "blocked_ns");
+    assert_at(blocked, "run", "own_code.c", "swap");
+}
+
+#[test]
 fn no_call_is_interrupted_and_no_signal_comes() {
     let job = Job::scripted("");
     succeed(&mut job.scenario(FLAGS, &program("-g -O2"), "fragile"));

@@ -1,5 +1,7 @@
 /* A program whose time goes to its own code. */
 #include "fixture.h"
+#include <dlfcn.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/epoll.h>
@@ -42,6 +44,23 @@ static void *help(void *unused)
     return unused;
 }
 
+static void *help_briefly(void *unused)
+{
+    parse_input(0.005);
+    return unused;
+}
+
+APART static void load(int file)
+{
+    static char bytes[1 << 20];
+    CHECK(read(file, bytes, sizeof bytes) > 0);
+}
+
+APART static void verify(void)
+{
+    for (volatile int i = 0; i < 100000; i++) {}
+}
+
 static void *idle(void *unused)
 {
     pause();
@@ -73,6 +92,21 @@ static void run(const char *scenario)
         complete(blur, 1);
         CHECK(pthread_create(&thread, NULL, help, NULL) == 0);
         CHECK(pthread_join(thread, NULL) == 0); // join
+    }
+    SCENARIO(brief_threads) for (int i = 0; i < 80; i++) {
+        CHECK(pthread_create(&thread, NULL, help_briefly, NULL) == 0);
+        CHECK(pthread_join(thread, NULL) == 0);
+        complete(blur, 1);
+    }
+    SCENARIO(system_calls) {
+        int file = open("/dev/urandom", O_RDONLY);
+        complete(blur, 1);
+        for (double end = seconds_run() + 0.7; seconds_run() < end; verify()) load(file);
+    }
+    SCENARIO(graphics) for (int frame = 0; frame < 5; frame++) {
+        int (*swap_buffers)(void) = dlsym(dlopen(arguments[2], RTLD_NOW), "swap_buffers");
+        complete(blur, 1);
+        CHECK(swap_buffers()); // swap
     }
     /* A ptrace stop makes the first call fail, and the second come up short. */
     SCENARIO(fragile) {

@@ -2,8 +2,9 @@
 //!
 //! The timer runs only once it has been asked to, so a thread costs nothing while it is not looked at.
 
-use std::io;
-use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
+use std::fs::File;
+use std::io::{self, Read};
+use std::os::fd::{AsRawFd, FromRawFd};
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -28,15 +29,19 @@ pub struct Snapshot {
     pub registers: Registers,
     /// From the stack pointer up.
     pub stack: Vec<u8>,
+    /// The timer first found the thread in the kernel, so this may be of what it did after that.
+    pub is_late: bool,
 }
 
 #[derive(Debug)]
 pub struct Snapshots {
-    event: OwnedFd,
+    event: File,
     /// A page of control words, and then the ring.
     mapped: *mut perf_event_mmap_page,
     page: usize,
     is_asked: bool,
+    /// How long the timer had run by the last snapshot. It stands still while the thread has no processor.
+    ran_ns: u64,
 }
 
 impl Snapshots {
@@ -60,7 +65,7 @@ impl Snapshots {
             let flags = perf::PERF_FLAG_FD_CLOEXEC.into();
             let event = match perf_event_open(&mut wanted, thread.id as i32, -1, -1, flags) {
                 ..0 => return Err(io::Error::last_os_error()),
-                event => OwnedFd::from_raw_fd(event),
+                event => File::from_raw_fd(event),
             };
             let page = libc::sysconf(libc::_SC_PAGESIZE) as usize;
             let (rights, fd) = (libc::PROT_READ | libc::PROT_WRITE, event.as_raw_fd());
@@ -71,6 +76,7 @@ impl Snapshots {
                     mapped: mapped.cast(),
                     page,
                     is_asked: false,
+                    ran_ns: 0,
                 }),
             }
         }
@@ -100,7 +106,8 @@ impl Snapshots {
         while at < end {
             let header = self.word(at);
             if header as u32 == perf::PERF_RECORD_SAMPLE {
-                (found, self.is_asked) = (self.snapshot_at(at + 8), false);
+                let is_late = self.lap_ns().is_ok_and(|ns| ns >= 2 * DELAY_NS);
+                (found, self.is_asked) = (self.snapshot_at(at + 8, is_late), false);
             }
             at += (header >> 48).max(8);
         }
@@ -108,8 +115,16 @@ impl Snapshots {
         found
     }
 
+    /// How long the timer has run since this was last called.
+    fn lap_ns(&mut self) -> io::Result<u64> {
+        let mut count = [0; 8];
+        self.event.read_exact(&mut count)?;
+        let before = std::mem::replace(&mut self.ran_ns, u64::from_ne_bytes(count));
+        Ok(self.ran_ns.saturating_sub(before))
+    }
+
     /// It holds the kind of registers, the registers, the room for the stack, that room, and how much of it is used.
-    fn snapshot_at(&self, at: u64) -> Option<Snapshot> {
+    fn snapshot_at(&self, at: u64, is_late: bool) -> Option<Snapshot> {
         (self.word(at) == perf::PERF_SAMPLE_REGS_ABI_64 as u64).then_some(())?;
         let count = u64::from(REGISTERS.count_ones());
         let field = |index: u64| self.word(at + 8 * index);
@@ -123,7 +138,11 @@ impl Snapshots {
         let used = (field(count + 2 + room) / 8).min(room);
         let words = (0..used).map(|index| field(count + 2 + index).to_ne_bytes());
         let stack = Vec::from_iter(words).into_flattened();
-        Some(Snapshot { registers, stack })
+        Some(Snapshot {
+            registers,
+            stack,
+            is_late,
+        })
     }
 
     fn word(&self, at: u64) -> u64 {
