@@ -55,7 +55,7 @@ impl Summary {
             _ => format!("Up to {dropped} at the beginning of each process were"),
         };
         (self.dropped_ns > 0).then(|| format!(
-            "{what} dropped by --keep-last. All figures, the wall time too, are of the part that was kept. Leaks were not looked for."
+            "{what} dropped by --keep-last. All figures, the wall time too, are of the part that was kept, but a call or command that reaches into it counts whole. Leaks were not looked for."
         ))
     }
 

@@ -108,6 +108,14 @@ impl Facts<'_> {
             .filter(move |its| (&its.device, its.sub_device, its.kind) == place)
     }
 
+    /// The largest entry, unless most of the time is of commands that are not listed, as those from before `--after`.
+    fn leading(&self, kind: CommandKind) -> Option<&DeviceEntry> {
+        let listed_ns = sum(self.commands(kind).map(|its| its.total_ns));
+        self.commands(kind)
+            .next()
+            .filter(|_| listed_ns >= self.ns / 2)
+    }
+
     /// Such as `, led by blur with 1.20 s in 30 launches`.
     fn leader(&self, kind: CommandKind, noun: &str) -> String {
         let describe = |its: &DeviceEntry| {
@@ -118,7 +126,7 @@ impl Facts<'_> {
                 counted(its.count, noun)
             )
         };
-        self.commands(kind).next().map(describe).unwrap_or_default()
+        self.leading(kind).map(describe).unwrap_or_default()
     }
 
     fn longest_calls(&self, is_wanted: impl Fn(&str) -> bool) -> Option<&HostEntry> {
@@ -149,8 +157,7 @@ impl Facts<'_> {
 
     fn kernels(&self) -> (String, String) {
         let bound = self
-            .commands(CommandKind::Kernel)
-            .next()
+            .leading(CommandKind::Kernel)
             .and_then(|its| its.variants.first()?.bound.as_deref());
         let general = match bound {
             Some("memory") => {

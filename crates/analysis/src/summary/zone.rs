@@ -1,6 +1,7 @@
 //! The program's own zones in the summary.
 
 use std::cmp::Reverse;
+use std::path::Path;
 
 use itertools::{Itertools, chain};
 use record::text::escape;
@@ -100,6 +101,14 @@ impl Summary {
         });
         let sorted = remarks.sorted_by_key(|&(further_ns, _)| Reverse(further_ns));
         sorted.map(|(_, remark)| remark).collect()
+    }
+
+    /// A process that has called `exec` has several files, so its id alone does not tell the name.
+    pub fn name_recording(&mut self, path: &Path) {
+        let all = self.zones.iter_mut().flat_map(ZoneEntry::slow_ones);
+        for slow in all.filter(|slow| slow.file.is_some()) {
+            slow.file = path.file_name().map(|name| name.to_string_lossy().into());
+        }
     }
 
     /// Makes the zones' times count from the first call of a run, which this process joined `late_ns` after that.

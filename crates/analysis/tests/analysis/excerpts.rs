@@ -88,6 +88,18 @@ fn an_earlier_command_counts_in_the_breakdown_only() {
 }
 
 #[test]
+fn a_short_command_does_not_lead_the_time_of_an_earlier_one() {
+    let mut run = Run::new();
+    run.launch("earlier", 50 * MS).begin_profile();
+    run.launch("short", US).finish();
+    let text = run.end_profile().take_profile().verdict.unwrap().text;
+    assert!(
+        text.starts_with("Kernels took") && !text.contains("led by"),
+        "{text}"
+    );
+}
+
+#[test]
 fn an_earlier_command_that_outlasts_the_block_is_not_known() {
     let mut run = Run::new();
     run.launch("earlier", 50 * MS)

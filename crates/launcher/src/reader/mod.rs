@@ -57,7 +57,10 @@ pub fn read(channel: i32) -> Result<ExitCode> {
     let mut outputs = Outputs::new(&origin, part, &mut files);
     let ending = follow(&mut receiver, &settings, &mut outputs, &mut recording)?;
     let recording = recording.map(Recorder::finish);
-    let summary = outputs.summary(ending, false);
+    let mut summary = outputs.summary(ending, false);
+    if let Some(file) = &recording {
+        summary.name_recording(&file.path);
+    }
     claimed.finish(&summary, files, recording);
     receiver.say_done();
     Ok(ExitCode::SUCCESS)

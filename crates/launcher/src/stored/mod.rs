@@ -4,6 +4,7 @@ mod clocks;
 mod inputs;
 mod part;
 mod replay;
+mod under_way;
 
 pub use clocks::run_began;
 pub use inputs::Inputs;
@@ -11,3 +12,4 @@ pub use part::{Part, require_zone};
 #[cfg(target_os = "linux")]
 pub use replay::Outputs;
 pub use replay::{Files, replay};
+pub use under_way::UnderWay;

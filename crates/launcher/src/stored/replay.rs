@@ -14,6 +14,7 @@ use record::{Record, Timed};
 use recording::{Ending, Origin, Recording, folder};
 
 use super::part::{Part, ZoneTime};
+use super::under_way::UnderWay;
 use crate::progress::Progress;
 
 /// The files that have a process's records one by one. A new such output is added here.
@@ -29,6 +30,7 @@ pub struct Outputs<'a> {
     part: Part<'a>,
     /// As the user gave it.
     window: Window,
+    under_way: UnderWay,
     zone_time: ZoneTime,
     pub analysis: Analysis,
     files: &'a mut Files,
@@ -42,6 +44,7 @@ impl<'a> Outputs<'a> {
             origin,
             part,
             window,
+            under_way: UnderWay::default(),
             zone_time: ZoneTime::default(),
             analysis,
             files,
@@ -52,8 +55,10 @@ impl<'a> Outputs<'a> {
     pub fn consume(&mut self, stream: usize, record: &Record<'_>) {
         let moved = self.part.moved(record);
         let record = &moved.as_ref().map_or(*record, Record::Stack);
+        let discounted = self.under_way.discounted(record);
+        let record = &discounted.as_ref().map_or(*record, Record::Timed);
         let Files { log, timeline } = &mut *self.files;
-        if !self.part.has(record) {
+        if !self.part.has(record) && !self.under_way.has(record) {
             self.analysis.pass_over(stream, record);
             if let Some(timeline) = timeline {
                 timeline.pass_over(stream, record);
@@ -116,25 +121,29 @@ pub fn replay(
     progress: &Progress,
 ) -> Result<Summary> {
     let (file, is_growing) = folder::open(path)?;
+    let under_way = UnderWay::find(&file, &part)?;
     let mut recording = Recording::open(progress.follow(file))?;
     let origin = recording.origin.clone();
     let mut outputs = Outputs::new(&origin, part, files);
+    outputs.under_way = under_way;
     let ending = recording.replay(|stream, record| match record {
         // Its names may never come, as in a recording that had no reader.
         Record::RawStack(stack) => outputs.consume(stream, &Record::Stack(&stack.with_addresses())),
         _ => outputs.consume(stream, record),
     })?;
-    let (path, is_running) = (escape_path(path), is_growing && !ending.has_end);
+    let (name, is_running) = (escape_path(path), is_growing && !ending.has_end);
     if ending.is_cut_short {
-        say!("{path} is cut short; the report has what it holds");
+        say!("{name} is cut short; the report has what it holds");
     } else if !ending.has_end && !is_running {
         say!(
-            "{path} does not tell how its process ended, and nothing is writing it. If it is a copy, that process may have been running"
+            "{name} does not tell how its process ended, and nothing is writing it. If it is a copy, that process may have been running"
         );
     }
     if part.window.for_ns > Some(0) && outputs.part.window.for_ns == Some(0) {
         let kept = duration(origin.kept_from().since(part.began));
-        say!("{path} has dropped the time that --after and --for ask for: it begins at {kept}");
+        say!("{name} has dropped the time that --after and --for ask for: it begins at {kept}");
     }
-    Ok(outputs.summary(ending, is_running))
+    let mut summary = outputs.summary(ending, is_running);
+    summary.name_recording(path);
+    Ok(summary)
 }

@@ -13,7 +13,7 @@ use record::{Process, Record};
 use recording::{Ending, Origin, Recording};
 
 use crate::progress::Progress;
-use crate::stored::Part;
+use crate::stored::{Part, UnderWay};
 
 /// From here on, the user is told how much memory the viewer will need.
 const MUCH_MEMORY: u64 = 2_000_000_000;
@@ -39,12 +39,14 @@ impl Recorded<'_> {
         mut consume: impl FnMut(usize, &Record<'_>, bool),
     ) -> Result<Ending> {
         let mut replay = || {
-            let mut recording = Recording::open(progress.follow(File::open(&self.path)?))?;
+            let file = File::open(&self.path)?;
+            let under_way = UnderWay::find(&file, &self.part)?;
+            let mut recording = Recording::open(progress.follow(file))?;
             let part = self.part.within(&recording.origin);
             recording.replay(|stream, record| {
                 let moved = part.moved(record);
                 let record = &moved.as_ref().map_or(*record, Record::Stack);
-                consume(stream, record, part.has(record))
+                consume(stream, record, part.has(record) || under_way.has(record))
             })
         };
         replay().with_context(|| escape_path(&self.path))

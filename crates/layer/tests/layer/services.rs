@@ -135,15 +135,22 @@ fn the_last_moments_of_a_service_give_every_output_and_know_what_came_before() {
         number(&summary["dropped_ns"]),
         number(&summary["overview"]["wall_ns"]),
     );
+    let mut earlier = 0;
     for line in log.lines() {
         let (seconds, rest) = line.split_once(' ').unwrap();
         let ns = (seconds.parse::<f64>().unwrap() * 1e9) as u64;
-        assert!((from - 1000..from + length + 1000).contains(&ns), "{line}");
+        assert!(ns < from + length + 1000, "{line}");
+        if ns <= from {
+            earlier += 1;
+            continue;
+        }
         assert!(
             rest.starts_with(&format!("thread {} ", summary["pid"])),
             "{line}"
         );
     }
+
+    assert!(earlier <= 3, "only one request can be under way: {log}");
 
     end(program);
     let ((_, last), whole) = (report(&job, ""), job.summary());
@@ -200,6 +207,25 @@ fn an_idle_service_drops_its_past_too() {
     end(program);
     let (_, last) = report(&job, "");
     assert_eq!([&last["untimed"], &last["unreleased"]], [&json!({}); 2]);
+}
+
+#[test]
+fn a_command_and_a_wait_that_began_before_the_kept_part_and_end_in_it_are_kept() {
+    let job = Job::on_pocl();
+    // The program must end within that time.
+    let flags = "--no-live --record run1 --keep-last 2s";
+    let program = start(&job, flags, "stalled");
+    let is_idle = |its: &Summary| number(&its["dropped_ns"]) > 0 && its["host"] == json!([]);
+    wait_for_report(&job, "", is_idle);
+    end(program);
+    let (_, last) = report(&job, "--timeline timeline.json");
+    assert_eq!(last.counts("blur"), (1, 1));
+    assert_eq!(job.timeline()["device"]["blur"], 1);
+    let wait = |summary: &Summary| {
+        let mut calls = summary["host"].as_array().unwrap().iter();
+        calls.find(|its| its["name"] == "clFinish").unwrap().clone()
+    };
+    assert_eq!(wait(&last), wait(&job.summary()));
 }
 
 fn kinds(summary: &Summary, list: &str) -> Vec<String> {

@@ -19,7 +19,8 @@ pub struct Carried {
     devices: BTreeMap<u32, DeviceIdentity>,
     event_costs: BTreeMap<u32, EventCost>,
     stacks: Recent<u32, Stack>,
-    sampled_frames: Recent<u32, SampledFrame>,
+    /// Each is told only once, so none may be forgotten. The reader limits their number.
+    sampled_frames: BTreeMap<u32, SampledFrame>,
     /// By file and line, the text and whether it is a wrapper's.
     code: Recent<(String, u32), (String, bool)>,
     /// By the ids of the name and the device.
@@ -78,16 +79,7 @@ impl Carried {
             Record::EventCost(device, &cost) => _ = self.event_costs.insert(device, cost),
             Record::RawStack(stack) => self.add_stack(stack.with_addresses()),
             Record::Stack(stack) => self.add_stack(stack.clone()),
-            Record::SampledFrame(it) => {
-                let bytes = it.module.len() + it.frame.function.len() + it.frame.file.len();
-                self.sampled_frames.insert(it.id, it.clone(), bytes);
-            }
-            Record::ThreadSample(sample) => {
-                let mut id = sample.frame;
-                while let Some(frame) = self.sampled_frames.get(&id).filter(|its| its.outer < id) {
-                    id = frame.outer;
-                }
-            }
+            Record::SampledFrame(it) => _ = self.sampled_frames.insert(it.id, it.clone()),
             Record::Kernel(it) => {
                 let key = (it.name.id, it.queue.device.id);
                 (self.kernels).insert(key, self.copier.kernel(it), it.source.len());
@@ -106,6 +98,7 @@ impl Carried {
             | Record::Tracing(_)
             | Record::Cost(_)
             | Record::Sample(_)
+            | Record::ThreadSample(_)
             | Record::Profile(_)
             | Record::Zone(_)
             | Record::TimedAgain(_)
@@ -136,7 +129,7 @@ impl Carried {
             }));
         }
         (self.stacks.iter()).for_each(|(_, stack)| tell(&Record::Stack(stack)));
-        (self.sampled_frames.iter()).for_each(|(_, frame)| tell(&Record::SampledFrame(frame)));
+        (self.sampled_frames.values()).for_each(|frame| tell(&Record::SampledFrame(frame)));
         (self.kernels.iter()).for_each(|(_, kernel)| kernel.tell(&mut tell));
         self.live.tell(at, &mut |record: &Record<'_>| {
             if let Record::Call(call) = record {

@@ -51,11 +51,6 @@ impl<K: Hash + Eq, V> Recent<K, V> {
         entry.map(|entry| entry.last_use = self.uses).is_some()
     }
 
-    /// Notes a use too.
-    pub fn get(&mut self, key: &K) -> Option<&V> {
-        self.touch(key).then(|| &self.entries[key].value)
-    }
-
     pub fn iter(&self) -> impl Iterator<Item = (&K, &V)> {
         self.entries.iter().map(|(key, entry)| (key, &entry.value))
     }

@@ -2,10 +2,18 @@
 #include "fixture.h"
 
 #include <poll.h>
+#include <pthread.h>
 
 static int has_line(void)
 {
     return poll(&(struct pollfd){0, POLLIN, 0}, 1, 2) > 0;
+}
+
+static void *open_on_request(void *gate)
+{
+    converse("ready");
+    OK(clSetUserEventStatus(gate, CL_COMPLETE));
+    return NULL;
 }
 
 static void run(const char *scenario)
@@ -49,6 +57,14 @@ static void run(const char *scenario)
         launch_blocked(blur, NULL);
         puts("ready");
         clFinish(queue);
+    }
+    SCENARIO(stalled) {
+        pthread_t opener;
+        cl_event gate = launch_blocked(blur, NULL);
+        CHECK(pthread_create(&opener, NULL, open_on_request, gate) == 0);
+        OK(clFinish(queue));
+        CHECK(pthread_join(opener, NULL) == 0);
+        OK(clReleaseEvent(gate));
     }
     SCENARIO(blocked) {
         complete(sharpen, 5);
