@@ -55,7 +55,7 @@ pub struct Activity {
     pub corrected_ns: u64,
     /// The waits that a command has relied on at least once.
     pub needed_waits: BTreeSet<Place>,
-    /// When the latest call began that has returned.
+    /// When the latest call began that has returned. Zero if that was before the scope.
     pub last_call: u64,
 }
 

@@ -18,6 +18,8 @@ use crate::summary::{add_count, sum};
 const LEAST: usize = 16;
 /// Memory must have piled up between this many launches.
 const LEAST_STEPS: usize = 4;
+/// So many that nothing uses are a leak even if they were made at once.
+const LARGEST_SET: usize = 100;
 /// Beyond this many objects, the events among them are only counted.
 const MAX_OBJECTS: usize = 1 << 15;
 
@@ -164,7 +166,11 @@ impl Leaks {
                     .unique()
                     .count();
                 let has_grown = steps >= LEAST_STEPS || (model.last_launch == 0 && first < last);
-                if has_grown { done_with.max(twins) } else { 0 }
+                if has_grown || objects.len() >= LARGEST_SET {
+                    done_with.max(twins)
+                } else {
+                    0
+                }
             }
             ObjectKind::Program | ObjectKind::Kernel => {
                 objects.len() - objects.iter().map(|(_, its)| its.origin).unique().count()

@@ -108,7 +108,8 @@ impl Tally {
             .filter(|&ns| ns >= least_ns.max(longest_ns.saturating_mul(STUCK_TIMES)))?;
 
         // A thread may be meant to wait while others work.
-        let has_gone_on = all.ended_ns.saturating_sub(all.activity.last_call) < for_ns / 2;
+        let last_call = all.activity.last_call;
+        let has_gone_on = last_call > 0 && all.ended_ns.saturating_sub(last_call) < for_ns / 2;
         let is_wait = matches!(Role::of(name), Role::Waits | Role::Enqueues);
         let gates = all
             .never_finished

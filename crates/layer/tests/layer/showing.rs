@@ -247,7 +247,11 @@ fn failed_calls_stand_out_and_a_failed_build_shows_its_log() {
         assert_eq!((failed.len(), good.len()), (1, 1), "{function}");
         assert_ne!(failed[0].color, good[0].color);
         assert_eq!(summary.call(function)["errors"], 1);
-        assert_contains(&run.stderr, &format!("{error} from {function}"));
+        assert_contains(
+            &summary["problems"].to_string(),
+            &format!("{function} gave {error}"),
+        );
+        assert_contains(&run.stderr, function);
         assert_contains(&log, &format!(") = {error}"));
     }
     let build = run.trace.cpu_zones("clBuildProgram")[1];
