@@ -37,6 +37,8 @@ fn every_setting_survives_the_trip_through_the_environment() {
         ("SAMPLE", "7"),
         ("OVERHEAD", "2.5%"),
         ("STACKS", "1"),
+        ("SKIP", "util_*, gpu.c"),
+        ("FOCUS", "solve"),
         ("HASH_TRANSFERS", "1"),
         ("METRICS", "1"),
         ("ALL", "1"),
