@@ -1,6 +1,6 @@
 //! What an OpenCL function does to memory, to the order of commands, or to a kernel.
 
-use crate::role::starts_with;
+use crate::role::by_start;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
@@ -114,11 +114,7 @@ impl Action {
     ];
 
     pub const fn of(function: &str) -> Self {
-        let mut index = 0;
-        while !starts_with(function.as_bytes(), Self::OF[index].0.as_bytes()) {
-            index += 1;
-        }
-        Self::OF[index].1
+        by_start(Self::OF, function)
     }
 
     /// Programs ask such questions to find out what a driver has, so a refusal is no fault.

@@ -44,15 +44,20 @@ impl Role {
     ];
 
     pub const fn of(function: &str) -> Self {
-        let mut index = 0;
-        while !starts_with(function.as_bytes(), Self::OF[index].0.as_bytes()) {
-            index += 1;
-        }
-        Self::OF[index].1
+        by_start(&Self::OF, function)
     }
 }
 
-pub(crate) const fn starts_with(text: &[u8], start: &[u8]) -> bool {
+/// The value of the first entry that `name` begins with. The last entry must be the empty text.
+pub(crate) const fn by_start<T: Copy>(table: &[(&str, T)], name: &str) -> T {
+    let mut index = 0;
+    while !starts_with(name.as_bytes(), table[index].0.as_bytes()) {
+        index += 1;
+    }
+    table[index].1
+}
+
+const fn starts_with(text: &[u8], start: &[u8]) -> bool {
     match (text, start) {
         (_, []) => true,
         ([first, text @ ..], [wanted, start @ ..]) => *first == *wanted && starts_with(text, start),
