@@ -21,8 +21,10 @@ from typing import Any
 
 FILE_STEM = "libtracy_opencl_layer"
 LAYERS = "OPENCL_LAYERS"
-# One loader cuts OPENCL_LAYERS at its first colon, and the layer restores it from this.
-SPARE_LAYERS = "TRACY_OPENCL_LAYERS"
+# A loader that ignores layers takes the layer for a driver.
+DRIVERS = "OCL_ICD_FILENAMES"
+# Loaders cut both lists at their first colon, and the layer restores them from these.
+SPARE_COPIES = {LAYERS: "TRACY_OPENCL_LAYERS", DRIVERS: "TRACY_OPENCL_DRIVERS"}
 
 
 class TracingError(RuntimeError):
@@ -104,7 +106,12 @@ def start(*, live: bool | None = None, stacks: bool | None = None, quiet: bool |
     for name, value in {"LIVE": live, "STACKS": stacks, "QUIET": quiet}.items():
         if value is not None:
             os.environ[f"TRACY_OPENCL_{name}"] = "1" if value else "0"
-    if others := os.environ.get(LAYERS):
-        path = os.environ[SPARE_LAYERS] = f"{path}:{others}"
-    os.environ[LAYERS] = path
+    for name, spare in SPARE_COPIES.items():
+        value = path
+        if others := os.environ.get(name):
+            value = os.environ[spare] = os.pathsep.join([path, others] if name == LAYERS else [others, path])
+        # With such a file, pyopencl's loader finds no platform if it has also loaded a driver from the list.
+        elif name == DRIVERS and os.environ.get("OCL_ICD_VENDORS", "").endswith(".icd"):
+            continue
+        os.environ[name] = value
     current = layer

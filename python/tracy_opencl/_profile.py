@@ -65,8 +65,8 @@ class Profile:
         self._layer.end_profile(self._handle)
         if self._layer.is_bypassed():
             warnings.warn(
-                "nothing was traced, since this process's OpenCL loader ignores layers or started before "
-                "tracing did. `tracy-opencl run -- python ...` mends both",
+                "nothing was traced, since this process's OpenCL loader started before tracing did, or cannot "
+                "take the layer. Use `tracy-opencl run -- python ...`, and see `tracy-opencl doctor`",
                 stacklevel=2,
             )
 

@@ -21,11 +21,12 @@ pub fn set_variables(command: &mut Command, variables: &[(&str, Option<OsString>
 }
 
 /// Adds each line of JSON that a test program prints to `answers`, even if it then fails or hangs.
+/// Returns the last line of its stderr.
 pub fn ask<T: DeserializeOwned>(
     command: &mut Command,
     patience: Duration,
     answers: &mut Vec<T>,
-) -> Result<()> {
+) -> Result<String> {
     let (stdout, stderr) = (NamedTempFile::new()?, NamedTempFile::new()?);
     command.stdout(stdout.reopen()?).stderr(stderr.reopen()?);
     let child = command.stdin(Stdio::null()).spawn();
@@ -48,5 +49,5 @@ pub fn ask<T: DeserializeOwned>(
     if !status.success() {
         bail!("the test program failed ({status}): {cause}");
     }
-    Ok(())
+    Ok(cause.into())
 }

@@ -14,7 +14,7 @@ use crate::boundary::guarded;
 use crate::hooks::hiding::answer;
 use crate::{functions, life};
 
-const ENTRIES: usize = size_of::<cl_icd_dispatch>() / size_of::<usize>();
+pub const ENTRIES: usize = size_of::<cl_icd_dispatch>() / size_of::<usize>();
 
 /// Each loader's, and ours over it.
 static TABLES: Mutex<Vec<[Below; 2]>> = Mutex::new(Vec::new());
@@ -87,7 +87,7 @@ extern "C" fn clDeinitLayer() -> i32 {
 }
 
 /// A process can hold several loaders, such as pyopencl's beside the system's.
-fn table_over(below: cl_icd_dispatch) -> Option<Below> {
+pub fn table_over(below: cl_icd_dispatch) -> Option<Below> {
     os::own_stack::allow_for_garbage_collectors();
     if !life::may_trace() {
         return None;

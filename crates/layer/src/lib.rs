@@ -2,13 +2,15 @@
 //!
 //! `functions` stands in for every OpenCL function, and `hooks` do what is particular to one. A `call`
 //! becomes a record, which `threads` hand to the `reader` and to the live view. `queues` time the
-//! commands that `sampling` has chosen. `life` starts and ends it all.
+//! commands that `sampling` has chosen. `life` starts and ends it all. A loader reaches the layer through
+//! `entry`, or through `diverting` if it ignores layers.
 
 mod applying;
 mod arguments;
 mod boundary;
 mod call;
 mod devices;
+mod diverting;
 mod entry;
 mod functions;
 mod hooks;

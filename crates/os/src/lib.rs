@@ -14,6 +14,8 @@ compile_error!(
 );
 
 pub mod background;
+#[cfg(feature = "layer")]
+pub mod diversion;
 pub mod locks;
 mod message;
 mod run_start;

@@ -1,46 +1,93 @@
-//! `OPENCL_LAYERS`, which ocl-icd 2.3.1 cuts at the first colon, in place, so that children lose the other layers.
+//! The variables that name the layer to a loader: its list of layers and, for a loader that ignores those, of drivers.
+//!
+//! Loaders cut both at the first colon, in place, so that children would lose the rest.
 
-use std::ffi::{OsStr, OsString};
-use std::path::Path;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 
 use tables::layer::FILE_STEM;
 
-const LAYERS: &str = "OPENCL_LAYERS";
-const SPARE_COPY: &str = "TRACY_OPENCL_LAYERS";
+pub const DRIVERS: &str = "OCL_ICD_FILENAMES";
 
-/// The variables that load `layer` beside the user's own layers. Another copy of `layer` is dropped.
-///
-/// Ours goes first, so that it survives the cut and can [`restore`] the rest.
-pub fn with_layer(layer: &Path) -> [(&'static str, Option<OsString>); 2] {
-    let mut list = layer.as_os_str().to_owned();
-    for other in std::env::split_paths(&std::env::var_os(LAYERS).unwrap_or_default()) {
-        if !other.as_os_str().is_empty() && other.file_stem() != layer.file_stem() {
-            list.extend([OsStr::new(":"), other.as_os_str()]);
+struct List {
+    variable: &'static str,
+    spare_copy: &'static str,
+    /// Only the first entry survives a cut that is not undone.
+    has_ours_first: bool,
+}
+
+const LISTS: [List; 2] = [
+    List {
+        variable: "OPENCL_LAYERS",
+        spare_copy: "TRACY_OPENCL_LAYERS",
+        has_ours_first: true,
+    },
+    // A process that cannot load the layer, such as a 32-bit one, must not cost its children their driver.
+    List {
+        variable: DRIVERS,
+        spare_copy: "TRACY_OPENCL_DRIVERS",
+        has_ours_first: false,
+    },
+];
+
+/// Each with its value, or with none if it is to be removed.
+pub type Variables = Vec<(&'static str, Option<OsString>)>;
+
+/// Those that load `layer` beside the user's own layers and drivers. Another copy of `layer` is dropped.
+pub fn with_layer(layer: &Path) -> Variables {
+    let variables = |list: &List| {
+        let mut all = others_in(list.variable);
+        let at = if list.has_ours_first { 0 } else { all.len() };
+        if list.variable != DRIVERS || !all.is_empty() || !has_one_vendor_file() {
+            all.insert(at, layer.into());
+        }
+        let spare = joined(&all).filter(|_| all.len() > 1);
+        [(list.variable, joined(&all)), (list.spare_copy, spare)]
+    };
+    LISTS.iter().flat_map(variables).collect()
+}
+
+/// ocl-icd 2.3.5 then finds no platform if it has also loaded one of [`DRIVERS`]. A loader that ignores layers
+/// takes only a folder there, so it would have no driver to trace.
+fn has_one_vendor_file() -> bool {
+    let vendors = std::env::var_os("OCL_ICD_VENDORS").unwrap_or_default();
+    Path::new(&vendors).extension() == Some("icd".as_ref())
+}
+
+/// Those that load only the user's own.
+pub fn without_layer() -> Variables {
+    let variables = |list: &List| {
+        let others = joined(&others_in(list.variable));
+        [(list.variable, others), (list.spare_copy, None)]
+    };
+    LISTS.iter().flat_map(variables).collect()
+}
+
+/// Undoes a loader's cut. Call it each time a loader calls on the layer.
+pub fn restore() {
+    for list in &LISTS {
+        if let Some(current) = std::env::var_os(list.variable)
+            && let Some(whole) = std::env::var_os(list.spare_copy)
+            && let Some(rest) = (whole.as_encoded_bytes()).strip_prefix(current.as_encoded_bytes())
+            && !current.is_empty()
+            && rest.starts_with(b":")
+        {
+            os::replace_variable(list.variable, &whole);
         }
     }
-    let spare = (list != layer.as_os_str()).then(|| list.clone());
-    [(LAYERS, Some(list)), (SPARE_COPY, spare)]
 }
 
-/// The variables that load only the user's own layers.
-pub fn without_layer() -> [(&'static str, Option<OsString>); 2] {
-    let all = std::env::var_os(LAYERS).unwrap_or_default();
-    let others =
-        std::env::split_paths(&all).filter(|layer| layer.file_stem() != Some(FILE_STEM.as_ref()));
-    let list = std::env::join_paths(others).unwrap_or_default();
-    let list = (!list.is_empty()).then_some(list);
-    [(LAYERS, list), (SPARE_COPY, None)]
-}
-
-/// Undoes the loader's cut. Call it each time the loader initializes the layer.
-pub fn restore() {
-    let (Some(current), Some(whole)) = (std::env::var_os(LAYERS), std::env::var_os(SPARE_COPY))
-    else {
-        return;
+/// The entries of that list, but for the layer.
+pub fn others_in(variable: &str) -> Vec<PathBuf> {
+    let all = std::env::var_os(variable).unwrap_or_default();
+    let is_other = |path: &PathBuf| {
+        !path.as_os_str().is_empty() && path.file_stem() != Some(FILE_STEM.as_ref())
     };
-    let current = current.as_encoded_bytes();
-    let rest = whole.as_encoded_bytes().strip_prefix(current);
-    if !current.is_empty() && rest.is_some_and(|rest| rest.starts_with(b":")) {
-        os::replace_variable(LAYERS, &whole);
-    }
+    std::env::split_paths(&all).filter(is_other).collect()
+}
+
+fn joined(paths: &[PathBuf]) -> Option<OsString> {
+    std::env::join_paths(paths)
+        .ok()
+        .filter(|list| !list.is_empty())
 }

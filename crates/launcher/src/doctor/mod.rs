@@ -17,7 +17,7 @@ use settings::{FilePattern, Settings};
 use crate::capture::find_tool;
 use crate::cli::VIEWER;
 use crate::folder::new_folder;
-use crate::loader::{Choice, drivers};
+use crate::loader::{Way, unregistered_nvidia};
 use crate::print::print;
 use crate::{install, run, subprocess};
 use opencl::{Device, KERNEL};
@@ -37,19 +37,18 @@ pub fn doctor() -> Result<ExitCode> {
         Ok(path) => escape_path(path),
         Err(error) => format!("{error:#}"),
     };
-    let (layer, loader) = (install::layer(), Choice::for_program(None));
+    let layer = install::layer();
     line("version", env!("CARGO_PKG_VERSION"))?;
     line("viewer", &format!("needs Tracy {VIEWER}"))?;
     line("capture", &found(&find_tool(VIEWER)))?;
     line("layer", &found(&layer))?;
-    line("loader", &loader.to_string())?;
-    drivers::unregistered_nvidia().map_or(Ok(()), |advice| line("driver", &advice))?;
+    line("loader", &Way::for_program(None).to_string())?;
+    unregistered_nvidia().map_or(Ok(()), |advice| line("driver", &advice))?;
 
     let folder = new_folder()?;
     let mut command = Command::new(install::launcher()?);
     // The test program must use the loader that other programs would.
     command.arg("probe").env_remove("OPENCL_DYLIB_PATH");
-    loader.apply(&mut command, None, folder.path())?;
     if let Ok(layer) = &layer {
         let summary = FilePattern::parse("summary").ok();
         let settings = Settings {
@@ -67,7 +66,8 @@ pub fn doctor() -> Result<ExitCode> {
         line("device", &escape(&describe_device(device)))?;
     }
 
-    match ended.and_then(|()| check_trace(&devices, &folder.path().join("summary"))) {
+    let summary = folder.path().join("summary");
+    match ended.and_then(|last_words| check_trace(&devices, &summary, &last_words)) {
         Ok(how) => line("result", &format!("tracing works: {how}")).map(|()| ExitCode::SUCCESS),
         Err(error) => {
             line("result", &format!("tracing does not work: {error:#}"))?;
@@ -92,14 +92,17 @@ fn describe_device(device: &Device) -> String {
 }
 
 /// On how many devices the kernel was timed, and why not on the others.
-fn check_trace(devices: &[Device], summary: &Path) -> Result<String> {
+fn check_trace(devices: &[Device], summary: &Path, last_words: &str) -> Result<String> {
     if devices.is_empty() {
         bail!("the loader found no OpenCL device; install a driver, such as pocl-opencl-icd");
     }
     let ran = devices.iter().filter(|its| its.failure.is_none()).count() as u64;
     ensure!(ran > 0, "no device ran the test kernel");
     let json = fs::read_to_string(summary).ok();
-    let json = json.context("the loader did not load the layer")?;
+    let json = json.with_context(|| match last_words {
+        "" => "the loader did not load the layer".into(),
+        cause => format!("the layer did not start: {cause}"),
+    })?;
     let summary =
         Summary::from_json(&json).map_err(|cause| anyhow!("the layer left no summary: {cause}"))?;
     let entries = || summary.device.iter().filter(|entry| entry.name == KERNEL);

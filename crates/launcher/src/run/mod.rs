@@ -25,7 +25,6 @@ use crate::capture::find_tool;
 use crate::cli::{RunOptions, VIEWER};
 use crate::folder::new_folder;
 use crate::install;
-use crate::loader::{Choice, WHAT_TO_INSTALL};
 use crate::subprocess::set_variables;
 use capture::Captures;
 pub use checks::writable;
@@ -68,7 +67,6 @@ fn run_to_end(options: &RunOptions) -> Result<Result<ExitStatus, u8>> {
     let capture_tool = capture_tool.transpose()?;
     let layer = install::layer()?;
     let program = which::which(name).ok();
-    let loader = Choice::for_program(program.as_deref());
 
     let folder = new_folder()?;
     let _watchdog = watchdog::start(folder.path());
@@ -82,8 +80,6 @@ fn run_to_end(options: &RunOptions) -> Result<Result<ExitStatus, u8>> {
 
     let mut command = Command::new(name);
     load_layer(command.args(arguments), &layer, &settings);
-    loader.apply(&mut command, program.as_deref(), folder.path())?;
-    announce_loader(&loader);
     // A mistyped name must not cost the earlier recording.
     if program.is_some() {
         saving::prepare(&settings)?;
@@ -115,7 +111,7 @@ fn run_to_end(options: &RunOptions) -> Result<Result<ExitStatus, u8>> {
     });
     wait_for_readers(&processes, &mut signals);
     run.stop_offering();
-    outcome::conclude(&processes, &settings, &loader, &run);
+    outcome::conclude(&processes, &settings, program.as_deref(), &run);
     saving::conclude(&settings);
     if let Some((tuned, path)) = tuned.zip(settings.apply.as_ref()) {
         applying::tell_of_unused(&tuned, path, &processes);
@@ -155,20 +151,6 @@ fn notice_new(
             on_new(&folder, &announcement);
             processes.insert(folder, announcement);
         }
-    }
-}
-
-fn announce_loader(choice: &Choice) {
-    match choice {
-        Choice::Replaced(loader, other) => {
-            let (loader, other) = (escape_path(loader), escape_path(other));
-            say!("{loader} ignores layers; using {other} instead");
-        }
-        Choice::Ignores(loader) => say!(
-            "{} ignores layers, so nothing that uses it is traced: {WHAT_TO_INSTALL}",
-            escape_path(loader)
-        ),
-        _ => {}
     }
 }
 

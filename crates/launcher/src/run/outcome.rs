@@ -1,5 +1,7 @@
 //! What is left to say and to write once the program has ended.
 
+use std::path::Path;
+
 use analysis::Summary;
 use os::say;
 use outputs::ClaimedFile;
@@ -10,17 +12,22 @@ use settings::{FilePattern, Settings, job};
 
 use super::Processes;
 use crate::folder::has_room;
-use crate::loader::{Choice, drivers};
+use crate::loader::{Way, unregistered_nvidia};
 use crate::summaries::{Summaries, print_summary};
 
-pub fn conclude(processes: &Processes, settings: &Settings, loader: &Choice, run: &RunFolder) {
+pub fn conclude(
+    processes: &Processes,
+    settings: &Settings,
+    program: Option<&Path>,
+    run: &RunFolder,
+) {
     if let Err(error) = has_room(&run.0) {
         say!(
             "{} has no room: {error}. A process may have gone unnoticed; set TMPDIR to another folder",
             escape_path(&run.0)
         );
     } else if processes.is_empty() {
-        explain_silence(loader);
+        explain_silence(&Way::for_program(program));
     }
     for (folder, announcement) in processes {
         let process = &announcement.header.process;
@@ -59,18 +66,19 @@ pub fn write_page(pattern: &FilePattern, processes: &Processes, run: &RunFolder)
         .unwrap_or_else(say);
 }
 
-fn explain_silence(loader: &Choice) {
+fn explain_silence(way: &Way) {
     let mut causes = Vec::new();
-    match loader {
-        Choice::Missing => causes.push(format!("there is {loader}")),
-        Choice::Ignores(_) => causes.push(loader.to_string()),
+    match way {
+        Way::NoLoader => causes.push(format!("there is {way}")),
+        Way::OutOfReach(_) => causes.push(way.to_string()),
         _ => {}
     }
-    causes.extend(drivers::unregistered_nvidia());
+    causes.extend(unregistered_nvidia());
     let always_possible = [
         "the program made no OpenCL call, or the loader found no driver",
-        "it brings a loader of its own that ignores layers, or calls a driver directly",
-        "it ran OpenCL without our variables: under sudo or env -i, in a container, or on another machine",
+        "it set OCL_ICD_VENDORS to an .icd file itself, and ocl-icd 2.3.5 then lost its driver: set that before `run` too",
+        "it brings a loader that reads neither OPENCL_LAYERS nor OCL_ICD_FILENAMES, or calls a driver directly",
+        "it ran OpenCL without our variables: a script replaced them, or it ran under sudo or env -i, in a container, or on another machine",
     ];
     causes.extend(always_possible.map(String::from));
     say!(

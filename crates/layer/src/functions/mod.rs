@@ -102,6 +102,9 @@ macro_rules! stand_in {
 /// Functions of the loader's dispatch table.
 macro_rules! dispatched {
     ($($name:ident)*) => {
+        pub const ENTRIES: &[(&str, usize)] =
+            &[$((stringify!($name), std::mem::offset_of!(opencl_sys::cl_icd::cl_icd_dispatch, $name) / size_of::<usize>())),*];
+
         pub fn install(ours: &mut opencl_sys::cl_icd::cl_icd_dispatch, below: crate::arguments::Below) {
             $(if let Some(function) = &mut ours.$name {
                 let entry = $name::STAND_IN.over(*function as usize, below);
@@ -248,6 +251,17 @@ pub fn look_up(call: &mut Call, name: Text, next: impl FnOnce() -> Ptr) -> Ptr {
         call.detail.set(Detail::Untraced);
     }
     given
+}
+
+/// The name of each function that we stand in for in a loader's table, with its index there.
+pub fn entries() -> impl Iterator<Item = (&'static str, usize)> {
+    let tables = [
+        platform::ENTRIES,
+        memory::ENTRIES,
+        programs::ENTRIES,
+        commands::ENTRIES,
+    ];
+    tables.into_iter().flatten().copied()
 }
 
 /// Our table over that of a loader.

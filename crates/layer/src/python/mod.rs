@@ -9,11 +9,12 @@ use std::sync::{LazyLock, Mutex};
 
 use live::{Location, Locations, Source};
 use os::locks::lock;
+use tables::layer::FILE_STEM;
 
 use crate::boundary::guarded;
 use crate::{entry, library, life};
 
-/// Every driver exports it, and so does every loader.
+/// Every driver exports it, and so do every loader and this layer.
 const DRIVER_SYMBOL: &str = "clGetExtensionFunctionAddress";
 
 /// The zones that are open, each with its owner, its thread and its id.
@@ -22,7 +23,7 @@ static OPEN: Mutex<Vec<(usize, u64, u64)>> = Mutex::new(Vec::new());
 /// Whether a loader has started its drivers without this layer.
 #[unsafe(no_mangle)]
 extern "C" fn tracy_opencl_layer_is_bypassed() -> bool {
-    let is_driver = |name: &String| !name.starts_with("libOpenCL");
+    let is_driver = |name: &String| !name.starts_with("libOpenCL") && !name.starts_with(FILE_STEM);
     let has_driver = || os::modules_defining(DRIVER_SYMBOL).iter().any(is_driver);
     guarded(|| !entry::is_in_a_loader() && has_driver())
 }

@@ -50,6 +50,23 @@ fn two_loaders_in_one_process_share_one_trace() {
 }
 
 #[test]
+fn a_loader_that_takes_the_layer_for_a_driver_lists_the_same_platforms() {
+    let job = Job::on_pocl();
+    for vendors in [
+        "/etc/OpenCL/vendors/pocl.icd",
+        "pocl.icd",
+        "/etc/OpenCL/vendors",
+    ] {
+        let script = "import pyopencl; print([its.name for its in pyopencl.get_platforms()])";
+        let platforms = |mut python: std::process::Command| {
+            succeed(python.args(["-c", script]).env("OCL_ICD_VENDORS", vendors)).stdout
+        };
+        let traced = platforms(job.traced("--no-live", "python3"));
+        assert_eq!(traced, platforms(job.untraced("python3")));
+    }
+}
+
+#[test]
 fn doctor_traces_a_kernel_on_this_machine() {
     let job = Job::on_pocl();
     let said = succeed(job.untraced(job.launcher()).arg("doctor")).stdout;

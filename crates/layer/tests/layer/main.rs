@@ -31,6 +31,7 @@ mod services;
 mod showing;
 mod stacks;
 mod support;
+mod toolkit_loader;
 mod transfers;
 mod tuning;
 mod viewers;

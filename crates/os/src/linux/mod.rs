@@ -3,6 +3,8 @@
 #[cfg(feature = "layer")]
 mod allocator;
 mod clock;
+#[cfg(feature = "layer")]
+pub mod code;
 #[cfg(target_os = "linux")]
 mod detached;
 mod files;
@@ -12,6 +14,8 @@ pub mod launch;
 mod lineage;
 #[cfg(feature = "linked-client")]
 mod linked_client;
+#[cfg(feature = "layer")]
+mod loaders;
 mod modules;
 #[cfg(feature = "observe")]
 pub mod observe;

@@ -7,8 +7,24 @@ use std::process::{Command, Stdio};
 
 use crate::system::modules::path_of_module_at;
 
-/// The library of that name that `program` links, directly or not, given this `LD_LIBRARY_PATH` or else the current one.
-pub fn linked(program: &Path, name: &str, library_path: Option<&OsStr>) -> Option<PathBuf> {
+pub const LOADER: &str = "libOpenCL.so.1";
+pub const HOW_TO_GET_LOADER: &str = "install ocl-icd 2.3 or later (apt install ocl-icd-libopencl1, dnf install ocl-icd, \
+                                     or conda-forge's ocl-icd)";
+
+/// The OpenCL loader that `program` links, or else the one that it would open by name.
+pub fn loader_of(program: Option<&Path>) -> Option<PathBuf> {
+    let by_name = || {
+        [LOADER, "libOpenCL.so"]
+            .into_iter()
+            .find_map(on_library_path)
+    };
+    program
+        .and_then(|program| linked(program, LOADER))
+        .or_else(by_name)
+}
+
+/// The library of that name that `program` links, directly or not.
+fn linked(program: &Path, name: &str) -> Option<PathBuf> {
     // This is what `ldd` does, without the milliseconds that its shell takes.
     // SAFETY: `getauxval` has no preconditions.
     let linker = path_of_module_at(unsafe { libc::getauxval(libc::AT_BASE) } as *const _)?;
@@ -17,10 +33,8 @@ pub fn linked(program: &Path, name: &str, library_path: Option<&OsStr>) -> Optio
     if !verified.ok()?.status.success() {
         return None;
     }
-    list.arg(program)
-        .env("LD_TRACE_LOADED_OBJECTS", "1")
-        .envs(library_path.map(|path| ("LD_LIBRARY_PATH", path)));
-    listed(&mut list, name).into_iter().next()
+    list.arg(program).env("LD_TRACE_LOADED_OBJECTS", "1");
+    listed(&mut list, name)
 }
 
 /// What `dlopen(name)` would open.
@@ -28,35 +42,12 @@ pub fn on_library_path(name: &str) -> Option<PathBuf> {
     let mut list = Command::new(std::env::current_exe().ok()?);
     list.env("LD_TRACE_LOADED_OBJECTS", "1")
         .env("LD_PRELOAD", name);
-    listed(&mut list, name).into_iter().next()
+    listed(&mut list, name)
 }
 
-/// Every library of that name that a program of our architecture can use, in the linker's order.
-pub fn all(name: &str) -> Vec<PathBuf> {
-    let library_path = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
-    let multiarch = format!("/usr/lib/{}-linux-gnu", std::env::consts::ARCH);
-    let in_folder = |folder: PathBuf| std::path::absolute(folder.join(name)).ok();
-    let ours = architecture(Path::new("/proc/self/exe"));
-    std::env::split_paths(&library_path)
-        .filter_map(in_folder)
-        .chain(listed(Command::new("/sbin/ldconfig").arg("-p"), name))
-        .chain([&multiarch, "/usr/lib64", "/usr/lib"].map(|folder| Path::new(folder).join(name)))
-        .filter(|library| architecture(library) == ours)
-        .collect()
-}
-
-/// An ELF header's class and machine.
-fn architecture(file: &Path) -> Option<[u8; 3]> {
-    let mut header = [0; 20];
-    std::io::Read::read_exact(&mut std::fs::File::open(file).ok()?, &mut header).ok()?;
-    Some([header[4], header[18], header[19]])
-}
-
-/// The paths in lines such as `name => /path (0x7f…)` and `name (libc6,x86-64) => /path`.
-fn listed(command: &mut Command, name: &str) -> Vec<PathBuf> {
-    let Ok(output) = command.stdin(Stdio::null()).output() else {
-        return Vec::new();
-    };
+/// The path in a line such as `name => /path (0x7f…)`.
+fn listed(command: &mut Command, name: &str) -> Option<PathBuf> {
+    let output = command.stdin(Stdio::null()).output().ok()?;
     let path_in = |line: &[u8]| {
         let rest = line.trim_ascii().strip_prefix(name.as_bytes());
         let line = rest.filter(|rest| rest.starts_with(b" "))?;
@@ -64,6 +55,6 @@ fn listed(command: &mut Command, name: &str) -> Vec<PathBuf> {
         let path = &path[..memchr::memmem::rfind(path, b" (0x").unwrap_or(path.len())];
         Some(PathBuf::from(OsStr::from_bytes(path))).filter(|path| path.is_file())
     };
-    let lines = output.stdout.split(|&byte| byte == b'\n');
-    lines.filter_map(path_in).collect()
+    let mut lines = output.stdout.split(|&byte| byte == b'\n');
+    lines.find_map(path_in)
 }

@@ -22,7 +22,6 @@ pub use group::Bystander;
 pub use inherited::{note_what_is_inherited, set_apart};
 pub use own_group::Group;
 pub use signals::Signals;
-pub use std::os::unix::fs::symlink;
 
 /// Ends as the program has, by its signal if it had one.
 pub fn exit_like(status: ExitStatus) -> ExitCode {

@@ -1,0 +1,99 @@
+//! The way into a loader that ignores layers: its functions are diverted to our stand-ins.
+//!
+//! Such a loader still loads the drivers in `OCL_ICD_FILENAMES`, where the layer is named too. The layer then
+//! offers no platform, and so is in no list that the program sees.
+
+use std::ffi::{CStr, c_char, c_void};
+use std::sync::Mutex;
+
+use opencl_sys::cl_icd::cl_icd_dispatch;
+use os::locks::try_lock;
+use os::unwind::{LoadedModule, LoadedModules, Registers, Walker};
+use record::text::escape_path;
+use settings::layer_list;
+
+use crate::boundary::guarded;
+use crate::{entry, functions, life};
+
+/// A loader with layers must name their entry point.
+const SIGN_OF_LAYERS: &str = "clInitLayer";
+/// More than we have between a loader and the walk.
+const OWN_FRAMES: usize = 4;
+
+/// Where each loader begins that has been tried. One of them may start twice.
+static TRIED: Mutex<Vec<u64>> = Mutex::new(Vec::new());
+
+/// The first thing that a loader calls in a driver.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn clGetExtensionFunctionAddress(name: *const c_char) -> *mut c_void {
+    let here = Registers::here();
+    // SAFETY: the loader passes a terminated name.
+    if !name.is_null() && unsafe { CStr::from_ptr(name) } == c"clIcdGetPlatformIDsKHR" {
+        guarded(|| {
+            layer_list::restore();
+            let loader = caller(here).filter(|loader| !loader.mentions(SIGN_OF_LAYERS));
+            loader.inspect(divert);
+        });
+    }
+    std::ptr::null_mut()
+}
+
+fn caller(from: Registers) -> Option<LoadedModule> {
+    let (modules, mut stack) = (LoadedModules::now(), Vec::new());
+    Walker::for_this_thread().walk(from, &modules, OWN_FRAMES, &mut stack);
+    let ours = modules.at(caller as *const () as u64)?;
+    let mut callers = stack.into_iter().filter_map(|address| modules.at(address));
+    callers.find(|&module| module != ours).cloned()
+}
+
+/// It says why if it cannot.
+fn divert(loader: &LoadedModule) {
+    let start = loader.addresses.start;
+    if !life::may_trace() || !is_first_try(start) {
+        return;
+    }
+    if let Err(cause) = try_to_divert(loader) {
+        let loader = escape_path(&loader.path);
+        os::say!(
+            "calls through the loader in {loader} are not traced: it ignores layers, and {cause}"
+        );
+    }
+}
+
+fn is_first_try(loader: u64) -> bool {
+    let tried = os::locks::patiently(|| try_lock(&TRIED));
+    tried.is_some_and(|mut tried| {
+        let is_first = !tried.contains(&loader);
+        tried.extend(is_first.then_some(loader));
+        is_first
+    })
+}
+
+fn try_to_divert(loader: &LoadedModule) -> Result<(), String> {
+    let exports = loader.exports();
+    if ["clGetPlatformIDs", "clFinish"]
+        .map(&exports)
+        .contains(&None)
+    {
+        return Err(
+            "it is linked statically. Link it as a shared library, or use one with layers".into(),
+        );
+    }
+    let found = functions::entries().filter_map(|(name, index)| Some((exports(name)?, index)));
+    let (functions, indices): (Vec<_>, Vec<_>) = found.unzip();
+    let stand_ins = |originals: &[usize]| {
+        let mut below = [0; entry::ENTRIES];
+        for (&index, &original) in indices.iter().zip(originals) {
+            below[index] = original;
+        }
+        // SAFETY: a table is just its entries, each of them null or a function of its field's name.
+        let ours: [usize; entry::ENTRIES] = unsafe {
+            let below = std::mem::transmute::<[usize; entry::ENTRIES], cl_icd_dispatch>(below);
+            std::mem::transmute(*entry::table_over(below)?)
+        };
+        Some(indices.iter().map(|&index| ours[index]).collect())
+    };
+    // SAFETY: the loader stays loaded, and each stand-in is for the function of that name. The loader is
+    // only starting, so threads that have called it are waiting further in.
+    unsafe { os::diversion::divert(&functions, stand_ins) }
+}
