@@ -129,13 +129,13 @@ fn watched(&Range { start, end }: &Range<u64>) -> impl Iterator<Item = u64> {
 pub struct Guesses(FxHashMap<Vec<u64>, usize>);
 
 impl Guesses {
-    /// The instructions that the thread's frames are at, innermost first.
+    /// The instructions of the latest calls, innermost first, and how many of those have probably returned.
     pub fn frames(
         &mut self,
         first: Call,
         unwinder: &mut Unwinder,
         memory: &mut Memory,
-    ) -> Vec<u64> {
+    ) -> (Vec<u64>, usize) {
         let began = Instant::now();
         let frames = follow(first, unwinder, memory);
         let mut chain = Vec::from_iter(frames.iter().map(|(address, _)| *address));
@@ -153,8 +153,8 @@ impl Guesses {
         let mut parts = frames.iter().map(|(_, part)| watched(part));
         let lately = parts.position(|mut part| part.any(|slot| memory.has_changed(slot)));
         let innermost = self.0.get(&chain).copied().or(lately);
-        chain.truncate(innermost.unwrap_or(chain.len()) + 1);
+        let returned = innermost.map_or(0, |index| chain.len().saturating_sub(index + 1));
         chain.reverse();
-        chain
+        (chain, returned)
     }
 }

@@ -12,7 +12,7 @@ use record::{Frame, Interpreter, ThreadSample};
 
 use crate::python::Python;
 use crate::stacks::{Stack, Stacks};
-use crate::threads::{Glimpse, Thread, Threads};
+use crate::threads::{Glimpse, Guess, Thread, Threads};
 
 /// After this many looks, a thread that is still in the kernel or without a processor is not waited for any longer.
 const MAX_WAITING: usize = 32;
@@ -153,7 +153,14 @@ impl Sampler {
                     self.add(thread, about, &native, python);
                 }
             }
-            later => self.complete_by_guesses(thread, &later.unwrap_or_default()),
+            later => {
+                for Glimpse { guessed, .. } in
+                    thread.waiting.iter_mut().filter(|_| snapshot.is_late)
+                {
+                    guessed.likely = std::mem::take(&mut guessed.in_kernel);
+                }
+                self.complete_by_guesses(thread, &later.unwrap_or_default());
+            }
         }
     }
 
@@ -166,10 +173,10 @@ impl Sampler {
         } in std::mem::take(&mut thread.waiting)
         {
             let is_guess = python.is_empty();
-            let native = if is_guess && guessed.is_empty() {
+            let native = if is_guess && guessed.likely.is_empty() {
                 later
             } else {
-                &guessed
+                &guessed.likely
             };
             // With no stack at all, a thread that has never called OpenCL may be a driver's.
             if thread.is_programs || !is_guess || !native.is_empty() {
@@ -201,7 +208,7 @@ impl Sampler {
         let python = self.stacks.python_frames(thread);
         let guessed = match python.is_empty() {
             true => self.stacks.guessed(thread),
-            false => Vec::new(),
+            false => Guess::default(),
         };
         thread.waiting.push(Glimpse {
             about,

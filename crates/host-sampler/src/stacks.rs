@@ -7,7 +7,7 @@ use crate::guess::{self, Guesses};
 use crate::memory::Memory;
 use crate::modules::{Owner, Place};
 use crate::python::Python;
-use crate::threads::Thread;
+use crate::threads::{Guess, Thread};
 use crate::unwind::Unwinder;
 
 /// Both lists begin with the innermost frame.
@@ -69,20 +69,36 @@ impl Stacks {
         (!is_in_opencl).then_some(outside)
     }
 
-    pub fn guessed(&mut self, thread: &mut Thread) -> Vec<u64> {
+    pub fn guessed(&mut self, thread: &mut Thread) -> Guess {
         let (unwinder, memory) = (&mut self.unwinder, &mut self.memory);
         let top = match thread.handle.id == memory.process.id {
             true => Some(unwinder.modules.main_stack.end),
             false => thread.control_block(),
         };
-        let Some(top) = top else { return Vec::new() };
+        let Some(top) = top else {
+            return Guess::default();
+        };
         let find_first = || guess::first_call(top, unwinder, memory);
         let first = *thread.first_call.get_or_insert_with(find_first);
         let found = first.map(|first| self.guesses.frames(first, unwinder, memory));
-        let mut found = self.outside_driver(thread, found.unwrap_or_default());
-        // A call of the C library has most likely returned.
-        let is_runtime = |&&at: &&u64| self.unwinder.modules.owner(at) == Some(Owner::Runtime);
-        found.split_off(found.iter().take_while(is_runtime).count())
+        let (calls, returned) = found.unwrap_or_default();
+        let likely = self.outside_libraries(thread, &calls[returned..]);
+        // A system call is made by the C library, and then none of the calls has returned.
+        let in_kernel = match calls.first().is_some_and(|&at| self.is_runtime(at)) {
+            true => self.outside_libraries(thread, &calls),
+            false => likely.clone(),
+        };
+        Guess { likely, in_kernel }
+    }
+
+    /// A guess cannot tell whether the C library has returned, so its time counts for its caller.
+    fn outside_libraries(&self, thread: &mut Thread, calls: &[u64]) -> Vec<u64> {
+        let mut found = self.outside_driver(thread, calls.into());
+        found.split_off(found.iter().take_while(|&&at| self.is_runtime(at)).count())
+    }
+
+    fn is_runtime(&self, address: u64) -> bool {
+        self.unwinder.modules.owner(address) == Some(Owner::Runtime)
     }
 
     /// A thread that began in a driver is ignored from now on. In any other, the driver's time counts for its caller.

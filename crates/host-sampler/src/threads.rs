@@ -19,7 +19,15 @@ pub struct Glimpse {
     pub about: ThreadSample,
     pub python: Vec<Frame>,
     /// Native frames, where there are none of Python.
-    pub guessed: Vec<u64>,
+    pub guessed: Guess,
+}
+
+/// Native frames that were found without registers, innermost first.
+#[derive(Default)]
+pub struct Guess {
+    pub likely: Vec<u64>,
+    /// If the thread turns out to have been in the kernel.
+    pub in_kernel: Vec<u64>,
 }
 
 pub struct Thread {

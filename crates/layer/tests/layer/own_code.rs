@@ -136,7 +136,7 @@ fn threads_that_end_before_the_next_look_keep_their_samples() {
 #[test]
 fn time_in_a_system_call_counts_for_its_caller_and_not_for_the_next_function() {
     let job = Job::scripted("");
-    succeed(&mut job.scenario(FLAGS, &program("-g -O2"), "system_calls"));
+    let printed = succeed(&mut job.scenario(FLAGS, &program("-g -O2"), "system_calls")).stderr;
     let summary = job.summary();
     let lines = &summary["own_code"];
     let running_ns = |function: &str| -> u64 {
@@ -144,7 +144,14 @@ fn time_in_a_system_call_counts_for_its_caller_and_not_for_the_next_function() {
         let its = all.filter(|its| its["function"] == function);
         its.map(|its| its["running_ns"].as_u64().unwrap()).sum()
     };
-    assert!(running_ns("load") > running_ns("verify"), "{lines}");
+    let [load, verify, run, main] = ["load", "verify", "run", "main"].map(running_ns);
+    // Without snapshots nothing tells that the thread is in the kernel, and a guess may stop at a caller.
+    let callers = if printed.contains(GUESSED) {
+        run + main
+    } else {
+        0
+    };
+    assert!(load + callers > verify + run + main - callers, "{lines}");
 }
 
 #[test]
