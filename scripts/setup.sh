@@ -62,7 +62,7 @@ need_python() { need python3-venv python3 -c 'import ensurepip, venv'; }
 
 need_test_tools() {
     local program
-    for program in chromium clang clpeak ffmpeg; do
+    for program in chromium clang clpeak ffmpeg oclgrind; do
         need "$program"
     done
     need clblast-tests command -v clblast_test_xaxpy

@@ -19,6 +19,21 @@ pub fn bandwidth(count: u64, ns: u64) -> String {
     scaled(per_second, &["B/s", "kB/s", "MB/s", "GB/s"])
 }
 
+/// `512`, `4.19 M`: a count, in powers of 1000.
+pub fn amount(count: u64) -> String {
+    scaled(count as f64, &["", "k", "M", "G", "T"])
+        .trim_end()
+        .into()
+}
+
+/// `51.2 Gflop/s`.
+pub fn flops_per_second(rate: f64) -> String {
+    scaled(
+        rate,
+        &["flop/s", "kflop/s", "Mflop/s", "Gflop/s", "Tflop/s"],
+    )
+}
+
 fn scaled(mut value: f64, units: &[&str]) -> String {
     let mut step = 0;
     while value >= 999.5 && step + 1 < units.len() {

@@ -53,6 +53,10 @@ pub enum Action {
         after_help = "The exit status is 0 if the outputs match the saved ones, 1 if they do not, and 2 on an error."
     )]
     Replay(ReplayOptions),
+    /// Count what each line of a kernel does, and find what slows it and where it leaves its buffers
+    #[command(after_help = "It needs clang. A program runs twice, with no input.\n\
+                            The exit status is 1 if a kernel leaves its buffers, and 2 on an error or if no kernel could be inspected.")]
+    Inspect(InspectOptions),
     /// The half of `replay` that touches OpenCL, in a process of its own
     #[command(hide = true)]
     ReplayChild,
@@ -289,7 +293,10 @@ pub struct ReplayOptions {
     /// Compare buffers of char, uchar or an unknown type as numbers of this type
     #[arg(long = "as", value_name = "TYPE")]
     pub element: Option<saved::Element>,
-    /// How many launches to time [default: up to 100, in about a second]
+    /// Launch it through CUDA's driver, so that Nsight Compute sees it: ncu tracy-opencl replay --cuda FOLDER
+    #[arg(long)]
+    pub cuda: bool,
+    /// How many launches to time [default: up to 100, in about a second; with --cuda only the one that is checked]
     #[arg(long, value_name = "N", value_parser = parse::count)]
     pub repeats: Option<NonZeroU32>,
     /// Give up on a build or a launch that takes longer than this
@@ -297,6 +304,46 @@ pub struct ReplayOptions {
     pub timeout: Duration,
     /// One of the folders that `run --save-launches` has made
     pub folder: PathBuf,
+}
+
+#[derive(Args)]
+pub struct InspectOptions {
+    /// Write all figures as JSON
+    #[arg(long, value_name = "FILE.json")]
+    pub json: Option<PathBuf>,
+    /// Write a page with a roofline, and each kernel's source beside its figures
+    #[arg(long, value_name = "FILE")]
+    pub html: Option<PathBuf>,
+    /// Print every line
+    #[arg(long)]
+    pub all: bool,
+    /// Keep the program's launches in this folder, for `replay`
+    #[arg(long, value_name = "DIR", conflicts_with = "folders")]
+    pub save_launches: Option<PathBuf>,
+    /// Inspect this source in the place of the saved one
+    #[arg(long, value_name = "FILE", conflicts_with = "command")]
+    pub source: Option<PathBuf>,
+    /// Use this local size, such as 64 or 16x16, or `auto` for the driver's choice
+    #[arg(long, value_name = "SIZE", value_parser = local_size, conflicts_with = "command")]
+    pub local: Option<LocalSize>,
+    /// Run on this device: its number, or a part of its name or its platform's
+    #[arg(long)]
+    pub device: Option<String>,
+    /// How far a floating-point output of the rewritten kernel may be off, as a share of its size
+    #[arg(long, value_name = "SHARE", default_value = "1e-5", value_parser = tolerance)]
+    pub tolerance: f64,
+    /// Give up on a build or a launch that takes longer than this
+    #[arg(long, value_name = "TIME", default_value = "60s", value_parser = parse::duration)]
+    pub timeout: Duration,
+    /// Measure the device's peaks again, in the place of those that were kept
+    #[arg(long)]
+    pub measure_peaks: bool,
+    /// Saved launches, or folders of them
+    #[arg(value_name = "FOLDER", required_unless_present = "command")]
+    pub folders: Vec<PathBuf>,
+    /// A program, to inspect the kernels that take most of its time
+    #[arg(value_names = ["PROGRAM", "ARGS"], last = true, num_args = 1.., conflicts_with = "folders")]
+    pub command: Vec<OsString>,
 }
 
 /// Empty for the driver's choice.

@@ -3,6 +3,8 @@
 #![deny(unsafe_code)]
 
 #[cfg(target_os = "linux")]
+mod cache;
+#[cfg(target_os = "linux")]
 mod capture;
 mod cli;
 mod compare;
@@ -11,6 +13,8 @@ mod doctor;
 #[cfg(target_os = "linux")]
 mod event_cost;
 mod folder;
+#[cfg(target_os = "linux")]
+mod inspecting;
 #[cfg(target_os = "linux")]
 mod install;
 #[cfg(target_os = "linux")]
@@ -62,6 +66,7 @@ fn trace(action: Action) -> (Result<ExitCode>, u8) {
         Action::Run(options) => (run::run(*options), run::LAUNCHER_FAILED),
         Action::Tune(options) => (tuning::tune(&options), tuning::FAILED),
         Action::Replay(options) => (replaying::replay(&options), replaying::FAILED),
+        Action::Inspect(options) => (inspecting::inspect(&options), inspecting::FAILED),
         Action::ReplayChild => replay::serve(),
         Action::Watchdog { folder } => (run::watch_over(&folder), 1),
         Action::Read { channel } => (reader::read(channel), 1),
@@ -77,6 +82,6 @@ fn trace(action: Action) -> (Result<ExitCode>, u8) {
 
 #[cfg(not(target_os = "linux"))]
 fn trace(_: Action) -> (Result<ExitCode>, u8) {
-    let reason = "`run`, `tune`, `replay` and `doctor` need Linux; `report` and `compare` read here what was stored there";
+    let reason = "`run`, `tune`, `replay`, `inspect` and `doctor` need Linux; `report` and `compare` read here what was stored there";
     (Err(anyhow::anyhow!(reason)), 125)
 }

@@ -6,10 +6,11 @@ use record::text::escape;
 /// Even if some text did get taken for markup, it could load nothing and send nothing.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:; form-action 'none'";
 
-const STYLES: [&str; 3] = [
+const STYLES: [&str; 4] = [
     include_str!("assets/page.css"),
     include_str!("assets/tables.css"),
     include_str!("assets/charts.css"),
+    include_str!("assets/kernels.css"),
 ];
 const SCRIPTS: [&str; 3] = [
     include_str!("assets/tables.js"),

@@ -8,6 +8,7 @@ mod child;
 mod comparison;
 mod messages;
 mod pointers;
+mod ptx;
 mod session;
 mod trial;
 

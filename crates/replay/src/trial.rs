@@ -10,12 +10,16 @@ use serde::{Deserialize, Serialize};
 /// One way to run the launch. The default is the launch as it was saved.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Trial {
+    /// Another global size, for a kernel whose outputs are not checked.
+    pub global: Option<Vec<u64>>,
     /// Another local size. An empty one leaves it to the driver.
     pub local: Option<Vec<u64>>,
     /// In place of the options of the part that has the kernel.
     pub options: Option<String>,
     /// In place of the part that has the kernel.
     pub source: Option<Source>,
+    /// Runs it through CUDA's driver, where NVIDIA's profilers see it. They show this file as its source.
+    pub cuda: Option<PathBuf>,
     /// Further arguments, after the saved ones.
     pub extra: Vec<ExtraBuffer>,
     /// Makes one launch before the repeats, whose outputs are compared with the saved ones.
@@ -31,9 +35,11 @@ pub struct Trial {
 impl Default for Trial {
     fn default() -> Self {
         Self {
+            global: None,
             local: None,
             options: None,
             source: None,
+            cuda: None,
             extra: Vec::new(),
             check: Some(Check::default()),
             repeats: 10,
@@ -43,12 +49,12 @@ impl Default for Trial {
     }
 }
 
-/// A buffer that is zero before each launch.
+/// A buffer that is zero before the first launch.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ExtraBuffer {
     pub bytes: u64,
     /// The absolute path where what it holds after the checked launch is written.
-    pub file: PathBuf,
+    pub file: Option<PathBuf>,
 }
 
 /// How outputs are compared with the saved ones.
@@ -122,6 +128,10 @@ pub struct Device {
     pub is_gpu: bool,
     pub max_group: u64,
     pub max_local: Vec<u64>,
+    pub max_allocation: u64,
+    /// How many floats its instructions work on at once.
+    pub float_lanes: u64,
+    pub extensions: String,
 }
 
 /// Why a trial has no outcome. The session can go on after any of these.

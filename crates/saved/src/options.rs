@@ -24,3 +24,11 @@ pub fn take<'a>(options: &'a str, flag: &str) -> (Vec<&'a str>, String) {
     }
     (values, rest.join(" "))
 }
+
+/// A word as the compiler gets it.
+pub fn unquoted(word: &str) -> String {
+    let pieces = word
+        .split("\\\"")
+        .map(|its| its.replace('"', "").replace("\\ ", " "));
+    Vec::from_iter(pieces).join("\"")
+}

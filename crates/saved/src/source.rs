@@ -41,7 +41,7 @@ impl Source {
         headers: &BTreeMap<String, String>,
     ) -> Self {
         let listed = options::take(options, "-I").0.into_iter();
-        let listed = listed.map(|path| path.replace('"', "").replace("\\ ", " ").into());
+        let listed = listed.map(|path| options::unquoted(path).into());
         let mut search = Search {
             folders: (folder.map(PathBuf::from).into_iter())
                 .chain(listed)

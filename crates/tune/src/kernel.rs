@@ -7,13 +7,14 @@ use std::time::Instant;
 use analysis::units::counted;
 use anyhow::{Result, anyhow, bail, ensure};
 use replay::Session;
-use saved::{Folder, Launch, PartKind, Skipped, Value};
+use saved::{Folder, Launch, PartKind, Value};
 use tuned::Entry;
 
 use crate::gain::Gain;
 use crate::independence::{self, Dependence, Source};
 use crate::replayed::Replayed;
 use crate::search::{Failure, Search};
+use crate::selection::find;
 use crate::survey::Target;
 
 /// What came of tuning a target.
@@ -110,30 +111,6 @@ impl Subject {
             size: best.map(|(local, gain)| (entry(target, &self.source, local), gain)),
         })
     }
-}
-
-fn find(target: &Target, saved: &Path) -> Result<Folder> {
-    let kernel = &target.kernel;
-    let folders = saved::folders_in(saved).into_iter();
-    let is_it = |Folder { launch, .. }: &Folder| {
-        (&launch.kernel, &launch.origin.program_id) == (&kernel.name, &kernel.program)
-            && (&launch.global, &launch.local) == (&target.global, &kernel.local)
-            && launch.device.name == kernel.device
-            && launch.finished
-    };
-    let found = folders
-        .filter_map(|path| Folder::open(&path).ok())
-        .find(is_it);
-    found.ok_or_else(|| {
-        let is_it = |its: &Skipped| its.kernel == kernel.name && its.launch == target.number;
-        match Skipped::all_in(saved).into_iter().find(is_it) {
-            Some(skipped) => anyhow!("its launch could not be saved: {}", skipped.reason),
-            None => anyhow!(
-                "its launch {} did not come again in a second run",
-                target.number
-            ),
-        }
-    })
 }
 
 /// It has no text unless all parts have one.

@@ -1,6 +1,6 @@
 //! Finds faster work-group sizes for a program's kernels, by measuring them.
 //!
-//! A `survey` of one run picks launches, which a second run saves. Where `independence` allows it, a `search`
+//! A `survey` of one run makes a `selection` of launches, which a second run saves. Where `independence` allows it, a `search`
 //! replays each with other `candidates`. A `check` then runs the whole program with and without the best.
 
 #![forbid(unsafe_code)]
@@ -15,20 +15,22 @@ mod replayed;
 mod report;
 mod schedule;
 mod search;
+mod selection;
 mod survey;
 
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use itertools::Itertools;
 
 use kernel::{Subject, Tuning};
 pub use program::{Program, Purpose, Run};
 pub use report::Report;
 use schedule::Schedule;
+use selection::select;
+pub use selection::{Selected, save_what_matters};
 pub use survey::Survey;
-use survey::Target;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
@@ -40,18 +42,7 @@ pub struct Options {
 /// `scratch` is an empty folder for the saved launches.
 pub fn tune(program: &mut impl Program, options: Options, scratch: &Path) -> Result<Report> {
     let mut schedule = Schedule::new(options.time_limit);
-    let (mut targets, mut first) = survey(program, &schedule)?;
-    let mut folder = scratch.join("first");
-    let saving = save(program, &targets, &folder, &schedule)?;
-    // A program that caches binaries has other kernels in its first run than in all later ones.
-    let is_gone = |its: &Target| saving.variants(&its.kernel).next().is_none();
-    if !saving.is_cut_short && targets.iter().any(is_gone) && schedule.has_time_for(saving.took * 5)
-    {
-        (targets, first) = survey(program, &schedule)?;
-        folder = scratch.join("second");
-        save(program, &targets, &folder, &schedule)?;
-    }
-
+    let (targets, first, folder) = select(program, &schedule, scratch)?;
     schedule.begin_search(first.took);
     let subject = |target| (target, Subject::new(target, &folder, options.tolerance));
     let subjects = targets.iter().map(subject).collect_vec();
@@ -72,35 +63,4 @@ pub fn tune(program: &mut impl Program, options: Options, scratch: &Path) -> Res
     }
     let check = check::check(program, &mut kernels, &first, &schedule)?;
     Ok(Report { kernels, check })
-}
-
-fn survey(program: &mut impl Program, schedule: &Schedule) -> Result<(Vec<Target>, Run)> {
-    program.tell("running the program to find its kernels");
-    let mut survey = Survey::default();
-    let run = program.run(Purpose::Survey(&mut survey), schedule.limit_of_run())?;
-    let targets = survey.targets();
-    let when = match run.is_cut_short {
-        true => " in the sixth of the time limit that one run gets",
-        false => "",
-    };
-    ensure!(
-        !targets.is_empty(),
-        "the program ran no kernel that could be timed{when}{}",
-        run.last_words
-    );
-    Ok((targets, run))
-}
-
-fn save(
-    program: &mut impl Program,
-    targets: &[Target],
-    folder: &Path,
-    schedule: &Schedule,
-) -> Result<Run> {
-    program.tell("running the program to save their launches");
-    let launches = targets.iter().map(|its| (&*its.kernel.name, its.number));
-    let launches = launches.unique().collect_vec();
-    // Saving slows it.
-    let limit = schedule.limit_of_run().map(|limit| limit * 3 / 2);
-    program.run(Purpose::Save(&launches, folder), limit)
 }

@@ -41,6 +41,12 @@ pub struct Target {
 }
 
 impl Target {
+    /// Whether they differ only in their sizes.
+    pub fn is_variant_of(&self, other: &Self) -> bool {
+        let (one, other) = (&self.kernel, &other.kernel);
+        (&one.name, &one.program, &one.device) == (&other.name, &other.program, &other.device)
+    }
+
     /// The share of its time that is in launches which could use `local`.
     pub fn coverage(&self, local: &[u64]) -> f64 {
         let ns = |(_, ns): &(_, u64)| *ns as f64;

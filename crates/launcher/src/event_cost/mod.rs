@@ -6,7 +6,6 @@
 mod trial;
 
 use std::fs;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 use std::time::{Duration, Instant};
@@ -16,7 +15,7 @@ use record::{DeviceIdentity, EventCost};
 use settings::layer_list;
 
 use crate::print::print;
-use crate::{install, subprocess};
+use crate::{cache, install, subprocess};
 
 /// A driver that hangs must not hold up the summary.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -46,12 +45,8 @@ pub fn measure_once(device: &DeviceIdentity) -> Option<EventCost> {
 }
 
 fn file_of(device: &DeviceIdentity) -> Option<PathBuf> {
-    let variable =
-        |name| Some(PathBuf::from(std::env::var_os(name)?)).filter(|its| its.is_absolute());
-    let cache = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")))?;
     let driver = (&device.platform, &device.name, &device.driver_version);
-    let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one((os::clock_id(), driver));
-    Some(cache.join(format!("tracy-opencl/event-cost-{hash:016x}.json")))
+    cache::file("event-cost", (os::clock_id(), driver))
 }
 
 fn measure(device: &DeviceIdentity) -> Option<EventCost> {

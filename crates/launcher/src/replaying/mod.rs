@@ -3,6 +3,7 @@
 mod wording;
 
 use std::collections::BTreeMap;
+use std::path::{Path, absolute};
 use std::process::{Command, ExitCode};
 use std::time::{Duration, Instant};
 
@@ -12,11 +13,12 @@ use replay::{Check, Outcome, Session, Trial};
 use saved::{Folder, Source};
 use settings::layer_list;
 
-use crate::cli::ReplayOptions;
+use crate::cli::{LocalSize, ReplayOptions};
 use crate::print::print;
 use crate::{install, subprocess};
 
 pub const FAILED: u8 = 2;
+const NVIDIA: &str = "NVIDIA CUDA";
 /// Without `--repeats`, each side runs for about this long, within these numbers of repeats.
 const TIME: Duration = Duration::from_secs(1);
 const REPEATS: (u32, u32) = (5, 100);
@@ -47,6 +49,10 @@ pub fn replay(options: &ReplayOptions) -> Result<ExitCode> {
             tolerance: options.tolerance,
             element: options.element,
         }),
+        cuda: (options
+            .cuda
+            .then(|| absolute(folder.path.join(&folder.main_part().file))))
+        .transpose()?,
         repeats: 0,
         limit: options.timeout,
         ..Trial::default()
@@ -54,16 +60,30 @@ pub fn replay(options: &ReplayOptions) -> Result<ExitCode> {
     let changed = Trial {
         local: options.local.clone().map(|sizes| sizes.0),
         options: options.options.clone(),
-        source: source(options, &folder)?,
+        source: (options
+            .source
+            .as_ref()
+            .map(|path| source(path, options.options.as_ref(), &folder)))
+        .transpose()?,
+        cuda: match &options.source {
+            Some(path) if options.cuda => Some(absolute(path)?),
+            _ => original.cuda.clone(),
+        },
         ..original.clone()
     };
     let start = |device| anyhow::Ok(Session::open(child()?, &folder.path, device)?);
     let mut sessions = vec![start(options.device.as_deref())?];
+    ensure!(
+        !options.cuda || sessions[0].device().identity.platform == NVIDIA,
+        "--cuda needs a GPU with NVIDIA's driver, and this is {}; choose one with --device",
+        escape(&sessions[0].device().identity.name)
+    );
     let mut sides = vec![Side::new("changed", 0, changed)];
     let is_unchanged = sides[0].trial == original && sessions[0].device().is_original;
     if sides[0].trial != original {
         sides.insert(0, Side::new("original", 0, original));
     } else if options.device.is_some()
+        && !options.cuda
         && !sessions[0].device().is_original
         && let Some(home) = start(None).ok().filter(|its| its.device().is_original)
     {
@@ -88,7 +108,13 @@ pub fn replay(options: &ReplayOptions) -> Result<ExitCode> {
             .for_each(|line| eprintln!("{}", escape(line)));
     }
     checked?;
-    measure(&mut sides, &mut sessions, options.repeats.map(Into::into))?;
+    match options.repeats {
+        // A profiler would run each repeat dozens of times.
+        None if options.cuda => {
+            (sides.iter_mut()).for_each(|its| its.outcome.times_ns.extend(its.outcome.checked_ns))
+        }
+        repeats => measure(&mut sides, &mut sessions, repeats.map(Into::into))?,
+    }
 
     let outcomes = Vec::from_iter(sides.iter().map(|its| (its.name, &its.outcome)));
     print(wording::results(
@@ -155,29 +181,30 @@ fn open(options: &ReplayOptions) -> Result<Folder> {
         );
     }
     let folder = Folder::open(path)?;
-    if let Some(local) = options.local.as_ref().filter(|sizes| !sizes.0.is_empty()) {
+    check_local(options.local.as_ref(), &folder).map(|()| folder)
+}
+
+pub fn check_local(local: Option<&LocalSize>, folder: &Folder) -> Result<()> {
+    if let Some(local) = local.filter(|sizes| !sizes.0.is_empty()) {
         let global = wording::sizes(&folder.launch.global);
         ensure!(
             local.0.len() == folder.launch.global.len(),
             "--local needs as many numbers as the global size, {global}"
         );
     }
-    Ok(folder)
+    Ok(())
 }
 
 /// The file of `--source`. What it includes is looked for beside it, then with `-I`, and then in the saved launch.
-fn source(options: &ReplayOptions, folder: &Folder) -> Result<Option<Source>> {
-    let Some(path) = &options.source else {
-        return Ok(None);
-    };
+pub fn source(path: &Path, options: Option<&String>, folder: &Folder) -> Result<Source> {
     let read = || anyhow::Ok(Source::decode(&std::fs::read(path)?).map_err(anyhow::Error::msg)?);
     let text = read().with_context(|| format!("cannot read {}", escape_path(path)))?;
     let part = folder.main_part();
-    let build_options = options.options.as_ref().unwrap_or(&part.options);
-    let beside = std::path::absolute(path)?.with_file_name("");
+    let build_options = options.unwrap_or(&part.options);
+    let beside = absolute(path)?.with_file_name("");
     let mut source = Source::gather(&text, build_options, Some(&beside), &BTreeMap::new());
     for (name, text) in folder.source(part).unwrap_or_default().includes {
         source.includes.entry(name).or_insert(text);
     }
-    Ok(Some(source))
+    Ok(source)
 }

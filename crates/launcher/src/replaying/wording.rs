@@ -1,6 +1,6 @@
 //! What `replay` prints.
 
-use analysis::units::{counted, duration};
+use analysis::units::duration;
 use itertools::Itertools;
 use record::text::escape;
 use replay::{Device, Difference, Outcome, Place};
@@ -41,11 +41,11 @@ pub fn results(sides: &[(&str, &Outcome)], tolerance: f64, launch: &Launch) -> S
         let ([low, median, high], count) = (quartiles(outcome), outcome.times_ns.len() as u64);
         let [low, median, high] = [low, median, high].map(duration);
         let name = if sides.len() > 1 { name } else { "time" };
-        let repeats = counted(count, "repeat");
-        lines.push(format!(
-            "{:<9} {median}, the median of {repeats} (the middle half took {low} to {high})",
-            format!("{name}:")
-        ));
+        let spread = match count {
+            1 => "from 1 repeat".into(),
+            _ => format!("the median of {count} repeats (the middle half took {low} to {high})"),
+        };
+        lines.push(format!("{:<9} {median}, {spread}", format!("{name}:")));
     }
     if let [(_, original), (_, changed)] = sides {
         lines.push(change(original, changed));

@@ -28,6 +28,7 @@ use crate::install;
 use crate::subprocess::set_variables;
 use capture::Captures;
 pub use checks::writable;
+pub use saving::prepare as prepare_for_launches;
 pub use watchdog::{start as start_watchdog, watch_over};
 
 // The exit codes that `env` and `timeout` use too.
@@ -82,7 +83,12 @@ fn run_to_end(options: &RunOptions) -> Result<Result<ExitStatus, u8>> {
     load_layer(command.args(arguments), &layer, &settings);
     // A mistyped name must not cost the earlier recording.
     if program.is_some() {
-        saving::prepare(&settings)?;
+        settings
+            .saving
+            .folder
+            .as_deref()
+            .map(saving::prepare)
+            .transpose()?;
         checks::recording(&settings)?;
     }
     let child = match signals.start_program(command) {

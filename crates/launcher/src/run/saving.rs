@@ -1,5 +1,7 @@
 //! The folder of `--save-launches`, before and after the run.
 
+use std::path::Path;
+
 use analysis::units::{bytes, counted};
 use anyhow::{Context, Result, bail};
 use os::say;
@@ -8,10 +10,7 @@ use saved::{Folder, PartKind, Skipped, folders_in};
 use settings::{Settings, job};
 
 /// Users edit saved launches, so those of an earlier run are never replaced.
-pub fn prepare(settings: &Settings) -> Result<()> {
-    let Some(folder) = &settings.saving.folder else {
-        return Ok(());
-    };
+pub fn prepare(folder: &Path) -> Result<()> {
     let shown = escape_path(folder);
     // Each rank of a job may have a launcher, and a sibling may have saved already.
     if !job::has_sibling_ranks() {

@@ -13,7 +13,7 @@ use crate::cli::TuneOptions;
 use crate::folder::new_folder;
 use crate::print::print;
 use crate::run::{start_watchdog, writable};
-use runs::Runs;
+pub use runs::Runs;
 
 pub const FAILED: u8 = 2;
 

@@ -1,4 +1,4 @@
-//! The runs of the program that `tune` asks for. Each is a `tracy-opencl run` of its own.
+//! The runs of the program that `tune` and `inspect` ask for. Each is a `tracy-opencl run` of its own.
 
 use std::ffi::OsString;
 use std::fs::{self, File};
@@ -30,11 +30,17 @@ const LAST_LINES: usize = 8;
 pub struct Runs<'a> {
     command: &'a [OsString],
     scratch: &'a Path,
+    /// The program gets these variables too.
+    pub variables: &'a [(&'a str, &'a str)],
 }
 
 impl<'a> Runs<'a> {
     pub fn new(command: &'a [OsString], scratch: &'a Path) -> Self {
-        Self { command, scratch }
+        Self {
+            command,
+            scratch,
+            variables: &[],
+        }
     }
 
     /// The user's variables are left out, since a sample, a filter or an earlier tuning would falsify the times.
@@ -43,6 +49,7 @@ impl<'a> Runs<'a> {
         for (variable, _) in Settings::default().to_variables() {
             command.env_remove(variable);
         }
+        command.envs(self.variables.iter().copied());
         let summaries = FilePattern::parse("%p.json").map_err(anyhow::Error::msg)?;
         fs::create_dir(folder.join("summaries"))?;
         command.args(["run", "--no-live", "--quiet", "--summary"]);
@@ -89,7 +96,7 @@ impl Program for Runs<'_> {
                 add_recording(survey, &path)?;
             }
             if !status.success() && !is_cut_short && !summaries.is_empty() {
-                say!("the program failed, so only what it ran until then is tuned{last_words}");
+                say!("the program failed, so only what it ran until then counts{last_words}");
             }
         }
         Ok(Run {

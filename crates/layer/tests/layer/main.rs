@@ -11,6 +11,7 @@ mod habits;
 mod harm;
 mod hiding;
 mod idle;
+mod inspecting;
 mod joining;
 mod kernels;
 mod loading;

@@ -16,7 +16,7 @@ fn program() -> Binary {
 
 /// Does the `jobs` of `browse.py`. The page loads nothing, breaks no rule, and has no element that a user's text made.
 #[track_caller]
-fn browse(job: &Job, jobs: &str) -> Value {
+pub fn browse(job: &Job, jobs: &str) -> Value {
     let mut browser = Command::new("python3");
     browser.arg(source("browse.py")).arg(job.path("page.html"));
     browser.args(jobs.split_whitespace());

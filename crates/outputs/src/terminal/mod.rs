@@ -5,12 +5,14 @@ mod breakdown;
 mod commands;
 mod comparison;
 mod host;
+mod inspection;
 mod merged;
 mod table;
 
 use analysis::Summary;
 
 pub use comparison::comparison;
+pub use inspection::inspection;
 pub use merged::merged;
 use table::paragraphs;
 pub use table::{Rows, Table, paragraph};

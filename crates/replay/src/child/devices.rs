@@ -61,5 +61,10 @@ fn describe(platform: Handle, device: Handle, original: &saved::Device) -> Devic
         is_gpu: kind & CL_DEVICE_TYPE_GPU != 0,
         max_group: sizes(of(CL_DEVICE_MAX_WORK_GROUP_SIZE)).pop().unwrap_or(0),
         max_local: sizes(of(CL_DEVICE_MAX_WORK_ITEM_SIZES)),
+        max_allocation: get_device_info(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE).map_or(0, u64::from),
+        float_lanes: get_device_info(device, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT)
+            .map_or(1, u32::from)
+            .into(),
+        extensions: text(of(CL_DEVICE_EXTENSIONS)),
     }
 }

@@ -13,7 +13,7 @@ use super::opencl::{Handle, Owned, Queue, Status, event, sizes};
 use super::usm::Usm;
 use crate::pointers::Addresses;
 
-const PIECE: u64 = 8 << 20;
+pub const PIECE: u64 = 8 << 20;
 
 pub struct Memory {
     pub about: saved::Memory,

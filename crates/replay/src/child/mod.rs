@@ -6,7 +6,9 @@
 #![allow(unsafe_code)]
 
 mod arguments;
+mod cuda;
 mod devices;
+mod extra;
 mod memory;
 mod opencl;
 mod outputs;

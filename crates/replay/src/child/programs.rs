@@ -19,6 +19,8 @@ use super::opencl::{Owned, Queue, Status, text};
 pub struct Change {
     pub source: Option<Source>,
     pub options: Option<String>,
+    /// NVIDIA's compiler is to say which line each instruction is of.
+    pub wants_lines: bool,
 }
 
 pub struct Builder<'a> {
@@ -77,6 +79,9 @@ impl Builder<'_> {
                 } else {
                     ""
                 };
+                if change.is_some_and(|its| its.wants_lines) {
+                    options += " -nv-line-info";
+                }
                 // A length of 0 would stand for a terminated string.
                 create_program_with_source(context, &[&format!("{}\n", source.text)])
                     .of("clCreateProgramWithSource")

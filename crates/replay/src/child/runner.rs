@@ -5,16 +5,15 @@ use std::ptr::null;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
-use cl3::command_queue::{
-    enqueue_fill_buffer, enqueue_nd_range_kernel, enqueue_read_buffer, finish,
-};
+use cl3::command_queue::{enqueue_nd_range_kernel, finish};
 use cl3::event::*;
 use cl3::kernel::*;
-use cl3::memory::CL_MEM_READ_WRITE;
 use saved::{Folder, Value};
 
 use super::arguments::Arguments;
-use super::memory::{Memory, Storage, new_buffer};
+use super::cuda::Cuda;
+use super::extra;
+use super::memory::{Memory, Storage};
 use super::opencl::{Handle, Owned, Queue, Status, event, sizes};
 use super::outputs::{Outputs, element_of};
 use super::programs::{Builder, Change};
@@ -67,40 +66,30 @@ impl Runner {
     pub fn run(&mut self, trial: &Trial, begin: &dyn Fn(Step)) -> Result<Outcome> {
         begin(Step::Building);
         let kernel = self.kernel(trial)?;
-        let extra =
-            (trial.extra.iter()).map(|its| new_buffer(&self.queue, CL_MEM_READ_WRITE, its.bytes));
+        let extra = trial
+            .extra
+            .iter()
+            .map(|its| extra::zeroed(&self.queue, its));
         let extra = extra.collect::<Result<Vec<_>>>()?;
         self.arguments
             .give_to(kernel, &self.folder.launch, &extra)?;
-        let mut outcome = Outcome::default();
+        let local = trial.local.as_ref().unwrap_or(&self.folder.launch.local);
+        let cuda = (trial.cuda.as_ref())
+            .map(|source| Cuda::new(&self.queue, &self.folder, kernel, local, source));
+        let (cuda, mut outcome) = (cuda.transpose()?, Outcome::default());
         if let Some(check) = trial.check {
-            outcome.checked_ns = Some(self.launch(kernel, trial, &extra, begin)?);
+            outcome.checked_ns = Some(self.launch(kernel, cuda.as_ref(), trial, begin)?);
             begin(Step::Checking);
             self.check(kernel, check, &mut outcome)?;
             for (buffer, about) in extra.iter().zip(&trial.extra) {
-                let (queue, mut bytes) = (self.queue.handle.0, vec![0_u8; about.bytes as usize]);
-                // SAFETY: there is room, and the read blocks.
-                let read = unsafe {
-                    enqueue_read_buffer(
-                        queue,
-                        buffer.0,
-                        1,
-                        0,
-                        bytes.len(),
-                        bytes.as_mut_ptr().cast(),
-                        0,
-                        null(),
-                    )
-                };
-                event(read, "clEnqueueReadBuffer")?;
-                std::fs::write(&about.file, bytes)?;
+                extra::store(&self.queue, buffer, about)?;
             }
         }
         let (times, began) = (&mut outcome.times_ns, Instant::now());
         while times.len() < trial.repeats as usize
             && (times.is_empty() || began.elapsed() < trial.budget)
         {
-            times.push(self.launch(kernel, trial, &extra, begin)?);
+            times.push(self.launch(kernel, cuda.as_ref(), trial, begin)?);
         }
         let ask = |property| {
             sizes(get_kernel_work_group_data(
@@ -122,6 +111,7 @@ impl Runner {
         let change = Change {
             source: trial.source.clone(),
             options: trial.options.clone(),
+            wants_lines: trial.cuda.is_some(),
         };
         if let Some((_, kernel)) = self.kernels.iter().find(|its| its.0 == change) {
             return Ok(kernel.0);
@@ -146,8 +136,8 @@ impl Runner {
     fn launch(
         &mut self,
         kernel: Handle,
+        cuda: Option<&Cuda>,
         trial: &Trial,
-        extra: &[Owned],
         begin: &dyn Fn(Step),
     ) -> Result<u64> {
         begin(Step::Loading);
@@ -155,29 +145,26 @@ impl Runner {
         for memory in (self.memory.iter_mut()).filter(|its| its.is_written && self.has_run) {
             memory.restore(&self.queue, &self.folder, &self.addresses)?;
         }
-        for (buffer, about) in extra.iter().zip(&trial.extra) {
-            let (zero, bytes) = ([0_u8].as_ptr().cast(), about.bytes as usize);
-            // SAFETY: the pattern is one byte.
-            let filled =
-                unsafe { enqueue_fill_buffer(queue, buffer.0, zero, 1, 0, bytes, 0, null()) };
-            event(filled, "clEnqueueFillBuffer")?;
-        }
         finish(queue).of("clFinish")?;
 
-        let (local, count) = (
-            trial.local.as_ref().unwrap_or(&launch.local),
-            launch.global.len(),
-        );
+        let global = trial.global.as_ref().unwrap_or(&launch.global);
+        let (local, count) = (trial.local.as_ref().unwrap_or(&launch.local), global.len());
         ensure!(
             local.is_empty() || local.len() == count,
             "the local size needs as many numbers as the global size, which has {count}"
         );
-        let arrays = [&launch.offset, &launch.global, local]
+        let arrays = [&launch.offset, global, local]
             .map(|sizes| Vec::from_iter(sizes.iter().map(|&size| size as usize)));
         let [offset, global, local] = arrays
             .each_ref()
             .map(|its| if its.is_empty() { null() } else { its.as_ptr() });
         begin(Step::Running);
+        self.has_run = true;
+        if let Some(cuda) = cuda {
+            return cuda
+                .launch(&self.queue, &self.memory)
+                .inspect_err(|_| begin(Step::Failed));
+        }
         // SAFETY: each array is null or has that many sizes.
         let launched = unsafe {
             enqueue_nd_range_kernel(
@@ -192,7 +179,6 @@ impl Runner {
             )
         };
         let launched = event(launched, "clEnqueueNDRangeKernel")?;
-        self.has_run = true;
         (wait_for_events(&[launched.0]).and_then(|()| finish(queue)))
             .inspect_err(|_| begin(Step::Failed))
             .of("the kernel failed: waiting for it")?;
