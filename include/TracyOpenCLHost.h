@@ -63,6 +63,26 @@ __attribute__((constructor(200))) static void tracy_opencl_offer_(void) {
     TracyCLClient client = tracy_opencl_client_();
     if (tracy_opencl_weak_offer_) tracy_opencl_weak_offer_(&client);
 }
+#elif defined _WIN32
+/* The same. Tracy gives its own constructors a higher priority than this. */
+#ifdef __GNUC__
+__attribute__((constructor(200)))
+#endif
+static void tracy_opencl_offer_(void) {
+    TracyCLClient client = tracy_opencl_client_();
+    tracy_opencl_offer_client(&client);
+}
+#if !defined __GNUC__ && defined __cplusplus
+static const struct TracyOpenCLOffer_ {
+    explicit TracyOpenCLOffer_(void (*offer)()) { offer(); }
+} tracy_opencl_offered_(tracy_opencl_offer_);
+#elif !defined __GNUC__
+#pragma section(".CRT$XCU", read)
+#ifdef __has_attribute
+__attribute__((used))
+#endif
+__declspec(allocate(".CRT$XCU")) static void (*const tracy_opencl_offered_)(void) = tracy_opencl_offer_;
+#endif
 #endif
 
 #if defined __GNUC__ || defined __clang__

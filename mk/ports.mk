@@ -2,20 +2,23 @@
 
 PORTS ?= windows aarch64 macos android unprofiled
 
-.PHONY: dist dist-windows wheel portable-wheel test-ports
+.PHONY: dist dist-windows wheel wheel-windows portable-wheel test-ports
 dist: ## Pack an installation for Linux with glibc 2.17 or later
 	scripts/port.sh old-glibc $(MAKE) archive
 
-dist-windows: ## Pack the DLL, its import libraries and the command for Windows
-	scripts/port.sh windows $(MAKE) archive
+dist-windows: ## Pack the library, the command and its layer for Windows
+	TO_SHIP=1 scripts/port.sh windows $(MAKE) archive
 
 wheel: ## Build the manylinux2014 wheel, with the command and the Python package
 	scripts/port.sh old-glibc $(MAKE) portable-wheel
 
+wheel-windows: ## Build the win_amd64 wheel
+	TO_SHIP=1 scripts/port.sh windows $(MAKE) portable-wheel
+
 # The notices go into the wheel from the package's folder.
 portable-wheel: launcher
 	scripts/notices.sh $(LAUNCHER)/launcher.crates >python/tracy_opencl/THIRD-PARTY-NOTICES.txt
-	maturin build --locked --release --compatibility manylinux2014 --out "$(DIST)" \
+	maturin build --locked --release $(if $(IS_WINDOWS),,--compatibility manylinux2014) --out "$(DIST)" \
 	    $(if $(filter-out 0.15,$(TRACY)),--features tracy-$(subst .,-,$(TRACY))); \
 	status=$$?; rm python/tracy_opencl/THIRD-PARTY-NOTICES.txt; exit $$status
 

@@ -82,9 +82,15 @@ launcher:*-linux-gnu*)
     cp "$built/tracy-opencl" "$scratch"
     cp "$built/libtracy_opencl_layer" "$scratch/libtracy_opencl_layer.so"
     ;;
+launcher:*-windows-*)
+    [[ $system == *-msvc ]] || export CXXSTDLIB=static:-bundle=stdc++
+    compile build --package tracy-opencl-launcher --bins --features "$layer_client"
+    cp "$built/tracy-opencl.exe" "$scratch"
+    cp "$built/libtracy_opencl_layer.exe" "$scratch/libtracy_opencl_layer.dll"
+    ;;
 launcher:*)
     compile build --package tracy-opencl-launcher --bin tracy-opencl
-    cp "$built/tracy-opencl$([[ $system != *-windows-* ]] || echo .exe)" "$scratch"
+    cp "$built/tracy-opencl" "$scratch"
     ;;
 esac
 

@@ -41,7 +41,7 @@ install_all() {
     local file
     mkdir -p "$prefix"/{bin,lib/pkgconfig} "$cmake" "$docs"
     # Each system has some of these.
-    for file in "$launcher"/{tracy-opencl,tracy-opencl.exe} "$library"/tracy_opencl.dll; do
+    for file in "$launcher"/{tracy-opencl,tracy-opencl.exe,libtracy_opencl_layer.dll} "$library"/tracy_opencl.dll; do
         [[ ! -e $file ]] || install -m 755 "$file" "$prefix/bin"
     done
     for file in "$library"/libtracy_opencl.{so.0,dylib}; do
@@ -72,7 +72,7 @@ install_all() {
 
 uninstall_all() {
     remove_headers
-    rm -f "$prefix"/bin/{tracy-opencl{,.exe},tracy_opencl.dll} \
+    rm -f "$prefix"/bin/{tracy-opencl{,.exe},tracy_opencl.dll,libtracy_opencl_layer.dll} \
         "$prefix"/lib/{libtracy_opencl.{a,so,so.0,dylib,dll.a},tracy_opencl.lib,pkgconfig/tracy-opencl.pc}
     rm -rf "$prefix/lib/tracy-opencl" "$cmake" "$docs"
     rmdir "$prefix/include/tracy" 2>/dev/null || true

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Runs a command with the tools that build for another system, which setup.sh installs first.
 # Usage: port.sh  old-glibc | windows | aarch64 | macos | android | unprofiled  COMMAND...
+# With TO_SHIP=1 it optimises fully, in a folder of its own.
 set -euo pipefail
 port=$1
 shift
@@ -10,6 +11,11 @@ tools=$(cd "$root" && realpath "${CARGO_TARGET_DIR:-target}")/ports
 export PATH=$tools/../venv/bin:$PATH CARGO_TARGET_DIR=$tools/build
 if [[ $port == old-glibc ]]; then
     CARGO_TARGET_DIR+=-old-glibc
+elif [[ -n ${TO_SHIP:-} ]]; then
+    CARGO_TARGET_DIR+=-to-ship
+elif [[ $port == windows || $port == aarch64 ]]; then
+    # This build is not shipped. The lowest level still inlines and drops frames, and compiles sooner.
+    export CARGO_PROFILE_RELEASE_OPT_LEVEL=1
 fi
 
 # One command at a time builds in a folder.
@@ -57,11 +63,7 @@ windows)
     export CXXSTDLIB=static:-bundle=stdc++
     export CXXFLAGS_x86_64_pc_windows_gnu=-DRelationProcessorDie='LOGICAL_PROCESSOR_RELATIONSHIP(5)'
     ;;
-aarch64)
-    with_gcc aarch64-unknown-linux-gnu aarch64-linux-gnu-
-    # This build is not shipped. The lowest level still inlines and drops frames, and compiles sooner.
-    export CARGO_PROFILE_RELEASE_OPT_LEVEL=1
-    ;;
+aarch64) with_gcc aarch64-unknown-linux-gnu aarch64-linux-gnu- ;;
 macos) with_zig aarch64-apple-darwin aarch64-macos.11.0-none ;;
 android)
     with_zig aarch64-linux-android aarch64-linux-musl

@@ -34,7 +34,9 @@ set_up_old_glibc() {
 set_up_windows() {
     need g++-mingw-w64-x86-64-posix command -v x86_64-w64-mingw32-g++
     need llvm command -v llvm-dlltool
+    need_python
     finish_system_packages
+    python_packages packaging/requirements-wheel.txt
     need_other_rust
 }
 

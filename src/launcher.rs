@@ -29,10 +29,7 @@ pub struct Layer {
 }
 
 /// Hands the program's client to the layer, if `--join` asks for it. Call it as the program loads.
-#[cfg_attr(
-    not(target_os = "linux"),
-    allow(dead_code, reason = "there is no layer")
-)]
+#[cfg_attr(target_os = "macos", allow(dead_code, reason = "there is no layer"))]
 pub fn offer_client(client: &TracyCLClient) {
     if std::env::var_os(JOIN_VARIABLE).is_none_or(|value| value != "1") {
         return;

@@ -9,22 +9,31 @@ const EXPORTS: &str = include_str!("exported-symbols.txt");
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=build.rs");
-    if env::var("CARGO_CFG_TARGET_OS")? != "linux" {
-        return Ok(());
-    }
-    let names = Vec::from_iter(EXPORTS.lines());
-    let exports = Path::new(&env::var("OUT_DIR")?).join("exports.map");
-    fs::write(
-        &exports,
-        format!("{{ global: {}; local: *; }};", names.join("; ")),
-    )?;
-    let arguments = [
-        "-shared".into(),
-        "-Wl,-soname,libtracy_opencl_layer.so,-z,nodelete,-z,defs".into(),
-        format!("-Wl,--undefined={}", names.join(",--undefined=")),
-        "-Xlinker".into(),
-        format!("--version-script={}", exports.display()),
-    ];
+    let (names, folder) = (Vec::from_iter(EXPORTS.lines()), env::var("OUT_DIR")?);
+    let file = |name: &str, text: String| {
+        let path = Path::new(&folder).join(name);
+        fs::write(&path, text).map(|()| path.display().to_string())
+    };
+    let definitions = || file("exports.def", format!("EXPORTS\n{EXPORTS}"));
+    let undefined = format!("-Wl,--undefined={}", names.join(",--undefined="));
+    let arguments = match [
+        &*env::var("CARGO_CFG_TARGET_OS")?,
+        &*env::var("CARGO_CFG_TARGET_ENV")?,
+    ] {
+        ["linux", _] => {
+            let map = format!("{{ global: {}; local: *; }};", names.join("; "));
+            vec![
+                "-shared".into(),
+                "-Wl,-soname,libtracy_opencl_layer.so,-z,nodelete,-z,defs".into(),
+                undefined,
+                "-Xlinker".into(),
+                format!("--version-script={}", file("exports.map", map)?),
+            ]
+        }
+        ["windows", "msvc"] => vec!["/DLL".into(), format!("/DEF:{}", definitions()?)],
+        ["windows", _] => vec!["-shared".into(), undefined, definitions()?],
+        _ => Vec::new(),
+    };
     for argument in arguments {
         println!("cargo::rustc-link-arg-bin=libtracy_opencl_layer={argument}");
     }

@@ -46,6 +46,7 @@ class Layer:
             self.location = declare(quick, "location", c_void_p, c_char_p, c_char_p, c_char_p, c_uint32)
             self.begin_zone = declare(quick, "begin_zone", None, c_size_t, c_void_p)
             self.end_zone = declare(quick, "end_zone", None, c_size_t, py_object, py_object, py_object)
+            self.attach = declare(slow, "attach", None)
             self.is_bypassed = declare(slow, "is_bypassed", c_bool)
             self.begin_profile = declare(slow, "begin_profile", c_uint64)
             self.end_profile = declare(slow, "end_profile", None, c_uint64)
@@ -63,14 +64,14 @@ def installed(name: str) -> Path:
 
     for distribution in metadata.distributions(name="tracy-opencl"):
         for file in distribution.files or []:
-            if file.name == name and (path := Path(str(file.locate()))).is_file():
+            if file.name in (name, f"{name}.exe") and (path := Path(str(file.locate()))).is_file():
                 return path.resolve()
     raise TracingError(f"{name} is missing; install tracy-opencl again with pip")
 
 
 def inherited() -> Layer | None:
     """The layer of the launcher, or of the process that started this one."""
-    paths = os.environ.get(LAYERS, "").split(":")
+    paths = os.environ.get(LAYERS, "").split(os.pathsep)
     try:
         return next((Layer(path) for path in paths if Path(path).stem == FILE_STEM), None)
     except TracingError as error:
@@ -92,11 +93,11 @@ def start(*, live: bool | None = None, stacks: bool | None = None, quiet: bool |
     global current
     if current is not None:
         return
-    if sys.platform != "linux":
-        raise TracingError("tracing from Python needs Linux")
+    if sys.platform not in ("linux", "win32"):
+        raise TracingError("tracing from Python needs Linux or Windows")
     path = str(installed(FILE_STEM))
-    if ":" in path:
-        raise TracingError(f"{LAYERS} cannot name {path}, since a colon separates layers: install under another path")
+    if os.pathsep in path:
+        raise TracingError(f"{LAYERS} cannot name {path}, since {os.pathsep} separates layers: install under another path")
     layer = Layer(path)
     if layer.is_bypassed():
         raise TracingError(
@@ -107,11 +108,12 @@ def start(*, live: bool | None = None, stacks: bool | None = None, quiet: bool |
         if value is not None:
             os.environ[f"TRACY_OPENCL_{name}"] = "1" if value else "0"
     for name, spare in SPARE_COPIES.items():
-        value = path
+        listed = path
         if others := os.environ.get(name):
-            value = os.environ[spare] = os.pathsep.join([path, others] if name == LAYERS else [others, path])
+            listed = os.environ[spare] = os.pathsep.join([path, others] if name == LAYERS else [others, path])
         # With such a file, pyopencl's loader finds no platform if it has also loaded a driver from the list.
         elif name == DRIVERS and os.environ.get("OCL_ICD_VENDORS", "").endswith(".icd"):
             continue
-        os.environ[name] = value
+        os.environ[name] = listed
+    layer.attach()
     current = layer

@@ -22,3 +22,19 @@ pub fn emit_zone_text_fmt() -> TracyCLFunction {
         untyped(___tracy_emit_zone_text_fmt as *const ())
     }
 }
+
+#[cfg(windows)]
+os::on_load!(offer);
+
+#[cfg(windows)]
+extern "C" fn offer() {
+    unsafe extern "C" {
+        fn atexit();
+    }
+    os::locks::guarded(|| {
+        crate::launcher::offer_client(&tables::TracyCLClient {
+            at_exit: Some(atexit),
+            ..super::table()
+        })
+    });
+}

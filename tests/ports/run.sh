@@ -32,6 +32,15 @@ set_up_wine() {
         cp "$driver/OpenCL.dll" "$WINEPREFIX/drive_c/windows/system32/opencl.dll"
         cp tests/ports/requirements-wine.txt "$home/installed"
     fi
+    # Python does not look for DLLs on PATH.
+    cp --update "$home/opencl/bcryptprimitives.dll" "$WINEPREFIX/drive_c/windows/system32"
+    if ! cmp --silent tests/ports/requirements-wine-python.txt "$home/python/installed"; then
+        rm -rf "$home/python"
+        micromamba create --yes --quiet --prefix "$home/python" --platform win-64 --override-channels --channel conda-forge python=3.11
+        python3 -m pip install --quiet --disable-pip-version-check --no-deps --only-binary :all: --python-version 3.11 \
+            --platform win_amd64 --target "$home/python/Lib/site-packages" --requirement tests/ports/requirements-wine-python.txt
+        cp tests/ports/requirements-wine-python.txt "$home/python/installed"
+    fi
     # Started by a test, Wine's own processes would hold on to that test's pipes.
     wineserver --persistent
     trap 'wineserver --kill' EXIT

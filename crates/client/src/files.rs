@@ -64,19 +64,8 @@ pub unsafe extern "C" fn open(path: *const c_char, mode: *const c_char) -> *mut 
     }
 }
 
-#[cfg(target_os = "linux")]
 fn served(path: &str) -> Option<*mut libc::FILE> {
-    use std::os::fd::IntoRawFd;
     let text = lock(&SERVED).as_ref()?.by_path.get(path)?.clone();
-    let file = os::file_in_memory(text.as_bytes()).ok()?;
     // The client refuses a file that is newer than the program.
-    file.set_modified(std::time::SystemTime::UNIX_EPOCH).ok()?;
-    // SAFETY: the stream takes over the descriptor.
-    Some(unsafe { libc::fdopen(file.into_raw_fd(), c"rb".as_ptr()) })
-}
-
-/// Only the layer serves any.
-#[cfg(not(target_os = "linux"))]
-fn served(_: &str) -> Option<*mut libc::FILE> {
-    None
+    os::stream_of(text.as_bytes()).ok()
 }

@@ -90,9 +90,9 @@ pub unsafe extern "C" fn receive(socket: isize, to: *mut u8, size: usize) -> isi
 pub unsafe extern "C" fn send(socket: isize, from: *const u8, size: usize) -> isize {
     let began = Instant::now();
     // SAFETY: the arguments are those of a call to `send`.
-    let sent = unsafe {
+    let sent = VIEWER.sending(|| unsafe {
         LentSocket::borrow::<TcpStream>(socket).write(std::slice::from_raw_parts(from, size))
-    };
+    });
     let sent = sent.map_or(-1, |sent| sent as isize);
     if sent < size.min(TRICKLE) as isize
         && IS_ON_DEMAND

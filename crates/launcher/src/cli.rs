@@ -348,10 +348,6 @@ pub struct InspectOptions {
 
 /// Empty for the driver's choice.
 #[derive(Clone)]
-#[cfg_attr(
-    not(target_os = "linux"),
-    expect(dead_code, reason = "only Linux replays")
-)]
 pub struct LocalSize(pub Vec<u64>);
 
 fn local_size(text: &str) -> Result<LocalSize, &'static str> {

@@ -11,14 +11,14 @@ use tempfile::TempDir;
 pub fn new_folder() -> Result<TempDir> {
     let mut builder = tempfile::Builder::new();
     builder.prefix("tracy-opencl-");
-    // Elsewhere the user's temporary folder is private already.
-    #[cfg(target_os = "linux")]
-    builder.permissions(os::launch::private_folder());
+    if let Some(permissions) = os::private_folder() {
+        builder.permissions(permissions);
+    }
     let with_room = |folder: TempDir| has_room(folder.path()).map(|()| folder);
     builder.tempdir().and_then(with_room).with_context(|| {
         let parent = escape_path(&std::env::temp_dir());
         format!(
-            "cannot make a temporary folder in {parent}; set TMPDIR to a writable one with room"
+            "cannot make a temporary folder in {parent}; set TMPDIR (on Windows, TMP) to a writable one with room"
         )
     })
 }

@@ -16,6 +16,8 @@ pub enum Way {
     AsLayer(PathBuf),
     /// The loader takes the layer for a driver, which then diverts the loader's functions.
     AsDriver(PathBuf),
+    /// The launcher loads the layer into each process, for this reason.
+    Injected(PathBuf, &'static str),
     OutOfReach(PathBuf),
 }
 
@@ -29,6 +31,12 @@ impl fmt::Display for Way {
                 loader,
                 format!(
                     "ignores layers; the layer gets in through {DRIVERS}, and diverts its functions"
+                ),
+            ),
+            Self::Injected(loader, reason) => (
+                loader,
+                format!(
+                    "is diverted, since {reason}; `run` loads the layer into each process itself"
                 ),
             ),
             Self::OutOfReach(loader) => (
@@ -48,6 +56,10 @@ impl Way {
         let Some(loader) = libraries::loader_of(program) else {
             return Self::NoLoader;
         };
+        let layer = crate::install::layer().unwrap_or_default();
+        if let Some(reason) = os::injection::reason(&layer) {
+            return Self::Injected(loader, reason);
+        }
         // Asking the loader would start every driver.
         let bytes = fs::read(&loader).unwrap_or_default();
         let mentions = |word: &str| memchr::memmem::find(&bytes, word.as_bytes()).is_some();

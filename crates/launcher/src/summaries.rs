@@ -41,7 +41,6 @@ impl Summaries {
 }
 
 /// A traced process's own, on stderr.
-#[cfg(target_os = "linux")]
 pub fn print_summary(summary: &Summary, settings: &settings::Settings) {
     if !settings.quiet {
         let _ = os::write_stderr(terminal::summary(summary, Rows::all_if(settings.all)).as_bytes());

@@ -1,7 +1,8 @@
 //! The way into a loader that ignores layers: its functions are diverted to our stand-ins.
 //!
 //! Such a loader still loads the drivers in `OCL_ICD_FILENAMES`, where the layer is named too. The layer then
-//! offers no platform, and so is in no list that the program sees.
+//! offers no platform, and so is in no list that the program sees. Where a loader reads neither variable, as in an
+//! elevated process on Windows, the layer has been injected, and diverts each loader as that is loaded.
 
 use std::ffi::{CStr, c_char, c_void};
 use std::sync::Mutex;
@@ -22,6 +23,18 @@ const OWN_FRAMES: usize = 4;
 
 /// Where each loader begins that has been tried. One of them may start twice.
 static TRIED: Mutex<Vec<u64>> = Mutex::new(Vec::new());
+
+os::on_load!(attach);
+
+pub extern "C" fn attach() {
+    os::locks::guarded(|| {
+        let layer = os::injection::own_file().filter(|_| layer_list::has_layer())?;
+        entry::refuse_loaders();
+        os::injection::watch_loaders(|loader| guarded(|| divert(loader)));
+        os::injection::follow_children(&layer);
+        Some(())
+    });
+}
 
 /// The first thing that a loader calls in a driver.
 #[unsafe(no_mangle)]

@@ -2,6 +2,7 @@
 
 use std::ffi::c_void;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::cl_layer::{CL_LAYER_API_VERSION, CL_LAYER_API_VERSION_100, CL_LAYER_NAME};
@@ -18,6 +19,13 @@ pub const ENTRIES: usize = size_of::<cl_icd_dispatch>() / size_of::<usize>();
 
 /// Each loader's, and ours over it.
 static TABLES: Mutex<Vec<[Below; 2]>> = Mutex::new(Vec::new());
+
+static REFUSES_LOADERS: AtomicBool = AtomicBool::new(false);
+
+/// For a process in which every loader is diverted. One that also took the layer would have each call traced twice.
+pub fn refuse_loaders() {
+    REFUSES_LOADERS.store(true, Relaxed);
+}
 
 pub fn is_in_a_loader() -> bool {
     try_lock(&TABLES).is_none_or(|tables| !tables.is_empty())
@@ -59,7 +67,8 @@ unsafe extern "C" fn clInitLayer(
         from.copy_to_nonoverlapping((&raw mut table).cast(), entries);
         table
     };
-    let Some(ours) = guarded(|| table_over(table)) else {
+    let Some(ours) = guarded(|| (!REFUSES_LOADERS.load(Relaxed)).then(|| table_over(table))?)
+    else {
         return CL_OUT_OF_RESOURCES;
     };
     // SAFETY: the loader passes places for both.

@@ -22,7 +22,7 @@ use crate::queues::Queues;
 use crate::sampling::Sampling;
 use crate::threads::Threads;
 use crate::transfers::{Hashing, Maps};
-use crate::viewing::OwnClient;
+use crate::viewing::{AtExit, OwnClient};
 use crate::{reader, viewing};
 
 pub struct Layer {
@@ -30,6 +30,8 @@ pub struct Layer {
     pub header: Header,
     pub sender: Sender,
     pub view: Option<&'static View>,
+    /// On Windows, where each module has its own, that of the module which has the program's client.
+    pub programs_at_exit: Option<AtExit>,
     pub threads: &'static Threads,
     pub sampling: &'static Sampling,
     pub queues: Queues,
@@ -119,6 +121,7 @@ impl Layer {
         Some(Self {
             sender,
             view,
+            programs_at_exit: own_client.and_then(OwnClient::at_exit),
             threads,
             sampling,
             queues: Queues::new(threads, sampling, &header),

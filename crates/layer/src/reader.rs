@@ -22,7 +22,8 @@ const NOT_INHERITED: [&str; 2] = ["LD_PRELOAD", "LD_AUDIT"];
 /// The launcher is beside the layer, where cargo and pip put it, or in the same installed tree. It takes the dynamic linker's lock.
 pub fn find(settings: &Settings) -> Option<PathBuf> {
     let layer = os::own_module_path();
-    let places = [LAUNCHER.into(), Path::new("../../bin").join(LAUNCHER)];
+    let name = PathBuf::from([LAUNCHER, std::env::consts::EXE_SUFFIX].concat());
+    let places = [name.clone(), Path::new("../../bin").join(name)];
     let installed = places.map(|place| Some(layer.as_ref()?.with_file_name(place)));
     let all = [settings.reader.clone()].into_iter().chain(installed);
     all.flatten().find(|path| path.is_file())

@@ -80,7 +80,7 @@ pub fn finish(limit: Duration) -> bool {
 
 /// As [`finish`], for a viewer that will never say that it has everything. It is taken to have
 /// when nothing has been on its way to it for `quiet`.
-#[cfg(target_os = "linux")]
+#[cfg(any(target_os = "linux", windows))]
 pub fn finish_when_quiet(quiet: Duration, limit: Duration) -> bool {
     finish_unless(limit, |waited| {
         waited >= quiet && !::client::viewer_socket().has_sent_within(quiet)

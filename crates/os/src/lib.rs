@@ -17,8 +17,14 @@ pub mod background;
 #[cfg(feature = "layer")]
 pub mod diversion;
 pub mod locks;
+#[cfg(any(target_os = "linux", windows))]
+mod mapped;
 mod message;
 mod run_start;
+#[cfg(feature = "launch")]
+mod stop;
+#[cfg(feature = "symbols")]
+mod symbol;
 #[cfg_attr(any(target_os = "linux", target_os = "android"), path = "linux/mod.rs")]
 #[cfg_attr(target_os = "macos", path = "macos.rs")]
 #[cfg_attr(windows, path = "windows/mod.rs")]
@@ -37,12 +43,16 @@ pub use system::{
 };
 pub use wakeup::Wakeup;
 
+// The bundled client.
+pub use system::stream_of;
+
 // `report` and `compare`.
 pub use run_start::RunStart;
 pub use system::{
-    hostname, is_locked, is_stream, lock_unless_taken, open_stream, text_from_bytes, write_file,
+    hostname, is_locked, is_stream, lock_unless_taken, open_stream, private_folder, rename_over,
+    text_from_bytes, write_file,
 };
 
 // The layer and `run`.
-#[cfg(any(target_os = "linux", target_os = "android"))]
+#[cfg(any(target_os = "linux", target_os = "android", windows))]
 pub use system::tracing::*;

@@ -58,3 +58,8 @@ pub fn take_if_pending(signal: c_int) {
         }
     }
 }
+
+/// Only the layer serves texts.
+pub fn stream_of(_bytes: &[u8]) -> std::io::Result<*mut libc::FILE> {
+    Err(std::io::ErrorKind::Unsupported.into())
+}

@@ -10,7 +10,7 @@ pub struct RunStart {
 
 #[cfg(not(any(target_os = "linux", target_os = "android")))]
 impl RunStart {
-    /// Without the layer there is no such run.
+    /// Only Linux tells the environment of an ancestor.
     pub fn find(_pid: u32, _variables: &[&str]) -> Option<Self> {
         None
     }

@@ -7,7 +7,7 @@
 mod claim;
 mod log_file;
 pub mod markdown;
-#[cfg(target_os = "linux")]
+#[cfg(any(target_os = "linux", windows))]
 pub mod run_folder;
 mod sink;
 pub mod terminal;

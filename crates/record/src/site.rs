@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::frame::Frame;
 
-const RUNTIMES: [&str; 11] = [
+const RUNTIMES: [&str; 18] = [
     "libOpenCL",
     "libpython",
     "python3",
@@ -16,6 +16,13 @@ const RUNTIMES: [&str; 11] = [
     "libpthread",
     "libffi",
     "ld-linux",
+    "OpenCL.dll",
+    "opencl.dll",
+    "ntdll.dll",
+    "kernel32.dll",
+    "KERNEL32.DLL",
+    "ucrtbase.dll",
+    "msvcrt.dll",
 ];
 const WRAPPER_FILES: [&str; 16] = [
     "/opencl.hpp",
@@ -55,12 +62,13 @@ const INSTALLED_IN: [&str; 6] = [
     "/lib",
 ];
 /// `<string>` is code that a package has generated, or that of `python -c`.
-const PACKAGE_FOLDERS: [&str; 7] = [
+const PACKAGE_FOLDERS: [&str; 8] = [
     "<string>",
     "/site-packages/",
     "/dist-packages/",
     "/lib/python3",
     "/lib64/python3",
+    ":/Windows/",
     "/registry/src/",
     "/git/checkouts/",
 ];
@@ -78,7 +86,8 @@ impl Origin {
     /// A Python frame has no `module`.
     pub fn of(frame: &Frame, module: Option<&Path>) -> Self {
         let module_path = module.map(Path::to_string_lossy).unwrap_or_default();
-        let paths = [&*frame.file, &module_path];
+        // Windows has either slash.
+        let paths = [&*frame.file, &module_path].map(|path| path.replace('\\', "/"));
         let has_any = |parts: &[&str]| {
             let has_part = |path: &str| parts.iter().any(|part| path.contains(part));
             paths.iter().any(|path| has_part(path))

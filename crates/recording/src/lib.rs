@@ -6,12 +6,12 @@
 
 #![forbid(unsafe_code)]
 #![cfg_attr(
-    not(target_os = "linux"),
-    allow(dead_code, reason = "only Linux records")
+    not(any(target_os = "linux", windows)),
+    allow(dead_code, reason = "only the layer records")
 )]
 #![deny(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
-#[cfg(target_os = "linux")]
+#[cfg(any(target_os = "linux", windows))]
 pub mod channel;
 mod fields;
 pub mod folder;

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use tables::layer::FILE_STEM;
 
+const LAYERS: &str = "OPENCL_LAYERS";
 pub const DRIVERS: &str = "OCL_ICD_FILENAMES";
 
 struct List {
@@ -18,7 +19,7 @@ struct List {
 
 const LISTS: [List; 2] = [
     List {
-        variable: "OPENCL_LAYERS",
+        variable: LAYERS,
         spare_copy: "TRACY_OPENCL_LAYERS",
         has_ours_first: true,
     },
@@ -75,6 +76,11 @@ pub fn restore() {
             os::replace_variable(list.variable, &whole);
         }
     }
+}
+
+pub fn has_layer() -> bool {
+    let all = std::env::var_os(LAYERS).unwrap_or_default();
+    std::env::split_paths(&all).any(|path| path.file_stem() == Some(FILE_STEM.as_ref()))
 }
 
 /// The entries of that list, but for the layer.

@@ -7,10 +7,10 @@
 
 mod boundary;
 mod file_pattern;
-#[cfg(target_os = "linux")]
+#[cfg(any(target_os = "linux", windows))]
 pub mod job;
 mod kernel_filter;
-#[cfg(target_os = "linux")]
+#[cfg(any(target_os = "linux", windows))]
 pub mod layer_list;
 pub mod parse;
 mod saving;

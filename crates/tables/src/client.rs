@@ -46,7 +46,8 @@ impl TracyCLClient {
             emit_message_c: find("___tracy_emit_messageC"),
             emit_zone_text_fmt: find("___tracy_emit_zone_text_fmt"),
             profiler_started: find("___tracy_profiler_started"),
-            only_on_demand: find("_ZN5tracy15GetLuaZoneStateEv"),
+            only_on_demand: find("_ZN5tracy15GetLuaZoneStateEv")
+                .or(find("?GetLuaZoneState@tracy@@YAAEAULuaZoneState@1@XZ")),
             ..common_client_functions!(by_name)
         }
         .with_own_flags()

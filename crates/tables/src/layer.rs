@@ -13,7 +13,7 @@ pub const LAYER_QUERY: u32 = 0x7c1_0001;
 pub const LOADER_QUERY: u32 = 0x7c1_0002;
 
 /// Set to 1, it asks for the program's client before the first OpenCL call. So the library loads
-/// the layer, whose file has this name with or without `.so`, and calls the [`Offer`] that it exports.
+/// the layer, whose file has this name with any ending or none, and calls the [`Offer`] that it exports.
 pub const JOIN_VARIABLE: &str = "TRACY_OPENCL_JOIN";
 pub const FILE_STEM: &str = "libtracy_opencl_layer";
 pub const OFFER_SYMBOL: &str = "tracy_opencl_layer_offer";

@@ -2,12 +2,12 @@
 //!
 //! Keep code out of here: it would be compiled for a program, whose thread-locals lie elsewhere.
 
-#![cfg_attr(target_os = "linux", no_main)]
+#![cfg_attr(any(target_os = "linux", windows), no_main)]
 
-#[cfg(target_os = "linux")]
+#[cfg(any(target_os = "linux", windows))]
 use layer as _;
 
-#[cfg(not(target_os = "linux"))]
+#[cfg(not(any(target_os = "linux", windows)))]
 fn main() -> Result<(), &'static str> {
     Err("there is no layer for this system")
 }

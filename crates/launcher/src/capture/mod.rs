@@ -64,7 +64,7 @@ impl Capture {
 
     /// Gives the file its name. Returns what to tell the user of this capture of `what`.
     pub fn keep(&self, what: &str) -> String {
-        if let Err(error) = fs::rename(&self.draft, self.draft.with_extension("")) {
+        if let Err(error) = os::rename_over(&self.draft, &self.draft.with_extension("")) {
             return format!("the capture is in {}: {error}", escape_path(&self.draft));
         }
         let saved = format!(

@@ -15,7 +15,7 @@ const TOOLS: [&str; 2] = ["tracy-capture", "iree-tracy-capture"];
 pub fn find_tool(viewer: &str) -> Result<PathBuf> {
     let (mut unversioned, mut refused) = (None, String::new());
     let beside = install::launcher()?.with_file_name("");
-    let beside = TOOLS.map(|tool| beside.join(tool));
+    let beside = TOOLS.map(|tool| beside.join([tool, std::env::consts::EXE_SUFFIX].concat()));
     let beside = beside.into_iter().filter(|tool| tool.is_file());
     let on_path = TOOLS.iter().flat_map(which::which_all).flatten();
     for tool in on_path.chain(beside).unique() {

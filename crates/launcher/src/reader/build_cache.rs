@@ -114,11 +114,7 @@ impl Cache {
         };
         let usual = || match self.folder.1.strip_prefix("~/") {
             Some(at_home) => Some(variable("HOME")?.join(at_home)),
-            None => Some(
-                variable("XDG_CACHE_HOME")
-                    .or_else(|| Some(variable("HOME")?.join(".cache")))?
-                    .join(self.folder.1),
-            ),
+            None => Some(os::cache_folder()?.join(self.folder.1)),
         };
         variable(self.folder.0).or_else(usual)
     }

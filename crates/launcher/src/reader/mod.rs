@@ -7,6 +7,7 @@
 mod additions;
 mod build_cache;
 mod files;
+#[cfg_attr(windows, path = "no_host_samples.rs")]
 mod host_samples;
 mod metrics;
 mod profiles;

@@ -7,7 +7,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use os::launch::{self, Signal, Signals};
+use os::launch::{self, Signals, Stop};
 use os::say;
 use outputs::ClaimedFile;
 use outputs::run_folder::{Announcement, ProcessFolder, RunFolder};
@@ -98,7 +98,7 @@ impl Captures {
         for running in self.running.iter().filter(|its| its.folder.is_running()) {
             let process = &running.process;
             say!("the capture of {process} stops here, with the run");
-            launch::stop(&running.capture.tool, Signal::SIGINT);
+            launch::stop(&running.capture.tool, Stop::Interrupt);
         }
         let start = Instant::now();
         while !self.running.is_empty() {
@@ -121,7 +121,7 @@ impl Running {
             let _ = fs::remove_file(&capture.file.path);
             false
         } else if !is_saving && waited > TIME_TO_DISCONNECT {
-            launch::stop(&capture.tool, Signal::SIGKILL);
+            launch::stop(&capture.tool, Stop::Kill);
             let _ = capture.tool.wait();
             self.fail("the capture tool did not connect before the process ended");
             false

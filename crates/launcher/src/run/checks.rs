@@ -63,7 +63,7 @@ pub fn recording(settings: &Settings) -> Result<()> {
 
 pub fn writable(path: &Path) -> io::Result<()> {
     let folder = path.with_file_name("");
-    let names_folder = path.to_string_lossy().ends_with('/');
+    let names_folder = path.to_string_lossy().ends_with(std::path::is_separator);
     match path.metadata() {
         Ok(_) if is_stream(path) => os::launch::may_write(path),
         Ok(_) => std::fs::OpenOptions::new().write(true).open(path).map(drop),

@@ -53,6 +53,9 @@ pub fn run(options: RunOptions) -> Result<ExitCode> {
 pub fn load_layer(command: &mut Command, layer: &Path, settings: &Settings) {
     set_variables(command, &settings.to_variables());
     set_variables(command, &layer_list::with_layer(layer));
+    if os::injection::reason(layer).is_some() {
+        os::injection::follow_children(layer);
+    }
 }
 
 /// The program's status, or the code for one that could not start.
@@ -67,7 +70,7 @@ fn run_to_end(options: &RunOptions) -> Result<Result<ExitStatus, u8>> {
     let capture_tool = capture_pattern.is_some().then(|| find_tool(VIEWER));
     let capture_tool = capture_tool.transpose()?;
     let layer = install::layer()?;
-    let program = which::which(name).ok();
+    let program = launch::find_program(name);
 
     let folder = new_folder()?;
     let _watchdog = watchdog::start(folder.path());
@@ -79,8 +82,9 @@ fn run_to_end(options: &RunOptions) -> Result<Result<ExitStatus, u8>> {
         .zip(capture_pattern)
         .map(|(tool, pattern)| Captures::new(tool, pattern, settings.listen, &run));
 
-    let mut command = Command::new(name);
-    load_layer(command.args(arguments), &layer, &settings);
+    let mut command = launch::command_for(name);
+    launch::add_last_arguments(&mut command, arguments);
+    load_layer(&mut command, &layer, &settings);
     // A mistyped name must not cost the earlier recording.
     if program.is_some() {
         settings
@@ -162,7 +166,7 @@ fn notice_new(
 
 fn not_started(name: &Path, error: &io::Error) -> u8 {
     let (code, cause) = match error.kind() {
-        io::ErrorKind::NotFound if which::which(name).is_ok() => {
+        io::ErrorKind::NotFound if launch::find_program(name.as_ref()).is_some() => {
             (NOT_FOUND, "its interpreter was not found".into())
         }
         io::ErrorKind::NotFound => (NOT_FOUND, "program not found".into()),

@@ -22,7 +22,7 @@ pub fn resolve(options: &RunOptions) -> Result<(Settings, Option<FilePattern>)> 
     if options.wait == Some(None)
         && let Some(name) = options.command.first().and_then(|name| name.to_str())
         && parse::duration(name).is_ok()
-        && which::which(name).is_err()
+        && os::launch::find_program(name.as_ref()).is_none()
     {
         let time = name.trim();
         bail!("a time for --wait needs an equals sign: --wait={time}");

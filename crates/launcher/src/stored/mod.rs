@@ -9,7 +9,5 @@ mod under_way;
 pub use clocks::run_began;
 pub use inputs::Inputs;
 pub use part::{Part, require_zone};
-#[cfg(target_os = "linux")]
-pub use replay::Outputs;
-pub use replay::{Files, replay};
+pub use replay::{Files, Outputs, replay};
 pub use under_way::UnderWay;

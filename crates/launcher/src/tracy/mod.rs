@@ -1,6 +1,5 @@
 //! `report --serve` and `report --capture`: recordings, as one trace in Tracy.
 
-#[cfg(target_os = "linux")]
 mod saving;
 mod sending;
 
@@ -15,7 +14,6 @@ use settings::DEFAULT_PORT;
 
 use crate::cli::ReportOptions;
 use crate::stored::Inputs;
-#[cfg(target_os = "linux")]
 use saving::Saver;
 use sending::Playlist;
 pub use sending::Recorded;
@@ -23,7 +21,6 @@ pub use sending::Recorded;
 /// The viewers that the options ask for.
 pub struct Viewers {
     listener: Option<TcpListener>,
-    #[cfg(target_os = "linux")]
     saver: Option<Saver>,
 }
 
@@ -37,25 +34,15 @@ impl Viewers {
             inputs.summaries == 0,
             "--serve and --capture need recordings, and a summary holds only totals: use `run --record`"
         );
-        ensure!(
-            options.capture.is_none() || cfg!(target_os = "linux"),
-            "--capture needs Linux: use --serve, and connect tracy-capture to it"
-        );
         Ok(Some(Self {
             listener: options.serve.then(|| listen(options)).transpose()?,
-            #[cfg(target_os = "linux")]
             saver: options.capture.as_ref().map(Saver::new).transpose()?,
         }))
     }
 
     /// `folder` is the temporary one in which the report's outputs claim their names.
-    #[cfg_attr(
-        not(target_os = "linux"),
-        allow(unused_variables, reason = "only a capture needs the folder")
-    )]
     pub fn show(self, recordings: &[Recorded<'_>], folder: Option<&Path>) -> Result<()> {
         let playlist = Playlist::survey(recordings)?;
-        #[cfg(target_os = "linux")]
         if let Some((saver, folder)) = self.saver.zip(folder) {
             saver.save(&playlist, folder).context("no capture")?;
         }

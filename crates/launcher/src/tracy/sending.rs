@@ -77,10 +77,6 @@ impl<'a> Playlist<'a> {
         Ok(Self { recordings, run })
     }
 
-    #[cfg_attr(
-        not(target_os = "linux"),
-        allow(dead_code, reason = "only a capture needs them")
-    )]
     pub fn processes(&self) -> Vec<&Process> {
         self.recordings
             .iter()

@@ -41,10 +41,7 @@ pub fn tune(options: &TuneOptions) -> Result<ExitCode> {
 }
 
 fn command_that_applies(options: &TuneOptions) -> String {
-    let quoted = |word: &OsStr| {
-        let word = word.to_string_lossy();
-        escape(&shlex::try_quote(&word).unwrap_or_default()).into_owned()
-    };
+    let quoted = |word: &OsStr| escape(&os::launch::quoted(&word.to_string_lossy())).into_owned();
     let words = chain!(
         [options.output.as_os_str(), "--".as_ref()],
         options.command.iter().map(|its| &**its)

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use analysis::Summary;
 use anyhow::{Context, Result};
 use itertools::Itertools;
-use os::launch::{Group, Signal};
+use os::launch::{Group, Stop, add_last_arguments};
 use os::say;
 use record::Record;
 use record::text::escape;
@@ -69,7 +69,7 @@ impl<'a> Runs<'a> {
             }
             Purpose::Time => &mut command,
         };
-        command.arg("--").args(self.command);
+        add_last_arguments(command.arg("--"), self.command);
         Ok(command)
     }
 }
@@ -129,9 +129,9 @@ fn run_for(command: Command, limit: Option<Duration>) -> std::io::Result<(ExitSt
         if let Some(status) = child.try_wait()? {
             return Ok((status, is_cut_short));
         } else if began.elapsed() > limit + TIME_TO_END {
-            group.signal(Signal::SIGKILL);
+            group.stop(Stop::Kill);
         } else if began.elapsed() > limit && !is_cut_short {
-            group.signal(Signal::SIGTERM);
+            group.stop(Stop::Terminate);
             is_cut_short = true;
         }
         std::thread::sleep(POLL_INTERVAL);

@@ -28,6 +28,7 @@ const QUIET: Duration = Duration::from_secs(2);
 #[derive(Default)]
 pub struct Ending {
     released: OnceLock<bool>,
+    has_left_client: AtomicBool,
     has_thread: AtomicBool,
     is_wanted: AtomicBool,
     progress: Mutex<Progress>,
@@ -51,6 +52,8 @@ pub fn release_driver() {
 /// The drivers' destructors may come next. Those of the program's plugins may still release objects.
 extern "C" fn stop_at_exit() {
     if running().is_some() {
+        // On Windows a program can end without its own exit handlers.
+        leave_own_client();
         release_driver();
         os::after_destructors(finish_at_exit);
     }
@@ -95,7 +98,10 @@ impl Life {
         forked_python::finish_before_exit(|| finish_at_exit());
         if self.layer.view.is_some_and(|view| view.is_joined) {
             // The client has been constructed, so this runs before its destructor.
-            os::on_exit(leave_own_client);
+            match self.layer.programs_at_exit {
+                Some(at_exit) => _ = at_exit(leave_own_client),
+                None => os::on_exit(leave_own_client),
+            }
         }
     }
 
@@ -177,6 +183,9 @@ impl Life {
         let (threads, Some(view)) = (self.layer.threads, self.layer.view) else {
             return;
         };
+        if !view.is_joined || self.ending.has_left_client.swap(true, SeqCst) {
+            return;
+        }
         threads.end_all_zones();
         self.collector.run(&self.layer, Pass::Thorough);
         threads.leave_calls();

@@ -115,6 +115,10 @@ fn start() -> Option<&'static Life> {
     if let Some(outcome) = outcome() {
         return outcome.as_ref();
     }
+    // No thread of ours could start.
+    if os::is_too_late() {
+        return None;
+    }
     ALLOCATOR.prepare_for_fork();
     // These take the dynamic linker's lock, whose holder may be waiting for the layer to start.
     os::watch_for_fork();
@@ -155,7 +159,10 @@ impl Life {
     /// A forked child has none of our threads. Say so once, if it does work that we would have traced.
     fn tell_of_fork(&self, function: &Function) {
         let pid = std::process::id();
-        if function.role == Role::Enqueues && self.told.swap(pid, Relaxed) != pid {
+        if function.role == Role::Enqueues
+            && !os::is_too_late()
+            && self.told.swap(pid, Relaxed) != pid
+        {
             say!("process {pid} is not traced: it was forked after its parent had made a context");
         }
     }

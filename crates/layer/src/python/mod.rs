@@ -12,7 +12,7 @@ use os::locks::lock;
 use tables::layer::FILE_STEM;
 
 use crate::boundary::guarded;
-use crate::{entry, library, life};
+use crate::{diverting, entry, library, life};
 
 /// Every driver exports it, and so do every loader and this layer.
 const DRIVER_SYMBOL: &str = "clGetExtensionFunctionAddress";
@@ -20,10 +20,16 @@ const DRIVER_SYMBOL: &str = "clGetExtensionFunctionAddress";
 /// The zones that are open, each with its owner, its thread and its id.
 static OPEN: Mutex<Vec<(usize, u64, u64)>> = Mutex::new(Vec::new());
 
+/// The package has just named the layer in the loader's variables.
+#[unsafe(no_mangle)]
+extern "C" fn tracy_opencl_layer_attach() {
+    diverting::attach();
+}
+
 /// Whether a loader has started its drivers without this layer.
 #[unsafe(no_mangle)]
 extern "C" fn tracy_opencl_layer_is_bypassed() -> bool {
-    let is_driver = |name: &String| !name.starts_with("libOpenCL") && !name.starts_with(FILE_STEM);
+    let is_driver = |name: &String| !os::is_loader(name.as_ref()) && !name.starts_with(FILE_STEM);
     let has_driver = || os::modules_defining(DRIVER_SYMBOL).iter().any(is_driver);
     guarded(|| !entry::is_in_a_loader() && has_driver())
 }

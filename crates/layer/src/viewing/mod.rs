@@ -8,12 +8,11 @@ use std::time::{Duration, Instant};
 
 use live::bundled;
 use live::view::View;
-use os::{LeakChecker, say};
+use os::{HOW_TO_EXPORT, LeakChecker, say};
 use record::Header;
 use settings::Settings;
 
-use own_client::HOW_TO_EXPORT;
-pub use own_client::OwnClient;
+pub use own_client::{AtExit, OwnClient};
 
 /// With the address at which it listens, if that is ours to know. It says why if there is none.
 pub fn start(

@@ -10,8 +10,7 @@ use tables::{TracyCLClient, sized, typed, untyped};
 /// Our library offers it before the layer has started.
 static OFFERED: Mutex<Option<TracyCLClient>> = Mutex::new(None);
 
-pub const HOW_TO_EXPORT: &str = "link the program with -rdynamic (in Rust, -C link-arg=-rdynamic), \
-    and build Tracy's client without -fvisibility=hidden";
+pub type AtExit = extern "C" fn(extern "C" fn()) -> i32;
 
 #[derive(Clone, Copy)]
 #[allow(clippy::large_enum_variant, reason = "a process has one")]
@@ -60,8 +59,20 @@ impl OwnClient {
         }
     }
 
+    pub fn at_exit(self) -> Option<AtExit> {
+        match self {
+            // SAFETY: that is the function's type.
+            Self::Found(table) => unsafe { typed(table.at_exit) },
+            _ => None,
+        }
+    }
+
     fn found(table: TracyCLClient) -> Self {
-        let functions = [table.emit_gpu_new_context_serial, table.connection_id];
+        let functions = [
+            table.emit_gpu_new_context_serial,
+            table.connection_id,
+            table.at_exit,
+        ];
         for function in functions.into_iter().flatten() {
             os::keep_loaded(function as *const _);
         }
@@ -75,7 +86,11 @@ impl OwnClient {
         // SAFETY: those are the functions' types. The first starts a client that waits for its first use.
         let is_constructed = || unsafe {
             typed::<unsafe extern "C" fn() -> i32>(table.connected).map(|connected| connected());
-            typed::<unsafe extern "C" fn() -> bool>(find("_ZN5tracy17ProfilerAvailableEv"))
+            let names = [
+                "_ZN5tracy17ProfilerAvailableEv",
+                "?ProfilerAvailable@tracy@@YA_NXZ",
+            ];
+            typed::<unsafe extern "C" fn() -> bool>(names.into_iter().find_map(find))
                 .is_none_or(|ask| ask())
         };
         match table.profiler_started.is_some() || is_constructed() {

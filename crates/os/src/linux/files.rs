@@ -4,6 +4,14 @@ use std::fs::File;
 use std::io;
 use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
+
+/// The user's.
+pub fn cache_folder() -> Option<PathBuf> {
+    let variable =
+        |name| Some(PathBuf::from(std::env::var_os(name)?)).filter(|its| its.is_absolute());
+    variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")))
+}
 
 pub fn is_deleted(file: &File) -> bool {
     file.metadata().is_ok_and(|found| found.nlink() == 0)

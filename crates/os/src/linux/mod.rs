@@ -8,6 +8,8 @@ pub mod code;
 #[cfg(target_os = "linux")]
 mod detached;
 mod files;
+#[cfg(feature = "layer")]
+pub mod injection;
 mod last_thread;
 #[cfg(feature = "launch")]
 pub mod launch;
@@ -25,12 +27,13 @@ mod pci;
 mod process;
 #[cfg(target_os = "linux")]
 pub mod shared_memory;
+#[cfg(feature = "symbols")]
+pub mod symbols;
 pub mod termination;
 #[cfg(feature = "layer")]
 pub mod thread_exit;
 #[cfg(feature = "layer")]
 pub mod unwind;
-#[cfg(target_os = "linux")]
 mod viewer;
 
 pub use crate::unix::{files::*, modules::*, printing::*, process::*, socket::*};
@@ -38,37 +41,39 @@ pub use clock::{matching_tracy_rate, now};
 pub use last_thread::end_with_last_thread;
 pub use modules::{claim, is_privileged};
 pub use process::take_if_pending;
+pub use viewer::stream_of;
 
-/// What only this system has so far.
+/// What the layer and `run` need.
 pub mod tracing {
     pub use super::clock::{clock_id, clock_rate, set_clock_rate};
     pub use super::files::{
-        hold_while_alive, is_deleted, is_held, reopen_to_read, stderr_identity,
+        cache_folder, hold_while_alive, is_deleted, is_held, reopen_to_read, stderr_identity,
     };
     #[cfg(feature = "launch")]
     pub use super::launch;
     pub use super::lineage::{arguments_upward, is_fork_without_exec};
     #[cfg(feature = "linked-client")]
     pub use super::linked_client::{LinkedClient, linked_client};
-    pub use super::modules::{modules_defining, own_module_path};
+    pub use super::modules::{HOW_TO_EXPORT, is_loader, modules_defining, own_module_path};
     #[cfg(feature = "observe")]
     pub use super::observe;
     pub use super::pci::pci_gigabits;
     pub use super::process::{
-        after_destructors, allow_reading_by, forget_fork, has_thread_named, is_readable,
-        replace_variable, this_thread, thread_usage,
+        after_destructors, allow_reading_by, exit_at_once, forget_fork, has_thread_named,
+        is_readable, replace_variable, this_thread, thread_usage,
     };
+    #[cfg(feature = "symbols")]
+    pub use super::symbols;
     pub use super::termination;
     #[cfg(feature = "layer")]
     pub use super::{
         allocator::{Allocator, uninterrupted},
-        own_stack, thread_exit, unwind,
+        injection, own_stack, thread_exit, unwind,
     };
     #[cfg(target_os = "linux")]
     pub use super::{
         detached::{Detached, Inheritance},
         shared_memory,
-        viewer::file_in_memory,
     };
     pub use crate::unix::files::give_up_on_full_pipes;
 }

@@ -7,10 +7,18 @@ use std::os::android::net::SocketAddrExt;
 #[cfg(target_os = "linux")]
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixDatagram};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::unix::modules::{Module, module_name_at};
 use crate::unix::process::text_from_bytes;
+
+pub const HOW_TO_EXPORT: &str = "link the program with -rdynamic (in Rust, -C link-arg=-rdynamic), \
+    and build Tracy's client without -fvisibility=hidden";
+
+pub fn is_loader(file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default();
+    name.as_encoded_bytes().starts_with(b"libOpenCL")
+}
 
 pub fn is_privileged() -> bool {
     // SAFETY: `getauxval` has no preconditions.

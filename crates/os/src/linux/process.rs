@@ -89,6 +89,12 @@ pub fn after_destructors(handler: extern "C" fn()) {
     }
 }
 
+/// It runs no module's destructors.
+pub fn exit_at_once() -> ! {
+    // SAFETY: it has no preconditions.
+    unsafe { libc::_exit(0) }
+}
+
 /// For a forked child that has let go of all that it inherited, and starts again.
 pub fn forget_fork() {
     IS_FORKED.store(false, Relaxed);

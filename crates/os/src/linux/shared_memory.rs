@@ -8,18 +8,24 @@ use std::ptr::null_mut;
 use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
+pub use crate::mapped::Mapped;
+
 /// It begins as zeros. A page takes memory once it has been touched.
 #[derive(Debug)]
 pub struct SharedMemory {
     id: Option<i32>,
-    start: *mut u8,
+    mapped: Mapped,
     len: usize,
 }
 
-// SAFETY: it hands out nothing but atomics and copies.
-unsafe impl Send for SharedMemory {}
-// SAFETY: as above.
-unsafe impl Sync for SharedMemory {}
+impl std::ops::Deref for SharedMemory {
+    type Target = Mapped;
+
+    #[inline(always)]
+    fn deref(&self) -> &Mapped {
+        &self.mapped
+    }
+}
 
 fn checked(result: i32) -> io::Result<i32> {
     match result {
@@ -61,7 +67,7 @@ impl SharedMemory {
             libc::madvise(start, len, libc::MADV_DONTDUMP);
             Ok(Self {
                 id: Some(id),
-                start: start.cast(),
+                mapped: Mapped::new(start.cast(), len),
                 len,
             })
         }
@@ -76,7 +82,8 @@ impl SharedMemory {
             libc::MAP_FAILED => Err(io::Error::last_os_error()),
             start => Ok(Self {
                 id: None,
-                start: start.cast(),
+                // SAFETY: it has just been mapped, and is unmapped only when dropped.
+                mapped: unsafe { Mapped::new(start.cast(), len) },
                 len,
             }),
         }
@@ -91,38 +98,12 @@ impl SharedMemory {
         self.id
             .is_some_and(|id| status(id).is_ok_and(|status| status.shm_nattch <= 1))
     }
-
-    #[inline(always)]
-    pub fn words(&self) -> &[AtomicU64] {
-        // SAFETY: the range is aligned to a page, and mapped for as long as `self` lives.
-        unsafe { std::slice::from_raw_parts(self.start.cast(), self.len / 8) }
-    }
-
-    /// Nobody else may use those bytes meanwhile, or they get a mixture.
-    #[inline(always)]
-    pub fn write(&self, at: usize, bytes: &[u8]) {
-        assert!(at <= self.len && bytes.len() <= self.len - at);
-        // SAFETY: the range has been checked, and no reference to plain bytes in it exists.
-        unsafe { std::ptr::copy_nonoverlapping(bytes.as_ptr(), self.start.add(at), bytes.len()) }
-    }
-
-    /// Appends to `to`.
-    pub fn read(&self, at: usize, len: usize, to: &mut Vec<u8>) {
-        assert!(at <= self.len && len <= self.len - at);
-        to.reserve(len);
-        // SAFETY: the range has been checked, and the room reserved.
-        unsafe {
-            let end = to.as_mut_ptr().add(to.len());
-            end.copy_from_nonoverlapping(self.start.add(at), len);
-            to.set_len(to.len() + len);
-        }
-    }
 }
 
 impl Drop for SharedMemory {
     fn drop(&mut self) {
         // SAFETY: this is the range that was mapped. Unmapping a segment detaches it.
-        unsafe { libc::munmap(self.start.cast(), self.len) };
+        unsafe { libc::munmap(self.start().cast(), self.len) };
     }
 }
 

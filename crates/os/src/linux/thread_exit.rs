@@ -52,3 +52,25 @@ unsafe extern "C" fn run_all(newest: *mut c_void) {
         }
     }
 }
+
+/// Defines two functions that take the place of the system's in the calling module alone, for Rust's thread-local
+/// data and for that of Tracy's client. That module must never be unloaded.
+#[macro_export]
+macro_rules! replace_thread_exit {
+    () => {
+        $crate::replace_thread_exit!(__cxa_thread_atexit_impl);
+        $crate::replace_thread_exit!(__cxa_thread_atexit);
+    };
+    ($name:ident) => {
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn $name(
+            destructor: $crate::thread_exit::Destructor,
+            object: *mut std::ffi::c_void,
+            _module: *mut std::ffi::c_void,
+        ) -> std::ffi::c_int {
+            // SAFETY: the caller asks for just that, and the module is never unloaded.
+            unsafe { $crate::thread_exit::register(destructor, object) };
+            0
+        }
+    };
+}

@@ -1,15 +1,20 @@
 //! What the layer needs to serve a viewer.
 
-use std::ffi::c_int;
 use std::fs::File;
 use std::io::{self, Seek};
-use std::os::fd::FromRawFd;
-use std::time::Duration;
+use std::os::fd::{FromRawFd, IntoRawFd};
 
 use crate::unix::files::write_file;
-use crate::unix::socket::LentSocket;
 
-pub fn file_in_memory(bytes: &[u8]) -> io::Result<File> {
+/// A stream for C code to read, whose file is older than any program.
+pub fn stream_of(bytes: &[u8]) -> io::Result<*mut libc::FILE> {
+    let file = file_in_memory(bytes)?;
+    file.set_modified(std::time::SystemTime::UNIX_EPOCH)?;
+    // SAFETY: the stream takes over the descriptor.
+    Ok(unsafe { libc::fdopen(file.into_raw_fd(), c"rb".as_ptr()) })
+}
+
+fn file_in_memory(bytes: &[u8]) -> io::Result<File> {
     let name = c"tracy-opencl".as_ptr();
     // SAFETY: the name is terminated, and the descriptor new. Old C libraries lack the function.
     let mut file = unsafe {
@@ -22,9 +27,11 @@ pub fn file_in_memory(bytes: &[u8]) -> io::Result<File> {
     file.rewind().map(|()| file)
 }
 
-impl LentSocket {
+#[cfg(target_os = "linux")]
+impl crate::LentSocket {
     /// Whether bytes are on their way to the peer, or were within `time`.
-    pub fn has_sent_within(&self, time: Duration) -> bool {
+    pub fn has_sent_within(&self, time: std::time::Duration) -> bool {
+        use std::ffi::c_int;
         let socket = self.if_open().map(|socket| socket as c_int);
         // SAFETY: both calls only fill what they are given.
         socket.is_some_and(|socket| unsafe {

@@ -143,3 +143,13 @@ pub fn is_locked(file: &File) -> bool {
         _ => io::Error::last_os_error().kind() == ErrorKind::WouldBlock,
     }
 }
+
+/// What a temporary folder needs to be private.
+pub fn private_folder() -> Option<std::fs::Permissions> {
+    Some(std::os::unix::fs::PermissionsExt::from_mode(0o700))
+}
+
+/// Renames over a file that may be open.
+pub fn rename_over(from: &Path, to: &Path) -> io::Result<()> {
+    std::fs::rename(from, to)
+}

@@ -39,6 +39,11 @@ impl LentSocket {
         number as isize
     }
 
+    /// Every write to it goes through this. The system itself knows when the last one was.
+    pub fn sending<T>(&self, send: impl FnOnce() -> T) -> T {
+        send()
+    }
+
     pub fn if_open(&self) -> Option<isize> {
         let number = self.number.load(SeqCst);
         (inode(number)? == self.inode.load(SeqCst)).then_some(number as isize)

@@ -1,7 +1,6 @@
 //! The modules of a process. Whatever asks the loader takes its lock, so none of ours may be held.
 
 use std::ffi::{CString, c_void};
-use std::os::windows::ffi::OsStrExt;
 use std::path::Path;
 use std::ptr::{null, null_mut};
 
@@ -30,10 +29,16 @@ pub struct Module(HMODULE);
 
 impl Module {
     pub fn load(path: &Path) -> Option<Self> {
-        let path = Vec::from_iter(path.as_os_str().encode_wide().chain([0]));
+        let path = super::handles::wide(path);
         // SAFETY: the path is terminated.
         let module = unsafe { LoadLibraryW(path.as_ptr()) };
         (!module.is_null()).then_some(Self(module))
+    }
+
+    /// One that is loaded already, and may not stay so.
+    #[cfg(feature = "layer")]
+    pub(super) fn at(start: u64) -> Self {
+        Self(start as _)
     }
 
     /// Null if it has none of that name.

@@ -1,12 +1,26 @@
 //! Living in somebody else's process, which has neither signal masks nor forks here.
 
 use std::ffi::c_char;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::modules::keep_loaded;
 
 #[link(name = "ntdll")]
 unsafe extern "system" {
     safe fn RtlDllShutdownInProgress() -> u8;
+}
+
+/// The layer has finished, and Windows is about to end its threads.
+pub(super) static HAS_ENDED: AtomicBool = AtomicBool::new(false);
+
+/// Runs `$handler` as the module is loaded.
+#[macro_export]
+macro_rules! on_load {
+    ($handler:path) => {
+        #[used]
+        #[unsafe(link_section = ".CRT$XCU")]
+        static ON_LOAD: extern "C" fn() = $handler;
+    };
 }
 
 /// In a DLL the handler runs only when it [is too late](is_too_late).
@@ -17,7 +31,7 @@ pub fn on_exit(handler: extern "C" fn()) {
 
 /// Whether other threads have been ended before the exit handlers run.
 pub fn is_too_late() -> bool {
-    RtlDllShutdownInProgress() != 0
+    is_forked() || RtlDllShutdownInProgress() != 0
 }
 
 /// Call it first, with no lock held. It keeps our code loaded, for our threads and handlers.
@@ -25,9 +39,10 @@ pub fn watch_for_fork() {
     keep_loaded(watch_for_fork as *const _);
 }
 
+/// Once the layer has finished, it is like a forked child: any lock may be held by a thread that no longer exists.
 #[inline(always)]
 pub fn is_forked() -> bool {
-    false
+    HAS_ENDED.load(Relaxed)
 }
 
 pub fn on_fork_in_child(_handler: extern "C" fn()) {}

@@ -2,13 +2,15 @@
 
 use std::mem::ManuallyDrop;
 use std::os::windows::io::{FromRawSocket, IntoRawSocket, OwnedSocket};
-use std::sync::atomic::{AtomicIsize, Ordering::SeqCst};
+use std::sync::atomic::{AtomicI64, AtomicIsize, Ordering::SeqCst};
+use std::time::Duration;
 
-pub struct LentSocket(AtomicIsize);
+/// Its number, and when the last write to it ended.
+pub struct LentSocket(AtomicIsize, AtomicI64);
 
 impl LentSocket {
     pub const fn none() -> Self {
-        Self(AtomicIsize::new(-1))
+        Self(AtomicIsize::new(-1), AtomicI64::new(0))
     }
 
     /// Returns its number. The borrower closes it.
@@ -16,6 +18,19 @@ impl LentSocket {
         let number = socket.into_raw_socket() as isize;
         self.0.store(number, SeqCst);
         number
+    }
+
+    /// Every write to it goes through this.
+    pub fn sending<T>(&self, send: impl FnOnce() -> T) -> T {
+        self.1.store(i64::MAX, SeqCst);
+        let sent = send();
+        self.1.store(super::now().0, SeqCst);
+        sent
+    }
+
+    /// Whether a write is under way, or was within `time`.
+    pub fn has_sent_within(&self, time: Duration) -> bool {
+        self.1.load(SeqCst) > super::now().0 - time.as_nanos() as i64
     }
 
     pub fn if_open(&self) -> Option<isize> {

@@ -170,7 +170,7 @@ impl KeepLast {
             return Ok(());
         };
         let hidden = std::mem::replace(&mut successor.path, file.path.clone());
-        match fs::rename(&hidden, &file.path) {
+        match os::rename_over(&hidden, &file.path) {
             Ok(()) => *file = successor,
             // It has been deleted, and a later one will serve.
             Err(error) if error.kind() == io::ErrorKind::NotFound => {}

@@ -72,6 +72,5 @@ fn send(answer: &Answer) {
 
 /// A driver's destructors may wait for the kernel.
 fn leave() -> ! {
-    // SAFETY: it has no requirements.
-    unsafe { libc::_exit(0) }
+    os::exit_at_once()
 }

@@ -3,25 +3,10 @@
 //! The signal itself does not say. So an idle `cat` sits in the group with the launcher's signals blocked, and
 //! whatever is pending for it went to the group. Linux signals a group's newest members first.
 
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
 
+use crate::stop::Bystander;
 use crate::system::process::status_field;
-
-/// A process that waits for its stdin to close, as that does however the launcher ends. It is killed when dropped.
-pub struct Bystander(Child);
-
-impl Bystander {
-    pub fn start(command: &mut Command) -> Option<Self> {
-        let silent = command.stdout(Stdio::null()).stderr(Stdio::null());
-        silent.stdin(Stdio::piped()).spawn().ok().map(Self)
-    }
-}
-
-impl Drop for Bystander {
-    fn drop(&mut self) {
-        let _ = self.0.kill().and_then(|()| self.0.wait());
-    }
-}
 
 #[derive(Default)]
 pub struct GroupSignals {
@@ -49,7 +34,7 @@ impl GroupSignals {
     }
 
     fn pending(&self) -> Option<u64> {
-        let mask = status_field(self.cat.as_ref()?.0.id(), "ShdPnd")?;
+        let mask = status_field(self.cat.as_ref()?.id(), "ShdPnd")?;
         u64::from_str_radix(&mask, 16).ok()
     }
 }

@@ -7,18 +7,16 @@ mod own_group;
 mod program;
 mod signals;
 
-use std::fs::Permissions;
+use std::ffi::{OsStr, OsString};
 use std::io;
-use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::ExitStatusExt;
-use std::path::Path;
-use std::process::{Child, ExitCode, ExitStatus};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, ExitCode, ExitStatus};
 
-pub use nix::sys::signal::Signal;
-use nix::sys::signal::killpg;
+use nix::sys::signal::{Signal, killpg};
 use nix::unistd::{AccessFlags, Pid, access};
 
-pub use group::Bystander;
+pub use crate::stop::{Bystander, Stop};
 pub use inherited::{note_what_is_inherited, set_apart};
 pub use own_group::Group;
 pub use signals::Signals;
@@ -32,12 +30,31 @@ pub fn exit_like(status: ExitStatus) -> ExitCode {
 }
 
 /// Signals a tool that was [set apart](set_apart), with what it has started.
-pub fn stop(tool: &Child, signal: Signal) {
+pub fn stop(tool: &Child, how: Stop) {
+    let signal = match how {
+        Stop::Interrupt => Signal::SIGINT,
+        Stop::Terminate => Signal::SIGTERM,
+        Stop::Kill => Signal::SIGKILL,
+    };
     let _ = killpg(Pid::from_raw(tool.id() as i32), signal);
 }
 
-pub fn private_folder() -> Permissions {
-    Permissions::from_mode(0o700)
+pub fn find_program(name: &OsStr) -> Option<PathBuf> {
+    which::which(name).ok()
+}
+
+pub fn command_for(name: &OsStr) -> Command {
+    Command::new(name)
+}
+
+/// `arguments` must be the last of our own.
+pub fn add_last_arguments(command: &mut Command, arguments: &[OsString]) {
+    command.args(arguments);
+}
+
+/// As it is typed into a shell.
+pub fn quoted(word: &str) -> String {
+    shlex::try_quote(word).unwrap_or_default().into()
 }
 
 /// Finds out without opening it, which would end a pipe's reader.

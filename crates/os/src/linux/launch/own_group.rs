@@ -4,7 +4,7 @@ use std::io;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 
-use nix::sys::signal::Signal;
+use super::Stop;
 
 /// Its leader is a shell that waits for its stdin to close, as that does however we end, and then ends the others.
 pub struct Group(Child);
@@ -25,8 +25,8 @@ impl Group {
         command.process_group(self.0.id() as i32).spawn()
     }
 
-    pub fn signal(&self, signal: Signal) {
-        super::stop(&self.0, signal);
+    pub fn stop(&self, how: Stop) {
+        super::stop(&self.0, how);
     }
 }
 

@@ -1,5 +1,8 @@
 //! The library and the command under Wine, on Intel's CPU driver.
 
+mod job;
+mod running;
+
 use std::fs;
 use std::path::Path;
 use std::process::Command;
@@ -57,6 +60,12 @@ fn cmake_finds_the_archive_and_the_cpp_example_reaches_the_server() {
         opencl.display()
     );
     with_tools("windows", &build);
+    assert!(
+        folder
+            .path()
+            .join("prefix/bin/libtracy_opencl_layer.dll")
+            .exists()
+    );
     let seen = capture(System::current().command(&folder.path().join("prefix/bin/pipeline.exe")));
     assert_eq!(seen.trace.only_row().tree(), TREE);
 }
@@ -79,11 +88,9 @@ fn the_rust_example_reaches_the_server() {
 
 #[test]
 fn the_crate_compiles_for_msvc() {
-    let check =
-        "TRACY_CLIENT_LIB=none cargo check --locked --release --target x86_64-pc-windows-msvc";
     with_tools(
         "unprofiled",
-        &format!("{check} --features tracy && {check} -p tracy-opencl-launcher"),
+        "TRACY_CLIENT_LIB=none cargo check --locked --release --target x86_64-pc-windows-msvc --features tracy",
     );
 }
 
@@ -243,12 +250,4 @@ fn report_and_compare_read_what_linux_stored() {
         outputs(System::Windows, &program),
         outputs(System::Native, &native)
     );
-
-    let refusal = System::Windows
-        .command(&program)
-        .args(["run", "--", "app"])
-        .output()
-        .unwrap();
-    assert_eq!(refusal.status.code(), Some(125));
-    assert!(String::from_utf8_lossy(&refusal.stderr).contains("need Linux"));
 }
