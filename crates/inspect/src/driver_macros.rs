@@ -10,6 +10,8 @@ use itertools::{Itertools, chain};
 use replay::{ExtraBuffer, Session, Trial};
 use saved::{Source, options};
 
+use crate::clang::GENERIC;
+
 /// The preprocessor's own, which cannot be defined.
 const BUILT_IN: [&str; 10] = [
     "defined",
@@ -55,6 +57,7 @@ pub fn names<'a>(source: &'a Source, options: &str) -> BTreeSet<&'a str> {
             is_continued = line.trim_end().ends_with('\\');
         }
     }
+    names.extend(options.contains("-cl-std=CL3").then_some(GENERIC));
     let given = options::take(options, "-D")
         .0
         .into_iter()

@@ -150,7 +150,7 @@ impl<'a> Inspector<'a> {
                 .map(|ns| Limit::new(peaks, counts, &distinct, ns)))
         });
         kernel.distinct = Some(distinct);
-        kernel.notes = verdict::notes(kernel, &outcome, &device, measured.width);
+        kernel.notes = verdict::notes(kernel, &outcome, &device, &measured);
         match limit {
             Ok(limit) => kernel.limit = limit,
             Err(cause) => kernel

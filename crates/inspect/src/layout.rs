@@ -1,7 +1,7 @@
 //! The three buffers that the rewritten kernel fills: where each thing lies in them, and reading them back.
 //!
 //! The *records* hold spare memory, the faults of each site, and the counters. The *map* has a bit for each byte
-//! that was read, and then for each that was written. The *traces* are the events of some work-items.
+//! that was read, and then for each that was written. The *traces* are the counts and the events of some work-items.
 
 use std::ops::Range;
 
@@ -11,7 +11,7 @@ use crate::plan::Plan;
 
 /// The most that one access may take in global memory, and in local or constant memory.
 pub const LARGE_SPARE: u64 = 64 << 10;
-pub const SMALL_SPARE: u64 = 256;
+pub const SMALL_SPARE: u64 = 1024;
 /// Work-items add their counts to one of so many sets, so that they seldom wait for each other.
 const STRIPES: usize = 256;
 const FAULT_WORDS: usize = 8;
@@ -66,6 +66,7 @@ pub type Step = (usize, Option<u64>);
 /// The events of one work-item.
 #[derive(Clone, Copy)]
 pub struct Trace<'a> {
+    totals: &'a [[u8; 8]],
     words: &'a [[u8; 8]],
     /// It had no room for more.
     pub is_cut: bool,
@@ -104,7 +105,7 @@ impl Layout<'_> {
         [
             4 * self.starts()[3] as u64,
             8 * self.map_words(),
-            (8 * groups * items * length) as u64,
+            (8 * groups * items * (self.plan.blocks.len() + length)) as u64,
         ]
     }
 
@@ -182,14 +183,17 @@ impl Layout<'_> {
     pub fn traces<'a>(&self, bytes: &'a [u8]) -> Vec<Vec<Trace<'a>>> {
         let Sampling { items, length, .. } = self.sampling;
         let trace = |words: &'a [[u8; 8]]| {
+            let (totals, words) = words.split_at(self.plan.blocks.len());
             let used = words.partition_point(|&word| word != [0; 8]);
             (used > 0).then_some(Trace {
+                totals,
                 words: &words[..used],
                 is_cut: used == length,
             })
         };
-        let groups = bytes.as_chunks().0.chunks(items * length);
-        let groups = groups.map(|group| group.chunks(length).map_while(trace).collect_vec());
+        let room = self.plan.blocks.len() + length;
+        let groups = bytes.as_chunks().0.chunks(items * room);
+        let groups = groups.map(|group| group.chunks(room).map_while(trace).collect_vec());
         groups.filter(|group| !group.is_empty()).collect()
     }
 }
@@ -221,6 +225,11 @@ fn ones(bytes: &[u8]) -> u64 {
 }
 
 impl Trace<'_> {
+    /// How often the work-item has executed a block, also after its trace was full.
+    pub fn executions(&self, block: usize) -> u64 {
+        u64::from_le_bytes(self.totals[block])
+    }
+
     pub fn step(&self, index: usize) -> Option<Step> {
         let word = u64::from_le_bytes(*self.words.get(index)?);
         Some((

@@ -40,14 +40,13 @@ pub fn lines(measured: &Measured<'_>) -> Vec<Line> {
             .position(|&its| its == site.space)
         {
             let sampled = [sample.requests, sample.pieces.taken, sample.pieces.fewest];
-            let directions =
-                f64::from(u8::from(site.access.reads()) + u8::from(site.access.writes()));
+            let directions = site.access.directions();
             for (sum, sampled) in sums.requests[space].iter_mut().zip(sampled) {
                 *sum += measured.scaled(index, sampled) * directions;
             }
         }
     }
-    let all_cycles = measured.cycles().iter().sum::<f64>().max(f64::MIN_POSITIVE);
+    let all_cycles = measured.cycles().max(f64::MIN_POSITIVE);
     let line = |(place, sums): (Place, Sums)| {
         let [sectors_per_request, bank_passes_per_request] =
             sums.requests.map(|[requests, taken, fewest]| {

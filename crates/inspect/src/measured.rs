@@ -2,9 +2,9 @@
 
 use inspected::{Counts, Distinct};
 
-use crate::clang::{Expanded, Space};
+use crate::clang::{Expanded, Place, Space};
 use crate::layout::{Map, Records};
-use crate::plan::{Means, Plan, Size, Work};
+use crate::plan::{Means, Plan, Site, Size, Work};
 use crate::warps::Sample;
 
 /// A rough model of a GPU's compute unit, in cycles for a whole warp. A sector or a pass takes one.
@@ -77,10 +77,23 @@ impl Measured<'_> {
         }
     }
 
+    /// The first line with an access to memory whose bounds are not known.
+    pub fn unchecked(&self) -> Option<Place> {
+        let sites = self.plan.sites.iter().zip(&self.records.faults);
+        sites
+            .filter(|its| its.1.is_unfollowed)
+            .map(|its| its.0.place)
+            .min()
+    }
+
     /// An image counts with the pixels that were asked for, up to all of them.
     pub fn distinct(&self) -> Distinct {
         let [read_bytes, written_bytes, footprint_bytes] = self.map.distinct();
-        let is_estimate = self.records.faults.iter().any(|its| its.is_unfollowed);
+        let has_gaps = |(index, site): (usize, &Site)| {
+            site.has_gaps && site.space != Space::Local && self.executions(index) > 0
+        };
+        let is_estimate =
+            self.unchecked().is_some() || self.plan.sites.iter().enumerate().any(has_gaps);
         let mut distinct = Distinct {
             read_bytes,
             written_bytes,
@@ -129,7 +142,7 @@ impl Measured<'_> {
 
     pub fn cycles_of_site(&self, index: usize) -> f64 {
         let (site, sample) = (&self.plan.sites[index], &self.sample.sites[index]);
-        let directions = f64::from(u8::from(site.access.reads()) + u8::from(site.access.writes()));
+        let directions = site.access.directions();
         match (site.means, site.space) {
             (_, Space::Constant) => 0.0,
             (Means::Image, _) => self.passes(site.block) * IMAGE,
@@ -148,16 +161,11 @@ impl Measured<'_> {
             .sum()
     }
 
-    /// For instructions, and for memory.
-    pub fn cycles(&self) -> [f64; 2] {
-        [
-            (0..self.plan.blocks.len())
-                .map(|block| self.cycles_of_block(block))
-                .sum(),
-            (0..self.plan.sites.len())
-                .map(|site| self.cycles_of_site(site))
-                .sum(),
-        ]
+    pub fn cycles(&self) -> f64 {
+        let blocks = (0..self.plan.blocks.len()).map(|block| self.cycles_of_block(block));
+        blocks
+            .chain((0..self.plan.sites.len()).map(|site| self.cycles_of_site(site)))
+            .sum()
     }
 
     /// `` `x` ``, or `` `x` or `y` ``.

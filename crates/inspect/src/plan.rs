@@ -58,7 +58,7 @@ pub struct Work {
     /// In half, single and double precision.
     pub flops: [u64; 3],
     pub maths_functions: u64,
-    /// Flops and maths functions in double precision, and those of them that only a constant has made so.
+    /// Flops, maths functions and comparisons in double precision, and those of them that only a constant has made so.
     pub doubles: u64,
     pub doubles_by_constant: u64,
     /// Roughly how many instructions it all takes.
@@ -80,6 +80,11 @@ impl Access {
 
     pub fn writes(self) -> bool {
         self != Self::Read
+    }
+
+    /// How many requests it takes.
+    pub fn directions(self) -> f64 {
+        if self == Self::Update { 2.0 } else { 1.0 }
     }
 
     pub fn name(self) -> &'static str {
@@ -119,6 +124,8 @@ pub struct Site {
     pub access: Access,
     pub means: Means,
     pub size: Size,
+    /// It takes elements of a vector that are not side by side, and those between count as touched.
+    pub has_gaps: bool,
     pub element: Option<Element>,
     /// Those that its pointer may have come from.
     pub objects: Vec<usize>,

@@ -17,7 +17,8 @@ typedef struct {
     ulong local_spare, constant_spare;
     ulong item, group;
     volatile __global uint *records, *touched;
-    __global ulong *trace;
+    /* Where its counts go in the end, and its next event. */
+    __global ulong *totals, *trace;
     uint room, stripe, is_leader;
 } tocl_state;
 typedef __private tocl_state *tocl_self;
@@ -53,7 +54,8 @@ static inline void tocl_begin(tocl_self self, __global uint *records, __global u
     int is_sampled = group % stretch == (stretch / 2 + slot * 40503) % stretch;
 #endif
     is_sampled &= in_group < TOCL_SAMPLED_ITEMS;
-    self->trace = traces + is_sampled * (slot * TOCL_SAMPLED_ITEMS + in_group) * TOCL_TRACE_LENGTH;
+    self->totals = traces + is_sampled * (slot * TOCL_SAMPLED_ITEMS + in_group) * (TOCL_BLOCKS + TOCL_TRACE_LENGTH);
+    self->trace = self->totals + TOCL_BLOCKS;
     self->room = is_sampled * TOCL_TRACE_LENGTH;
     self->item = item;
     self->group = group;
@@ -76,6 +78,8 @@ TOCL_APART void tocl_end(tocl_self self)
     for (int i = 0; i < TOCL_COUNTERS; i++)
         if (self->counts[i] && tocl_add(counts + 2 * i, self->counts[i]))
             self->records[TOCL_GROUPS_AT + i] = self->group;
+    if (self->trace != self->totals + TOCL_BLOCKS)
+        for (int i = 0; i < TOCL_BLOCKS; i++) self->totals[i] = self->counts[i];
 }
 
 static inline void tocl_note(tocl_self self, ulong code, ulong position)

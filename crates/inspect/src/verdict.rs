@@ -4,6 +4,8 @@ use analysis::units::counted;
 use inspected::Kernel;
 use replay::{Device, Outcome};
 
+use crate::measured::Measured;
+
 /// Why the rewritten kernel's counts cannot be trusted, if they cannot. `original` is the kernel as it was given.
 pub fn doubt(rewritten: &Outcome, original: Option<&Outcome>, device: &Device) -> Option<String> {
     if !rewritten.is_checked {
@@ -57,13 +59,23 @@ pub fn verdict(kernel: &Kernel) -> String {
     Vec::from_iter(parts.into_iter().flatten()).join(" ")
 }
 
-/// What else a reader must know. `width` is the number of work-items in a warp.
-pub fn notes(kernel: &Kernel, rewritten: &Outcome, device: &Device, width: usize) -> Vec<String> {
+/// What else a reader must know.
+pub fn notes(
+    kernel: &Kernel,
+    rewritten: &Outcome,
+    device: &Device,
+    measured: &Measured<'_>,
+) -> Vec<String> {
     let (group, items) = (
         kernel.local.iter().product::<u64>(),
         kernel.global.iter().product::<u64>(),
     );
+    let width = measured.width;
     let notes = [
+        measured.unchecked().map(|place| {
+            let location = measured.source.location(place);
+            format!("Some accesses, first at {location}, go to memory that is no argument, so their bounds were not checked.")
+        }),
         (!device.is_gpu && !kernel.findings.is_empty()).then(|| {
             format!("The findings concern GPUs, which run {width} work-items in step. On this device a fix may change nothing.")
         }),

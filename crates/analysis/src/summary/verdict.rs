@@ -176,9 +176,9 @@ impl Facts<'_> {
         };
         let tune = match self.summary.applied.is_empty() {
             true => {
-                " `tracy-opencl tune -- PROGRAM` measures whether other work-group sizes are faster."
+                " `tracy-opencl tune -- PROGRAM` measures whether other work-group sizes are faster, and `tracy-opencl inspect -- PROGRAM` shows what each line costs."
             }
-            false => "",
+            false => " `tracy-opencl inspect -- PROGRAM` shows what each line costs.",
         };
         (
             format!(

@@ -5,6 +5,7 @@
 mod ast;
 mod expanded;
 mod reinterpreting;
+mod typedefs;
 mod types;
 
 use std::fs::{self, File};
@@ -19,8 +20,11 @@ use serde::Deserialize;
 
 pub use ast::{Node, balanced_end};
 pub use expanded::{Expanded, Place};
+use typedefs::Typedefs;
 pub use types::{Space, Type};
 
+/// Where OpenCL C 3.0 lacks this, a pointer with no address space is private.
+pub const GENERIC: &str = "__opencl_c_generic_address_space";
 const VARIABLE: &str = "TRACY_OPENCL_CLANG";
 /// The first that declares OpenCL's functions without a header of 17,000 lines.
 const OLDEST: u32 = 13;
@@ -115,6 +119,7 @@ impl Clang {
         let mut declarations = Node::deserialize(&mut reader)
             .context("cannot read clang's syntax tree")?
             .inner;
+        Typedefs::default().resolve(&mut declarations);
         declarations.retain(Node::is_in_source);
         declarations
             .iter_mut()
@@ -170,6 +175,11 @@ impl Clang {
         );
         if !dialect.has_doubles {
             command.args(["-Xclang", "-cl-ext=-cl_khr_fp64,-__opencl_c_fp64"]);
+        }
+        if !dialect.prelude.contains(&format!("#define {GENERIC} ")) {
+            let features =
+                format!("-cl-ext=-{GENERIC},-__opencl_c_pipes,-__opencl_c_device_enqueue");
+            command.args(["-Xclang", &features]);
         }
         command
     }

@@ -32,7 +32,6 @@ impl Space {
     }
 }
 
-/// A `typedef` is resolved at the top, but not behind a pointer.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(from = "Printed")]
 pub struct Type(Box<str>);
@@ -57,7 +56,26 @@ impl From<Printed> for Type {
 
 const VECTOR: &str = "__attribute__((ext_vector_type(";
 
+fn is_qualifier(word: &str) -> bool {
+    matches!(word, "const" | "volatile") || Space::ALL.iter().any(|its| its.keyword() == word)
+}
+
 impl Type {
+    /// Puts its meaning in the place of the name that a pointer or an array is built on.
+    pub(super) fn resolve<'a>(&mut self, meaning: impl Fn(&str) -> Option<&'a Self>) {
+        let Some(end) = self.0.find(['*', '[', '(']) else {
+            return;
+        };
+        let (qualifiers, names): (Vec<_>, Vec<_>) = self.0[..end]
+            .split_whitespace()
+            .partition(|its| is_qualifier(its));
+        if let [name] = *names
+            && let Some(meaning) = meaning(name)
+        {
+            self.0 = format!("{} {} {}", meaning.0, qualifiers.join(" "), &self.0[end..]).into();
+        }
+    }
+
     /// The words that concern the value itself, and not what it points to.
     fn own_words(&self) -> impl Iterator<Item = &str> {
         let own = self.0.rsplit('*').next().unwrap_or_default();
@@ -97,26 +115,11 @@ impl Type {
             return None;
         }
         let (scalar, vector) = self.0.split_once(VECTOR).unwrap_or((&self.0, "1)"));
-        let is_name = |word: &&str| {
-            !word.starts_with("__") && !matches!(*word, "const" | "volatile" | "signed")
-        };
+        let is_name = |word: &&str| !is_qualifier(word) && *word != "signed";
         let name = Vec::from_iter(scalar.split_whitespace().filter(is_name)).join(" ");
-        // A name such as `float4` is one that clang has not resolved, and may be a structure's.
+        // Only a structure still has a name such as `half2` here.
         let element = Element::of_type(&name).filter(|_| !name.ends_with(char::is_numeric))?;
         Some((element, vector.split(')').next()?.parse().ok()?))
-    }
-
-    /// That of a vector whose name is not resolved, as in `float4`. Otherwise the widest that there is.
-    pub fn spelled_width(&self) -> u64 {
-        let digits = self
-            .0
-            .trim_end()
-            .rsplit(|letter: char| !letter.is_ascii_digit())
-            .next();
-        digits
-            .and_then(|its| its.parse().ok())
-            .filter(|width| (2..=16).contains(width))
-            .unwrap_or(16)
     }
 
     pub fn floats(&self) -> Option<(Element, u64)> {

@@ -1,6 +1,6 @@
 //! Many atomics go to few addresses of global memory, where they take turns.
 
-use analysis::units::{amount, counted};
+use analysis::units::amount;
 
 use super::Suspect;
 use crate::clang::Space;
@@ -21,17 +21,19 @@ pub(super) fn suspects(measured: &Measured<'_>) -> Vec<Suspect> {
             .iter()
             .map(|&its| measured.map.written(&measured.plan.objects[its].positions));
         let bytes = measured.records.bytes(measured.plan, index) / operations.max(1);
-        let addresses = (written.sum::<u64>() / bytes.max(1)).max(1);
+        // Neither the sample nor all that is written to the buffer can show more of them than there are.
+        let on_each = (operations * bytes / written.sum::<u64>().max(1))
+            .max(sample.executions / sample.addresses);
         // A group that has only one for each address has done what it can.
-        let in_group = sample.executions as f64 / sample.addresses as f64;
-        (operations >= LEAST_OPERATIONS * addresses && in_group >= 1.25).then(|| Suspect {
+        let in_group = sample.executions as f64 / sample.addresses_of_groups as f64;
+        (on_each >= LEAST_OPERATIONS && in_group >= 1.25).then(|| Suspect {
             place: site.place,
             cycles: measured.cycles_of_site(index) * (1.0 - 1.0 / in_group),
             evidence: format!(
-                "{} atomic operations go to at most {} of {}, and those on one address take turns.",
+                "{} atomic operations go to {}, and {} or more of them share each address on average. Those take turns.",
                 amount(operations),
-                counted(addresses, "address"),
                 measured.names(index),
+                amount(on_each),
             ),
             fix: "Combine the values in each work-item first and then in local memory, so that a group needs one atomic for each address.",
         })

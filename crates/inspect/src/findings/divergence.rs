@@ -5,11 +5,11 @@
 use std::collections::BTreeMap;
 
 use super::{Suspect, mean};
-use crate::clang::Place;
+use crate::clang::{Place, Space};
 use crate::measured::Measured;
 
-/// Of the kernel's instructions.
-const LEAST_SHARE: f64 = 0.25;
+/// Of the kernel's instructions, with those for local memory.
+const LEAST_SHARE: f64 = 0.2;
 
 #[derive(Default)]
 struct Branch {
@@ -20,8 +20,20 @@ struct Branch {
 
 pub(super) fn suspects(measured: &Measured<'_>) -> Vec<Suspect> {
     let mut branches: BTreeMap<Place, Branch> = BTreeMap::new();
-    for block in 0..measured.plan.blocks.len() {
-        let cycles = measured.cycles_of_block(block) * (1.0 - efficiency(measured, block));
+    let mut own_cycles = Vec::from_iter(
+        (0..measured.plan.blocks.len()).map(|block| measured.cycles_of_block(block)),
+    );
+    // A pass through local memory costs the same, however few lanes take part.
+    for site in measured
+        .plan
+        .sites
+        .iter()
+        .filter(|its| its.space == Space::Local)
+    {
+        own_cycles[site.block] += measured.passes(site.block) * site.access.directions();
+    }
+    for (block, cycles) in own_cycles.iter().enumerate() {
+        let cycles = cycles * (1.0 - measured.sample.blocks[block].efficiency());
         if let Some(place) = cause(measured, block).filter(|_| cycles > 0.0) {
             let branch = branches.entry(place).or_default();
             branch.cycles += cycles;
@@ -30,7 +42,7 @@ pub(super) fn suspects(measured: &Measured<'_>) -> Vec<Suspect> {
             }
         }
     }
-    let all_cycles = measured.cycles()[0];
+    let all_cycles: f64 = own_cycles.iter().sum();
     let suspect = |(place, Branch { cycles, worst }): (Place, Branch)| {
         let sample = measured.sample.blocks[worst.1];
         (cycles >= all_cycles * LEAST_SHARE).then(|| Suspect {
@@ -49,14 +61,6 @@ pub(super) fn suspects(measured: &Measured<'_>) -> Vec<Suspect> {
     branches.into_iter().filter_map(suspect).collect()
 }
 
-/// 1 where the passes through a block could not be fewer.
-fn efficiency(measured: &Measured<'_>, block: usize) -> f64 {
-    match measured.sample.blocks[block] {
-        sample if sample.passes == 0 => 1.0,
-        sample => (sample.fewest_passes as f64 / sample.passes as f64).min(1.0),
-    }
-}
-
 /// The innermost statement around a block at which the warps got clearly emptier.
 fn cause(measured: &Measured<'_>, mut block: usize) -> Option<Place> {
     loop {
@@ -64,7 +68,10 @@ fn cause(measured: &Measured<'_>, mut block: usize) -> Option<Place> {
             measured.plan.blocks[block].parent?,
             measured.plan.blocks[block].branch,
         );
-        if branch.is_some() && efficiency(measured, parent) > 1.25 * efficiency(measured, block) {
+        if branch.is_some()
+            && measured.sample.blocks[parent].efficiency()
+                > 1.25 * measured.sample.blocks[block].efficiency()
+        {
             return branch;
         }
         block = parent;

@@ -27,7 +27,7 @@ struct Suspect {
 
 /// The largest first.
 pub fn findings(measured: &Measured<'_>) -> Vec<Finding> {
-    let all_cycles: f64 = measured.cycles().iter().sum();
+    let all_cycles = measured.cycles();
     let kinds = [
         (Kind::Uncoalesced, coalescing::suspects(measured)),
         (Kind::BankConflict, banks::suspects(measured)),

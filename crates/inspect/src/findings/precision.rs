@@ -43,7 +43,7 @@ pub(super) fn suspects(measured: &Measured<'_>) -> Vec<Suspect> {
             place,
             cycles,
             evidence: format!(
-                "The kernel has no doubles in memory, but this line does {} operations in double precision. \
+                "The kernel has no doubles in memory, but this line asks for {} operations in double precision. \
                  Those take 2 times as long as a float's on a GPU for data centres, and up to 64 times on others.",
                 amount(count)
             ),

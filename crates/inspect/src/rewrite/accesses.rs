@@ -6,20 +6,11 @@ use anyhow::Result;
 use itertools::Itertools;
 use saved::Element;
 
-use super::origins::{Origin, Origins};
+use super::targets::Target;
 use super::{Body, swizzles};
 use crate::clang::{Node, Space, Type};
 use crate::layout::{LARGE_SPARE, SMALL_SPARE};
 use crate::plan::{Access, Event, Means, Site, Size};
-
-/// The memory that an access goes to.
-#[derive(Clone)]
-pub struct Target {
-    pub space: Space,
-    pub objects: Vec<usize>,
-    /// It may also be memory whose bounds we do not know.
-    pub is_open: bool,
-}
 
 /// Which bytes behind a pointer are accessed.
 #[derive(Clone, Copy)]
@@ -56,7 +47,7 @@ impl Body<'_, '_> {
             .unwrap_or((lvalue, Extent::of(&lvalue.ty)));
         let is_by_pointer = guarded.ty.is_pointer() && !std::ptr::eq(guarded, lvalue);
         let space = match is_by_pointer {
-            true => guarded.ty.pointee().space().or(Some(Space::Generic)),
+            true => guarded.ty.pointee().space(),
             false => guarded.ty.space(),
         };
         let Some(target) = self.target(lvalue, space, &self.pointers.of_place(lvalue))? else {
@@ -127,9 +118,7 @@ impl Body<'_, '_> {
         if !is_indexed && !node.is("ExtVectorElementExpr") {
             return None;
         }
-        // Behind a pointer the vector's width is hidden in a `typedef`, and only halves depend on it.
-        let spelled = || base.ty.pointee().spelled_width();
-        let lanes = base.ty.elements().map_or_else(spelled, |its| its.1);
+        let (_, lanes) = base.ty.elements().or(base.ty.pointee().elements())?;
         let (vector, elements) = self
             .elements_of(base.without_parentheses())
             .unwrap_or((base, (0..lanes).collect()));
@@ -139,57 +128,6 @@ impl Body<'_, '_> {
             .trim();
         let selected = swizzles::select(&elements, name).filter(|_| !is_indexed);
         Some((vector, selected.unwrap_or(elements)))
-    }
-
-    /// `None` for private memory. `named` is the space that the type tells.
-    pub(super) fn target(
-        &self,
-        node: &Node,
-        named: Option<Space>,
-        origins: &Origins,
-    ) -> Result<Option<Target>> {
-        let (objects, launch) = (&self.all.plan.objects, self.all.launch);
-        let space_of = |origin: &Origin| match *origin {
-            Origin::Object(object) => Some(objects[object].space),
-            Origin::Private => Some(Space::Private),
-            Origin::Table => Some(Space::Global),
-            Origin::Unknown => None,
-        };
-        let space = match named {
-            Some(Space::Generic) if origins.is_empty() => Space::Private,
-            Some(Space::Generic) => match origins.iter().map(space_of).all_equal_value() {
-                Ok(Some(space)) => space,
-                _ => {
-                    return Err(self.refusal(
-                        node,
-                        "uses a generic pointer whose address space is not known",
-                    ));
-                }
-            },
-            named => named.unwrap_or(Space::Private),
-        };
-        let is_unknown = origins.is_empty() || origins.contains(&Origin::Unknown);
-        let has_unknown_memory = match space {
-            Space::Global => {
-                self.all.program.has_global_variables
-                    || launch.memory.iter().any(|its| its.kind.has_address())
-            }
-            space => space == Space::Constant,
-        };
-        let is_candidate = |&index: &usize| {
-            let is_reached = origins.contains(&Origin::Object(index))
-                || is_unknown && objects[index].pixel_bytes.is_none();
-            is_reached && objects[index].space == space
-        };
-        let objects = (0..objects.len()).filter(is_candidate).collect_vec();
-        let is_open = origins.contains(&Origin::Table)
-            || is_unknown && has_unknown_memory
-            || objects.is_empty();
-        Ok((space != Space::Private).then_some(Target {
-            space,
-            objects,
-            is_open,
-        }))
     }
 
     /// An expression whose value is `pointer`, unless the access must not be carried out.
@@ -213,9 +151,10 @@ impl Body<'_, '_> {
             SMALL_SPARE
         };
         if let Some(counter) = counter {
-            // The build fails if the spare memory is too small.
+            let location = self.all.source.location(self.place(at)).line;
             text += &format!(
-                "tocl->counts[{counter}] += sizeof *{name} * sizeof(char[sizeof *{name} <= {room} ? 1 : -1]); "
+                "_Static_assert(sizeof *{name} <= {room}, \"line {location} accesses more than {room} bytes at once, which cannot be inspected\"); \
+                 tocl->counts[{counter}] += sizeof *{name}; "
             );
         }
         if is_table {
@@ -232,9 +171,19 @@ impl Body<'_, '_> {
         let bytes = extent
             .end
             .map_or(format!("sizeof *{name}"), |end| (end - skipped).to_string());
-        let (object, how) = (self.object(target, &address), how(target, access));
+        let (object, how) = (self.object(target, &address), target.how(access));
+        // The address of a packed structure's member has a type that promises more alignment than it has.
+        let is_packed = self.all.program.has_packed_structures
+            && at.descendants().any(|its| its.is("MemberExpr"))
+            && !at.is("CallExpr");
+        let cast = match is_packed && means != Means::Atomic {
+            true => format!(
+                "typedef __typeof__(*{name}) __attribute__((aligned(1))) {name}_t; ({name}_t *)"
+            ),
+            false => format!("(__typeof__({name} + 0))"),
+        };
         text + &format!(
-            "(__typeof__({name} + 0))(({space} char *){name} + tocl_access(tocl, {site}, {object}, {address}, {skipped}, {bytes}, {how})); }})"
+            "{cast}(({space} char *){name} + tocl_access(tocl, {site}, {object}, {address}, {skipped}, {bytes}, {how})); }})"
         )
     }
 
@@ -258,6 +207,10 @@ impl Body<'_, '_> {
             access,
             means,
             size: extent.bytes.map_or(Size::Measured(measured), Size::Bytes),
+            has_gaps: extent
+                .end
+                .zip(extent.bytes)
+                .is_some_and(|(end, bytes)| end - extent.skipped > bytes),
             element: extent.element,
             objects: target.objects.clone(),
         });
@@ -267,28 +220,4 @@ impl Body<'_, '_> {
             .then(|| format!("TOCL_BLOCKS + {measured}"));
         (plan.sites.len() - 1, counter)
     }
-
-    /// An expression for the object that `address` belongs to. The runtime has an empty one behind the last.
-    pub(super) fn object(&self, target: &Target, address: &str) -> String {
-        let objects = target.objects.iter().map(usize::to_string);
-        let nearest =
-            objects.reduce(|one, other| format!("tocl_nearer(tocl, {address}, {one}, {other})"));
-        nearest.unwrap_or_else(|| self.all.plan.objects.len().to_string())
-    }
-}
-
-/// The runtime's flags for an access.
-pub fn how(target: &Target, access: Access) -> String {
-    let flags = [
-        (access.reads(), "TOCL_READS"),
-        (access.writes(), "TOCL_WRITES"),
-        (target.is_open, "TOCL_IS_OPEN"),
-        (target.space == Space::Local, "TOCL_IS_LOCAL"),
-        (target.space == Space::Constant, "TOCL_IS_CONSTANT"),
-    ];
-    flags
-        .iter()
-        .filter(|its| its.0)
-        .map(|its| its.1)
-        .join(" | ")
 }

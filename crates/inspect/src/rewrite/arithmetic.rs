@@ -2,15 +2,8 @@
 
 use saved::Element;
 
-use super::Body;
+use super::{Body, maths};
 use crate::clang::Node;
-
-/// Maths functions that take about one instruction, and those that take many.
-const QUICK: &str = "ceil clamp copysign degrees dot fabs fdim floor fmax fmin max maxmag min minmag mix radians rint round sign step trunc";
-const SLOW: &str = "acos acosh acospi asin asinh asinpi atan atan2 atan2pi atanh atanpi cbrt cos cosh cospi cross distance erf erfc \
-    exp exp10 exp2 expm1 fmod fract frexp hypot ilogb ldexp length lgamma lgamma_r log log10 log1p log2 logb modf nextafter \
-    normalize pow pown powr remainder remquo rootn rsqrt sin sincos sinh sinpi smoothstep sqrt tan tanh tanpi tgamma";
-const APPROXIMATE: [&str; 3] = ["native_", "half_", "fast_"];
 
 impl Body<'_, '_> {
     /// That of the node itself, without its operands.
@@ -24,7 +17,7 @@ impl Body<'_, '_> {
             "ConditionalOperator" | "ArraySubscriptExpr" => (&node.ty, false),
             _ => return,
         };
-        if is_constant(node) {
+        if self.all.program.is_constant(node) {
             return;
         }
         // In an expression of several lines, an operator is nearest to its right side.
@@ -34,29 +27,30 @@ impl Body<'_, '_> {
         if let Some((element, lanes)) = computed.floats().filter(|_| is_flop) {
             self.work(at).flops[precision(element)] += lanes;
             self.count_doubles(at, &node.inner, element, lanes);
+        } else if let ("<" | ">", Some((element, lanes))) = (operator, at.ty.floats()) {
+            self.count_doubles(at, &node.inner, element, lanes);
         }
     }
 
     pub(super) fn count_function(&mut self, call: &Node, name: &str) {
+        if self.all.program.is_constant(call) {
+            return;
+        }
         let floats = call.arguments().iter().filter_map(|its| its.ty.floats());
-        let is_in = |names: &str| names.split_whitespace().any(|its| its == name);
-        let Some((element, lanes)) = floats.max_by_key(|its| its.1) else {
+        let (instructions, is_fused) = (maths::instructions(name), matches!(name, "fma" | "mad"));
+        let Some((element, lanes)) = floats
+            .max_by_key(|its| its.1)
+            .filter(|_| is_fused || instructions.is_some())
+        else {
             return self.work(call).instructions += 1;
         };
-        let instructions = match name {
-            "fma" | "mad" => {
-                self.work(call).flops[precision(element)] += 2 * lanes;
-                self.work(call).instructions += lanes;
-                return self.count_doubles(call, call.arguments(), element, 2 * lanes);
-            }
-            _ if is_in(QUICK) => 1,
-            _ if is_in(SLOW) => 20,
-            _ if APPROXIMATE.iter().any(|its| name.starts_with(its)) => 4,
-            _ => return self.work(call).instructions += 1,
-        };
-        self.work(call).maths_functions += lanes;
-        self.work(call).instructions += instructions * lanes;
-        self.count_doubles(call, call.arguments(), element, lanes);
+        let (work, count) = (self.work(call), lanes << u8::from(is_fused));
+        work.instructions += instructions.unwrap_or(1) * lanes;
+        match is_fused {
+            true => work.flops[precision(element)] += count,
+            false => work.maths_functions += count,
+        }
+        self.count_doubles(call, call.arguments(), element, count);
     }
 
     fn count_doubles(&mut self, at: &Node, operands: &[Node], element: Element, count: u64) {
@@ -73,24 +67,6 @@ fn precision(element: Element) -> usize {
         Element::Half => 0,
         Element::Double => 2,
         _ => 1,
-    }
-}
-
-/// Every compiler works these out beforehand.
-fn is_constant(node: &Node) -> bool {
-    match &*node.kind {
-        "FloatingLiteral" | "IntegerLiteral" | "CharacterLiteral" | "UnaryExprOrTypeTraitExpr" => {
-            true
-        }
-        "ParenExpr"
-        | "ImplicitCastExpr"
-        | "CStyleCastExpr"
-        | "UnaryOperator"
-        | "BinaryOperator"
-        | "ConditionalOperator"
-        | "CompoundLiteralExpr"
-        | "InitListExpr" => node.inner.iter().rev().all(is_constant),
-        _ => false,
     }
 }
 

@@ -4,8 +4,9 @@ use anyhow::Result;
 use saved::Element;
 
 use super::Body;
-use super::accesses::{Extent, Target, how};
+use super::accesses::Extent;
 use super::origins::Origin;
+use super::targets::Target;
 use crate::clang::{Node, Space};
 use crate::plan::{Access, Means};
 
@@ -151,6 +152,7 @@ impl Body<'_, '_> {
             space: Space::Global,
             objects: vec![object],
             is_open: false,
+            anchor: None,
         };
         self.add_site(image, &target, extent, access, Means::Image);
         Ok(())
@@ -185,7 +187,7 @@ impl Body<'_, '_> {
             };
             let (site, counter) = self.add_site(call, &target, extent, access, Means::Copy);
             let (address, counter) = (format!("(size_t){pointer}"), counter.unwrap_or_default());
-            let (object, how) = (self.object(&target, &address), how(&target, access));
+            let (object, how) = (self.object(&target, &address), target.how(access));
             let stride = if target.space == Space::Global {
                 "tocl_stride"
             } else {

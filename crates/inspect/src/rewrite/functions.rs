@@ -7,7 +7,8 @@ use anyhow::{Result, bail};
 use itertools::Itertools;
 
 use super::edits::Edits;
-use super::origins::{Origins, Pointers, body};
+use super::origins::{Origins, Pointers};
+use super::program::body;
 use super::{Body, Entry, Rewriter};
 use crate::clang::{Node, Space, balanced_end};
 use crate::plan::Event;

@@ -8,7 +8,8 @@ use saved::Value;
 
 use super::Rewriter;
 use super::functions::local_variables;
-use super::origins::{Origin, Origins, Pointers, body};
+use super::origins::{Origin, Origins, Pointers};
+use super::program::body;
 use crate::clang::{Node, Space};
 use crate::plan::Object;
 

@@ -10,19 +10,24 @@ mod edits;
 mod expressions;
 mod functions;
 mod kernel;
+mod maths;
 mod origins;
+mod program;
 mod statements;
 mod swizzles;
+mod targets;
 
 use std::collections::HashMap;
 
 use anyhow::{Context, Result};
+use itertools::Itertools;
 use saved::Launch;
 
 use crate::clang::{Expanded, Node, Place};
 use crate::plan::{Block, Event, Plan, Work};
 use edits::Edits;
-use origins::{Origins, Pointers, Program};
+use origins::{Origins, Pointers};
+use program::Program;
 
 /// The source that goes behind the runtime, and what it counts.
 pub fn rewrite(
@@ -47,11 +52,16 @@ pub fn rewrite(
     };
     rewriter.kernel(kernel, local)?;
     let mut rest = Edits::default();
-    for function in declarations
+    let functions = declarations
         .iter()
-        .filter(|its| program.definition(its).is_some())
+        .filter(|its| program.definition(its).is_some());
+    // Those of one declaration, as in `float f(float), g(float);`, start at the same place.
+    for (start, end) in functions
+        .map(|its| (its.span().start, its.span().end))
+        .into_grouping_map()
+        .max()
     {
-        rest.replace(function.span(), "");
+        rest.replace(start..end, "");
     }
     let text = rest.apply(&source.text, 0..source.text.len())?;
     Ok((text + &rewriter.functions, rewriter.plan))

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use super::program::Program;
 use crate::clang::{Node, Space};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -12,65 +13,14 @@ pub enum Origin {
     Table,
     /// It was stored in memory, or made from an integer.
     Unknown,
+    /// Beside the others: it may point elsewhere than to the start.
+    Moved,
 }
 
 pub type Origins = BTreeSet<Origin>;
 
 /// Only a function that calls itself, which OpenCL forbids, goes deeper.
 const MAX_DEPTH: usize = 16;
-
-pub struct Program<'a> {
-    /// For each declaration of a function that the source defines.
-    definitions: HashMap<&'a str, &'a Node>,
-    names: BTreeSet<&'a str>,
-    /// Whether it has variables in global memory, which any pointer could point to.
-    pub has_global_variables: bool,
-}
-
-impl<'a> Program<'a> {
-    pub fn new(declarations: &'a [Node]) -> Self {
-        let functions = declarations.iter().filter(|its| its.is("FunctionDecl"));
-        let mut firsts = HashMap::new();
-        for function in functions.clone() {
-            let first = firsts.get(&*function.previous_decl).copied();
-            firsts.insert(&*function.id, first.unwrap_or(&*function.id));
-        }
-        let names = functions.clone().map(|its| &*its.name).collect();
-        let defined = functions.filter(|its| body(its).is_some());
-        let defined: HashMap<_, _> = defined.map(|its| (firsts[&*its.id], its)).collect();
-        let definitions = firsts
-            .iter()
-            .filter_map(|(id, first)| Some((*id, *defined.get(first)?)));
-        let mut variables = declarations
-            .iter()
-            .flat_map(Node::descendants)
-            .filter(|its| its.is("VarDecl"));
-        Self {
-            definitions: definitions.collect(),
-            names,
-            has_global_variables: variables.any(|its| its.ty.space() == Some(Space::Global)),
-        }
-    }
-
-    pub fn definition(&self, declaration: &Node) -> Option<&'a Node> {
-        self.definitions.get(&*declaration.id).copied()
-    }
-
-    pub fn declares(&self, function: &str) -> bool {
-        self.names.contains(function)
-    }
-
-    pub fn kernel(&self, name: &str) -> Option<&'a Node> {
-        self.definitions
-            .values()
-            .copied()
-            .find(|its| *its.name == *name)
-    }
-}
-
-pub fn body(function: &Node) -> Option<&Node> {
-    function.children_of_kind("CompoundStmt").next()
-}
 
 /// The variables of one copy of a function.
 pub struct Pointers<'a> {
@@ -117,6 +67,10 @@ impl<'a> Pointers<'a> {
                 ("BinaryOperator", "=", Some(target)) => {
                     assignments.push((&target.id, Some(node.child(1))))
                 }
+                ("CompoundAssignOperator", _, Some(target))
+                | ("UnaryOperator", "++" | "--", Some(target)) => {
+                    assignments.push((&target.id, Some(node)))
+                }
                 ("UnaryOperator", "&", Some(target)) => assignments.push((&target.id, None)),
                 _ => {}
             }
@@ -139,10 +93,15 @@ impl<'a> Pointers<'a> {
         if !node.ty.is_pointer() && !node.ty.is_image() {
             return Origins::new();
         }
-        let of_all = |nodes: &[Node]| nodes.iter().flat_map(|its| self.of_value(its)).collect();
+        let of_all =
+            |nodes: &[Node]| Origins::from_iter(nodes.iter().flat_map(|its| self.of_value(its)));
         match (&*node.kind, &*node.cast_kind, &*node.opcode) {
             (_, "ArrayToPointerDecay", _) | ("UnaryOperator", _, "&") => {
+                let is_whole = node.child(0).declaration().is_some();
                 self.of_place(node.child(0))
+                    .into_iter()
+                    .chain((!is_whole).then_some(Origin::Moved))
+                    .collect()
             }
             (_, "NullToPointer", _) => Origins::new(),
             (_, "IntegralToPointer", _) => [Origin::Unknown].into(),
@@ -155,14 +114,10 @@ impl<'a> Pointers<'a> {
             ("BinaryOperator", _, "=" | ",") => self.of_value(node.child(1)),
             ("ConditionalOperator", ..) => of_all(node.arguments()),
             ("UnaryOperator", _, "++" | "--")
-            | (
-                "ImplicitCastExpr"
-                | "CStyleCastExpr"
-                | "ParenExpr"
-                | "BinaryOperator"
-                | "CompoundAssignOperator",
-                ..,
-            ) => of_all(&node.inner),
+            | ("BinaryOperator" | "CompoundAssignOperator", ..) => {
+                &of_all(&node.inner) | &[Origin::Moved].into()
+            }
+            ("ImplicitCastExpr" | "CStyleCastExpr" | "ParenExpr", ..) => of_all(&node.inner),
             ("CallExpr", ..) => self
                 .returned(node)
                 .unwrap_or_else(|| [Origin::Unknown].into()),
@@ -192,6 +147,34 @@ impl<'a> Pointers<'a> {
                 }]
                 .into()
             }
+        }
+    }
+
+    /// The variable that an lvalue or a pointer is reckoned from, if that always holds the start of an object.
+    pub fn anchor<'n>(&self, node: &'n Node) -> Option<&'n str> {
+        let pointer = node.inner.iter().find(|its| its.ty.is_pointer());
+        match (&*node.kind, &*node.opcode) {
+            _ if node.is_load() => {
+                let variable = node.child(0).declaration()?;
+                let is_start = |origin: &Origin| matches!(origin, Origin::Object(_));
+                self.variables
+                    .get(&*variable.id)?
+                    .iter()
+                    .all(is_start)
+                    .then_some(&variable.name)
+            }
+            (
+                "ArraySubscriptExpr"
+                | "MemberExpr"
+                | "ExtVectorElementExpr"
+                | "ImplicitCastExpr"
+                | "CStyleCastExpr"
+                | "ParenExpr",
+                _,
+            )
+            | ("UnaryOperator", "*" | "&")
+            | ("BinaryOperator", "+" | "-") => self.anchor(pointer.unwrap_or(node.child(0))),
+            _ => None,
         }
     }
 

@@ -45,9 +45,9 @@ impl Body<'_, '_> {
             self.edits.insert(
                 node.span().start,
                 match is_in_braces {
-                    true => format!("{count}; "),
+                    true => format!(" {count}; "),
                     // This needs no end, and leaves a later `else` to its own `if`.
-                    false => format!("if ({count}, 0) {{}} else "),
+                    false => format!(" if ({count}, 0) {{}} else "),
                 },
             );
         }

@@ -3,8 +3,10 @@
 //! Those whose next event comes first in the plan's order go on together, and the others wait. So they join again
 //! behind each branch, as they do on a GPU.
 
+use itertools::izip;
+
 use super::requests::Requests;
-use super::{Events, Sample};
+use super::{BlockSample, Events, Sample};
 use crate::layout::Trace;
 use crate::plan::{Event, Plan};
 
@@ -16,15 +18,18 @@ pub fn run(
     bytes: &[u64],
     sample: &mut Sample,
 ) {
-    // Of each block: its executions, and the most by one work-item.
-    let mut totals = vec![(0, 0); plan.blocks.len()];
+    let mut stepped = vec![Tally::default(); plan.blocks.len()];
+    let mut whole = stepped.clone();
     for warp in warps {
-        let mut own = vec![0_u64; plan.blocks.len() * warp.len()];
+        let (mut own, mut passes) = (
+            vec![0; plan.blocks.len() * warp.len()],
+            vec![0; plan.blocks.len()],
+        );
         let mut requests = Requests::new(plan, bytes, &mut sample.sites);
         each_step(events, warp, |event, lanes, positions| match event {
             Event::Block(block) => {
                 requests.end_block();
-                sample.blocks[block].passes += 1;
+                passes[block] += 1;
                 lanes
                     .iter()
                     .for_each(|lane| own[block * warp.len() + lane] += 1);
@@ -33,15 +38,51 @@ pub fn run(
             Event::Call(_) => {}
         });
         requests.end_block();
-        for ((all, most), own) in totals.iter_mut().zip(own.chunks(warp.len())) {
-            *all += own.iter().sum::<u64>();
-            *most = own.iter().copied().fold(*most, u64::max);
+        for (block, own) in own.chunks(warp.len()).enumerate() {
+            stepped[block].add(own.iter().copied(), passes[block]);
+            whole[block].add(warp.iter().map(|its| its.executions(block)), 0);
         }
     }
-    let items: usize = warps.iter().map(|warp| warp.len()).sum();
-    for (block, (all, most)) in sample.blocks.iter_mut().zip(totals) {
-        block.executions += all;
-        block.fewest_passes += (all * warps.len() as u64).div_ceil(items as u64).max(most);
+    let width = warps.iter().map(|warp| warp.len()).sum::<usize>() as f64 / warps.len() as f64;
+    for (block, stepped, whole) in izip!(&mut sample.blocks, stepped, whole) {
+        // A full trace misses the rounds that only a few work-items go on to. The counts show those, and nothing else.
+        let [stepped, whole] = [stepped, whole].map(|its| its.sample(width));
+        let worse = if stepped.executions > 0 && stepped.efficiency() <= whole.efficiency() {
+            stepped
+        } else {
+            whole
+        };
+        block.executions += worse.executions;
+        block.passes += worse.passes;
+        block.fewest_passes += worse.fewest_passes;
+    }
+}
+
+/// Of one block.
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    executions: u64,
+    passes: u64,
+    /// The executions of the work-item that has most.
+    most: u64,
+}
+
+impl Tally {
+    /// A warp, with the executions of each lane. It took at least as many passes as any of them.
+    fn add(&mut self, lanes: impl Iterator<Item = u64> + Clone, passes: u64) {
+        let most = lanes.clone().max().unwrap_or(0);
+        self.executions += lanes.sum::<u64>();
+        self.passes += passes.max(most);
+        self.most = self.most.max(most);
+    }
+
+    fn sample(self, width: f64) -> BlockSample {
+        let fewest_passes = ((self.executions as f64 / width).ceil() as u64).max(self.most);
+        BlockSample {
+            executions: self.executions,
+            passes: self.passes,
+            fewest_passes,
+        }
     }
 }
 

@@ -23,6 +23,16 @@ pub struct BlockSample {
     pub fewest_passes: u64,
 }
 
+impl BlockSample {
+    /// 1 where the passes could not be fewer.
+    pub fn efficiency(self) -> f64 {
+        match self.passes {
+            0 => 1.0,
+            passes => (self.fewest_passes as f64 / passes as f64).min(1.0),
+        }
+    }
+}
+
 /// Sums over all requests. A *piece* is a sector of global memory, or a pass through the banks of local memory.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct SiteSample {
@@ -38,7 +48,8 @@ pub struct SiteSample {
     pub banks: u64,
     /// Writes to where the work-item had written last time, and has read since.
     pub rewrites: u64,
-    /// How many different addresses each group gave to an atomic.
+    /// How many different addresses each group gave to an atomic, and how many all of them did.
+    pub addresses_of_groups: u64,
     pub addresses: u64,
 }
 
@@ -98,9 +109,7 @@ impl Sample {
             let warps = Vec::from_iter(pool.iter().flat_map(|group| group.chunks(width)));
             lockstep::run(plan, &events, &warps, bytes, &mut sample);
         }
-        for group in groups {
-            repeats::count(plan, &events, group, &mut sample.sites);
-        }
+        repeats::count(plan, &events, groups, &mut sample.sites);
         sample
     }
 

@@ -1,6 +1,6 @@
 //! Addresses that come again: in one work-item's writes, and in one group's atomics.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use super::{Events, SiteSample};
 use crate::clang::Space;
@@ -14,9 +14,14 @@ struct Written {
     is_read: bool,
 }
 
-pub fn count(plan: &Plan, events: &Events, group: &[Trace<'_>], sites: &mut [SiteSample]) {
-    let mut addresses = HashSet::new();
-    for trace in group {
+pub fn count(plan: &Plan, events: &Events, groups: &[Vec<Trace<'_>>], sites: &mut [SiteSample]) {
+    // The last group that had each.
+    let mut addresses = HashMap::new();
+    for (group, trace) in groups
+        .iter()
+        .enumerate()
+        .flat_map(|(group, its)| its.iter().map(move |trace| (group, trace)))
+    {
         let mut written: Vec<Written> = Vec::new();
         for (code, position) in (0..).map_while(|index| trace.step(index)) {
             let (index, position) = match (events.get(code), position) {
@@ -34,7 +39,9 @@ pub fn count(plan: &Plan, events: &Events, group: &[Trace<'_>], sites: &mut [Sit
             };
             let site = &plan.sites[index];
             if site.means == Means::Atomic {
-                sites[index].addresses += u64::from(addresses.insert((index, position)));
+                let last = addresses.insert((index, position), group);
+                sites[index].addresses += u64::from(last.is_none());
+                sites[index].addresses_of_groups += u64::from(last != Some(group));
                 continue;
             }
             if site.access.reads() {

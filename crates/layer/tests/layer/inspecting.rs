@@ -83,7 +83,7 @@ fn kinds_and_lines(list: &Value) -> Value {
 
 #[test]
 fn counts_are_those_of_the_source_through_macros_helpers_vectors_and_jumps() {
-    let job = with_saved("constructs copies");
+    let job = with_saved("constructs copies oddities");
     let (_, kernels) = report(&job, "saved", 0);
     let (kernel, n) = (&kernels["constructs"], ITEMS);
     for (mark, expected) in [
@@ -123,6 +123,17 @@ fn counts_are_those_of_the_source_through_macros_helpers_vectors_and_jumps() {
         [24 * n, 4 * n, 32 * n, 8 * n, 16_000]
     );
 
+    for (mark, expected) in [
+        ("constants", [n, 0, 0, 0]),
+        ("typedefs", [n, 2 * n, 16 * n, 0]),
+        ("packed", [n, 0, 16 * n, 0]),
+    ] {
+        assert_eq!(
+            figures(line(&kernels["oddities"], mark)),
+            expected,
+            "{mark}"
+        );
+    }
     let bytes = [
         "global_read_bytes",
         "global_written_bytes",
@@ -200,6 +211,8 @@ fn each_finding_is_at_its_line_and_a_sound_kernel_has_none() {
         ("late", "uncoalesced", "late"),
         ("unpadded_2d", "bank-conflict", "bank-conflict"),
         ("uneven", "divergence", "divergence"),
+        ("interleaved", "divergence", "interleaved"),
+        ("long_tail", "divergence", "long tail"),
         ("scale", "double-precision", "double-precision"),
         ("histogram", "contended-atomics", "contended-atomics"),
         ("columns", "global-accumulator", "global-accumulator"),
@@ -252,13 +265,15 @@ fn each_access_outside_is_named_even_where_another_buffer_lies_behind() {
     let found: Value = problems
         .map(|its| json!(names.map(|name| &its[name])))
         .collect();
-    let [store, both, shared] =
-        ["store", "local and before", "shared"].map(|its| marked_line(KERNELS, its));
+    let [store, both, shared, swapped] =
+        ["store", "local and before", "shared", "swapped"].map(|its| marked_line(KERNELS, its));
     let expected = json!([
         ["out-of-bounds", store, "y", "write", 4, [4092], 0, 16],
         ["out-of-bounds", both, "x", "read", 2, [0], 8, 0],
         ["out-of-bounds", both, "own", "write", 64, [63], 0, 4],
         ["out-of-bounds", shared, "shared", "write", 64, [63], 0, 4],
+        ["out-of-bounds", swapped, "own", "read", 64, [63], 0, 4],
+        ["out-of-bounds", swapped, "other", "write", 64, [0], 4, 0],
     ]);
     assert_eq!(found, expected);
     assert_contains(

@@ -52,6 +52,25 @@ KERNEL(copies) {
     vstore_half(part + whole[i], get_global_id(0), (global half *)y); // half
 }
 
+typedef global float global_float;
+typedef local float local_float;
+typedef float4 pixel;
+typedef struct __attribute__((packed)) { float weight; float4 value; } packed;
+float halved(float), doubled(float);
+float halved(float value) { return value / 2; }
+float doubled(float value) { return value * 2; }
+
+KERNEL(oddities) {
+    const int sides = 4;
+    const float step = 1.0 / sides * sqrt(2.0); // constants
+    int i = get_global_id(0), odd = 0;
+    global_float *from = (global_float *)x;
+    float2 high = ((global const pixel *)x + i / 4)->hi + vload2(i / 2, from); // typedefs
+    float4 value = ((global const packed *)x)[i % 800].value; // packed
+    if (i % 2 == 0) {} else++odd;
+    y[i] = halved(high.x) + doubled(value.y) + step + odd;
+}
+
 /* Oclgrind's counts of this one are the source's too, since a compiler has nothing to remove. */
 KERNEL(product_2d) {
     int column = get_global_id(0), row = get_global_id(1);
@@ -116,6 +135,24 @@ KERNEL(uneven) {
     y[i] = value;
 }
 
+KERNEL(interleaved) {
+    size_t i = get_local_id(0);
+    shared[i] = x[get_global_id(0)];
+    for (int apart = 1; apart < 64; apart *= 2) {
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (i % (2 * apart) == 0) shared[i] += shared[i + apart]; // interleaved
+    }
+    if (i == 0) y[get_group_id(0)] = shared[0];
+}
+
+/* The work-items part only after their traces are full. */
+KERNEL(long_tail) {
+    size_t i = get_global_id(0);
+    float value = x[i];
+    for (int round = 0; round < (i % 32 ? 1500 : 30000); round++) value = value * 0.5f + 1; // long tail
+    y[i] = value;
+}
+
 KERNEL(scale) {
     size_t i = get_global_id(0);
     float value = x[i] + 1;
@@ -134,10 +171,13 @@ KERNEL(columns) {
 }
 
 KERNEL(overruns) {
-    local float own[64];
+    local_float own[64], other[64];
     int i = get_global_id(0), j = get_local_id(0);
     global const float *before = x - 2;
     own[j + 1] = before[i]; // local and before
     shared[j * 4 + 4] = 0; // shared
+    local float *one = own, *second = other;
+    if (n) { one = other; second = own; }
+    one[j - 1] = second[j + 1]; // swapped
     store(y, i + 4, 1);
 }
