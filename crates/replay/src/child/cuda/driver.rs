@@ -13,6 +13,7 @@ const LIBRARY: &str = if cfg!(windows) {
 } else {
     "libcuda.so.1"
 };
+const SCRATCH_BYTES: u64 = 16 << 20;
 const JIT_ERROR_LOG_BUFFER: u32 = 5;
 const JIT_ERROR_LOG_BUFFER_SIZE_BYTES: u32 = 6;
 const JIT_GENERATE_LINE_INFO: u32 = 13;
@@ -52,6 +53,8 @@ pub struct Context {
     library: &'static Library,
     device: i32,
     handle: Handle,
+    /// The address of [`SCRATCH_BYTES`] that no kernel uses.
+    scratch: u64,
 }
 
 /// The numbers of groups and of work-items in a group, and the bytes of local memory that the arguments need.
@@ -77,12 +80,14 @@ impl Context {
                 call!(library, cuDeviceGetUuid_v2(&mut own => *mut [u8; 16], device => i32))?;
                 if count == 1 || own == uuid {
                     call!(library, cuDevicePrimaryCtxRetain(&mut handle => *mut Handle, device => i32))?;
-                    let context = Self {
+                    let mut context = Self {
+                        scratch: 0,
                         library,
                         device,
                         handle,
                     };
-                    return context.enter().map(|()| context);
+                    context.scratch = context.allocate(SCRATCH_BYTES)?;
+                    return Ok(context);
                 }
             }
         }
@@ -157,13 +162,15 @@ impl Context {
                 local_bytes,
             },
         ) = (self.library, shape);
+        let scratch = self.scratch;
         let (mut start, mut end, mut milliseconds) = (null_mut(), null_mut(), 0.0);
         self.enter()?;
         // SAFETY: these are the functions' signatures. OpenCL's driver has checked the arguments' number and sizes.
         unsafe {
             call!(library, cuEventCreate(&mut start => *mut Handle, 0 => u32))?;
             call!(library, cuEventCreate(&mut end => *mut Handle, 0 => u32))?;
-            call!(library, cuCtxSynchronize())?;
+            // Switching the GPU from OpenCL's context takes 150 us. A fill does that first, and lasts until the launch is queued.
+            call!(library, cuMemsetD32Async(scratch => u64, 1 => u32, SCRATCH_BYTES as usize / 4 => usize, null_mut() => Handle))?;
             call!(library, cuEventRecord(start => Handle, null_mut() => Handle))?;
             call!(library, cuLaunchKernel(
                 function => Handle, grid[0] => u32, grid[1] => u32, grid[2] => u32, block[0] => u32, block[1] => u32, block[2] => u32,
