@@ -151,6 +151,12 @@ impl<'a> Inspector<'a> {
         });
         kernel.distinct = Some(distinct);
         kernel.notes = verdict::notes(kernel, &outcome, &device, &measured);
+        if kernel.problems.is_empty() && !folder.launch.has_changed_memory() {
+            kernel.notes.push(
+                "This launch changed no memory, so its outputs are a weak check of the counts."
+                    .into(),
+            );
+        }
         match limit {
             Ok(limit) => kernel.limit = limit,
             Err(cause) => kernel

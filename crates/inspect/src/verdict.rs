@@ -40,7 +40,7 @@ pub fn verdict(kernel: &Kernel) -> String {
     let problems = match kernel.problems.len() {
         0 => None,
         count => Some(format!(
-            "The kernel leaves its memory in {}, so fix that first.",
+            "The kernel goes out of bounds in {}, so fix that first.",
             counted(count as u64, "place")
         )),
     };
@@ -48,7 +48,7 @@ pub fn verdict(kernel: &Kernel) -> String {
         _ if problems.is_some() => None,
         (Some(_), Some(limit)) if limit.is_near() => None,
         (Some(first), _) => Some(format!(
-            "Start with `{}` at {}.",
+            "Start with the {} finding at {}.",
             first.kind.name(),
             first.location
         )),

@@ -134,11 +134,8 @@ impl Kernel {
                 (distinct.bytes() > 0)
                     .then(|| ("bandwidth", format!("{reached}, {share} of {peak}"))),
             );
-            let reached = counts.flops as f64 * 1e9 / ns.max(1) as f64;
-            let (peak, share) = (
-                reached / limit.arithmetic_share,
-                percent(limit.arithmetic_share),
-            );
+            let (peak, share) = (limit.flops_per_second, percent(limit.arithmetic_share));
+            let reached = peak * limit.arithmetic_share;
             let [reached, peak] = [reached, peak].map(analysis::units::flops_per_second);
             figures.extend(
                 (limit.arithmetic_share > 0.0)

@@ -52,19 +52,29 @@ pub struct Limit {
     /// Of this peak, which is that of a cache if the kernel's data fit into one.
     pub bandwidth_share: f64,
     pub bytes_per_second: f64,
+    /// Of this peak, which is that of the precision that takes longest.
     pub arithmetic_share: f64,
+    pub flops_per_second: f64,
     pub peaks: Peaks,
 }
 
 impl Limit {
     pub fn new(peaks: Peaks, counts: &Counts, distinct: &Distinct, time_ns: u64) -> Self {
-        let ns = |count: u64, peak: Option<f64>| peak.map_or(0.0, |its| count as f64 * 1e9 / its);
+        let ns = |count: u64, peak: f64| count as f64 * 1e9 / peak;
         let bytes_per_second = peaks.bandwidth(distinct.footprint_bytes);
-        let bandwidth = ns(distinct.bytes(), Some(bytes_per_second));
-        // A GPU has other units for doubles, which work at the same time.
-        let arithmetic = (ns(counts.half_flops, peaks.half_flops_per_second))
-            .max(ns(counts.single_flops, Some(peaks.single_flops_per_second)))
-            .max(ns(counts.double_flops, peaks.double_flops_per_second));
+        let bandwidth = ns(distinct.bytes(), bytes_per_second);
+        // The precision that takes longest counts, since a GPU has other units for doubles, which work at the same time.
+        let precisions = [
+            (counts.half_flops, peaks.half_flops_per_second),
+            (counts.double_flops, peaks.double_flops_per_second),
+            (counts.single_flops, Some(peaks.single_flops_per_second)),
+        ];
+        let times = precisions
+            .into_iter()
+            .filter_map(|(flops, peak)| Some((ns(flops, peak?), peak?)));
+        let (arithmetic, flops_per_second) = times
+            .max_by(|one, other| one.0.total_cmp(&other.0))
+            .unwrap_or_default();
         let best_ns = bandwidth.max(arithmetic).max(peaks.empty_kernel_ns as f64);
         let time_ns = time_ns.max(1) as f64;
         Self {
@@ -78,6 +88,7 @@ impl Limit {
             bandwidth_share: bandwidth / time_ns,
             bytes_per_second,
             arithmetic_share: arithmetic / time_ns,
+            flops_per_second,
             peaks,
         }
     }

@@ -14,7 +14,7 @@ pub struct Location {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
     pub line: u32,
-    /// The line's text, without its indentation.
+    /// The line's text, with one space between its words.
     pub source: String,
 }
 

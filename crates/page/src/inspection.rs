@@ -24,7 +24,12 @@ pub fn inspection(title: &str, report: &Report) -> String {
     );
     let wrong = kernels.iter().filter(|its| !its.problems.is_empty());
     let caveats = wrong
-        .map(|its| format!("{} leaves its memory.", its.name))
+        .map(|its| {
+            format!(
+                "The kernel {} accesses memory outside its buffers or local arrays.",
+                its.name
+            )
+        })
         .collect_vec();
     document(
         title,

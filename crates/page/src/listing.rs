@@ -10,7 +10,7 @@ use record::text::{escape, truncated};
 use crate::table::figures;
 
 /// A source may hold a whole library. Of the lines that are not the kernel's, those this near to one are shown.
-const CONTEXT: u32 = 8;
+const CONTEXT: u32 = 5;
 const MAX_LINE_BYTES: usize = 4000;
 
 /// The id of a line's row.

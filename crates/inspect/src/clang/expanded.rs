@@ -67,7 +67,8 @@ impl Expanded {
             file: file.name.clone(),
             line: place.line,
             source: record::text::truncated(line.unwrap_or_default().trim(), MAX_SHOWN)
-                .replace('\t', " "),
+                .split_whitespace()
+                .join(" "),
         }
     }
 
