@@ -14,7 +14,7 @@ use record::text::escape_path;
 use settings::layer_list;
 
 use crate::boundary::guarded;
-use crate::{entry, functions, life};
+use crate::{displaced_driver, entry, functions, life};
 
 /// A loader with layers must name their entry point.
 const SIGN_OF_LAYERS: &str = "clInitLayer";
@@ -27,6 +27,7 @@ static TRIED: Mutex<Vec<u64>> = Mutex::new(Vec::new());
 os::on_load!(attach);
 
 pub extern "C" fn attach() {
+    os::locks::guarded(displaced_driver::take_its_place);
     os::locks::guarded(|| {
         let layer = os::injection::own_file().filter(|_| layer_list::has_layer())?;
         entry::refuse_loaders();
@@ -41,14 +42,23 @@ pub extern "C" fn attach() {
 unsafe extern "C" fn clGetExtensionFunctionAddress(name: *const c_char) -> *mut c_void {
     let here = Registers::here();
     // SAFETY: the loader passes a terminated name.
-    if !name.is_null() && unsafe { CStr::from_ptr(name) } == c"clIcdGetPlatformIDsKHR" {
-        guarded(|| {
+    let Some(name) = (unsafe { name.as_ref().map(|name| CStr::from_ptr(name)) }) else {
+        return std::ptr::null_mut();
+    };
+    let loader = guarded(|| {
+        let loader = caller(here);
+        if name == c"clIcdGetPlatformIDsKHR" {
             layer_list::restore();
-            let loader = caller(here).filter(|loader| !loader.mentions(SIGN_OF_LAYERS));
-            loader.inspect(divert);
-        });
-    }
-    std::ptr::null_mut()
+            let ignoring = loader
+                .as_ref()
+                .filter(|loader| !loader.mentions(SIGN_OF_LAYERS));
+            ignoring.inspect(|loader| divert(loader));
+        }
+        Some(loader?.addresses.start)
+    });
+    // A driver starts on the program's stack, since ours is small.
+    let found = os::locks::guarded(|| Some(displaced_driver::function(loader?, name)));
+    found.unwrap_or(std::ptr::null_mut())
 }
 
 fn caller(from: Registers) -> Option<LoadedModule> {

@@ -10,6 +10,7 @@ mod arguments;
 mod boundary;
 mod call;
 mod devices;
+mod displaced_driver;
 mod diverting;
 mod entry;
 mod functions;

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use tables::layer::FILE_STEM;
 
 const LAYERS: &str = "OPENCL_LAYERS";
+pub const VENDORS: &str = "OCL_ICD_VENDORS";
 pub const DRIVERS: &str = "OCL_ICD_FILENAMES";
 
 struct List {
@@ -39,7 +40,7 @@ pub fn with_layer(layer: &Path) -> Variables {
     let variables = |list: &List| {
         let mut all = others_in(list.variable);
         let at = if list.has_ours_first { 0 } else { all.len() };
-        if list.variable != DRIVERS || !all.is_empty() || !has_one_vendor_file() {
+        if list.variable != DRIVERS || !all.is_empty() || vendor_file().is_none() {
             all.insert(at, layer.into());
         }
         let spare = joined(&all).filter(|_| all.len() > 1);
@@ -48,11 +49,13 @@ pub fn with_layer(layer: &Path) -> Variables {
     LISTS.iter().flat_map(variables).collect()
 }
 
+/// The `.icd` file that `OCL_ICD_VENDORS` names, if it does.
+///
 /// ocl-icd 2.3.5 then finds no platform if it has also loaded one of [`DRIVERS`]. A loader that ignores layers
 /// takes only a folder there, so it would have no driver to trace.
-fn has_one_vendor_file() -> bool {
-    let vendors = std::env::var_os("OCL_ICD_VENDORS").unwrap_or_default();
-    Path::new(&vendors).extension() == Some("icd".as_ref())
+pub fn vendor_file() -> Option<PathBuf> {
+    let vendors = PathBuf::from(std::env::var_os(VENDORS)?);
+    (vendors.extension()? == "icd").then_some(vendors)
 }
 
 /// Those that load only the user's own.

@@ -76,7 +76,6 @@ fn explain_silence(way: &Way) {
     causes.extend(unregistered_nvidia());
     let always_possible = [
         "the program made no OpenCL call, or the loader found no driver",
-        "it set OCL_ICD_VENDORS to an .icd file itself, and ocl-icd 2.3.5 then lost its driver: set that before `run` too",
         "it is a 32-bit program, brings a loader that reads neither OPENCL_LAYERS nor OCL_ICD_FILENAMES, or calls a driver directly",
         "it ran OpenCL without our variables: a script replaced them, or it ran under sudo or env -i, in a container, or on another machine",
     ];

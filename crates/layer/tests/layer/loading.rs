@@ -63,6 +63,16 @@ fn a_loader_that_takes_the_layer_for_a_driver_lists_the_same_platforms() {
         };
         let traced = platforms(job.traced("--no-live", "python3"));
         assert_eq!(traced, platforms(job.untraced("python3")));
+
+        let own_choice = format!(
+            "import os; os.environ['OCL_ICD_VENDORS'] = '{vendors}'; {script}; pyopencl.Context(pyopencl.get_platforms()[0].get_devices())"
+        );
+        let mut python = job.traced("--no-live", "python3");
+        python
+            .args(["-c", &own_choice])
+            .env_remove("OCL_ICD_VENDORS");
+        assert_eq!(succeed(&mut python).stdout, traced);
+        assert_eq!(job.summary().call("clCreateContext")["count"], 1);
     }
 }
 

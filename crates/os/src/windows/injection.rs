@@ -98,3 +98,8 @@ pub fn watch_loaders(on_loader: fn(&LoadedModule)) {
         .filter(|its| is_loader(&its.path))
         .for_each(on_loader);
 }
+
+/// No loader here needs a variable changed in place.
+pub fn set_last_letter(_variable: &str, _letter: u8) -> bool {
+    false
+}
