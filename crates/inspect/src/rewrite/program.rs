@@ -48,11 +48,10 @@ impl<'a> Program<'a> {
             ("PackedAttr" | "MaxFieldAlignmentAttr", _) => self.has_packed_structures = true,
             ("VarDecl", space)
                 if (space == Some(Space::Constant) || node.ty.has("const"))
-                    && node.ty.elements().is_some() =>
+                    && node.ty.elements().is_some()
+                    && self.is_constant(node.child(0)) =>
             {
-                if self.is_constant(node.child(0)) {
-                    self.constants.insert(&node.id);
-                }
+                _ = self.constants.insert(&node.id)
             }
             ("VarDecl" | "StringLiteral", Some(space @ (Space::Global | Space::Constant)))
                 if !node.ty.has("sampler_t") =>
