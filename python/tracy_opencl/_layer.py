@@ -108,6 +108,8 @@ def start(*, live: bool | None = None, stacks: bool | None = None, quiet: bool |
         if value is not None:
             os.environ[f"TRACY_OPENCL_{name}"] = "1" if value else "0"
     for name, spare in SPARE_COPIES.items():
+        if name == DRIVERS and os.environ.get("TRACY_OPENCL_AS_DRIVER") == "0":
+            continue
         listed = path
         if others := os.environ.get(name):
             listed = os.environ[spare] = os.pathsep.join([path, others] if name == LAYERS else [others, path])

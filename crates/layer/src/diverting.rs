@@ -48,7 +48,7 @@ unsafe extern "C" fn clGetExtensionFunctionAddress(name: *const c_char) -> *mut 
     let loader = guarded(|| {
         let loader = caller(here);
         if name == c"clIcdGetPlatformIDsKHR" {
-            layer_list::restore();
+            layer_list::restore_drivers();
             let ignoring = loader
                 .as_ref()
                 .filter(|loader| !loader.mentions(SIGN_OF_LAYERS));
@@ -117,6 +117,6 @@ fn try_to_divert(loader: &LoadedModule) -> Result<(), String> {
         Some(indices.iter().map(|&index| ours[index]).collect())
     };
     // SAFETY: the loader stays loaded, and each stand-in is for the function of that name. The loader is
-    // only starting, so threads that have called it are waiting further in.
+    // only starting, so threads that have called it come to wait further in, which `divert` gives them time for.
     unsafe { os::diversion::divert(&functions, stand_ins) }
 }

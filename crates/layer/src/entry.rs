@@ -107,7 +107,7 @@ pub fn table_over(below: cl_icd_dispatch) -> Option<Below> {
         true => try_lock(&TABLES)?,
         false => lock(&TABLES),
     };
-    layer_list::restore();
+    layer_list::restore_layers();
     // A loader may start twice, or list the layer twice. Each call is still traced once.
     let is_known = |pair: &&[Below; 2]| pair.map(identity).contains(&identity(&below));
     if let Some([_, ours]) = tables.iter().find(is_known) {

@@ -10,6 +10,8 @@ use tables::layer::FILE_STEM;
 const LAYERS: &str = "OPENCL_LAYERS";
 pub const VENDORS: &str = "OCL_ICD_VENDORS";
 pub const DRIVERS: &str = "OCL_ICD_FILENAMES";
+/// With `0`, the layer is not named among the drivers.
+const AS_DRIVER: &str = "TRACY_OPENCL_AS_DRIVER";
 
 struct List {
     variable: &'static str,
@@ -40,7 +42,8 @@ pub fn with_layer(layer: &Path) -> Variables {
     let variables = |list: &List| {
         let mut all = others_in(list.variable);
         let at = if list.has_ours_first { 0 } else { all.len() };
-        if list.variable != DRIVERS || !all.is_empty() || vendor_file().is_none() {
+        let is_refused = std::env::var_os(AS_DRIVER).is_some_and(|its| its == "0");
+        if list.variable != DRIVERS || !is_refused && (!all.is_empty() || vendor_file().is_none()) {
             all.insert(at, layer.into());
         }
         let spare = joined(&all).filter(|_| all.len() > 1);
@@ -67,17 +70,24 @@ pub fn without_layer() -> Variables {
     LISTS.iter().flat_map(variables).collect()
 }
 
-/// Undoes a loader's cut. Call it each time a loader calls on the layer.
-pub fn restore() {
-    for list in &LISTS {
-        if let Some(current) = std::env::var_os(list.variable)
-            && let Some(whole) = std::env::var_os(list.spare_copy)
-            && let Some(rest) = (whole.as_encoded_bytes()).strip_prefix(current.as_encoded_bytes())
-            && !current.is_empty()
-            && rest.starts_with(b":")
-        {
-            os::replace_variable(list.variable, &whole);
-        }
+/// Undoes a loader's cut. Call it each time a loader takes the layer as one.
+pub fn restore_layers() {
+    restore(&LISTS[0]);
+}
+
+/// The same, each time a loader takes the layer for a driver. At any other time, the program may have shortened the list.
+pub fn restore_drivers() {
+    restore(&LISTS[1]);
+}
+
+fn restore(list: &List) {
+    if let Some(current) = std::env::var_os(list.variable)
+        && let Some(whole) = std::env::var_os(list.spare_copy)
+        && let Some(rest) = (whole.as_encoded_bytes()).strip_prefix(current.as_encoded_bytes())
+        && !current.is_empty()
+        && rest.starts_with(b":")
+    {
+        os::replace_variable(list.variable, &whole);
     }
 }
 

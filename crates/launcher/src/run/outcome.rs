@@ -77,6 +77,7 @@ fn explain_silence(way: &Way) {
     let always_possible = [
         "the program made no OpenCL call, or the loader found no driver",
         "it is a 32-bit program, brings a loader that reads neither OPENCL_LAYERS nor OCL_ICD_FILENAMES, or calls a driver directly",
+        "it sets OCL_ICD_FILENAMES or OCL_ICD_VENDORS itself, and lost its driver to our entry there: try TRACY_OPENCL_AS_DRIVER=0",
         "it ran OpenCL without our variables: a script replaced them, or it ran under sudo or env -i, in a container, or on another machine",
     ];
     causes.extend(always_possible.map(String::from));

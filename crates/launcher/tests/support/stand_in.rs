@@ -70,7 +70,7 @@ fn main() {
             .unwrap(),
             "list-signals" => list_signals(),
             "restore-layers" => {
-                settings::layer_list::restore();
+                settings::layer_list::restore_layers();
                 println!("{}", std::env::var("OPENCL_LAYERS").unwrap());
             }
             "log" => {

@@ -77,6 +77,20 @@ fn a_loader_that_takes_the_layer_for_a_driver_lists_the_same_platforms() {
 }
 
 #[test]
+fn the_list_of_drivers_can_be_left_alone() {
+    let job = Job::on_pocl();
+    let mut shell = job.traced("--no-live", "sh");
+    shell
+        .args(["-c", "echo ${OCL_ICD_FILENAMES-unset}"])
+        .env_remove("OCL_ICD_VENDORS");
+    assert_contains(&succeed(&mut shell).stdout, "libtracy_opencl_layer.so");
+    assert_eq!(
+        succeed(shell.env("TRACY_OPENCL_AS_DRIVER", "0")).stdout,
+        "unset\n"
+    );
+}
+
+#[test]
 fn doctor_traces_a_kernel_on_this_machine() {
     let job = Job::on_pocl();
     let said = succeed(job.untraced(job.launcher()).arg("doctor")).stdout;

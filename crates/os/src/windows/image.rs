@@ -188,5 +188,7 @@ pub fn is_loader(file: &Path) -> bool {
         .unwrap_or_default()
         .to_string_lossy()
         .to_lowercase();
-    name.split('-').next() == Some("opencl")
+    // Intel's compiler is `opencl-clang64.dll`.
+    let (stem, hash) = name.split_once('-').unwrap_or((&name, ""));
+    stem == "opencl" && hash.chars().all(|its| its.is_ascii_hexdigit())
 }

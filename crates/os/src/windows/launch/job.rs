@@ -8,9 +8,10 @@ use std::process::{Child, Command};
 use std::ptr::{null, null_mut};
 
 use windows_sys::Win32::System::JobObjects::{
-    AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE,
-    JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JobObjectBasicProcessIdList,
-    JobObjectExtendedLimitInformation, QueryInformationJobObject, SetInformationJobObject,
+    AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT_BREAKAWAY_OK,
+    JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE, JOBOBJECT_EXTENDED_LIMIT_INFORMATION,
+    JobObjectBasicProcessIdList, JobObjectExtendedLimitInformation, QueryInformationJobObject,
+    SetInformationJobObject,
 };
 use windows_sys::Win32::System::Threading::{PROCESS_ALL_ACCESS, QueryFullProcessImageNameW};
 
@@ -73,7 +74,8 @@ pub struct Group(Job);
 
 impl Group {
     pub fn new() -> io::Result<Self> {
-        Job::new(JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE).map(Self)
+        // A program that asks for a child outside its job would otherwise be refused.
+        Job::new(JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | JOB_OBJECT_LIMIT_BREAKAWAY_OK).map(Self)
     }
 
     pub fn start(&self, mut command: Command) -> io::Result<Child> {
