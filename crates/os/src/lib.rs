@@ -14,8 +14,16 @@ compile_error!(
 );
 
 pub mod background;
+#[cfg(any(
+    target_os = "linux",
+    target_os = "android",
+    all(windows, feature = "layer")
+))]
+mod call_depth;
 #[cfg(feature = "layer")]
 pub mod diversion;
+#[cfg(feature = "layer")]
+mod loaded_module;
 pub mod locks;
 #[cfg(any(target_os = "linux", windows))]
 mod mapped;

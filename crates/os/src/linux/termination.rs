@@ -2,13 +2,14 @@
 //!
 //! A program that handles or ignores them itself is left to it.
 
-use std::cell::Cell;
 use std::ffi::c_int;
 use std::mem::zeroed;
 use std::ptr::{null, null_mut};
 use std::sync::atomic::{AtomicI32, AtomicI64, Ordering::Relaxed};
 
 use super::clock;
+use crate::call_depth::DEPTH;
+pub use crate::call_depth::{enter_call, is_inside_call, leave_call};
 use crate::unix::files::give_up_on_full_pipes;
 use crate::unix::process::{is_forked, signal_set};
 use crate::wakeup::Wakeup;
@@ -24,35 +25,10 @@ pub static ARRIVED: Wakeup = Wakeup::new();
 static SIGNAL: AtomicI32 = AtomicI32::new(0);
 static SIGNALLED_AT: AtomicI64 = AtomicI64::new(0);
 
-thread_local! {
-    static DEPTH: Cell<u32> = const { Cell::new(0) };
-}
-
 /// Call it before [`catch`].
 pub fn prepare() {
     SIGNAL.store(0, Relaxed);
     SIGNALLED_AT.store(0, Relaxed);
-}
-
-/// A thread inside an OpenCL call may hold the driver's locks, or ours, so a signal stops it only
-/// on its way in or out. Returns how many calls it was inside before.
-#[inline]
-pub fn enter_call() -> u32 {
-    let depth = DEPTH.get();
-    stop_outside_calls(depth);
-    DEPTH.set(depth + 1);
-    depth
-}
-
-/// Takes what [`enter_call`] returned.
-#[inline]
-pub fn leave_call(depth: u32) {
-    DEPTH.set(depth);
-    stop_outside_calls(depth);
-}
-
-pub fn is_inside_call() -> bool {
-    DEPTH.get() > 0
 }
 
 /// Call it once a thread listens to [`ARRIVED`].
@@ -80,7 +56,7 @@ pub fn has_come() -> bool {
 
 /// The program would be dead by now, so it must do nothing more.
 #[inline]
-fn stop_outside_calls(depth: u32) {
+pub(crate) fn stop_outside_calls(depth: u32) {
     if has_come() && depth == 0 {
         let mut left = SECONDS_TO_FINISH;
         while left > 0 {

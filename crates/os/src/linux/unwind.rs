@@ -5,7 +5,6 @@
 
 use std::ffi::CStr;
 use std::ops::Range;
-use std::path::PathBuf;
 
 use framehop::{
     CacheNative, ExplicitModuleSectionInfo, MayAllocateDuringUnwind, UnwindRegsNative, Unwinder,
@@ -14,6 +13,7 @@ use framehop::{
 
 use super::modules::each_module;
 use super::process::is_readable;
+pub use crate::loaded_module::LoadedModule;
 use crate::unix::process::text_from_bytes;
 
 /// The start of an `.eh_frame_hdr` whose next four bytes are the distance to `.eh_frame`.
@@ -21,16 +21,6 @@ const USUAL_HEADER: [u8; 2] = [1, 0x1b];
 
 const PAGE: u64 = 4096;
 const NOTE_OF_BUILD_ID: u32 = 3;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct LoadedModule {
-    pub path: PathBuf,
-    /// Empty if it was linked without one.
-    pub build_id: Vec<u8>,
-    /// An address, less this, is the one in the file.
-    pub bias: u64,
-    pub addresses: Range<u64>,
-}
 
 /// The modules that were loaded at one moment.
 #[derive(Default)]

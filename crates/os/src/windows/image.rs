@@ -1,7 +1,6 @@
 //! The modules that are loaded, and what their headers say.
 
 use std::ffi::{OsString, c_void};
-use std::ops::Range;
 use std::os::windows::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::ptr::null_mut;
@@ -12,21 +11,13 @@ use windows_sys::Win32::System::ProcessStatus::K32EnumProcessModules;
 use windows_sys::Win32::System::Threading::GetCurrentProcess;
 
 use super::modules::{Module, keep_loaded};
+pub use crate::loaded_module::LoadedModule;
 
 pub const HOW_TO_EXPORT: &str = "include TracyOpenCL.h in a file that has Tracy's headers on its include path, or \
     build Tracy's client as a DLL";
 
 const HEADERS_BYTES: usize = 4096;
 const MAX_MODULES: usize = 2048;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct LoadedModule {
-    pub path: PathBuf,
-    pub build_id: Vec<u8>,
-    /// An address, less this, is the one relative to the module's start.
-    pub bias: u64,
-    pub addresses: Range<u64>,
-}
 
 fn number(bytes: &[u8], at: usize) -> Option<usize> {
     Some(u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?) as usize)

@@ -16,6 +16,7 @@ use windows_sys::Win32::Foundation::STATUS_CONTROL_C_EXIT;
 use super::process::HAS_ENDED;
 use super::system_functions::divert_system_function;
 use crate::background::is_our_thread;
+pub use crate::call_depth::{enter_call, is_inside_call, leave_call};
 use crate::wakeup::Wakeup;
 
 /// A stopped thread may hold a lock that finishing needs.
@@ -30,7 +31,6 @@ static IS_EXITING: AtomicBool = AtomicBool::new(false);
 static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
-    static DEPTH: Cell<u32> = const { Cell::new(0) };
     static IS_FINISHING: Cell<bool> = const { Cell::new(false) };
 }
 
@@ -48,27 +48,6 @@ macro_rules! on_unload {
 }
 
 pub fn prepare() {}
-
-/// A thread inside an OpenCL call may hold the driver's locks, or ours, so an exit stops it only
-/// on its way in or out. Returns how many calls it was inside before.
-#[inline]
-pub fn enter_call() -> u32 {
-    let depth = DEPTH.get();
-    stop_outside_calls(depth);
-    DEPTH.set(depth + 1);
-    depth
-}
-
-/// Takes what [`enter_call`] returned.
-#[inline]
-pub fn leave_call(depth: u32) {
-    DEPTH.set(depth);
-    stop_outside_calls(depth);
-}
-
-pub fn is_inside_call() -> bool {
-    DEPTH.get() > 0
-}
 
 pub fn catch() {
     // SAFETY: the stand-in has that function's type.
@@ -95,7 +74,7 @@ pub fn has_come() -> bool {
 
 /// The program would be dead by now, so it must do nothing more.
 #[inline]
-fn stop_outside_calls(depth: u32) {
+pub(crate) fn stop_outside_calls(depth: u32) {
     if IS_EXITING.load(Relaxed) && depth == 0 && !IS_FINISHING.get() && !is_our_thread() {
         std::thread::sleep(TIME_TO_FINISH);
     }
