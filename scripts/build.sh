@@ -81,6 +81,9 @@ launcher:*-linux-gnu*)
     compile build --package tracy-opencl-launcher --bins --features "$layer_client"
     cp "$built/tracy-opencl" "$scratch"
     cp "$built/libtracy_opencl_layer" "$scratch/libtracy_opencl_layer.so"
+    if [[ $system == x86_64-* && $(uname -ms) == 'Linux x86_64' ]]; then
+        "$scratch/tracy-opencl" write-shim "$folder/shim"
+    fi
     ;;
 launcher:*-windows-*)
     [[ $system == *-msvc ]] || export CXXSTDLIB=static:-bundle=stdc++

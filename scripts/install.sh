@@ -53,6 +53,10 @@ install_all() {
     if [[ -e $library/libtracy_opencl.so.0 ]]; then
         ln -sf libtracy_opencl.so.0 "$prefix/lib/libtracy_opencl.so"
         install -D -m 755 -t "$prefix/lib/tracy-opencl" "$launcher/libtracy_opencl_layer.so"
+        if [[ -d $launcher/shim ]]; then
+            cp -RP --remove-destination "$launcher/shim" "$prefix/lib/tracy-opencl"
+            chmod -R a+rX "$prefix/lib/tracy-opencl/shim"
+        fi
         # The command that pip or cargo put there has just been replaced, and would find their layer first.
         file=$prefix/bin/libtracy_opencl_layer
         [[ ! -e $file ]] || install -m 755 "$launcher/libtracy_opencl_layer.so" "$file"

@@ -72,6 +72,7 @@ need_test_tools() {
     need libclfft-dev has_header clFFT.h
     need nodejs command -v node
     need openmpi-bin command -v mpirun
+    [[ $HOSTTYPE != x86_64 ]] || need libc6-i386 test -x /lib32/libc.so.6
     install_missing
     if ! links_asan &>/dev/null; then
         local major
@@ -120,6 +121,17 @@ python_packages() {
     done
 }
 
+# Only the loader in it is used, so the wheel need not suit this Python.
+old_loader() {
+    local file=crates/layer/tests/requirements-old-loader.txt folder=$target/old-loader
+    cmp --silent "$file" "$folder/installed" && return
+    echo "Installing from PyPI into $folder: $(grep -v '^#' "$file")"
+    "$venv/bin/pip" install --quiet --disable-pip-version-check --no-deps --upgrade --only-binary :all: \
+        --python-version 3.7 --platform manylinux1_x86_64 --target "$folder" --requirement "$file"
+    ln -sf "$(realpath "$folder"/pyopencl.libs/libOpenCL-*)" "$folder/libOpenCL.so.1"
+    cp "$file" "$folder/installed"
+}
+
 # node_package NAME@VERSION: its commands go beside Python's.
 node_package() {
     npm list --global --prefix "$venv" "$1" &>/dev/null && return
@@ -164,6 +176,7 @@ test)
     finish_system_packages
     mapfile -t requirements < <(find crates tests -name requirements.txt ! -path 'tests/install/*' | sort)
     python_packages "${requirements[@]}"
+    [[ $HOSTTYPE != x86_64 ]] || old_loader
     # Once, rather than inside whichever test comes first.
     PATH=$(realpath "$venv")/bin:$PATH scripts/tracy-server.sh >/dev/null
     ;;

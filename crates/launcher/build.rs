@@ -4,7 +4,7 @@ use std::error::Error;
 use std::path::Path;
 use std::{env, fs};
 
-/// Those of a loader layer, a driver's first, and those for the library and the Python package.
+/// Those of a loader layer, and those for the shim, the library and the Python package.
 const EXPORTS: &str = include_str!("exported-symbols.txt");
 
 fn main() -> Result<(), Box<dyn Error>> {

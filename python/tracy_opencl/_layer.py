@@ -21,10 +21,8 @@ from typing import Any
 
 FILE_STEM = "libtracy_opencl_layer"
 LAYERS = "OPENCL_LAYERS"
-# A loader that ignores layers takes the layer for a driver.
-DRIVERS = "OCL_ICD_FILENAMES"
-# Loaders cut both lists at their first colon, and the layer restores them from these.
-SPARE_COPIES = {LAYERS: "TRACY_OPENCL_LAYERS", DRIVERS: "TRACY_OPENCL_DRIVERS"}
+# Loaders cut that list at its first colon, and the layer restores it from this.
+SPARE_COPY = "TRACY_OPENCL_LAYERS"
 
 
 class TracingError(RuntimeError):
@@ -46,7 +44,7 @@ class Layer:
             self.location = declare(quick, "location", c_void_p, c_char_p, c_char_p, c_char_p, c_uint32)
             self.begin_zone = declare(quick, "begin_zone", None, c_size_t, c_void_p)
             self.end_zone = declare(quick, "end_zone", None, c_size_t, py_object, py_object, py_object)
-            self.attach = declare(slow, "attach", None)
+            self.attach = declare(slow, "attach", c_char_p, c_char_p)
             self.is_bypassed = declare(slow, "is_bypassed", c_bool)
             self.begin_profile = declare(slow, "begin_profile", c_uint64)
             self.end_profile = declare(slow, "end_profile", None, c_uint64)
@@ -107,15 +105,20 @@ def start(*, live: bool | None = None, stacks: bool | None = None, quiet: bool |
     for name, value in {"LIVE": live, "STACKS": stacks, "QUIET": quiet}.items():
         if value is not None:
             os.environ[f"TRACY_OPENCL_{name}"] = "1" if value else "0"
-    for name, spare in SPARE_COPIES.items():
-        if name == DRIVERS and os.environ.get("TRACY_OPENCL_AS_DRIVER") == "0":
-            continue
-        listed = path
-        if others := os.environ.get(name):
-            listed = os.environ[spare] = os.pathsep.join([path, others] if name == LAYERS else [others, path])
-        # With such a file, pyopencl's loader finds no platform if it has also loaded a driver from the list.
-        elif name == DRIVERS and os.environ.get("OCL_ICD_VENDORS", "").endswith(".icd"):
-            continue
-        os.environ[name] = listed
-    layer.attach()
+    if others := os.environ.get(LAYERS):
+        path = os.environ[SPARE_COPY] = os.pathsep.join([path, others])
+    os.environ[LAYERS] = path
+    attach(layer)
     current = layer
+
+
+def attach(layer: Layer) -> None:
+    """Reach the loaders that ignore layers, here and in children."""
+    # It is of no use with tracing off.
+    import tempfile
+
+    with tempfile.TemporaryDirectory() as spare:
+        shim = os.fsdecode(layer.attach(os.fsencode(spare)) or b"")
+    # What is in that folder serves only this process.
+    if shim and not shim.startswith(spare):
+        os.environ["LD_PRELOAD"] = ":".join(filter(None, [os.environ.get("LD_PRELOAD"), shim]))

@@ -8,7 +8,7 @@ use tracy_opencl_testkit::{Tracy, client_source, workspace_root};
 
 use crate::support::{assign, dynamic_section, files_under, install, make, read, run};
 
-const BESIDE_THE_HEADERS: [&str; 12] = [
+const BESIDE_THE_HEADERS: [&str; 19] = [
     "bin/tracy-opencl",
     "lib/cmake/TracyOpenCL/TracyOpenCLConfig.cmake",
     "lib/cmake/TracyOpenCL/TracyOpenCLConfigVersion.cmake",
@@ -18,6 +18,13 @@ const BESIDE_THE_HEADERS: [&str; 12] = [
     "lib/libtracy_opencl.so.0",
     "lib/pkgconfig/tracy-opencl.pc",
     "lib/tracy-opencl/libtracy_opencl_layer.so",
+    "lib/tracy-opencl/shim/32.so",
+    "lib/tracy-opencl/shim/64.so",
+    "lib/tracy-opencl/shim/for-before-libasan.so",
+    "lib/tracy-opencl/shim/forhaswell-before-libasan.so",
+    "lib/tracy-opencl/shim/fori686-before-libasan.so",
+    "lib/tracy-opencl/shim/forx86_64-before-libasan.so",
+    "lib/tracy-opencl/shim/forxeon_phi-before-libasan.so",
     "share/doc/tracy-opencl/LICENSE-APACHE",
     "share/doc/tracy-opencl/LICENSE-MIT",
     "share/doc/tracy-opencl/THIRD-PARTY-NOTICES.txt",

@@ -42,6 +42,20 @@ fn a_profile_holds_its_block_and_nothing_else() {
 }
 
 #[test]
+#[cfg(target_arch = "x86_64")]
+fn a_loader_that_ignores_layers_is_profiled_also_in_children() {
+    let loader = tracy_opencl_testkit::target_dir().join("old-loader/libOpenCL.so.1");
+    for when in ["before", "after"] {
+        let (folder, port) = (tempfile::tempdir().unwrap(), Port::reserve().unwrap());
+        let mut python = command(folder.path(), &port, "python ignored_layers.py");
+        run(python
+            .arg(when)
+            .arg(&loader)
+            .env("XDG_CACHE_HOME", folder.path()));
+    }
+}
+
+#[test]
 fn no_interrupt_is_lost_and_none_leaves_a_zone_open() {
     check("python blocks.py interrupts");
 }

@@ -65,6 +65,9 @@ pub enum Action {
     /// The half of `doctor` that touches OpenCL, in a process of its own
     #[command(hide = true)]
     Probe,
+    /// Writes the shim's files, for an installation
+    #[command(hide = true)]
+    WriteShim { folder: PathBuf },
     /// Cleans up after a `run` that was killed
     #[command(hide = true)]
     Watchdog { folder: PathBuf },

@@ -1,75 +1,88 @@
-//! Tells how the layer gets into the OpenCL loader that a program would use. Nothing here changes that.
+//! How the layer gets into the OpenCL loader of a program.
 
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{fmt, fs};
+use std::process::Command;
 
-use os::launch::libraries::{self, LOADER};
+use os::LoaderKind;
+use os::launch::libraries::{self, HOW_TO_GET_LOADER, LOADER};
 use record::text::escape_path;
-use settings::layer_list::{self, DRIVERS};
+use settings::{Settings, layer_list};
+
+use crate::subprocess::set_variables;
 
 const SYSTEM_VENDORS: &str = "/etc/OpenCL/vendors";
 const NVIDIA: &str = "libnvidia-opencl.so.1";
 
-pub enum Way {
-    /// There is no loader on the library path. The program may still bring its own.
-    NoLoader,
-    AsLayer(PathBuf),
-    /// The loader takes the layer for a driver, which then diverts the loader's functions.
-    AsDriver(PathBuf),
-    /// The launcher loads the layer into each process, for this reason.
-    Injected(PathBuf, &'static str),
-    OutOfReach(PathBuf),
+pub struct WayIn<'a> {
+    layer: &'a Path,
+    /// `None` for any program that opens OpenCL at run time.
+    program: Option<&'a Path>,
+    /// Its entry for LD_PRELOAD, or why a system that needs it has none.
+    pub shim: Result<Option<PathBuf>, String>,
 }
 
-impl fmt::Display for Way {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let install = libraries::HOW_TO_GET_LOADER;
-        let (loader, way) = match self {
-            Self::NoLoader => return write!(out, "no {LOADER} on the library path: {install}"),
-            Self::AsLayer(loader) => (loader, "honours layers".into()),
-            Self::AsDriver(loader) => (
-                loader,
-                format!(
-                    "ignores layers; the layer gets in through {DRIVERS}, and diverts its functions"
-                ),
-            ),
-            Self::Injected(loader, reason) => (
-                loader,
-                format!(
-                    "is diverted, since {reason}; `run` loads the layer into each process itself"
-                ),
-            ),
-            Self::OutOfReach(loader) => (
-                loader,
-                format!(
-                    "reads neither OPENCL_LAYERS nor {DRIVERS}, so nothing that uses it is traced: {install}"
-                ),
-            ),
-        };
-        write!(out, "{} {way}", escape_path(loader))
+impl<'a> WayIn<'a> {
+    /// The `folder` must last as long as the program.
+    pub fn new(layer: &'a Path, program: Option<&'a Path>, folder: &Path) -> Self {
+        let shim = os::shim::load(layer, folder);
+        Self {
+            layer,
+            program,
+            shim,
+        }
     }
-}
 
-impl Way {
-    /// For `program`, or for any program that opens OpenCL at run time.
-    pub fn for_program(program: Option<&Path>) -> Self {
-        let Some(loader) = libraries::loader_of(program) else {
-            return Self::NoLoader;
+    /// Makes `command` load the layer with these settings.
+    pub fn open(&self, command: &mut Command, settings: &Settings) {
+        set_variables(command, &settings.to_variables());
+        set_variables(command, &layer_list::with_layer(self.layer));
+        if let Ok(Some(shim)) = &self.shim {
+            set_variables(command, &layer_list::with_shim(shim));
+        }
+        if os::injection::reason(self.layer, self.program).is_some() {
+            os::injection::follow_children(self.layer);
+        }
+    }
+
+    /// Which way the program's loader is reached, or why it is not.
+    pub fn describe(&self) -> Result<String, String> {
+        let Some(file) = libraries::loader_of(self.program) else {
+            return Err(format!(
+                "there is no {LOADER} on the library path: {HOW_TO_GET_LOADER}"
+            ));
         };
-        let layer = crate::install::layer().unwrap_or_default();
-        if let Some(reason) = os::injection::reason(&layer) {
-            return Self::Injected(loader, reason);
+        let loader = escape_path(&file);
+        if let Some(reason) = os::injection::reason(self.layer, self.program) {
+            return Ok(format!(
+                "{loader} is diverted, since {reason}; `run` loads the layer into each process itself"
+            ));
         }
-        // Asking the loader would start every driver.
-        let bytes = fs::read(&loader).unwrap_or_default();
-        let mentions = |word: &str| memchr::memmem::find(&bytes, word.as_bytes()).is_some();
-        if mentions("clInitLayer") {
-            Self::AsLayer(loader)
-        } else if mentions(DRIVERS) {
-            Self::AsDriver(loader)
-        } else {
-            Self::OutOfReach(loader)
+        match (LoaderKind::of_file(&file), &self.shim) {
+            (LoaderKind::WithLayers, _) => Ok(format!("{loader} honours layers")),
+            (LoaderKind::WithoutLayers, Ok(_)) => Ok(format!(
+                "{loader} ignores layers; the shim in LD_PRELOAD has the layer divert its functions"
+            )),
+            (LoaderKind::WithoutLayers, Err(cause)) => {
+                Err(format!("{loader} ignores layers, and {cause}"))
+            }
+            (LoaderKind::NoLoader, _) => Err(format!(
+                "{loader} is a driver or a wrapper, and only calls that reach a loader are traced: {HOW_TO_GET_LOADER}"
+            )),
         }
+    }
+
+    /// What is known to keep the layer out of this program, or out of a loader that it may bring.
+    pub fn obstacles(&self) -> Vec<String> {
+        let is_static = |program: &&Path| LoaderKind::of_file(program) == LoaderKind::WithoutLayers;
+        let linked = self.program.filter(is_static).map(|program| {
+            let program = escape_path(program);
+            format!("{program} has a loader that ignores layers, and it is linked statically: link a shared one, or one with layers")
+        });
+        let brought = self.shim.as_ref().err();
+        let brought = brought
+            .map(|cause| format!("the program opens a loader that ignores layers, and {cause}"));
+        Vec::from_iter(linked.into_iter().chain(self.describe().err().or(brought)))
     }
 }
 
@@ -78,7 +91,11 @@ pub fn unregistered_nvidia() -> Option<String> {
     libraries::on_library_path(NVIDIA)?;
     let vendors = std::env::var_os("OCL_ICD_VENDORS").filter(|place| !place.is_empty());
     let vendors = vendors.map_or(SYSTEM_VENDORS.into(), PathBuf::from);
-    let registered = [layer_list::others_in(DRIVERS), drivers_at(&vendors)].concat();
+    let registered = [
+        layer_list::entries_of("OCL_ICD_FILENAMES"),
+        drivers_at(&vendors),
+    ]
+    .concat();
     let is_nvidia = |driver: &PathBuf| driver.to_string_lossy().contains("libnvidia-opencl");
     (!registered.iter().any(is_nvidia)).then(|| {
         format!("{NVIDIA} is installed but no .icd file names it: mkdir -p {SYSTEM_VENDORS} && echo {NVIDIA} > {SYSTEM_VENDORS}/nvidia.icd")

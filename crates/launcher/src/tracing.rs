@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use crate::cli::Action;
 use crate::{doctor, event_cost, inspecting, reader, replaying, run, tuning};
@@ -24,6 +24,10 @@ pub fn trace(action: Action) -> (Result<ExitCode>, u8) {
             device,
             uuid,
         } => (event_cost::print_measured(&platform, &device, &uuid), 1),
+        Action::WriteShim { folder } => {
+            let written = os::shim::write(&folder).context("cannot write the shim");
+            (written.map(|()| ExitCode::SUCCESS), 1)
+        }
         Action::Probe => (doctor::probe(), 1),
         _ => (doctor::doctor(), 1),
     }

@@ -5,30 +5,73 @@ mod support;
 use support::{Install, LAYER};
 
 #[test]
-fn the_layer_is_named_after_the_users_drivers_and_the_dynamic_linker_is_left_alone() {
-    let install = Install::new();
-    let outcome = install.sh(
-        "OCL_ICD_FILENAMES=a.so:b.so tracy-opencl run -- tracy-opencl run -- \
-         printenv OCL_ICD_FILENAMES LD_LIBRARY_PATH LD_PRELOAD OCL_ICD_VENDORS",
+#[cfg(target_arch = "x86_64")]
+fn the_shim_follows_the_users_preload_once_and_the_drivers_are_left_alone() {
+    let outcome = Install::new().sh(
+        "LD_PRELOAD=libz.so.1 tracy-opencl run -- tracy-opencl run -- \
+         printenv LD_PRELOAD LD_LIBRARY_PATH OCL_ICD_FILENAMES OCL_ICD_VENDORS",
     );
-    let layer = install.path(LAYER);
-    assert_eq!(outcome.stdout, format!("a.so:b.so:{}\n", layer.display()));
+    let lines = Vec::from_iter(outcome.stdout.lines());
+    let entries = Vec::from_iter(lines[0].split(':'));
+    assert_eq!(
+        (lines.len(), entries.len(), entries[0]),
+        (1, 2, "libz.so.1"),
+        "{outcome:#?}"
+    );
 }
 
 #[test]
-fn a_loader_that_reads_neither_variable_is_named_as_the_cause() {
+#[cfg(target_arch = "x86_64")]
+fn the_shim_comes_from_the_installation_or_the_cache_or_the_runs_folder() {
     let install = Install::new();
-    let cause = "old/libOpenCL.so.1 reads neither OPENCL_LAYERS nor OCL_ICD_FILENAMES";
-    let script = "mkdir old
-        cc -xc -shared -fPIC -Wl,-soname,libOpenCL.so.1 -o old/libOpenCL.so.1 - <<< 'int clFinish(void) { return 0; }'
-        cc -xc - -o app -Lold -l:libOpenCL.so.1 -Wl,-rpath,$PWD/old <<< 'int clFinish(void); int main(void) { return clFinish(); }'
+    let check = |before: &str, place: &str| {
+        let script = format!("{before} tracy-opencl run -- grep -F 64.so /proc/self/maps");
+        let outcome = install.sh(&script).expect(0, "");
+        let place = install.path(place).display().to_string();
+        assert!(
+            outcome.stdout.contains(&place) && !outcome.stderr.contains("ld.so"),
+            "{outcome:#?}"
+        );
+    };
+    check("", ".cache/tracy-opencl/shim-");
+    check(
+        "truncate -s 5000 .cache/*/shim-*/64.so; rm .cache/*/shim-*/for*;",
+        ".cache/",
+    );
+    check("XDG_CACHE_HOME=\"$PWD/a cache\"", "tmp/");
+    check("HOME=/dev/null", "tmp/");
+    let neither =
+        "mkdir 'a tmp'; HOME= TMPDIR=\"$PWD/a tmp\" tracy-opencl run -- printenv LD_PRELOAD";
+    install.sh(neither).expect(1, "set XDG_CACHE_HOME");
+    check(
+        "tracy-opencl write-shim lib/tracy-opencl/shim;",
+        "lib/tracy-opencl/shim/",
+    );
+}
+
+#[test]
+fn a_driver_in_the_loaders_place_is_named_as_the_cause() {
+    let install = Install::new();
+    let cause = "own/libOpenCL.so.1 is a driver or a wrapper";
+    let script = "mkdir own
+        cc -xc -shared -fPIC -Wl,-soname,libOpenCL.so.1 -o own/libOpenCL.so.1 - <<< 'int clFinish(void) { return 0; }'
+        cc -xc - -o app -Lown -l:libOpenCL.so.1 -Wl,-rpath,$PWD/own <<< 'int clFinish(void); int main(void) { return clFinish(); }'
         tracy-opencl run -- ./app";
     install.sh(script).expect(0, cause);
     let findings = install
-        .sh("LD_LIBRARY_PATH=old tracy-opencl doctor")
+        .sh("LD_LIBRARY_PATH=own tracy-opencl doctor")
         .expect(1, "")
         .stdout;
     assert!(findings.contains(cause), "{findings}");
+}
+
+#[test]
+fn a_loader_that_is_linked_statically_is_named_as_the_cause() {
+    let script = r#"cc -xc - -o app <<< 'const char *first = "clIcdGetPlatformIDsKHR"; int main(void) {}'
+        tracy-opencl run -- ./app"#;
+    Install::new()
+        .sh(script)
+        .expect(0, "it is linked statically");
 }
 
 #[test]

@@ -97,7 +97,6 @@ extern "C" fn clDeinitLayer() -> i32 {
 
 /// A process can hold several loaders, such as pyopencl's beside the system's.
 pub fn table_over(below: cl_icd_dispatch) -> Option<Below> {
-    os::own_stack::allow_for_garbage_collectors();
     if !life::may_trace() {
         return None;
     }
@@ -107,7 +106,7 @@ pub fn table_over(below: cl_icd_dispatch) -> Option<Below> {
         true => try_lock(&TABLES)?,
         false => lock(&TABLES),
     };
-    layer_list::restore_layers();
+    layer_list::restore();
     // A loader may start twice, or list the layer twice. Each call is still traced once.
     let is_known = |pair: &&[Below; 2]| pair.map(identity).contains(&identity(&below));
     if let Some([_, ours]) = tables.iter().find(is_known) {

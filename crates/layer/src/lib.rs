@@ -10,7 +10,6 @@ mod arguments;
 mod boundary;
 mod call;
 mod devices;
-mod displaced_driver;
 mod diverting;
 mod entry;
 mod functions;

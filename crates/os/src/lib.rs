@@ -24,6 +24,8 @@ mod call_depth;
 pub mod diversion;
 #[cfg(feature = "layer")]
 mod loaded_module;
+#[cfg(feature = "layer")]
+mod loader_kind;
 pub mod locks;
 #[cfg(any(target_os = "linux", windows))]
 mod mapped;
@@ -62,5 +64,7 @@ pub use system::{
 };
 
 // The layer and `run`.
+#[cfg(feature = "layer")]
+pub use loader_kind::LoaderKind;
 #[cfg(any(target_os = "linux", target_os = "android", windows))]
 pub use system::tracing::*;

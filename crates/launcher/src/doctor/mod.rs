@@ -17,9 +17,9 @@ use settings::{FilePattern, Settings};
 use crate::capture::find_tool;
 use crate::cli::VIEWER;
 use crate::folder::new_folder;
-use crate::loader::{Way, unregistered_nvidia};
+use crate::loader::{WayIn, unregistered_nvidia};
 use crate::print::print;
-use crate::{install, run, subprocess};
+use crate::{install, subprocess};
 use opencl::{Device, KERNEL};
 
 /// A driver that hangs is a finding too.
@@ -42,14 +42,21 @@ pub fn doctor() -> Result<ExitCode> {
     line("viewer", &format!("needs Tracy {VIEWER}"))?;
     line("capture", &found(&find_tool(VIEWER)))?;
     line("layer", &found(&layer))?;
-    line("loader", &Way::for_program(None).to_string())?;
+    let folder = new_folder()?;
+    let way_in = WayIn::new(layer.as_deref().unwrap_or("".as_ref()), None, folder.path());
+    if let Some(shim) = way_in.shim.as_ref().map(Option::as_ref).transpose() {
+        line(
+            "shim",
+            &shim.map_or_else(String::clone, |its| escape_path(its)),
+        )?;
+    }
+    line("loader", &way_in.describe().unwrap_or_else(|cause| cause))?;
     unregistered_nvidia().map_or(Ok(()), |advice| line("driver", &advice))?;
 
-    let folder = new_folder()?;
     let mut command = Command::new(install::launcher()?);
     // The test program must use the loader that other programs would.
     command.arg("probe").env_remove("OPENCL_DYLIB_PATH");
-    if let Ok(layer) = &layer {
+    if layer.is_ok() {
         let summary = FilePattern::parse("summary").ok();
         let settings = Settings {
             live: false,
@@ -58,7 +65,7 @@ pub fn doctor() -> Result<ExitCode> {
             summary: summary.map(|name| name.within(folder.path())),
             ..Settings::default()
         };
-        run::load_layer(&mut command, layer, &settings);
+        way_in.open(&mut command, &settings);
     }
     let mut devices = Vec::new();
     let ended = subprocess::ask(&mut command, TIME_TO_PROBE, &mut devices);

@@ -11,7 +11,7 @@ mod watchdog;
 use std::collections::BTreeMap;
 use std::io;
 use std::path::Path;
-use std::process::{Command, ExitCode, ExitStatus};
+use std::process::{ExitCode, ExitStatus};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -19,13 +19,12 @@ use os::launch::{self, Signals};
 use os::say;
 use outputs::run_folder::{Announcement, ProcessFolder, RunFolder};
 use record::text::escape_path;
-use settings::{Settings, layer_list};
 
 use crate::capture::find_tool;
 use crate::cli::{RunOptions, VIEWER};
 use crate::folder::new_folder;
 use crate::install;
-use crate::subprocess::set_variables;
+use crate::loader::WayIn;
 use capture::Captures;
 pub use checks::writable;
 pub use saving::prepare as prepare_for_launches;
@@ -47,15 +46,6 @@ type Processes = BTreeMap<ProcessFolder, Announcement>;
 
 pub fn run(options: RunOptions) -> Result<ExitCode> {
     Ok(run_to_end(&options)?.map_or_else(ExitCode::from, launch::exit_like))
-}
-
-/// Makes `command` load the layer with these settings.
-pub fn load_layer(command: &mut Command, layer: &Path, settings: &Settings) {
-    set_variables(command, &settings.to_variables());
-    set_variables(command, &layer_list::with_layer(layer));
-    if os::injection::reason(layer).is_some() {
-        os::injection::follow_children(layer);
-    }
 }
 
 /// The program's status, or the code for one that could not start.
@@ -84,7 +74,8 @@ fn run_to_end(options: &RunOptions) -> Result<Result<ExitStatus, u8>> {
 
     let mut command = launch::command_for(name);
     launch::add_last_arguments(&mut command, arguments);
-    load_layer(&mut command, &layer, &settings);
+    let way_in = WayIn::new(&layer, program.as_deref(), folder.path());
+    way_in.open(&mut command, &settings);
     // A mistyped name must not cost the earlier recording.
     if program.is_some() {
         settings
@@ -121,7 +112,7 @@ fn run_to_end(options: &RunOptions) -> Result<Result<ExitStatus, u8>> {
     });
     wait_for_readers(&processes, &mut signals);
     run.stop_offering();
-    outcome::conclude(&processes, &settings, program.as_deref(), &run);
+    outcome::conclude(&processes, &settings, &way_in, &run);
     saving::conclude(&settings);
     if let Some((tuned, path)) = tuned.zip(settings.apply.as_ref()) {
         applying::tell_of_unused(&tuned, path, &processes);

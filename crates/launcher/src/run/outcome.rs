@@ -1,7 +1,5 @@
 //! What is left to say and to write once the program has ended.
 
-use std::path::Path;
-
 use analysis::Summary;
 use os::say;
 use outputs::ClaimedFile;
@@ -12,22 +10,17 @@ use settings::{FilePattern, Settings, job};
 
 use super::Processes;
 use crate::folder::has_room;
-use crate::loader::{Way, unregistered_nvidia};
+use crate::loader::{WayIn, unregistered_nvidia};
 use crate::summaries::{Summaries, print_summary};
 
-pub fn conclude(
-    processes: &Processes,
-    settings: &Settings,
-    program: Option<&Path>,
-    run: &RunFolder,
-) {
+pub fn conclude(processes: &Processes, settings: &Settings, way_in: &WayIn<'_>, run: &RunFolder) {
     if let Err(error) = has_room(&run.0) {
         say!(
             "{} has no room: {error}. A process may have gone unnoticed; set TMPDIR to another folder",
             escape_path(&run.0)
         );
     } else if processes.is_empty() {
-        explain_silence(&Way::for_program(program));
+        explain_silence(way_in);
     }
     for (folder, announcement) in processes {
         let process = &announcement.header.process;
@@ -66,19 +59,13 @@ pub fn write_page(pattern: &FilePattern, processes: &Processes, run: &RunFolder)
         .unwrap_or_else(say);
 }
 
-fn explain_silence(way: &Way) {
-    let mut causes = Vec::new();
-    match way {
-        Way::NoLoader => causes.push(format!("there is {way}")),
-        Way::OutOfReach(_) => causes.push(way.to_string()),
-        _ => {}
-    }
+fn explain_silence(way_in: &WayIn<'_>) {
+    let mut causes = way_in.obstacles();
     causes.extend(unregistered_nvidia());
     let always_possible = [
         "the program made no OpenCL call, or the loader found no driver",
-        "it is a 32-bit program, brings a loader that reads neither OPENCL_LAYERS nor OCL_ICD_FILENAMES, or calls a driver directly",
-        "it sets OCL_ICD_FILENAMES or OCL_ICD_VENDORS itself, and lost its driver to our entry there: try TRACY_OPENCL_AS_DRIVER=0",
-        "it ran OpenCL without our variables: a script replaced them, or it ran under sudo or env -i, in a container, or on another machine",
+        "it is a 32-bit program, or calls a driver directly",
+        "it ran OpenCL without our variables: a script replaced OPENCL_LAYERS or LD_PRELOAD, or it ran under sudo or env -i, in a container, or on another machine",
     ];
     causes.extend(always_possible.map(String::from));
     say!(

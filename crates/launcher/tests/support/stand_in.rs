@@ -70,7 +70,7 @@ fn main() {
             .unwrap(),
             "list-signals" => list_signals(),
             "restore-layers" => {
-                settings::layer_list::restore_layers();
+                settings::layer_list::restore();
                 println!("{}", std::env::var("OPENCL_LAYERS").unwrap());
             }
             "log" => {

@@ -2,34 +2,41 @@
 
 mod profiles;
 
-use std::ffi::{CStr, c_char};
+use std::ffi::{CStr, CString, c_char};
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{LazyLock, Mutex};
 
 use live::{Location, Locations, Source};
 use os::locks::lock;
-use tables::layer::FILE_STEM;
 
 use crate::boundary::guarded;
 use crate::{diverting, entry, library, life};
 
-/// Every driver exports it, and so do every loader and this layer.
+/// Every driver exports it, and so does every loader.
 const DRIVER_SYMBOL: &str = "clGetExtensionFunctionAddress";
 
 /// The zones that are open, each with its owner, its thread and its id.
 static OPEN: Mutex<Vec<(usize, u64, u64)>> = Mutex::new(Vec::new());
 
-/// The package has just named the layer in the loader's variables.
+/// The package has just named the layer in OPENCL_LAYERS. Returns the shim's entry for LD_PRELOAD, if there is one.
 #[unsafe(no_mangle)]
-extern "C" fn tracy_opencl_layer_attach() {
+unsafe extern "C" fn tracy_opencl_layer_attach(spare_folder: *const c_char) -> *mut c_char {
     diverting::attach();
+    // SAFETY: the package passes a terminated string.
+    let spare = unsafe { CStr::from_ptr(spare_folder) };
+    let entry = os::locks::guarded(|| {
+        let spare = os::text_from_bytes(spare.to_bytes().into());
+        let entry = os::shim::load(&os::own_module_path()?, spare.as_ref()).ok()??;
+        CString::new(entry.into_os_string().into_encoded_bytes()).ok()
+    });
+    entry.map_or(null_mut(), CString::into_raw)
 }
 
 /// Whether a loader has started its drivers without this layer.
 #[unsafe(no_mangle)]
 extern "C" fn tracy_opencl_layer_is_bypassed() -> bool {
-    let is_driver = |name: &String| !os::is_loader(name.as_ref()) && !name.starts_with(FILE_STEM);
+    let is_driver = |name: &String| !os::is_loader(name.as_ref());
     let has_driver = || os::modules_defining(DRIVER_SYMBOL).iter().any(is_driver);
     guarded(|| !entry::is_in_a_loader() && has_driver())
 }

@@ -50,47 +50,6 @@ fn two_loaders_in_one_process_share_one_trace() {
 }
 
 #[test]
-fn a_loader_that_takes_the_layer_for_a_driver_lists_the_same_platforms() {
-    let job = Job::on_pocl();
-    for vendors in [
-        "/etc/OpenCL/vendors/pocl.icd",
-        "pocl.icd",
-        "/etc/OpenCL/vendors",
-    ] {
-        let script = "import pyopencl; print([its.name for its in pyopencl.get_platforms()])";
-        let platforms = |mut python: std::process::Command| {
-            succeed(python.args(["-c", script]).env("OCL_ICD_VENDORS", vendors)).stdout
-        };
-        let traced = platforms(job.traced("--no-live", "python3"));
-        assert_eq!(traced, platforms(job.untraced("python3")));
-
-        let own_choice = format!(
-            "import os; os.environ['OCL_ICD_VENDORS'] = '{vendors}'; {script}; pyopencl.Context(pyopencl.get_platforms()[0].get_devices())"
-        );
-        let mut python = job.traced("--no-live", "python3");
-        python
-            .args(["-c", &own_choice])
-            .env_remove("OCL_ICD_VENDORS");
-        assert_eq!(succeed(&mut python).stdout, traced);
-        assert_eq!(job.summary().call("clCreateContext")["count"], 1);
-    }
-}
-
-#[test]
-fn the_list_of_drivers_can_be_left_alone() {
-    let job = Job::on_pocl();
-    let mut shell = job.traced("--no-live", "sh");
-    shell
-        .args(["-c", "echo ${OCL_ICD_FILENAMES-unset}"])
-        .env_remove("OCL_ICD_VENDORS");
-    assert_contains(&succeed(&mut shell).stdout, "libtracy_opencl_layer.so");
-    assert_eq!(
-        succeed(shell.env("TRACY_OPENCL_AS_DRIVER", "0")).stdout,
-        "unset\n"
-    );
-}
-
-#[test]
 fn doctor_traces_a_kernel_on_this_machine() {
     let job = Job::on_pocl();
     let said = succeed(job.untraced(job.launcher()).arg("doctor")).stdout;

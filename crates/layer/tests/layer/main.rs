@@ -4,6 +4,7 @@
 //! `python3` needs the packages of `tests/requirements.txt`, and those of Perfetto's reader.
 
 mod breakdown;
+mod diverting;
 mod endings;
 mod files;
 mod findings;
@@ -32,7 +33,6 @@ mod services;
 mod showing;
 mod stacks;
 mod support;
-mod toolkit_loader;
 mod transfers;
 mod tuning;
 mod viewers;

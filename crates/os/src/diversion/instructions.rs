@@ -64,7 +64,7 @@ pub fn moved_start(start: &[u8], from: usize, to: usize) -> Option<Vec<u8>> {
 }
 
 fn decode(code: &[u8]) -> Option<Instruction> {
-    let is_prefix = |byte: &&u8| matches!(byte, 0x2e | 0x65 | 0x66 | 0xf2 | 0xf3);
+    let is_prefix = |byte: &&u8| matches!(byte, 0x2e | 0x64 | 0x65 | 0x66 | 0xf2 | 0xf3);
     let prefixes = code.iter().take_while(is_prefix).count();
     let rex = Some(*code.get(prefixes)?).filter(|byte| byte & 0xf0 == 0x40);
     let opcode_at = prefixes + usize::from(rex.is_some());
@@ -109,10 +109,23 @@ fn decode(code: &[u8]) -> Option<Instruction> {
         [0x80 | 0x83 | 0xc6, ..] => with_operand(1, 1, Flow::GoesOn),
         [0x81 | 0xc7, ..] => with_operand(1, full, Flow::GoesOn),
         [0xb8..=0xbf, ..] => plain(after + if is_wide { 8 } else { full }, None, Flow::GoesOn),
+        [0xf6, mode, ..] if mode >> 3 & 7 == 0 => with_operand(1, 1, Flow::GoesOn),
+        [0xf7, mode, ..] if mode >> 3 & 7 == 0 => with_operand(1, full, Flow::GoesOn),
         // endbr64, moves of vectors, conditional and widening moves.
         [
             0x0f,
-            0x10 | 0x11 | 0x1e | 0x28 | 0x29 | 0x40..=0x4f | 0x57 | 0xb6 | 0xb7,
+            0x10
+            | 0x11
+            | 0x1e
+            | 0x28
+            | 0x29
+            | 0x40..=0x4f
+            | 0x57
+            | 0x6e
+            | 0x6f
+            | 0xb6
+            | 0xb7
+            | 0xef,
             ..,
         ] => with_operand(2, 0, Flow::GoesOn),
         // Branches: short, long, and through a pointer.
@@ -166,6 +179,11 @@ mod tests {
             (
                 "48 83 3d 00 01 00 00 00",
                 "48 83 3d 00 f1 ff ff 00 e9 fb ef ff ff",
+            ),
+            // test byte [0x1107], 4
+            (
+                "f6 05 00 01 00 00 04",
+                "f6 05 00 f1 ff ff 04 e9 fb ef ff ff",
             ),
             // mov [rsp + 8], rbx
             ("48 89 5c 24 08 57", "48 89 5c 24 08 e9 fb ef ff ff"),

@@ -5,16 +5,15 @@
 
 mod instructions;
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 
 use crate::system::code;
 use instructions::{JUMP_BYTES, jump, moved_start};
 
 /// Each function's room on that page: the way to its stand-in, and then its moved start.
-const ROOM: usize = 64;
-const MOVED_AT: usize = 16;
-/// `jmp [rip + 2]`, padded so that the address after it is aligned.
-const FAR_JUMP: [u8; 8] = [0xff, 0x25, 2, 0, 0, 0, 0xcc, 0xcc];
+const ROOM: usize = 96;
+const MOVED_AT: usize = 50;
 /// More than a function's start can take.
 const START_BYTES: usize = 24;
 const SEARCH_STEP: usize = 1 << 20;
@@ -22,13 +21,15 @@ const SEARCH_STEP: usize = 1 << 20;
 const SEARCH_LIMIT: usize = 1 << 30;
 
 /// Diverts all `functions`, or none. `stand_ins` is given an address for each that still runs the
-/// original, and returns where each is to lead. The error is the cause, for a message.
+/// original, and returns where each is to lead. Calls that return into `exempt` run the original.
+/// The error is the cause, for a message.
 ///
 /// # Safety
 /// They must be functions of one module that stays loaded, and each stand-in must have its function's type.
 /// No thread may be within their first five bytes.
 pub unsafe fn divert(
     functions: &[usize],
+    exempt: Range<u64>,
     stand_ins: impl FnOnce(&[usize]) -> Option<Vec<usize>>,
 ) -> Result<(), String> {
     if !cfg!(target_arch = "x86_64") {
@@ -54,7 +55,7 @@ pub unsafe fn divert(
         return Ok(());
     };
     for (room, stand_in) in bytes.chunks_mut(ROOM).zip(stand_ins) {
-        room[..MOVED_AT].copy_from_slice(&[FAR_JUMP, (stand_in as u64).to_le_bytes()].concat());
+        room[..MOVED_AT].copy_from_slice(&way_to(stand_in, &exempt));
     }
     let jumps = (functions.iter().enumerate()).map(|(index, &at)| jump(at, room_of(index)));
     let jumps: Vec<_> = jumps.collect::<Option<_>>().ok_or("its code is too long")?;
@@ -68,6 +69,21 @@ pub unsafe fn divert(
         })
     };
     written.map_err(|error| format!("the system does not let its code be changed: {error}"))
+}
+
+/// Code that jumps to `stand_in`, or to its own end for an exempt caller. No call keeps `r11` or the flags.
+fn way_to(stand_in: usize, exempt: &Range<u64>) -> Vec<u8> {
+    let parts: [&[u8]; 8] = [
+        &[0x4c, 0x8b, 0x1c, 0x24],        // mov r11, [rsp]
+        &[0x4c, 0x2b, 0x1d, 15, 0, 0, 0], // sub r11, [start]
+        &[0x4c, 0x3b, 0x1d, 16, 0, 0, 0], // cmp r11, [length]
+        &[0x72, 30],                      // jb end
+        &[0xff, 0x25, 16, 0, 0, 0],       // jmp [stand_in]
+        &exempt.start.to_le_bytes(),
+        &(exempt.end - exempt.start).to_le_bytes(),
+        &(stand_in as u64).to_le_bytes(),
+    ];
+    parts.concat()
 }
 
 fn memory_near(address: usize, length: usize) -> Option<usize> {

@@ -27,6 +27,8 @@ mod pci;
 mod process;
 #[cfg(target_os = "linux")]
 pub mod shared_memory;
+#[cfg(feature = "layer")]
+pub mod shim;
 #[cfg(feature = "symbols")]
 pub mod symbols;
 pub mod termination;
@@ -68,7 +70,7 @@ pub mod tracing {
     #[cfg(feature = "layer")]
     pub use super::{
         allocator::{Allocator, uninterrupted},
-        injection, own_stack, thread_exit, unwind,
+        injection, own_stack, shim, thread_exit, unwind,
     };
     #[cfg(target_os = "linux")]
     pub use super::{

@@ -1,7 +1,6 @@
 //! A stack for our own work on the program's threads, whose stacks may be a coroutine's few kilobytes.
 
 use std::cell::Cell;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use corosensei::stack::{DefaultStack, Stack, StackPointer};
 
@@ -9,8 +8,6 @@ use super::termination::handler_of;
 
 /// The driver, and the program's callbacks through it, run there too. Only what is touched takes memory.
 const SIZE: usize = 1 << 20;
-
-static STAYS_IN_PLACE: AtomicBool = AtomicBool::new(false);
 
 /// A stack's base and limit, which can be copied in and out of a cell cheaply.
 #[derive(Clone, Copy)]
@@ -44,10 +41,9 @@ thread_local! {
 
 /// A garbage collector that stops threads with a signal would search our stack as if it were the
 /// thread's. Those use SIGPWR or a real-time signal, so a program that handles one keeps its stacks.
-pub fn allow_for_garbage_collectors() {
+fn may_have_collector() -> bool {
     let mut signals = (libc::SIGRTMIN()..libc::SIGRTMIN() + 8).chain([libc::SIGPWR]);
-    let may_have_collector = signals.any(|signal| handler_of(signal) > libc::SIG_IGN);
-    STAYS_IN_PLACE.store(may_have_collector, Relaxed);
+    signals.any(|signal| handler_of(signal) > libc::SIG_IGN)
 }
 
 /// Runs `work` on this thread's own stack, unless that is in use. It must not unwind.
@@ -71,7 +67,7 @@ fn in_place<T>(work: impl FnOnce() -> T) -> T {
 #[cold]
 fn make() -> Option<Bounds> {
     // The flag comes first, since a signal handler may call OpenCL while the stack is being mapped.
-    if WAS_TRIED.replace(true) || STAYS_IN_PLACE.load(Relaxed) {
+    if WAS_TRIED.replace(true) || may_have_collector() {
         return None;
     }
     let stack = DefaultStack::new(SIZE).ok()?;

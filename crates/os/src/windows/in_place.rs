@@ -32,8 +32,6 @@ unsafe impl GlobalAlloc for Allocator {
 }
 
 pub mod own_stack {
-    pub fn allow_for_garbage_collectors() {}
-
     /// Never inlined, so that what `work` needs is no part of the caller's frame.
     #[inline(never)]
     pub fn run<T>(work: impl FnOnce() -> T) -> T {

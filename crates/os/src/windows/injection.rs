@@ -1,4 +1,4 @@
-//! Loads the layer into a program whose loader cannot: in an elevated process, it reads none of our variables.
+//! Loads the layer into a program whose loader does not.
 
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
 use std::path::{Path, PathBuf};
@@ -16,14 +16,20 @@ use windows_sys::Win32::System::Threading::{GetCurrentProcess, OpenProcessToken}
 pub use super::children::follow_children;
 use super::handles::{checked, wide};
 use super::image::{LoadedModule, is_loader};
+use super::libraries::loader_of;
 use super::watching::{ON_NEW_LOADER, watch};
+use crate::LoaderKind;
 
-/// Why a loader would not load `layer` by itself, if it would not.
-pub fn reason(layer: &Path) -> Option<&'static str> {
+/// Why the loader of `program` would not load `layer` by itself, if it would not.
+pub fn reason(layer: &Path, program: Option<&Path>) -> Option<&'static str> {
     if is_elevated() == Some(true) {
         Some("it ignores layers in an elevated process")
     } else if !is_in_code_page(layer) {
         Some("it cannot open the layer, whose path is not in the system's code page")
+    } else if loader_of(program)
+        .is_some_and(|its| LoaderKind::of_file(&its) == LoaderKind::WithoutLayers)
+    {
+        Some("it ignores layers")
     } else {
         None
     }
@@ -31,9 +37,10 @@ pub fn reason(layer: &Path) -> Option<&'static str> {
 
 /// The layer's own file, if there is such a [`reason`]. The layer stays loaded in any case.
 pub fn own_file() -> Option<PathBuf> {
-    // A loader unloads a driver that has no platform.
+    // A loader unloads a layer that refuses it.
     super::keep_loaded(own_file as *const _);
-    super::image::own_module_path().filter(|layer| reason(layer).is_some())
+    let program = std::env::current_exe().ok();
+    super::image::own_module_path().filter(|layer| reason(layer, program.as_deref()).is_some())
 }
 
 /// The same test as the loader's.
@@ -99,7 +106,15 @@ pub fn watch_loaders(on_loader: fn(&LoadedModule)) {
         .for_each(on_loader);
 }
 
-/// No loader here needs a variable changed in place.
-pub fn set_last_letter(_variable: &str, _letter: u8) -> bool {
-    false
+/// Nothing is preloaded here.
+pub mod shim {
+    use std::path::{Path, PathBuf};
+
+    pub fn load(_layer: &Path, _spare: &Path) -> Result<Option<PathBuf>, String> {
+        Ok(None)
+    }
+
+    pub fn write(_folder: &Path) -> std::io::Result<()> {
+        Ok(())
+    }
 }

@@ -16,6 +16,8 @@ mod in_place;
 pub mod injection;
 #[cfg(feature = "launch")]
 pub mod launch;
+#[cfg(feature = "layer")]
+pub mod libraries;
 mod modules;
 mod process;
 pub mod shared_memory;
@@ -52,6 +54,7 @@ pub mod tracing {
     pub use super::{
         image::{HOW_TO_EXPORT, is_loader, modules_defining, own_module_path},
         in_place::{Allocator, own_stack, uninterrupted},
-        injection, termination, unwind,
+        injection::{self, shim},
+        termination, unwind,
     };
 }

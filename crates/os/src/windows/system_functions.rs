@@ -26,7 +26,7 @@ pub(super) unsafe fn divert_system_function(
             .map(|()| vec![stand_in as usize])
     };
     // SAFETY: the system's modules stay loaded, and these functions are seldom called.
-    unsafe { crate::diversion::divert(&[function], stand_ins) }
+    unsafe { crate::diversion::divert(&[function], 0..0, stand_ins) }
         .map_err(|cause| format!("{name} cannot be diverted, since {cause}"))
 }
 

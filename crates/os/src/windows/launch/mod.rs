@@ -2,7 +2,6 @@
 
 mod command_line;
 mod job;
-pub mod libraries;
 mod signals;
 
 use std::io;
@@ -13,6 +12,7 @@ use std::process::{Child, Command, ExitCode, ExitStatus};
 
 use windows_sys::Win32::System::Threading::CREATE_NO_WINDOW;
 
+pub use super::libraries;
 pub use crate::stop::{Bystander, Stop};
 pub use command_line::{add_last_arguments, command_for, find_program, quoted};
 pub use job::Group;

@@ -1,4 +1,4 @@
-//! The CUDA toolkit's loader, which ignores layers, from NVIDIA's own package.
+//! Loaders that ignore layers: the CUDA toolkit's, from NVIDIA's own package, and an old ocl-icd.
 
 #![cfg(target_arch = "x86_64")]
 
@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-use tracy_opencl_testkit::{Compile, run_tool, scripted_driver};
+use tracy_opencl_testkit::{Compile, run_tool, scripted_driver, target_dir};
 
 use crate::support::{Job, assert_contains, compile, compiler, source, succeed};
 
@@ -27,7 +27,7 @@ fn first_on_path(command: &mut Command) -> &mut Command {
 }
 
 #[test]
-fn a_linked_program_has_every_call_but_the_one_that_starts_the_loader() {
+fn a_linked_program_has_the_same_calls_as_with_layers() {
     let (job, program) = (Job::on_pocl(), compile("life.c"));
     let calls = || {
         let summary = job.summary();
@@ -38,13 +38,19 @@ fn a_linked_program_has_every_call_but_the_one_that_starts_the_loader() {
         all
     };
     succeed(&mut job.scenario("--no-live", &program, "plain"));
-    let mut expected = calls();
-    expected.retain(|call| call != "\"clGetPlatformIDs\" 1");
+    let expected = calls();
 
-    let mut command = job.scenario("--wait", &program, "plain");
-    let run = job.options().capture(first_on_path(&mut command));
-    assert_eq!(run.trace.count("blur"), 10);
-    assert_eq!(calls(), expected);
+    for folder in [LOADER.parent().unwrap(), &target_dir().join("old-loader")] {
+        assert!(folder.join("libOpenCL.so.1").is_file());
+        let mut command = job.scenario("--wait", &program, "plain");
+        // pyopencl's build of the old one crashes without it.
+        command.env("PYOPENCL_HOME", folder);
+        let run = job
+            .options()
+            .capture(on_system_drivers(&mut command).env("LD_LIBRARY_PATH", folder));
+        assert_eq!(run.trace.count("blur"), 10);
+        assert_eq!(calls(), expected, "{folder:?}");
+    }
 }
 
 #[test]
@@ -57,7 +63,7 @@ fn loaders_opened_by_name_and_path_keep_their_platforms_also_in_children() {
         "!LD_LIBRARY_PATH=$(dirname {path}) {} libOpenCL.so.1",
         program.path().display()
     );
-    // The system's loader honours layers. The child comes after the others have cut their lists.
+    // The system's loader honours layers.
     let steps = [path, "libOpenCL.so", copy.to_str().unwrap(), &child];
     let platforms = |mut command: Command| {
         let command = on_system_drivers(command.args(steps));
@@ -75,21 +81,54 @@ fn loaders_opened_by_name_and_path_keep_their_platforms_also_in_children() {
         assert_eq!(timed.sum::<u64>(), 3 * loaders);
         assert_eq!(summary.call("clEnqueueNDRangeKernel")["count"], 3 * loaders);
         assert_eq!(summary.call("clFinish")["count"], 2 * loaders);
+        assert_eq!(summary.call("clGetPlatformIDs")["count"], loaders);
     }
 }
 
 #[test]
-fn a_sanitizer_and_the_users_preload_are_left_alone() {
-    let program = compiler("life.c").args(["-fsanitize=address", "-static-libasan"]);
+fn threads_that_race_to_the_first_call_are_all_traced_on_the_driver_that_the_program_chose() {
+    let program = Compile::new(source("first_calls.c")).args(["-ldl", "-lpthread"]);
     let (job, program) = (Job::scripted(""), program.build().unwrap());
-    let mut command = job.scenario("--no-live --stacks", &program, "spawn");
-    first_on_path(&mut command)
-        .env("OCL_ICD_FILENAMES", scripted_driver())
-        .env("OCL_ICD_VENDORS", job.path(""))
-        .env("LD_PRELOAD", "libz.so.1");
-    succeed(&mut command);
-    assert_eq!(job.summary().counts("blur"), (15, 15));
-    assert_eq!(job.summary_in("summary.2.json").counts("blur"), (10, 10));
+    let mut command = job.traced("--no-live", program.path());
+    command.arg(&*LOADER).arg(scripted_driver());
+    succeed(command.env("OCL_ICD_VENDORS", job.path("")));
+    assert_eq!(job.summary().call("clGetPlatformIDs")["count"], 8);
+}
+
+#[test]
+fn sanitizers_and_gprof_work_as_before_and_their_programs_are_traced() {
+    let builds: [(&[&str], &str); 3] = [
+        (&["-fsanitize=address"], ""),
+        (&["-fsanitize=address", "-static-libasan"], "libz.so.1"),
+        (&["-pg"], ""),
+    ];
+    for (flags, preloaded) in builds {
+        let program = compiler("life.c").args(flags.iter().copied());
+        let (job, program) = (Job::scripted(""), program.build().unwrap());
+        let mut command = job.scenario("--no-live --stacks", &program, "spawn");
+        first_on_path(&mut command)
+            .env("OCL_ICD_FILENAMES", scripted_driver())
+            .env("OCL_ICD_VENDORS", job.path(""))
+            .env("LD_PRELOAD", preloaded);
+        succeed(&mut command);
+        assert_eq!(job.summary().counts("blur"), (15, 15), "{flags:?}");
+        assert_eq!(job.summary_in("summary.2.json").counts("blur"), (10, 10));
+        assert_eq!(job.path("gmon.out").exists(), flags == ["-pg"]);
+    }
+}
+
+#[test]
+fn the_shim_loads_nothing_where_it_has_no_work_and_32_bit_children_do_not_notice_it() {
+    let job = Job::on_pocl();
+    let script = r#"exec 2>&1; /lib32/libc.so.6 >/dev/null; eval "LD_PRELOAD=$LD_PRELOAD" env true
+        python3 -c "import ctypes; ctypes.CDLL('libOpenCL.so.1'); print(open('/proc/self/maps').read())""#;
+    let mut shell = job.traced("--no-live", "sh");
+    let said = succeed(shell.args(["-ec", script])).stdout;
+    assert_contains(&said, "shim/64.so");
+    assert!(
+        !said.contains("ld.so:") && !said.contains("libtracy_opencl_layer"),
+        "{said}"
+    );
 }
 
 #[test]
@@ -98,18 +137,7 @@ fn doctor_tells_the_way_in() {
     let said = succeed(first_on_path(job.untraced(job.launcher()).arg("doctor"))).stdout;
     assert_contains(
         &said,
-        "libOpenCL.so.1 ignores layers; the layer gets in through OCL_ICD_FILENAMES",
+        "libOpenCL.so.1 ignores layers; the shim in LD_PRELOAD has the layer divert its functions",
     );
     assert_contains(&said, "tracing works");
-}
-
-#[test]
-fn a_loader_that_is_linked_statically_is_named_as_the_cause() {
-    let program = Compile::new(source("own_loader.c")).args(["-ldl"]);
-    let (job, program) = (Job::on_pocl(), program.build().unwrap());
-    let said = succeed(on_system_drivers(
-        &mut job.traced("--no-live", program.path()),
-    ))
-    .stderr;
-    assert_contains(&said, "it ignores layers, and it is linked statically");
 }
