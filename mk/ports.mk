@@ -19,7 +19,7 @@ wheel-windows: ## Build the win_amd64 wheel
 portable-wheel: launcher
 	scripts/notices.sh $(LAUNCHER)/launcher.crates >python/tracy_opencl/THIRD-PARTY-NOTICES.txt
 	maturin build --locked --release $(if $(IS_WINDOWS),,--compatibility manylinux2014) --out "$(DIST)" \
-	    $(if $(filter-out 0.15,$(TRACY)),--features tracy-$(subst .,-,$(TRACY))); \
+	    $(if $(CARGO_CONFIG),--config "$(CARGO_CONFIG)") $(if $(filter-out 0.15,$(TRACY)),--features tracy-$(subst .,-,$(TRACY))); \
 	status=$$?; rm python/tracy_opencl/THIRD-PARTY-NOTICES.txt; exit $$status
 
 test-ports: ## Set up the other systems, and test on each of PORTS; needs micromamba

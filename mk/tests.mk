@@ -32,10 +32,11 @@ test-installs: ## Test each way to install, and the Python package; needs microm
 	@scripts/setup.sh installs
 	$(CARGO_TEST) --test install
 
-# The matrix builds these when it needs them. They have folders of their own, so they can be built beside other tests.
+# The matrix builds or installs these when it needs them. They have folders of their own, so that can be done beside other tests.
 matrix-builds:
 	scripts/port.sh old-glibc $(MAKE) all scripted-driver
 	for port in windows aarch64; do \
 	    scripts/port.sh $$port $(MAKE) all && scripts/port.sh $$port $(MAKE) library ON_DEMAND=1 || exit; \
 	done
 	for port in macos android; do scripts/port.sh $$port $(MAKE) library || exit; done
+	for tools in installs wine qemu; do scripts/setup.sh $$tools || exit; done

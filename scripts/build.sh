@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Builds one part into FOLDER, for the Makefile and for CMake. PART.crates lists what went into it.
 # CARGO_BUILD_TARGET names another system, and TARGET_TOOLS the prefix of its gcc and binutils.
+# CARGO_CONFIG names a file of further settings for cargo.
 # Usage: build.sh library | launcher  FOLDER  TRACY  [ON_DEMAND]
 set -euo pipefail
 part=$1 tracy=$3 on_demand=${4:-0}
@@ -38,7 +39,7 @@ touch "$scratch/.start"
 
 compile() {
     "$cargo" "$1" --locked --release --target-dir "$target" --message-format json-render-diagnostics \
-        "${@:2}" >"$scratch/.messages" 9>&-
+        ${CARGO_CONFIG:+--config "$CARGO_CONFIG"} "${@:2}" >"$scratch/.messages" 9>&-
     grep -o '"manifest_path":"[^"]*"' "$scratch/.messages" | cut -d '"' -f 4 | sort -u >"$folder/$part.crates"
 }
 

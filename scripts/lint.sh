@@ -4,6 +4,8 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 cargo=${CARGO:-cargo} cache=${CARGO_TARGET_DIR:-target}/lint
 failed=()
+# Apart from the tests' builds, so that neither waits for the other.
+export CARGO_TARGET_DIR=$cache/cargo
 
 check() {
     echo "+ $*"
