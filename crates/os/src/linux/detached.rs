@@ -75,10 +75,10 @@ impl Start {
         };
         // SAFETY: the child has its own stack. It has a copy of our memory, or we are held until it has ended.
         unsafe {
-            let mut child = libc::clone(hidden_child, top, flags, start);
+            let mut child = clone(hidden_child, top, flags, start);
             // An emulator may know only ordinary children.
             if child < 0 && errno::errno().0 == libc::EINVAL {
-                child = libc::clone(hidden_child, top, flags | libc::SIGCHLD, start);
+                child = clone(hidden_child, top, flags | libc::SIGCHLD, start);
             }
             if child < 0 {
                 return Err(io::Error::last_os_error());
@@ -89,6 +89,18 @@ impl Start {
         }
         Ok(())
     }
+}
+
+unsafe extern "C" {
+    /// ThreadSanitizer replaces the usual name, and takes every child for a fork.
+    #[cfg_attr(target_env = "gnu", link_name = "__clone")]
+    fn clone(
+        run: extern "C" fn(*mut c_void) -> c_int,
+        stack: *mut c_void,
+        flags: c_int,
+        argument: *mut c_void,
+        ...
+    ) -> c_int;
 }
 
 fn adopts_orphans() -> bool {
@@ -105,7 +117,7 @@ extern "C" fn hidden_child(start: *mut c_void) -> c_int {
         let flags = libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD;
         libc::setsid();
         let top = (*start).stack.as_mut_ptr_range().end;
-        (*start).id = libc::clone(execute, top.cast(), flags, start.cast());
+        (*start).id = clone(execute, top.cast(), flags, start.cast());
         if (*start).id < 0 {
             (*start).error = errno::errno().0;
         } else if (*start).stays {

@@ -25,6 +25,8 @@ pub mod observe;
 pub mod own_stack;
 mod pci;
 mod process;
+#[cfg(feature = "layer")]
+mod race_checker;
 #[cfg(target_os = "linux")]
 pub mod shared_memory;
 #[cfg(feature = "layer")]

@@ -4,6 +4,7 @@ use std::cell::Cell;
 
 use corosensei::stack::{DefaultStack, Stack, StackPointer};
 
+use super::race_checker;
 use super::termination::handler_of;
 
 /// The driver, and the program's callbacks through it, run there too. Only what is touched takes memory.
@@ -50,7 +51,7 @@ fn may_have_collector() -> bool {
 #[inline(always)]
 pub fn run<T>(work: impl FnOnce() -> T) -> T {
     let Some(stack) = FREE.take().or_else(make) else {
-        return in_place(work);
+        return race_checker::exempting(|| in_place(work));
     };
     let result = corosensei::on_stack(stack, move || in_place(work));
     FREE.set(Some(stack));
@@ -63,11 +64,11 @@ fn in_place<T>(work: impl FnOnce() -> T) -> T {
     work()
 }
 
-/// `None` but for the thread's first time.
+/// `None` but for the thread's first time, and in a program that watches its stacks.
 #[cold]
 fn make() -> Option<Bounds> {
     // The flag comes first, since a signal handler may call OpenCL while the stack is being mapped.
-    if WAS_TRIED.replace(true) || may_have_collector() {
+    if WAS_TRIED.replace(true) || may_have_collector() || race_checker::is_present() {
         return None;
     }
     let stack = DefaultStack::new(SIZE).ok()?;
