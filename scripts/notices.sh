@@ -32,7 +32,8 @@ tracy_client() {
 }
 
 echo "tracy-opencl's binaries contain the Tracy profiler's client and Rust's standard library"
-echo "(MIT OR Apache-2.0), and were built with the crates below."
+echo "(MIT OR Apache-2.0), and were built with the crates below. They may also contain parts of"
+echo "GCC's libstdc++ (GPL-3.0 WITH GCC-exception-3.1)."
 
 manifests=$(sort -u "$@")
 while read -r manifest; do

@@ -23,6 +23,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         ["linux", _] => {
             let map = format!("{{ global: {}; local: *; }};", names.join("; "));
             vec![
+                format!("-L{}", with_static_cpp_library(&folder)?),
                 "-shared".into(),
                 "-Wl,-soname,libtracy_opencl_layer.so,-z,nodelete,-z,defs".into(),
                 undefined,
@@ -38,4 +39,23 @@ fn main() -> Result<(), Box<dyn Error>> {
         println!("cargo::rustc-link-arg-bin=libtracy_opencl_layer={argument}");
     }
     Ok(())
+}
+
+/// A folder where the linker finds libstdc++ as an archive, if the compiler has one.
+///
+/// The layer may be loaded before a driver or a plugin that brings a newer shared one, and a process can have only one.
+fn with_static_cpp_library(out: &str) -> Result<String, Box<dyn Error>> {
+    let folder = format!("{out}/static");
+    fs::create_dir_all(&folder)?;
+    let mut compiler = cc::Build::new().cpp(true).try_get_compiler()?.to_command();
+    let archive = String::from_utf8(
+        compiler
+            .arg("-print-file-name=libstdc++.a")
+            .output()?
+            .stdout,
+    )?;
+    if Path::new(archive.trim()).is_file() {
+        fs::copy(archive.trim(), format!("{folder}/libstdc++.a"))?;
+    }
+    Ok(folder)
 }

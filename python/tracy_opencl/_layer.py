@@ -44,7 +44,7 @@ class Layer:
             self.location = declare(quick, "location", c_void_p, c_char_p, c_char_p, c_char_p, c_uint32)
             self.begin_zone = declare(quick, "begin_zone", None, c_size_t, c_void_p)
             self.end_zone = declare(quick, "end_zone", None, c_size_t, py_object, py_object, py_object)
-            self.attach = declare(slow, "attach", c_char_p, c_char_p)
+            self.attach = declare(slow, "attach", c_char_p)
             self.is_bypassed = declare(slow, "is_bypassed", c_bool)
             self.begin_profile = declare(slow, "begin_profile", c_uint64)
             self.end_profile = declare(slow, "end_profile", None, c_uint64)
@@ -108,17 +108,7 @@ def start(*, live: bool | None = None, stacks: bool | None = None, quiet: bool |
     if others := os.environ.get(LAYERS):
         path = os.environ[SPARE_COPY] = os.pathsep.join([path, others])
     os.environ[LAYERS] = path
-    attach(layer)
+    # It reaches the loaders that ignore layers, here and in children.
+    if shim := layer.attach():
+        os.environ["LD_PRELOAD"] = ":".join(filter(None, [os.environ.get("LD_PRELOAD"), os.fsdecode(shim)]))
     current = layer
-
-
-def attach(layer: Layer) -> None:
-    """Reach the loaders that ignore layers, here and in children."""
-    # It is of no use with tracing off.
-    import tempfile
-
-    with tempfile.TemporaryDirectory() as spare:
-        shim = os.fsdecode(layer.attach(os.fsencode(spare)) or b"")
-    # What is in that folder serves only this process.
-    if shim and not shim.startswith(spare):
-        os.environ["LD_PRELOAD"] = ":".join(filter(None, [os.environ.get("LD_PRELOAD"), shim]))

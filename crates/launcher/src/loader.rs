@@ -23,9 +23,8 @@ pub struct WayIn<'a> {
 }
 
 impl<'a> WayIn<'a> {
-    /// The `folder` must last as long as the program.
-    pub fn new(layer: &'a Path, program: Option<&'a Path>, folder: &Path) -> Self {
-        let shim = os::shim::load(layer, folder);
+    pub fn new(layer: &'a Path, program: Option<&'a Path>) -> Self {
+        let shim = os::shim::load(layer);
         Self {
             layer,
             program,

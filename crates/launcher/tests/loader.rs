@@ -22,7 +22,7 @@ fn the_shim_follows_the_users_preload_once_and_the_drivers_are_left_alone() {
 
 #[test]
 #[cfg(target_arch = "x86_64")]
-fn the_shim_comes_from_the_installation_or_the_cache_or_the_runs_folder() {
+fn the_shim_comes_from_the_installation_or_the_cache_or_the_temporary_folder() {
     let install = Install::new();
     let check = |before: &str, place: &str| {
         let script = format!("{before} tracy-opencl run -- grep -F 64.so /proc/self/maps");
@@ -46,6 +46,10 @@ fn the_shim_comes_from_the_installation_or_the_cache_or_the_runs_folder() {
     check(
         "tracy-opencl write-shim lib/tracy-opencl/shim;",
         "lib/tracy-opencl/shim/",
+    );
+    check(
+        "cd lib/tracy-opencl; mv shim linked; cp -rL linked shim;",
+        ".cache/",
     );
 }
 

@@ -42,8 +42,7 @@ pub fn doctor() -> Result<ExitCode> {
     line("viewer", &format!("needs Tracy {VIEWER}"))?;
     line("capture", &found(&find_tool(VIEWER)))?;
     line("layer", &found(&layer))?;
-    let folder = new_folder()?;
-    let way_in = WayIn::new(layer.as_deref().unwrap_or("".as_ref()), None, folder.path());
+    let way_in = WayIn::new(layer.as_deref().unwrap_or("".as_ref()), None);
     if let Some(shim) = way_in.shim.as_ref().map(Option::as_ref).transpose() {
         line(
             "shim",
@@ -53,6 +52,7 @@ pub fn doctor() -> Result<ExitCode> {
     line("loader", &way_in.describe().unwrap_or_else(|cause| cause))?;
     unregistered_nvidia().map_or(Ok(()), |advice| line("driver", &advice))?;
 
+    let folder = new_folder()?;
     let mut command = Command::new(install::launcher()?);
     // The test program must use the loader that other programs would.
     command.arg("probe").env_remove("OPENCL_DYLIB_PATH");

@@ -74,7 +74,7 @@ fn run_to_end(options: &RunOptions) -> Result<Result<ExitStatus, u8>> {
 
     let mut command = launch::command_for(name);
     launch::add_last_arguments(&mut command, arguments);
-    let way_in = WayIn::new(&layer, program.as_deref(), folder.path());
+    let way_in = WayIn::new(&layer, program.as_deref());
     way_in.open(&mut command, &settings);
     // A mistyped name must not cost the earlier recording.
     if program.is_some() {

@@ -21,13 +21,10 @@ static OPEN: Mutex<Vec<(usize, u64, u64)>> = Mutex::new(Vec::new());
 
 /// The package has just named the layer in OPENCL_LAYERS. Returns the shim's entry for LD_PRELOAD, if there is one.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn tracy_opencl_layer_attach(spare_folder: *const c_char) -> *mut c_char {
+extern "C" fn tracy_opencl_layer_attach() -> *mut c_char {
     diverting::attach();
-    // SAFETY: the package passes a terminated string.
-    let spare = unsafe { CStr::from_ptr(spare_folder) };
     let entry = os::locks::guarded(|| {
-        let spare = os::text_from_bytes(spare.to_bytes().into());
-        let entry = os::shim::load(&os::own_module_path()?, spare.as_ref()).ok()??;
+        let entry = os::shim::load(&os::own_module_path()?).ok()??;
         CString::new(entry.into_os_string().into_encoded_bytes()).ok()
     });
     entry.map_or(null_mut(), CString::into_raw)

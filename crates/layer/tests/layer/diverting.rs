@@ -97,13 +97,14 @@ fn threads_that_race_to_the_first_call_are_all_traced_on_the_driver_that_the_pro
 
 #[test]
 fn sanitizers_and_gprof_work_as_before_and_their_programs_are_traced() {
-    let builds: [(&[&str], &str); 3] = [
-        (&["-fsanitize=address"], ""),
-        (&["-fsanitize=address", "-static-libasan"], "libz.so.1"),
-        (&["-pg"], ""),
+    let builds: [(&str, &[&str], &str); 4] = [
+        ("gcc", &["-fsanitize=address"], ""),
+        ("clang", &["-fsanitize=address"], "libz.so.1"),
+        ("clang", &["-fsanitize=thread"], ""),
+        ("gcc", &["-pg"], ""),
     ];
-    for (flags, preloaded) in builds {
-        let program = compiler("life.c").args(flags.iter().copied());
+    for (name, flags, preloaded) in builds {
+        let program = compiler("life.c").compiler(name).args(flags);
         let (job, program) = (Job::scripted(""), program.build().unwrap());
         let mut command = job.scenario("--no-live --stacks", &program, "spawn");
         first_on_path(&mut command)
@@ -129,6 +130,19 @@ fn the_shim_loads_nothing_where_it_has_no_work_and_32_bit_children_do_not_notice
         !said.contains("ld.so:") && !said.contains("libtracy_opencl_layer"),
         "{said}"
     );
+}
+
+#[test]
+fn the_layer_leaves_the_choice_of_a_cpp_library_to_the_program() {
+    let job = Job::on_pocl();
+    let script =
+        "import ctypes; ctypes.CDLL('libOpenCL.so.1'); print(open('/proc/self/maps').read())";
+    let said = succeed(first_on_path(
+        job.traced("--no-live", "python3").args(["-c", script]),
+    ))
+    .stdout;
+    assert_contains(&said, "libtracy_opencl_layer");
+    assert!(!said.contains("libstdc++"), "{said}");
 }
 
 #[test]

@@ -110,7 +110,7 @@ pub fn watch_loaders(on_loader: fn(&LoadedModule)) {
 pub mod shim {
     use std::path::{Path, PathBuf};
 
-    pub fn load(_layer: &Path, _spare: &Path) -> Result<Option<PathBuf>, String> {
+    pub fn load(_layer: &Path) -> Result<Option<PathBuf>, String> {
         Ok(None)
     }
 

@@ -10,14 +10,12 @@ use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, symlink};
 use std::path::{Path, PathBuf};
 
-use record::text::escape_path;
-
 use super::files::cache_folder;
 use crate::unix::modules::Module;
 
 const FOLDER: &str = "shim";
 
-/// Each with what the dynamic linker may put for `${PLATFORM}` in a process of its kind. A shell puts nothing.
+/// Each with what the dynamic linker may put for `${PLATFORM}` in a process of its kind.
 const LIBRARIES: [(&str, &[u8], &[&str]); 2] = [
     (
         "64.so",
@@ -39,44 +37,52 @@ fn link_in(folder: &Path, platform: &str) -> PathBuf {
 
 /// Loads the shim into this process, and returns its entry for LD_PRELOAD. The error is the cause, for a message.
 ///
-/// It takes the one that was installed with the `layer`. Otherwise it writes one into the user's cache, or into `spare`.
-pub fn load(layer: &Path, spare: &Path) -> Result<Option<PathBuf>, String> {
+/// It takes the one that was installed with the `layer`, or else keeps one in the user's cache or temporary folder.
+pub fn load(layer: &Path) -> Result<Option<PathBuf>, String> {
     if !cfg!(target_arch = "x86_64") {
         return Err("a loader can be diverted only on x86-64".into());
     }
     let in_cache = || {
-        // Each release keeps its own.
-        let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(LIBRARIES);
-        let folder = cache_folder()?.join(format!("tracy-opencl/{FOLDER}-{hash:016x}"));
-        let mut levels = Vec::from_iter(folder.ancestors().take(3)).into_iter().rev();
-        levels.all(make_own_folder).then_some(())?;
-        write(&folder).ok().and_then(|()| open(&folder))
+        let cache = cache_folder().filter(|cache| make_own_folder(cache))?;
+        keep_in(&cache.join("tracy-opencl"))
     };
-    let spare = spare.join(FOLDER);
     let found = open(&layer.with_file_name(FOLDER))
         .or_else(in_cache)
-        .or_else(|| write(&spare).ok().and_then(|()| open(&spare)));
+        .or_else(|| keep_in(&std::env::temp_dir().join(format!("tracy-opencl-{}", user()))));
     found.map(Some).ok_or_else(|| {
-        format!(
-            "the shim cannot be loaded from the cache folder or from {}: set XDG_CACHE_HOME to a folder of yours that \
-             allows programs to run, and has no space or colon in its path",
-            escape_path(&spare)
-        )
+        "the shim cannot be loaded from the cache folder or the temporary folder: set XDG_CACHE_HOME to a folder of \
+         yours that allows programs to run, and has no space or colon in its path"
+            .into()
     })
+}
+
+fn keep_in(place: &Path) -> Option<PathBuf> {
+    // Each release keeps its own.
+    let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(LIBRARIES);
+    let folder = place.join(format!("{FOLDER}-{hash:016x}"));
+    (make_own_folder(place) && make_own_folder(&folder)).then_some(())?;
+    write(&folder).ok().and_then(|()| open(&folder))
 }
 
 /// Whoever owns the folder chooses what code runs in the program.
 fn make_own_folder(folder: &Path) -> bool {
     let _ = DirBuilder::new().mode(0o755).create(folder);
+    fs::symlink_metadata(folder).is_ok_and(|its| [user(), 0].contains(&its.uid()))
+}
+
+fn user() -> u32 {
     // SAFETY: `geteuid` has no preconditions.
-    fs::metadata(folder).is_ok_and(|its| its.uid() == unsafe { libc::geteuid() })
+    unsafe { libc::geteuid() }
 }
 
 fn open(folder: &Path) -> Option<PathBuf> {
-    let entry = link_in(folder, "${PLATFORM}");
+    // A script may take the token for a variable of its own, so it is left out where no 32-bit program can run.
+    let has_32_bits = Path::new("/lib/ld-linux.so.2").exists();
+    let entry = link_in(folder, if has_32_bits { "${PLATFORM}" } else { "" });
     let name = entry.as_os_str().as_encoded_bytes();
-    let is_separator = |byte: &u8| b" :".contains(byte);
-    (entry.is_absolute() && !name.iter().any(is_separator)).then_some(())?;
+    let is_one_path = entry.is_absolute() && !name.iter().any(|byte| b" :".contains(byte));
+    // A copy of the installation may have turned the links into files.
+    (is_one_path && link_in(folder, "").is_symlink()).then_some(())?;
     Module::open(&CString::new(name).ok()?, libc::RTLD_GLOBAL).map(|_| entry)
 }
 
@@ -93,7 +99,7 @@ pub fn write(folder: &Path) -> io::Result<()> {
             written.inspect_err(|_| _ = fs::remove_file(&partial))?;
         }
         for link in platforms.iter().map(|platform| link_in(folder, platform)) {
-            symlink(name, &link).or_else(|error| link.is_file().then_some(()).ok_or(error))?;
+            symlink(name, &link).or_else(|error| link.is_symlink().then_some(()).ok_or(error))?;
         }
     }
     Ok(())
