@@ -1,9 +1,9 @@
 //! OpenCL C with the files that it includes, in a form that no longer depends on where those were.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 
@@ -22,6 +22,20 @@ pub struct Source {
 }
 
 impl Source {
+    /// Writes each included file below `folder`, with the text that `edited` makes of it.
+    pub fn write_includes(&self, folder: &Path, edited: impl Fn(&str) -> String) -> io::Result<()> {
+        fs::create_dir_all(folder)?;
+        for (name, text) in &self.includes {
+            let path = folder.join(name);
+            let written = fs::create_dir_all(path.with_file_name(""))
+                .and_then(|()| fs::write(path, edited(text)));
+            written.map_err(|error| {
+                io::Error::other(format!("cannot write the included file {name:?}: {error}"))
+            })?;
+        }
+        Ok(())
+    }
+
     /// A file's text. Compilers ignore what is not UTF-8 in a comment, so we do too.
     pub fn decode(bytes: &[u8]) -> Result<String, &'static str> {
         if bytes.contains(&0) {

@@ -130,12 +130,7 @@ impl Clang {
     /// OpenCL's own macros stay, since each driver has its own values for them.
     fn expand(&self, source: &Source, dialect: &Dialect<'_>, scratch: &Path) -> Result<Expanded> {
         let (folder, prelude) = (scratch.join("include"), scratch.join("driver.h"));
-        fs::create_dir(&folder)?;
-        for (name, text) in &source.includes {
-            let path = folder.join(name);
-            fs::create_dir_all(path.with_file_name(""))?;
-            fs::write(path, expanded::with_true_lines(text))?;
-        }
+        source.write_includes(&folder, expanded::with_true_lines)?;
         fs::write(&prelude, dialect.prelude)?;
         let mut command = self.command(dialect, standard(dialect.options).unwrap_or("CL1.2"));
         command.current_dir(folder).arg("-include").arg(prelude);

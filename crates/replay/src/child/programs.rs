@@ -1,7 +1,6 @@
 //! Builds the saved program, or a trial's.
 
 use std::ffi::CString;
-use std::fs;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;
 use std::ptr::null_mut;
@@ -143,13 +142,7 @@ impl Builder<'_> {
     fn offer_includes(&self, source: &Source) -> Result<String> {
         let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(&source.includes);
         let folder = self.scratch.join(format!("{hash:x}"));
-        fs::create_dir_all(&folder)?;
-        for (name, text) in &source.includes {
-            let path = folder.join(name);
-            let written =
-                fs::create_dir_all(path.with_file_name("")).and_then(|()| fs::write(path, text));
-            written.with_context(|| format!("cannot write the included file {name:?}"))?;
-        }
+        source.write_includes(&folder, str::to_owned)?;
         std::env::set_current_dir(folder)?;
         Ok(match source.includes.is_empty() {
             true => String::new(),
