@@ -1,6 +1,7 @@
 //! The records that the reader makes itself.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use record::{Call, Counted, DeviceIdentity, RawStack, Record};
 use recording::channel::Receiver;
@@ -30,10 +31,10 @@ pub struct Additions {
 }
 
 impl Additions {
-    pub fn new(settings: &Settings, receiver: &Receiver) -> Self {
+    pub fn new(settings: &Settings, working_folder: PathBuf, receiver: &Receiver) -> Self {
         Self {
             symbols: Symbols::default(),
-            sources: Sources::default(),
+            sources: Sources::within(working_folder),
             boundary: settings.boundary.clone(),
             build_cache: BuildCache::default(),
             metrics: settings.metrics.then(Metrics::default),

@@ -15,10 +15,12 @@ mod saved_sites;
 mod source;
 mod symbols;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use itertools::chain;
 use outputs::run_folder::ProcessFolder;
 use outputs::terminal::Rows;
 use record::Record;
@@ -40,7 +42,12 @@ pub fn read(channel: i32) -> Result<ExitCode> {
     let mut receiver =
         Receiver::attach(channel).context("cannot read the traced process's records")?;
     // The layer has said what is wrong with them.
-    let (settings, _) = Settings::from_env();
+    let (mut settings, _) = Settings::from_env();
+    // On Windows the reader leaves the program's working folder, so that the program can delete it.
+    let working_folder = std::env::current_dir().unwrap_or_default();
+    for folder in chain!(&mut settings.record, &mut settings.saving.folder) {
+        *folder = working_folder.join(&folder);
+    }
     os::set_clock_rate(receiver.greeting.origin.clock_rate);
     let mut claimed = Claimed::for_process(&settings, &receiver.greeting);
     inheritance.give_up();
@@ -56,7 +63,13 @@ pub fn read(channel: i32) -> Result<ExitCode> {
         ..Part::whole(origin.began())
     };
     let mut outputs = Outputs::new(&origin, part, &mut files);
-    let ending = follow(&mut receiver, &settings, &mut outputs, &mut recording)?;
+    let ending = follow(
+        &mut receiver,
+        &settings,
+        working_folder,
+        &mut outputs,
+        &mut recording,
+    )?;
     let recording = recording.map(Recorder::finish);
     let mut summary = outputs.summary(ending, false);
     if let Some(file) = &recording {
@@ -71,12 +84,13 @@ pub fn read(channel: i32) -> Result<ExitCode> {
 fn follow(
     receiver: &mut Receiver,
     settings: &Settings,
+    working_folder: PathBuf,
     outputs: &mut Outputs<'_>,
     recording: &mut Option<Recorder>,
 ) -> Result<Ending> {
     let (mut replay, mut last_record) = (Replay::new(&receiver.greeting.origin), Instant::now());
-    let (mut additions, mut profiles) = (Additions::new(settings, receiver), Profiles::default());
-    let mut saved_sites = SavedSites::new(settings);
+    let mut additions = Additions::new(settings, working_folder, receiver);
+    let (mut profiles, mut saved_sites) = (Profiles::default(), SavedSites::new(settings));
     loop {
         additions.add_host_samples(receiver);
         let wants_mark = (recording.as_ref()).is_some_and(|its| its.wants_mark(os::now()));

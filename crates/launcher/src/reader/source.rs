@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use analysis::wrapper::{WRAPPER_LINES, is_wrapper};
@@ -19,6 +19,8 @@ const OUTER_FRAMES: usize = 8;
 
 #[derive(Default)]
 pub struct Sources {
+    /// Where a relative name starts from.
+    folder: PathBuf,
     /// As they were when the newest module was first met, since a plugin may be rebuilt.
     files: HashMap<Arc<str>, String>,
     bytes: usize,
@@ -27,6 +29,13 @@ pub struct Sources {
 }
 
 impl Sources {
+    pub fn within(folder: PathBuf) -> Self {
+        Self {
+            folder,
+            ..Self::default()
+        }
+    }
+
     /// Gives the stack its line of source, and tells each further line the first time.
     pub fn add_to(
         &mut self,
@@ -37,7 +46,7 @@ impl Sources {
         if newest_module > self.newest_module || self.lines.len() > MAX_LINES {
             *self = Self {
                 newest_module,
-                ..Self::default()
+                ..Self::within(std::mem::take(&mut self.folder))
             };
         }
         let frames = stack
@@ -80,8 +89,8 @@ impl Sources {
             (self.files, self.bytes) = Default::default();
         }
         self.files.entry(file.clone()).or_insert_with(|| {
-            let (path, mut bytes) = (Path::new(&**file), Vec::new());
-            if let Some(Ok(file)) = path.is_file().then(|| File::open(path)) {
+            let (path, mut bytes) = (self.folder.join(&**file), Vec::new());
+            if let Some(Ok(file)) = path.is_file().then(|| File::open(&path)) {
                 let _ = file.take(MAX_BYTES as u64).read_to_end(&mut bytes);
             }
             self.bytes += bytes.len();

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::io;
 use std::mem::zeroed;
 use std::os::windows::io::{AsHandle, AsRawHandle, OwnedHandle};
+use std::path::PathBuf;
 use std::ptr::{null, null_mut};
 
 use windows_sys::Win32::Foundation::{HANDLE, HANDLE_FLAG_INHERIT, SetHandleInformation};
@@ -18,6 +19,13 @@ use windows_sys::Win32::System::Threading::{
 
 use super::handles::{checked, ends_within, owned, wide};
 
+/// Nobody can delete a folder that a process works in. So ours, and its console's, start elsewhere and get this variable.
+const WORKING_FOLDER: &str = "TRACY_OPENCL_WORKING_FOLDER";
+
+fn lasting_folder() -> Option<PathBuf> {
+    Some(PathBuf::from(std::env::var_os("SystemRoot")?)).filter(|its| its.is_dir())
+}
+
 #[derive(Debug)]
 pub struct Detached(OwnedHandle);
 
@@ -29,6 +37,10 @@ impl Detached {
     ) -> io::Result<Self> {
         let line = ["\"".into(), arguments.join("\" \"".as_ref()), "\"".into()];
         let line = wide(OsString::from_iter::<[OsString; 3]>(line));
+        let here = (WORKING_FOLDER.into(), std::env::current_dir()?.into());
+        let variables = variables
+            .filter(|its| its.0 != WORKING_FOLDER)
+            .chain([here]);
         let entry = |(name, value)| wide([name, value].join("=".as_ref()));
         let variables = Vec::from_iter(variables.flat_map(entry).chain([0, 0]));
         let stderr = io::stderr().as_handle().try_clone_to_owned().ok();
@@ -63,6 +75,7 @@ fn create(
         | CREATE_NEW_PROCESS_GROUP
         | CREATE_UNICODE_ENVIRONMENT
         | EXTENDED_STARTUPINFO_PRESENT;
+    let folder = lasting_folder().map(wide);
     let mut list = [0_usize; 32];
     let (mut size, list) = (size_of_val(&list), list.as_mut_ptr().cast());
     // SAFETY: the structures are plain data, the texts are terminated, and all that is pointed to outlives the call.
@@ -101,7 +114,7 @@ fn create(
             has_stderr.into(),
             flags,
             variables,
-            null(),
+            folder.as_ref().map_or(null(), |its| its.as_ptr()),
             startup,
             &mut made,
         ));
@@ -112,21 +125,24 @@ fn create(
     }
 }
 
-/// What a [`Detached`] process has from the program: only its console.
+/// What a [`Detached`] process has from the program: its console, and its working folder.
 #[derive(Debug)]
 pub struct Inheritance;
 
 impl Inheritance {
+    /// From now on relative paths are the program's.
     pub fn note() -> Self {
+        std::env::var_os(WORKING_FOLDER).map(std::env::set_current_dir);
         Self
     }
 
-    /// From now on Ctrl-Break does not end this process.
+    /// From now on Ctrl-Break does not end this process, and relative paths lead elsewhere.
     pub fn give_up(self) {
         extern "system" fn ignore(_event: u32) -> i32 {
             1
         }
         // SAFETY: the handler does nothing.
         unsafe { SetConsoleCtrlHandler(Some(ignore), 1) };
+        lasting_folder().map(std::env::set_current_dir);
     }
 }
