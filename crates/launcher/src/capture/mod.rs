@@ -19,6 +19,8 @@ pub struct Capture {
     pub file: ClaimedFile,
     /// The tool deletes its output first, which would give up the claim on `file`.
     pub draft: PathBuf,
+    /// That of `file`, with links resolved.
+    real_path: PathBuf,
     /// What the tool prints.
     transcript: PathBuf,
 }
@@ -32,11 +34,10 @@ impl Capture {
         folder: &Path,
     ) -> Result<Self> {
         let (output, transcript): (File, _) = tempfile::NamedTempFile::new_in(folder)?.keep()?;
-        let mut draft = file.path.canonicalize()?;
-        draft.as_mut_os_string().push(".part");
+        let real_path = file.path.canonicalize()?;
         tool.args(["-f", "-a", &client.ip().to_string()]);
-        tool.args(["-p", &client.port().to_string(), "-o"])
-            .arg(&draft);
+        tool.args(["-p", &client.port().to_string()]);
+        let draft = name_draft(&mut tool, &real_path, client.port());
         tool.stdin(Stdio::null());
         tool.stderr(output.try_clone()?).stdout(output);
         let cannot_start = format!("cannot start {}", escape_path(tool.get_program().as_ref()));
@@ -44,6 +45,7 @@ impl Capture {
             tool: tool.spawn().context(cannot_start)?,
             file,
             draft,
+            real_path,
             transcript,
         })
     }
@@ -64,7 +66,7 @@ impl Capture {
 
     /// Gives the file its name. Returns what to tell the user of this capture of `what`.
     pub fn keep(&self, what: &str) -> String {
-        if let Err(error) = os::rename_over(&self.draft, &self.draft.with_extension("")) {
+        if let Err(error) = os::rename_over(&self.draft, &self.real_path) {
             return format!("the capture is in {}: {error}", escape_path(&self.draft));
         }
         let saved = format!(
@@ -102,4 +104,19 @@ impl Capture {
         let lines: Vec<_> = transcript.lines().filter(|line| !line.is_empty()).collect();
         escape(&lines[lines.len().saturating_sub(3)..].join(" ")).into_owned()
     }
+}
+
+/// Tells the tool where to write, beside `path`.
+fn name_draft(tool: &mut Command, path: &Path, port: u16) -> PathBuf {
+    // There the tool gets its arguments in the system's code page, which lacks most letters.
+    if cfg!(windows) && !path.as_os_str().is_ascii() {
+        let name = format!("tracy-opencl-{}-{port}.part", std::process::id());
+        tool.current_dir(path.with_file_name(""))
+            .args(["-o", &name]);
+        return path.with_file_name(name);
+    }
+    let mut draft = path.to_owned();
+    draft.as_mut_os_string().push(".part");
+    tool.arg("-o").arg(&draft);
+    draft
 }

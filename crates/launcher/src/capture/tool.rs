@@ -35,7 +35,9 @@ pub fn find_tool(viewer: &str) -> Result<PathBuf> {
             None => refused += &format!("{} does not start; ", escape_path(&tool)),
         }
     }
-    let from_pip = match viewer {
+    let ready_made = match viewer {
+        // That package's wheel for Windows lacks the tool.
+        _ if cfg!(windows) => ", or take it from https://github.com/wolfpld/tracy/releases",
         "0.15" => ", or `pip install iree-base-runtime==3.14.0`",
         _ => "",
     };
@@ -43,7 +45,7 @@ pub fn find_tool(viewer: &str) -> Result<PathBuf> {
         Some(tool) => Ok(tool),
         None => bail!(
             "--capture needs tracy-capture or iree-tracy-capture of Tracy {viewer} on PATH: \
-             {refused}build Tracy {viewer}'s capture tool{from_pip}"
+             {refused}build Tracy {viewer}'s capture tool{ready_made}"
         ),
     }
 }

@@ -95,7 +95,7 @@ fn open(uuid: &[u8]) -> Result<Gpu<'static>, String> {
         .map_err(|_| "the driver gives no UUID to find it by")?;
     let nvml = Nvml::init().map_err(|error| match error {
         NvmlError::LibloadingError(_) => {
-            "only NVIDIA's are known, and its libnvidia-ml is not installed".into()
+            "only NVIDIA's are known, and its management library (NVML) is not installed".into()
         }
         error => format!("NVML says: {error}"),
     })?;
