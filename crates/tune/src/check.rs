@@ -143,13 +143,16 @@ impl Sides {
                 && (&its.from, &its.local) == (&entry.from, &entry.local)
         };
         let has_applied = |run: &Run| run.summaries.iter().flat_map(|its| &its.applied).any(is_it);
+        let is_whole =
+            |run: &Run| !run.is_cut_short && run.summaries.iter().any(|its| its.complete);
         if self.with.is_empty() {
             return Err("the time limit left no run to check a faster size in".into());
-        } else if !self.with.iter().all(has_applied) {
-            return Err(
-                "a faster size could not be applied, since the kernel differs from run to run"
-                    .into(),
-            );
+        } else if let Some(run) = self.with.iter().find(|run| !has_applied(run)) {
+            let cause = match is_whole(run) {
+                true => "applied, since the kernel differs from run to run",
+                false => "checked, since a run with it was cut short or left no whole summary",
+            };
+            return Err(format!("a faster size could not be {cause}"));
         }
         // Runs may have different numbers of launches, so all are scaled to the first.
         let launches = launches_of(entry, kernel, first).0 as f64;
