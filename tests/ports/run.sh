@@ -10,9 +10,16 @@ echo "== $port"
 # tests TARGET ARGUMENTS...
 tests() { "${CARGO:-cargo}" test --locked --workspace --test "$1" -- "${@:2}"; }
 
-situations() {
-    SITUATIONS_NO_ASAN=1 tests situations "${filter:-real_driver}" "$@"
-}
+situations() { SITUATIONS_NO_ASAN=1 tests situations "$@"; }
+
+# Those that rest on the system's clocks, threads, modules, sockets or exit. The others run the same code on every system.
+windows_situations=(
+    clocks::real_driver
+    lifetime::real_driver
+    rows::real_driver::{passing_threads,threads_beyond_the_rows,threads_that_share}
+    viewers::real_driver
+    volume::real_driver::{thirty_two_thousand_zones,zones_arrive_without_collect}
+)
 
 set_up_wine() {
     local driver=$home/wheels/Library/bin
@@ -25,6 +32,7 @@ set_up_wine() {
         mkdir -p "$home/opencl"
         python3 -m pip install --quiet --disable-pip-version-check --no-deps --only-binary :all: \
             --platform win_amd64 --target "$home/wheels" --requirement tests/ports/requirements-wine.txt
+        python3 tests/ports/align_sections.py "$driver"/{intelocl64,common_clang64}.dll
         ln -s /usr/include/CL "$home/wheels/Library/lib/OpenCL.lib" "$home/opencl"
         x86_64-w64-mingw32-gcc -shared tests/ports/programs/bcryptprimitives.c -o "$home/opencl/bcryptprimitives.dll"
         wine reg add 'HKLM\SOFTWARE\Khronos\OpenCL\Vendors' /v "Z:${driver//\//\\}\\intelocl64.dll" /t REG_DWORD /d 0 /f
@@ -41,6 +49,7 @@ set_up_wine() {
             --platform win_amd64 --target "$home/python/Lib/site-packages" --requirement tests/ports/requirements-wine-python.txt
         cp tests/ports/requirements-wine-python.txt "$home/python/installed"
     fi
+    python3 tests/ports/unelevated_wine.py "$home/unelevated"
     # Started by a test, Wine's own processes would hold on to that test's pipes.
     wineserver --persistent
     trap 'wineserver --kill' EXIT
@@ -75,14 +84,15 @@ windows)
     scripts/setup.sh wine
     set_up_wine
     export TESTKIT_SYSTEM=windows
-    situations --skip a_forked_child
+    [[ -z $filter ]] || windows_situations=("$filter")
+    situations "${windows_situations[@]}" --skip a_forked_child
     tests ports "${filter:-windows::}"
     ;;
 aarch64)
     scripts/setup.sh qemu
     set_up_qemu
     export TESTKIT_SYSTEM=aarch64
-    situations
+    situations "${filter:-real_driver}"
     tests ports "${filter:-aarch64::}"
     ;;
 *) tests ports "${filter:-$port::}" ;;

@@ -73,7 +73,7 @@ void run(void)
         pthread_barrier_init(&all_are_here, NULL, 4);
         in_threads(4, frames_on_a_shared_context);
     }
-    SCENARIO(passing_threads) REPEAT(i, 10000) {
+    SCENARIO(passing_threads) REPEAT(i, argument()) {
         in_threads(1, one_zone);
         if (i % 100 == 0) finish(queue);
     }

@@ -1,10 +1,12 @@
 //! Which rows threads and contexts get, and what they are called.
 
+use tracy_opencl_testkit::System;
+
 use crate::support::{Driver, Outcome, Scenario, is_spill_row, on_both_drivers};
 
 on_both_drivers!(
     threads_that_share_a_context_get_a_row_each,
-    ten_thousand_passing_threads_reuse_rows,
+    passing_threads_reuse_rows,
     threads_beyond_the_rows_show_on_spill_rows,
     three_hundred_contexts_of_one_name_reuse_one_row,
     three_hundred_contexts_of_different_names_all_show,
@@ -35,9 +37,15 @@ fn threads_that_share_a_context_get_a_row_each(driver: Driver) {
     }
 }
 
-fn ten_thousand_passing_threads_reuse_rows(driver: Driver) {
-    let run = run("passing_threads", driver);
-    run.assert_times().assert_untroubled(10_000);
+fn passing_threads_reuse_rows(driver: Driver) {
+    // Wine takes milliseconds for each.
+    let count = match System::current() {
+        System::Windows => 500,
+        _ => 10_000,
+    };
+    let scenario = Scenario::new("rows", "passing_threads", driver);
+    let run = scenario.argument(count).run();
+    run.assert_times().assert_untroubled(count);
     assert_eq!(run.trace.rows.len(), 96);
 }
 

@@ -1,4 +1,4 @@
-/* A Windows program that knows nothing of tracing. It launches 10 kernels, and then does what its first argument says. */
+/* A Windows program that knows nothing of tracing. It launches 10 kernels, and does what its first argument says. */
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <stdio.h>
@@ -11,9 +11,11 @@
 
 #define OK(call) ((call) == CL_SUCCESS ? (void)0 : (fprintf(stderr, "failed: %s\n", #call), exit(1)))
 
+static size_t size = 1 << 12;
+
 static void launch(cl_command_queue queue, cl_kernel kernel)
 {
-    size_t size = 1 << 12, group = 1;
+    size_t group = 1;
     for (int i = 0; i < 10; i++) {
         OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &size, &group, 0, NULL, NULL)); // the launch
     }
@@ -23,6 +25,10 @@ static void launch(cl_command_queue queue, cl_kernel kernel)
 int main(int count, char **arguments)
 {
     const char *source = "kernel void fill(global int *a) { a[get_global_id(0)] = get_global_id(0); }";
+    const char *task = count > 1 ? arguments[1] : "";
+    /* No other work-group size that the driver allows divides this one. */
+    if (!strcmp(task, "prime")) size = 65537;
+    if (!strcmp(task, "clean-up") && !SetCurrentDirectoryA("scratch")) return 2;
     cl_platform_id platform;
     cl_device_id device;
     OK(clGetPlatformIDs(1, &platform, NULL));
@@ -32,7 +38,7 @@ int main(int count, char **arguments)
     cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
     OK(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
     cl_kernel kernel = clCreateKernel(program, "fill", NULL);
-    cl_mem buffer = clCreateBuffer(context, CL_MEM_READ_WRITE, 4 << 12, NULL, NULL);
+    cl_mem buffer = clCreateBuffer(context, CL_MEM_READ_WRITE, 4 * size, NULL, NULL);
     OK(clSetKernelArg(kernel, 0, sizeof buffer, &buffer));
 #ifdef TRACY_ENABLE
     TracyCZoneN(zone, "own", 1);
@@ -42,11 +48,11 @@ int main(int count, char **arguments)
     launch(queue, kernel);
 #endif
 
-    const char *ending = count > 1 ? arguments[1] : "";
-    if (!strcmp(ending, "exit")) ExitProcess(0x12345678);
-    if (!strcmp(ending, "kill")) TerminateProcess(GetCurrentProcess(), 7);
-    if (!strcmp(ending, "ctrl-c")) GenerateConsoleCtrlEvent(CTRL_C_EVENT, 0);
-    while (!strcmp(ending, "ctrl-c")) {
+    if (!strcmp(task, "clean-up") && !(SetCurrentDirectoryA("..") && RemoveDirectoryA("scratch"))) return 3;
+    if (!strcmp(task, "exit")) ExitProcess(0x12345678);
+    if (!strcmp(task, "kill")) TerminateProcess(GetCurrentProcess(), 7);
+    if (!strcmp(task, "ctrl-c")) GenerateConsoleCtrlEvent(CTRL_C_EVENT, 0);
+    while (!strcmp(task, "ctrl-c") || (!strcmp(task, "until-stop") && GetFileAttributesA("stop") == INVALID_FILE_ATTRIBUTES)) {
         launch(queue, kernel);
         Sleep(20);
     }

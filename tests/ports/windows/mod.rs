@@ -2,6 +2,8 @@
 
 mod job;
 mod running;
+mod tools;
+mod unelevated;
 
 use std::fs;
 use std::path::Path;
@@ -12,6 +14,7 @@ use tracy_opencl_testkit::{
 };
 
 use crate::support::{TREE, built_for, exported_symbols, in_checkout, read_json, run, with_tools};
+use job::{Job, assert_contains, launches};
 
 const TARGET: &str = "x86_64-pc-windows-gnu";
 
@@ -71,7 +74,7 @@ fn cmake_finds_the_archive_and_the_cpp_example_reaches_the_server() {
 }
 
 #[test]
-fn the_rust_example_reaches_the_server() {
+fn the_rust_example_reaches_the_server_and_can_be_joined() {
     with_tools(
         "windows",
         "cargo build --locked --release --example pipeline --features tracy,only-localhost",
@@ -84,6 +87,15 @@ fn the_rust_example_reaches_the_server() {
             .tree(),
         TREE
     );
+
+    let job = Job::unelevated();
+    job.add("pipeline.exe", &fs::read(program).unwrap());
+    let mut command = job.command("run --join --wait --summary s.json -- pipeline");
+    let seen = capture(command.env("TRACY_NO_EXIT", "1"));
+    assert_contains(&seen.stderr, "is live in its own Tracy client");
+    assert_eq!(seen.trace.cpu_zones("clEnqueueNDRangeKernel").len(), 24);
+    assert_eq!(seen.trace.count("frame"), 8);
+    assert_eq!(launches(&job.summary("s.json"), "blur"), (8, 8, true));
 }
 
 #[test]

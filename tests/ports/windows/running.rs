@@ -1,37 +1,14 @@
-//! The launcher and the layer under Wine, where every process is elevated.
+//! The launcher and the layer under Wine, in elevated processes, which the layer is injected into.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use serde_json::Value;
 use tracy_opencl_testkit::{Options, System, target_dir};
 
-use super::job::{Job, UNTOUCHED, compiler};
+use super::job::{Job, OPENER, UNTOUCHED, assert_contains, built, compiler, entry, launches};
 use super::{library, own_client};
 use crate::support::{in_checkout, run, with_tools};
-
-#[track_caller]
-fn entry<'a>(summary: &'a Value, list: &str, name: &str) -> &'a Value {
-    let mut entries = summary[list].as_array().unwrap().iter();
-    entries.find(|its| its["name"] == name).unwrap()
-}
-
-/// How many launches were counted and timed, and whether the summary is complete.
-#[track_caller]
-fn launches(summary: &Value, kernel: &str) -> (u64, u64, bool) {
-    let figure = |key| entry(summary, "device", kernel)[key].as_u64().unwrap();
-    (
-        figure("count"),
-        figure("timed"),
-        summary["complete"] == true,
-    )
-}
-
-#[track_caller]
-fn assert_contains(text: &str, part: &str) {
-    assert!(text.contains(part), "no {part:?} in:\n{text}");
-}
 
 /// As `file.c:12`.
 fn line_of_launch(source: &str) -> String {
@@ -69,15 +46,19 @@ fn the_live_view_and_the_recording_have_every_launch_with_its_line() {
     );
     assert!(job.path("p.html").exists());
 
-    job.expect(0, "report rec --summary again.json");
+    let port = job.port.number() + 1;
+    let report = job.command(&format!(
+        "report rec --summary again.json --serve --port {port}"
+    ));
+    let played = Options::new().port(port).capture(report);
+    assert_eq!(played.trace.count("fill"), 10);
     assert_eq!(job.summary("again.json"), job.summary("run.json"));
 }
 
 #[test]
 fn children_are_traced_however_they_open_the_loader_and_lines_come_from_a_pdb() {
     let job = Job::new();
-    let opener = compiler("crates/layer/tests/layer/programs/opens_loaders.c");
-    job.add("opener.exe", &opener.build().unwrap());
+    job.add("opener.exe", &OPENER);
     let libgcc = run(Command::new(System::Windows.compiler(true)).arg("-print-libgcc-file-name"));
     run(Command::new("clang")
         .args("--target=x86_64-w64-mingw32 -g -gcodeview -fuse-ld=lld -Wl,--pdb=,-s -o with_pdb.exe -L".split(' '))
@@ -142,7 +123,7 @@ fn a_killed_program_has_every_call_in_its_summary() {
 fn join_gives_one_trace_with_the_programs_own_zones() {
     let job = Job::new();
     let program = library().link(compiler(UNTOUCHED).client(&own_client(&[])));
-    job.add("app.exe", &program.build().unwrap());
+    job.add("app.exe", &built(program));
     let mut command = job.command("run --join --wait --summary s.json -- app");
     let seen = Options::new().capture(command.env("TRACY_NO_EXIT", "1"));
     assert_contains(&seen.stderr, "is live in its own Tracy client");
@@ -164,12 +145,12 @@ fn a_saved_launch_is_replayed() {
 }
 
 #[test]
-fn tune_saves_a_launch_and_tries_sizes() {
+fn tune_saves_a_launch_and_replays_it() {
     let job = Job::new();
-    assert_contains(
-        &job.expect(0, "tune -- app").stderr,
-        "trying sizes for fill",
-    );
+    // A faster size would cost ten more runs, which are started as the first two are.
+    let exit = job.expect(0, "tune -- app prime");
+    assert_contains(&exit.stderr, "trying sizes for fill");
+    assert_contains(&exit.stdout, "no other size both divides");
     assert_eq!(job.summary("tuned.json")["version"], 1);
 }
 
