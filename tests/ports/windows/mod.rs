@@ -55,14 +55,19 @@ fn cmake_finds_the_archive_and_the_cpp_example_reaches_the_server() {
     );
     fs::write(folder.path().join("CMakeLists.txt"), project).unwrap();
     let build = format!(
-        "make archive DIST='{0}'; cd '{0}'; mkdir prefix; tar -xf *.tar.gz -C prefix --strip-components=1
+        "cd '{0}'; mkdir prefix; tar -xf *.tar.gz -C prefix --strip-components=1
          cmake -B prefix/bin -DCMAKE_SYSTEM_NAME=Windows -DCMAKE_CXX_COMPILER=x86_64-w64-mingw32-g++ \
              -DCMAKE_PREFIX_PATH=$PWD/prefix -DOpenCL_INCLUDE_DIR={1} -DOpenCL_LIBRARY={1}/OpenCL.lib
          cmake --build prefix/bin",
         folder.path().display(),
         opencl.display()
     );
-    with_tools("windows", &build);
+    with_tools(
+        "windows",
+        &format!("make archive DIST='{}'", folder.path().display()),
+    );
+    // Outside the lock on the build folder, which other tests wait for.
+    run(Command::new("sh").args(["-ec", &build]));
     assert!(
         folder
             .path()
