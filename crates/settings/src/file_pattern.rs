@@ -17,7 +17,9 @@ impl FilePattern {
             return Err("the file name is empty".into());
         }
         if pattern.0 == "-" {
-            return Err("- is not a file name; for standard output, write /dev/stdout".into());
+            return Err(
+                "- is not a file name; for standard output on Linux, write /dev/stdout".into(),
+            );
         }
         let is_known = |letter| b"phr%".contains(&letter);
         if !pattern.placeholders().all(is_known) {

@@ -111,6 +111,16 @@ fn the_crate_compiles_for_msvc() {
     );
 }
 
+/// `make lint` sees only this machine's part. Clippy takes even constant initialisers here for others.
+#[test]
+fn the_systems_part_passes_clippy() {
+    with_tools(
+        "unprofiled",
+        "cargo clippy --locked --target x86_64-pc-windows-msvc --package tracy-opencl-os --all-features -- \
+         -D warnings -A clippy::missing_const_for_thread_local",
+    );
+}
+
 fn steps(language: &str, client: &Client) -> (tracy_opencl_testkit::Binary, Command) {
     let source = in_checkout("tests/c_api/programs/steps.c");
     let compiler = System::current().compiler(language == "c");

@@ -1,6 +1,9 @@
-//! The launcher and the layer in processes that are not elevated, where the loader itself takes the layer.
+//! The launcher and the layer in processes that are not elevated.
 
 use std::fs;
+use std::process::Command;
+
+use tracy_opencl_testkit::target_dir;
 
 use super::job::{Job, LAYER, OPENER, assert_contains, launches};
 use crate::support::run;
@@ -17,6 +20,20 @@ fn a_program_and_its_children_are_traced_however_they_end() {
     let (_, timed, is_complete) = launches(&job.summary("s.3.json"), "fill");
     assert!(timed >= 10 && is_complete, "{screen}");
     assert_eq!(screen.matches("Verdict").count(), 3, "{screen}");
+}
+
+#[test]
+fn a_loader_that_ignores_layers_is_diverted() {
+    let job = Job::unelevated();
+    // No old loader for Windows is packaged, so this one is made to read another variable.
+    let loader = target_dir().join("ports/windows/wheels/Library/bin/OpenCL.dll");
+    let copy = job.path("OpenCL.dll");
+    fs::copy(loader, &copy).unwrap();
+    run(Command::new("sed")
+        .args(["-i", "s/OPENCL_LAYERS/OPENCL_UNREAD/g"])
+        .arg(copy));
+    job.expect(0, "run --no-live --summary s.json -- app");
+    assert_eq!(launches(&job.summary("s.json"), "fill"), (10, 10, true));
 }
 
 #[test]

@@ -16,7 +16,7 @@ use crate::summaries::{Summaries, print_summary};
 pub fn conclude(processes: &Processes, settings: &Settings, way_in: &WayIn<'_>, run: &RunFolder) {
     if let Err(error) = has_room(&run.0) {
         say!(
-            "{} has no room: {error}. A process may have gone unnoticed; set TMPDIR to another folder",
+            "{} has no room: {error}. A process may have gone unnoticed; set TMPDIR (on Windows, TMP) to another folder",
             escape_path(&run.0)
         );
     } else if processes.is_empty() {
@@ -65,7 +65,7 @@ fn explain_silence(way_in: &WayIn<'_>) {
     let always_possible = [
         "the program made no OpenCL call, or the loader found no driver",
         "it is a 32-bit program, or calls a driver directly",
-        "it ran OpenCL without our variables: a script replaced OPENCL_LAYERS or LD_PRELOAD, or it ran under sudo or env -i, in a container, or on another machine",
+        os::launch::libraries::HOW_THE_LAYER_IS_LOST,
     ];
     causes.extend(always_possible.map(String::from));
     say!(

@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 pub const LOADER: &str = "OpenCL.dll";
 pub const HOW_TO_GET_LOADER: &str = "install or update your device's driver, which brings it";
+pub const HOW_THE_LAYER_IS_LOST: &str = "it ran OpenCL in a process that lacks OPENCL_LAYERS, that asked for elevation, or that \
+    brings an OpenCL.dll which ignores layers: give that process's own program to `run`";
 
 /// The OpenCL loader that `program` would get by its name.
 pub fn loader_of(program: Option<&Path>) -> Option<PathBuf> {

@@ -10,6 +10,8 @@ use crate::system::modules::path_of_module_at;
 pub const LOADER: &str = "libOpenCL.so.1";
 pub const HOW_TO_GET_LOADER: &str = "install ocl-icd 2.3 or later (apt install ocl-icd-libopencl1, dnf install ocl-icd, \
                                      or conda-forge's ocl-icd)";
+pub const HOW_THE_LAYER_IS_LOST: &str = "it ran OpenCL without our variables: a script replaced OPENCL_LAYERS or \
+    LD_PRELOAD, or it ran under sudo or env -i, in a container, or on another machine";
 
 /// The OpenCL loader that `program` links, or else the one that it would open by name.
 pub fn loader_of(program: Option<&Path>) -> Option<PathBuf> {
