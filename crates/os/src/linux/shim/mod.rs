@@ -7,7 +7,7 @@ use std::ffi::CString;
 use std::fs::{self, DirBuilder};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, symlink};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use super::files::cache_folder;
@@ -93,7 +93,8 @@ pub fn write(folder: &Path) -> io::Result<()> {
         if !fs::read(&file).is_ok_and(|found| found == bytes) {
             fs::create_dir_all(folder)?;
             let partial = file.with_extension(format!("{}-{}", std::process::id(), crate::now().0));
-            let written = fs::File::create_new(&partial)
+            let written = (fs::File::options().write(true).create_new(true).mode(0o644))
+                .open(&partial)
                 .and_then(|its| crate::write_file(&its, bytes))
                 .and_then(|()| fs::rename(&partial, &file));
             written.inspect_err(|_| _ = fs::remove_file(&partial))?;
