@@ -2,11 +2,13 @@
 
 CARGO_TEST := $(WITH_VENV) $(CARGO) test --locked --no-fail-fast --workspace
 
-.PHONY: test test-tools test-programs test-product test-matrix test-versions test-installs matrix-builds
-test: ## Install what the tests need, and run all but the slow matrix
+.PHONY: test test-builds test-tools test-programs test-product test-matrix test-versions test-installs matrix-builds
+test: test-builds ## Install what the tests need, and run all but the slow matrix
+	$(CARGO_TEST)
+
+test-builds:
 	@scripts/setup.sh compilers
 	@echo test-tools test-programs test-product | xargs -n 1 -P 0 $(MAKE)
-	$(CARGO_TEST)
 
 # These three run at once, because each alone leaves a core idle for much of its time.
 test-tools:

@@ -6,6 +6,8 @@ cargo=${CARGO:-cargo} cache=${CARGO_TARGET_DIR:-target}/lint
 failed=()
 # Apart from the tests' builds, so that neither waits for the other.
 export CARGO_TARGET_DIR=$cache/cargo
+# Nothing is linked here, so tracy-client-sys need not compile its C++ for each set of features.
+export TRACY_CLIENT_LIB=none
 
 check() {
     echo "+ $*"

@@ -15,7 +15,7 @@ elif [[ -n ${TO_SHIP:-} ]]; then
     CARGO_TARGET_DIR+=-to-ship
 elif [[ $port == windows || $port == aarch64 ]]; then
     # This build is not shipped. The lowest level still inlines and drops frames, and compiles sooner.
-    export CARGO_PROFILE_RELEASE_OPT_LEVEL=1
+    export CARGO_PROFILE_RELEASE_OPT_LEVEL=1 CARGO_CONFIG=$root/tests/ports/unoptimised.toml
 fi
 
 # One command at a time builds in a folder.

@@ -1,46 +1,22 @@
-//! `cargo install` of the command. These builds are not optimized, to be quick.
+//! `cargo install` of the command. It is not optimized, to be quick. The test of pip builds it from a git URL.
 
 use std::fs;
-use std::path::Path;
 use std::process::Command;
 
-use crate::support::{build_quickly, check_command, files_under, packages, repository};
+use crate::support::{build_quickly, check_command, files_under, packages};
 
-fn check_install(folder: &Path, source: &[&str]) {
-    let root = tempfile::tempdir().unwrap();
+#[test]
+fn the_command_installs_from_its_packages() {
+    let ((scratch, patches), root) = (packages(), tempfile::tempdir().unwrap());
+    fs::write(scratch.path().join("patches.toml"), patches).unwrap();
     build_quickly(
         Command::new(env!("CARGO"))
-            .args(["install", "--debug", "--root"])
+            .args(["install", "--debug", "--config", "patches.toml"])
+            .args(["--path", "tracy-opencl-launcher", "--root"])
             .arg(root.path())
-            .args(source)
-            .current_dir(folder),
+            .current_dir(&scratch),
     );
     let bin = root.path().join("bin");
     assert_eq!(files_under(&bin), ["libtracy_opencl_layer", "tracy-opencl"]);
     check_command(&bin.join("tracy-opencl"), &["--stacks"]);
-}
-
-#[test]
-fn the_command_installs_from_a_git_url() {
-    let repository = repository();
-    let url = format!("file://{}", repository.path().display());
-    check_install(
-        &std::env::temp_dir(),
-        &["--locked", "--git", &url, "tracy-opencl-launcher"],
-    );
-}
-
-#[test]
-fn the_command_installs_from_its_packages() {
-    let (scratch, patches) = packages();
-    fs::write(scratch.path().join("patches.toml"), patches).unwrap();
-    check_install(
-        scratch.path(),
-        &[
-            "--config",
-            "patches.toml",
-            "--path",
-            "tracy-opencl-launcher",
-        ],
-    );
 }

@@ -10,16 +10,17 @@ echo "== $port"
 # tests TARGET ARGUMENTS...
 tests() { "${CARGO:-cargo}" test --locked --workspace --test "$1" -- "${@:2}"; }
 
-situations() { SITUATIONS_NO_ASAN=1 tests situations "$@"; }
-
 # Those that rest on the system's clocks, threads, modules, sockets or exit. The others run the same code on every system.
-windows_situations=(
+of_the_system=(
     clocks::real_driver
     lifetime::real_driver
     rows::real_driver::{passing_threads,threads_beyond_the_rows,threads_that_share}
     viewers::real_driver
     volume::real_driver::{thirty_two_thousand_zones,zones_arrive_without_collect}
 )
+[[ -z $filter ]] || of_the_system=("$filter")
+
+situations() { SITUATIONS_NO_ASAN=1 tests situations "${of_the_system[@]}" "$@"; }
 
 set_up_wine() {
     local driver=$home/wheels/Library/bin
@@ -84,15 +85,14 @@ windows)
     scripts/setup.sh wine
     set_up_wine
     export TESTKIT_SYSTEM=windows
-    [[ -z $filter ]] || windows_situations=("$filter")
-    situations "${windows_situations[@]}" --skip a_forked_child
+    situations --skip a_forked_child
     tests ports "${filter:-windows::}"
     ;;
 aarch64)
     scripts/setup.sh qemu
     set_up_qemu
     export TESTKIT_SYSTEM=aarch64
-    situations "${filter:-real_driver}"
+    situations
     tests ports "${filter:-aarch64::}"
     ;;
 *) tests ports "${filter:-$port::}" ;;
