@@ -48,9 +48,6 @@ for features in \
     capi,_bundled-on-demand capi,_bundled-0-{14,13} capi,_bundled-0-{14,13},_bundled-on-demand; do
     clippy --package tracy-opencl --features "$features"
 done
-for features in tracy-0-14 tracy-0-13-1; do
-    clippy --package tracy-opencl-launcher --features "$features"
-done
 clippy --package tracy-opencl-example-ocl --features tracy
 
 export RUSTDOCFLAGS='-D warnings'
