@@ -16,9 +16,6 @@ elif [[ -n ${TO_SHIP:-} ]]; then
 elif [[ $port == windows || $port == aarch64 ]]; then
     # This build is not shipped. The lowest level still inlines and drops frames, and compiles sooner.
     export CARGO_PROFILE_RELEASE_OPT_LEVEL=1 CARGO_CONFIG=$root/tests/ports/unoptimised.toml
-elif [[ $port == macos || $port == android ]]; then
-    # This one is never run.
-    export CARGO_PROFILE_RELEASE_OPT_LEVEL=0
 fi
 
 # One command at a time builds in a folder.
